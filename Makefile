@@ -1,0 +1,52 @@
+# A thin front for CMake and the scripts. BUILD picks the folder, OPTIONS goes to CMake,
+# ARGS to the command that a target runs.
+BUILD ?= build
+PYTHON = .venv/bin/python
+export GESELLE_BUILD = $(abspath $(BUILD))
+
+.PHONY: all deps install demo test test-clients lint format bench eval clean
+
+all: $(BUILD)/build.ninja
+	@cmake --build $(BUILD)
+
+$(BUILD)/build.ninja: | deps
+	cmake -S . -B $(BUILD) -G Ninja $(OPTIONS)
+
+deps:
+	@scripts/install-deps
+
+install: all
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
+
+demo: all
+	@scripts/demo $(ARGS)
+
+test: all
+	@scripts/install-deps test
+	@cmake --build $(BUILD) --target unit-programs
+	$(PYTHON) -m pytest -n 4 $(ARGS)
+
+test-clients: all
+	@scripts/install-deps test clients
+	$(PYTHON) -m pytest tests/clients $(ARGS)
+
+lint: $(BUILD)/build.ninja
+	@scripts/install-deps test lint
+	scripts/lint $(ARGS)
+
+format:
+	@scripts/install-deps test lint
+	git ls-files -co --exclude-standard '*.c' '*.h' | xargs .venv/bin/clang-format -i
+	.venv/bin/ruff format --quiet
+
+bench: all
+	@scripts/install-deps test clients
+	@cmake --build $(BUILD) --target bench-programs
+	$(PYTHON) -m bench.gateway $(ARGS)
+
+eval: all
+	@scripts/install-deps test
+	$(PYTHON) -m bench.eval $(ARGS)
+
+clean:
+	rm -rf $(BUILD)

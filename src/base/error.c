@@ -1,0 +1,56 @@
+#include "base/error.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+
+GQuark error_quark(void)
+{
+	return g_quark_from_static_string("geselle-error");
+}
+
+bool error_set(GError **error, ErrorCode code, const char *format, ...)
+{
+	va_list args;
+
+	if (!error)
+		return false;
+	va_start(args, format);
+	g_propagate_error(error, g_error_new_valist(ERR_DOMAIN, code, format, args));
+	va_end(args);
+	return false;
+}
+
+static ErrorCode code_of_errno(int number)
+{
+	if (number == ENOENT)
+		return ERR_NOT_FOUND;
+	return number == EACCES || number == EPERM ? ERR_DENIED : ERR_IO;
+}
+
+bool error_set_errno(GError **error, const char *format, ...)
+{
+	int number = errno;
+	g_autofree char *what = NULL;
+	va_list args;
+
+	va_start(args, format);
+	what = g_strdup_vprintf(format, args);
+	va_end(args);
+	return error_set(error, code_of_errno(number), "%s: %s", what, g_strerror(number));
+}
+
+bool error_set_unknown(GError **error, const char *kind, const char *name,
+		       const char *const *choices)
+{
+	const char *near = text_nearest(name, choices);
+	g_autofree char *hint = near ? g_strdup_printf("did you mean '%s'? ", near) : g_strdup("");
+	g_autofree char *list = strv_join(choices, ", ");
+	g_autofree char *shown = text_excerpt(name, 80);
+
+	if (!*list)
+		return error_set(error, ERR_NOT_FOUND, "unknown %s '%s'; there are none", kind,
+				 shown);
+	return error_set(error, ERR_NOT_FOUND, "unknown %s '%s'; %schoose from: %s", kind, shown,
+			 hint, list);
+}

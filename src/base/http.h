@@ -1,0 +1,43 @@
+/* A blocking, cancellable HTTP(S) client over libcurl. Proxy variables are ignored. */
+#pragma once
+
+#include <gio/gio.h>
+#include <stdbool.h>
+#include <sys/socket.h>
+
+#include "base/text.h"
+
+typedef struct {
+	int status;
+	char *content_type; /* NULL when the server named none */
+	char *location;	    /* where a redirect points, absolute; redirects are never followed */
+	int retry_after_seconds;
+	GString *body; /* stays empty when the bytes went to `on_data` */
+} HttpResponse;
+
+typedef struct {
+	const char *url;
+	Strings headers;     /* "Name: value"; one with a line end in it is refused */
+	const char *body;    /* JSON, which makes the request a POST */
+	int timeout_seconds; /* for the whole exchange; 0 for none */
+	gsize max_bytes;     /* of a collected body, after decompression; 0 for 16 MiB */
+	GCancellable *cancel;
+
+	/* Takes the body of a 2xx response as it arrives. Returning false ends it as a success. */
+	bool (*on_data)(void *data, const char *bytes, gsize length);
+	/* Runs about every 250 ms, also in silence. Returning false ends it as a success. */
+	bool (*on_tick)(void *data);
+	/* Decides on each address just before connecting to it. A refusal is ERR_DENIED. */
+	bool (*may_connect)(void *data, const struct sockaddr *address);
+	void *data;
+} HttpRequest;
+
+/*
+ * Performs one exchange. Any status is a success. Fails with ERR_UNAVAILABLE (no connection, broken
+ * off, timed out), ERR_LIMIT, ERR_DENIED, ERR_INVALID (the URL) or ERR_CANCELLED. The zeroed
+ * `response` is filled as far as the exchange got. Thread-safe.
+ */
+bool http_send(const HttpRequest *request, HttpResponse *response, GError **error);
+
+void http_response_clear(HttpResponse *response);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HttpResponse, http_response_clear)

@@ -1,0 +1,220 @@
+#include "base/json.h"
+
+#include "base/error.h"
+
+static void report_position(const char *text, gsize offset, const char *problem, GError **error)
+{
+	guint line = 1, column = 1;
+
+	for (gsize i = 0; i < offset; i++) {
+		line += text[i] == '\n';
+		column = text[i] == '\n' ? 1 : column + 1;
+	}
+	error_set(error, ERR_INVALID, "invalid JSON at line %u, column %u: %s", line, column,
+		  problem);
+}
+
+static json_object *parse(const char *text, gssize length, int flags, GError **error)
+{
+	gsize size = MIN(length < 0 ? strlen(text) : (gsize)length, G_MAXINT);
+	json_tokener *tokener = json_tokener_new_ex(JSON_MAX_DEPTH);
+	enum json_tokener_error status;
+	json_object *value;
+	gsize end;
+
+	json_tokener_set_flags(tokener, flags);
+	value = json_tokener_parse_ex(tokener, text, size);
+	end = json_tokener_get_parse_end(tokener);
+	/* Only a NUL tells the tokener that a number or a comment has ended. */
+	if (json_tokener_get_error(tokener) == json_tokener_continue)
+		value = json_tokener_parse_ex(tokener, "", 1);
+	status = json_tokener_get_error(tokener);
+	json_tokener_free(tokener);
+	if (value && end == size)
+		return value;
+	report_position(text, MIN(end, size),
+			status != json_tokener_success ? json_tokener_error_desc(status)
+			: value			       ? "text follows the value"
+						       : "null is not a document",
+			error);
+	json_object_put(value);
+	return NULL;
+}
+
+json_object *json_parse(const char *text, gssize length, GError **error)
+{
+	return parse(text, length, JSON_TOKENER_STRICT, error);
+}
+
+json_object *json_parse_typed(const char *text, gssize length, GError **error)
+{
+	gsize size = length < 0 ? strlen(text) : (gsize)length;
+	gsize bom = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+	const char *bad;
+
+	if (!g_utf8_validate_len(text, size, &bad)) {
+		report_position(text, bad - text, "the text is not UTF-8; save it as UTF-8", error);
+		return NULL;
+	}
+	return parse(text + bom, size - bom, 0, error);
+}
+
+const char *json_text(json_object *value)
+{
+	return json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN |
+							     JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+/* Writes the escape for an ASCII byte that needs one, and returns the position after it. */
+static char *write_escape(char *to, guchar byte)
+{
+	static const char letters[128] = {
+		['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'
+	};
+
+	if (!letters[byte])
+		return to + g_snprintf(to, 7, "\\u%04x", byte);
+	*to++ = '\\';
+	*to++ = letters[byte];
+	return to;
+}
+
+/* Every tool result passes here, so it writes straight into the buffer, sized for the worst. */
+static void append_escaped(GString *out, const char *text, const char *end)
+{
+	gsize start = out->len;
+	char *to = g_string_set_size(out, start + (end - text) * 6 + 1)->str + start;
+
+	for (; text < end; text++) {
+		guchar byte = *text;
+
+		if (G_LIKELY(byte >= 0x20 && byte != '"' && byte != '\\'))
+			*to++ = byte;
+		else
+			to = write_escape(to, byte);
+	}
+	g_string_truncate(out, to - out->str);
+}
+
+void json_quote(GString *out, const char *text, gssize length)
+{
+	const char *end = text + (length < 0 ? strlen(text) : (gsize)length);
+
+	g_string_append_c(out, '"');
+	while (text < end) {
+		const char *bad;
+
+		g_utf8_validate_len(text, end - text, &bad);
+		append_escaped(out, text, bad);
+		if (bad < end)
+			g_string_append(out, *bad++ ? "\xef\xbf\xbd" : "\\u0000");
+		text = bad;
+	}
+	g_string_append_c(out, '"');
+}
+
+json_object *json_get(json_object *object, const char *key, json_type type)
+{
+	json_object *member = json_object_object_get(object, key);
+
+	return json_object_is_type(member, type) ? member : NULL;
+}
+
+const char *json_get_string(json_object *object, const char *key)
+{
+	return json_object_get_string(json_get(object, key, json_type_string));
+}
+
+gint64 json_get_int(json_object *object, const char *key, gint64 fallback)
+{
+	json_object *member = json_get(object, key, json_type_int);
+
+	return member ? json_object_get_int64(member) : fallback;
+}
+
+double json_get_double(json_object *object, const char *key, double fallback)
+{
+	json_object *member = json_get(object, key, json_type_double);
+
+	if (!member)
+		member = json_get(object, key, json_type_int);
+	return member ? json_object_get_double(member) : fallback;
+}
+
+bool json_get_bool(json_object *object, const char *key)
+{
+	return json_object_get_boolean(json_get(object, key, json_type_boolean));
+}
+
+GStrv json_get_strings(json_object *object, const char *key)
+{
+	json_object *array = json_get(object, key, json_type_array);
+	GStrv list = array ? g_new0(char *, json_length(array) + 1) : NULL;
+
+	for (gsize i = 0, count = 0; list && i < json_length(array); i++) {
+		json_object *item = json_object_array_get_idx(array, i);
+
+		if (json_object_is_type(item, json_type_string))
+			list[count++] = g_strdup(json_object_get_string(item));
+	}
+	return list;
+}
+
+gsize json_length(json_object *array)
+{
+	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+void json_set_string(json_object *object, const char *key, const char *text)
+{
+	if (text)
+		json_object_object_add(object, key, json_object_new_string(text));
+}
+
+void json_set_strings(json_object *object, const char *key, Strings list)
+{
+	json_object *array = list ? json_add_array(object, key) : NULL;
+
+	strv_foreach(item, list)
+		json_object_array_add(array, json_object_new_string(*item));
+}
+
+void json_set_int(json_object *object, const char *key, gint64 number)
+{
+	json_object_object_add(object, key, json_object_new_int64(number));
+}
+
+void json_set_bool(json_object *object, const char *key, bool flag)
+{
+	json_object_object_add(object, key, json_object_new_boolean(flag));
+}
+
+json_object *json_add_object(json_object *object, const char *key)
+{
+	json_object *member = json_object_new_object();
+
+	json_object_object_add(object, key, member);
+	return member;
+}
+
+json_object *json_add_array(json_object *object, const char *key)
+{
+	json_object *member = json_object_new_array();
+
+	json_object_object_add(object, key, member);
+	return member;
+}
+
+void json_merge(json_object *base, json_object *over)
+{
+	json_object_object_foreach(over, key, value) {
+		json_object *under = json_get(base, key, json_type_object);
+
+		if (!value)
+			json_object_object_del(base, key);
+		else if (under && json_object_is_type(value, json_type_object))
+			json_merge(under, value);
+		else
+			json_object_object_add(base, key, json_object_get(value));
+	}
+}

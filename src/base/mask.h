@@ -1,0 +1,31 @@
+/*
+ * Masking: the values of named secrets, and well-known key shapes, become "[masked:NAME]".
+ * A mask never spans or removes a line end, so line numbers hold. Masking twice changes nothing.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define MASK_PREFIX "[masked:"
+
+/* Values shorter than this would mask ordinary words, so they cannot serve as secrets. */
+#define MASK_MIN_BYTES 6
+
+/* Immutable and thread-safe. */
+typedef struct Masker Masker;
+
+/* `secrets` maps names to values; it may be NULL and is copied. */
+Masker *mask_new(GHashTable *secrets);
+Masker *mask_ref(Masker *masker);
+void mask_unref(Masker *masker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Masker, mask_unref)
+
+/* Masks `text` in place; it may hold any bytes. Returns whether anything was masked. */
+bool mask_apply(const Masker *masker, GString *text);
+
+/* A masked copy; NULL for NULL. */
+char *mask_text(const Masker *masker, const char *text);
+
+/* Whether mask_apply() would change these bytes. */
+bool mask_would_hide(const Masker *masker, const char *text, gsize length);

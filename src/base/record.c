@@ -1,0 +1,342 @@
+#include "base/record.h"
+
+#include "base/error.h"
+
+#define AT(Type, base, field) G_STRUCT_MEMBER(Type, base, (field)->offset)
+
+/* Where in the document a value stands. */
+typedef struct {
+	const char *key; /* dotted; empty at the top */
+	const char *folder;
+} Place;
+
+static bool read_record(const Record *record, json_object *json, Place place, void *into,
+			GError **error);
+
+static bool expect(bool holds, Place place, const char *what, json_object *json, GError **error)
+{
+	g_autofree char *found = holds ? NULL : text_excerpt(json_text(json), 60);
+
+	return holds || error_set(error, ERR_INVALID, "'%s' must be %s, not %s",
+				  *place.key ? place.key : "the top level", what, found);
+}
+
+static char *read_string(const Field *field, json_object *json, Place place, GError **error)
+{
+	const char *text = json_object_get_string(json);
+	g_autofree char *expanded = NULL;
+	bool is_text = json_object_is_type(json, json_type_string) &&
+		       strlen(text) == (gsize)json_object_get_string_len(json);
+
+	if (!expect(is_text, place, "a string", json, error))
+		return NULL;
+	if (field->choices && !strv_has(field->choices, text)) {
+		error_set_unknown(error, place.key, text, field->choices);
+		return NULL;
+	}
+	if (!field->path)
+		return g_strdup(text);
+	if (!expect(*text, place, "a path", json, error))
+		return NULL;
+	expanded = path_expand(text);
+	return g_canonicalize_filename(expanded, place.folder);
+}
+
+static bool read_strings(const Field *field, json_object *json, Place place, GStrv *into,
+			 GError **error)
+{
+	bool lone = !json_object_is_type(json, json_type_array);
+	gsize count = lone ? 1 : json_length(json);
+
+	*into = g_new0(char *, count + 1);
+	for (gsize i = 0; i < count; i++) {
+		json_object *item = lone ? json : json_object_array_get_idx(json, i);
+
+		(*into)[i] = read_string(field, item, place, error);
+		if (!(*into)[i])
+			return false;
+	}
+	return true;
+}
+
+static bool read_number(const Field *field, json_object *json, Place place, void *into,
+			GError **error)
+{
+	bool whole = field->type != FIELD_DOUBLE;
+	double number = json_object_get_double(json);
+	bool fits = json_object_is_type(json, json_type_int) ||
+		    (!whole && json_object_is_type(json, json_type_double));
+
+	if (!expect(fits, place, whole ? "a whole number" : "a number", json, error))
+		return false;
+	if ((field->min != 0 || field->max != 0) && !(number >= field->min && number <= field->max))
+		return error_set(error, ERR_INVALID,
+				 "'%s' must lie between %.10g and %.10g, not %s", place.key,
+				 field->min, field->max, json_text(json));
+	if (field->type == FIELD_INT)
+		AT(int, into, field) = json_object_get_int(json);
+	else if (field->type == FIELD_TIME)
+		AT(gint64, into, field) = json_object_get_int64(json);
+	else
+		AT(double, into, field) = number;
+	return true;
+}
+
+static void *add_entry(GPtrArray *entries, const Record *record)
+{
+	void *entry = g_malloc0(record->size);
+
+	g_ptr_array_add(entries, entry);
+	return entry;
+}
+
+static bool read_list(const Record *record, json_object *json, Place place, GPtrArray *into,
+		      GError **error)
+{
+	if (!expect(json_object_is_type(json, json_type_array), place, "an array", json, error))
+		return false;
+	for (gsize i = 0; i < json_length(json); i++) {
+		if (!read_record(record, json_object_array_get_idx(json, i), place,
+				 add_entry(into, record), error))
+			return false;
+	}
+	return true;
+}
+
+static bool read_map(const Record *record, json_object *json, Place place, GPtrArray *into,
+		     GError **error)
+{
+	if (!expect(json_object_is_type(json, json_type_object), place, "an object", json, error))
+		return false;
+	json_object_object_foreach(json, name, value) {
+		g_autofree char *key = g_strconcat(place.key, ".", name, NULL);
+		char **entry = add_entry(into, record);
+
+		*entry = g_strdup(name);
+		if (!read_record(record, value, (Place){ key, place.folder }, entry, error))
+			return false;
+	}
+	return true;
+}
+
+static bool read_field(const Field *field, json_object *json, Place place, void *into,
+		       GError **error)
+{
+	bool takes_list = field->type == FIELD_STRINGS || field->type == FIELD_LIST;
+
+	if (!takes_list && json_length(json) > 0)
+		json = json_object_array_get_idx(json, 0);
+	switch (field->type) {
+	case FIELD_STRING:
+		AT(char *, into, field) = read_string(field, json, place, error);
+		return AT(char *, into, field);
+	case FIELD_STRINGS:
+		return read_strings(field, json, place, &AT(GStrv, into, field), error);
+	case FIELD_BOOL:
+		AT(bool, into, field) = json_object_get_boolean(json);
+		return expect(json_object_is_type(json, json_type_boolean), place, "true or false",
+			      json, error);
+	case FIELD_JSON:
+		AT(char *, into, field) = g_strdup(json_text(json));
+		return expect(json_object_is_type(json, json_type_object), place, "an object", json,
+			      error);
+	case FIELD_RECORD:
+		return read_record(field->record, json, place, &AT(char, into, field), error);
+	case FIELD_LIST:
+		AT(GPtrArray *, into, field) = g_ptr_array_new();
+		return read_list(field->record, json, place, AT(GPtrArray *, into, field), error);
+	case FIELD_MAP:
+		AT(GPtrArray *, into, field) = g_ptr_array_new();
+		return read_map(field->record, json, place, AT(GPtrArray *, into, field), error);
+	default:
+		return read_number(field, json, place, into, error);
+	}
+}
+
+static bool check_keys(const Record *record, json_object *json, Place place, GError **error)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for (const Field *field = record->fields; field->name; field++)
+		g_ptr_array_add(names, (char *)field->name);
+	g_ptr_array_add(names, NULL);
+	json_object_object_foreach(json, key, value) {
+		(void)value;
+		if (g_str_equal(key, "$schema") || strv_has((Strings)names->pdata, key))
+			continue;
+		error_set_unknown(error, "key", key, (Strings)names->pdata);
+		if (*place.key)
+			g_prefix_error(error, "in '%s': ", place.key);
+		return false;
+	}
+	return true;
+}
+
+static const char *fallback_of(const Field *field)
+{
+	if (field->fallback)
+		return field->fallback;
+	if (field->type == FIELD_RECORD || field->type == FIELD_MAP)
+		return "{}";
+	return field->type == FIELD_LIST ? "[]" : NULL;
+}
+
+static bool read_record(const Record *record, json_object *json, Place place, void *into,
+			GError **error)
+{
+	if (!expect(json_object_is_type(json, json_type_object), place, "an object", json, error) ||
+	    !check_keys(record, json, place, error))
+		return false;
+	for (const Field *field = record->fields; field->name; field++) {
+		g_autofree char *key =
+			g_strconcat(place.key, *place.key ? "." : "", field->name, NULL);
+		g_autoptr(json_object) value =
+			json_object_get(json_object_object_get(json, field->name));
+
+		if (!value && field->required)
+			return error_set(error, ERR_INVALID, "'%s' is missing; add it", key);
+		if (!value && fallback_of(field))
+			value = json_parse(fallback_of(field), -1, NULL);
+		if (value && !read_field(field, value, (Place){ key, place.folder }, into, error))
+			return false;
+	}
+	return true;
+}
+
+bool record_read(const Record *record, json_object *json, const char *folder, void *into,
+		 GError **error)
+{
+	return read_record(record, json, (Place){ "", folder }, into, error);
+}
+
+bool record_parse(const Record *record, const char *text, void *into, GError **error)
+{
+	g_autoptr(json_object) json = json_parse(text, -1, error);
+
+	return json && record_read(record, json, NULL, into, error);
+}
+
+static json_object *write_record(const Record *record, const void *from);
+
+static void write_entries(const Field *field, const GPtrArray *entries, json_object *json)
+{
+	bool named = field->type == FIELD_MAP;
+	json_object *all =
+		named ? json_add_object(json, field->name) : json_add_array(json, field->name);
+
+	for (guint i = 0; entries && i < entries->len; i++) {
+		json_object *entry = write_record(field->record, entries->pdata[i]);
+
+		if (named)
+			json_object_object_add(all, *(char **)entries->pdata[i], entry);
+		else
+			json_object_array_add(all, entry);
+	}
+}
+
+static void write_field(const Field *field, const void *from, json_object *json)
+{
+	const char *key = field->name;
+
+	switch (field->type) {
+	case FIELD_STRING:
+		json_set_string(json, key, AT(char *, from, field));
+		break;
+	case FIELD_STRINGS:
+		json_set_strings(json, key, AT(Strings, from, field));
+		break;
+	case FIELD_INT:
+		json_set_int(json, key, AT(int, from, field));
+		break;
+	case FIELD_TIME:
+		json_set_int(json, key, AT(gint64, from, field));
+		break;
+	case FIELD_DOUBLE:
+		json_object_object_add(json, key, json_object_new_double(AT(double, from, field)));
+		break;
+	case FIELD_BOOL:
+		json_set_bool(json, key, AT(bool, from, field));
+		break;
+	case FIELD_JSON:
+		if (AT(char *, from, field))
+			json_object_object_add(json, key,
+					       json_parse(AT(char *, from, field), -1, NULL));
+		break;
+	case FIELD_RECORD:
+		json_object_object_add(json, key,
+				       write_record(field->record, &AT(char, from, field)));
+		break;
+	case FIELD_LIST:
+	case FIELD_MAP:
+		write_entries(field, AT(GPtrArray *, from, field), json);
+		break;
+	}
+}
+
+static json_object *write_record(const Record *record, const void *from)
+{
+	json_object *json = json_object_new_object();
+
+	for (const Field *field = record->fields; field->name; field++)
+		write_field(field, from, json);
+	return json;
+}
+
+char *record_print(const Record *record, const void *from)
+{
+	g_autoptr(json_object) json = write_record(record, from);
+
+	return g_strdup(json_text(json));
+}
+
+void record_copy(const Record *record, const void *from, void *into)
+{
+	g_autoptr(json_object) json = write_record(record, from);
+
+	g_warn_if_fail(record_read(record, json, NULL, into, NULL));
+}
+
+static void free_entries(const Field *field, GPtrArray *entries)
+{
+	if (!entries)
+		return;
+	for (guint i = 0; i < entries->len; i++) {
+		if (field->type == FIELD_MAP)
+			g_free(*(char **)entries->pdata[i]);
+		record_clear(field->record, entries->pdata[i]);
+		g_free(entries->pdata[i]);
+	}
+	g_ptr_array_unref(entries);
+}
+
+void record_clear(const Record *record, void *value)
+{
+	for (const Field *field = record->fields; field->name; field++) {
+		if (field->type == FIELD_STRING || field->type == FIELD_JSON)
+			g_clear_pointer(&AT(char *, value, field), g_free);
+		else if (field->type == FIELD_STRINGS)
+			g_clear_pointer(&AT(GStrv, value, field), g_strfreev);
+		else if (field->type == FIELD_RECORD)
+			record_clear(field->record, &AT(char, value, field));
+		else if (field->type == FIELD_LIST || field->type == FIELD_MAP)
+			free_entries(field, g_steal_pointer(&AT(GPtrArray *, value, field)));
+	}
+}
+
+const void *record_find(const GPtrArray *map, const char *name)
+{
+	for (guint i = 0; i < map->len; i++) {
+		if (g_strcmp0(*(char **)map->pdata[i], name) == 0)
+			return map->pdata[i];
+	}
+	return NULL;
+}
+
+GStrv record_names(const GPtrArray *map)
+{
+	GStrv names = g_new0(char *, map->len + 1);
+
+	for (guint i = 0; i < map->len; i++)
+		names[i] = g_strdup(*(char **)map->pdata[i]);
+	return names;
+}

@@ -1,0 +1,28 @@
+/* The subcommands. Each gets the arguments from its own name on, and returns the exit status. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define EXIT_USAGE 2
+
+int cli_serve(int argc, char **argv);
+int cli_stdio(int argc, char **argv);
+int cli_call(int argc, char **argv);
+int cli_run(int argc, char **argv);
+int cli_jobs(int argc, char **argv);
+int cli_connect(int argc, char **argv);
+int cli_doctor(int argc, char **argv);
+int cli_calibrate(int argc, char **argv);
+int cli_secret(int argc, char **argv);
+
+/*
+ * Parses `entries` (may be NULL) and --config, and leaves the name and the plain arguments in
+ * `argc` and `argv`. `usage` names those arguments. Prints the problem and returns false on bad
+ * options.
+ */
+bool cli_parse(int *argc, char ***argv, const char *usage, const GOptionEntry *entries,
+	       char **config_path);
+
+/* Prints "geselle: MESSAGE" on standard error and returns `status`. */
+int cli_fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);

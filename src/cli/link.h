@@ -1,0 +1,27 @@
+/* A subcommand's connection to the gateway, over the Unix socket, as the owner at a terminal. */
+#pragma once
+
+#include <gio/gio.h>
+
+#include "base/json.h"
+
+typedef struct Link Link;
+
+/* Joins the gateway of this configuration (NULL: the default one), and starts it if none runs. */
+Link *link_open(const char *config_path, GError **error);
+
+void link_free(Link *link);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)
+
+typedef struct {
+	void (*on_progress)(void *data, const char *text); /* may be NULL */
+	void *data;
+	GCancellable *cancel; /* may be NULL; cancels the call, and the link stays usable */
+} LinkWatch;
+
+/*
+ * Calls a tool and returns its text. A tool's own error comes as ERR_FAILED with its text, a lost
+ * gateway as ERR_UNAVAILABLE; the next call joins anew. `args` and `watch` may be NULL.
+ */
+char *link_call(Link *link, const char *tool, json_object *args, const LinkWatch *watch,
+		GError **error);

@@ -1,0 +1,99 @@
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+#pragma weak cli_serve
+#pragma weak cli_stdio
+#pragma weak cli_call
+#pragma weak cli_run
+#pragma weak cli_jobs
+#pragma weak cli_connect
+#pragma weak cli_doctor
+#pragma weak cli_calibrate
+#pragma weak cli_secret
+
+static const struct {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *doc;
+} commands[] = {
+	{ "serve", cli_serve, "Run the gateway in the foreground" },
+	{ "stdio", cli_stdio, "Speak MCP on standard input and output" },
+	{ "run", cli_run, "Hand one task to the local model and watch it work" },
+	{ "call", cli_call, "Call any tool" },
+	{ "jobs", cli_jobs, "List, show, follow and control jobs" },
+	{ "connect", cli_connect, "Print the settings that connect a client" },
+	{ "doctor", cli_doctor, "Check the installation and say what to fix" },
+	{ "calibrate", cli_calibrate, "Measure the loaded model" },
+	{ "secret", cli_secret, "Set, generate and list secrets" },
+};
+
+int cli_fail(int status, const char *format, ...)
+{
+	g_autofree char *message = NULL;
+	va_list args;
+
+	va_start(args, format);
+	message = g_strdup_vprintf(format, args);
+	va_end(args);
+	fprintf(stderr, "geselle: %s\n", message);
+	return status;
+}
+
+bool cli_parse(int *argc, char ***argv, const char *usage, const GOptionEntry *entries,
+	       char **config_path)
+{
+	const GOptionEntry common[] = {
+		{ "config", 0, 0, G_OPTION_ARG_FILENAME, config_path,
+		  "Configuration file (default: ~/.config/geselle/config.json)", "FILE" },
+		{ 0 },
+	};
+	g_autoptr(GOptionContext) context = g_option_context_new(usage);
+	g_autofree char *name = g_strconcat("geselle ", (*argv)[0], NULL);
+	g_autoptr(GError) error = NULL;
+
+	g_set_prgname(name);
+	if (entries)
+		g_option_context_add_main_entries(context, entries, NULL);
+	g_option_context_add_main_entries(context, common, NULL);
+	if (g_option_context_parse(context, argc, argv, &error))
+		return true;
+	cli_fail(EXIT_USAGE, "%s; see '%s --help'", error->message, name);
+	return false;
+}
+
+static int print_usage(FILE *to, int status)
+{
+	fputs("Usage: geselle COMMAND [--config FILE] [ARGUMENT]...\n\n", to);
+	for (guint i = 0; i < G_N_ELEMENTS(commands); i++)
+		fprintf(to, "  %-10s %s\n", commands[i].name, commands[i].doc);
+	fputs("\n'geselle COMMAND --help' says more.\n", to);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	const char *names[G_N_ELEMENTS(commands) + 1] = { 0 };
+	g_autoptr(GError) error = NULL;
+
+	/* All our text is UTF-8, whatever the locale; numbers keep their decimal point. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	signal(SIGPIPE, SIG_IGN);
+	if (argc < 2)
+		return print_usage(stderr, EXIT_USAGE);
+	if (strv_has(STRINGS("--help", "-h", "help"), argv[1]))
+		return print_usage(stdout, EXIT_SUCCESS);
+	if (g_str_equal(argv[1], "--version"))
+		return puts("geselle " GESELLE_VERSION) < 0;
+	for (guint i = 0; i < G_N_ELEMENTS(commands); i++) {
+		if (g_str_equal(argv[1], commands[i].name))
+			return commands[i].run(argc - 1, argv + 1);
+		names[i] = commands[i].name;
+	}
+	error_set_unknown(&error, "command", argv[1], names);
+	return cli_fail(EXIT_USAGE, "%s", error->message);
+}

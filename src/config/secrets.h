@@ -1,0 +1,14 @@
+/* secrets.json: an object of names and values beside the configuration, for its owner alone. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Where the secrets of the configuration file at `config_path` are kept. */
+char *secrets_locate(const char *config_path);
+
+/* Names to values; empty when there is no file. Refuses a file that other users can read. */
+GHashTable *secrets_load(const char *path, GError **error);
+
+/* Refuses a name that is no variable name, and a value too short to be masked. */
+bool secrets_check(const char *name, const char *value, GError **error);

@@ -1,0 +1,41 @@
+/* The jobs of one gateway: what starts, reports and steers them. Thread-safe. */
+#pragma once
+
+#include "jobs/order.h"
+#include "model/profile.h"
+#include "toolbox/toolbox.h"
+
+typedef struct Queue Queue;
+
+/*
+ * Opens the database in the state directory, whose lock the caller holds, and resumes the jobs that
+ * were unfinished. Sets `services->queue` first; `services` outlives the queue.
+ */
+Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *services, GError **error);
+
+/* Whether no job is queued or running. */
+bool queue_is_idle(Queue *queue);
+
+/*
+ * Stops every job where the next gateway will resume it, and returns when all have stopped. With
+ * `finish_rounds`, a round that is being generated ends first. Calls that wait for a job return
+ * "job ID: running" at once, and cancelling them no longer harms the job.
+ */
+void queue_stop(Queue *queue, bool finish_rounds);
+
+/* After queue_stop(), when no call is under way any more. */
+void queue_free(Queue *queue);
+
+/* Starts or queues a job, or finds the unfinished one that this repeats. Returns its id. */
+char *queue_submit(const Call *call, const Order *order, GError **error);
+
+/*
+ * Waits up to `seconds` for the job to end, then appends its receipt. The receipt of a failed or
+ * cancelled job comes as ERR_FAILED. If the call is cancelled before anyone got the job's id, so is
+ * the job.
+ */
+bool queue_await(const Call *call, const char *id, int seconds, GString *out, GError **error);
+
+/* Asks the server which model a slave type would get, and adds what is known of that model. */
+bool queue_inspect(const Call *call, const char *slave_type, Target *target, Profile *profile,
+		   GError **error);

@@ -1,0 +1,21 @@
+/* A command can wreck files too, so the files of its directory are saved before it runs. */
+#pragma once
+
+#include "cage/cage.h"
+
+/* A saved file that is no longer as it was. */
+typedef struct {
+	char *path;	/* canonical */
+	char *old_hash; /* its blob; NULL when the file was too large to save */
+	char *new_hash; /* of its present content, also stored; NULL when it is gone */
+	int mode;
+} StashChange;
+
+/*
+ * Saves the files beneath the cage's start that Git does not ignore, incrementally and within
+ * `sandbox.stash_bytes`. Returns a token that stays good across a restart. Thread-safe.
+ */
+char *stash_take(const Config *config, const Cage *cage, GCancellable *cancel, GError **error);
+
+/* What changed or vanished since: an array of StashChange that frees its elements. */
+GPtrArray *stash_compare(const Config *config, const Cage *cage, const char *token, GError **error);

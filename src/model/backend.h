@@ -1,0 +1,40 @@
+/* Finding model servers, and learning from each, by its own API, what it will run. Thread-safe. */
+#pragma once
+
+#include <gio/gio.h>
+
+#include "config/config.h"
+
+/* A model on a server: all that a request needs to reach it. */
+typedef struct {
+	char *url; /* the base, ending in /v1 or the like */
+	char *api; /* "chat" or "responses" */
+	char *api_key;
+	char *server; /* "lmstudio", "llama-server", "ollama", "vllm" or "other" */
+	char *model;
+	bool loaded;
+	int context_tokens; /* configured, else as the server tells; 0 when nobody knows yet */
+} Target;
+
+void target_clear(Target *target);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Target, target_clear)
+
+/*
+ * Looks on loopback for LM Studio, llama-server and Ollama, run by this user or a system account,
+ * and prefers one with a model loaded. Returns its base URL, or NULL with ERR_UNAVAILABLE.
+ */
+char *backend_discover(GCancellable *cancel, GError **error);
+
+typedef struct {
+	const BackendConfig *backend;
+	const char *api_key;   /* may be NULL */
+	const char *model;     /* the configured one, which must be there; may be NULL */
+	const char *last_used; /* taken, if it can be loaded, when no chat model is; may be NULL */
+} Wish;
+
+/*
+ * Fills the zeroed `target`, within a few seconds and without making the server load anything.
+ * Fails with ERR_UNAVAILABLE (down, or still starting), ERR_DENIED (the key) or ERR_NO_MODEL (lists
+ * the choices); each message gives the fix.
+ */
+bool backend_probe(const Wish *wish, GCancellable *cancel, Target *target, GError **error);

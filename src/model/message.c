@@ -1,0 +1,44 @@
+#include "model/message.h"
+
+/* clang-format off */
+static const Record call_record = RECORD(ToolCall,
+	FIELD(ToolCall, id, STRING),
+	FIELD(ToolCall, name, STRING),
+	FIELD(ToolCall, arguments, STRING));
+
+const Record message_record = RECORD(Message,
+	FIELD(Message, role, STRING, .required = true),
+	FIELD(Message, content, STRING),
+	FIELD(Message, reasoning, STRING),
+	FIELD(Message, calls, LIST, .record = &call_record),
+	FIELD(Message, call_id, STRING));
+/* clang-format on */
+
+Message *message_new(const char *role, const char *content)
+{
+	Message *message = g_new0(Message, 1);
+
+	message->role = g_strdup(role);
+	message->content = g_strdup(content);
+	message->calls = g_ptr_array_new();
+	return message;
+}
+
+void message_add_call(Message *message, const char *id, const char *name, const char *arguments)
+{
+	ToolCall *call = g_new0(ToolCall, 1);
+
+	*call = (ToolCall){ g_strdup(id), g_strdup(name), g_strdup(arguments) };
+	g_ptr_array_add(message->calls, call);
+}
+
+bool message_is(const Message *message, const char *role)
+{
+	return g_str_equal(message->role, role);
+}
+
+void message_free(Message *message)
+{
+	record_clear(&message_record, message);
+	g_free(message);
+}

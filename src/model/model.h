@@ -1,0 +1,79 @@
+/* One round with a model: send a conversation, read the stream, and say what the reply is. */
+#pragma once
+
+#include "model/backend.h"
+#include "model/message.h"
+
+typedef struct {
+	const char *name, *description;
+	const char *schema; /* JSON Schema of the parameters, as text */
+} ToolOffer;
+
+/* How a round is going. Counts are estimates while it runs. */
+typedef struct {
+	int prompt_percent;    /* -1 when the server does not tell */
+	int tokens;	       /* generated so far */
+	bool reasoning;	       /* whether the latest of them were reasoning */
+	double silent_seconds; /* since the last token, or since the request when there was none */
+} Pulse;
+
+typedef struct {
+	const Target *target;
+	GPtrArray *messages; /* Message; the first is the only system message */
+	const ToolOffer *tools;
+	guint tool_count;
+	bool must_call;	 /* demand a call, where the server can enforce that */
+	Strings choices; /* demand that the whole reply be one of these words, likewise */
+
+	int max_tokens;
+	int max_reasoning_tokens;     /* past these the stream is stopped: REPLY_OVERTHINKING */
+	const char *reasoning;	      /* a level, as in SlaveConfig */
+	const char *reasoning_switch; /* as in Profile; NULL sends all that can do no harm */
+	double temperature, top_p;    /* negative: a default that suits the server */
+	const char *extra;	      /* a JSON object laid over the request; may be NULL */
+	int silence_seconds; /* without a byte, after which a server that shows no sign of work
+				fails */
+
+	/* Whether a name found in bare text means a tool, so that it is a call and not an answer.
+	 */
+	bool (*is_tool)(void *data, const char *name);
+	/* Runs about every 250 ms on the calling thread. Returning false fails with ERR_CANCELLED.
+	 */
+	bool (*on_pulse)(void *data, const Pulse *pulse);
+	void *data;
+	GCancellable *cancel;
+} Question;
+
+typedef enum {
+	REPLY_CALLS,	    /* message->calls are whole and meant; the only verdict that has any */
+	REPLY_ANSWER,	    /* message->content is the whole answer */
+	REPLY_REASONING,    /* reasoning and nothing else */
+	REPLY_EMPTY,	    /* nothing at all */
+	REPLY_TRUNCATED,    /* cut off at max_tokens */
+	REPLY_GARBLED,	    /* an attempt at a call that cannot be read */
+	REPLY_REPEATING,    /* stopped by us: the stream repeated itself */
+	REPLY_OVERTHINKING, /* stopped by us: too much reasoning */
+} Verdict;
+
+typedef struct {
+	Verdict verdict;
+	Message *message;  /* valid UTF-8 without NULs; never NULL after a success */
+	char *model;	   /* that really answered */
+	int prompt_tokens; /* as reported; 0 when not */
+	int cached_tokens; /* as reported; 0 when not */
+	int tokens;	   /* generated: as reported, else estimated */
+	double first_token_seconds, seconds;
+	int retry_after_seconds; /* with ERR_UNAVAILABLE, when the server said so */
+	int context_tokens;	 /* with ERR_OVERFLOW, when the server said so */
+} Reply;
+
+void reply_clear(Reply *reply);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
+
+/*
+ * Asks once and fills the zeroed `reply`. The body of a request depends on the question alone, and
+ * more messages only extend it, so the server's prompt cache holds. Fails with ERR_UNAVAILABLE
+ * (dropped, 429, 5xx, an error inside the stream: worth retrying), ERR_OVERFLOW, ERR_NO_MODEL,
+ * ERR_CANCELLED, or ERR_DENIED or ERR_INVALID for other refusals. Thread-safe.
+ */
+bool model_ask(const Question *question, Reply *reply, GError **error);

@@ -1,0 +1,16 @@
+#include "model/profile.h"
+
+/* clang-format off */
+const Record profile_record = RECORD(Profile,
+	FIELD(Profile, prompt_rate, DOUBLE),
+	FIELD(Profile, generation_rate, DOUBLE),
+	FIELD(Profile, bytes_per_token, DOUBLE),
+	FIELD(Profile, max_tools, INT),
+	FIELD(Profile, reasoning_switch, STRING),
+	FIELD(Profile, typical_tokens, INT));
+/* clang-format on */
+
+void profile_clear(Profile *profile)
+{
+	record_clear(&profile_record, profile);
+}

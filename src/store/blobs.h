@@ -1,0 +1,18 @@
+/* Exact bytes, kept in private files of the state directory under their SHA-256. Thread-safe. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The hash in hex; NULL for NULL. */
+char *blobs_hash(GBytes *bytes);
+
+/* Stores `bytes` durably, unless they are there already, and returns their hash. */
+char *blobs_put(const char *state_dir, GBytes *bytes, GError **error);
+
+/* Fails when the blob is gone or no longer matches its hash. */
+GBytes *blobs_get(const char *state_dir, const char *hash, GError **error);
+
+/* Removes the blobs that are not in the set `keep` and were last put before `before` (Unix time).
+ */
+void blobs_sweep(const char *state_dir, GHashTable *keep, gint64 before);

@@ -1,0 +1,177 @@
+#include "toolbox/caller.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* clang-format off */
+static const Record caller_record = RECORD(Caller,
+	FIELD(Caller, endpoint, STRING, .required = true),
+	FIELD(Caller, directory, STRING),
+	FIELD(Caller, roots, STRINGS),
+	FIELD(Caller, read_roots, STRINGS),
+	FIELD(Caller, slaves, STRINGS),
+	FIELD(Caller, env, STRINGS),
+	FIELD(Caller, secrets, STRINGS),
+	FIELD(Caller, network, BOOL),
+	FIELD(Caller, terminal, BOOL));
+
+/* Where toolchains are and how to print; nothing that opens a door. */
+static const char *const harmless_variables[] = {
+	"PATH", "LANG", "LANGUAGE", "LC_*", "TZ", "CC", "CXX", "VIRTUAL_ENV", "CONDA_PREFIX",
+	"PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN",
+	"GOROOT", "GOPATH", "GOMODCACHE", "GOTOOLCHAIN", "JAVA_HOME", "NVM_DIR", "NODE_PATH", NULL
+};
+/* clang-format on */
+
+static void add_all(GStrv *list, Strings more)
+{
+	strv_foreach(item, more)
+		strv_add(list, *item);
+}
+
+static GStrv filter_environment(const Config *config, Strings given)
+{
+	g_auto(GStrv) own = given ? NULL : g_get_environ();
+	GStrv kept = NULL;
+
+	strv_foreach(entry, given ? given : (Strings)own) {
+		g_autofree char *name = g_strndup(*entry, strcspn(*entry, "="));
+
+		if (strv_matches(harmless_variables, name) ||
+		    strv_matches((Strings)config->sandbox.env, name))
+			strv_add(&kept, *entry);
+	}
+	return kept;
+}
+
+/* Running a command in "/" or the home directory is no decision to hand all of it to a model. */
+static char *grantable_directory(const char *directory)
+{
+	g_autofree char *real = directory ? realpath(directory, NULL) : NULL;
+	g_autofree char *home = realpath(g_get_home_dir(), NULL);
+
+	if (!real || g_str_equal(real, "/") || (home && path_is_within(home, real)))
+		return NULL;
+	return g_steal_pointer(&real);
+}
+
+static GStrv startable_slaves(const Config *config, const EndpointConfig *endpoint)
+{
+	g_auto(GStrv) all = record_names(config->slaves);
+	GStrv slaves = NULL;
+
+	strv_foreach(name, all) {
+		if (endpoint->slaves ? strv_matches((Strings)endpoint->slaves, *name)
+				     : !g_str_equal(*name, "operator"))
+			strv_add(&slaves, *name);
+	}
+	return slaves;
+}
+
+static void build_cage(Caller *caller, const Config *config)
+{
+	caller->cage = cage_new(config, (Strings)caller->roots, (Strings)caller->read_roots,
+				caller->directory);
+}
+
+static const EndpointConfig *find_endpoint(const Config *config, const char *name, bool proven,
+					   GError **error)
+{
+	const EndpointConfig *endpoint = record_find(config->endpoints, name);
+	g_auto(GStrv) names = NULL;
+
+	if (endpoint && (proven || !endpoint->terminal))
+		return endpoint;
+	for (guint i = 0; i < config->endpoints->len; i++) {
+		endpoint = config->endpoints->pdata[i];
+		if (proven || !endpoint->terminal)
+			strv_add(&names, endpoint->name);
+	}
+	error_set_unknown(error, "endpoint", name, (Strings)names);
+	return NULL;
+}
+
+Caller *caller_new(const Config *config, const char *name, const Peer *peer, GError **error)
+{
+	const EndpointConfig *endpoint = find_endpoint(config, name, peer->proven, error);
+	Caller *caller = endpoint ? g_atomic_rc_box_new0(Caller) : NULL;
+
+	if (!caller)
+		return NULL;
+	caller->endpoint = g_strdup(name);
+	caller->directory = grantable_directory(peer->directory);
+	if (caller->directory)
+		strv_add(&caller->roots, caller->directory);
+	add_all(&caller->roots, (Strings)(endpoint->roots ? endpoint->roots : config->roots));
+	add_all(&caller->roots, endpoint->roots ? NULL : peer->roots);
+	add_all(&caller->read_roots,
+		(Strings)(endpoint->read_roots ? endpoint->read_roots : config->read_roots));
+	caller->slaves = startable_slaves(config, endpoint);
+	caller->env = filter_environment(config, peer->env);
+	caller->secrets = peer->proven ? g_strdupv(endpoint->secrets) : NULL;
+	caller->network = peer->proven && endpoint->network;
+	caller->terminal = endpoint->terminal;
+	build_cage(caller, config);
+	return caller;
+}
+
+char *caller_print(const Caller *caller)
+{
+	return record_print(&caller_record, caller);
+}
+
+Caller *caller_parse(const Config *config, const char *text, GError **error)
+{
+	g_autoptr(Caller) caller = g_atomic_rc_box_new0(Caller);
+
+	if (!record_parse(&caller_record, text, caller, error))
+		return NULL;
+	build_cage(caller, config);
+	return g_steal_pointer(&caller);
+}
+
+static bool lies_within_any(const char *path, Strings folders)
+{
+	strv_foreach(folder, folders) {
+		if (path_is_within(path, *folder))
+			return true;
+	}
+	return false;
+}
+
+bool caller_covers(const Caller *caller, const Caller *other)
+{
+	if (caller->terminal)
+		return true;
+	strv_foreach(root, cage_roots(other->cage)) {
+		if (!lies_within_any(*root, cage_roots(caller->cage)))
+			return false;
+	}
+	strv_foreach(root, cage_read_roots(other->cage)) {
+		if (!lies_within_any(*root, cage_roots(caller->cage)) &&
+		    !lies_within_any(*root, cage_read_roots(caller->cage)))
+			return false;
+	}
+	strv_foreach(secret, other->secrets) {
+		if (!strv_has((Strings)caller->secrets, *secret))
+			return false;
+	}
+	return caller->network || !other->network;
+}
+
+Caller *caller_ref(const Caller *caller)
+{
+	return g_atomic_rc_box_acquire((Caller *)caller);
+}
+
+static void caller_clear(void *caller)
+{
+	record_clear(&caller_record, caller);
+	g_clear_pointer(&((Caller *)caller)->cage, cage_unref);
+}
+
+void caller_unref(Caller *caller)
+{
+	g_atomic_rc_box_release_full(caller, caller_clear);
+}

@@ -1,0 +1,42 @@
+/*
+ * Rights travel with the caller. A job stores its caller, and its slave never has more than that.
+ * Immutable and thread-safe.
+ */
+#pragma once
+
+#include "cage/cage.h"
+
+typedef struct {
+	char *endpoint;
+	char *directory; /* of the connection, granted as a root; NULL when there is none */
+	GStrv roots, read_roots;
+	GStrv slaves;  /* patterns of the types that it may start */
+	GStrv env;     /* "NAME=value": the allow-listed variables that its commands get */
+	GStrv secrets; /* names of those that its commands get */
+	bool network;  /* for its commands */
+	bool terminal; /* the owner at a terminal, who may steer every job */
+	Cage *cage;
+} Caller;
+
+/* What the door knows of a peer. */
+typedef struct {
+	bool proven; /* came over the Unix socket; a TCP peer may be a raw tunnel */
+	const char
+		*directory; /* its working directory, or NULL; "/" and the home are not granted */
+	Strings env;	    /* its environment; NULL for the gateway's own */
+	Strings roots;	    /* from `geselle serve --root` */
+} Peer;
+
+/* Fails for an unknown endpoint, and for a terminal endpoint unless the peer is proven. */
+Caller *caller_new(const Config *config, const char *endpoint, const Peer *peer, GError **error);
+
+/* For storing with a job. */
+char *caller_print(const Caller *caller);
+Caller *caller_parse(const Config *config, const char *text, GError **error);
+
+/* Whether `caller` has every right of `other`, which steering one of its jobs takes. */
+bool caller_covers(const Caller *caller, const Caller *other);
+
+Caller *caller_ref(const Caller *caller);
+void caller_unref(Caller *caller);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Caller, caller_unref)

@@ -1,0 +1,279 @@
+#include "toolbox/params.h"
+
+#include <math.h>
+
+static const char *const schema_types[] = {
+	[PARAM_STRING] = "\"string\"",
+	[PARAM_INT] = "\"integer\"",
+	[PARAM_BOOL] = "\"boolean\"",
+	[PARAM_STRINGS] = "\"array\",\"items\":{\"type\":\"string\"}",
+	[PARAM_NUMBER] = "\"number\"",
+	[PARAM_NUMBERS] = "\"array\",\"items\":{\"type\":\"number\"}",
+};
+
+static bool is_offered(const Param *param, Audience audience)
+{
+	if (param->terminal_only)
+		return audience == FOR_TERMINAL;
+	return !param->masters_only || audience != FOR_SLAVE;
+}
+
+static void append_property(GString *out, const Param *param, Audience audience)
+{
+	const char *doc = audience == FOR_SLAVE ? param->brief : param->doc;
+
+	g_string_append_printf(out, "\"%s\":{\"type\":%s", param->name, schema_types[param->type]);
+	if (param->choices) {
+		g_autoptr(GString) list = g_string_new(param->choices);
+
+		g_string_replace(list, " ", "\",\"", 0);
+		g_string_append_printf(out, ",\"enum\":[\"%s\"]", list->str);
+	}
+	if (doc)
+		json_quote(g_string_append(out, ",\"description\":"), doc, -1);
+	g_string_append_c(out, '}');
+}
+
+char *params_schema(const Tool *tool, Audience audience)
+{
+	GString *out = g_string_new("{\"type\":\"object\",\"properties\":{");
+	g_autoptr(GString) required = g_string_new(NULL);
+	const char *comma = "";
+
+	for (const Param *param = tool->params; param && param->name; param++) {
+		if (!is_offered(param, audience))
+			continue;
+		append_property(g_string_append(out, comma), param, audience);
+		comma = ",";
+		if (param->required)
+			g_string_append_printf(required, "%s\"%s\"", required->len ? "," : "",
+					       param->name);
+	}
+	g_string_append_c(out, '}');
+	if (required->len)
+		g_string_append_printf(out, ",\"required\":[%s]", required->str);
+	return g_string_free(g_string_append_c(out, '}'), FALSE);
+}
+
+bool params_spell(const char *words, const char *name)
+{
+	while (words && *words) {
+		const char *at = name;
+
+		for (;; words++, at++) {
+			words += strspn(words, "_-");
+			at += strspn(at, "_-");
+			if (!*at || *words == ' ' ||
+			    g_ascii_tolower(*words) != g_ascii_tolower(*at))
+				break;
+		}
+		if (!*at && (!*words || *words == ' '))
+			return true;
+		words += strcspn(words, " ");
+		words += *words == ' ';
+	}
+	return false;
+}
+
+/* json-c clamps an integer past 64 bits, so the ends of its range cannot be trusted. */
+static bool was_clamped(json_object *value)
+{
+	return json_object_is_type(value, json_type_int) &&
+	       (json_object_get_uint64(value) == UINT64_MAX ||
+		json_object_get_int64(value) == INT64_MIN);
+}
+
+/* The take_ functions return the value in its canonical type, or NULL and what was `wanted`. */
+static json_object *take_string(json_object *value, const char **wanted)
+{
+	json_type type = json_object_get_type(value);
+
+	*wanted = "a string";
+	if (type == json_type_array || type == json_type_object || type == json_type_null)
+		return NULL;
+	*wanted = "in quotes, being so large a number";
+	if (was_clamped(value))
+		return NULL;
+	if (type != json_type_string)
+		return json_object_new_string(json_text(value));
+	*wanted = "free of NUL characters";
+	if (strlen(json_object_get_string(value)) != (gsize)json_object_get_string_len(value))
+		return NULL;
+	return json_object_get(value);
+}
+
+static json_object *take_strings(json_object *value, const char **wanted)
+{
+	g_autoptr(json_object) list = json_object_new_array();
+	g_autoptr(json_object) parsed =
+		json_object_is_type(value, json_type_string)
+			? json_parse(json_object_get_string(value), -1, NULL)
+			: NULL;
+	json_object *array = json_object_is_type(parsed, json_type_array) ? parsed : value;
+	bool lone = !json_object_is_type(array, json_type_array);
+
+	for (gsize i = 0; i < (lone ? 1 : json_length(array)); i++) {
+		json_object *item = lone ? value : json_object_array_get_idx(array, i);
+		json_object *text = take_string(item, wanted);
+
+		if (!text) {
+			*wanted = was_clamped(item) ? *wanted : "a flat list, without null or NUL";
+			return NULL;
+		}
+		json_object_array_add(list, text);
+	}
+	return g_steal_pointer(&list);
+}
+
+static json_object *take_int(json_object *value, const char **wanted)
+{
+	const char *text = json_object_get_string(value);
+	char *end;
+	double number = g_ascii_strtod(text, &end);
+
+	*wanted = "a whole number";
+	if (end == text || !text_is_blank(end) || number != floor(number))
+		return NULL;
+	return json_object_new_int64(CLAMP(number, -1e18, 1e18));
+}
+
+static json_object *take_bool(json_object *value, const char **wanted)
+{
+	const char *text = json_object_get_string(value);
+
+	*wanted = "true or false";
+	if (!params_spell("true false", text))
+		return NULL;
+	return json_object_new_boolean(params_spell("true", text));
+}
+
+static json_object *take_choice(const Param *param, const char *text, GError **error)
+{
+	g_auto(GStrv) choices = g_strsplit(param->choices, " ", -1);
+
+	strv_foreach(choice, choices) {
+		if (params_spell(*choice, text))
+			return json_object_new_string(*choice);
+	}
+	error_set_unknown(error, param->name, text, (Strings)choices);
+	return NULL;
+}
+
+static bool check_range(const Param *param, gint64 number, GError **error)
+{
+	gint64 max = param->max ? param->max : INT_MAX;
+
+	if (number >= param->min && number <= max)
+		return true;
+	return error_set(error, ERR_INVALID, "'%s' must be at %s %" G_GINT64_FORMAT, param->name,
+			 number > max ? "most" : "least", number > max ? max : param->min);
+}
+
+static json_object *take(const Param *param, json_object *value, GError **error)
+{
+	static json_object *(*const takers[])(json_object *, const char **) = {
+		[PARAM_STRING] = take_string, [PARAM_INT] = take_int,
+		[PARAM_BOOL] = take_bool,     [PARAM_STRINGS] = take_strings,
+		[PARAM_NUMBER] = take_string, [PARAM_NUMBERS] = take_strings,
+	};
+	const char *wanted;
+	g_autoptr(json_object) taken = takers[param->type](value, &wanted);
+
+	if (!taken) {
+		error_set(error, ERR_INVALID, "'%s' must be %s", param->name, wanted);
+		return NULL;
+	}
+	if (param->choices)
+		return take_choice(param, json_object_get_string(taken), error);
+	if (param->type == PARAM_INT && !check_range(param, json_object_get_int64(taken), error))
+		return NULL;
+	return g_steal_pointer(&taken);
+}
+
+static const Param *find_param(const Tool *tool, Audience audience, const char *key)
+{
+	const Param *by_alias = NULL;
+
+	for (const Param *param = tool->params; param && param->name; param++) {
+		if (!is_offered(param, audience))
+			continue;
+		if (params_spell(param->name, key))
+			return param;
+		if (!by_alias && params_spell(param->aliases, key))
+			by_alias = param;
+	}
+	return by_alias;
+}
+
+/* Models fill in optional parameters that they do not need with null or "". */
+static bool is_left_out(const Param *param, json_object *value)
+{
+	return !value || (!param->required && json_object_is_type(value, json_type_string) &&
+			  json_object_get_string_len(value) == 0);
+}
+
+/* An unknown argument is refused, not dropped: it may be `append` or `dry_run`. */
+static bool add_argument(const Tool *tool, Audience audience, const char *key, json_object *value,
+			 json_object *args, GError **error)
+{
+	const Param *param = find_param(tool, audience, key);
+	g_autoptr(json_object) taken = NULL;
+	json_object *earlier;
+
+	if (!param)
+		return !value ||
+		       error_set(error, ERR_INVALID, "there is no parameter '%.60s'", key);
+	if (is_left_out(param, value))
+		return true;
+	taken = take(param, value, error);
+	if (!taken)
+		return false;
+	earlier = json_object_object_get(args, param->name);
+	if (earlier && !json_object_equal(earlier, taken))
+		return error_set(error, ERR_INVALID, "'%s' is given twice", param->name);
+	json_object_object_add(args, param->name, g_steal_pointer(&taken));
+	return true;
+}
+
+static bool fill(const Tool *tool, Audience audience, json_object *given, json_object *args,
+		 GError **error)
+{
+	if (given && !json_object_is_type(given, json_type_object))
+		return error_set(error, ERR_INVALID, "the arguments must be a JSON object");
+	if (given) {
+		json_object_object_foreach(given, key, value) {
+			if (!add_argument(tool, audience, key, value, args, error))
+				return false;
+		}
+	}
+	for (const Param *param = tool->params; param && param->name; param++) {
+		if (param->required && !json_object_object_get(args, param->name))
+			return error_set(error, ERR_INVALID, "'%s' is missing", param->name);
+	}
+	return true;
+}
+
+static char *describe_usage(const Tool *tool, Audience audience)
+{
+	GString *usage = g_string_new(NULL);
+
+	for (const Param *param = tool->params; param && param->name; param++) {
+		if (is_offered(param, audience))
+			g_string_append_printf(usage, "%s%s%s", usage->len ? ", " : "", param->name,
+					       param->required ? "" : "?");
+	}
+	return g_string_free(usage, FALSE);
+}
+
+json_object *params_check(const Tool *tool, Audience audience, json_object *given, GError **error)
+{
+	g_autoptr(json_object) args = json_object_new_object();
+	g_autoptr(GError) problem = NULL;
+	g_autofree char *usage = NULL;
+
+	if (fill(tool, audience, given, args, &problem))
+		return g_steal_pointer(&args);
+	usage = describe_usage(tool, audience);
+	error_set(error, ERR_INVALID, "%s; call %s(%s)", problem->message, tool->name, usage);
+	return NULL;
+}

@@ -1,0 +1,16 @@
+/* What a tool's parameter rows yield: the JSON Schema, and the check of a call's arguments. */
+#pragma once
+
+#include "toolbox/toolbox.h"
+
+/* A flat object schema, as JSON text. Slaves get the brief texts. */
+char *params_schema(const Tool *tool, Audience audience);
+
+/*
+ * A new object of the arguments in the form that Tool.run is promised. Mends near misses in names
+ * and types, never a value. `given` may be NULL. The error shows how the tool is called.
+ */
+json_object *params_check(const Tool *tool, Audience audience, json_object *given, GError **error);
+
+/* Whether `name` is one of the space-separated `words`, apart from case, '_' and '-'. */
+bool params_spell(const char *words, const char *name);

@@ -1,0 +1,123 @@
+/*
+ * A tool is a row: name, description, parameters, effects, handler. The row yields the JSON Schema,
+ * the argument check, the MCP annotations and the reference page.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+#include "cage/seen.h"
+#include "toolbox/caller.h"
+
+typedef enum {
+	PARAM_STRING,  /* a number or a boolean is taken as its text */
+	PARAM_INT,     /* also from "2" and 2.0 */
+	PARAM_BOOL,    /* also from "true" */
+	PARAM_STRINGS, /* an array; also from JSON text of one, or a lone string */
+	PARAM_NUMBER,  /* offered as a number; the handler gets a string, so that nothing is rounded
+			*/
+	PARAM_NUMBERS, /* offered as an array of numbers; the handler gets them as PARAM_STRINGS */
+} ParamType;
+
+typedef struct {
+	const char *name;
+	ParamType type;
+	bool required;
+	const char *doc;     /* for masters; states the default */
+	const char *brief;   /* for slaves; NULL when the name says it all */
+	const char *aliases; /* what models also call it, separated by spaces */
+	const char *choices; /* the strings allowed, separated by spaces */
+	gint64 min, max;     /* of a PARAM_INT; a `max` of 0 means INT_MAX */
+	bool masters_only;   /* neither offered to slaves nor taken from them */
+	bool terminal_only;  /* likewise for all but the command line */
+} Param;
+
+typedef enum {
+	EFFECT_WRITES = 1 << 0,	  /* changes files or jobs */
+	EFFECT_DESTROYS = 1 << 1, /* may replace what was there */
+	EFFECT_NETWORK = 1 << 2,  /* reaches other hosts */
+	EFFECT_WAITS =
+		1 << 3, /* may take long: its transport streams progress and heeds cancelling */
+	EFFECT_STEERS = 1 << 4,	  /* starts or controls jobs, so that no slave ever gets it */
+	EFFECT_UNCAPPED = 1 << 5, /* a master gets its output whole */
+} Effect;
+
+typedef struct Toolbox Toolbox;
+
+/* The long-lived parts that handlers share. Each is thread-safe. */
+typedef struct {
+	struct Queue *queue;
+	struct Library *library;
+} Services;
+
+/* The waiting end of a call from an MCP client or the command line. */
+typedef struct {
+	int wait_seconds; /* how long the call may be held */
+	bool wants_task;  /* it takes a job as an MCP task: return as soon as there is one */
+	/* Sets the text of the coming progress notifications. May be NULL. */
+	void (*progress)(void *data, const char *text);
+	void *data;
+
+	/* Filled by a handler that starts or reports one job: */
+	struct {
+		char id[16];
+		const char *state;	 /* static, as in receipts */
+		gint64 created, updated; /* Unix seconds */
+	} job;
+} Client;
+
+/* The job behind a call from a slave. */
+typedef struct {
+	Seen *seen;
+	GHashTable *counts; /* tool name to calls so far, as pointers; the gate counts */
+	int max_calls, max_calls_per_tool;
+	/*
+	 * A tool that changes a file calls this in place of cage_replace(), so that the job can ask
+	 * a person, and store its intent and the undo data, first.
+	 */
+	bool (*replace)(void *data, const CageFile *file, GBytes *bytes, GError **error);
+	void *data;
+} Errand;
+
+/* All that a handler may know. Exactly one of `client` and `errand` is set. */
+typedef struct {
+	const Config *config;
+	const Toolbox *toolbox;
+	const Services *services;
+	const Caller *caller;
+	const Cage *cage;     /* the caller's; for a slave, started in its job's directory */
+	Strings tools;	      /* the names that this call may run */
+	GCancellable *cancel; /* may be NULL */
+	gsize output_limit; /* bytes; a handler that can page stays within it and says how to go on
+			     */
+	Client *client;
+	Errand *errand;
+} Call;
+
+typedef struct {
+	const char *name;
+	const char *doc;     /* for masters */
+	const char *brief;   /* for slaves, whose context is small */
+	const char *aliases; /* what models also call it, separated by spaces */
+	const Param *params; /* ends with an empty row */
+	Effect effects;
+
+	/*
+	 * `args` has passed the row's check: canonical names, the types above, no NUL in a string,
+	 * nothing null. Appends its text to `out`, or fails with a message that a model can act on.
+	 * Runs on many threads at once.
+	 */
+	bool (*run)(const Call *call, json_object *args, GString *out, GError **error);
+
+	/* Whether it can work under this configuration; if not, it is not listed. NULL: always. */
+	bool (*available)(const Config *config);
+
+	/* For a tool that starts jobs: the answer that the master gets in place of the model's. */
+	char *(*review)(const Call *call, const char *material, const char *answer);
+} Tool;
+
+/* The tools of one file in tools/. The configuration names them together as "@NAME". */
+typedef struct {
+	const char *name;
+	const Tool *tools; /* ends with an empty row */
+} Module;

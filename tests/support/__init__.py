@@ -1,0 +1,1 @@
+"""What the tests share: the real binary under control, and a scripted model server."""
