@@ -1,36 +1,61 @@
-#include "cage/cage.h"
+#include "cage/inside.h"
 
-#include <stdlib.h>
+static char *canonical_or_same(const char *path)
+{
+	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+	auto_fd int fd = disk_open(AT_FDCWD, absolute, O_PATH);
+	char *real = fd < 0 && errno == ELOOP ? disk_canonical(absolute) : NULL;
 
-#include "base/error.h"
-
-struct Cage {
-	Config *config;
-	GStrv roots, read_roots;
-	char *start;
-};
+	return real ? real : g_steal_pointer(&absolute);
+}
 
 static GStrv canonical_list(Strings paths)
 {
 	GStrv list = g_new0(char *, 1);
 
 	strv_foreach(path, paths) {
-		g_autofree char *real = realpath(*path, NULL);
+		g_autofree char *real = canonical_or_same(*path);
 
-		strv_add(&list, real ? real : *path);
+		strv_add(&list, real);
 	}
 	return list;
+}
+
+static const char *only_root(const Cage *cage)
+{
+	GStrv roots = *cage->roots ? cage->roots : cage->read_roots;
+
+	return g_strv_length(roots) == 1 ? roots[0] : NULL;
 }
 
 Cage *cage_new(const Config *config, Strings roots, Strings read_roots, const char *start)
 {
 	Cage *cage = g_atomic_rc_box_new0(Cage);
+	g_autofree char *ssh = g_build_filename(g_get_home_dir(), ".ssh", NULL);
 
 	cage->config = config_ref(config);
 	cage->roots = canonical_list(roots);
 	cage->read_roots = canonical_list(read_roots);
-	cage->start = g_strdup(!start && g_strv_length(cage->roots) == 1 ? cage->roots[0] : start);
+	cage->closed = canonical_list((Strings)config->closed);
+	cage->start = start ? canonical_or_same(start) : g_strdup(only_root(cage));
+	cage->home = canonical_or_same(g_get_home_dir());
+	cage->ssh = canonical_or_same(ssh);
 	return cage;
+}
+
+Cage *cage_enter(const Cage *cage, const char *folder, GError **error)
+{
+	struct stat status;
+	g_autofree char *path = cage_resolve(cage, folder, &status, error);
+
+	if (!path)
+		return NULL;
+	if (!S_ISDIR(status.st_mode)) {
+		error_set(error, ERR_INVALID, "'%s' is no folder; name the folder that holds it",
+			  cage_shorten(cage, path));
+		return NULL;
+	}
+	return cage_new(cage->config, (Strings)cage->roots, (Strings)cage->read_roots, path);
 }
 
 Cage *cage_ref(const Cage *cage)
@@ -45,12 +70,32 @@ static void cage_clear(void *data)
 	config_unref(cage->config);
 	g_strfreev(cage->roots);
 	g_strfreev(cage->read_roots);
+	g_strfreev(cage->closed);
 	g_free(cage->start);
+	g_free(cage->home);
+	g_free(cage->ssh);
 }
 
 void cage_unref(Cage *cage)
 {
 	g_atomic_rc_box_release_full(cage, cage_clear);
+}
+
+const char *cage_start(const Cage *cage, GError **error)
+{
+	g_autofree char *choices = NULL;
+
+	if (cage->start)
+		return cage->start;
+	choices = strv_join((Strings)(*cage->roots ? cage->roots : cage->read_roots), ", ");
+	if (*choices)
+		error_set(error, ERR_INVALID,
+			  "there are several roots; give an absolute path (for a job, 'cwd') in "
+			  "one of: %s",
+			  choices);
+	else
+		error_set(error, ERR_DENIED, NO_ROOTS);
+	return NULL;
 }
 
 Strings cage_roots(const Cage *cage)
@@ -61,4 +106,18 @@ Strings cage_roots(const Cage *cage)
 Strings cage_read_roots(const Cage *cage)
 {
 	return (Strings)cage->read_roots;
+}
+
+const char *cage_shorten(const Cage *cage, const char *path)
+{
+	const char *rest;
+
+	if (!cage->start || !path_is_within(path, cage->start))
+		return path;
+	rest = path + strlen(cage->start);
+	rest += *rest == '/';
+	/* A folder named "~" would read as the home folder. */
+	if (rest[0] == '~' && (rest[1] == '/' || !rest[1]))
+		return path;
+	return *rest ? rest : ".";
 }

@@ -48,6 +48,12 @@ typedef enum {
  */
 Access cage_judge(const Cage *cage, const char *path);
 
+/*
+ * What protected names in the canonical `folder` stand for, and cage_judge() cannot know: the
+ * targets of those that are links, and of a `.git` pointer file. They are read-only. May be NULL.
+ */
+GStrv cage_stand_ins(const Cage *cage, const char *folder);
+
 typedef struct {
 	char *path;    /* canonical, links followed */
 	GBytes *bytes; /* undecoded, with a NUL after the end; NULL when the file does not exist */
@@ -82,3 +88,16 @@ typedef bool (*CageVisit)(void *data, const char *path, const struct stat *statu
  */
 bool cage_walk(const Cage *cage, const char *path, GCancellable *cancel, CageVisit visit,
 	       void *data, GError **error);
+
+/* The same, but faster: `status` is NULL. */
+bool cage_walk_names(const Cage *cage, const char *path, GCancellable *cancel, CageVisit visit,
+		     void *data, GError **error);
+
+typedef struct {
+	char *name;
+	struct stat status; /* of a link itself */
+	Access access;
+} CageEntry;
+
+/* Every CageEntry of a folder, in the order of their names. */
+GArray *cage_list(const Cage *cage, const char *path, GError **error);

@@ -14,3 +14,18 @@ Seen *seen_new(const char *text);
 char *seen_print(const Seen *seen);
 void seen_free(Seen *seen);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Seen, seen_free)
+
+typedef enum {
+	SEEN_NOTHING,
+	SEEN_STALE, /* something of an earlier content */
+	SEEN_PART,
+	SEEN_ALL,
+} SeenState;
+
+/* Notes that bytes `from` to `to` of the `length` that this content shows as were shown. */
+void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize to, gsize length);
+
+/* Notes the job's own change: it knows the new content wholly, or else only in part. */
+void seen_change(Seen *seen, const char *path, GBytes *content, bool wholly);
+
+SeenState seen_state(const Seen *seen, const char *path, GBytes *content);

@@ -1,0 +1,57 @@
+/* What the files that make up the cage share. Nothing outside this folder includes it. */
+#pragma once
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "cage/cage.h"
+
+/* All paths are canonical. */
+struct Cage {
+	Config *config;
+	GStrv roots, read_roots;
+	GStrv closed; /* the gateway's own files */
+	char *start;  /* NULL when the roots leave it open */
+	char *home, *ssh;
+};
+
+#define NO_ROOTS                                                                                   \
+	"no folder is granted; add one to \"roots\" in the configuration, start the gateway "      \
+	"with 'geselle serve --root DIR', or run 'geselle stdio' in the project"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
+/* Opening a FIFO or a terminal this way neither blocks nor adopts it. */
+#define O_PEEK (O_RDONLY | O_NONBLOCK | O_NOCTTY)
+
+/* Opens `path` unless any part of it is a link (ELOOP), so that its name says what was opened. */
+int disk_open(int folder, const char *path, int flags);
+
+/* An absolute path with "..", "." and links resolved; its end need not exist. Sets errno. */
+char *disk_canonical(const char *path);
+
+/* All of an open file, with a NUL after the end. Sets errno: EFBIG past `limit` bytes. */
+GBytes *disk_read(int fd, const struct stat *status, gsize limit);
+
+/* The text of a small regular file that is no link, or NULL. */
+char *disk_peek(int folder, const char *path);
+
+/* The folder that the `.git` pointer file in `folder` names, or NULL. */
+char *disk_git_pointer(const char *folder);
+
+/* cage_judge() as a check, whose error gives the reason. */
+bool policy_require(const Cage *cage, const char *path, Access wanted, GError **error);
+
+/* Refuses a canonical path that a protected name stands for, such as a link's target. */
+bool policy_check_stand_ins(const Cage *cage, const char *path, GError **error);
+
+/* Whether a file with several hard links may be read. */
+bool policy_trusts_links(const Cage *cage, const char *path, const struct stat *status);
+
+/* The innermost root that holds the canonical `path`, or NULL. */
+const char *policy_root(const Cage *cage, const char *path, Access *access);
+
+/* ERR_NOT_FOUND for a canonical path, naming files that may have been meant. Returns false. */
+bool suggest_path(const Cage *cage, const char *path, GError **error);

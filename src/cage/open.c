@@ -1,0 +1,194 @@
+/*
+ * From a typed path to an open file. Whatever is opened is opened by a canonical name that has been
+ * judged, with links forbidden: a link swapped in after the judgement makes the open fail.
+ */
+#include "cage/inside.h"
+
+typedef struct {
+	char *path; /* canonical */
+	int fd;	    /* -1 when nothing is there */
+	struct stat status;
+} Opened;
+
+static void opened_clear(Opened *opened)
+{
+	g_free(opened->path);
+	fd_close(&opened->fd);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Opened, opened_clear)
+
+static char *make_absolute(const Cage *cage, const char *path, GError **error)
+{
+	const char *start;
+
+	if (strnlen(path, PATH_MAX) == PATH_MAX) {
+		error_set(error, ERR_LIMIT, "the path is longer than %d bytes; name a file",
+			  PATH_MAX);
+		return NULL;
+	}
+	if (path[0] == '/' || (path[0] == '~' && (path[1] == '/' || !path[1])))
+		return path_expand(path);
+	start = cage_start(cage, error);
+	return start ? g_strconcat(start, "/", path, NULL) : NULL;
+}
+
+/* Whether a path is canonical, provided that no link is in it. */
+static bool looks_canonical(const char *path)
+{
+	for (const char *name = path; (name = strchr(name, '/'));) {
+		gsize dots = strspn(++name, ".");
+
+		if (dots <= 2 && (name[dots] == '/' || !name[dots]))
+			return false;
+	}
+	return true;
+}
+
+static bool report_failure(const Cage *cage, const char *path, GError **error)
+{
+	const char *name = cage_shorten(cage, path);
+
+	if (errno == ELOOP)
+		return error_set(error, ERR_CONFLICT,
+				 "'%s' is a link that loops or keeps changing; name the real file",
+				 name);
+	if (errno == ENOTDIR)
+		return error_set(error, ERR_INVALID,
+				 "'%s' lies beneath a file, not a folder; check the path", name);
+	if (errno == ENOSYS)
+		return error_set(error, ERR_IO, "openat2() is missing; use Linux 5.6 or later");
+	return error_set_errno(error, "cannot open '%s'", name);
+}
+
+/* An absent file is a success. Most paths have no link in them, and take one call. */
+static bool open_judged(const Cage *cage, const char *typed, Access wanted, int flags,
+			Opened *opened, GError **error)
+{
+	g_autofree char *path = make_absolute(cage, typed, error);
+	bool direct = path && looks_canonical(path) && cage_judge(cage, path) >= wanted;
+
+	opened->fd = direct ? disk_open(AT_FDCWD, path, flags) : -1;
+	if (!path)
+		return false;
+	if (direct && (opened->fd >= 0 || errno != ELOOP)) {
+		opened->path = g_steal_pointer(&path);
+	} else {
+		g_autofree char *named = g_canonicalize_filename(path, NULL);
+		Access granted;
+
+		opened->path = disk_canonical(path);
+		if (!opened->path)
+			return report_failure(cage, path, error);
+		if (!policy_require(cage, opened->path, wanted, error))
+			return false;
+		/* A link named ".env" or ".claude" says what its target is. */
+		if (policy_root(cage, named, &granted) &&
+		    !policy_require(cage, named, wanted, error))
+			return false;
+		opened->fd = disk_open(AT_FDCWD, opened->path, flags);
+	}
+	if (opened->fd < 0 ? errno == ENOENT : fstat(opened->fd, &opened->status) == 0)
+		return true;
+	return report_failure(cage, opened->path, error);
+}
+
+static bool take_content(const Cage *cage, Opened *opened, CageFile *file, GError **error)
+{
+	const char *name = cage_shorten(cage, opened->path);
+	int limit = cage->config->limits.file_bytes;
+
+	if (S_ISDIR(opened->status.st_mode))
+		return error_set(error, ERR_INVALID, "'%s' is a folder; name a file in it", name);
+	if (!S_ISREG(opened->status.st_mode))
+		return error_set(error, ERR_INVALID, "'%s' is a pipe or a device; name a file",
+				 name);
+	if (opened->status.st_nlink > 1 &&
+	    !policy_trusts_links(cage, opened->path, &opened->status))
+		return error_set(error, ERR_DENIED,
+				 "'%s' is a hard link, perhaps to a closed file; have the user "
+				 "replace it by a copy, or list its name in 'files.readable'",
+				 name);
+	file->bytes = disk_read(opened->fd, &opened->status, limit);
+	if (!file->bytes && errno == EFBIG)
+		return error_set(error, ERR_LIMIT,
+				 "'%s' is larger than %d bytes; work without it, or have the user "
+				 "raise 'limits.file_bytes'",
+				 name, limit);
+	if (!file->bytes)
+		return error_set_errno(error, "cannot read '%s'", name);
+	file->mode = opened->status.st_mode & ALLPERMS;
+	file->path = g_steal_pointer(&opened->path);
+	return true;
+}
+
+void cage_file_clear(CageFile *file)
+{
+	g_free(file->path);
+	g_bytes_unref(file->bytes);
+	*file = (CageFile){ 0 };
+}
+
+bool cage_read(const Cage *cage, const char *path, CageFile *file, GError **error)
+{
+	g_auto(Opened) opened = { .fd = -1 };
+
+	if (!open_judged(cage, path, ACCESS_READ, O_PEEK, &opened, error))
+		return false;
+	if (opened.fd < 0)
+		return suggest_path(cage, opened.path, error);
+	return take_content(cage, &opened, file, error);
+}
+
+/* Renaming a new file into place would get round both of these. */
+static bool check_replaceable(const Cage *cage, const Opened *opened, GError **error)
+{
+	const char *name = cage_shorten(cage, opened->path);
+
+	if (!S_ISREG(opened->status.st_mode))
+		return true;
+	if (opened->status.st_nlink > 1)
+		return error_set(error, ERR_DENIED,
+				 "'%s' is a hard link, which a change would break; leave that "
+				 "change to the user",
+				 name);
+	if (!(opened->status.st_mode & 0222) || access(opened->path, W_OK) != 0)
+		return error_set(error, ERR_DENIED,
+				 "'%s' is read-only on disk; leave it, or have the user make it "
+				 "writable",
+				 name);
+	return true;
+}
+
+bool cage_prepare(const Cage *cage, const char *path, CageFile *file, GError **error)
+{
+	g_auto(Opened) opened = { .fd = -1 };
+
+	if (!open_judged(cage, path, ACCESS_WRITE, O_PEEK, &opened, error) ||
+	    !policy_check_stand_ins(cage, opened.path, error))
+		return false;
+	if (opened.fd >= 0)
+		return check_replaceable(cage, &opened, error) &&
+		       take_content(cage, &opened, file, error);
+	if (g_str_has_suffix(path, "/") || strv_has((Strings)cage->roots, opened.path))
+		return error_set(error, ERR_INVALID,
+				 "'%s' names a folder; write a file in it, which makes the folder",
+				 path);
+	file->path = g_steal_pointer(&opened.path);
+	return true;
+}
+
+char *cage_resolve(const Cage *cage, const char *path, struct stat *status, GError **error)
+{
+	g_auto(Opened) opened = { .fd = -1 };
+
+	if (!open_judged(cage, path, ACCESS_READ, O_PATH, &opened, error))
+		return NULL;
+	if (opened.fd < 0) {
+		suggest_path(cage, opened.path, error);
+		return NULL;
+	}
+	if (status)
+		*status = opened.status;
+	return g_steal_pointer(&opened.path);
+}

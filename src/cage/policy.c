@@ -1,0 +1,307 @@
+/* The one list of protected paths. Case is ignored, as some file systems ignore it. */
+#include "cage/inside.h"
+
+/* clang-format off */
+
+/* Closed, but for a root beneath one. */
+static const char *const system_folders[] = {
+	"/etc", "/root", "/var/log", "/boot", "/sys", "/dev", "/run/user", "/run/secrets", NULL
+};
+
+/* Likewise, within the home folder. */
+static const char *const home_secrets[] = {
+	".azure", ".cargo/credentials", ".cargo/credentials.toml", ".codex/auth.json",
+	".config/chromium", ".config/gcloud", ".config/gh", ".config/google-chrome", ".docker",
+	".kube", ".local/share/keyrings", ".local/share/opencode", ".mozilla", ".npmrc",
+	".password-store", ".cache/huggingface/token", NULL
+};
+
+/* Read-only within the home folder, but for a root beneath one. */
+static const char *const home_programs[] = { ".config", ".local", ".cargo/bin", "bin", NULL };
+
+/* Patterns of names are lower case, and may have a star at one end. */
+static const char *const secret_names[] = {
+	".env", ".env.*", ".env-*", ".env_*", "*.env", ".dev.vars",
+	"*.pem", "*.key", "*.p12", "*.pfx", "*.p8", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
+	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh", ".gnupg", ".aws",
+	".netrc", ".pgpass", ".pypirc", ".git-credentials", ".credentials.json", ".vault-token",
+	".bash_history", ".zsh_history", NULL
+};
+
+/* What looks like one of those and is meant for all to see. */
+static const char *const public_names[] = {
+	"*.example", "*.sample", "*.template", "*.dist", "*.pub", "example.env", "sample.env",
+	"*cert.pem", "*chain.pem", "ca.pem", "*.pub.pem", "public.pem", NULL
+};
+
+/* What makes a program run code merely because it is there. */
+static const char *const protected_names[] = {
+	/* Git ("git~1" is its short name on Windows drives) and its hook managers */
+	".git", "git~1", ".gitmodules", ".gitconfig", ".githooks", ".husky", ".hg",
+	".pre-commit-config.yaml", "lefthook.yml", "lefthook-local.yml", ".lefthook*",
+	/* agents */
+	".mcp.json", ".claude", ".claude.json", ".codex", ".opencode", "opencode.json",
+	"opencode.jsonc", ".cursor", ".gemini", ".qwen", ".windsurf", ".continue", ".roo", ".kiro",
+	".pi", ".hermes", ".agents", ".aider.conf.yml", ".crush.json", "crush.json",
+	/* editors */
+	".vscode", "*.code-workspace", ".idea", ".zed", ".helix", ".devcontainer",
+	".devcontainer.json", ".vim", ".vimrc", ".exrc", ".nvimrc", ".nvim.lua", ".lazy.lua",
+	".emacs", ".emacs.d", ".dir-locals.el", ".gdbinit", ".lldbinit",
+	/* shells */
+	".envrc", ".direnv", "mise.toml", ".mise.toml", "mise.local.toml", ".profile", ".bashrc*",
+	".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".zshrc", ".zshenv",
+	".zprofile", ".zlogin", ".zlogout", ".oh-my-zsh", ".kshrc", ".cshrc", ".tcshrc", ".login",
+	".xprofile", ".xinitrc", ".xsession", ".tmux.conf", ".ripgreprc", NULL
+};
+
+/* clang-format on */
+
+typedef enum {
+	RULE_OUTSIDE,
+	RULE_GATEWAY,
+	RULE_SYSTEM,
+	RULE_SECRET,
+	RULE_READ_ROOT,
+	RULE_PROTECTED,
+	RULE_FREE,
+} Rule;
+
+static const struct {
+	Access access;
+	const char *reason;
+} rules[] = {
+	[RULE_OUTSIDE] = { ACCESS_NONE, "is outside the roots" },
+	[RULE_GATEWAY] = { ACCESS_NONE, "is closed: it belongs to the gateway; work without it" },
+	[RULE_SYSTEM] = { ACCESS_NONE, "is closed: it is a system or private folder; only a "
+				       "project folder beneath it can be a root" },
+	[RULE_SECRET] = { ACCESS_NONE, "is closed: it may hold secrets; work without it, or have "
+				       "the user list its name in 'files.readable'" },
+	[RULE_READ_ROOT] = { ACCESS_READ,
+			     "is read-only: it lies in a read root; leave it as it is" },
+	[RULE_PROTECTED] = { ACCESS_READ, "is read-only: Git, an agent, an editor or a shell may "
+					  "run it; leave that change to the user" },
+	[RULE_FREE] = { ACCESS_WRITE },
+};
+
+static bool name_matches(Strings patterns, const char *name, gsize length)
+{
+	for (; *patterns; patterns++) {
+		const char *pattern = *patterns;
+		gsize size;
+
+		if (pattern[0] != '*' && (pattern[0] != name[0] || pattern[1] != name[1]))
+			continue;
+		size = strlen(pattern) - 1;
+		if (size > length)
+			continue;
+		if (pattern[0] == '*'
+			    ? memcmp(name + length - size, pattern + 1, size) == 0
+			    : memcmp(name, pattern, pattern[size] == '*' ? size : size + 2) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool listed(GStrv patterns, const char *name, gsize length)
+{
+	g_autofree char *lower = patterns ? g_ascii_strdown(name, length) : NULL;
+
+	strv_foreach(pattern, patterns) {
+		g_autofree char *wanted = g_ascii_strdown(*pattern, -1);
+
+		if (g_pattern_match_simple(wanted, lower))
+			return true;
+	}
+	return false;
+}
+
+static Rule judge_name(const Cage *cage, const char *name, gsize length)
+{
+	const FilesConfig *files = &cage->config->files;
+	char lower[NAME_MAX + 2];
+
+	/* Windows drives drop dots and spaces from the end of a name. */
+	while (length > 1 && (name[length - 1] == '.' || name[length - 1] == ' '))
+		length--;
+	length = MIN(length, NAME_MAX);
+	for (gsize i = 0; i < length; i++)
+		lower[i] = name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i];
+	lower[length] = lower[length + 1] = '\0';
+	if (name_matches(secret_names, lower, length) &&
+	    !name_matches(public_names, lower, length) && !listed(files->readable, lower, length))
+		return RULE_SECRET;
+	if (name_matches(protected_names, lower, length) || listed(files->protected, lower, length))
+		return RULE_PROTECTED;
+	return RULE_FREE;
+}
+
+/* What follows `folder` in `path`: "" or "/...". NULL when it lies elsewhere. */
+static const char *beyond(const char *path, const char *folder)
+{
+	gsize length = strlen(folder);
+
+	if (strncasecmp(path, folder, length) != 0)
+		return NULL;
+	return !path[length] || path[length] == '/' ? path + length : NULL;
+}
+
+/* Whether `folder` holds `path`, whose root ends at `root_end` and is not beneath that folder. */
+static bool encloses(const char *folder, const char *path, const char *root_end)
+{
+	const char *rest = beyond(path, folder);
+
+	return rest && rest >= root_end;
+}
+
+static bool any_encloses(Strings folders, const char *path, const char *root_end)
+{
+	strv_foreach(folder, folders) {
+		if (encloses(*folder, path, root_end))
+			return true;
+	}
+	return false;
+}
+
+static Rule judge_place(const Cage *cage, const char *path, const char *root_end)
+{
+	const char *in_home = beyond(path, cage->home);
+
+	if (any_encloses((Strings)cage->closed, path, path))
+		return RULE_GATEWAY;
+	if (beyond(path, "/proc") || any_encloses(system_folders, path, root_end) ||
+	    encloses(cage->ssh, path, root_end))
+		return RULE_SYSTEM;
+	if (in_home && *in_home && any_encloses(home_secrets, in_home + 1, root_end))
+		return RULE_SYSTEM;
+	if (in_home && *in_home && any_encloses(home_programs, in_home + 1, root_end))
+		return RULE_PROTECTED;
+	return strcasestr(path, "/.git/") ? RULE_PROTECTED : RULE_FREE;
+}
+
+const char *policy_root(const Cage *cage, const char *path, Access *access)
+{
+	const char *inner = NULL;
+
+	for (Access kind = ACCESS_WRITE; kind >= ACCESS_READ; kind--) {
+		strv_foreach(root, kind == ACCESS_WRITE ? cage->roots : cage->read_roots) {
+			if (path_is_within(path, *root) &&
+			    (!inner || path_is_within(*root, inner))) {
+				inner = *root;
+				*access = kind;
+			}
+		}
+	}
+	return inner;
+}
+
+/* Names count from the root's own on: a project may well lie in ".claude/worktrees". */
+static Rule judge(const Cage *cage, const char *path)
+{
+	Access access;
+	const char *root = policy_root(cage, path, &access);
+	Rule rule;
+
+	if (!root)
+		return RULE_OUTSIDE;
+	rule = judge_place(cage, path, path + strlen(root));
+	if (access == ACCESS_READ)
+		rule = MIN(rule, RULE_READ_ROOT);
+	for (const char *end = path + (strrchr(root, '/') - root); *end;) {
+		const char *name = end + 1;
+		Rule own;
+
+		end = strchrnul(name, '/');
+		own = judge_name(cage, name, end - name);
+		rule = MIN(rule, own);
+	}
+	return rule;
+}
+
+Access cage_judge(const Cage *cage, const char *path)
+{
+	return rules[judge(cage, path)].access;
+}
+
+bool policy_require(const Cage *cage, const char *path, Access wanted, GError **error)
+{
+	Rule rule = judge(cage, path);
+	g_autofree char *roots = NULL;
+
+	if (rules[rule].access >= wanted)
+		return true;
+	if (rule != RULE_OUTSIDE)
+		return error_set(error, ERR_DENIED, "'%s' %s", cage_shorten(cage, path),
+				 rules[rule].reason);
+	if (!*cage->roots && !*cage->read_roots)
+		return error_set(error, ERR_DENIED, NO_ROOTS);
+	roots = strv_join((Strings)(*cage->roots ? cage->roots : cage->read_roots), ", ");
+	return error_set(error, ERR_DENIED, "'%s' %s; use a path within %s", path,
+			 rules[rule].reason, roots);
+}
+
+bool policy_trusts_links(const Cage *cage, const char *path, const struct stat *status)
+{
+	const char *name = strrchr(path, '/') + 1;
+	bool packaged = strstr(path, "/node_modules/") || strstr(path, "/site-packages/") ||
+			path_is_within(path, "/nix/store") || path_is_within(path, "/usr");
+
+	return (packaged && status->st_mode & S_IROTH) ||
+	       listed(cage->config->files.readable, name, strlen(name));
+}
+
+GStrv cage_stand_ins(const Cage *cage, const char *folder)
+{
+	g_autofree char *repository = disk_git_pointer(folder);
+	g_autoptr(DIR) entries = opendir(folder);
+	GStrv found = NULL;
+
+	if (repository)
+		strv_add(&found, repository);
+	for (struct dirent *entry; entries && (entry = readdir(entries));) {
+		g_autofree char *link = NULL, *target = NULL;
+
+		if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) ||
+		    judge_name(cage, entry->d_name, strlen(entry->d_name)) == RULE_FREE)
+			continue;
+		link = g_build_filename(folder, entry->d_name, NULL);
+		target = disk_canonical(link);
+		if (target && !path_is_within(folder, target))
+			strv_add(&found, target);
+	}
+	return found;
+}
+
+static bool holds(const char *folder, const char *name, const char *path)
+{
+	g_autofree char *entry = g_build_filename(folder, name, NULL);
+
+	return beyond(path, entry) || access(entry, F_OK) == 0;
+}
+
+/* Git takes any folder with these for a repository, and obeys the "config" in it. */
+static bool is_or_becomes_repository(const char *folder, const char *path)
+{
+	return holds(folder, "HEAD", path) &&
+	       (holds(folder, "commondir", path) ||
+		(holds(folder, "objects", path) && holds(folder, "refs", path)));
+}
+
+bool policy_check_stand_ins(const Cage *cage, const char *path, GError **error)
+{
+	g_autofree char *folder = g_strdup(path);
+	Access access;
+
+	for (char *slash; (slash = strrchr(folder, '/')) > folder;) {
+		g_auto(GStrv) targets = NULL;
+
+		*slash = '\0';
+		if (!policy_root(cage, folder, &access))
+			break;
+		targets = cage_stand_ins(cage, folder);
+		if (any_encloses((Strings)targets, path, path) ||
+		    is_or_becomes_repository(folder, path))
+			return error_set(error, ERR_DENIED, "'%s' %s", cage_shorten(cage, path),
+					 rules[RULE_PROTECTED].reason);
+	}
+	return true;
+}

@@ -1,0 +1,98 @@
+#include "cage/seen.h"
+
+#include "base/record.h"
+
+/* A stretch of one file that was shown. Those of a file neither touch nor differ in `hash`. */
+typedef struct {
+	char *path; /* escaped, since it need not be UTF-8 */
+	char *hash;
+	int from, to;
+	bool whole;
+} Sight;
+
+struct Seen {
+	GPtrArray *sights;
+};
+
+/* clang-format off */
+static const Record sight_record = RECORD(Sight,
+	FIELD(Sight, path, STRING, .required = true),
+	FIELD(Sight, hash, STRING, .required = true),
+	FIELD(Sight, from, INT),
+	FIELD(Sight, to, INT),
+	FIELD(Sight, whole, BOOL));
+
+static const Record seen_record = RECORD(Seen,
+	FIELD(Seen, sights, LIST, .record = &sight_record));
+/* clang-format on */
+
+Seen *seen_new(const char *text)
+{
+	g_autoptr(Seen) seen = g_new0(Seen, 1);
+
+	/* To have seen nothing is always safe. */
+	if (!record_parse(&seen_record, text ? text : "{}", seen, NULL))
+		return seen_new(NULL);
+	return g_steal_pointer(&seen);
+}
+
+char *seen_print(const Seen *seen)
+{
+	return record_print(&seen_record, seen);
+}
+
+void seen_free(Seen *seen)
+{
+	if (seen)
+		record_clear(&seen_record, seen);
+	g_free(seen);
+}
+
+void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize to, gsize length)
+{
+	Sight *sight = g_new(Sight, 1);
+
+	*sight = (Sight){ g_strescape(path, NULL),
+			  g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, content), from, to };
+	for (guint i = seen->sights->len; i-- > 0;) {
+		Sight *earlier = seen->sights->pdata[i];
+
+		if (!g_str_equal(earlier->path, sight->path))
+			continue;
+		if (g_str_equal(earlier->hash, sight->hash)) {
+			if (!earlier->whole &&
+			    (earlier->to < sight->from || earlier->from > sight->to))
+				continue;
+			sight->from = MIN(sight->from, earlier->from);
+			sight->to = MAX(sight->to, earlier->to);
+			sight->whole |= earlier->whole;
+		}
+		record_clear(&sight_record, earlier);
+		g_free(g_ptr_array_steal_index(seen->sights, i));
+	}
+	sight->whole |= sight->from == 0 && (gsize)sight->to >= length;
+	g_ptr_array_add(seen->sights, sight);
+}
+
+void seen_change(Seen *seen, const char *path, GBytes *content, bool wholly)
+{
+	seen_add(seen, path, content, 0, 0, wholly ? 0 : G_MAXSIZE);
+}
+
+SeenState seen_state(const Seen *seen, const char *path, GBytes *content)
+{
+	g_autofree char *escaped = g_strescape(path, NULL);
+
+	for (guint i = seen->sights->len; i-- > 0;) {
+		const Sight *sight = seen->sights->pdata[i];
+		g_autofree char *hash = NULL;
+
+		if (!g_str_equal(sight->path, escaped))
+			continue;
+		hash = content ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, content) : NULL;
+		if (g_strcmp0(hash, sight->hash) != 0)
+			return SEEN_STALE;
+		return sight->whole ? SEEN_ALL : SEEN_PART;
+	}
+	return SEEN_NOTHING;
+}

@@ -1,0 +1,76 @@
+/* A wrong path costs a slow model a round; naming the right one saves the next. */
+#include "cage/inside.h"
+
+#define MAX_VISITS 5000
+#define MAX_SUGGESTIONS 3
+
+typedef struct {
+	const Cage *cage;
+	const char *wanted; /* as the model sees it */
+	int visits;
+	guint best; /* the score of the paths kept; lower is nearer */
+	GStrv paths;
+} Hunt;
+
+static const char *last_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+/* 0 for the same name elsewhere, more for misspellings and other extensions. */
+static guint score(const char *wanted, const char *name)
+{
+	gsize length = strlen(wanted), stem = strcspn(wanted + 1, ".") + 1;
+	guint tolerance = MIN(length / 4, 2), distance;
+
+	if ((gsize)labs((long)strlen(name) - (long)length) <= tolerance &&
+	    (distance = text_distance(wanted, name)) <= tolerance)
+		return distance;
+	return g_ascii_strncasecmp(wanted, name, stem) == 0 && name[stem] == '.' ? 2 : G_MAXUINT;
+}
+
+static void consider(Hunt *hunt, const char *path)
+{
+	guint own = score(last_name(hunt->wanted), last_name(path));
+
+	if (own < hunt->best) {
+		g_clear_pointer(&hunt->paths, g_strfreev);
+		hunt->best = own;
+	}
+	if (own == hunt->best && (!hunt->paths || g_strv_length(hunt->paths) < MAX_SUGGESTIONS))
+		strv_add(&hunt->paths, path);
+}
+
+static bool visit(void *data, const char *path, const struct stat *status)
+{
+	Hunt *hunt = data;
+	const char *shown = cage_shorten(hunt->cage, path);
+	g_autofree char *folder = g_path_get_dirname(shown);
+
+	consider(hunt, shown);
+	if (!g_str_equal(folder, "."))
+		consider(hunt, folder);
+	return ++hunt->visits < MAX_VISITS;
+}
+
+bool suggest_path(const Cage *cage, const char *path, GError **error)
+{
+	Hunt hunt = { cage, cage_shorten(cage, path), .best = G_MAXUINT - 1 };
+	g_autofree char *list = NULL;
+	Access access;
+	const char *top = policy_root(cage, path, &access);
+
+	if (cage->start && path_is_within(path, cage->start))
+		top = cage->start;
+	if (error && top)
+		cage_walk_names(cage, top, NULL, visit, &hunt, NULL);
+	if (!hunt.paths)
+		return error_set(error, ERR_NOT_FOUND, "'%s' does not exist; ls shows what does",
+				 hunt.wanted);
+	list = strv_join((Strings)hunt.paths, "' or '");
+	g_strfreev(hunt.paths);
+	return error_set(error, ERR_NOT_FOUND, "'%s' does not exist; did you mean '%s'?",
+			 hunt.wanted, list);
+}
