@@ -63,6 +63,10 @@ static void configure(Exchange *exchange, struct curl_slist *headers)
 #else
 	curl_easy_setopt(curl, CURLOPT_PROTOCOLS, CURLPROTO_HTTP | CURLPROTO_HTTPS);
 #endif
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+	/* Else a timeout or a cancellation waits for a name lookup that hangs. */
+	curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
+#endif
 	curl_easy_setopt(curl, CURLOPT_PROXY, "");
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
@@ -122,12 +126,26 @@ static void read_head(CURL *curl, HttpResponse *response)
 	response->retry_after_seconds = CLAMP(retry_after, 0, 3600);
 }
 
+char *http_redact(const char *url)
+{
+	const char *scheme_end = strstr(url, "://");
+	const char *host = scheme_end ? scheme_end + strlen("://") : url;
+	/* People leave '/' and '#' in passwords unescaped; only "/@" is more likely part of a path.
+	 */
+	const char *at = strrchr(host, '@');
+	const char *shown = at && at > host && at[-1] != '/' ? at + 1 : host;
+
+	return g_strdup_printf("%.*s%.*s", (int)(host - url), url, (int)strcspn(shown, "?#"),
+			       shown);
+}
+
 static bool judge(const Exchange *exchange, CURLcode result, GError **error)
 {
-	const char *url = exchange->request->url;
+	g_autofree char *url = NULL;
 
 	if (result == CURLE_OK || exchange->stopped)
 		return true;
+	url = http_redact(exchange->request->url);
 	if (g_cancellable_is_cancelled(exchange->request->cancel))
 		return error_set(error, ERR_CANCELLED, "the request to %s was cancelled", url);
 	if (exchange->too_big)
@@ -157,8 +175,8 @@ bool http_send(const HttpRequest *request, HttpResponse *response, GError **erro
 	strv_foreach(header, request->headers) {
 		if (strpbrk(*header, "\r\n"))
 			return error_set(error, ERR_INVALID,
-					 "a header for %s holds a line end; check the API key",
-					 request->url);
+					 "header '%.*s' holds a line end; check the API key",
+					 (int)strcspn(*header, ":\r\n"), *header);
 	}
 	g_once(&once, initialise, NULL);
 	strv_foreach(header, request->headers)

@@ -39,5 +39,8 @@ typedef struct {
  */
 bool http_send(const HttpRequest *request, HttpResponse *response, GError **error);
 
+/* `url` as messages may show it: without credentials, query and fragment. */
+char *http_redact(const char *url);
+
 void http_response_clear(HttpResponse *response);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HttpResponse, http_response_clear)

@@ -1,0 +1,132 @@
+/* web_search and web_fetch. */
+#include "tools/catalog.h"
+#include "web/fetch.h"
+#include "web/search.h"
+#include "web/shelf.h"
+#include "web/url.h"
+
+/* What a part leaves free for the lines about paging. */
+#define NOTE_BYTES 160
+
+/* Where the part that begins at `start` ends: at a line end or a space, if one is near. */
+static gsize part_end(const char *text, gsize length, gsize start, gsize room)
+{
+	if (length - start <= room)
+		return length;
+	strv_foreach(gap, STRINGS("\n", " ")) {
+		const char *found = memrchr(text + start + room - room / 4, **gap, room / 4);
+
+		if (found)
+			return found + 1 - text;
+	}
+	return text_fit(text, length, start + room);
+}
+
+static bool show_part(GBytes *page, gsize offset, gsize limit, GString *out, GError **error)
+{
+	gsize length, start, end;
+	const char *text = g_bytes_get_data(page, &length);
+
+	if (offset && offset >= length)
+		return error_set(
+			error, ERR_INVALID,
+			"offset %zu is past the end of the page's %zu bytes; use a smaller one",
+			offset, length);
+	if (!length) {
+		g_string_append(out, "[the page has no text; it may need JavaScript to show any]");
+		return true;
+	}
+	start = text_fit(text, length, offset);
+	end = part_end(text, length, start, MAX(limit, 2 * NOTE_BYTES) - NOTE_BYTES);
+	g_string_append_len(out, text + start, end - start);
+	if (end < length)
+		g_string_append_printf(out, "\n[bytes %zu-%zu of %zu; go on with offset=%zu]",
+				       start, end, length, end);
+	else if (start)
+		g_string_append_printf(out, "\n[bytes %zu-%zu of %zu; the end]", start, end,
+				       length);
+	return true;
+}
+
+static bool run_fetch(const Call *call, json_object *args, GString *out, GError **error)
+{
+	const char *address = json_get_string(args, "url");
+	gint64 offset = json_get_int(args, "offset", -1);
+	g_autoptr(GBytes) page = NULL;
+	g_autoptr(GUri) url = NULL;
+	gsize anchor = 0;
+	GString *text;
+
+	if (!url_check_secrets(call->config, address, error) || !(url = url_parse(address, error)))
+		return false;
+	if (offset > 0 && (page = shelf_get(call->config, url)))
+		return show_part(page, offset, call->output_limit, out, error);
+	text = fetch_text(call->config, url, call->cancel, &anchor, error);
+	if (!text)
+		return false;
+	page = g_string_free_to_bytes(text);
+	if (g_bytes_get_size(page) + NOTE_BYTES > call->output_limit)
+		shelf_put(call->config, url, page);
+	else
+		anchor = 0;
+	if (offset > 0)
+		g_string_append(out,
+				"[fetched anew; if the page has changed, offsets have moved]\n");
+	return show_part(page, offset < 0 ? anchor : (gsize)offset, call->output_limit, out, error);
+}
+
+static bool run_search(const Call *call, json_object *args, GString *out, GError **error)
+{
+	return search_web(call->config, json_get_string(args, "query"), call->output_limit,
+			  call->cancel, out, error);
+}
+
+static bool can_search(const Config *config)
+{
+	return search_service(config) != NULL;
+}
+
+static const Param search_params[] = {
+	{ .name = "query",
+	  .type = PARAM_STRING,
+	  .required = true,
+	  .doc = "A few keywords.",
+	  .aliases = "q search search_query keywords text term" },
+	{ 0 },
+};
+
+static const Param fetch_params[] = {
+	{ .name = "url",
+	  .type = PARAM_STRING,
+	  .required = true,
+	  .doc = "An http or https address. A long page starts at its #fragment.",
+	  .aliases = "uri link href address page" },
+	{ .name = "offset",
+	  .type = PARAM_INT,
+	  .doc = "Byte to go on from, as the previous part said. Default: the start.",
+	  .brief = "To read on",
+	  .aliases = "start start_index cursor" },
+	{ 0 },
+};
+
+static const Tool tools[] = {
+	{ .name = "web_search",
+	  .doc = "Search the web: titles, addresses and snippets of the best results.",
+	  .brief = "Search the web",
+	  .aliases = "search search_web internet_search google web_suche",
+	  .params = search_params,
+	  .effects = EFFECT_NETWORK | EFFECT_WAITS,
+	  .run = run_search,
+	  .available = can_search },
+	{ .name = "web_fetch",
+	  .doc = "Read a public web page as compact Markdown, a part at a time. Text and JSON come "
+		 "as they are.",
+	  .brief = "Read a web page",
+	  .aliases = "fetch fetch_url fetch_page open_url read_url browse web_extract",
+	  .params = fetch_params,
+	  .effects = EFFECT_NETWORK | EFFECT_WAITS,
+	  .run = run_fetch },
+	{ 0 },
+};
+
+const Module web_module = { .name = "web", .tools = tools };
