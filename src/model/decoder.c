@@ -1,0 +1,157 @@
+#include "model/decoder.h"
+
+#include "base/error.h"
+#include "base/sse.h"
+#include "model/refusal.h"
+#include "model/runaway.h"
+#include "model/verdict.h"
+#include "model/wire.h"
+
+#define MAX_EVENT (16 << 20)
+
+struct Decoder {
+	const Question *question;
+	Draft *draft;
+	SseReader *events;
+	bool begun;
+	GString *document; /* when the server ignored "stream" */
+	Watch watch;
+	bool stopped; /* by us, with `verdict` */
+	Verdict verdict;
+};
+
+static bool wants_more(const Decoder *decoder)
+{
+	return !decoder->stopped && !decoder->draft->closed && !decoder->draft->failure;
+}
+
+static bool is_error(json_object *event)
+{
+	json_object *error = json_object_object_get(event, "error");
+
+	return json_object_is_type(error, json_type_object) || json_object_get_boolean(error) ||
+	       g_strcmp0(json_get_string(event, "type"), "error") == 0 ||
+	       g_strcmp0(json_get_string(event, "object"), "error") == 0;
+}
+
+static bool take_json(Decoder *decoder, const char *text, gsize length)
+{
+	g_autoptr(json_object) event = json_parse(text, length, NULL);
+	Draft *draft = decoder->draft;
+
+	if (!event)
+		return false;
+	if (is_error(event)) {
+		draft->failure = g_strndup(text, length);
+		return true;
+	}
+	wire_of(decoder->question->target)->take_event(draft, event, text);
+	decoder->stopped =
+		runaway_check(&decoder->watch, decoder->question, draft, &decoder->verdict);
+	return true;
+}
+
+/* To skip an event that cannot be read would leave a hole in a file. Other text is a ping. */
+static void take_line(Decoder *decoder, const char *line, gsize length)
+{
+	Draft *draft = decoder->draft;
+
+	if (strncmp(line, "[DONE]", strlen("[DONE]")) == 0) {
+		draft->closed = true;
+		draft->ending = MAX(draft->ending, ENDING_STOP);
+	} else if (*line == '{' && !take_json(decoder, line, length) && !draft->ending) {
+		draft->failure = g_strdup("an event is cut off or is not JSON");
+	}
+}
+
+static bool take_event(void *data, const char *name, const char *text, gsize length)
+{
+	Decoder *decoder = data;
+	const char *end = text + length, *stop;
+
+	if (g_str_equal(name, "error")) {
+		decoder->draft->failure = g_strdup(text);
+	} else if (!memchr(text, '\n', length) || !take_json(decoder, text, length)) {
+		/* Some servers leave out the blank line between events. */
+		for (; text < end && wants_more(decoder); text = stop + 1) {
+			text += strspn(text, " ");
+			stop = memchr(text, '\n', end - text);
+			stop = stop ? stop : end;
+			take_line(decoder, text, stop - text);
+		}
+	}
+	return wants_more(decoder);
+}
+
+Decoder *decoder_new(const Question *question)
+{
+	Decoder *decoder = g_new0(Decoder, 1);
+
+	decoder->question = question;
+	decoder->draft = draft_new();
+	decoder->events = sse_new(MAX_EVENT, take_event, decoder);
+	return decoder;
+}
+
+void decoder_free(Decoder *decoder)
+{
+	if (decoder->document)
+		g_string_free(decoder->document, TRUE);
+	sse_free(decoder->events);
+	draft_free(decoder->draft);
+	g_free(decoder);
+}
+
+bool decoder_feed(Decoder *decoder, const char *bytes, gsize length)
+{
+	g_autoptr(GError) error = NULL;
+
+	for (gsize i = 0; i < length && !decoder->begun; i++) {
+		decoder->begun = !g_ascii_isspace(bytes[i]);
+		if (bytes[i] == '{')
+			decoder->document = g_string_new(NULL);
+	}
+	if (!wants_more(decoder))
+		return false;
+	if (decoder->document)
+		return g_string_append_len(decoder->document, bytes, length)->len <= MAX_EVENT;
+	if (!sse_feed(decoder->events, bytes, length, &error) && error)
+		decoder->draft->failure = g_strdup(error->message);
+	return wants_more(decoder);
+}
+
+const Draft *decoder_draft(const Decoder *decoder)
+{
+	return decoder->draft;
+}
+
+bool decoder_is_reasoning(const Decoder *decoder)
+{
+	return decoder->watch.reasoning;
+}
+
+bool decoder_finish(Decoder *decoder, int max_tokens, Reply *reply, GError **error)
+{
+	const Target *target = decoder->question->target;
+	Draft *draft = decoder->draft;
+
+	if (decoder->document)
+		take_event(decoder, "", decoder->document->str, decoder->document->len);
+	else if (wants_more(decoder))
+		sse_flush(decoder->events);
+	reply->prompt_tokens = draft->prompt_tokens;
+	reply->cached_tokens = draft->cached_tokens;
+	reply->tokens = draft_tokens(draft);
+	if (draft->failure)
+		return refusal_explain(target->url, 200, draft->failure, reply, error);
+	if (!draft->ending && !decoder->stopped)
+		return error_set(error, ERR_UNAVAILABLE, "%s broke off its reply before the end",
+				 target->url);
+	/* vLLM calls a cut-off reply finished; only the count gives it away. */
+	if (max_tokens > 0 && draft->tokens >= max_tokens)
+		draft->ending = ENDING_CUT;
+	reply->model =
+		text_excerpt(text_is_blank(draft->model) ? target->model : draft->model, 200);
+	verdict_reach(decoder->question, draft, decoder->stopped ? &decoder->verdict : NULL, reply);
+	return true;
+}

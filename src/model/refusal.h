@@ -1,0 +1,13 @@
+/* Turns what a server says when it will not answer into one of our errors. */
+#pragma once
+
+#include "model/model.h"
+
+/* The sentence in an error's `body`, which may be JSON in any of the servers' shapes. */
+char *refusal_message(const char *body);
+
+/*
+ * Sets the error for `body` under the HTTP `status` (200: it came inside a stream), and in `reply`
+ * the context size, if it is told. Returns false.
+ */
+bool refusal_explain(const char *url, int status, const char *body, Reply *reply, GError **error);

@@ -1,0 +1,16 @@
+/* Watches a draft for generation that leads nowhere. */
+#pragma once
+
+#include "model/draft.h"
+
+typedef struct {
+	gsize next_look; /* in the draft's bytes */
+	bool reasoning;	 /* whether the model was reasoning at the last look */
+	gsize reasoning_length;
+} Watch;
+
+/*
+ * Whether the stream should be stopped, and with which verdict. Cheap enough for every event. What
+ * stands inside an argument is never taken for repetition: files do repeat themselves.
+ */
+bool runaway_check(Watch *watch, const Question *question, const Draft *draft, Verdict *verdict);

@@ -1,0 +1,189 @@
+#include "model/wire.h"
+
+#include "model/family.h"
+
+/* A request works without these. A complaint is about one when it holds its name or `word`. */
+static const struct {
+	const char *key, *word;
+} optional[] = {
+	{ "stream_options", "include_usage" },
+	{ "return_progress" },
+	{ "reasoning_effort", "think" },
+	{ "reasoning_effort", "reasoning" },
+	{ "reasoning", "think" },
+	{ "reasoning_content" },
+	{ "chat_template_kwargs", "enable_thinking" },
+	{ "tool_choice", "tool choice" },
+	{ "response_format", "json_schema" },
+	{ "text", "json_schema" },
+	{ "grammar" },
+	{ "temperature" },
+	{ "top_p" },
+	{ "store" },
+};
+
+#define VAGUE_COMPLAINT                                                                            \
+	"(unknown|unrecogni[sz]ed|unsupported|unexpected|extra|additional|invalid) "               \
+	"(request )?(field|param|argument|key|input|propert|option)"
+
+const Wire *wire_of(const Target *target)
+{
+	return g_strcmp0(target->api, "responses") == 0 ? &wire_responses : &wire_chat;
+}
+
+json_object *wire_add_item(json_object *list, const char *key, const char *value)
+{
+	json_object *item = json_object_new_object();
+
+	json_set_string(item, key, value);
+	json_object_array_add(list, item);
+	return item;
+}
+
+void wire_describe_tool(json_object *object, const ToolOffer *tool)
+{
+	json_set_string(object, "name", tool->name);
+	json_set_string(object, "description", tool->description);
+	json_object_object_add(object, "parameters", json_parse(tool->schema, -1, NULL));
+}
+
+void wire_describe_choices(json_object *object, Strings choices)
+{
+	json_object *schema = json_add_object(object, "schema");
+
+	json_set_string(object, "name", "choice");
+	json_set_string(schema, "type", "string");
+	json_set_strings(schema, "enum", choices);
+}
+
+bool wire_add_grammar(json_object *body, const Question *question)
+{
+	g_autoptr(GString) grammar = g_string_new("root ::= ");
+
+	if (!g_str_equal(question->target->server, "llama-server"))
+		return false;
+	strv_foreach(choice, question->choices) {
+		g_string_append(grammar, choice == question->choices ? "" : " | ");
+		json_quote(grammar, *choice, -1);
+	}
+	json_set_string(body, "grammar", grammar->str);
+	return true;
+}
+
+/* json-c would print 0.2 as 0.20000000000000001. */
+static void set_fraction(json_object *body, const char *key, double number)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	g_ascii_formatd(text, sizeof text, "%g", number);
+	json_object_object_add(body, key, json_object_new_double_s(number, text));
+}
+
+static bool uses_switch(const Question *question, const char *name)
+{
+	return question->reasoning && !g_str_equal(question->reasoning, "default") &&
+	       (!question->reasoning_switch || g_str_equal(question->reasoning_switch, name));
+}
+
+static void add_settings(json_object *body, const Question *question, const Family *family)
+{
+	const char *level = question->reasoning;
+
+	set_fraction(body, "temperature",
+		     question->temperature < 0 ? family->temperature : question->temperature);
+	set_fraction(body, "top_p", question->top_p < 0 ? family->top_p : question->top_p);
+	if (uses_switch(question, "template"))
+		family_set_variables(family, level, json_add_object(body, "chat_template_kwargs"));
+	if (question->tool_count && (question->must_call || question->choices))
+		json_set_string(body, "tool_choice", question->must_call ? "required" : "none");
+	wire_of(question->target)
+		->add_fields(body, question,
+			     uses_switch(question, "effort") ? family_effort(family, level) : NULL);
+}
+
+static void add_conversation(json_object *list, const Question *question, const Family *family)
+{
+	g_autofree char *line =
+		uses_switch(question, "prompt") ? family_line(family, question->reasoning) : NULL;
+
+	for (guint i = 0; i < question->messages->len; i++) {
+		Message message = *(Message *)question->messages->pdata[i];
+		g_autofree char *content = NULL;
+
+		if (!message.content)
+			message.content = "";
+		if (line && message_is(&message, "system"))
+			message.content = content =
+				g_strconcat(message.content, "\n\n", line, NULL);
+		wire_of(question->target)->add_message(list, &message, question->target->server);
+	}
+}
+
+json_object *wire_request(const Question *question)
+{
+	const Wire *wire = wire_of(question->target);
+	const Family *family = family_of(question->target->model);
+	g_autoptr(json_object) extra =
+		question->extra ? json_parse(question->extra, -1, NULL) : NULL;
+	json_object *body = json_object_new_object();
+
+	json_set_string(body, "model", question->target->model);
+	json_set_bool(body, "stream", true);
+	if (question->max_tokens > 0)
+		json_set_int(body, wire->limit_key, question->max_tokens);
+	add_settings(body, question, family);
+	if (json_object_is_type(extra, json_type_object))
+		json_merge(body, extra);
+	add_conversation(json_add_array(body, wire->list_key), question, family);
+	return body;
+}
+
+static bool remove_key(json_object *object, const char *key)
+{
+	bool present = json_object_object_get_ex(object, key, NULL);
+
+	json_object_object_del(object, key);
+	return present;
+}
+
+static bool remove_field(json_object *body, const char *key)
+{
+	json_object *messages = json_get(body, "messages", json_type_array);
+	bool removed = remove_key(body, key);
+
+	for (gsize i = 0; i < json_length(messages); i++)
+		removed |= remove_key(json_object_array_get_idx(messages, i), key);
+	return removed;
+}
+
+static bool names(const char *complaint, const char *key)
+{
+	g_autofree char *pattern = g_strdup_printf("\\b%s\\b", key);
+
+	return g_regex_match_simple(pattern, complaint, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+bool wire_concede(json_object *body, const char *complaint)
+{
+	json_object *limit = json_get(body, "max_tokens", json_type_int);
+	bool removed = false;
+
+	if (limit && names(complaint, "max_completion_tokens") && names(complaint, "instead")) {
+		json_object_object_add(body, "max_completion_tokens", json_object_get(limit));
+		return remove_key(body, "max_tokens");
+	}
+	for (gsize i = 0; i < G_N_ELEMENTS(optional); i++) {
+		if (names(complaint, optional[i].key))
+			removed |= remove_field(body, optional[i].key);
+	}
+	for (gsize i = 0; i < G_N_ELEMENTS(optional) && !removed; i++) {
+		if (optional[i].word && strstr(complaint, optional[i].word))
+			removed = remove_key(body, optional[i].key);
+	}
+	if (removed ||
+	    !g_regex_match_simple(VAGUE_COMPLAINT, complaint, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+		return removed;
+	for (gsize i = 0; i < G_N_ELEMENTS(optional); i++)
+		removed |= remove_field(body, optional[i].key);
+	return removed;
+}
