@@ -1,0 +1,55 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "cli/cli.h"
+#include "cli/link.h"
+
+static json_object *read_arguments(const char *given, GError **error)
+{
+	g_autoptr(GIOChannel) input = NULL;
+	g_autofree char *text = NULL;
+	gsize length;
+
+	if (!g_str_equal(given, "-"))
+		return json_parse_typed(given, -1, error);
+	input = g_io_channel_unix_new(STDIN_FILENO);
+	g_io_channel_set_encoding(input, NULL, NULL);
+	if (g_io_channel_read_to_end(input, &text, &length, error) != G_IO_STATUS_NORMAL)
+		return NULL;
+	return json_parse_typed(text, length, error);
+}
+
+static int print_text(const char *text, int status)
+{
+	fputs(text, stdout);
+	if (*text && !g_str_has_suffix(text, "\n"))
+		putchar('\n');
+	return fflush(stdout) == 0 ? status : EXIT_FAILURE;
+}
+
+int cli_call(int argc, char **argv)
+{
+	g_autofree char *config_path = NULL, *text = NULL;
+	g_autoptr(json_object) args = NULL;
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Link) link = NULL;
+
+	if (!cli_parse(&argc, &argv, "TOOL [JSON | -]", NULL, &config_path))
+		return EXIT_USAGE;
+	if (argc < 2 || argc > 3)
+		return cli_fail(EXIT_USAGE, "name a tool and its arguments, like: "
+					    "geselle call cat '{\"path\": \"README.md\"}'");
+	args = read_arguments(argc == 3 ? argv[2] : "{}", &error);
+	if (!json_object_is_type(args, json_type_object))
+		return cli_fail(EXIT_USAGE,
+				"%s; write the arguments like '{\"path\": \"README.md\"}'",
+				error ? error->message : "expected a JSON object");
+	link = link_open(config_path, &error);
+	text = link ? link_call(link, argv[1], args, NULL, &error) : NULL;
+	if (text)
+		return print_text(text, EXIT_SUCCESS);
+	if (link && error_is(error, ERR_FAILED))
+		return print_text(error->message, EXIT_FAILURE);
+	return cli_fail(EXIT_FAILURE, "%s", error->message);
+}

@@ -1,0 +1,153 @@
+#include "cli/link.h"
+
+#include <poll.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "cli/joiner.h"
+#include "mcp/rpc.h"
+
+struct Link {
+	Joiner *joiner;
+	int socket; /* -1 after the gateway was lost */
+	Lines lines;
+	guint calls;
+};
+
+/* A gateway that went away between two calls is no reason to fail the second. */
+static bool ensure_joined(Link *link, GError **error)
+{
+	struct pollfd entry = { .fd = link->socket, .events = POLLRDHUP };
+
+	if (poll(&entry, 1, 0) > 0)
+		fd_close(&link->socket);
+	if (link->socket < 0)
+		link->socket = joiner_join(link->joiner, NULL, &link->lines, error);
+	return link->socket >= 0;
+}
+
+Link *link_open(const char *config_path, GError **error)
+{
+	g_autoptr(Link) link = g_new0(Link, 1);
+
+	link->socket = -1;
+	link->joiner = joiner_new(config_path, "terminal", error);
+	return link->joiner && ensure_joined(link, error) ? g_steal_pointer(&link) : NULL;
+}
+
+void link_free(Link *link)
+{
+	fd_close(&link->socket);
+	lines_clear(&link->lines);
+	g_clear_pointer(&link->joiner, joiner_free);
+	g_free(link);
+}
+
+static bool lose(Link *link, GError **error)
+{
+	fd_close(&link->socket);
+	return error_set(
+		error, ERR_UNAVAILABLE,
+		"the gateway went away during the call; 'geselle jobs' shows what goes on");
+}
+
+static bool send_message(Link *link, const char *id, const char *method, const char *params)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	rpc_request(line, id, method, params);
+	return lines_write(link->socket, line->str);
+}
+
+/* The request's id serves as its progress token too. */
+static bool send_call(Link *link, const char *id, const char *tool, json_object *args)
+{
+	g_autoptr(GString) params = g_string_new("{\"name\":");
+
+	json_quote(params, tool, -1);
+	g_string_append_printf(params, ",\"arguments\":%s,\"_meta\":{\"progressToken\":%s}}",
+			       args ? json_text(args) : "{}", id);
+	return send_message(link, id, "tools/call", params->str);
+}
+
+static bool await_input(Link *link, const char *id, GCancellable *cancel, GError **error)
+{
+	struct pollfd entries[] = { { .fd = link->socket, .events = POLLIN },
+				    { .fd = g_cancellable_get_fd(cancel), .events = POLLIN } };
+
+	poll(entries, G_N_ELEMENTS(entries), -1);
+	g_cancellable_release_fd(cancel);
+	if (g_cancellable_is_cancelled(cancel)) {
+		g_autofree char *params = g_strdup_printf("{\"requestId\":%s}", id);
+
+		send_message(link, NULL, "notifications/cancelled", params);
+		return error_set(error, ERR_CANCELLED, "the call was cancelled");
+	}
+	if (entries[0].revents)
+		lines_read(&link->lines, link->socket);
+	return true;
+}
+
+static json_object *receive(Link *link, const char *id, GCancellable *cancel, GError **error)
+{
+	json_object *json;
+	const char *line;
+	gsize length;
+
+	while (lines_take(&link->lines, G_MAXSIZE, &line, &length) == LINE_NONE) {
+		if (link->lines.ended ? !lose(link, error) : !await_input(link, id, cancel, error))
+			return NULL;
+	}
+	json = json_parse(line, length, NULL);
+	if (!json)
+		lose(link, error);
+	return json;
+}
+
+static char *text_of(json_object *response, GError **error)
+{
+	json_object *result = json_get(response, "result", json_type_object);
+	json_object *content = json_get(result, "content", json_type_array);
+	const char *text =
+		json_length(content)
+			? json_get_string(json_object_array_get_idx(content, 0), "text")
+			: json_get_string(json_get(response, "error", json_type_object), "message");
+
+	if (result && !json_get_bool(result, "isError"))
+		return g_strdup(text);
+	error_set(error, result ? ERR_FAILED : ERR_INVALID, "%s", text);
+	return NULL;
+}
+
+static void report_progress(const RpcMessage *message, const char *id, const LinkWatch *watch)
+{
+	const char *text = json_get_string(message->params, "message");
+
+	if (text && watch->on_progress &&
+	    g_strcmp0(rpc_get_id(message->params, "progressToken"), id) == 0)
+		watch->on_progress(watch->data, text);
+}
+
+char *link_call(Link *link, const char *tool, json_object *args, const LinkWatch *watch,
+		GError **error)
+{
+	static const LinkWatch unwatched;
+	g_autofree char *id = g_strdup_printf("%u", ++link->calls);
+
+	watch = watch ? watch : &unwatched;
+	if (!ensure_joined(link, error) || (!send_call(link, id, tool, args) && !lose(link, error)))
+		return NULL;
+	for (;;) {
+		g_autoptr(json_object) json = receive(link, id, watch->cancel, error);
+		RpcMessage message;
+
+		if (!json)
+			return NULL;
+		rpc_read(json, &message);
+		/* The error for a request that could not be read has no id. */
+		if (message.method)
+			report_progress(&message, id, watch);
+		else if (!message.id || g_str_equal(message.id, id))
+			return text_of(json, error);
+	}
+}

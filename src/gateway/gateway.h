@@ -1,0 +1,35 @@
+/* The wiring: the configuration in force, its tools, and the services behind them. Thread-safe. */
+#pragma once
+
+#include "gateway/endpoint.h"
+
+typedef struct Gateway Gateway;
+
+/* Reads the configuration (NULL: the default one) and touches nothing. `roots` join its own. */
+Gateway *gateway_new(const char *config_path, Strings roots, GError **error);
+
+/* With the state directory's lock held: opens the services, and so resumes unfinished jobs. */
+bool gateway_start(Gateway *gateway, GError **error);
+
+/* Whether no job is queued or running. */
+bool gateway_is_idle(Gateway *gateway);
+
+/* Stops the jobs, as queue_stop() does. Calls are still answered. */
+void gateway_stop(Gateway *gateway, bool finish_rounds);
+
+/* When no call is under way any more, and after gateway_stop() if it was started. */
+void gateway_free(Gateway *gateway);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gateway, gateway_free)
+
+/*
+ * A reference to the configuration in force, which is read again if config.json or secrets.json
+ * has changed. A bad file is logged and changes nothing.
+ */
+Config *gateway_config(Gateway *gateway);
+
+/* An endpoint, as of the last gateway_config(), for peers on TCP, who are all alike. */
+Endpoint *gateway_endpoint(Gateway *gateway, const char *name, GError **error);
+
+/* The same for a peer on the Unix socket, with its working directory and environment. */
+Endpoint *gateway_endpoint_for(Gateway *gateway, const char *name, const char *directory,
+			       Strings env, GError **error);

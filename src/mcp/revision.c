@@ -1,0 +1,105 @@
+#include "mcp/revision.h"
+
+#define STATELESS "2026-07-28"
+#define VERSION_KEY MCP_PREFIX "protocolVersion"
+#define CAPABILITIES_KEY MCP_PREFIX "clientCapabilities"
+
+static const char *const versions[] = { STATELESS,    "2025-11-25", "2025-06-18",
+					"2025-03-26", "2024-11-05", NULL };
+static const Strings with_handshake = versions + 1;
+
+const char *revision_negotiate(const char *wanted)
+{
+	return wanted && strv_has(with_handshake, wanted) ? wanted : with_handshake[0];
+}
+
+char *revision_list(void)
+{
+	g_autofree char *list = strv_join(versions, "\",\"");
+
+	return g_strdup_printf("[\"%s\"]", list);
+}
+
+static RpcCode refuse_version(const RpcMessage *request, const char *version, GString *out)
+{
+	g_autofree char *list = revision_list();
+	g_autofree char *shown = text_excerpt(version, 40);
+	g_autoptr(GString) data = g_string_new(NULL);
+
+	g_string_printf(data, "{\"supported\":%s,\"requested\":", list);
+	json_quote(data, shown, -1);
+	g_string_append_c(data, '}');
+	return rpc_error(out, request->id, RPC_UNSUPPORTED_VERSION, data->str,
+			 "unsupported protocol version '%s'; choose from %s", shown, list);
+}
+
+/* A value that a header cannot hold travels as =?base64?...?= */
+static bool header_repeats(const char *header, const char *value)
+{
+	g_autofree char *base64 = NULL, *wrapped = NULL;
+
+	if (!header || g_str_equal(header, value))
+		return header != NULL;
+	base64 = g_base64_encode((const guchar *)value, strlen(value));
+	wrapped = g_strdup_printf("=?base64?%s?=", base64);
+	return g_str_equal(header, wrapped);
+}
+
+/* The first header that fails to repeat the body, or NULL. */
+static const char *find_mismatch(const RpcMessage *request, const McpHeaders *headers,
+				 const char *version)
+{
+	const char *key = g_str_equal(request->method, "tools/call")	? "name"
+			  : g_str_has_prefix(request->method, "tasks/") ? "taskId"
+									: NULL;
+	const char *name = key ? json_get_string(request->params, key) : NULL;
+
+	if (g_strcmp0(headers->version, version) != 0)
+		return "MCP-Protocol-Version";
+	if (g_strcmp0(headers->method, request->method) != 0)
+		return "Mcp-Method";
+	return name && !header_repeats(headers->name, name) ? "Mcp-Name" : NULL;
+}
+
+static RpcCode check_stateless(const RpcMessage *request, const McpHeaders *headers,
+			       const char *version, GString *out)
+{
+	const char *header;
+
+	if (!version || !json_get(request->meta, CAPABILITIES_KEY, json_type_object))
+		return rpc_error(out, request->id, RPC_INVALID_PARAMS, NULL,
+				 "'params._meta' lacks '%s', which revision " STATELESS " requires",
+				 version ? CAPABILITIES_KEY : VERSION_KEY);
+	header = headers ? find_mismatch(request, headers, version) : NULL;
+	if (header)
+		return rpc_error(out, request->id, RPC_HEADER_MISMATCH, NULL,
+				 "the header '%s' is missing or differs from the body", header);
+	return RPC_OK;
+}
+
+RpcCode revision_check(const RpcMessage *request, const McpHeaders *headers, bool *stateless,
+		       GString *out)
+{
+	const char *in_body = json_get_string(request->meta, VERSION_KEY);
+	const char *in_header = headers ? headers->version : NULL;
+	const char *version = in_body ? in_body : in_header;
+
+	*stateless = false;
+	if (!in_body && g_str_equal(request->method, "initialize"))
+		return RPC_OK;
+	if (version && !strv_has(versions, version) &&
+	    (!in_header || g_str_equal(in_header, version)))
+		return refuse_version(request, version, out);
+	*stateless = (in_body && !strv_has(with_handshake, in_body)) ||
+		     g_strcmp0(in_header, STATELESS) == 0 ||
+		     g_str_equal(request->method, "server/discover");
+	return *stateless ? check_stateless(request, headers, in_body, out) : RPC_OK;
+}
+
+bool revision_declares_tasks(const RpcMessage *request)
+{
+	json_object *capabilities = json_get(request->meta, CAPABILITIES_KEY, json_type_object);
+
+	return json_get(json_get(capabilities, "extensions", json_type_object), MCP_TASKS,
+			json_type_object);
+}

@@ -1,0 +1,45 @@
+/* JSON-RPC 2.0 as MCP uses it. Messages are read into json-c and written straight as text. */
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+	RPC_OK = 0,
+	RPC_PARSE_ERROR = -32700,
+	RPC_INVALID_REQUEST = -32600,
+	RPC_UNKNOWN_METHOD = -32601,
+	RPC_INVALID_PARAMS = -32602,
+	RPC_INTERNAL_ERROR = -32603,
+	RPC_HEADER_MISMATCH = -32020,
+	RPC_MISSING_CAPABILITY = -32021,
+	RPC_UNSUPPORTED_VERSION = -32022,
+} RpcCode;
+
+/* The parts of a message, borrowed from its JSON. */
+typedef struct {
+	json_object *json;
+	const char *id;	     /* as JSON text; NULL in a notification */
+	const char *method;  /* NULL in a response */
+	json_object *params; /* an object, or NULL */
+	json_object *meta;   /* params._meta, or NULL */
+} RpcMessage;
+
+/* Parses a message or a batch. A BOM is fine; text that is not UTF-8 is not. */
+json_object *rpc_parse(const char *text, gsize length, GError **error);
+
+/* Takes `json` apart. Returns NULL, or why it is no message; the id is filled even then. */
+const char *rpc_read(json_object *json, RpcMessage *message);
+
+/* A member that is a string or a number, as JSON text: an id or a progress token. Or NULL. */
+const char *rpc_get_id(json_object *object, const char *key);
+
+/* Appends a result in steps: between the two calls go its members, each followed by a comma. */
+void rpc_begin_result(GString *out, const char *id);
+void rpc_end_result(GString *out);
+
+/* Appends an error response and returns `code`. `id` and `data` are JSON text, or NULL. */
+RpcCode rpc_error(GString *out, const char *id, RpcCode code, const char *data, const char *format,
+		  ...) G_GNUC_PRINTF(5, 6);
+
+/* Appends a request, or without `id` a notification. `id` and `params` are JSON text. */
+void rpc_request(GString *out, const char *id, const char *method, const char *params);

@@ -1,0 +1,74 @@
+/*
+ * The way back to a client while its calls wait. Each such call runs on a thread of its own; the
+ * connection's thread polls the channel and writes what it yields, so that only it can be held up
+ * by a client that does not read. Thread-safe.
+ */
+#pragma once
+
+#include <gio/gio.h>
+#include <poll.h>
+#include <stdbool.h>
+
+/* All open channels. Through it, a request on one connection cancels a call on another. */
+typedef struct Switchboard Switchboard;
+typedef struct Channel Channel;
+typedef struct Pending Pending;
+
+Switchboard *switchboard_new(void);
+
+/* Cancels a session's request, or with a NULL `id` all of them. They get no response. */
+void switchboard_cancel(Switchboard *board, const char *session, const char *id);
+
+/* Closes every channel, also those opened later. */
+void switchboard_close(Switchboard *board);
+
+/* When every channel has ended. */
+void switchboard_free(Switchboard *board);
+
+/* A NULL `session` matches no cancellation. The owner ends the channel with channel_end(). */
+Channel *channel_open(Switchboard *board, const char *session);
+
+/* Cancels the calls, waits for them to return, and drops the owner's reference. */
+void channel_end(Channel *channel);
+
+Channel *channel_ref(Channel *channel);
+void channel_unref(Channel *channel);
+
+typedef struct {
+	const char *id;	     /* of the request, as JSON text */
+	const char *token;   /* for progress, as JSON text; NULL when the client wants none */
+	const char *request; /* the whole message */
+	bool eager;	     /* each new progress text goes out at once, not with the next beat */
+	/* Appends the response to `request`, and frees `data`. */
+	void (*answer)(void *data, const char *request, Pending *pending, GString *response);
+	void *data;
+} Work;
+
+/* Starts the work, whose strings are copied. On failure `data` stays the caller's. */
+bool channel_start(Channel *channel, const Work *work, GError **error);
+
+/* For Work.answer: what tells it to stop, and the text of its coming progress notifications. */
+GCancellable *pending_cancellable(const Pending *pending);
+void pending_report(void *pending, const char *text);
+
+/* Queues a message. */
+void channel_send(Channel *channel, const char *message);
+
+/* Fills in the descriptor that announces news, and returns the poll timeout in milliseconds. */
+int channel_prepare_poll(Channel *channel, struct pollfd *entry);
+
+/*
+ * The next message to write, or NULL. Every few seconds that is a progress notification for each
+ * waiting call, and then "" for a transport to keep its connection alive with.
+ */
+char *channel_next(Channel *channel);
+
+/* Gives waiting calls a moment to end, then interrupts them. Their responses still come. */
+void channel_close(Channel *channel);
+bool channel_is_closed(Channel *channel);
+
+/* Whether no call waits and no message is queued. */
+bool channel_is_idle(Channel *channel);
+
+/* The requests that wait for a response; NULL when there are none. */
+GStrv channel_requests(Channel *channel);

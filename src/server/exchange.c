@@ -1,0 +1,180 @@
+#include "server/exchange.h"
+
+#define BLOCK_BYTES 16384
+
+static const struct {
+	const char *name;
+	gsize offset;
+} wanted[] = {
+	{ "Host", offsetof(Headers, host) },
+	{ "Origin", offsetof(Headers, origin) },
+	{ "Accept", offsetof(Headers, accept) },
+	{ "User-Agent", offsetof(Headers, agent) },
+	{ "Content-Length", offsetof(Headers, length) },
+	{ "Last-Event-ID", offsetof(Headers, last_event) },
+	{ "Mcp-Session-Id", offsetof(Headers, session) },
+	{ "MCP-Protocol-Version", offsetof(Headers, mcp.version) },
+	{ "Mcp-Method", offsetof(Headers, mcp.method) },
+	{ "Mcp-Name", offsetof(Headers, mcp.name) },
+};
+
+/* How the names of the headers begin that proxies and tunnels add. */
+static const char *const proxy_marks[] = {
+	"Forwarded",	  "X-Forwarded-",   "X-Real-IP",  "Via", "X-Client-IP",
+	"True-Client-IP", "CF-Connecting-", "Tailscale-", NULL
+};
+
+static enum MHD_Result note_header(void *data, enum MHD_ValueKind kind, const char *name,
+				   const char *value)
+{
+	Headers *headers = data;
+
+	for (guint i = 0; i < G_N_ELEMENTS(wanted); i++) {
+		if (strcasecmp(name, wanted[i].name) == 0) {
+			G_STRUCT_MEMBER(const char *, headers, wanted[i].offset) = value;
+			return MHD_YES;
+		}
+	}
+	strv_foreach(mark, proxy_marks) {
+		if (strncasecmp(name, *mark, strlen(*mark)) == 0)
+			headers->forwarded = name;
+	}
+	return MHD_YES;
+}
+
+void exchange_read_headers(Exchange *exchange)
+{
+	MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, note_header,
+				  &exchange->headers);
+}
+
+const char *exchange_query(const Exchange *exchange, const char *name)
+{
+	return MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+int exchange_socket(const Exchange *exchange)
+{
+	return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+		->connect_fd;
+}
+
+static void add_header(struct MHD_Response *response, const char *name, const char *value)
+{
+	if (value)
+		MHD_add_response_header(response, name, value);
+}
+
+static enum MHD_Result queue(const Exchange *exchange, guint status, const char *type,
+			     struct MHD_Response *response)
+{
+	enum MHD_Result result;
+
+	add_header(response, "Content-Type", type);
+	add_header(response, "Mcp-Session-Id", exchange->ticket);
+	add_header(response, "Allow",
+		   status == MHD_HTTP_METHOD_NOT_ALLOWED ? "POST, DELETE" : NULL);
+	add_header(response, "WWW-Authenticate", status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL);
+	if (exchange->friend) {
+		add_header(response, "Access-Control-Allow-Origin", exchange->friend);
+		add_header(response, "Access-Control-Allow-Methods", "GET, POST, DELETE");
+		add_header(response, "Access-Control-Allow-Headers", "*");
+		add_header(response, "Access-Control-Expose-Headers", "Mcp-Session-Id");
+	}
+	result = MHD_queue_response(exchange->connection, status, response);
+	MHD_destroy_response(response);
+	return result;
+}
+
+enum MHD_Result exchange_respond(const Exchange *exchange, guint status, GString *json)
+{
+	gsize length = json ? json->len : 0;
+	char *bytes = json ? g_string_free(json, FALSE) : NULL;
+
+	return queue(exchange, status, length ? "application/json" : NULL,
+		     MHD_create_response_from_buffer_with_free_callback(length, bytes, g_free));
+}
+
+enum MHD_Result exchange_refuse(const Exchange *exchange, guint status, const char *message)
+{
+	GString *json = g_string_new(NULL);
+
+	rpc_error(json, NULL, RPC_INVALID_REQUEST, NULL, "%s", message);
+	return exchange_respond(exchange, status, json);
+}
+
+typedef struct {
+	Stream stream;
+	int socket;
+	GString *bytes;
+	gsize sent; /* of `bytes` */
+} Outflow;
+
+/* libmicrohttpd would notice a client that left only when it next writes. */
+static bool await_news(const Outflow *flow)
+{
+	struct pollfd entries[2] = { { .fd = flow->socket, .events = POLLRDHUP } };
+	int timeout = channel_prepare_poll(flow->stream.channel, &entries[1]);
+
+	poll(entries, G_N_ELEMENTS(entries), timeout);
+	return !entries[0].revents;
+}
+
+static bool is_over(const Stream *stream)
+{
+	return (!stream->endless || channel_is_closed(stream->channel)) &&
+	       channel_is_idle(stream->channel);
+}
+
+static ssize_t read_outflow(void *data, uint64_t position, char *block, size_t size)
+{
+	Outflow *flow = data;
+
+	while (flow->sent == flow->bytes->len) {
+		g_autofree char *message = channel_next(flow->stream.channel);
+
+		g_string_truncate(flow->bytes, flow->sent = 0);
+		if (message)
+			flow->stream.frame(flow->stream.data, message, flow->bytes);
+		else if (is_over(&flow->stream))
+			return MHD_CONTENT_READER_END_OF_STREAM;
+		else if (!await_news(flow))
+			return MHD_CONTENT_READER_END_WITH_ERROR;
+	}
+	size = MIN(size, flow->bytes->len - flow->sent);
+	memcpy(block, flow->bytes->str + flow->sent, size);
+	flow->sent += size;
+	return size;
+}
+
+static void end_outflow(void *data)
+{
+	Outflow *flow = data;
+
+	if (flow->stream.ended)
+		flow->stream.ended(flow->stream.data);
+	channel_end(flow->stream.channel);
+	g_string_free(flow->bytes, TRUE);
+	g_free(flow);
+}
+
+enum MHD_Result exchange_stream(const Exchange *exchange, const Stream *stream)
+{
+	Outflow *flow = g_new(Outflow, 1);
+	struct MHD_Response *response;
+
+	*flow = (Outflow){ *stream, exchange_socket(exchange), g_string_new(stream->opening) };
+	response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_outflow,
+						     flow, end_outflow);
+	add_header(response, "Cache-Control", "no-cache");
+	add_header(response, "X-Accel-Buffering", "no");
+	return queue(exchange, MHD_HTTP_OK, stream->type, response);
+}
+
+void exchange_frame_event(void *data, const char *message, GString *out)
+{
+	if (*message)
+		g_string_append_printf(out, "event: message\ndata: %s\n\n", message);
+	else
+		g_string_append(out, ":\n\n");
+}

@@ -1,0 +1,156 @@
+#include "server/server.h"
+
+#include <glib-unix.h>
+
+#include "base/fd.h"
+#include "base/log.h"
+#include "gateway/state.h"
+#include "server/hello.h"
+#include "server/http.h"
+#include "server/local.h"
+#include "server/tcp.h"
+
+#define WATCH_MILLISECONDS 100
+
+typedef struct {
+	State *state;
+	Gateway *gateway;
+	Switchboard *board;
+	Local *local;
+	Http *http;
+	int tcp;
+	gint64 last_busy;
+	const char *ending; /* why it stops; NULL until then */
+	bool making_way;
+} Server;
+
+/* Asks the running gateway, as any joiner would, whether it has the same configuration. */
+static bool check_predecessor(const Server *server, const Config *config, GError **error)
+{
+	const Hello hello = { .config = config->path, .endpoint = "default" };
+	auto_fd int socket = state_connect(server->state);
+	g_auto(Lines) lines = { 0 };
+	const char *answer = NULL;
+
+	lines_init(&lines, NULL);
+	if (socket >= 0 && hello_send(socket, &hello, NULL))
+		answer = hello_read_line(socket, &lines);
+	return !answer || g_str_equal(answer, HELLO_WELCOME) ||
+	       error_set(error, ERR_CONFLICT, "%s", answer);
+}
+
+/* The port comes before the claim, so that no gateway makes way for one that cannot start. */
+static bool take_over(Server *server, const Config *config, GError **error)
+{
+	if (!state_is_locked(server->state, LOCK_SERVE)) {
+		server->tcp = tcp_listen(config->listen, error);
+		if (server->tcp < 0 || !check_predecessor(server, config, error))
+			return false;
+	}
+	if (server->tcp < 0 || !state_lock(server->state, LOCK_SERVE, false))
+		return error_set(error, ERR_CONFLICT,
+				 "'geselle serve' is already running in '%s'; stop it, or set "
+				 "another 'state_dir'",
+				 config->state_dir);
+	if (state_is_locked(server->state, LOCK_GATEWAY))
+		log_line("waiting for the gateway that a client started to finish its round");
+	return state_lock(server->state, LOCK_GATEWAY, true) ||
+	       error_set_errno(error, "cannot lock '%s'", config->state_dir);
+}
+
+static bool open_doors(Server *server, GError **error)
+{
+	int listener = state_listen(server->state, error);
+	g_autofree char *address = NULL;
+
+	if (listener < 0)
+		return false;
+	server->local = local_start(server->gateway, server->board, listener);
+	if (server->tcp < 0)
+		return true;
+	server->http = http_start(server->gateway, server->board, server->tcp, error);
+	if (!server->http)
+		return false;
+	address = tcp_address(server->tcp);
+	log_line("listening on http://%s", address);
+	return true;
+}
+
+static gboolean on_signal(void *data)
+{
+	((Server *)data)->ending = "told to";
+	return G_SOURCE_CONTINUE;
+}
+
+static gboolean watch_demand(void *data)
+{
+	Server *server = data;
+	g_autoptr(Config) config = gateway_config(server->gateway);
+	gint64 now = g_get_monotonic_time();
+
+	server->last_busy = gateway_is_idle(server->gateway)
+				    ? MAX(server->last_busy, local_last_used(server->local))
+				    : now;
+	server->making_way = state_is_locked(server->state, LOCK_SERVE);
+	if (server->making_way)
+		server->ending = "making way for 'geselle serve'";
+	else if (now - server->last_busy >= config->limits.idle_exit_seconds * G_TIME_SPAN_SECOND)
+		server->ending = "no clients and no jobs";
+	return G_SOURCE_CONTINUE;
+}
+
+static bool serve(Server *server, const ServerOptions *options, GError **error)
+{
+	guint sources[] = {
+		g_unix_signal_add(SIGTERM, on_signal, server),
+		g_unix_signal_add(SIGINT, on_signal, server),
+		options->on_demand ? g_timeout_add(WATCH_MILLISECONDS, watch_demand, server) : 0,
+	};
+	bool opened = gateway_start(server->gateway, error) && open_doors(server, error);
+
+	if (opened && options->on_ready)
+		options->on_ready();
+	while (opened && !server->ending)
+		g_main_context_iteration(NULL, TRUE);
+	/* From here on a signal ends the process at once, which jobs survive as they do a crash. */
+	for (guint i = 0; i < G_N_ELEMENTS(sources); i++)
+		g_clear_handle_id(&sources[i], g_source_remove);
+	if (opened)
+		log_line("stopping: %s", server->ending);
+	/* Jobs stop first: a connection that ended before would look like a client that left. */
+	gateway_stop(server->gateway, server->making_way);
+	switchboard_close(server->board);
+	g_clear_pointer(&server->http, http_stop);
+	g_clear_pointer(&server->local, local_stop);
+	return opened;
+}
+
+static bool run(Server *server, const ServerOptions *options, GError **error)
+{
+	g_autoptr(Config) config = gateway_config(server->gateway);
+
+	server->state = state_open(config->state_dir, error);
+	if (!server->state)
+		return false;
+	if (!options->on_demand)
+		return take_over(server, config, error) && serve(server, options, error);
+	return state_is_locked(server->state, LOCK_SERVE) ||
+	       !state_lock(server->state, LOCK_GATEWAY, false) || serve(server, options, error);
+}
+
+bool server_run(const ServerOptions *options, GError **error)
+{
+	Server server = { .gateway = gateway_new(options->config_path, options->roots, error),
+			  .tcp = -1 };
+	bool ok;
+
+	if (!server.gateway)
+		return false;
+	server.board = switchboard_new();
+	ok = run(&server, options, error);
+	fd_close(&server.tcp);
+	switchboard_free(server.board);
+	gateway_free(server.gateway);
+	g_clear_pointer(&server.state, state_free);
+	return ok;
+}

@@ -1,0 +1,230 @@
+#include "server/stdio.h"
+
+#include <errno.h>
+#include <glib-unix.h>
+#include <sys/stat.h>
+
+#include "server/calls.h"
+#include "server/dispatch.h"
+
+/* A person at a terminal waits without limit, which a year is near enough to. */
+#define TERMINAL_WAIT_SECONDS (365 * 24 * 3600)
+
+/* All that a client would miss if its gateway were replaced. */
+typedef struct {
+	char *client;
+	GStrv waiting; /* requests */
+	char *unread, *unsent;
+} Journal;
+
+/* clang-format off */
+static const Record journal_record = RECORD(Journal,
+	FIELD(Journal, client, STRING),
+	FIELD(Journal, waiting, STRINGS),
+	FIELD(Journal, unread, STRING),
+	FIELD(Journal, unsent, STRING));
+/* clang-format on */
+
+typedef struct {
+	Gateway *gateway;
+	const Hello *hello;
+	Wires wires;
+	Session session;
+	Endpoint *endpoint; /* NULL while the configuration has no such endpoint */
+	Lines input;
+	GString *output;
+	gsize written; /* of `output` */
+	GStrv waiting; /* as the journal has it */
+	bool gone;
+} Stdio;
+
+static void write_journal(const Stdio *stdio, const char *unread, const char *unsent)
+{
+	const Journal journal = { stdio->session.client, stdio->waiting, (char *)unread,
+				  (char *)unsent };
+	g_autofree char *text = record_print(&journal_record, &journal);
+
+	/* The NUL ends the entry, so that one write replaces a longer one. */
+	if (pwrite(stdio->wires.journal, text, strlen(text) + 1, 0) < 0)
+		return;
+}
+
+static void update_journal(Stdio *stdio)
+{
+	g_auto(GStrv) old = g_steal_pointer(&stdio->waiting);
+	bool same;
+
+	stdio->waiting = channel_requests(stdio->session.channel);
+	same = old && stdio->waiting ? g_strv_equal((Strings)old, (Strings)stdio->waiting)
+				     : old == stdio->waiting;
+	if (!same || stdio->session.initialized)
+		write_journal(stdio, NULL, NULL);
+	stdio->session.initialized = false;
+}
+
+static void end_line(GString *output)
+{
+	if (output->len && output->str[output->len - 1] != '\n')
+		g_string_append_c(output, '\n');
+}
+
+static void resume_from_journal(Stdio *stdio)
+{
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", stdio->wires.journal);
+	g_autofree char *text = NULL;
+	Journal journal = { 0 };
+
+	if (g_file_get_contents(path, &text, NULL, NULL))
+		record_parse(&journal_record, text, &journal, NULL);
+	stdio->session.client = g_strdup(journal.client);
+	stdio->output = g_string_new(journal.unsent);
+	lines_init(&stdio->input, journal.unread);
+	/* Forgotten first: a request that kills gateways must not kill them for ever. */
+	write_journal(stdio, NULL, NULL);
+	strv_foreach(request, journal.waiting) {
+		calls_answer_again(&stdio->session, *request, stdio->output);
+		end_line(stdio->output);
+	}
+	record_clear(&journal_record, &journal);
+}
+
+/* Follows the configuration. A client whose endpoint was removed is sent away. */
+static void refresh_endpoint(Stdio *stdio)
+{
+	g_autoptr(Config) config = gateway_config(stdio->gateway);
+	const Hello *hello = stdio->hello;
+
+	if (config == stdio->endpoint->config)
+		return;
+	endpoint_unref(stdio->endpoint);
+	stdio->endpoint = gateway_endpoint_for(stdio->gateway, hello->endpoint, hello->directory,
+					       (Strings)hello->env, NULL);
+	stdio->session.endpoint = stdio->endpoint;
+	stdio->gone |= !stdio->endpoint;
+}
+
+/* Returns whether there was a line. */
+static bool answer_line(Stdio *stdio)
+{
+	const char *line;
+	gsize length;
+	LineStatus status = lines_take(&stdio->input, stdio->endpoint->config->limits.request_bytes,
+				       &line, &length);
+
+	if (status == LINE_NONE)
+		return false;
+	refresh_endpoint(stdio);
+	if (stdio->gone)
+		return false;
+	if (status == LINE_TAKEN)
+		dispatch(&stdio->session, line, length, stdio->output);
+	else
+		dispatch_refuse_size(stdio->endpoint->config, stdio->output);
+	end_line(stdio->output);
+	return true;
+}
+
+static void collect_messages(Stdio *stdio)
+{
+	char *message;
+
+	while ((message = channel_next(stdio->session.channel))) {
+		end_line(g_string_append(stdio->output, message));
+		g_free(message);
+	}
+}
+
+/* Writes as much as the client takes. Returns whether that was all. */
+static bool flush(Stdio *stdio)
+{
+	GString *output = stdio->output;
+
+	while (stdio->written < output->len) {
+		gssize count = write(stdio->wires.output, output->str + stdio->written,
+				     output->len - stdio->written);
+
+		if (count < 0) {
+			stdio->gone |= errno != EAGAIN && errno != EINTR;
+			return false;
+		}
+		stdio->written += count;
+	}
+	g_string_truncate(output, stdio->written = 0);
+	return true;
+}
+
+static void await_news(Stdio *stdio, bool wants_input)
+{
+	struct pollfd entries[4] = {
+		{ .fd = wants_input ? stdio->wires.input : -1, .events = POLLIN },
+		{ .fd = stdio->wires.output, .events = stdio->output->len ? POLLOUT : 0 },
+		{ .fd = stdio->wires.socket },
+	};
+	int timeout = channel_prepare_poll(stdio->session.channel, &entries[3]);
+
+	poll(entries, G_N_ELEMENTS(entries), timeout);
+	if (entries[0].revents)
+		lines_read(&stdio->input, stdio->wires.input);
+	stdio->gone |= ((entries[1].revents | entries[2].revents) & (POLLERR | POLLHUP)) != 0;
+}
+
+/* Takes no new request while the client leaves responses unread. Returns whether it left. */
+static bool converse(Stdio *stdio)
+{
+	Channel *channel = stdio->session.channel;
+	bool finished = false; /* its input has ended, and every line is taken */
+
+	while (!stdio->gone) {
+		bool closed, flushed;
+
+		collect_messages(stdio);
+		update_journal(stdio);
+		closed = channel_is_closed(channel);
+		flushed = flush(stdio);
+		if (closed && channel_is_idle(channel) && (flushed || !finished))
+			return finished;
+		if (!closed && flushed) {
+			if (answer_line(stdio))
+				continue;
+			finished = stdio->input.ended;
+			if (finished)
+				channel_close(channel);
+		}
+		if (!stdio->gone)
+			await_news(stdio, !closed && flushed && !finished);
+	}
+	return true;
+}
+
+bool stdio_serve(Gateway *gateway, Switchboard *board, const Hello *hello, const Endpoint *endpoint,
+		 const Wires *wires)
+{
+	g_autofree char *id = text_random(SESSION_ID_LENGTH);
+	Stdio stdio = {
+		.gateway = gateway,
+		.hello = hello,
+		.wires = *wires,
+		.endpoint = endpoint_ref(endpoint),
+		.session = { .board = board,
+			     .endpoint = endpoint,
+			     .id = id,
+			     .wait_seconds =
+				     wires->journal < 0 ? TERMINAL_WAIT_SECONDS : WAIT_UNSTATED,
+			     .channel = channel_open(board, id) },
+	};
+	bool left;
+
+	/* A client that stops reading must not block us. A terminal's mode is its shell's too. */
+	if (!isatty(wires->output))
+		g_unix_set_fd_nonblocking(wires->output, TRUE, NULL);
+	resume_from_journal(&stdio);
+	left = converse(&stdio);
+	write_journal(&stdio, lines_unread(&stdio.input), stdio.output->str + stdio.written);
+	channel_end(stdio.session.channel);
+	g_clear_pointer(&stdio.endpoint, endpoint_unref);
+	g_string_free(stdio.output, TRUE);
+	g_strfreev(stdio.waiting);
+	g_free(stdio.session.client);
+	lines_clear(&stdio.input);
+	return left;
+}

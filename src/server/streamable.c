@@ -1,0 +1,62 @@
+#include "server/streamable.h"
+
+#include "server/dispatch.h"
+
+/* JSON may begin with any amount of white space, and that keeps the connection alive. */
+static void frame_json(void *data, const char *message, GString *out)
+{
+	g_string_append(out, *message ? message : " ");
+}
+
+static bool accepts_only_json(const char *accept)
+{
+	return accept && strstr(accept, "application/json") && !strstr(accept, EVENT_STREAM);
+}
+
+static enum MHD_Result stream_responses(const Exchange *exchange, const Session *session,
+					const char *first)
+{
+	g_autoptr(GString) opening = g_string_new(NULL);
+	Stream stream = {
+		.channel = session->channel,
+		.type = session->no_progress ? "application/json" : EVENT_STREAM,
+		.frame = session->no_progress ? frame_json : exchange_frame_event,
+	};
+
+	stream.frame(NULL, first, opening);
+	stream.opening = opening->str;
+	return exchange_stream(exchange, &stream);
+}
+
+enum MHD_Result streamable_post(Exchange *exchange, Session *session)
+{
+	static const guint statuses[] = {
+		[DISPATCH_SERVED] = MHD_HTTP_OK,
+		[DISPATCH_MALFORMED] = MHD_HTTP_BAD_REQUEST,
+		[DISPATCH_UNKNOWN] = MHD_HTTP_NOT_FOUND,
+	};
+	g_autoptr(GString) out = g_string_sized_new(500);
+	g_autofree char *ticket = NULL;
+	guint status;
+
+	session->client = session_client_of_ticket(session->id);
+	session->headers = &exchange->headers.mcp;
+	session->no_progress = accepts_only_json(exchange->headers.accept);
+	status = statuses[dispatch(session, exchange->body->str, exchange->body->len, out)];
+	if (session->initialized) {
+		g_autofree char *id = text_random(SESSION_ID_LENGTH);
+
+		exchange->ticket = ticket = session_make_ticket(id, session->client);
+	}
+	g_clear_pointer(&session->client, g_free);
+	if (session->channel)
+		return stream_responses(exchange, session, out->str);
+	status = out->len ? status : MHD_HTTP_ACCEPTED;
+	return exchange_respond(exchange, status, g_steal_pointer(&out));
+}
+
+enum MHD_Result streamable_delete(Exchange *exchange, Session *session)
+{
+	switchboard_cancel(session->board, session->id, NULL);
+	return exchange_respond(exchange, MHD_HTTP_OK, NULL);
+}
