@@ -39,9 +39,10 @@ static bool is_binary(GBytes *bytes)
 /* A name that could pass for further lines of the diff is quoted, as Git does. */
 static void print_name(GString *out, const char *lead, const char *path, bool exists)
 {
-	g_autofree char *name = !exists		? g_strdup("/dev/null")
-				: *path == '/' ? g_strdup(path)
-					       : g_strconcat(*lead == '-' ? "a/" : "b/", path, NULL);
+	g_autofree char *name = !exists ? g_strdup("/dev/null")
+				: *path == '/'
+					? g_strdup(path)
+					: g_strconcat(*lead == '-' ? "a/" : "b/", path, NULL);
 	g_autofree char *escaped = strpbrk(name, "\n\r\t\"\\") ? g_strescape(name, NULL) : NULL;
 
 	g_string_append_printf(out, escaped ? "%s \"%s\"\n" : "%s %s\n", lead,
@@ -111,7 +112,8 @@ static git_merge_file_input merge_input(GBytes *bytes)
 
 GBytes *diff_merge(GBytes *base, GBytes *ours, GBytes *theirs)
 {
-	git_merge_file_input sides[] = { merge_input(base), merge_input(ours), merge_input(theirs) };
+	git_merge_file_input sides[] = { merge_input(base), merge_input(ours),
+					 merge_input(theirs) };
 	git_merge_file_result result = { 0 };
 	GBytes *merged = NULL;
 

@@ -17,5 +17,8 @@ typedef struct {
  */
 char *stash_take(const Config *config, const Cage *cage, GCancellable *cancel, GError **error);
 
-/* What changed or vanished since: an array of StashChange that frees its elements. */
+/*
+ * What changed or vanished since: an array of StashChange that frees its elements. `new_hash` is ""
+ * for what cannot be read any more: a file grown too large, or a link or folder in its place.
+ */
 GPtrArray *stash_compare(const Config *config, const Cage *cage, const char *token, GError **error);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/fd.h"
 
 #define HASH_LENGTH 64
 
@@ -33,7 +34,7 @@ static bool renew(const char *path, GBytes *bytes)
 	return stored && g_bytes_equal(stored, bytes) && utimensat(AT_FDCWD, path, NULL, 0) == 0;
 }
 
-char *blobs_put(const char *state_dir, GBytes *bytes, GError **error)
+static char *put(const char *state_dir, GBytes *bytes, GFileSetContentsFlags flags, GError **error)
 {
 	G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) lock = g_rw_lock_reader_locker_new(&sweeping);
 	g_autofree char *hash = blobs_hash(bytes);
@@ -49,13 +50,30 @@ char *blobs_put(const char *state_dir, GBytes *bytes, GError **error)
 		error_set_errno(error, "cannot save undo data in '%s'", folder);
 		return NULL;
 	}
-	if (!g_file_set_contents_full(path, data, length,
-				      G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+	if (!g_file_set_contents_full(path, data, length, G_FILE_SET_CONTENTS_CONSISTENT | flags,
 				      0600, &cause)) {
 		error_set(error, ERR_IO, "cannot save undo data: %s", cause->message);
 		return NULL;
 	}
 	return g_steal_pointer(&hash);
+}
+
+char *blobs_put(const char *state_dir, GBytes *bytes, GError **error)
+{
+	return put(state_dir, bytes, G_FILE_SET_CONTENTS_DURABLE, error);
+}
+
+char *blobs_put_unsynced(const char *state_dir, GBytes *bytes, GError **error)
+{
+	return put(state_dir, bytes, G_FILE_SET_CONTENTS_ONLY_EXISTING, error);
+}
+
+bool blobs_sync(const char *state_dir, GError **error)
+{
+	auto_fd int fd = open(state_dir, O_RDONLY | O_CLOEXEC);
+
+	return syncfs(fd) == 0 ||
+	       error_set_errno(error, "cannot save undo data in '%s'", state_dir);
 }
 
 static bool is_hash(const char *text)

@@ -10,6 +10,10 @@ char *blobs_hash(GBytes *bytes);
 /* Stores `bytes` durably, unless they are there already, and returns their hash. */
 char *blobs_put(const char *state_dir, GBytes *bytes, GError **error);
 
+/* The same for one of very many, which become durable together with blobs_sync(). */
+char *blobs_put_unsynced(const char *state_dir, GBytes *bytes, GError **error);
+bool blobs_sync(const char *state_dir, GError **error);
+
 /* Fails when the blob is gone or no longer matches its hash. */
 GBytes *blobs_get(const char *state_dir, const char *hash, GError **error);
 
