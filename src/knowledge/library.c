@@ -1,9 +1,21 @@
 #include "knowledge/library.h"
 
-#include <glib.h>
+#include <utime.h>
+
+/* So many indexes stay in memory. */
+#define MAX_LOADED 4
+
+/* The place of one index, which lasts as long as the library. */
+typedef struct {
+	char *file;
+	Index *index;
+	GMutex lock;
+} Shelf;
 
 struct Library {
 	char *folder;
+	GMutex lock;
+	GQueue shelves; /* the most recently used first */
 };
 
 Library *library_new(const char *state_dir)
@@ -11,11 +23,100 @@ Library *library_new(const char *state_dir)
 	Library *library = g_new0(Library, 1);
 
 	library->folder = g_build_filename(state_dir, "indexes", NULL);
+	g_mutex_init(&library->lock);
 	return library;
+}
+
+static void shelf_free(void *data)
+{
+	Shelf *shelf = data;
+
+	index_free(shelf->index);
+	g_mutex_clear(&shelf->lock);
+	g_free(shelf->file);
+	g_free(shelf);
 }
 
 void library_free(Library *library)
 {
+	g_queue_clear_full(&library->shelves, shelf_free);
+	g_mutex_clear(&library->lock);
 	g_free(library->folder);
 	g_free(library);
+}
+
+/* Deletes the indexes of trees that nobody has asked about for `days`. */
+static void weed(const char *folder, int days)
+{
+	g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+
+	for (const char *name; files && (name = g_dir_read_name(files));) {
+		g_autofree char *file = g_build_filename(folder, name, NULL);
+		struct stat status;
+
+		if (g_str_has_suffix(name, ".db") && stat(file, &status) == 0 &&
+		    time(NULL) - status.st_mtime > days * 86400L)
+			postings_discard(file);
+	}
+}
+
+static int compare_file(const void *shelf, const void *file)
+{
+	return strcmp(((const Shelf *)shelf)->file, file);
+}
+
+/* Takes the shelf of `scope` out of the queue, or makes it. */
+static Shelf *take_shelf(Library *library, const Scope *scope)
+{
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, scope->base, -1);
+	g_autofree char *file =
+		g_strdup_printf("%s/%s-%.20s.db", library->folder, scope->genre->name, hash);
+	GList *link = g_queue_find_custom(&library->shelves, file, compare_file);
+	Shelf *shelf = link ? link->data : g_new0(Shelf, 1);
+
+	if (link) {
+		g_queue_delete_link(&library->shelves, link);
+		return shelf;
+	}
+	utime(file, NULL);
+	if (g_queue_is_empty(&library->shelves))
+		weed(library->folder, scope->call->config->limits.retention_days);
+	shelf->index = index_new(file);
+	shelf->file = g_steal_pointer(&file);
+	g_mutex_init(&shelf->lock);
+	return shelf;
+}
+
+static Shelf *use_shelf(Library *library, const Scope *scope)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
+	Shelf *shelf = take_shelf(library, scope);
+
+	g_queue_push_head(&library->shelves, shelf);
+	for (GList *link = g_queue_peek_nth_link(&library->shelves, MAX_LOADED); link;
+	     link = link->next) {
+		Shelf *stale = link->data;
+
+		if (g_mutex_trylock(&stale->lock)) {
+			index_unload(stale->index);
+			g_mutex_unlock(&stale->lock);
+		}
+	}
+	return shelf;
+}
+
+void library_borrow(Library *library, const Scope *scope, Loan *loan)
+{
+	Shelf *shelf = use_shelf(library, scope);
+
+	g_mkdir_with_parents(library->folder, 0700);
+	g_mutex_lock(&shelf->lock);
+	*loan = (Loan){ shelf->index, &shelf->lock };
+}
+
+void loan_clear(Loan *loan)
+{
+	if (loan->lock)
+		g_mutex_unlock(loan->lock);
+	*loan = (Loan){ 0 };
 }

@@ -1,0 +1,66 @@
+/*
+ * A search index over the files beneath one folder, which brings itself up to date for each call.
+ * It holds masked words only, and a call sees only the files that its own cage walked. Not
+ * thread-safe: the library lends each to one call at a time.
+ */
+#pragma once
+
+#include "knowledge/rank.h"
+#include "toolbox/tool.h"
+
+/* Larger files are known by their names alone. */
+#define INDEX_MAX_FILE_BYTES (4 << 20)
+#define INDEX_MAX_FILES 200000
+
+/* A kind of files, and how to read one. */
+typedef struct {
+	const char *name;
+	guint fact_count;
+	bool watched; /* whether to trust inotify, in place of a walk for each call */
+	Thesaurus thesaurus;
+
+	/* `path` is relative to the folder that is searched. */
+	bool (*accepts)(const char *path);
+	/*
+	 * Appends to the zones other than the body, which holds the text, and returns the facts.
+	 * `path` is relative to the index's base.
+	 */
+	GStrv (*digest)(const char *path, GString *const zones[ZONE_COUNT]);
+} Genre;
+
+/* What one call searches. */
+typedef struct {
+	const Genre *genre;
+	const Call *call;
+	const Cage *cage;
+	const char *base; /* canonical; names the index */
+	Strings folders;  /* canonical, at or beneath the base */
+} Scope;
+
+typedef struct Index Index;
+
+/* Touches no disk. */
+Index *index_new(const char *file);
+void index_free(Index *index);
+
+/* Gives back the memory and the watches. The next use loads it again. */
+void index_unload(Index *index);
+
+/* The entries in the scope as they are now, valid until the next call on `index`. */
+const GPtrArray *index_refresh(Index *index, const Scope *scope, GError **error);
+
+/* Refreshes, fills the zeroed `query` from `question`, and returns as rank_entries() does. */
+GArray *index_search(Index *index, const Scope *scope, const char *question, Query *query,
+		     GError **error);
+
+/* Why a file's text is not all that it holds. */
+typedef enum { FLAW_NONE, FLAW_NOT_UTF8, FLAW_BINARY } Flaw;
+
+/*
+ * A file as indexes see it: masked, valid UTF-8, without a BOM or CRs before line ends, and empty
+ * when it is binary. `flaw` may be NULL.
+ */
+GString *scope_read(const Scope *scope, const char *path, Flaw *flaw, GError **error);
+
+/* `path` relative to `folder`, which is it or holds it. */
+const char *path_beneath(const char *path, const char *folder);
