@@ -48,6 +48,13 @@ void seen_free(Seen *seen)
 	g_free(seen);
 }
 
+static void drop(Seen *seen, guint index)
+{
+	g_autofree Sight *sight = g_ptr_array_steal_index(seen->sights, index);
+
+	record_clear(&sight_record, sight);
+}
+
 void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize to, gsize length)
 {
 	Sight *sight = g_new(Sight, 1);
@@ -55,7 +62,7 @@ void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize t
 	*sight = (Sight){ g_strescape(path, NULL),
 			  g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, content), from, to };
 	for (guint i = seen->sights->len; i-- > 0;) {
-		Sight *earlier = seen->sights->pdata[i];
+		const Sight *earlier = seen->sights->pdata[i];
 
 		if (!g_str_equal(earlier->path, sight->path))
 			continue;
@@ -67,8 +74,7 @@ void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize t
 			sight->to = MAX(sight->to, earlier->to);
 			sight->whole |= earlier->whole;
 		}
-		record_clear(&sight_record, earlier);
-		g_free(g_ptr_array_steal_index(seen->sights, i));
+		drop(seen, i);
 	}
 	sight->whole |= sight->from == 0 && (gsize)sight->to >= length;
 	g_ptr_array_add(seen->sights, sight);
@@ -95,4 +101,14 @@ SeenState seen_state(const Seen *seen, const char *path, GBytes *content)
 		return sight->whole ? SEEN_ALL : SEEN_PART;
 	}
 	return SEEN_NOTHING;
+}
+
+void seen_forget(Seen *seen, const char *path)
+{
+	g_autofree char *escaped = g_strescape(path, NULL);
+
+	for (guint i = seen->sights->len; i-- > 0;) {
+		if (g_str_equal(((Sight *)seen->sights->pdata[i])->path, escaped))
+			drop(seen, i);
+	}
 }

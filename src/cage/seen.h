@@ -29,3 +29,5 @@ void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize t
 void seen_change(Seen *seen, const char *path, GBytes *content, bool wholly);
 
 SeenState seen_state(const Seen *seen, const char *path, GBytes *content);
+
+void seen_forget(Seen *seen, const char *path);

@@ -1,0 +1,7 @@
+/* Which files a caller means by "*.c", "*.{c,h}", "*.c,*.h" or "!*.min.js". */
+#pragma once
+
+#include "cage/ignore.h"
+
+/* Adds the patterns, for paths beneath the canonical `folder`, to those that select files. */
+void glob_push(Ignore *patterns, const char *glob, const char *folder);

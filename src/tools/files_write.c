@@ -1,0 +1,186 @@
+/* write and edit. */
+#include "cage/edit.h"
+#include "cage/splice.h"
+#include "tools/files.h"
+
+#define HINT_BYTES 1200
+
+/* Masters send calls in parallel. A slave is not held here, as its write may wait for a person. */
+static GMutex direct_changes;
+
+static GMutexLocker *take_turn(const Call *call)
+{
+	return call->errand ? NULL : g_mutex_locker_new(&direct_changes);
+}
+
+static SeenState knowledge_of(const Call *call, const CageFile *file)
+{
+	return call->errand ? seen_state(call->errand->seen, file->path, file->bytes)
+			    : SEEN_NOTHING;
+}
+
+static bool is_same(const CageFile *file, GBytes *bytes)
+{
+	return file->bytes && g_bytes_equal(file->bytes, bytes);
+}
+
+/* `wholly` says whether a slave knows all of the new content. */
+static bool commit(const Call *call, const CageFile *file, GBytes *bytes, bool wholly,
+		   GError **error)
+{
+	Errand *errand = call->errand;
+
+	if (g_bytes_get_size(bytes) > (gsize)call->config->limits.file_bytes)
+		return error_set(error, ERR_LIMIT,
+				 "the file would grow past 'limits.file_bytes'; write less");
+	if (!errand)
+		return is_same(file, bytes) || cage_replace(call->cage, file, bytes, error);
+	if (!is_same(file, bytes) && !errand->replace(errand->data, file, bytes, error))
+		return false;
+	seen_change(errand->seen, file->path, bytes, wholly);
+	return true;
+}
+
+static bool check_right_to_replace(const Call *call, json_object *args, const CageFile *file,
+				   GError **error)
+{
+	static const char *const refusals[] = {
+		[SEEN_NOTHING] = "exists; change it with edit, or cat it before replacing it",
+		[SEEN_STALE] = "was changed since you read it; cat it again",
+		[SEEN_PART] = "was only read in part; change it with edit, or cat all of it first",
+	};
+	const char *name = cage_shorten(call->cage, file->path);
+	SeenState state = knowledge_of(call, file);
+
+	if (!call->errand)
+		return !file->bytes || json_get_bool(args, "overwrite") ||
+		       error_set(error, ERR_CONFLICT,
+				 "'%s' exists; change it with edit, or set overwrite=true", name);
+	if (state == SEEN_STALE && !file->bytes) {
+		seen_forget(call->errand->seen, file->path);
+		return error_set(
+			error, ERR_CONFLICT,
+			"'%s' was deleted since you read it; write it again only if the task "
+			"needs it",
+			name);
+	}
+	if (state == SEEN_NOTHING && (!file->bytes || g_bytes_get_size(file->bytes) == 0))
+		return true;
+	return state == SEEN_ALL ||
+	       error_set(error, ERR_CONFLICT, "'%s' %s", name, refusals[state]);
+}
+
+/* `content` in the encoding, and with the line ends, of the file that it replaces. */
+static GBytes *encode_like(const Call *call, const CageFile *file, const char *content,
+			   GError **error)
+{
+	g_auto(Document) document = { 0 };
+	g_autoptr(Splicer) splicer = NULL;
+	g_autoptr(GString) text = NULL;
+
+	if (!file->bytes || !g_bytes_get_size(file->bytes) ||
+	    !document_open(&document, file->bytes))
+		return splice_check_masks(span_of(content), span_of(""), error)
+			       ? g_bytes_new_take(g_strdup(content), strlen(content))
+			       : NULL;
+	document_mask(&document, call->config->masker);
+	if (document.masked) {
+		error_set(
+			error, ERR_DENIED,
+			"'%s' holds masked secrets, so it cannot be replaced; change it with edit",
+			cage_shorten(call->cage, file->path));
+		return NULL;
+	}
+	text = document_adapt(&document, content);
+	splicer = splice_new(&document, call->config->masker);
+	splice_replace(splicer, document.text, span_of_string(text));
+	return splice_finish(splicer, error);
+}
+
+bool files_write(const Call *call, json_object *args, GString *out, GError **error)
+{
+	g_autoptr(GMutexLocker) turn = take_turn(call);
+	const char *content = json_get_string(args, "content"), *name;
+	gsize lines = span_count_lines(span_of(content));
+	g_auto(CageFile) file = { 0 };
+	g_autoptr(GBytes) bytes = NULL;
+
+	if (!cage_prepare(call->cage, files_path(args), &file, error))
+		return false;
+	bytes = encode_like(call, &file, content, error);
+	if (!bytes ||
+	    (!is_same(&file, bytes) && !check_right_to_replace(call, args, &file, error)) ||
+	    !commit(call, &file, bytes, true, error))
+		return false;
+	name = cage_shorten(call->cage, file.path);
+	if (is_same(&file, bytes))
+		g_string_append_printf(out, "unchanged: %s already has this content", name);
+	else
+		g_string_append_printf(out, "%s %s (%zu line%s)",
+				       file.bytes ? "replaced" : "created", name, lines,
+				       text_plural(lines));
+	return true;
+}
+
+static bool prepare_edit(const Call *call, json_object *args, CageFile *file, Document *document,
+			 GError **error)
+{
+	if (!cage_prepare(call->cage, files_path(args), file, error))
+		return false;
+	if (!file->bytes && !*json_get_string(args, "old"))
+		return error_set(error, ERR_NOT_FOUND, "'%s' does not exist; make it with write",
+				 cage_shorten(call->cage, file->path));
+	/* Reading it gives the error that names the near paths. */
+	if (!file->bytes) {
+		cage_file_clear(file);
+		if (!cage_read(call->cage, files_path(args), file, error))
+			return false;
+	}
+	if (!files_open_text(call, file, document, error))
+		return false;
+	document_mask(document, call->config->masker);
+	return true;
+}
+
+static void report_edit(const char *name, const EditReport *report, GString *out)
+{
+	if (report->count == 1)
+		g_string_append_printf(out, "edited %s at line %zu", name, report->first_line);
+	else
+		g_string_append_printf(out, "edited %s in %zu places", name, report->count);
+	if (report->reindented)
+		g_string_append(out, ", keeping the file's indentation");
+}
+
+bool files_edit(const Call *call, json_object *args, GString *out, GError **error)
+{
+	g_autoptr(GMutexLocker) turn = take_turn(call);
+	Edit edit = { json_get_string(args, "old"), json_get_string(args, "new"),
+		      json_get_bool(args, "all"), call->config->limits.file_bytes,
+		      MIN(call->output_limit, HINT_BYTES) };
+	g_auto(CageFile) file = { 0 };
+	g_auto(Document) document = { 0 };
+	g_autoptr(GBytes) bytes = NULL;
+	EditReport report = { 0 };
+	const char *name;
+	SeenState state;
+
+	if (!prepare_edit(call, args, &file, &document, error))
+		return false;
+	name = cage_shorten(call->cage, file.path);
+	state = knowledge_of(call, &file);
+	bytes = edit_apply(&document, call->config->masker, &edit, &report, error);
+	if (!bytes)
+		return false;
+	/* One exact match replaces only text that the model knows; more may be someone's change. */
+	if (state == SEEN_STALE && (report.count > 1 || report.reindented))
+		return error_set(error, ERR_CONFLICT,
+				 "'%s' was changed since you read it; cat it again", name);
+	if (!commit(call, &file, bytes, state == SEEN_ALL, error))
+		return false;
+	if (is_same(&file, bytes))
+		g_string_append_printf(out, "unchanged: 'old' and 'new' are the same in %s", name);
+	else
+		report_edit(name, &report, out);
+	return true;
+}
