@@ -56,6 +56,7 @@ static bool run_fetch(const Call *call, json_object *args, GString *out, GError 
 	g_autoptr(GUri) url = NULL;
 	gsize anchor = 0;
 	GString *text;
+	bool is_long;
 
 	if (!url_check_secrets(call->config, address, error) || !(url = url_parse(address, error)))
 		return false;
@@ -65,14 +66,17 @@ static bool run_fetch(const Call *call, json_object *args, GString *out, GError 
 	if (!text)
 		return false;
 	page = g_string_free_to_bytes(text);
-	if (g_bytes_get_size(page) + NOTE_BYTES > call->output_limit)
+	is_long = g_bytes_get_size(page) + NOTE_BYTES > call->output_limit;
+	if (is_long)
 		shelf_put(call->config, url, page);
 	else
-		anchor = 0;
+		shelf_drop(call->config, url);
 	if (offset > 0)
 		g_string_append(out,
 				"[fetched anew; if the page has changed, offsets have moved]\n");
-	return show_part(page, offset < 0 ? anchor : (gsize)offset, call->output_limit, out, error);
+	if (offset < 0)
+		offset = is_long ? anchor : 0;
+	return show_part(page, offset, call->output_limit, out, error);
 }
 
 static bool run_search(const Call *call, json_object *args, GString *out, GError **error)

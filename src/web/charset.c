@@ -99,10 +99,26 @@ GString *charset_decode(const GString *body, const char *content_type, bool mark
 	g_charset_converter_set_use_fallback(converter, TRUE);
 	stream = g_converter_output_stream_new(memory, G_CONVERTER(converter));
 	if (!g_output_stream_write_all(stream, body->str + skip, body->len - skip, NULL, NULL,
-				       error) ||
-	    !g_output_stream_close(stream, NULL, error))
+				       error))
 		return NULL;
+	/* This fails over half a character at the very end, which can be spared. */
+	g_output_stream_close(stream, NULL, NULL);
 	return g_string_new_len(
 		g_memory_output_stream_get_data(G_MEMORY_OUTPUT_STREAM(memory)),
 		g_memory_output_stream_get_data_size(G_MEMORY_OUTPUT_STREAM(memory)));
+}
+
+void charset_drop_controls(GString *text)
+{
+	gsize kept = 0;
+
+	for (gsize i = 0; i < text->len; i++) {
+		guchar c = text->str[i];
+
+		if (c >= ' ' || c == '\n' || c == '\t')
+			text->str[kept++] = c;
+		else if ((c == '\r' && text->str[i + 1] != '\n') || c == '\f')
+			text->str[kept++] = '\n';
+	}
+	g_string_truncate(text, kept);
 }

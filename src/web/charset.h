@@ -9,3 +9,6 @@
  * charset in `content_type` (may be NULL), else what `markup` declares near its start, else UTF-8.
  */
 GString *charset_decode(const GString *body, const char *content_type, bool markup, GError **error);
+
+/* Line ends become "\n", and control characters, which could steer a terminal, go. */
+void charset_drop_controls(GString *text);

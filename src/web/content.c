@@ -41,14 +41,15 @@ static const char *const chrome_roles[] = {
 
 /* Words in a class or id that mark chrome, if the element is mostly links. */
 static const char *const chrome_words[] = {
-	"nav", "navbar", "navigation", "navheader", "navfooter", "navbox", "menu", "sidebar",
+	"nav", "navbar", "navigation", "navbox", "menu", "sidebar",
 	"breadcrumb", "breadcrumbs", "header", "footer", "masthead", "toc", "share", "sharing",
 	"social", "related", "skip", "editsection", "ad", "ads", "advert", "promo", NULL
 };
 
-/* Classes and ids that mark chrome, whatever the element holds. */
+/* Parts of a class or id that mark chrome, whatever the element holds. */
 static const char *const chrome_names[] = {
-	"*cookie*banner*", "*cookie*consent*", "*cookie*notice*", "*consent*banner*", NULL
+	"cookie-banner", "cookiebanner", "cookie-consent", "cookieconsent", "cookie-notice",
+	"consent-banner", "navheader", "navfooter", NULL
 };
 /* clang-format on */
 
@@ -91,11 +92,13 @@ static bool names_chrome(const char *names, bool mostly_links)
 	g_autofree char *lower = NULL;
 	g_auto(GStrv) words = NULL;
 
-	if (!names || (!mostly_links && !strcasestr(names, "co")))
+	if (!names)
 		return false;
 	lower = g_ascii_strdown(names, 200);
-	if (strv_matches(chrome_names, lower))
-		return true;
+	strv_foreach(name, chrome_names) {
+		if (strstr(lower, *name))
+			return true;
+	}
 	words = mostly_links ? g_strsplit_set(lower, " -_", -1) : NULL;
 	strv_foreach(word, words) {
 		if (strv_has(chrome_words, *word))

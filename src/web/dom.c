@@ -8,7 +8,7 @@
 #include "base/error.h"
 
 #define BLOCK_BYTES 65536
-#define MAX_BYTES (512 << 20)
+#define MAX_BYTES (256 << 20)
 
 /*
  * What gumbo allocates shows how far it has come. On sound HTML it spends a few nanoseconds of

@@ -124,22 +124,6 @@ static bool fail_with_status(const Fetch *fetch, const HttpResponse *response, G
 			 response->status, explains ? ": " : "", said, statuses[row].advice);
 }
 
-/* Line ends become "\n", and control characters, which could steer a terminal, go. */
-static void drop_controls(GString *text)
-{
-	gsize kept = 0;
-
-	for (gsize i = 0; i < text->len; i++) {
-		guchar c = text->str[i];
-
-		if (c >= ' ' || c == '\n' || c == '\t')
-			text->str[kept++] = c;
-		else if ((c == '\r' && text->str[i + 1] != '\n') || c == '\f')
-			text->str[kept++] = '\n';
-	}
-	g_string_truncate(text, kept);
-}
-
 /* Where `<meta http-equiv="refresh" content="0; url=...">` sends a browser at once, or NULL. */
 static char *refresh_target(const Dom *dom)
 {
@@ -198,7 +182,7 @@ static bool read_body(Fetch *fetch, const HttpResponse *response, GError **error
 	if (!text || memchr(text->str, 0, MIN(text->len, SNIFF_BYTES)))
 		return error_set(error, ERR_INVALID, "it holds binary data (%s), not text",
 				 *type ? type : "of no stated type");
-	drop_controls(text);
+	charset_drop_controls(text);
 	if (html)
 		return read_html(fetch, text, error);
 	mask_apply(fetch->config->masker, text);

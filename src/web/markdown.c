@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "web/charset.h"
 #include "web/content.h"
 #include "web/url.h"
 #include "web/writer.h"
@@ -50,15 +51,23 @@ static void render_block(Page *page, const Part *part, int line_ends)
 	writer_break(&page->writer, line_ends);
 }
 
+/* Two <code> side by side in a <pre> are lines, or variants of which a script shows one. */
+static bool ends_line(const Part *part)
+{
+	return part->kind >= PART_DIVISION ||
+	       (part->kind == PART_CODE && part->next && part->next->kind == PART_CODE &&
+		part->node->parent->v.element.tag == GUMBO_TAG_PRE);
+}
+
 static void gather_text(const Part *part, GString *text)
 {
 	for (const Part *child = part->first; child; child = child->next) {
 		if (child->kind == PART_TEXT)
 			g_string_append(text, child->text);
-		else if (!child->chrome || child->node->v.element.tag != GUMBO_TAG_BUTTON)
+		else if (child->node->v.element.tag != GUMBO_TAG_BUTTON)
 			gather_text(child, text);
 		if (child->kind == PART_BREAK ||
-		    (child->kind > PART_BREAK && text->len && text->str[text->len - 1] != '\n'))
+		    (ends_line(child) && text->len && text->str[text->len - 1] != '\n'))
 			g_string_append_c(text, '\n');
 	}
 }
@@ -103,7 +112,8 @@ static char *link_ending(const Page *page, const char *reference)
 
 static bool is_permalink(const Part *link)
 {
-	g_autofree char *text = link->bytes <= 4 ? text_of(link) : NULL;
+	bool may_be = link->bytes <= 4 && strchr(dom_attribute(link->node, "href"), '#');
+	g_autofree char *text = may_be ? text_of(link) : NULL;
 
 	return text && strv_has(permalink_signs, g_strstrip(text));
 }
@@ -480,16 +490,17 @@ static void add_title(Page *page, const GumboNode *head)
 	page->anchor += page->anchor ? line.out->len : 0;
 }
 
-/* Masks `text`, and returns where the line at or just after `offset` starts then. */
-static gsize mask_around(const Masker *masker, GString *text, gsize offset)
+/* Cleans and masks `text`, and returns where the line at or just after `offset` starts then. */
+static gsize finish(const Masker *masker, GString *text, gsize offset)
 {
 	gsize lines = 0, start = 0;
 
 	offset += strspn(text->str + offset, "\n");
 	for (gsize i = 0; i < offset; i++)
 		lines += text->str[i] == '\n';
+	charset_drop_controls(text);
 	mask_apply(masker, text);
-	while (lines--)
+	while (lines-- && start < text->len)
 		start += strcspn(text->str + start, "\n") + 1;
 	return start < text->len ? start : 0;
 }
@@ -512,7 +523,7 @@ GString *markdown_render(const Dom *dom, GUri *url, const Masker *masker, gsize 
 		error_set(error, ERR_LIMIT, "its text is longer than %d bytes", WRITER_MAX_BYTES);
 	} else {
 		text = g_steal_pointer(&page.writer.out);
-		*anchor = mask_around(masker, text, MIN(page.anchor, text->len));
+		*anchor = finish(masker, text, MIN(page.anchor, text->len));
 	}
 	writer_clear(&page.writer);
 	return text;

@@ -62,6 +62,13 @@ void shelf_put(const Config *config, GUri *url, GBytes *text)
 				 0600, NULL);
 }
 
+void shelf_drop(const Config *config, GUri *url)
+{
+	g_autofree char *path = locate(config, url);
+
+	g_unlink(path);
+}
+
 GBytes *shelf_get(const Config *config, GUri *url)
 {
 	g_autofree char *path = locate(config, url);

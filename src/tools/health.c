@@ -1,0 +1,296 @@
+#include "tools/health.h"
+
+#include <errno.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/http.h"
+#include "cage/command.h"
+#include "model/backend.h"
+#include "web/search.h"
+#include "web/url.h"
+
+#define LINE_BYTES 700
+#define SMALL_CONTEXT_TOKENS 8192
+
+/* One model on one backend, asked for on a thread of its own. */
+typedef struct {
+	BackendConfig backend; /* borrows its strings; without a URL, one is looked for */
+	const char *model, *key;
+	GStrv slaves; /* that want it */
+
+	GThread *thread;
+	GCancellable *cancel;
+	GAsyncQueue *finished;
+	Target target;
+	GError *error;
+} Probe;
+
+static gboolean append_redacted(const GMatchInfo *match, GString *out, void *unused)
+{
+	g_autofree char *url = g_match_info_fetch(match, 0), *shown = http_redact(url);
+
+	g_string_append(out, shown);
+	return FALSE;
+}
+
+void health_say(const Checkup *checkup, Health health, const char *format, ...)
+{
+	g_autoptr(GRegex) urls = g_regex_new("://\\S*[^\\s,:;]", G_REGEX_RAW, 0, NULL);
+	g_autofree char *text = NULL, *masked = NULL, *redacted = NULL, *line = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	masked = mask_text(checkup->config->masker, text);
+	redacted = g_regex_replace_eval(urls, masked, -1, 0, 0, append_redacted, NULL, NULL);
+	line = text_excerpt(redacted, LINE_BYTES);
+	checkup->say(checkup->data, health, line);
+}
+
+static void probe_free(void *data)
+{
+	Probe *probe = data;
+
+	g_strfreev(probe->slaves);
+	target_clear(&probe->target);
+	g_clear_error(&probe->error);
+	g_free(probe);
+}
+
+static void *probe_run(void *data)
+{
+	Probe *probe = data;
+	BackendConfig backend = probe->backend;
+	g_autofree char *found = NULL;
+
+	if (!backend.url)
+		backend.url = found = backend_discover(probe->cancel, &probe->error);
+	if (backend.url)
+		backend_probe(&(Wish){ &backend, probe->key, probe->model }, probe->cancel,
+			      &probe->target, &probe->error);
+	g_async_queue_push(probe->finished, probe);
+	return NULL;
+}
+
+/* Adds the probe for `slave`, which may be NULL, unless one from `first` on asks the same. */
+static void plan_probe(GPtrArray *probes, guint first, const Config *config,
+		       const BackendConfig *backend, const SlaveConfig *slave)
+{
+	const char *secret =
+		slave && slave->api_key_secret ? slave->api_key_secret : backend->api_key_secret;
+	Probe wanted = { .backend = *backend,
+			 .model = slave ? slave->model : NULL,
+			 .key = secret ? config_secret(config, secret, NULL) : NULL };
+	Probe *probe = NULL;
+
+	for (guint i = first; i < probes->len; i++) {
+		Probe *planned = probes->pdata[i];
+
+		if (planned->key == wanted.key && g_strcmp0(planned->model, wanted.model) == 0)
+			probe = planned;
+	}
+	if (!probe) {
+		probe = g_memdup2(&wanted, sizeof wanted);
+		g_ptr_array_add(probes, probe);
+	}
+	if (slave)
+		strv_add(&probe->slaves, slave->name);
+}
+
+static bool may_use(const SlaveConfig *slave, const BackendConfig *backend)
+{
+	if (slave->backend)
+		return g_str_equal(slave->backend, backend->name);
+	return !slave->backends || strv_has((Strings)slave->backends, backend->name);
+}
+
+static void plan_backend(GPtrArray *probes, const Config *config, const BackendConfig *backend)
+{
+	guint first = probes->len;
+
+	for (guint i = 0; i < config->slaves->len; i++) {
+		if (may_use(config->slaves->pdata[i], backend))
+			plan_probe(probes, first, config, backend, config->slaves->pdata[i]);
+	}
+	if (probes->len == first)
+		plan_probe(probes, first, config, backend, NULL);
+}
+
+static void run_probes(GPtrArray *probes, int seconds)
+{
+	g_autoptr(GAsyncQueue) finished = g_async_queue_new();
+	g_autoptr(GCancellable) cancel = g_cancellable_new();
+	gint64 deadline = g_get_monotonic_time() + (gint64)seconds * G_USEC_PER_SEC;
+
+	for (guint i = 0; i < probes->len; i++) {
+		Probe *probe = probes->pdata[i];
+
+		probe->cancel = cancel;
+		probe->finished = finished;
+		probe->thread = g_thread_new("probe", probe_run, probe);
+	}
+	for (guint i = 0; i < probes->len; i++)
+		g_async_queue_timeout_pop(finished, MAX(deadline - g_get_monotonic_time(), 0));
+	g_cancellable_cancel(cancel);
+	for (guint i = 0; i < probes->len; i++)
+		g_thread_join(((Probe *)probes->pdata[i])->thread);
+}
+
+static void report_target(const Checkup *checkup, const char *subject, const Probe *probe)
+{
+	const Target *target = &probe->target;
+	bool known = !g_str_equal(target->server, "other");
+	g_autofree char *head = g_strdup_printf(
+		"%s: %s at %s, model %s%s", subject, known ? target->server : "up", target->url,
+		target->model, target->loaded ? "" : " (loads on first use)");
+
+	if (!target->context_tokens)
+		health_say(checkup, HEALTH_NOTE,
+			   "%s, context unknown; set backends.%s.context_tokens", head,
+			   probe->backend.name);
+	else if (target->context_tokens < SMALL_CONTEXT_TOKENS)
+		health_say(checkup, HEALTH_NOTE,
+			   "%s, context %d tokens, which is small; load the model with %d or more",
+			   head, target->context_tokens, 2 * SMALL_CONTEXT_TOKENS);
+	else
+		health_say(checkup, HEALTH_OK, "%s, context %d tokens", head,
+			   target->context_tokens);
+}
+
+static void report_probe(const Checkup *checkup, const Probe *probe, int seconds)
+{
+	bool some = probe->slaves && g_strv_length(probe->slaves) < checkup->config->slaves->len;
+	g_autofree char *slaves = strv_join(some ? (Strings)probe->slaves : NULL, ", ");
+	g_autofree char *subject =
+		g_strconcat("backend ", probe->backend.name, some ? " for " : "", slaves, NULL);
+
+	if (error_is(probe->error, ERR_CANCELLED))
+		health_say(checkup, HEALTH_BROKEN,
+			   "%s: no answer from %s within %d s; check or restart the model server",
+			   subject, probe->backend.url ? probe->backend.url : "this machine",
+			   seconds);
+	else if (probe->error)
+		health_say(checkup, HEALTH_BROKEN, "%s: %s", subject, probe->error->message);
+	else
+		report_target(checkup, subject, probe);
+}
+
+void health_check_backends(const Checkup *checkup, int seconds)
+{
+	g_autoptr(GPtrArray) probes = g_ptr_array_new_with_free_func(probe_free);
+	const Config *config = checkup->config;
+
+	for (guint i = 0; i < config->backends->len; i++)
+		plan_backend(probes, config, config->backends->pdata[i]);
+	if (!config->backends->len)
+		plan_backend(probes, config, &(BackendConfig){ .name = "local" });
+	run_probes(probes, seconds);
+	for (guint i = 0; i < probes->len; i++)
+		report_probe(checkup, probes->pdata[i], seconds);
+}
+
+static void check_folder(const Checkup *checkup, const char *kind, const char *folder,
+			 bool writable)
+{
+	g_autofree char *inside = g_build_filename(folder, ".", NULL);
+	g_autofree char *shown = path_abbreviate(folder), *room = NULL;
+	struct statvfs disk;
+
+	if (access(inside, R_OK) < 0 || statvfs(inside, &disk) < 0) {
+		health_say(checkup, HEALTH_BROKEN,
+			   "%s %s: %s; create the folder, or correct its path", kind, shown,
+			   g_strerror(errno));
+	} else if (!writable) {
+		health_say(checkup, HEALTH_OK, "%s %s", kind, shown);
+	} else if (access(inside, W_OK) < 0) {
+		health_say(checkup, HEALTH_NOTE,
+			   "%s %s: not writable; change its permissions, or list it in read_roots",
+			   kind, shown);
+	} else {
+		room = g_format_size((guint64)disk.f_bavail * disk.f_frsize);
+		health_say(checkup, HEALTH_OK, "%s %s: %s free", kind, shown, room);
+	}
+}
+
+void health_check_folders(const Checkup *checkup, const char *kind, Strings folders, bool writable)
+{
+	strv_foreach(folder, folders)
+		check_folder(checkup, kind, *folder, writable);
+}
+
+static void check_sandbox(const Checkup *checkup)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (command_probe(checkup->config, &error))
+		health_say(checkup, HEALTH_OK, "command sandbox: works");
+	else
+		health_say(checkup, HEALTH_BROKEN, "command sandbox: %s", error->message);
+}
+
+static void want_secret(GStrv *names, const char *name)
+{
+	if (name)
+		strv_add(names, name);
+}
+
+static void check_secrets(const Checkup *checkup)
+{
+	const Config *config = checkup->config;
+	g_auto(GStrv) names = NULL;
+
+	for (guint i = 0; i < config->backends->len; i++)
+		want_secret(&names, ((BackendConfig *)config->backends->pdata[i])->api_key_secret);
+	for (guint i = 0; i < config->slaves->len; i++)
+		want_secret(&names, ((SlaveConfig *)config->slaves->pdata[i])->api_key_secret);
+	for (guint i = 0; i < config->endpoints->len; i++) {
+		strv_foreach(name, ((EndpointConfig *)config->endpoints->pdata[i])->secrets)
+			want_secret(&names, *name);
+	}
+	want_secret(&names, config->web.brave_key_secret);
+	strv_foreach(name, names) {
+		g_autoptr(GError) error = NULL;
+
+		if (!config_secret(config, *name, &error))
+			health_say(checkup, HEALTH_BROKEN, "%s", error->message);
+	}
+}
+
+static void check_web(const Checkup *checkup)
+{
+	const WebConfig *web = &checkup->config->web;
+	const char *service = search_service(checkup->config);
+
+	if (service)
+		health_say(checkup, HEALTH_OK, "web_search: set to use %s", service);
+	else
+		health_say(checkup, HEALTH_NOTE,
+			   "web_search: off; set web.searxng_url to a SearXNG instance, or set "
+			   "web.brave_key_secret to \"BRAVE_KEY\" and run 'geselle secret set "
+			   "BRAVE_KEY' with a Brave Search API key");
+	strv_foreach(entry, web->allow_hosts) {
+		g_autoptr(GUri) host = url_parse_host(*entry, NULL);
+
+		if (!host)
+			health_say(checkup, HEALTH_BROKEN,
+				   "web.allow_hosts: entry %d names no host; write it like "
+				   "\"wiki.lan\" or \"10.0.0.5:8080\"",
+				   (int)(entry - (Strings)web->allow_hosts) + 1);
+	}
+}
+
+void health_check_features(const Checkup *checkup)
+{
+	Strings wiki = (Strings)checkup->config->wiki.dirs;
+
+	check_sandbox(checkup);
+	check_secrets(checkup);
+	health_check_folders(checkup, "wiki", wiki, false);
+	if (strv_is_empty(wiki))
+		health_say(checkup, HEALTH_NOTE,
+			   "wiki: off; list folders of Markdown in wiki.dirs");
+	check_web(checkup);
+}
