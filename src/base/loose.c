@@ -43,16 +43,31 @@ static bool take(Scan *scan, char wanted)
 	return true;
 }
 
-/* The length of the JSON escape at `at`; 0 when the backslash begins none. */
-static gsize escape_length(const char *at)
+/* The code unit that `at` spells as \uXXXX, or -1. */
+static int code_unit(const char *at)
 {
-	if (at[1] != 'u')
-		return at[1] && strchr("\"\\/bfnrt", at[1]) ? 2 : 0;
+	int unit = 0;
+
+	if (at[0] != '\\' || at[1] != 'u')
+		return -1;
 	for (int i = 2; i < 6; i++) {
 		if (!g_ascii_isxdigit(at[i]))
-			return 0;
+			return -1;
+		unit = unit << 4 | g_ascii_xdigit_value(at[i]);
 	}
-	return 6;
+	return unit;
+}
+
+/* The length of the JSON escape at `at`: 0 for none, -1 for half a character. */
+static int escape_length(const char *at)
+{
+	int unit = code_unit(at);
+
+	if (unit < 0)
+		return at[1] && strchr("\"\\/bfnrt", at[1]) ? 2 : 0;
+	if ((unit & 0xf800) != 0xd800)
+		return 6;
+	return unit < 0xdc00 && (code_unit(at + 6) & 0xfc00) == 0xdc00 ? 12 : -1;
 }
 
 static void append_byte(GString *out, guchar byte)
@@ -78,11 +93,13 @@ static bool read_string(Scan *scan, const char *quote)
 
 	g_string_append_c(scan->out, '"');
 	while (*at && (*at != *quote || strncmp(at, quote, strlen(quote)) != 0)) {
-		gsize length;
+		int length;
 
 		if (*at != '\\' || !escapes) {
 			append_byte(scan->out, *at++);
-		} else if ((length = escape_length(at))) {
+		} else if ((length = escape_length(at)) < 0) {
+			return false;
+		} else if (length) {
 			doubtful |= at[1] == 'b' || at[1] == 'f';
 			g_string_append_len(scan->out, at, length);
 			at += length;

@@ -130,6 +130,13 @@ bool decoder_is_reasoning(const Decoder *decoder)
 	return decoder->watch.reasoning;
 }
 
+/* vLLM, and llama-server's Responses API, call a cut-off reply finished; the counts tell. */
+static bool is_used_up(const Draft *draft, int max_tokens, int context_tokens)
+{
+	return draft->tokens > 0 && ((max_tokens > 0 && draft->tokens >= max_tokens) ||
+				     draft->prompt_tokens + draft->tokens == context_tokens);
+}
+
 bool decoder_finish(Decoder *decoder, int max_tokens, Reply *reply, GError **error)
 {
 	const Target *target = decoder->question->target;
@@ -147,8 +154,7 @@ bool decoder_finish(Decoder *decoder, int max_tokens, Reply *reply, GError **err
 	if (!draft->ending && !decoder->stopped)
 		return error_set(error, ERR_UNAVAILABLE, "%s broke off its reply before the end",
 				 target->url);
-	/* vLLM calls a cut-off reply finished; only the count gives it away. */
-	if (max_tokens > 0 && draft->tokens >= max_tokens)
+	if (is_used_up(draft, max_tokens, target->context_tokens))
 		draft->ending = ENDING_CUT;
 	reply->model =
 		text_excerpt(text_is_blank(draft->model) ? target->model : draft->model, 200);

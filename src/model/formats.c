@@ -150,30 +150,42 @@ static bool add_key(GString *out, GStrv *keys, const char *key)
 
 /*
  * Values are not escaped, and a file may well hold these very tags. So an end tag counts only when
- * the call goes on after it, and by preference when it closes no tag within the value.
+ * the call goes on after it, by preference when it closes no tag within the value, and not when
+ * another follows that would close nothing.
  */
 static const char *find_value_end(const Format *format, const char *at)
 {
-	const char *first = NULL;
+	const char *end = NULL, *nested = NULL;
 	int depth = 0;
 
 	for (; (at = strchr(at, '<')); at++) {
 		const char *next = match(at, format->value_end, NULL);
-		bool goes_on;
 
-		if (!next) {
-			depth += match(at, format->value, NULL) != NULL;
-			continue;
+		if (match(at, format->value, NULL)) {
+			if (end)
+				break;
+			depth++;
 		}
+		if (!next)
+			continue;
 		next = loose_skip(next);
-		goes_on = match(next, format->value, NULL) || match(next, format->call_end, NULL);
-		if (goes_on && depth == 0)
-			return at;
-		if (goes_on && !first)
-			first = at;
+		if (match(next, format->value, NULL) || match(next, format->call_end, NULL)) {
+			end = depth == 0 ? at : end;
+			nested = nested ? nested : at;
+		}
 		depth -= depth > 0;
 	}
-	return first;
+	return end ? end : nested;
+}
+
+/* An end tag between a block and the next call shows that a value went on. */
+static bool is_misread(const Format *format, const char *at)
+{
+	for (; format->value && (at = strchr(at, '<')) && !match(at, format->call, NULL); at++) {
+		if (match(at, format->value_end, NULL))
+			return true;
+	}
+	return false;
 }
 
 static bool read_tags(Reader *reader)
@@ -352,6 +364,7 @@ static bool read_block(const Format *format, const char **at, Message *into)
 	next = loose_skip(reader.at);
 	if (whole && format->close && !take(&reader, format->close))
 		whole = !*next || match(next, start, NULL) || (!format->open && *next != '<');
+	whole = whole && !is_misread(format, reader.at);
 	g_free(reader.name);
 	if (whole)
 		*at = reader.at;
@@ -371,8 +384,12 @@ Block formats_read(const char **at, Message *into)
 			continue;
 		if (read_block(format, at, into))
 			return BLOCK_WHOLE;
-		after += strspn(after, " ");
-		block = MAX(block, strchr("{[(<\r\n", *after) ? BLOCK_BROKEN : BLOCK_NAMED);
+		/* In a sentence, a marker is followed by words or punctuation. */
+		if (*after && strchr(" .,;:)\"'`", *after))
+			after += strspn(after, " ");
+		else if (format->open)
+			after = "";
+		block = MAX(block, strchr("{[<\r\n", *after) ? BLOCK_BROKEN : BLOCK_NAMED);
 	}
 	return block;
 }

@@ -6,23 +6,26 @@
 
 #define MAX_TRIES 256 /* a try may read all the text, so their number bounds the time */
 #define CUE_BYTES 240
+#define MAX_SPAN 4096
 
 /* What the words around a call say of it. */
 #define SHOWS                                                                                      \
-	"\\b(for|an?|this|the following) (example|instance|illustration|sample)(?![\\w./-]*\\w)|"  \
-	"\\b(example|sample|syntax|format|usage)s?( call)?\\W*:\\W*$|\\be\\.g\\.|\\blooks? "       \
-	"like\\b|"                                                                                 \
-	"\\b(would|could|might) (be|look|send|call|use|run|write|emit)\\b|\\byou (can|could)\\b|"  \
-	"\\b(show|demonstrate|illustrate) (you|how|what)\\b|\\b(says|said|reads|contains)\\W*$|"   \
+	"\\b(for|an?|this|the following) (example|instance|illustration|sample)(?![./_-]?\\w)|"    \
+	"\\b(example|sample|syntax|format|usage)s?( call)?\\W*:\\W*$|\\be\\.g\\.|"                 \
+	"\\b(looks? like( this)?|says|said|reads|contains|would be)[\\s:]*$|"                      \
+	"\\b(would|you can|you could) (send|call|use|run|write|emit)\\b|"                          \
+	"\\b(show|demonstrate|illustrate) (you|how)\\b|"                                           \
 	"\\b(do not|don't|never|won't|will not|not going to) (run|call|execute|send)\\b"
-#define WEIGHS "\\b(maybe|perhaps|one option|alternatively|what if|should i)\\b"
+#define WEIGHS "\\b(maybe|perhaps|could|might|option|alternatively|what if|should i)\\b[^.]*$"
 #define RETRACTS                                                                                   \
 	"\\b(no|not|never|nothing|nobody|but|however|instead|wait|actually|only|example|"          \
 	"second thought)\\b|n't\\b"
 #define ANNOUNCES "\\b(i will|i'll|i need to|i am going to|i'm going to|let me|let's)\\b"
+
+/* How a call without markers begins, in JSON or in Python. The group is the tool's name. */
 #define BARE_START                                                                                 \
-	"^\\[?\\s*\\{\\s*[\"']name[\"']\\s*:\\s*[\"']([\\w.-]+)[\"']\\s*,\\s*[\"'](arguments|"     \
-	"parameters)"
+	"(?x) ^\\[? \\s* (?| \\{ [^}]*? \\bname['\"]? \\s*:\\s* ['\"] ([\\w.-]+) ['\"] \\s*,\\s*"  \
+	"['\"]? (?:arguments|parameters) | ([\\w.]+) \\( \\w+ \\s*=\\s* ['\"] )"
 
 /* Calls with nothing but white space between them. */
 typedef struct {
@@ -36,7 +39,7 @@ typedef struct {
 	const char *text, *at;
 	Message *found;
 	GArray *runs; /* Run */
-	int tries;
+	int tries, bare_tries;
 	Recovery result;
 } Search;
 
@@ -78,39 +81,54 @@ static void add_run(Search *search, const char *end, guint first, bool marked)
 	search->at = end;
 }
 
-/* Text without markers is a call only if it names tools. */
-static bool read_bare(Search *search, const char **at)
+/* A cheap first look, so that ordinary lines cost no try. */
+static bool may_be_bare(Search *search, const char *at)
 {
-	GPtrArray *calls = search->found->calls;
-	guint first = calls->len;
-	gsize word = strspn(*at, G_CSET_A_2_Z G_CSET_a_2_z "_.");
-	bool likely = **at == '{' || **at == '[' || (word && (*at)[word] == '(');
+	gsize word = strspn(at, G_CSET_A_2_Z G_CSET_a_2_z "_.");
 
-	if (!likely || search->tries++ >= MAX_TRIES / 2 || !formats_read_bare(at, search->found))
-		return false;
-	for (guint i = first; i < calls->len; i++) {
-		if (!is_tool(search->question, ((ToolCall *)calls->pdata[i])->name)) {
-			formats_drop_calls(search->found, first);
-			return false;
-		}
-	}
-	return true;
+	return (*at == '{' || *at == '[' || (word && at[word] == '(')) &&
+	       search->bare_tries++ < MAX_TRIES;
 }
 
 static bool begins_bare_call(const Search *search, const char *at)
 {
-	g_autofree char *start = NULL, *name = NULL;
-	g_autoptr(GRegex) pattern = NULL;
+	g_autofree char *start = g_strndup(at, CUE_BYTES), *name = NULL;
+	g_autoptr(GRegex) pattern = g_regex_new(BARE_START, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
-	if ((*at != '{' && *at != '[') || search->tries > MAX_TRIES / 2)
-		return false;
-	start = g_strndup(at, CUE_BYTES);
-	pattern = g_regex_new(BARE_START, G_REGEX_RAW, 0, NULL);
 	if (!g_regex_match(pattern, start, 0, &match))
 		return false;
 	name = g_match_info_fetch(match, 1);
 	return is_tool(search->question, name);
+}
+
+/* Text without markers is a call only if it names tools. */
+static Block read_bare(Search *search, const char **at)
+{
+	GPtrArray *calls = search->found->calls;
+	const char *end = *at;
+	guint first = calls->len;
+
+	if (!may_be_bare(search, *at))
+		return BLOCK_NONE;
+	if (!formats_read_bare(&end, search->found))
+		return begins_bare_call(search, *at) ? BLOCK_BROKEN : BLOCK_NONE;
+	for (guint i = first; i < calls->len; i++) {
+		if (!is_tool(search->question, ((ToolCall *)calls->pdata[i])->name)) {
+			formats_drop_calls(search->found, first);
+			return BLOCK_NONE;
+		}
+	}
+	*at = end;
+	return BLOCK_WHOLE;
+}
+
+static Block read_marked(Search *search, const char **at)
+{
+	Block block = search->tries < MAX_TRIES ? formats_read(at, search->found) : BLOCK_BROKEN;
+
+	search->tries += block != BLOCK_NONE;
+	return block;
 }
 
 /* Past the line that closes a fence of `length` times `mark`; NULL when there is none. */
@@ -127,30 +145,28 @@ static const char *past_fence(const char *at, const char *mark, gsize length)
 	return NULL;
 }
 
+/* Calls are read before the fence's end is looked for, as their values may hold fences. */
 static void pass_fence(Search *search, const char *mark)
 {
 	gsize length = strspn(search->at, mark);
-	const char *line_end = strchrnul(search->at, '\n'), *body = loose_skip(line_end),
-		   *at = body;
+	const char *line_end = strchrnul(search->at, '\n'), *at = loose_skip(line_end), *end;
 	guint first = search->found->calls->len;
-	bool calls = read_bare(search, &at);
+	Block block = read_bare(search, &at);
 
-	while (search->tries < MAX_TRIES && formats_read(&at, search->found) > BLOCK_NONE &&
-	       search->tries++ >= 0 && at != body) {
-		calls = true;
-		body = at = loose_skip(at);
-	}
-	at = loose_skip(at);
-	if (calls && (!*at || strspn(at, mark) >= length)) {
+	while (block != BLOCK_BROKEN && *(at = loose_skip(at)) && strchr(FORMAT_STARTS, *at) &&
+	       (block = read_marked(search, &at)) == BLOCK_WHOLE)
+		;
+	if (block == BLOCK_WHOLE && (!*at || strspn(at, mark) >= length)) {
 		add_run(search, at + strspn(at, mark), first, false);
 		return;
 	}
 	formats_drop_calls(search->found, first);
-	if (search->at == loose_skip(search->text) && !calls && begins_bare_call(search, body))
+	end = past_fence(line_end, mark, length);
+	if (block == BLOCK_BROKEN &&
+	    (!end || (search->at == loose_skip(search->text) && text_is_blank(end))))
 		search->result.found = FOUND_BROKEN;
-	at = past_fence(line_end, mark, length);
-	search->result.in_code = !at;
-	search->at = at ? at : strchr(line_end, '\0');
+	search->result.in_code = !end;
+	search->at = end ? end : strchr(line_end, '\0');
 }
 
 /* Deals with what only the start of a line can begin. Returns false for an ordinary line. */
@@ -159,20 +175,20 @@ static bool pass_line(Search *search)
 	const char *at = search->at, *end = at;
 	guint first = search->found->calls->len;
 	gsize ticks = strspn(at, "`");
+	Block block = read_bare(search, &end);
 
-	if (*at == '>') {
-		search->at = strchrnul(at, '\n');
-	} else if (ticks >= 3 && at[ticks + strcspn(at + ticks, "`\n")] != '`') {
-		pass_fence(search, "`");
-	} else if (strspn(at, "~") >= 3) {
-		pass_fence(search, "~");
-	} else if (read_bare(search, &end)) {
+	if (block == BLOCK_WHOLE)
 		add_run(search, end, first, false);
-	} else if (begins_bare_call(search, at)) {
+	else if (block == BLOCK_BROKEN)
 		search->result.found = FOUND_BROKEN;
-	} else {
+	else if (*at == '>')
+		search->at = strchrnul(at, '\n');
+	else if (ticks >= 3 && at[ticks + strcspn(at + ticks, "`\n")] != '`')
+		pass_fence(search, "`");
+	else if (strspn(at, "~") >= 3)
+		pass_fence(search, "~");
+	else
 		return false;
-	}
 	return true;
 }
 
@@ -180,12 +196,12 @@ static bool pass_line(Search *search)
 static void pass_span(Search *search)
 {
 	gsize length = strspn(search->at, "`");
-	const char *at = search->at += length;
+	const char *start = search->at += length;
 
-	while (*(at += strcspn(at, "`\n")) == '`' && at - search->at < 4096) {
+	for (const char *at = start; *at && *at != '\n' && at - start < MAX_SPAN;) {
 		gsize count = strspn(at, "`");
 
-		at += count;
+		at += MAX(count, 1);
 		if (count == length) {
 			search->at = at;
 			return;
@@ -193,28 +209,47 @@ static void pass_span(Search *search)
 	}
 }
 
+static bool is_quoted(const Search *search)
+{
+	return search->at > search->text && strchr("\"'`", search->at[-1]);
+}
+
+/* All that came before the end of a thought was reasoning, the calls in it too. */
+static bool pass_thought(Search *search)
+{
+	const char *end = channels_past_thought(search->at);
+
+	if (!end || is_quoted(search) ||
+	    (*end && strchr(" .,;:)", *end) && !begins_line(search->text, search->at)))
+		return false;
+	search->result.thought_length = end - search->text;
+	g_array_set_size(search->runs, 0);
+	search->at = end;
+	return true;
+}
+
+/* Whether the reply begins with the marker at hand, and ends with a tag too. */
+static bool is_all_markup(const Search *search)
+{
+	const char *end;
+
+	if (search->at != loose_skip(search->text + search->result.thought_length))
+		return false;
+	for (end = strchr(search->at, '\0'); g_ascii_isspace(end[-1]);)
+		end--;
+	return end[-1] == '>' || end[-1] == ']';
+}
+
 static void pass_marker(Search *search)
 {
-	const char *at = search->at, *end = channels_past_thought(at);
+	const char *end = search->at;
 	guint first = search->found->calls->len;
-	bool quoted = at > search->text && strchr("\"'`", at[-1]);
-	Block block;
+	Block block = read_marked(search, &end);
 
-	if (end && !quoted && (begins_line(search->text, at) || *end != ' ') &&
-	    !g_ascii_ispunct(*end == '<' ? 'a' : *end)) {
-		search->result.thought_length = end - search->text;
-		g_array_set_size(search->runs, 0);
-		search->at = end;
-		return;
-	}
-	end = at;
-	block = formats_read(&end, search->found);
 	if (block == BLOCK_WHOLE)
 		add_run(search, end, first, true);
-	else if (block == BLOCK_NONE)
-		search->at++;
-	else if (search->tries++ >= MAX_TRIES || (block == BLOCK_BROKEN && !quoted) ||
-		 (begins_line(search->text, at) && !strchr(" ,", at[strcspn(at, ">]") + 1])))
+	else if ((block == BLOCK_BROKEN && !is_quoted(search)) ||
+		 (block == BLOCK_NAMED && is_all_markup(search)))
 		search->result.found = FOUND_BROKEN;
 	else
 		search->at++;
@@ -222,25 +257,22 @@ static void pass_marker(Search *search)
 
 static void find_runs(Search *search)
 {
-	bool fresh_line = true;
+	bool fresh = true; /* at the start of a line, or of the reply proper */
 
 	while (*search->at && search->result.found != FOUND_BROKEN) {
-		gsize thought_length = search->result.thought_length;
-
-		if (fresh_line) {
+		if (fresh) {
 			search->at = loose_skip(search->at);
-			fresh_line = false;
+			fresh = false;
 			if (pass_line(search))
 				continue;
 		}
 		search->at += strcspn(search->at, "\n`" FORMAT_STARTS);
 		if (*search->at == '`')
 			pass_span(search);
-		else if (*search->at && *search->at != '\n')
-			pass_marker(search);
+		else if (!*search->at || *search->at == '\n' || pass_thought(search))
+			fresh = true;
 		else
-			fresh_line = true;
-		fresh_line |= thought_length != search->result.thought_length;
+			pass_marker(search);
 	}
 }
 
@@ -264,21 +296,28 @@ static char *last_sentence(const char *start, const char *end)
 	return g_strndup(at, end - at);
 }
 
+static bool is_indented(const char *from, const char *at)
+{
+	return at - from > 4 && (strncmp(at - 4, "    ", 4) == 0 || at[-1] == '\t');
+}
+
 /* Judges a run by the prose from `from` up to it, and from it up to `to`. */
-static Found judge_run(const Run *run, const char *from, const char *to, bool is_reasoning)
+static Found judge_run(const Run *run, const char *from, const char *to)
 {
 	g_autofree char *before = last_sentence(from, run->start);
 	g_autofree char *after = g_strndup(run->end, MIN(to - run->end, CUE_BYTES));
-	bool ends = text_is_blank(after), retracted = says(after, RETRACTS);
-	bool in_sentence = !ends && !ends_line(run->end) && (*before || !run->marked);
+	bool ends = text_is_blank(after), unannounced = *before && !says(before, ANNOUNCES);
 
-	if (in_sentence || says(before, SHOWS) || (is_reasoning && says(before, WEIGHS)))
+	if (!ends && !ends_line(run->end) && *before)
 		return FOUND_NOTHING;
+	if (says(before, SHOWS))
+		return run->marked && g_str_has_suffix(before, ".") ? FOUND_DOUBTFUL
+								    : FOUND_NOTHING;
 	if (!run->marked)
-		return ends && (!*before || says(before, ANNOUNCES)) ? FOUND_CALLS : FOUND_NOTHING;
-	if (retracted)
-		return *before && !says(before, ANNOUNCES) ? FOUND_NOTHING : FOUND_DOUBTFUL;
-	if (!ends && *before && !*to && !says(before, ANNOUNCES))
+		return ends && !unannounced ? FOUND_CALLS : FOUND_NOTHING;
+	if (unannounced && (is_indented(from, run->start) || says(after, RETRACTS)))
+		return FOUND_NOTHING;
+	if (says(after, RETRACTS) || (unannounced && (says(before, WEIGHS) || (!ends && !*to))))
 		return FOUND_DOUBTFUL;
 	return FOUND_CALLS;
 }
@@ -301,9 +340,8 @@ static Found take_runs(const Search *search, bool is_reasoning, GString *prose, 
 	for (guint i = 0; i < search->runs->len; i++) {
 		const Run *run = &g_array_index(search->runs, Run, i);
 		const char *to = i + 1 < search->runs->len ? run[1].start : end;
-		Found judged = is_reasoning && !text_is_blank(run->end)
-				       ? FOUND_NOTHING
-				       : judge_run(run, from, to, is_reasoning);
+		Found judged = is_reasoning && !text_is_blank(run->end) ? FOUND_NOTHING
+									: judge_run(run, from, to);
 
 		if (judged == FOUND_CALLS) {
 			g_string_append_len(prose, copied, run->start - copied);

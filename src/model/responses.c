@@ -109,13 +109,17 @@ static void take_response(Draft *draft, json_object *response, const char *json,
 	json_object *usage = json_get(response, "usage", json_type_object);
 	const char *status = json_get_string(response, "status");
 	const char *items = loose_member(json, "output");
-	bool streamed_calls = draft->calls->len > 0;
+	bool replaced = false;
 
 	for (guint i = 0; i < MIN(json_length(output), 2 * MAX_CALLS); i++) {
 		json_object *item = json_object_array_get_idx(output, i);
 
-		if (!streamed_calls || !has_type(item, "function_call"))
-			take_item(draft, item, i, loose_item(items, i));
+		/* The last word on the calls is this list, whatever indexes the events had. */
+		if (has_type(item, "function_call") && !replaced) {
+			g_ptr_array_set_size(draft->calls, 0);
+			replaced = true;
+		}
+		take_item(draft, item, i, loose_item(items, i));
 	}
 	if (!draft->model)
 		draft->model = g_strdup(json_get_string(response, "model"));

@@ -15,7 +15,9 @@ typedef struct {
 	gsize data_bytes; /* for a passage that is not words: a rule, a row of zeros */
 } Patience;
 
-static const Patience with_reasoning = { 4, 400, 2048 }, with_answers = { 8, 1024, 4096 };
+static const Patience with_reasoning = { 4, 400, 2048 };
+static const Patience with_answers = { 8, 1024, 4096 };
+static const Patience with_code = { 16, 8192, 8192 };
 
 static bool is_words(const char *text, gsize length)
 {
@@ -98,8 +100,10 @@ static bool text_runs_away(const Question *question, const GString *text, bool i
 	*in_call = recovery.found == FOUND_BROKEN;
 	if (repeats_a_call(message))
 		return true;
-	if (*in_call || (recovery.in_code && !is_reasoning))
+	if (*in_call)
 		return false;
+	if (recovery.in_code)
+		return ends_in_loop(text, &with_code);
 	return ends_in_loop(text, is_reasoning ? &with_reasoning : &with_answers);
 }
 
