@@ -15,7 +15,7 @@ struct Joiner {
 	Hello hello;
 };
 
-Joiner *joiner_new(const char *config_path, const char *endpoint, GError **error)
+Joiner *joiner_new(const char *config_path, const char *endpoint, int wait_seconds, GError **error)
 {
 	g_autoptr(Joiner) joiner = g_new0(Joiner, 1);
 
@@ -28,6 +28,7 @@ Joiner *joiner_new(const char *config_path, const char *endpoint, GError **error
 	if (config_path || *joiner->config->source)
 		joiner->hello.config = g_strdup(joiner->config->path);
 	joiner->hello.endpoint = g_strdup(endpoint);
+	joiner->hello.wait_seconds = wait_seconds;
 	joiner->hello.directory = g_get_current_dir();
 	joiner->hello.env = g_get_environ();
 	return g_steal_pointer(&joiner);

@@ -6,7 +6,7 @@
 typedef struct Joiner Joiner;
 
 /* Reads the configuration (NULL: the default one) to learn where its gateway lives. */
-Joiner *joiner_new(const char *config_path, const char *endpoint, GError **error);
+Joiner *joiner_new(const char *config_path, const char *endpoint, int wait_seconds, GError **error);
 
 void joiner_free(Joiner *joiner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Joiner, joiner_free)

@@ -7,6 +7,9 @@
 #include "cli/joiner.h"
 #include "mcp/rpc.h"
 
+/* A person at a terminal waits without limit, which a year is near enough to. */
+#define WAIT_SECONDS (365 * 24 * 3600)
+
 struct Link {
 	Joiner *joiner;
 	int socket; /* -1 after the gateway was lost */
@@ -31,7 +34,7 @@ Link *link_open(const char *config_path, GError **error)
 	g_autoptr(Link) link = g_new0(Link, 1);
 
 	link->socket = -1;
-	link->joiner = joiner_new(config_path, "terminal", error);
+	link->joiner = joiner_new(config_path, "terminal", WAIT_SECONDS, error);
 	return link->joiner && ensure_joined(link, error) ? g_steal_pointer(&link) : NULL;
 }
 

@@ -33,9 +33,12 @@ int cli_stdio(int argc, char **argv)
 	g_autofree char *config_path = NULL, *endpoint = NULL;
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Joiner) joiner = NULL;
+	int wait_seconds = WAIT_UNSTATED;
 	const GOptionEntry entries[] = {
 		{ "endpoint", 0, 0, G_OPTION_ARG_STRING, &endpoint,
 		  "The set of tools to offer (default: default)", "NAME" },
+		{ "wait-seconds", 0, 0, G_OPTION_ARG_INT, &wait_seconds,
+		  "How long the client waits for a call (default: by its name)", "N" },
 		{ 0 },
 	};
 	int output_mode = fcntl(STDOUT_FILENO, F_GETFL);
@@ -46,9 +49,12 @@ int cli_stdio(int argc, char **argv)
 	if (argc > 1)
 		return cli_fail(EXIT_USAGE,
 				"unexpected argument '%s'; choose tools with --endpoint", argv[1]);
+	if (wait_seconds < WAIT_UNSTATED || wait_seconds > MAX_WAIT_SECONDS)
+		return cli_fail(EXIT_USAGE, "--wait-seconds must be from 0 to %d",
+				MAX_WAIT_SECONDS);
 	if (output_mode < 0 || fcntl(STDIN_FILENO, F_GETFL) < 0)
 		return cli_fail(EXIT_USAGE, "standard input and output must be open");
-	joiner = joiner_new(config_path, endpoint ? endpoint : "default", &error);
+	joiner = joiner_new(config_path, endpoint ? endpoint : "default", wait_seconds, &error);
 	served = joiner && lend_descriptors(joiner, &error);
 	/* The gateway made it non-blocking, and a shell's next command may share it. */
 	fcntl(STDOUT_FILENO, F_SETFL, output_mode);

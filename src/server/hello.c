@@ -12,7 +12,8 @@ static const Record hello_record = RECORD(Hello,
 	FIELD(Hello, config, STRING),
 	FIELD(Hello, endpoint, STRING, .required = true),
 	FIELD(Hello, directory, STRING),
-	FIELD(Hello, env, STRINGS));
+	FIELD(Hello, env, STRINGS),
+	FIELD(Hello, wait_seconds, INT));
 /* clang-format on */
 
 #define PASSED_BYTES (PASSED_COUNT * sizeof(int))

@@ -8,6 +8,7 @@
 
 #include "base/record.h"
 #include "mcp/lines.h"
+#include "server/session.h"
 
 #define HELLO_WELCOME "welcome"
 #define HELLO_GOODBYE "goodbye"
@@ -16,6 +17,7 @@ typedef struct {
 	char *config; /* the path of the configuration that it expects; NULL for any */
 	char *endpoint, *directory;
 	GStrv env;
+	int wait_seconds; /* for a call, or WAIT_UNSTATED */
 } Hello;
 
 /* The descriptors of `geselle stdio`. The journal is a memory file that outlives gateways. */

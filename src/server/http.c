@@ -8,7 +8,6 @@
 
 #define MAX_CONNECTIONS 400 /* each may take two of the usual 1024 descriptors */
 #define SILENCE_SECONDS 600
-#define MAX_WAIT_SECONDS 86400
 #define STOP_WAIT (3 * G_TIME_SPAN_SECOND)
 
 struct Http {

@@ -8,6 +8,7 @@
 #define SERVER_INFO "{\"name\":\"geselle\",\"version\":\"" GESELLE_VERSION "\"}"
 #define SESSION_ID_LENGTH 24
 #define WAIT_UNSTATED (-1)
+#define MAX_WAIT_SECONDS 86400
 
 typedef struct {
 	Switchboard *board;

@@ -2,13 +2,9 @@
 
 #include <errno.h>
 #include <glib-unix.h>
-#include <sys/stat.h>
 
 #include "server/calls.h"
 #include "server/dispatch.h"
-
-/* A person at a terminal waits without limit, which a year is near enough to. */
-#define TERMINAL_WAIT_SECONDS (365 * 24 * 3600)
 
 /* All that a client would miss if its gateway were replaced. */
 typedef struct {
@@ -208,8 +204,7 @@ bool stdio_serve(Gateway *gateway, Switchboard *board, const Hello *hello, const
 		.session = { .board = board,
 			     .endpoint = endpoint,
 			     .id = id,
-			     .wait_seconds =
-				     wires->journal < 0 ? TERMINAL_WAIT_SECONDS : WAIT_UNSTATED,
+			     .wait_seconds = hello->wait_seconds,
 			     .channel = channel_open(board, id) },
 	};
 	bool left;
