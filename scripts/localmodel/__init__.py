@@ -1,0 +1,1 @@
+"""Gets llama.cpp and a small model, and serves it: what the demo and the eval share."""

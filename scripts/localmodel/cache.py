@@ -1,0 +1,94 @@
+"""Downloads and programs, kept under XDG_CACHE_HOME. Whatever has its final name is complete."""
+
+import os
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+
+MICROMAMBA = "https://github.com/mamba-org/micromamba-releases/releases/latest/download"
+CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+CURL_HTTP_ERROR = 22
+
+
+class SetupError(Exception):
+    """Something that the user can mend; the message says how."""
+
+
+class RefusedError(SetupError):
+    """The server answered, but would not hand over the file."""
+
+
+def say(text: str) -> None:
+    print(text, flush=True)
+
+
+def folder() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "geselle"
+    cache.mkdir(parents=True, exist_ok=True)
+    return cache
+
+
+def run(*command: str | Path) -> None:
+    """Runs a step of the set-up, whose output matters only if it fails."""
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    if done.returncode:
+        output = done.stdout.decode(errors="replace")[-2000:]
+        raise SetupError(f"'{' '.join(map(str, command))}' failed:\n{output}")
+
+
+def unfinished(file: Path) -> Path:
+    return file.with_name(file.name + ".part")
+
+
+def download(url: str, file: Path) -> Path:
+    """Fetches `url` unless `file` exists, and carries on where an earlier attempt broke off."""
+    if file.exists():
+        return file
+    file.parent.mkdir(parents=True, exist_ok=True)
+    progress = ["--progress-bar"] if os.isatty(2) else ["--silent", "--show-error"]
+    options = ["--fail", "--location", "--retry", "3", "--continue-at", "-", *progress]
+    status = subprocess.run(["curl", *options, "--output", unfinished(file), url]).returncode
+    if status == CURL_HTTP_ERROR:
+        raise RefusedError(f"'{url}' is not available")
+    if status:
+        raise SetupError(f"cannot download '{url}'; check the network and run this again to resume")
+    return unfinished(file).replace(file)
+
+
+def micromamba() -> Path:
+    if found := shutil.which("micromamba"):
+        return Path(found)
+    if platform.machine() not in CONDA_PLATFORMS:
+        raise SetupError(f"no micromamba for '{platform.machine()}'; install llama.cpp yourself")
+    file = folder() / "micromamba"
+    if not file.exists():
+        say("Downloading micromamba (about 20 MB) from its release page on GitHub.")
+        download(f"{MICROMAMBA}/micromamba-{CONDA_PLATFORMS[platform.machine()]}", file)
+    file.chmod(0o755)
+    return file
+
+
+def environment(name: str, about: str, conda: list[str], pip: list[str] | None = None) -> Path:
+    """The bin folder of a private environment made from conda-forge and, after that, pip."""
+    prefix = folder() / name
+    # An environment cannot be renamed into place, so a stamp marks it complete.
+    stamp, contents = prefix / ".complete", " ".join([*conda, *(pip or [])])
+    if not stamp.exists() or stamp.read_text() != contents:
+        say(f"Installing {about} into {prefix}.")
+        shutil.rmtree(prefix, ignore_errors=True)
+        where = ["--root-prefix", str(folder() / "mamba"), "--prefix", str(prefix)]
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        run(micromamba(), "create", "--yes", *where, *channel, *conda)
+        if pip:
+            run(prefix / "bin/python", "-m", "pip", "install", *pip)
+        stamp.write_text(contents)
+    return prefix / "bin"
+
+
+def llama_program(name: str) -> Path:
+    """Prefers the user's own build, which is likely made for this processor or a GPU."""
+    if found := shutil.which(name):
+        return Path(found)
+    about = "llama.cpp from conda-forge (about 200 MB to download)"
+    return environment("llama.cpp", about, ["llama.cpp=*=cpu*"]) / name
