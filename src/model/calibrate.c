@@ -59,8 +59,13 @@ static bool on_pulse(void *data, const Pulse *pulse)
 {
 	Bench *bench = data;
 
-	if (g_timer_elapsed(bench->since_news, NULL) >= NEWS_SECONDS)
+	if (g_timer_elapsed(bench->since_news, NULL) < NEWS_SECONDS)
+		return true;
+	if (pulse->tokens)
 		tell(bench, "measuring %s: %d tokens so far", bench->step, pulse->tokens);
+	else
+		tell(bench, "measuring %s: the model has been reading for %.0f s", bench->step,
+		     pulse->silent_seconds);
 	return true;
 }
 
@@ -111,16 +116,16 @@ static bool measure_speed(Bench *bench, Profile *profile, GError **error)
 	return true;
 }
 
-/* How many bytes the model reasons under a switch that asks for none; -1 on failure. */
+/* How many bytes the model reasons with a switch (NULL: without) set to off; -1 on failure. */
 static gssize try_switch(Bench *bench, const char *name, GError **error)
 {
 	Question question = bench->question;
 	g_auto(Reply) reply = { 0 };
 
+	question.reasoning = name ? "off" : "default";
 	question.reasoning_switch = name;
 	question.max_tokens = THOUGHT_TOKENS;
-	if (!ask(question, "Answer with a number alone.",
-		 "How many prime numbers lie between 20 and 50?", &reply, error))
+	if (!ask(question, "Answer with a number alone.", "What is 17 * 23?", &reply, error))
 		return -1;
 	return reply.message->reasoning ? strlen(reply.message->reasoning) : 0;
 }
@@ -129,7 +134,7 @@ static gssize try_switch(Bench *bench, const char *name, GError **error)
 static bool measure_switch(Bench *bench, Profile *profile, GError **error)
 {
 	g_autofree char *line = family_line(family_of(bench->question.target->model), "off");
-	gssize unswitched = try_switch(bench, "none", error), best = unswitched / 2 + 1;
+	gssize unswitched = try_switch(bench, NULL, error), best = unswitched / 2 + 1;
 	const char *working = "none";
 
 	if (unswitched < 0)
@@ -145,8 +150,7 @@ static bool measure_switch(Bench *bench, Profile *profile, GError **error)
 		}
 	}
 	g_free(profile->reasoning_switch);
-	/* One that does not reason unasked may still do so when asked, by whichever switch. */
-	profile->reasoning_switch = unswitched ? g_strdup(working) : NULL;
+	profile->reasoning_switch = g_strdup(working);
 	bench->question.reasoning_switch = profile->reasoning_switch;
 	tell(bench, "reasoning switch: %s", unswitched ? working : "none needed");
 	return true;
@@ -170,7 +174,9 @@ static bool try_tools(Bench *bench, guint count, bool *reliable, GError **error)
 			 error))
 			return false;
 		call = reply.verdict == REPLY_CALLS ? reply.message->calls->pdata[0] : NULL;
-		*reliable = call && strcasestr(call->name, tools[wanted[i]].name);
+		/* Reasoning that outlasts our patience says nothing against its choice. */
+		*reliable = call ? strcasestr(call->name, tools[wanted[i]].name) != NULL
+				 : reply.verdict == REPLY_TRUNCATED && reply.message->reasoning;
 	}
 	return true;
 }

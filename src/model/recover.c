@@ -8,14 +8,16 @@
 #define CUE_BYTES 240
 #define MAX_SPAN 4096
 
-/* What the words around a call say of it. */
+/* What the words around a call say of it. CITES yields to ANNOUNCES: "let me see what it says". */
 #define SHOWS                                                                                      \
-	"\\b(for|an?|this|the following) (example|instance|illustration|sample)(?![./_-]?\\w)|"    \
-	"\\b(example|sample|syntax|format|usage)s?( call)?\\W*:\\W*$|\\be\\.g\\.|"                 \
-	"\\b(looks? like( this)?|says|said|reads|contains|would be)[\\s:]*$|"                      \
-	"\\b(would|you can|you could) (send|call|use|run|write|emit)\\b|"                          \
-	"\\b(show|demonstrate|illustrate) (you|how)\\b|"                                           \
+	"\\bfor (example|instance|reference)\\b(?![./_-]\\w)|\\be\\.g\\.|"                         \
+	"\\b(example|sample|illustration)s?( of\\b| call| request|[\\s*:.]*$)|"                    \
+	"\\b(would|you can|you could) (send|call|use|run|write|emit|look)\\b|"                     \
+	"\\b(show you how|demonstrate|illustrate)\\b|"                                             \
 	"\\b(do not|don't|never|won't|will not|not going to) (run|call|execute|send)\\b"
+#define CITES                                                                                      \
+	"\\b(like( this| so)?|says|said|reads|contains|would be|syntax|format|usage)( "            \
+	"is)?[\\s*:]*$"
 #define WEIGHS "\\b(maybe|perhaps|could|might|option|alternatively|what if|should i)\\b[^.]*$"
 #define RETRACTS                                                                                   \
 	"\\b(no|not|never|nothing|nobody|but|however|instead|wait|actually|only|example|"          \
@@ -310,7 +312,7 @@ static Found judge_run(const Run *run, const char *from, const char *to)
 
 	if (!ends && !ends_line(run->end) && *before)
 		return FOUND_NOTHING;
-	if (says(before, SHOWS))
+	if (says(before, SHOWS) || (unannounced && says(before, CITES)))
 		return run->marked && g_str_has_suffix(before, ".") ? FOUND_DOUBTFUL
 								    : FOUND_NOTHING;
 	if (!run->marked)

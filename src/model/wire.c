@@ -79,10 +79,13 @@ static void set_fraction(json_object *body, const char *key, double number)
 	json_object_object_add(body, key, json_object_new_double_s(number, text));
 }
 
+/* Calibration may have missed a small effect, so where it saw none, all switches are still sent. */
 static bool uses_switch(const Question *question, const char *name)
 {
+	const char *known = question->reasoning_switch;
+
 	return question->reasoning && !g_str_equal(question->reasoning, "default") &&
-	       (!question->reasoning_switch || g_str_equal(question->reasoning_switch, name));
+	       (!known || g_str_equal(known, "none") || g_str_equal(known, name));
 }
 
 static void add_settings(json_object *body, const Question *question, const Family *family)
