@@ -1,4 +1,4 @@
-"""Where web_fetch may go, its limits and its paging; and web_search. All servers are on loopback."""
+"""Where web_fetch may go, its limits and its paging; and web_search. Servers are on loopback."""
 
 import gzip
 import json

@@ -1,4 +1,4 @@
-"""What web_fetch makes of a page: Markdown, main content, character sets. One gateway serves all."""
+"""What web_fetch makes of a page: Markdown, main content, character sets."""
 
 import codecs
 import shutil
@@ -53,7 +53,7 @@ MARKUP = {
     "<base href='https://h.example/a/'><a href=../b>b</a>": "[b](https://h.example/b)",
     "<a href='javascript:go()'>a</a> <a href=#b>b</a> <a name=c>c</a><a href=d></a>": "a b c",
     "<a href=/c><h2>Card</h2><p>text</p></a>": "[Card text](SITE/c)",
-    "<img src=a alt=A><img src=b> <img src='data:,' alt=C> <a href=d><img src=e alt=E></a>": (
+    "<img src=a alt=A><img src=b> <img alt=C> <a href=d><img src=e alt=E></a>": (
         "![A](SITE/docs/a) C [E](SITE/docs/d)"
     ),
     "<table><caption>C<tr><th>h<tr><td rowspan=2>a|b<td><p>c<p>d<td><code>|</code>"
@@ -66,8 +66,12 @@ MARKUP = {
 }
 
 TEXT_STAYS_TEXT = {
-    "# a<p>- b<p>1. c<p>&gt; d<p>```<p>---": "\\# a\n\n\\- b\n\n1\\. c\n\n\\> d\n\n\\`\\`\\`\n\n\\---",
-    "[a]<span>(b)</span> [c]: d &lt;b&gt; &amp;lt; *e* _f_": r"[a]\(b) [c]\: d \<b> \&lt; \*e\* \_f\_",
+    "# a<p>- b<p>1. c<p>&gt; d<p>```<p>---": (
+        "\\# a\n\n\\- b\n\n1\\. c\n\n\\> d\n\n\\`\\`\\`\n\n\\---"
+    ),
+    "[a]<span>(b)</span> [c]: d &lt;b&gt; &amp;lt; *e* _f_": (
+        r"[a]\(b) [c]\: d \<b> \&lt; \*e\* \_f\_"
+    ),
     "-5 a_b 2 * 3 &lt; 7 R&amp;D C:\\dir 1.5": r"-5 a_b 2 * 3 < 7 R&D C:\dir 1.5",
     "look!<a href=/a>a</a>": r"look\![a](SITE/a)",
     "a\x1b[2J&#27;[2Jb": "a[2J[2Jb",
@@ -83,6 +87,7 @@ CONTENT = {
     f"<main>Loading</main><p>{PROSE}": f"Loading\n\n{PROSE}",
     f"<nav><main>{PROSE}</main>": PROSE,
     f"<div id=app></div><noscript>{PROSE}</noscript>": PROSE,
+    f"<main></main><div hidden id=S:0>{PROSE}</div>": PROSE,
     "<ul class=toc><li><a href=/a>Only links</a></ul>": "- [Only links](SITE/a)",
     "a<script>b</script><style>c</style><p hidden>d<p style='display: none'>e</p><!--f-->"
     "<template>g</template><svg><text>h</svg><div hidden role=tabpanel>i</div>": "a\ni",
@@ -108,6 +113,7 @@ def test_markdown(show, cases):
         ("Grüße €", "utf-16-le", "", codecs.BOM_UTF16_LE),
         ("Grüße €", "utf-16-be", "", codecs.BOM_UTF16_BE),
         ("Grüße €", "utf-8", "", b"<meta charset=utf-16>"),
+        ("Grüße €", "cp1252", "", b"<meta id='a' lang=de charset = 'latin1'>"),
         ("Grüße €", "utf-8", "", b"<!-- <meta charset=koi8-r> --><meta content='charset=koi8-r'>"),
         ("Grüße €", "iso-8859-15", "; charset=none", b"<?xml encoding='iso-8859-15'?>"),
         (
@@ -157,5 +163,5 @@ def test_html_that_would_stall_or_abort_the_parser(show):
     assert show("<span>" * 990 + "deep") == "deep"
     # Some releases of gumbo fail an assertion on this.
     outcome = show("<table><math><select><mi><select></table><table><svg><desc><![CDATA[a]]>b")
-    assert "misnested" in outcome or "b" in outcome
+    assert "misnested" in outcome or outcome == "ab"
     assert show("still there") == "still there"

@@ -12,7 +12,7 @@
 static const char in_header[] = ";\\s*charset" LABEL;
 static const char in_markup[] = "<!--.*?(?:-->|\\z)(*SKIP)(*FAIL)"
 				"|(?:<meta\\s(?:(?=[^<>]*http-equiv)[^<>]*?" /* within content="" */
-				"|(?:[^<>\"']|\"[^\"]*+\"|'[^']*+')*?)charset"
+				"|(?:[^<>\"']*+(?:\"[^\"]*+\"|'[^']*+')){0,8}?[^<>\"']*?)charset"
 				"|\\A<\\?xml[^<>]*?encoding)" LABEL;
 
 static const struct {

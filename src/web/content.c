@@ -72,10 +72,14 @@ static bool has_value(const GumboNode *node, const char *attribute, const char *
 static bool is_hidden(const GumboNode *node)
 {
 	const char *style = dom_attribute(node, "style"), *hidden = dom_attribute(node, "hidden");
+	const char *id = dom_attribute(node, "id");
 
 	/* A tab is a click away, and a hidden <body> waits for a script to show it. */
 	if (node->v.element.tag == GUMBO_TAG_BODY || node->v.element.tag == GUMBO_TAG_HTML ||
 	    has_value(node, "role", "tabpanel"))
+		return false;
+	/* React streams content in hidden elements "S:0", "S:1" and so on, which a script moves. */
+	if (hidden && id && g_str_has_prefix(id, "S:"))
 		return false;
 	return (hidden && !g_str_equal(hidden, "until-found")) ||
 	       has_value(node, "aria-hidden", "true") ||

@@ -11,11 +11,14 @@
 #define MAX_BYTES (256 << 20)
 
 /*
- * What gumbo allocates shows how far it has come. On sound HTML it spends a few nanoseconds of
- * processor time for each such byte; one that falls far behind that pace has gone quadratic.
+ * What gumbo allocates shows how far it has come, and earns it processor time: several times what
+ * sound HTML takes, and more for long texts, which it reads a character at a time. A parse that
+ * overdraws this credit has gone quadratic.
  */
-#define PACE_NS_PER_BYTE 40
-#define PACE_GRACE_NS 200000000
+#define GRACE_NS 200000000
+#define NS_PER_BYTE 40
+#define NS_PER_TEXT_BYTE 300
+#define LONG_TEXT_BYTES 256
 
 /* All of gumbo's memory is ours, so that a parse can be abandoned anywhere, and freed at once. */
 struct Dom {
@@ -24,7 +27,8 @@ struct Dom {
 	gsize left, total;
 	GumboOutput *output;
 
-	gint64 started_ns, deadline;
+	gint64 credit_ns; /* what this thread's processor clock may reach */
+	gint64 deadline;
 	GCancellable *cancel;
 	GError *error;
 	jmp_buf escape;
@@ -64,8 +68,7 @@ static void check_bounds(Dom *dom)
 		abandon(dom, ERR_CANCELLED, "the request was cancelled");
 	if (dom->total > MAX_BYTES || g_get_monotonic_time() > dom->deadline)
 		abandon(dom, ERR_LIMIT, "its HTML is too large to read");
-	if (processor_ns() - dom->started_ns >
-	    PACE_GRACE_NS + (gint64)dom->total * PACE_NS_PER_BYTE)
+	if (processor_ns() > dom->credit_ns)
 		abandon(dom, ERR_LIMIT, "its HTML is nested too deeply or too tangled");
 }
 
@@ -74,6 +77,7 @@ static void *allocate(void *data, size_t size)
 	Dom *dom = data;
 
 	size = (size + sizeof(void *) - 1) & ~(sizeof(void *) - 1);
+	dom->credit_ns += size * (size > LONG_TEXT_BYTES ? NS_PER_TEXT_BYTE : NS_PER_BYTE);
 	if (size > dom->left) {
 		dom->left = MAX(size, BLOCK_BYTES);
 		dom->total += dom->left;
@@ -122,7 +126,7 @@ Dom *dom_parse(const GString *html, gint64 deadline, GCancellable *cancel, GErro
 	g_autoptr(Dom) dom = g_new0(Dom, 1);
 
 	dom->blocks = g_ptr_array_new_with_free_func(g_free);
-	dom->started_ns = processor_ns();
+	dom->credit_ns = processor_ns() + GRACE_NS;
 	dom->deadline = deadline;
 	dom->cancel = cancel;
 	run_gumbo(dom, html);

@@ -93,11 +93,12 @@ static bool parentheses_match(const char *text)
 /* "](ADDRESS)", or NULL for a reference that a reader could not follow. */
 static char *link_ending(const Page *page, const char *reference)
 {
-	g_autofree char *trimmed = g_strstrip(g_strndup(reference, URL_MAX_BYTES + 1));
+	g_autofree char *trimmed =
+		g_strstrip(g_strndup(reference ? reference : "", URL_MAX_BYTES + 1));
 	g_autofree char *absolute = NULL, *masked = NULL, *escaped = NULL;
 	g_autoptr(GUri) url = NULL;
 
-	if (!trimmed || !*trimmed || *trimmed == '#' || strlen(trimmed) > URL_MAX_BYTES)
+	if (!*trimmed || *trimmed == '#' || strlen(trimmed) > URL_MAX_BYTES)
 		return NULL;
 	url = g_uri_parse_relative(page->base, trimmed, g_uri_get_flags(page->base), NULL);
 	if (!url || !strv_has(STRINGS("https", "http", "mailto", "ftp"), g_uri_get_scheme(url)))
