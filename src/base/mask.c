@@ -1,118 +1,345 @@
+/*
+ * One pass, whatever the number of secrets: a table of hashes says at which positions a secret or a
+ * key could begin, and only those are looked at. Every search is linear and none can give up, since
+ * what a search misses is shown.
+ */
 #include "base/mask.h"
-
-#include <pcre2.h>
 
 #include "base/text.h"
 
-/* Each alternative is one shape of key that its issuer made recognisable. */
-static const char key_shapes[] =
-	"\\b(?:sk-(?=[\\w-]*[0-9])(?=[\\w-]*[A-Za-z0-9]{20})[\\w-]{20,}" /* OpenAI, Anthropic */
-	"|[sr]k_live_[A-Za-z0-9]{16,}"					 /* Stripe */
-	"|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\\w{40,}"		 /* GitHub */
-	"|glpat-[\\w-]{20,}"						 /* GitLab */
-	"|xox[abeprs]-[A-Za-z0-9-]{10,}"				 /* Slack */
-	"|A[KS]IA[A-Z0-9]{16}\\b"					 /* AWS */
-	"|AIza[\\w-]{35}"						 /* Google */
-	"|hf_[A-Za-z0-9]{30,}"						 /* Hugging Face */
-	"|npm_[A-Za-z0-9]{36}|pypi-AgE[\\w-]{50,}"			 /* package registries */
-	"|eyJ[\\w-]{10,}\\.eyJ[\\w-]{10,}\\.[\\w-]{10,})"		 /* JSON Web Token */
-	"|-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\\s|\\\\n)+"	 /* PEM, in any quoting */
-	"\\K(?=[^-]{0,40}?[A-Za-z0-9+/]{20}|Proc-Type)(?:[^-]++|-(?!----))++";
+#define KEY_MASK MASK_PREFIX "key]"
+#define LEAD_BYTES 3
+#define FILTER_BITS 14
+
+#define PEM_LABEL "PRIVATE KEY"
+#define PEM_DASHES "-----"
+#define PEM_LINE_BYTES 40 /* the least that passes for a full line of a key */
+#define PEM_GAP_BYTES 200 /* the most between two lines: quotes, numbers, paths or headers */
+
+typedef enum {
+	SHAPE_PLAIN,
+	SHAPE_EXACT,  /* no longer than it must be */
+	SHAPE_RANDOM, /* the prefix is common, so the rest must not read like words */
+	SHAPE_TOKEN,  /* three parts, of which the second is JSON as well */
+} ShapeKind;
+
+/* Keys that their issuers made recognisable: a prefix, then letters, digits and `more`. */
+static const struct {
+	const char *prefix, *more;
+	guint least;
+	ShapeKind kind;
+} shapes[] = {
+	{ "sk-", "-_", 20, SHAPE_RANDOM }, /* OpenAI, Anthropic */
+	{ "sk_live_", "", 16 },		   /* Stripe */
+	{ "rk_live_", "", 16 },
+	{ "ghp_", "", 30 }, /* GitHub */
+	{ "gho_", "", 30 },
+	{ "ghu_", "", 30 },
+	{ "ghs_", "", 30 },
+	{ "ghr_", "", 30 },
+	{ "github_pat_", "_", 40 },
+	{ "glpat-", "-_", 20 }, /* GitLab */
+	{ "xoxb-", "-", 20 },	/* Slack */
+	{ "xoxp-", "-", 20 },
+	{ "xoxa-", "-", 20 },
+	{ "xoxe-", "-", 20 },
+	{ "xoxr-", "-", 20 },
+	{ "xoxs-", "-", 20 },
+	{ "AKIA", "", 16, SHAPE_EXACT }, /* AWS */
+	{ "ASIA", "", 16, SHAPE_EXACT },
+	{ "AIza", "-_", 35 }, /* Google */
+	{ "hf_", "", 30 },    /* Hugging Face */
+	{ "gsk_", "", 40 },   /* Groq */
+	{ "npm_", "", 36 },
+	{ "pypi-AgE", "-_", 50 },
+	{ "AGE-SECRET-KEY-1", "", 50 },
+	{ "eyJ", "-_.", 30, SHAPE_TOKEN }, /* JSON Web Token */
+};
 
 typedef struct {
-	char *value;
-	char *mask;
+	char *value, *mask;
+	gsize length;
 } Secret;
 
 struct Masker {
-	GArray *secrets; /* longest first, so that a value within another leaves no rest */
+	GArray *secrets;
+	bool filter[1 << FILTER_BITS];
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(pcre2_match_data, pcre2_match_data_free)
+typedef struct {
+	gsize from, to;
+	const char *mask;
+} Span;
 
-static void *compile_shapes(void *unused)
+typedef struct {
+	const Masker *masker;
+	const char *text;
+	gsize length;
+	GArray *spans;			      /* NULL until there is one */
+	gsize examined[G_N_ELEMENTS(shapes)]; /* up to where each shape has been looked at */
+	gsize pem_examined;
+} Scan;
+
+static inline guint hash_lead(const char *text)
 {
-	PCRE2_SIZE offset;
-	int status;
-	pcre2_code *code = pcre2_compile((PCRE2_SPTR)key_shapes, PCRE2_ZERO_TERMINATED, 0, &status,
-					 &offset, NULL);
+	guint32 lead = 0;
 
-	g_assert(code);
-	pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
-	return code;
+	/* Reads one byte more than it needs, which every caller has. */
+	memcpy(&lead, text, sizeof lead);
+	return (GUINT32_FROM_LE(lead) * (0x9e3779b1U << 8)) >> (32 - FILTER_BITS);
 }
 
-/* Finds the next key shape at or after `from`; `span` gets its start and end. */
-static bool find_shape(const char *text, gsize length, gsize from, gsize span[2])
+static bool has_at(const Scan *scan, gsize at, const char *word)
 {
-	static GOnce once = G_ONCE_INIT;
-	g_autoptr(pcre2_match_data) match = pcre2_match_data_create(1, NULL);
+	gsize length = strlen(word);
 
-	if (pcre2_match(g_once(&once, compile_shapes, NULL), (PCRE2_SPTR)text, length, from, 0,
-			match, NULL) < 0)
-		return false;
-	memcpy(span, pcre2_get_ovector_pointer(match), 2 * sizeof *span);
-	return true;
+	return length <= scan->length - at && memcmp(scan->text + at, word, length) == 0;
 }
 
-static bool find_value(const char *value, const char *text, gsize length, gsize from, gsize span[2])
+static bool has_before(const Scan *scan, gsize at, const char *word)
 {
-	const char *found = memmem(text + from, length - from, value, strlen(value));
-
-	span[0] = found ? found - text : 0;
-	span[1] = span[0] + strlen(value);
-	return found;
+	return at >= strlen(word) && has_at(scan, at - strlen(word), word);
 }
 
-/* Finds `secret`, or a key shape when that is NULL. */
-static bool find(const Secret *secret, const char *text, gsize length, gsize from, gsize span[2])
+static bool is_of(char c, const char *more)
 {
-	return secret ? find_value(secret->value, text, length, from, span)
-		      : find_shape(text, length, from, span);
+	return g_ascii_isalnum(c) || (c && strchr(more, c));
 }
 
-/* Appends `mask` for each line of the hidden text, and the line ends as they are. */
-static void append_masks(GString *out, const char *hidden, gsize length, const char *mask)
+static gsize run_end(const Scan *scan, gsize at, const char *more)
 {
-	bool within = false;
+	while (at < scan->length && is_of(scan->text[at], more))
+		at++;
+	return at;
+}
 
-	for (gsize i = 0; i < length; i++) {
-		bool line_end = hidden[i] == '\n' || hidden[i] == '\r';
+static void hide(Scan *scan, gsize from, gsize to, const char *mask)
+{
+	if (!scan->spans)
+		scan->spans = g_array_new(FALSE, FALSE, sizeof(Span));
+	g_array_append_vals(scan->spans, &(Span){ from, to, mask }, 1);
+}
 
-		if (line_end)
-			g_string_append_c(out, hidden[i]);
-		else if (!within)
-			g_string_append(out, mask);
-		within = !line_end;
+/* ---- Key shapes ---- */
+
+/* A word also begins after "\n" in a quoted string, "%20" in an address, and a colour code. */
+static bool begins_word(const Scan *scan, gsize at)
+{
+	const char *text = scan->text + at;
+
+	return at == 0 || !g_ascii_isalnum(text[-1]) || (at >= 2 && text[-2] == '\\') ||
+	       (at >= 3 && text[-3] == '%') ||
+	       (at >= 3 && text[-1] == 'm' && (g_ascii_isdigit(text[-2]) || text[-2] == '[') &&
+		memchr(text - MIN(at, 16), '\033', MIN(at, 16)));
+}
+
+static bool looks_random(const char *text, gsize length)
+{
+	bool upper = false, digit = false;
+
+	for (gsize i = 0, run = 0; i < length; i++) {
+		run = g_ascii_isalnum(text[i]) ? run + 1 : 0;
+		upper |= g_ascii_isupper(text[i]);
+		digit |= g_ascii_isdigit(text[i]);
+		if (run >= 32 || (digit && run >= 20))
+			return true;
+	}
+	return upper && digit && length >= 32;
+}
+
+static void find_shapes(Scan *scan, gsize at)
+{
+	for (guint i = 0; i < G_N_ELEMENTS(shapes); i++) {
+		gsize from, to;
+
+		if (shapes[i].prefix[0] != scan->text[at] || at < scan->examined[i] ||
+		    !has_at(scan, at, shapes[i].prefix) || !begins_word(scan, at))
+			continue;
+		from = at + strlen(shapes[i].prefix);
+		to = scan->examined[i] = run_end(scan, from, shapes[i].more);
+		while (scan->text[to - 1] == '.')
+			to--;
+		if (to - from < shapes[i].least ||
+		    (shapes[i].kind == SHAPE_EXACT && to - from > shapes[i].least) ||
+		    (shapes[i].kind == SHAPE_RANDOM &&
+		     !looks_random(scan->text + from, to - from)) ||
+		    (shapes[i].kind == SHAPE_TOKEN &&
+		     !memmem(scan->text + from, to - from, ".eyJ", 4)))
+			continue;
+		hide(scan, at, to, KEY_MASK);
 	}
 }
 
-static bool replace_all(const Secret *secret, GString *text)
+/* ---- Private keys, in any quoting, and with anything before their lines ---- */
+
+/* Where the key that ends at `at` begins, since its first line may have been cut off. */
+static gsize find_pem_start(const Scan *scan, gsize at)
 {
+	gsize start = at, run = 0;
+
+	for (; at > scan->pem_examined && start - at < PEM_GAP_BYTES + PEM_LINE_BYTES; at--) {
+		if (has_before(scan, at, PEM_DASHES))
+			break;
+		run = is_of(scan->text[at - 1], "+/=") ? run + 1 : 0;
+		if (run >= PEM_LINE_BYTES)
+			start = at - 1;
+	}
+	return start;
+}
+
+/* The letter of an escaped line end, or the sign of a line in a diff. */
+static bool has_foreign_lead(const Scan *scan, gsize from, gsize to)
+{
+	bool begins_line = from == 0 || scan->text[from - 1] == '\n';
+
+	if (from == to)
+		return false;
+	return begins_line ? scan->text[from] == '+' && (to - from) % 4 != 0
+			   : scan->text[from - 1] == '\\';
+}
+
+/* Hides the full lines of Base64, and the short one between them and the closing dashes. */
+static void hide_pem_body(Scan *scan, gsize at)
+{
+	gsize first = at, last = at;
+	Span rest = { 0 };
+
+	while (at < scan->length && at - last < PEM_GAP_BYTES && !has_at(scan, at, PEM_DASHES)) {
+		gsize from = at, to = run_end(scan, at, "+/=");
+
+		at += has_foreign_lead(scan, at, to);
+		if (to - at >= PEM_LINE_BYTES) {
+			hide(scan, at, to, KEY_MASK);
+			last = to;
+			rest = (Span){ 0 };
+		} else if (last > first && (to - at) % 4 == 0 && to - at > rest.to - rest.from) {
+			rest = (Span){ at, to };
+		}
+		at = MAX(to, from + 1);
+	}
+	if (rest.to && has_at(scan, at, PEM_DASHES))
+		hide(scan, rest.from, rest.to, KEY_MASK);
+	scan->pem_examined = at;
+}
+
+static void find_pem(Scan *scan, gsize at)
+{
+	gsize from = at, to = at + strlen(PEM_LABEL);
+
+	if (!has_at(scan, at, PEM_LABEL))
+		return;
+	while (from > 0 && at - from < 32 && is_of(scan->text[from - 1], " "))
+		from--;
+	to += has_at(scan, to, " BLOCK") ? strlen(" BLOCK") : 0;
+	if (!has_before(scan, from, PEM_DASHES) || !has_at(scan, to, PEM_DASHES))
+		return;
+	if (has_at(scan, from, "BEGIN "))
+		hide_pem_body(scan, to + strlen(PEM_DASHES));
+	else if (has_at(scan, from, "END "))
+		hide_pem_body(scan, find_pem_start(scan, from - strlen(PEM_DASHES)));
+}
+
+/* ---- Named secrets ---- */
+
+/* Whether the bytes are only part of one of our masks: a secret's value may be another's name. */
+static bool is_in_mask(const Scan *scan, gsize from, gsize to)
+{
+	const char *open =
+		memrchr(scan->text + from + 1 - MIN(from + 1, 80), '[', MIN(from + 1, 80));
+	gsize at = open ? open - scan->text : 0;
+
+	if (!open || !has_at(scan, at, MASK_PREFIX))
+		return false;
+	for (guint i = 0; i < scan->masker->secrets->len; i++) {
+		const char *mask = g_array_index(scan->masker->secrets, Secret, i).mask;
+
+		if (has_at(scan, at, mask))
+			return to <= at + strlen(mask);
+	}
+	return has_at(scan, at, KEY_MASK) && to <= at + strlen(KEY_MASK);
+}
+
+static void find_secrets(Scan *scan, gsize at)
+{
+	for (guint i = 0; i < scan->masker->secrets->len; i++) {
+		const Secret *secret = &g_array_index(scan->masker->secrets, Secret, i);
+
+		if (secret->value[0] == scan->text[at] && secret->length <= scan->length - at &&
+		    memcmp(scan->text + at, secret->value, secret->length) == 0 &&
+		    !is_in_mask(scan, at, at + secret->length))
+			hide(scan, at, at + secret->length, secret->mask);
+	}
+}
+
+/* ---- Masking ---- */
+
+/* The first position from `at` on, and before `end`, that the filter lets through. */
+static gsize skip(const bool *filter, const char *text, gsize at, gsize end)
+{
+	while (at + 4 <= end &&
+	       !(filter[hash_lead(text + at)] | filter[hash_lead(text + at + 1)] |
+		 filter[hash_lead(text + at + 2)] | filter[hash_lead(text + at + 3)]))
+		at += 4;
+	while (at < end && !filter[hash_lead(text + at)])
+		at++;
+	return at;
+}
+
+static GArray *find_spans(const Masker *masker, const char *text, gsize length)
+{
+	Scan scan = { .masker = masker, .text = text, .length = length };
+	gsize end = length - MIN(length, LEAD_BYTES);
+
+	for (gsize at = 0; (at = skip(masker->filter, text, at, end)) < end; at++) {
+		find_secrets(&scan, at);
+		find_shapes(&scan, at);
+		find_pem(&scan, at);
+	}
+	return scan.spans;
+}
+
+/* Of two that begin together the longer is first; of equals, by a stable sort, the named one. */
+static int compare_spans(const void *a, const void *b)
+{
+	const Span *one = a, *other = b;
+
+	if (one->from != other->from)
+		return one->from < other->from ? -1 : 1;
+	return (one->to < other->to) - (one->to > other->to);
+}
+
+static bool replace_spans(const Masker *masker, GString *text)
+{
+	g_autoptr(GArray) spans = find_spans(masker, text->str, text->len);
 	g_autoptr(GString) out = NULL;
-	gsize span[2], from = 0;
+	gsize done = 0;
 
-	for (; find(secret, text->str, text->len, from, span); from = span[1]) {
-		if (!out)
-			out = g_string_sized_new(text->len);
-		g_string_append_len(out, text->str + from, span[0] - from);
-		append_masks(out, text->str + span[0], span[1] - span[0],
-			     secret ? secret->mask : MASK_PREFIX "key]");
-	}
-	if (!out)
+	if (!spans)
 		return false;
-	g_string_append_len(out, text->str + from, text->len - from);
+	out = g_string_sized_new(text->len);
+	g_array_sort(spans, compare_spans);
+	for (guint i = 0; i < spans->len; i++) {
+		const Span *span = &g_array_index(spans, Span, i);
+
+		/* Spans that overlap become one mask. */
+		if (span->from >= done) {
+			g_string_append_len(out, text->str + done, span->from - done);
+			g_string_append(out, span->mask);
+		}
+		done = MAX(done, span->to);
+	}
+	g_string_append_len(out, text->str + done, text->len - done);
 	g_string_append_len(g_string_truncate(text, 0), out->str, out->len);
 	return true;
 }
 
 bool mask_apply(const Masker *masker, GString *text)
 {
-	bool changed = false;
-
-	for (guint i = 0; i < masker->secrets->len; i++)
-		changed |= replace_all(&g_array_index(masker->secrets, Secret, i), text);
-	return replace_all(NULL, text) || changed;
+	if (!replace_spans(masker, text))
+		return false;
+	/* A key that clung to a secret now begins a word. */
+	replace_spans(masker, text);
+	return true;
 }
 
 char *mask_text(const Masker *masker, const char *text)
@@ -127,36 +354,62 @@ char *mask_text(const Masker *masker, const char *text)
 
 bool mask_would_hide(const Masker *masker, const char *text, gsize length)
 {
-	gsize span[2];
+	g_autoptr(GArray) spans = find_spans(masker, text, length);
 
-	if (length == 0)
-		return false;
-	for (guint i = 0; i < masker->secrets->len; i++) {
-		if (find(&g_array_index(masker->secrets, Secret, i), text, length, 0, span))
-			return true;
-	}
-	return find(NULL, text, length, 0, span);
+	return spans;
 }
+
+/* ---- The masker ---- */
 
 /* Each line of a value is masked by itself, since tools show, number and cut text by lines. */
-static void add_secret(void *name, void *value, void *secrets)
+static GStrv maskable_lines(const char *value)
 {
 	g_auto(GStrv) lines = g_strsplit_set(value, "\r\n", -1);
+	GStrv kept = NULL;
 
-	strv_foreach(line, lines) {
-		Secret secret;
-
-		if (strlen(*line) < MASK_MIN_BYTES)
-			continue;
-		secret.value = g_strdup(*line);
-		secret.mask = g_strconcat(MASK_PREFIX, name, "]", NULL);
-		g_array_append_val(secrets, secret);
+	for (guint i = 0; lines[i]; i++) {
+		if (strlen(g_strstrip(lines[i])) >= MASK_MIN_BYTES)
+			strv_add(&kept, lines[i]);
 	}
+	return kept;
 }
 
-static int longer_first(const void *a, const void *b)
+bool mask_can_hide(const char *value)
 {
-	return (int)strlen(((const Secret *)b)->value) - (int)strlen(((const Secret *)a)->value);
+	g_auto(GStrv) lines = maskable_lines(value);
+
+	return lines;
+}
+
+/* Programs also print a value as part of an address, or of a quoted string. */
+static void add_forms(GStrv *forms, const char *line)
+{
+	g_autofree char *in_address = g_uri_escape_string(line, NULL, FALSE);
+	g_autoptr(GString) quoted = g_string_new(line);
+
+	g_string_replace(quoted, "\\", "\\\\", 0);
+	g_string_replace(quoted, "\"", "\\\"", 0);
+	strv_foreach(form, STRINGS(line, in_address, quoted->str))
+		strv_add(forms, *form);
+	g_string_replace(quoted, "/", "\\/", 0);
+	strv_add(forms, quoted->str);
+}
+
+static void add_secret(void *name, void *value, void *data)
+{
+	g_auto(GStrv) lines = maskable_lines(value);
+	g_auto(GStrv) forms = NULL;
+	Masker *masker = data;
+
+	strv_foreach(line, lines)
+		add_forms(&forms, *line);
+	strv_foreach(form, forms) {
+		Secret secret = { g_strdup(*form), g_strconcat(MASK_PREFIX, name, "]", NULL),
+				  strlen(*form) };
+
+		g_array_append_val(masker->secrets, secret);
+		masker->filter[hash_lead(*form)] = true;
+	}
 }
 
 static void secret_clear(void *secret)
@@ -172,8 +425,10 @@ Masker *mask_new(GHashTable *secrets)
 	masker->secrets = g_array_new(FALSE, FALSE, sizeof(Secret));
 	g_array_set_clear_func(masker->secrets, secret_clear);
 	if (secrets)
-		g_hash_table_foreach(secrets, add_secret, masker->secrets);
-	g_array_sort(masker->secrets, longer_first);
+		g_hash_table_foreach(secrets, add_secret, masker);
+	for (guint i = 0; i < G_N_ELEMENTS(shapes); i++)
+		masker->filter[hash_lead(shapes[i].prefix)] = true;
+	masker->filter[hash_lead(PEM_LABEL)] = true;
 	return masker;
 }
 

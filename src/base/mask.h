@@ -12,6 +12,9 @@
 /* Values shorter than this would mask ordinary words, so they cannot serve as secrets. */
 #define MASK_MIN_BYTES 6
 
+/* Whether `value` has a line that long. */
+bool mask_can_hide(const char *value);
+
 /* Immutable and thread-safe. */
 typedef struct Masker Masker;
 

@@ -20,7 +20,7 @@ static const struct {
 static const char *find_fix(const char *complaint)
 {
 	if (strstr(complaint, "execvp"))
-		return "install bash, and keep its folder in PATH";
+		return "commands need /bin/bash, so install it";
 	if (!g_regex_match_simple("namespace|[ug]id.map|setgroups|loopback|slave|proc|pivot_root",
 				  complaint, 0, 0))
 		return "check that the path it names exists and may be read, and try again";

@@ -19,8 +19,7 @@
 #define THREADS_PER_PROCESS 4
 
 /* Never from PATH, which may lead into a folder that commands can write. */
-static const char *const bubblewraps[] = { "/usr/bin/bwrap", "/usr/local/bin/bwrap",
-					   "/run/current-system/sw/bin/bwrap", NULL };
+static const char *const bubblewraps[] = { "/usr/bin/bwrap", "/usr/local/bin/bwrap", NULL };
 
 /*
  * Process 1 of the sandbox; when it ends, the kernel kills the rest. It greets us on its standard
@@ -28,7 +27,7 @@ static const char *const bubblewraps[] = { "/usr/bin/bwrap", "/usr/local/bin/bwr
  * how the command died are dropped.
  */
 static const char first_process[] = "echo >&0 && read -r || exit; exec </dev/null 2>/dev/null;"
-				    "bash -o pipefail -c -- \"$1\" 2>&1; exit";
+				    "\"$BASH\" -o pipefail -c -- \"$1\" bash 2>&1; exit";
 
 /* The descriptors that bubblewrap starts with. */
 enum {
@@ -140,8 +139,8 @@ static bool start(Child *child, const char *bubblewrap, GError **error)
 		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, greeting) == 0 &&
 		setsockopt(greeting[0], SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) == 0;
 	Spawn spawn = {
-		.argv = STRINGS(bubblewrap, "--args", "3", "--seccomp", "4", "--", "bash", "--norc",
-				"-c", first_process, "sandbox", command->line),
+		.argv = STRINGS(bubblewrap, "--args", "3", "--seccomp", "4", "--", "/bin/bash",
+				"--norc", "-c", first_process, "sandbox", command->line),
 		.fds = { greeting[1], output[1], output[1], args, filter },
 	};
 

@@ -9,7 +9,7 @@
 
 /* Of /etc only parts, since the rest holds passwords, keys and the addresses of private servers. */
 static const char system_paths[] =
-	"/{usr,bin,sbin,lib,lib32,lib64,nix/store,gnu/store,sys/devices/system/cpu,"
+	"/{usr,bin,sbin,lib,lib32,lib64,nix/store,sys/devices/system/cpu,"
 	"var/lib/{ghc,gems,texmf},etc/{alternatives,ld.so.*,passwd,group,nsswitch.conf,hosts,"
 	"resolv.conf,protocols,services,localtime,timezone,locale.alias,os-release,debian_version,"
 	"mime.types,fonts,terminfo,ssl/{certs,cert.pem,openssl.cnf},ca-certificates,"

@@ -12,3 +12,11 @@ GHashTable *secrets_load(const char *path, GError **error);
 
 /* Refuses a name that is no variable name, and a value too short to be masked. */
 bool secrets_check(const char *name, const char *value, GError **error);
+bool secrets_check_name(const char *name, GError **error);
+
+/*
+ * Sets one secret in the file, or removes it when `value` is NULL. An existing value gives way only
+ * to `replace`. Atomic, also between processes.
+ */
+bool secrets_change(const char *path, const char *name, const char *value, bool replace,
+		    GError **error);

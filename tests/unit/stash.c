@@ -1,0 +1,130 @@
+#include "jobs/stash.h"
+
+#include "base/error.h"
+#include "store/blobs.h"
+#include "yard.h"
+
+static char *take(const Yard *yard)
+{
+	g_autoptr(GError) error = NULL;
+	char *token = stash_take(yard->config, yard->cage, NULL, &error);
+
+	g_assert_no_error(error);
+	return token;
+}
+
+static void append_blob(const Yard *yard, GString *out, const char *hash)
+{
+	g_autoptr(GBytes) bytes =
+		hash && *hash ? blobs_get(yard->config->state_dir, hash, NULL) : NULL;
+
+	if (bytes)
+		g_string_append_len(out, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+	else
+		g_string_append(out, hash ? "?" : "-");
+}
+
+/* Each change as "path:old>new ", with "-" for no hash and "?" for one without a blob. */
+static void expect_changes(const Yard *yard, const char *token, const char *wanted)
+{
+	g_autoptr(GPtrArray) changes = stash_compare(yard->config, yard->cage, token, NULL);
+	g_autoptr(GString) out = g_string_new(NULL);
+
+	for (guint i = 0; i < changes->len; i++) {
+		const StashChange *change = changes->pdata[i];
+
+		g_string_append_printf(out, "%s:", cage_shorten(yard->cage, change->path));
+		append_blob(yard, out, change->old_hash);
+		append_blob(yard, g_string_append_c(out, '>'), change->new_hash);
+		g_string_append_c(out, ' ');
+	}
+	g_assert_cmpstr(out->str, ==, wanted);
+}
+
+static void test_changes(Yard *yard, const void *unused)
+{
+	g_autofree char *token = NULL;
+
+	outside(yard, "mkdir .git; echo built > .gitignore; : > empty; printf hidden-value > .env;"
+		      "for f in built changed gone linked touched; do printf old > $f; done");
+	token = take(yard);
+	expect_changes(yard, token, "");
+	outside(yard, "printf new | tee built changed empty fresh > .env; rm gone; touch touched;"
+		      "ln -sf touched linked");
+	expect_changes(yard, token, "changed:old>new empty:>new gone:old>- linked:old>? ");
+	outside(yard,
+		"! grep -rq hidden-value ../state && test -z \"$(find ../state -perm /077)\"");
+}
+
+static void test_same_size_and_time(Yard *yard, const void *unused)
+{
+	g_autofree char *first = NULL, *second = NULL;
+
+	outside(yard, "printf one > a; touch -d 2020-01-01 a");
+	first = take(yard);
+	outside(yard, "printf two > a; touch -d 2020-01-01 a");
+	second = take(yard);
+	outside(yard, "printf six > a; touch -d 2020-01-01 a");
+	expect_changes(yard, first, "a:one>six ");
+	expect_changes(yard, second, "a:two>six ");
+}
+
+static void test_incremental(Yard *yard, const void *unused)
+{
+	g_autofree char *token = NULL;
+
+	outside(yard, "head -c 100000 /dev/zero > large; printf one > small");
+	g_free(take(yard));
+	outside(yard, "printf two > small; touch large");
+	g_free(take(yard));
+	outside(yard, "test $(cat ../state/stash/* | wc -c) -lt 110000; rm -r ../state/stash");
+	token = take(yard);
+	outside(yard, "rm small");
+	expect_changes(yard, token, "small:two>- ");
+	outside(yard, "rm -r ../state/blobs");
+	expect_changes(yard, token, "small:two>- ");
+}
+
+static void test_limit(Yard *yard, const void *unused)
+{
+	g_autofree char *token = NULL;
+	g_autoptr(GError) error = NULL;
+
+	configure(yard, "\"sandbox\": {\"stash_bytes\": 10}");
+	outside(yard, "printf 123456789 > a; printf b > b; printf c > c");
+	token = take(yard);
+	outside(yard, "rm a b c");
+	expect_changes(yard, token, "a:->- b:b>- c:c>- ");
+	g_assert_null(stash_compare(yard->config, yard->cage, "unknown", &error));
+	g_assert_true(error_is(error, ERR_NOT_FOUND));
+}
+
+static void test_blobs(Yard *yard, const void *unused)
+{
+	const char *state = yard->config->state_dir;
+	g_autoptr(GBytes) one = g_bytes_new("a\0b", 3), other = g_bytes_new("", 0), back = NULL;
+	g_autofree char *kept = blobs_put(state, one, NULL), *swept = blobs_put(state, other, NULL);
+	g_autoptr(GHashTable) keep = g_hash_table_new(g_str_hash, g_str_equal);
+
+	g_hash_table_add(keep, kept);
+	blobs_sweep(state, keep, 0);
+	outside(yard, "test $(ls ../state/blobs | wc -l) = 2");
+	blobs_sweep(state, keep, G_MAXINT64);
+	g_assert_null(blobs_get(state, swept, NULL));
+	outside(yard, "printf xyz > ../state/blobs/*");
+	g_assert_null(blobs_get(state, kept, NULL));
+	g_free(blobs_put(state, one, NULL));
+	back = blobs_get(state, kept, NULL);
+	g_assert_true(g_bytes_equal(back, one));
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	YARD_TEST("/stash/changes", test_changes);
+	YARD_TEST("/stash/same-size-and-time", test_same_size_and_time);
+	YARD_TEST("/stash/incremental", test_incremental);
+	YARD_TEST("/stash/limit", test_limit);
+	YARD_TEST("/stash/blobs", test_blobs);
+	return g_test_run();
+}
