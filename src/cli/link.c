@@ -9,6 +9,7 @@
 
 /* A person at a terminal waits without limit, which a year is near enough to. */
 #define WAIT_SECONDS (365 * 24 * 3600)
+#define SEND_TRIES 3
 
 struct Link {
 	Joiner *joiner;
@@ -17,13 +18,8 @@ struct Link {
 	guint calls;
 };
 
-/* A gateway that went away between two calls is no reason to fail the second. */
 static bool ensure_joined(Link *link, GError **error)
 {
-	struct pollfd entry = { .fd = link->socket, .events = POLLRDHUP };
-
-	if (poll(&entry, 1, 0) > 0)
-		fd_close(&link->socket);
 	if (link->socket < 0)
 		link->socket = joiner_join(link->joiner, NULL, &link->lines, error);
 	return link->socket >= 0;
@@ -63,14 +59,23 @@ static bool send_message(Link *link, const char *id, const char *method, const c
 }
 
 /* The request's id serves as its progress token too. */
-static bool send_call(Link *link, const char *id, const char *tool, json_object *args)
+static bool send_call(Link *link, const char *id, const char *tool, json_object *args,
+		      GError **error)
 {
 	g_autoptr(GString) params = g_string_new("{\"name\":");
 
 	json_quote(params, tool, -1);
 	g_string_append_printf(params, ",\"arguments\":%s,\"_meta\":{\"progressToken\":%s}}",
 			       args ? json_text(args) : "{}", id);
-	return send_message(link, id, "tools/call", params->str);
+	/* A call that could not be sent has not run, so the next gateway may have it. */
+	for (int tries = 0; tries < SEND_TRIES; tries++) {
+		if (!ensure_joined(link, error))
+			return false;
+		if (send_message(link, id, "tools/call", params->str))
+			return true;
+		fd_close(&link->socket);
+	}
+	return lose(link, error);
 }
 
 static bool await_input(Link *link, const char *id, GCancellable *cancel, GError **error)
@@ -98,7 +103,9 @@ static json_object *receive(Link *link, const char *id, GCancellable *cancel, GE
 	gsize length;
 
 	while (lines_take(&link->lines, G_MAXSIZE, &line, &length) == LINE_NONE) {
-		if (link->lines.ended ? !lose(link, error) : !await_input(link, id, cancel, error))
+		if (link->lines.ended)
+			lose(link, error);
+		if (link->lines.ended || !await_input(link, id, cancel, error))
 			return NULL;
 	}
 	json = json_parse(line, length, NULL);
@@ -138,7 +145,7 @@ char *link_call(Link *link, const char *tool, json_object *args, const LinkWatch
 	g_autofree char *id = g_strdup_printf("%u", ++link->calls);
 
 	watch = watch ? watch : &unwatched;
-	if (!ensure_joined(link, error) || (!send_call(link, id, tool, args) && !lose(link, error)))
+	if (!send_call(link, id, tool, args, error))
 		return NULL;
 	for (;;) {
 		g_autoptr(json_object) json = receive(link, id, watch->cancel, error);

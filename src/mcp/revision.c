@@ -33,32 +33,43 @@ static RpcCode refuse_version(const RpcMessage *request, const char *version, GS
 			 "unsupported protocol version '%s'; choose from %s", shown, list);
 }
 
-/* A value that a header cannot hold travels as =?base64?...?= */
-static bool header_repeats(const char *header, const char *value)
+/* White space around a header's value is no part of it. */
+static bool header_is(const char *header, const char *value)
 {
-	g_autofree char *base64 = NULL, *wrapped = NULL;
+	return header && g_str_has_prefix(header, value) && text_is_blank(header + strlen(value));
+}
 
-	if (!header || g_str_equal(header, value))
-		return header != NULL;
-	base64 = g_base64_encode((const guchar *)value, strlen(value));
-	wrapped = g_strdup_printf("=?base64?%s?=", base64);
-	return g_str_equal(header, wrapped);
+/* A name that a header cannot hold travels as =?base64?...?= */
+static bool header_wraps(const char *header, const char *name)
+{
+	g_autofree char *base64 = g_base64_encode((const guchar *)name, strlen(name));
+	g_autofree char *wrapped = g_strdup_printf("=?base64?%s?=", base64);
+
+	return header_is(header, wrapped);
+}
+
+/* What the request is about, which proxies route it by. */
+static const char *name_of(const RpcMessage *request)
+{
+	if (strv_has(STRINGS("tasks/get", "tasks/update", "tasks/cancel"), request->method))
+		return json_get_string(request->params, "taskId");
+	return g_str_equal(request->method, "tools/call") ? json_get_string(request->params, "name")
+							  : NULL;
 }
 
 /* The first header that fails to repeat the body, or NULL. */
 static const char *find_mismatch(const RpcMessage *request, const McpHeaders *headers,
 				 const char *version)
 {
-	const char *key = g_str_equal(request->method, "tools/call")	? "name"
-			  : g_str_has_prefix(request->method, "tasks/") ? "taskId"
-									: NULL;
-	const char *name = key ? json_get_string(request->params, key) : NULL;
+	const char *name = name_of(request);
 
 	if (g_strcmp0(headers->version, version) != 0)
 		return "MCP-Protocol-Version";
-	if (g_strcmp0(headers->method, request->method) != 0)
+	if (!header_is(headers->method, request->method))
 		return "Mcp-Method";
-	return name && !header_repeats(headers->name, name) ? "Mcp-Name" : NULL;
+	if (name && !header_is(headers->name, name) && !header_wraps(headers->name, name))
+		return "Mcp-Name";
+	return NULL;
 }
 
 static RpcCode check_stateless(const RpcMessage *request, const McpHeaders *headers,

@@ -6,6 +6,7 @@
 typedef struct {
 	Endpoint *endpoint;
 	Client client;
+	Pending *pending;
 } Waiter;
 
 static json_object *arguments_of(const Request *request)
@@ -52,6 +53,14 @@ static void waiter_free(Waiter *waiter)
 	g_free(waiter);
 }
 
+static void report(void *data, const char *text)
+{
+	const Waiter *waiter = data;
+	g_autofree char *masked = mask_text(waiter->endpoint->config->masker, text);
+
+	pending_report(waiter->pending, masked);
+}
+
 /* JSON belongs to one thread, so the request came over as text. */
 static void wait_and_answer(void *data, const char *text, Pending *pending, GString *out)
 {
@@ -59,8 +68,9 @@ static void wait_and_answer(void *data, const char *text, Pending *pending, GStr
 	Request request;
 	g_autoptr(json_object) json = revive(text, &request, out);
 
-	waiter->client.progress = pending_report;
-	waiter->client.data = pending;
+	waiter->pending = pending;
+	waiter->client.progress = report;
+	waiter->client.data = waiter;
 	if (json)
 		run(waiter->endpoint, &request, &waiter->client, pending_cancellable(pending), out);
 	waiter_free(waiter);

@@ -9,11 +9,12 @@
 #define BEAT (2 * G_TIME_SPAN_SECOND)
 #define GRACE (500 * G_TIME_SPAN_MILLISECOND)
 #define MAX_PENDING 64
+#define MAX_QUEUED 1000
 
 struct Switchboard {
 	GMutex lock; /* taken before a channel's */
 	GPtrArray *channels;
-	bool closed;
+	int closed; /* atomic */
 };
 
 struct Channel {
@@ -67,9 +68,8 @@ static void queue_progress(Pending *pending)
 	g_queue_push_tail(&pending->channel->outbox, g_string_free(message, FALSE));
 }
 
-void pending_report(void *data, const char *text)
+void pending_report(Pending *pending, const char *text)
 {
-	Pending *pending = data;
 	LOCK(pending->channel);
 
 	if (g_strcmp0(pending->text, text) == 0)
@@ -165,9 +165,14 @@ void switchboard_close(Switchboard *board)
 {
 	LOCK(board);
 
-	board->closed = true;
+	g_atomic_int_set(&board->closed, true);
 	for (guint i = 0; i < board->channels->len; i++)
 		channel_close(board->channels->pdata[i]);
+}
+
+bool switchboard_is_closed(Switchboard *board)
+{
+	return g_atomic_int_get(&board->closed);
 }
 
 void switchboard_free(Switchboard *board)
@@ -189,7 +194,7 @@ Channel *channel_open(Switchboard *board, const char *session)
 	channel->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	channel->next_beat = g_get_monotonic_time() + BEAT;
 	channel->interrupt_at = G_MAXINT64;
-	if (board->closed)
+	if (switchboard_is_closed(board))
 		channel_close(channel);
 	g_ptr_array_add(board->channels, channel);
 	return channel;
@@ -329,18 +334,16 @@ void channel_close(Channel *channel)
 {
 	LOCK(channel);
 
-	if (channel->closed)
-		return;
 	channel->closed = true;
 	channel->interrupt_at = g_get_monotonic_time() + GRACE;
 	ring(channel);
 }
 
-bool channel_is_closed(Channel *channel)
+bool channel_is_clogged(Channel *channel)
 {
 	LOCK(channel);
 
-	return channel->closed;
+	return channel->outbox.length >= MAX_QUEUED;
 }
 
 bool channel_is_idle(Channel *channel)

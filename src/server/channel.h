@@ -21,6 +21,7 @@ void switchboard_cancel(Switchboard *board, const char *session, const char *id)
 
 /* Closes every channel, also those opened later. */
 void switchboard_close(Switchboard *board);
+bool switchboard_is_closed(Switchboard *board);
 
 /* When every channel has ended. */
 void switchboard_free(Switchboard *board);
@@ -49,7 +50,10 @@ bool channel_start(Channel *channel, const Work *work, GError **error);
 
 /* For Work.answer: what tells it to stop, and the text of its coming progress notifications. */
 GCancellable *pending_cancellable(const Pending *pending);
-void pending_report(void *pending, const char *text);
+void pending_report(Pending *pending, const char *text);
+
+/* Whether the client is so far behind that it should get no new work done. */
+bool channel_is_clogged(Channel *channel);
 
 /* Queues a message. */
 void channel_send(Channel *channel, const char *message);
@@ -65,7 +69,6 @@ char *channel_next(Channel *channel);
 
 /* Gives waiting calls a moment to end, then interrupts them. Their responses still come. */
 void channel_close(Channel *channel);
-bool channel_is_closed(Channel *channel);
 
 /* Whether no call waits and no message is queued. */
 bool channel_is_idle(Channel *channel);

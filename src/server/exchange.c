@@ -122,7 +122,7 @@ static bool await_news(const Outflow *flow)
 
 static bool is_over(const Stream *stream)
 {
-	return (!stream->endless || channel_is_closed(stream->channel)) &&
+	return (!stream->until_closed || switchboard_is_closed(stream->until_closed)) &&
 	       channel_is_idle(stream->channel);
 }
 

@@ -40,7 +40,8 @@ typedef struct {
 	Channel *channel;
 	const char *type;    /* of the content */
 	const char *opening; /* the first bytes; never empty, so that the headers go out at once */
-	bool endless;	     /* goes on when no call waits, until the channel closes */
+	/* Unless NULL, the stream goes on when no call waits, until this closes. */
+	Switchboard *until_closed;
 	/* Appends a message, or for "" something that the client ignores. */
 	void (*frame)(void *data, const char *message, GString *out);
 	void (*ended)(void *data); /* may be NULL */

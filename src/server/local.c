@@ -168,7 +168,7 @@ void local_stop(Local *local)
 	fd_close(&local->listener);
 
 	g_mutex_lock(&local->lock);
-	/* The closed switchboard ends every guest but one that has yet to say hello. */
+	/* From now on a guest's writes fail, so it knows to take them to the next gateway. */
 	g_hash_table_foreach(local->guests, stop_listening_to, NULL);
 	while (g_hash_table_size(local->guests))
 		g_cond_wait(&local->left, &local->lock);

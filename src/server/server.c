@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <glib-unix.h>
+#include <malloc.h>
 
 #include "base/fd.h"
 #include "base/log.h"
@@ -11,6 +12,7 @@
 #include "server/tcp.h"
 
 #define WATCH_MILLISECONDS 100
+#define TRIM_SECONDS 2
 
 typedef struct {
 	State *state;
@@ -78,7 +80,7 @@ static bool open_doors(Server *server, GError **error)
 
 static gboolean on_signal(void *data)
 {
-	((Server *)data)->ending = "told to";
+	((Server *)data)->ending = "signal received";
 	return G_SOURCE_CONTINUE;
 }
 
@@ -99,11 +101,19 @@ static gboolean watch_demand(void *data)
 	return G_SOURCE_CONTINUE;
 }
 
+/* Without this, one burst of large calls would set the size of an idle gateway for good. */
+static gboolean return_memory(void *data)
+{
+	malloc_trim(0);
+	return G_SOURCE_CONTINUE;
+}
+
 static bool serve(Server *server, const ServerOptions *options, GError **error)
 {
 	guint sources[] = {
 		g_unix_signal_add(SIGTERM, on_signal, server),
 		g_unix_signal_add(SIGINT, on_signal, server),
+		g_timeout_add_seconds(TRIM_SECONDS, return_memory, NULL),
 		options->on_demand ? g_timeout_add(WATCH_MILLISECONDS, watch_demand, server) : 0,
 	};
 	bool opened = gateway_start(server->gateway, error) && open_doors(server, error);

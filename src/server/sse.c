@@ -106,7 +106,7 @@ enum MHD_Result sse_open(Listeners *listeners, Exchange *exchange, Session *sess
 	return exchange_stream(exchange, &(Stream){ .channel = listener->channel,
 						    .type = EVENT_STREAM,
 						    .opening = opening,
-						    .endless = true,
+						    .until_closed = session->board,
 						    .frame = frame,
 						    .ended = forget,
 						    .data = listener });
@@ -139,24 +139,33 @@ static void remember_client(Listeners *listeners, Session *session)
 	}
 }
 
+static enum MHD_Result answer_on_stream(Listeners *listeners, Exchange *exchange, Session *session)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+
+	if (channel_is_clogged(session->channel))
+		return exchange_refuse(
+			exchange, MHD_HTTP_TOO_MANY_REQUESTS,
+			"too many responses are unread; read the event stream first");
+	if (dispatch(session, exchange->body->str, exchange->body->len, out) == DISPATCH_MALFORMED)
+		return exchange_respond(exchange, MHD_HTTP_BAD_REQUEST, g_steal_pointer(&out));
+	if (session->initialized)
+		remember_client(listeners, session);
+	if (out->len)
+		channel_send(session->channel, out->str);
+	return exchange_respond(exchange, MHD_HTTP_ACCEPTED, NULL);
+}
+
 enum MHD_Result sse_post(Listeners *listeners, Exchange *exchange, Session *session)
 {
 	const char *id = exchange_query(exchange, "session_id");
-	g_autoptr(GString) out = NULL;
-	Dispatched result;
+	enum MHD_Result result;
 
 	session->id = id ? id : session->id;
 	if (!id || !join(listeners, session))
 		return streamable_post(exchange, session);
-	out = g_string_new(NULL);
-	result = dispatch(session, exchange->body->str, exchange->body->len, out);
-	if (session->initialized)
-		remember_client(listeners, session);
-	if (out->len && result != DISPATCH_MALFORMED)
-		channel_send(session->channel, out->str);
+	result = answer_on_stream(listeners, exchange, session);
 	g_clear_pointer(&session->channel, channel_unref);
 	g_clear_pointer(&session->client, g_free);
-	if (result == DISPATCH_MALFORMED)
-		return exchange_respond(exchange, MHD_HTTP_BAD_REQUEST, g_steal_pointer(&out));
-	return exchange_respond(exchange, MHD_HTTP_ACCEPTED, NULL);
+	return result;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <glib-unix.h>
 
+#include "base/log.h"
 #include "server/calls.h"
 #include "server/dispatch.h"
 
@@ -41,8 +42,9 @@ static void write_journal(const Stdio *stdio, const char *unread, const char *un
 	g_autofree char *text = record_print(&journal_record, &journal);
 
 	/* The NUL ends the entry, so that one write replaces a longer one. */
-	if (pwrite(stdio->wires.journal, text, strlen(text) + 1, 0) < 0)
-		return;
+	if (stdio->wires.journal >= 0 &&
+	    pwrite(stdio->wires.journal, text, strlen(text) + 1, 0) < 0)
+		log_line("cannot write a client's journal: %s", g_strerror(errno));
 }
 
 static void update_journal(Stdio *stdio)
@@ -89,14 +91,18 @@ static void refresh_endpoint(Stdio *stdio)
 {
 	g_autoptr(Config) config = gateway_config(stdio->gateway);
 	const Hello *hello = stdio->hello;
+	g_autoptr(GError) error = NULL;
 
 	if (config == stdio->endpoint->config)
 		return;
 	endpoint_unref(stdio->endpoint);
 	stdio->endpoint = gateway_endpoint_for(stdio->gateway, hello->endpoint, hello->directory,
-					       (Strings)hello->env, NULL);
+					       (Strings)hello->env, &error);
 	stdio->session.endpoint = stdio->endpoint;
-	stdio->gone |= !stdio->endpoint;
+	if (error) {
+		log_line("ending a connection: %s", error->message);
+		stdio->gone = true;
+	}
 }
 
 /* Returns whether there was a line. */
@@ -164,30 +170,33 @@ static void await_news(Stdio *stdio, bool wants_input)
 	stdio->gone |= ((entries[1].revents | entries[2].revents) & (POLLERR | POLLHUP)) != 0;
 }
 
-/* Takes no new request while the client leaves responses unread. Returns whether it left. */
+/*
+ * Returns whether the client left. No request is taken while responses lie unread. When the gateway
+ * stops, what has not been read goes to the next one; a client without a journal is heard out.
+ */
 static bool converse(Stdio *stdio)
 {
 	Channel *channel = stdio->session.channel;
-	bool finished = false; /* its input has ended, and every line is taken */
+	bool finished = false; /* the input has ended, and every line is taken */
 
 	while (!stdio->gone) {
-		bool closed, flushed;
+		bool stopping, flushed, listening;
 
 		collect_messages(stdio);
+		stopping = switchboard_is_closed(stdio->session.board);
 		update_journal(stdio);
-		closed = channel_is_closed(channel);
 		flushed = flush(stdio);
-		if (closed && channel_is_idle(channel) && (flushed || !finished))
-			return finished;
-		if (!closed && flushed) {
-			if (answer_line(stdio))
-				continue;
-			finished = stdio->input.ended;
-			if (finished)
-				channel_close(channel);
+		listening = flushed && !finished && !(stopping && stdio->wires.journal >= 0);
+		if (!listening && (stopping || flushed) && channel_is_idle(channel))
+			return finished && flushed;
+		if (listening && answer_line(stdio))
+			continue;
+		if (listening && stdio->input.ended) {
+			finished = true;
+			channel_close(channel);
+		} else if (!stdio->gone) {
+			await_news(stdio, listening);
 		}
-		if (!stdio->gone)
-			await_news(stdio, !closed && flushed && !finished);
 	}
 	return true;
 }

@@ -19,7 +19,7 @@ static const char *status_of(const Client *client)
 {
 	if (strv_has(STRINGS("done", "failed"), client->job.state))
 		return "completed";
-	return g_str_equal(client->job.state, "cancelled") ? "cancelled" : "working";
+	return g_strcmp0(client->job.state, "cancelled") == 0 ? "cancelled" : "working";
 }
 
 bool tasks_is_working(const Client *client)
@@ -99,7 +99,7 @@ RpcCode tasks_get(Session *session, const Request *request, GString *out)
 	tasks_describe(session->endpoint->config, &client, receipt, out);
 	if (g_str_equal(status_of(&client), "completed")) {
 		g_string_append(out, "\"result\":{\"resultType\":\"complete\",");
-		request_append_content(receipt, g_str_equal(client.job.state, "failed"), out);
+		request_append_content(receipt, g_strcmp0(client.job.state, "failed") == 0, out);
 		g_string_append_c(out, '}');
 	}
 	rpc_end_result(out);
