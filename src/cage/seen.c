@@ -80,9 +80,10 @@ void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize t
 	g_ptr_array_add(seen->sights, sight);
 }
 
-void seen_change(Seen *seen, const char *path, GBytes *content, bool wholly)
+void seen_change(Seen *seen, const char *path, GBytes *content, SeenState known)
 {
-	seen_add(seen, path, content, 0, 0, wholly ? 0 : G_MAXSIZE);
+	if (known != SEEN_STALE)
+		seen_add(seen, path, content, 0, 0, known == SEEN_ALL ? 0 : G_MAXSIZE);
 }
 
 SeenState seen_state(const Seen *seen, const char *path, GBytes *content)

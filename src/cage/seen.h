@@ -25,8 +25,8 @@ typedef enum {
 /* Notes that bytes `from` to `to` of the `length` that this content shows as were shown. */
 void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize to, gsize length);
 
-/* Notes the job's own change: it knows the new content wholly, or else only in part. */
-void seen_change(Seen *seen, const char *path, GBytes *content, bool wholly);
+/* Notes the job's own change, after which it knows the file as well as `known` says. */
+void seen_change(Seen *seen, const char *path, GBytes *content, SeenState known);
 
 SeenState seen_state(const Seen *seen, const char *path, GBytes *content);
 

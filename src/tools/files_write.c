@@ -24,8 +24,8 @@ static bool is_same(const CageFile *file, GBytes *bytes)
 	return file->bytes && g_bytes_equal(file->bytes, bytes);
 }
 
-/* `wholly` says whether a slave knows all of the new content. */
-static bool commit(const Call *call, const CageFile *file, GBytes *bytes, bool wholly,
+/* `known` is how well a slave knows the new content. */
+static bool commit(const Call *call, const CageFile *file, GBytes *bytes, SeenState known,
 		   GError **error)
 {
 	Errand *errand = call->errand;
@@ -37,7 +37,7 @@ static bool commit(const Call *call, const CageFile *file, GBytes *bytes, bool w
 		return is_same(file, bytes) || cage_replace(call->cage, file, bytes, error);
 	if (!is_same(file, bytes) && !errand->replace(errand->data, file, bytes, error))
 		return false;
-	seen_change(errand->seen, file->path, bytes, wholly);
+	seen_change(errand->seen, file->path, bytes, known);
 	return true;
 }
 
@@ -110,7 +110,7 @@ bool files_write(const Call *call, json_object *args, GString *out, GError **err
 	bytes = encode_like(call, &file, content, error);
 	if (!bytes ||
 	    (!is_same(&file, bytes) && !check_right_to_replace(call, args, &file, error)) ||
-	    !commit(call, &file, bytes, true, error))
+	    !commit(call, &file, bytes, SEEN_ALL, error))
 		return false;
 	name = cage_shorten(call->cage, file.path);
 	if (is_same(&file, bytes))
@@ -176,7 +176,7 @@ bool files_edit(const Call *call, json_object *args, GString *out, GError **erro
 	if (state == SEEN_STALE && (report.count > 1 || report.reindented))
 		return error_set(error, ERR_CONFLICT,
 				 "'%s' was changed since you read it; cat it again", name);
-	if (!commit(call, &file, bytes, state == SEEN_ALL, error))
+	if (!commit(call, &file, bytes, state, error))
 		return false;
 	if (is_same(&file, bytes))
 		g_string_append_printf(out, "unchanged: 'old' and 'new' are the same in %s", name);
