@@ -187,6 +187,8 @@ def test_no_cut_shows_a_part_of_a_secret(gateway):
     gateway.configure(limits={"output_bytes": 1000}).set_secrets(DB="correct-horse-battery")
     border = "-----{} PRIVATE KEY-----\n"
     gateway.put("pem", border.format("BEGIN") + f"{PEM_LINE}\n" * 5 + border.format("END"))
+    gateway.put("zlong", border.format("BEGIN") + f"{PEM_LINE}\n" * 4000 + border.format("END"))
+    assert gateway.ok("grep", pattern="MIIE").startswith("no matches")
     gateway.put("wide", f"{'x' * 985} {KEY} {'y' * 900} correct-horse-battery {'z' * 900}")
     shown = [gateway.ok("cat", path="pem", offset=3, limit=2), gateway.ok("cat", path="wide")]
     shown += [gateway.ok("cat", path="wide", column=n) for n in (990, 1000, 1905, 1930)]

@@ -192,14 +192,17 @@ def test_grep_ignores_what_git_ignores(gateway):
     assert files_found(gateway, path="f.o") == ["f.o"]
 
 
-def test_grep_tells_of_files_it_did_not_read(gateway):
-    gateway.configure(limits={"file_bytes": 1000})
-    gateway.put("large", "needle" * 200)
-    gateway.put("small", "needle")
-    assert gateway.ok("grep", pattern="needle") == (
-        "small:1:needle\n[1 file not searched: 'large' is larger than 1000 bytes]\n"
-    )
-    assert "limits.file_bytes" in gateway.refused("grep", pattern="needle", path="large")
+def test_grep_reads_large_files_in_pieces(gateway):
+    gateway.configure(limits={"file_bytes": 300000})
+    gateway.put("log", ("hay\r\n" * 29999 + "needle\r\n") * 3)
+    gateway.put("utf16", ("hay\n" * 30000 + "needle").encode("utf-16"))
+    gateway.put("wide", "x" * 400000 + "needle")
+    assert gateway.ok("grep", pattern="needle").splitlines() == [
+        *(f"log:{n}0000:needle" for n in (3, 6, 9)),
+        "utf16:30001:needle",
+        "[1 file not searched: 'wide' is larger than 300000 bytes]",
+    ]
+    assert "limits.file_bytes" in gateway.refused("grep", pattern="needle", path="wide")
 
 
 def test_masters_catalogue_is_small(gateway):

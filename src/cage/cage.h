@@ -66,7 +66,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CageFile, cage_file_clear)
 /* Reads a whole regular file into the zeroed `file`. One past `limits.file_bytes` is refused. */
 bool cage_read(const Cage *cage, const char *path, CageFile *file, GError **error);
 
-/* The same for a file about to change: it must be writable, and need not exist. */
+/* A descriptor of a file that cage_read() would read, whatever its size; or -1. */
+int cage_open(const Cage *cage, const char *path, struct stat *status, GError **error);
+
+/* cage_read() for a file about to change: it must be writable, and need not exist. */
 bool cage_prepare(const Cage *cage, const char *path, CageFile *file, GError **error);
 
 /*

@@ -93,9 +93,15 @@ void document_mask(Document *document, const Masker *masker)
 }
 
 /* The body of a private key is known by the line above it; every other mask by its own line. */
-bool document_masks_by_line(const Document *document)
+bool document_masks_by_line(Span text)
 {
-	return !span_find(document->plain, span_of("PRIVATE KEY"));
+	/* Leaping to a rare letter is several times as fast as memmem(). */
+	for (const char *at; (at = memchr(text.start, 'V', span_length(text)));
+	     text.start = at + 1) {
+		if (text.end - at >= 8 && memcmp(at, "VATE KEY", 8) == 0)
+			return false;
+	}
+	return true;
 }
 
 gunichar document_take(const Document *document, const char **at)

@@ -28,8 +28,8 @@ bool document_open(Document *document, GBytes *bytes);
 /* Masks the whole view. */
 void document_mask(Document *document, const Masker *masker);
 
-/* Whether masking any of its lines by itself hides all that document_mask() would. */
-bool document_masks_by_line(const Document *document);
+/* Whether masking each line of `text` by itself hides all that masking the whole would. */
+bool document_masks_by_line(Span text);
 
 /* Takes one character of the view's kind from `*at` in `bytes`: any line end is LF. */
 gunichar document_take(const Document *document, const char **at);

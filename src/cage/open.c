@@ -93,22 +93,33 @@ static bool open_judged(const Cage *cage, const char *typed, Access wanted, int 
 	return report_failure(cage, opened->path, error);
 }
 
+static bool check_readable(const Cage *cage, const Opened *opened, GError **error)
+{
+	const struct stat *status = &opened->status;
+	const char *name = cage_shorten(cage, opened->path);
+
+	if (opened->fd < 0)
+		return suggest_path(cage, opened->path, error);
+	if (S_ISDIR(status->st_mode))
+		return error_set(error, ERR_INVALID, "'%s' is a folder; name a file in it", name);
+	if (!S_ISREG(status->st_mode))
+		return error_set(error, ERR_INVALID, "'%s' is a pipe or a device; name a file",
+				 name);
+	if (status->st_nlink > 1 && !policy_trusts_links(cage, opened->path, status))
+		return error_set(error, ERR_DENIED,
+				 "'%s' is a hard link, perhaps to a closed file; have the user "
+				 "replace it by a copy, or list its name in 'files.readable'",
+				 name);
+	return true;
+}
+
 static bool take_content(const Cage *cage, Opened *opened, CageFile *file, GError **error)
 {
 	const char *name = cage_shorten(cage, opened->path);
 	int limit = cage->config->limits.file_bytes;
 
-	if (S_ISDIR(opened->status.st_mode))
-		return error_set(error, ERR_INVALID, "'%s' is a folder; name a file in it", name);
-	if (!S_ISREG(opened->status.st_mode))
-		return error_set(error, ERR_INVALID, "'%s' is a pipe or a device; name a file",
-				 name);
-	if (opened->status.st_nlink > 1 &&
-	    !policy_trusts_links(cage, opened->path, &opened->status))
-		return error_set(error, ERR_DENIED,
-				 "'%s' is a hard link, perhaps to a closed file; have the user "
-				 "replace it by a copy, or list its name in 'files.readable'",
-				 name);
+	if (!check_readable(cage, opened, error))
+		return false;
 	file->bytes = disk_read(opened->fd, &opened->status, limit);
 	if (!file->bytes && errno == EFBIG)
 		return error_set(error, ERR_LIMIT,
@@ -133,11 +144,19 @@ bool cage_read(const Cage *cage, const char *path, CageFile *file, GError **erro
 {
 	g_auto(Opened) opened = { .fd = -1 };
 
-	if (!open_judged(cage, path, ACCESS_READ, O_PEEK, &opened, error))
-		return false;
-	if (opened.fd < 0)
-		return suggest_path(cage, opened.path, error);
-	return take_content(cage, &opened, file, error);
+	return open_judged(cage, path, ACCESS_READ, O_PEEK, &opened, error) &&
+	       take_content(cage, &opened, file, error);
+}
+
+int cage_open(const Cage *cage, const char *path, struct stat *status, GError **error)
+{
+	g_auto(Opened) opened = { .fd = -1 };
+
+	if (!open_judged(cage, path, ACCESS_READ, O_PEEK, &opened, error) ||
+	    !check_readable(cage, &opened, error))
+		return -1;
+	*status = opened.status;
+	return g_steal_fd(&opened.fd);
 }
 
 /* Renaming a new file into place would get round both of these. */

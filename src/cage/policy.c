@@ -83,23 +83,71 @@ static const struct {
 	[RULE_FREE] = { ACCESS_WRITE },
 };
 
-static bool name_matches(Strings patterns, const char *name, gsize length)
-{
-	for (; *patterns; patterns++) {
-		const char *pattern = *patterns;
-		gsize size;
+enum {
+	NAME_SECRET = 1,
+	NAME_PUBLIC = 2,
+	NAME_PROTECTED = 4
+};
 
-		if (pattern[0] != '*' && (pattern[0] != name[0] || pattern[1] != name[1]))
-			continue;
-		size = strlen(pattern) - 1;
-		if (size > length)
-			continue;
-		if (pattern[0] == '*'
-			    ? memcmp(name + length - size, pattern + 1, size) == 0
-			    : memcmp(name, pattern, pattern[size] == '*' ? size : size + 2) == 0)
-			return true;
+typedef struct {
+	const char *text; /* without the star */
+	gsize length;
+	bool open; /* it had one */
+	guint kind;
+} Pattern;
+
+/* A walk asks about every name in a tree, and should try few patterns on each. */
+typedef struct {
+	GSList *by_first[256], *by_last[256];
+} Index;
+
+static void index_add(Index *index, Strings patterns, guint kind)
+{
+	strv_foreach(text, patterns) {
+		bool is_suffix = **text == '*', open = strchr(*text, '*');
+		Pattern *pattern = g_new(Pattern, 1);
+		GSList **list;
+
+		*pattern = (Pattern){ *text + is_suffix, strlen(*text) - open, open, kind };
+		list = is_suffix ? &index->by_last[(guchar)pattern->text[pattern->length - 1]]
+				 : &index->by_first[(guchar)pattern->text[0]];
+		*list = g_slist_prepend(*list, pattern);
 	}
-	return false;
+}
+
+static void *build_index(void *unused)
+{
+	Index *index = g_new0(Index, 1);
+
+	index_add(index, secret_names, NAME_SECRET);
+	index_add(index, public_names, NAME_PUBLIC);
+	index_add(index, protected_names, NAME_PROTECTED);
+	return index;
+}
+
+static guint match_kinds(const GSList *list, const char *name, gsize length, bool at_end)
+{
+	guint kinds = 0;
+
+	for (; list; list = list->next) {
+		const Pattern *pattern = list->data;
+
+		if ((pattern->open ? pattern->length <= length : pattern->length == length) &&
+		    g_ascii_strncasecmp(name + (at_end ? length - pattern->length : 0),
+					pattern->text, pattern->length) == 0)
+			kinds |= pattern->kind;
+	}
+	return kinds;
+}
+
+static guint kinds_of(const char *name, gsize length)
+{
+	static GOnce once = G_ONCE_INIT;
+	const Index *index = g_once(&once, build_index, NULL);
+	guchar first = g_ascii_tolower(name[0]), last = g_ascii_tolower(name[length - 1]);
+
+	return match_kinds(index->by_first[first], name, length, false) |
+	       match_kinds(index->by_last[last], name, length, true);
 }
 
 static bool listed(GStrv patterns, const char *name, gsize length)
@@ -118,19 +166,15 @@ static bool listed(GStrv patterns, const char *name, gsize length)
 static Rule judge_name(const Cage *cage, const char *name, gsize length)
 {
 	const FilesConfig *files = &cage->config->files;
-	char lower[NAME_MAX + 2];
+	guint kinds;
 
 	/* Windows drives drop dots and spaces from the end of a name. */
-	while (length > 1 && (name[length - 1] == '.' || name[length - 1] == ' '))
+	while (length > 0 && (name[length - 1] == '.' || name[length - 1] == ' '))
 		length--;
-	length = MIN(length, NAME_MAX);
-	for (gsize i = 0; i < length; i++)
-		lower[i] = name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i];
-	lower[length] = lower[length + 1] = '\0';
-	if (name_matches(secret_names, lower, length) &&
-	    !name_matches(public_names, lower, length) && !listed(files->readable, lower, length))
+	kinds = length > 0 ? kinds_of(name, length) : 0;
+	if (kinds & NAME_SECRET && !(kinds & NAME_PUBLIC) && !listed(files->readable, name, length))
 		return RULE_SECRET;
-	if (name_matches(protected_names, lower, length) || listed(files->protected, lower, length))
+	if (kinds & NAME_PROTECTED || listed(files->protected, name, length))
 		return RULE_PROTECTED;
 	return RULE_FREE;
 }
@@ -175,7 +219,7 @@ static Rule judge_place(const Cage *cage, const char *path, const char *root_end
 		return RULE_SYSTEM;
 	if (in_home && *in_home && any_encloses(home_programs, in_home + 1, root_end))
 		return RULE_PROTECTED;
-	return strcasestr(path, "/.git/") ? RULE_PROTECTED : RULE_FREE;
+	return strstr(path, "/.git/") ? RULE_PROTECTED : RULE_FREE;
 }
 
 const char *policy_root(const Cage *cage, const char *path, Access *access)

@@ -4,6 +4,8 @@
 #include "cage/cage.h"
 #include "cage/needle.h"
 
+#define SEARCH_SECONDS 30
+
 typedef struct {
 	const Needle *needle;
 	const Masker *masker;
@@ -16,12 +18,12 @@ typedef struct {
 typedef struct {
 	GString *lines; /* "path:number:text", in the order of the paths; long texts are cut */
 	guint files;	/* that were looked at */
-	guint unread;	/* of those: too large, hard links, or not permitted */
+	guint unread;	/* of those: hard links, not permitted, or needed whole and too large */
 	char *why;	/* the first of them was not read */
 } Findings;
 
 void findings_clear(Findings *findings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
-/* Fills the zeroed `findings`. A search or a match that takes too long is ERR_LIMIT. */
+/* Fills the zeroed `findings`. A search or a match that takes too long is ERR_FAILED. */
 bool search_run(const Cage *cage, const Search *search, Findings *findings, GError **error);

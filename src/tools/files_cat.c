@@ -102,7 +102,7 @@ bool files_cat(const Call *call, json_object *args, GString *out, GError **error
 			seen_add(call->errand->seen, file.path, file.bytes, 0, 0, 0);
 		return true;
 	}
-	if (!document_masks_by_line(&document))
+	if (!document_masks_by_line(document.text))
 		document_mask(&document, call->config->masker);
 	page.total = span_count_lines(document.text);
 	page.first = MAX(offset < 0 ? (gint64)page.total + offset + 1 : offset, 1);
