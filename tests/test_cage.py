@@ -38,6 +38,7 @@ def test_nothing_outside_is_reached(gateway):
         assert_closed(gateway, path, "outside the roots")
     for path in ["far", "up/note", "up/absent", "dangling"]:
         assert_closed(gateway, path, "outside the roots")
+    assert "work2" not in gateway.refused("cat", path="far")
     assert_closed(gateway, "loop", "loops")
     assert gateway.ok("grep", pattern="private").startswith("no matches")
     assert (os.listdir(outside.parent), outside.read_text()) == (["note"], "private")
@@ -174,6 +175,16 @@ def test_what_a_protected_name_stands_for_is_read_only(gateway):
     for name in ["store/config", ".claude/settings.json", "agent/settings.json", "bare/refs/f"]:
         assert_read_only(gateway, name)
     gateway.ok("write", path="x/HEAD", content="x")
+
+
+def test_hooks_are_read_only_wherever_they_are_kept(gateway):
+    gateway.put(".git/config", "[core]\n\thooksPath = tools/hooks\n")
+    (gateway.root / ".git/hooks").mkdir()
+    (gateway.root / ".git/hooks/pre-commit").symlink_to("../../scripts/check")
+    for name in ["tools/hooks/pre-push", "scripts/check"]:
+        assert_read_only(gateway, name)
+    for name in ["tools/other", "scripts/other"]:
+        gateway.ok("write", path=name, content="x")
 
 
 def test_a_project_may_lie_in_an_agents_folder(gateway):

@@ -20,6 +20,7 @@ def test_write_creates_and_replaces_only_when_told(gateway):
     assert os.listdir(file.parent) == ["new.txt"]
     assert "folder" in gateway.refused("write", path="a", content="x", overwrite=True)
     assert "folder" in gateway.refused("write", path="c/", content="")
+    assert "line end" in gateway.refused("write", path="c\n", content="")
     assert "beneath a file" in gateway.refused("write", path="a/b/new.txt/x", content="x")
 
 

@@ -76,7 +76,7 @@ def test_cat_explains_what_it_cannot_show(gateway):
     assert "limits.file_bytes" in gateway.refused("cat", path="large")
     assert "binary" in gateway.refused("cat", path="image")
     assert gateway.refused("cat", path="src").endswith("is a folder; name a file in it:\ncart.c\n")
-    for wrong in ["cart.c", "src/Cart.c", "lib/carts.c", "src/cart", "src/cart.cpp"]:
+    for wrong in ["cart.c", "src/Cart.c", "lib/carts.c", "src/cart", "src/cart.cpp", "src\\cart.c"]:
         assert "did you mean 'src/cart.c'?" in gateway.refused("cat", path=wrong)
     assert "ls shows" in gateway.refused("cat", path="unlike.anything")
     assert "longer than" in gateway.refused("cat", path="a/" * 5000)

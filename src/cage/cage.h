@@ -49,8 +49,9 @@ typedef enum {
 Access cage_judge(const Cage *cage, const char *path);
 
 /*
- * What protected names in the canonical `folder` stand for, and cage_judge() cannot know: the
- * targets of those that are links, and of a `.git` pointer file. They are read-only. May be NULL.
+ * What protected names in the canonical `folder` stand for, and cage_judge() cannot know: where
+ * they, or links right in them, lead; a `.git` pointer's target; and Git's hooks, wherever those
+ * are kept. These paths are read-only. May be NULL.
  */
 GStrv cage_stand_ins(const Cage *cage, const char *folder);
 

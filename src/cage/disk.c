@@ -93,14 +93,27 @@ char *disk_peek(int folder, const char *path)
 	return bytes ? g_strdup(g_bytes_get_data(bytes, NULL)) : NULL;
 }
 
-char *disk_git_pointer(const char *folder)
+/* Where the file `name` in `folder` points, after `lead`; NULL when there is no such file. */
+static char *follow_pointer(const char *folder, const char *name, const char *lead)
 {
-	g_autofree char *file = g_build_filename(folder, ".git", NULL);
+	g_autofree char *file = g_strconcat(folder, "/", name, NULL);
 	g_autofree char *text = disk_peek(AT_FDCWD, file);
 	g_autofree char *target = NULL;
 
-	if (!text || !g_str_has_prefix(text, "gitdir:"))
+	if (!text || !g_str_has_prefix(text, lead))
 		return NULL;
-	target = g_canonicalize_filename(g_strstrip(text + strlen("gitdir:")), folder);
+	target = g_canonicalize_filename(g_strstrip(text + strlen(lead)), *folder ? folder : "/");
 	return disk_canonical(target);
+}
+
+char *disk_git_folder(const char *top, char **common)
+{
+	char *own = follow_pointer(top, ".git", "gitdir:");
+
+	if (!own)
+		own = g_strconcat(top, "/.git", NULL);
+	*common = follow_pointer(own, "commondir", "");
+	if (!*common)
+		*common = g_strdup(own);
+	return own;
 }

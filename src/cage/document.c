@@ -126,7 +126,9 @@ GString *document_adapt(const Document *document, const char *text)
 	g_autofree char *valid = g_utf8_make_valid(text + mark, -1);
 	GString *adapted = g_string_new(valid);
 
-	drop_returns(adapted);
+	/* A file of one line has no line ends to keep. */
+	if (span_find(document->text, span_of("\n")))
+		drop_returns(adapted);
 	if (g_str_equal(document->line_end, "\r"))
 		g_strdelimit(adapted->str, "\r", '\n');
 	return adapted;

@@ -21,6 +21,10 @@ struct Cage {
 	"no folder is granted; add one to \"roots\" in the configuration, start the gateway "      \
 	"with 'geselle serve --root DIR', or run 'geselle stdio' in the project"
 
+#define PROTECTED                                                                                  \
+	"is read-only: Git, an agent, an editor or a shell may run it; leave that change to the "  \
+	"user"
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
 /* Opening a FIFO or a terminal this way neither blocks nor adopts it. */
@@ -38,14 +42,18 @@ GBytes *disk_read(int fd, const struct stat *status, gsize limit);
 /* The text of a small regular file that is no link, or NULL. */
 char *disk_peek(int folder, const char *path);
 
-/* The folder that the `.git` pointer file in `folder` names, or NULL. */
-char *disk_git_pointer(const char *folder);
+/* The Git folder of the work tree at `top`, and the one that all its work trees share. */
+char *disk_git_folder(const char *top, char **common);
 
-/* cage_judge() as a check, whose error gives the reason. */
-bool policy_require(const Cage *cage, const char *path, Access wanted, GError **error);
+/* cage_judge() as a check. Its error speaks of `named`, and so hides where a link leads. */
+bool policy_require(const Cage *cage, const char *path, const char *named, Access wanted,
+		    GError **error);
+
+/* Whether a name is closed or read-only wherever it stands. */
+bool policy_guards_name(const Cage *cage, const char *name);
 
 /* Refuses a canonical path that a protected name stands for, such as a link's target. */
-bool policy_check_stand_ins(const Cage *cage, const char *path, GError **error);
+bool standin_check(const Cage *cage, const char *path, GError **error);
 
 /* Whether a file with several hard links may be read. */
 bool policy_trusts_links(const Cage *cage, const char *path, const struct stat *status);

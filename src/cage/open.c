@@ -80,11 +80,11 @@ static bool open_judged(const Cage *cage, const char *typed, Access wanted, int 
 		opened->path = disk_canonical(path);
 		if (!opened->path)
 			return report_failure(cage, path, error);
-		if (!policy_require(cage, opened->path, wanted, error))
+		if (!policy_require(cage, opened->path, named, wanted, error))
 			return false;
 		/* A link named ".env" or ".claude" says what its target is. */
 		if (policy_root(cage, named, &granted) &&
-		    !policy_require(cage, named, wanted, error))
+		    !policy_require(cage, named, named, wanted, error))
 			return false;
 		opened->fd = disk_open(AT_FDCWD, opened->path, flags);
 	}
@@ -184,7 +184,7 @@ bool cage_prepare(const Cage *cage, const char *path, CageFile *file, GError **e
 	g_auto(Opened) opened = { .fd = -1 };
 
 	if (!open_judged(cage, path, ACCESS_WRITE, O_PEEK, &opened, error) ||
-	    !policy_check_stand_ins(cage, opened.path, error))
+	    !standin_check(cage, opened.path, error))
 		return false;
 	if (opened.fd >= 0)
 		return check_replaceable(cage, &opened, error) &&

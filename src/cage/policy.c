@@ -70,7 +70,7 @@ static const struct {
 	Access access;
 	const char *reason;
 } rules[] = {
-	[RULE_OUTSIDE] = { ACCESS_NONE, "is outside the roots" },
+	[RULE_OUTSIDE] = { ACCESS_NONE, "leads outside the roots" },
 	[RULE_GATEWAY] = { ACCESS_NONE, "is closed: it belongs to the gateway; work without it" },
 	[RULE_SYSTEM] = { ACCESS_NONE, "is closed: it is a system or private folder; only a "
 				       "project folder beneath it can be a root" },
@@ -78,8 +78,7 @@ static const struct {
 				       "the user list its name in 'files.readable'" },
 	[RULE_READ_ROOT] = { ACCESS_READ,
 			     "is read-only: it lies in a read root; leave it as it is" },
-	[RULE_PROTECTED] = { ACCESS_READ, "is read-only: Git, an agent, an editor or a shell may "
-					  "run it; leave that change to the user" },
+	[RULE_PROTECTED] = { ACCESS_READ, PROTECTED },
 	[RULE_FREE] = { ACCESS_WRITE },
 };
 
@@ -266,21 +265,22 @@ Access cage_judge(const Cage *cage, const char *path)
 	return rules[judge(cage, path)].access;
 }
 
-bool policy_require(const Cage *cage, const char *path, Access wanted, GError **error)
+bool policy_require(const Cage *cage, const char *path, const char *named, Access wanted,
+		    GError **error)
 {
 	Rule rule = judge(cage, path);
+	const char *name = cage_shorten(cage, named);
 	g_autofree char *roots = NULL;
 
 	if (rules[rule].access >= wanted)
 		return true;
 	if (rule != RULE_OUTSIDE)
-		return error_set(error, ERR_DENIED, "'%s' %s", cage_shorten(cage, path),
-				 rules[rule].reason);
+		return error_set(error, ERR_DENIED, "'%s' %s", name, rules[rule].reason);
 	if (!*cage->roots && !*cage->read_roots)
 		return error_set(error, ERR_DENIED, NO_ROOTS);
 	roots = strv_join((Strings)(*cage->roots ? cage->roots : cage->read_roots), ", ");
-	return error_set(error, ERR_DENIED, "'%s' %s; use a path within %s", path,
-			 rules[rule].reason, roots);
+	return error_set(error, ERR_DENIED, "'%s' %s; use a %spath within %s", name,
+			 rules[rule].reason, cage->start ? "relative path, or a " : "", roots);
 }
 
 bool policy_trusts_links(const Cage *cage, const char *path, const struct stat *status)
@@ -293,59 +293,7 @@ bool policy_trusts_links(const Cage *cage, const char *path, const struct stat *
 	       listed(cage->config->files.readable, name, strlen(name));
 }
 
-GStrv cage_stand_ins(const Cage *cage, const char *folder)
+bool policy_guards_name(const Cage *cage, const char *name)
 {
-	g_autofree char *repository = disk_git_pointer(folder);
-	g_autoptr(DIR) entries = opendir(folder);
-	GStrv found = NULL;
-
-	if (repository)
-		strv_add(&found, repository);
-	for (struct dirent *entry; entries && (entry = readdir(entries));) {
-		g_autofree char *link = NULL, *target = NULL;
-
-		if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) ||
-		    judge_name(cage, entry->d_name, strlen(entry->d_name)) == RULE_FREE)
-			continue;
-		link = g_build_filename(folder, entry->d_name, NULL);
-		target = disk_canonical(link);
-		if (target && !path_is_within(folder, target))
-			strv_add(&found, target);
-	}
-	return found;
-}
-
-static bool holds(const char *folder, const char *name, const char *path)
-{
-	g_autofree char *entry = g_build_filename(folder, name, NULL);
-
-	return beyond(path, entry) || access(entry, F_OK) == 0;
-}
-
-/* Git takes any folder with these for a repository, and obeys the "config" in it. */
-static bool is_or_becomes_repository(const char *folder, const char *path)
-{
-	return holds(folder, "HEAD", path) &&
-	       (holds(folder, "commondir", path) ||
-		(holds(folder, "objects", path) && holds(folder, "refs", path)));
-}
-
-bool policy_check_stand_ins(const Cage *cage, const char *path, GError **error)
-{
-	g_autofree char *folder = g_strdup(path);
-	Access access;
-
-	for (char *slash; (slash = strrchr(folder, '/')) > folder;) {
-		g_auto(GStrv) targets = NULL;
-
-		*slash = '\0';
-		if (!policy_root(cage, folder, &access))
-			break;
-		targets = cage_stand_ins(cage, folder);
-		if (any_encloses((Strings)targets, path, path) ||
-		    is_or_becomes_repository(folder, path))
-			return error_set(error, ERR_DENIED, "'%s' %s", cage_shorten(cage, path),
-					 rules[RULE_PROTECTED].reason);
-	}
-	return true;
+	return judge_name(cage, name, strlen(name)) != RULE_FREE;
 }

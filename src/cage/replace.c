@@ -166,7 +166,7 @@ bool cage_replace(const Cage *cage, const CageFile *file, GBytes *bytes, GError 
 {
 	g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&writing);
 
-	if (!policy_require(cage, file->path, ACCESS_WRITE, error))
+	if (!policy_require(cage, file->path, file->path, ACCESS_WRITE, error))
 		return false;
 	return (!bytes && !file->bytes) || replace(cage, file, bytes, error);
 }

@@ -14,9 +14,9 @@ typedef struct {
 
 static const char *last_name(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
+	for (const char *slash; (slash = strpbrk(path, "/\\")) && slash[1];)
+		path = slash + 1;
+	return path;
 }
 
 /* 0 for the same name elsewhere, more for misspellings and other extensions. */

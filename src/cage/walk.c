@@ -69,22 +69,11 @@ static void push_file(Walk *walk, const char *folder, const char *name, gsize ba
 	ignore_push(walk->ignore, text, base);
 }
 
-/* A linked work tree shares the excludes of its main repository. */
-static char *find_common_folder(const char *top)
-{
-	g_autofree char *own = disk_git_pointer(top);
-	g_autofree char *file = own ? g_build_filename(own, "commondir", NULL) : NULL;
-	g_autofree char *common = file ? disk_peek(AT_FDCWD, file) : NULL;
-
-	if (common)
-		return g_canonicalize_filename(g_strstrip(common), own);
-	return own ? g_steal_pointer(&own) : g_strconcat(top, "/.git", NULL);
-}
-
 static void enter_repository(Walk *walk, const char *top)
 {
-	g_autofree char *common = find_common_folder(top);
+	g_autofree char *common = NULL;
 
+	g_free(disk_git_folder(top, &common));
 	walk->floor = ignore_height(walk->ignore);
 	push_file(walk, g_get_user_config_dir(), "git/ignore", strlen(top) + 1);
 	push_file(walk, common, "info/exclude", strlen(top) + 1);

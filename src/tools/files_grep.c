@@ -88,7 +88,8 @@ bool files_grep(const Call *call, json_object *args, GString *out, GError **erro
 	if (!findings.lines->len)
 		g_string_append_printf(out, "no matches in %u file%s%s\n", findings.files,
 				       text_plural(findings.files),
-				       findings.files ? "" : "; check path and glob");
+				       findings.files ? ""
+						      : "; the glob, or a .gitignore, leaves none");
 	else if (!show(call, args, &findings, out, error))
 		return false;
 	if (findings.unread > 0)

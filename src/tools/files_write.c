@@ -97,6 +97,18 @@ static GBytes *encode_like(const Call *call, const CageFile *file, const char *c
 	return splice_finish(splicer, error);
 }
 
+/* A line end in a name is a slip, and would forge lines in a receipt. */
+static bool check_name(const char *path, GError **error)
+{
+	for (const char *at = path; *at; at++) {
+		if (g_ascii_iscntrl(*at))
+			return error_set(error, ERR_INVALID,
+					 "the path holds a line end or another control character; "
+					 "give the file's name alone");
+	}
+	return true;
+}
+
 bool files_write(const Call *call, json_object *args, GString *out, GError **error)
 {
 	g_autoptr(GMutexLocker) turn = take_turn(call);
@@ -105,7 +117,8 @@ bool files_write(const Call *call, json_object *args, GString *out, GError **err
 	g_auto(CageFile) file = { 0 };
 	g_autoptr(GBytes) bytes = NULL;
 
-	if (!cage_prepare(call->cage, files_path(args), &file, error))
+	if (!check_name(files_path(args), error) ||
+	    !cage_prepare(call->cage, files_path(args), &file, error))
 		return false;
 	bytes = encode_like(call, &file, content, error);
 	if (!bytes ||

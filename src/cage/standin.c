@@ -1,0 +1,125 @@
+/* Protected files under harmless names, which only the disk can tell. */
+#include "cage/inside.h"
+
+typedef struct {
+	const char *folder; /* where the protected names are */
+	GStrv found;
+} Survey;
+
+/* A link back to the project does not lock all of it. */
+static void add(Survey *survey, const char *path)
+{
+	g_autofree char *real = disk_canonical(path);
+
+	if (real && !path_is_within(survey->folder, real))
+		strv_add(&survey->found, real);
+}
+
+static void add_with_links(Survey *survey, const char *path)
+{
+	g_autoptr(DIR) entries = opendir(path);
+
+	add(survey, path);
+	for (struct dirent *entry; entries && (entry = readdir(entries));) {
+		g_autofree char *inner = NULL;
+
+		if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+			continue;
+		inner = g_build_filename(path, entry->d_name, NULL);
+		add(survey, inner);
+	}
+}
+
+static void add_hooks(Survey *survey, const char *repository)
+{
+	g_autofree char *usual = g_build_filename(repository, "hooks", NULL);
+	g_autofree char *file = g_build_filename(repository, "config", NULL);
+	g_autofree char *config = disk_peek(AT_FDCWD, file);
+	g_auto(GStrv) parts = NULL;
+
+	add_with_links(survey, usual);
+	if (!config || !strcasestr(config, "hookspath"))
+		return;
+	parts = g_regex_split_simple("(?im)^\\s*hookspath\\s*=\\s*\"?([^\"\\n#;]+)", config,
+				     G_REGEX_RAW, 0);
+	for (guint i = 1; i < g_strv_length(parts); i += 2) {
+		g_autofree char *named = path_expand(g_strstrip(parts[i]));
+		g_autofree char *hooks = g_canonicalize_filename(named, survey->folder);
+
+		add_with_links(survey, hooks);
+	}
+}
+
+GStrv cage_stand_ins(const Cage *cage, const char *folder)
+{
+	g_autoptr(DIR) entries = opendir(folder);
+	Survey survey = { folder };
+
+	for (struct dirent *entry; entries && (entry = readdir(entries));) {
+		g_autofree char *path = NULL, *common = NULL, *own = NULL;
+
+		if (!policy_guards_name(cage, entry->d_name))
+			continue;
+		path = g_build_filename(folder, entry->d_name, NULL);
+		add_with_links(&survey, path);
+		if (!g_str_equal(entry->d_name, ".git"))
+			continue;
+		own = disk_git_folder(folder, &common);
+		add(&survey, own);
+		add_with_links(&survey, common);
+		add_hooks(&survey, common);
+	}
+	return survey.found;
+}
+
+static bool is_within(const char *path, const char *folder)
+{
+	gsize length = strlen(folder);
+
+	return g_ascii_strncasecmp(path, folder, length) == 0 &&
+	       (!path[length] || path[length] == '/');
+}
+
+/* Whether `folder` has the entry now, or will once `path` is written. */
+static bool holds(const char *folder, const char *name, const char *path)
+{
+	g_autofree char *entry = g_build_filename(folder, name, NULL);
+
+	return is_within(path, entry) || access(entry, F_OK) == 0;
+}
+
+/* Git takes any folder with these for a repository, and obeys the "config" in it. */
+static bool is_repository(const char *folder, const char *path)
+{
+	return holds(folder, "HEAD", path) &&
+	       (holds(folder, "commondir", path) ||
+		(holds(folder, "objects", path) && holds(folder, "refs", path)));
+}
+
+static bool is_stand_in(const Cage *cage, const char *folder, const char *path)
+{
+	g_auto(GStrv) targets = cage_stand_ins(cage, folder);
+
+	strv_foreach(target, targets) {
+		if (is_within(path, *target))
+			return true;
+	}
+	return is_repository(folder, path);
+}
+
+bool standin_check(const Cage *cage, const char *path, GError **error)
+{
+	g_autofree char *folder = g_strdup(path);
+	Access granted;
+	const char *root = policy_root(cage, path, &granted);
+
+	for (char *slash; (slash = strrchr(folder, '/')) > folder;) {
+		*slash = '\0';
+		if (!path_is_within(folder, root))
+			break;
+		if (is_stand_in(cage, folder, path))
+			return error_set(error, ERR_DENIED, "'%s' " PROTECTED,
+					 cage_shorten(cage, path));
+	}
+	return true;
+}
