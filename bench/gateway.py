@@ -129,7 +129,7 @@ def run(folder: Path, seconds: float, runs: int) -> None:
             ratios.append(compare(f"HTTP, {case.name}", timings))
         for case in CASES:
             compare(f"stdio, {case.name}", measure(root / f"{case.size}.c", piped, seconds, runs))
-        time.sleep(3)
+        time.sleep(1)
         after = [server.resident_mib() for server in servers]
     for label, mib in (("at the start", before), ("after the load", after)):
         peer_mib = min(mib[1:])

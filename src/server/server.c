@@ -12,7 +12,7 @@
 #include "server/tcp.h"
 
 #define WATCH_MILLISECONDS 100
-#define TRIM_SECONDS 2
+#define LARGE_BYTES (1 << 20)
 
 typedef struct {
 	State *state;
@@ -101,19 +101,11 @@ static gboolean watch_demand(void *data)
 	return G_SOURCE_CONTINUE;
 }
 
-/* Without this, one burst of large calls would set the size of an idle gateway for good. */
-static gboolean return_memory(void *data)
-{
-	malloc_trim(0);
-	return G_SOURCE_CONTINUE;
-}
-
 static bool serve(Server *server, const ServerOptions *options, GError **error)
 {
 	guint sources[] = {
 		g_unix_signal_add(SIGTERM, on_signal, server),
 		g_unix_signal_add(SIGINT, on_signal, server),
-		g_timeout_add_seconds(TRIM_SECONDS, return_memory, NULL),
 		options->on_demand ? g_timeout_add(WATCH_MILLISECONDS, watch_demand, server) : 0,
 	};
 	bool opened = gateway_start(server->gateway, error) && open_doors(server, error);
@@ -156,6 +148,9 @@ bool server_run(const ServerOptions *options, GError **error)
 
 	if (!server.gateway)
 		return false;
+	/* Left to adapt, malloc keeps in each thread's arena what the largest call needed. */
+	mallopt(M_MMAP_THRESHOLD, LARGE_BYTES);
+	mallopt(M_TRIM_THRESHOLD, LARGE_BYTES / 2);
 	server.board = switchboard_new();
 	ok = run(&server, options, error);
 	fd_close(&server.tcp);
