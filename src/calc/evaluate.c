@@ -33,9 +33,7 @@ static Fault evaluate_power(Evaluation *evaluation, Expr expr, Real *value)
 		return FAULT_NONE;
 	}
 	fault = fault ? fault : evaluate_once(evaluation, expr->args[0], value);
-	if (!fault && exponent.exact && !real_is_whole(&exponent) && mpfr_sgn(value->high) < 0 &&
-	    !evaluation->variable)
-		calc_note(evaluation->calc, "an odd root of a negative number is the real one");
+	evaluation->odd_root |= !fault && !real_is_whole(&exponent) && mpfr_sgn(value->high) < 0;
 	return fault ? fault : real_power(value, &exponent);
 }
 
@@ -213,6 +211,8 @@ bool evaluate(Calc *calc, Expr expr, Real *value)
 		fault = evaluate_once(&evaluation, expr, value);
 		if (fault)
 			continue;
+		if (evaluation.odd_root)
+			calc_note(calc, "an odd root of a negative number is the real one");
 		if (real_is_sharp(value, DIGITS_SURE_BITS) ||
 		    (bits >= ZERO_PRECISION && real_may_be_zero(value) && is_tiny(value->low) &&
 		     is_tiny(value->high)))

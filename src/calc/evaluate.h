@@ -9,6 +9,7 @@ typedef struct {
 	Calc *calc;
 	const Real *variable; /* may be NULL */
 	Expr culprit;	      /* set to the part that had the fault */
+	bool odd_root;	      /* set when one was taken of a negative number */
 } Evaluation;
 
 /* One pass, at the precision of `value`. A fault does not fail the Calc. */

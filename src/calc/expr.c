@@ -145,3 +145,17 @@ int expr_compare(Expr a, Expr b)
 		order = expr_compare(a->args[i], b->args[i]);
 	return order ? order : (int)a->count - (int)b->count;
 }
+
+Expr expr_with_sample_parameters(Calc *calc, Expr expr)
+{
+	g_autofree Expr *args = NULL;
+
+	if (expr->kind == EXPR_PARAMETER)
+		return expr_fraction(calc, 2 * (300 + g_str_hash(expr->name) * 37 % 401) + 1, 512);
+	if (!expr_holds(expr, EXPR_PARAMETER))
+		return expr;
+	args = g_new(Expr, expr->count);
+	for (guint i = 0; i < expr->count; i++)
+		args[i] = expr_with_sample_parameters(calc, expr->args[i]);
+	return expr_like(calc, expr, args);
+}

@@ -54,6 +54,9 @@ Expr expr_like(Calc *calc, Expr model, const Expr *args);
 /* `expr` with `new` in place of each `old`. */
 Expr expr_replace(Calc *calc, Expr expr, Expr old, Expr new);
 
+/* `expr` with an unremarkable positive number for each parameter, the same for the same name. */
+Expr expr_with_sample_parameters(Calc *calc, Expr expr);
+
 /* A total order; 0 for trees that are alike. */
 int expr_compare(Expr a, Expr b);
 
@@ -87,6 +90,14 @@ static inline bool expr_is(Expr expr, long number)
 static inline bool expr_is_whole(Expr expr)
 {
 	return expr->kind == EXPR_NUMBER && ratio_is_whole(expr->number);
+}
+
+/* Its value if it is a whole number from -limit to limit; else 0. */
+static inline long expr_small_integer(Expr expr, gulong limit)
+{
+	if (!expr_is_whole(expr) || mpz_cmpabs_ui(mpq_numref(expr->number), limit) > 0)
+		return 0;
+	return mpz_get_si(mpq_numref(expr->number));
 }
 
 /* Whether it is written with a leading minus. */

@@ -25,7 +25,8 @@ struct Function {
 	const char *breaks; /* a formula that is zero at its poles, steps and kinks */
 	int parity;	    /* 1: even, -1: odd */
 	bool takes_angle, gives_angle;
-	bool steps; /* it is not continuous */
+	bool tamed_by_derivative; /* integration by parts differentiates it */
+	bool steps;		  /* it is not continuous */
 };
 
 /* By name or alias, in any case. NULL when there is none. */

@@ -102,6 +102,12 @@ void real_set_long(Real *x, long number)
 	bound_ratio(x);
 }
 
+void real_set_double(Real *x, double number)
+{
+	mpq_set_d(x->ratio, number);
+	bound_ratio(x);
+}
+
 void real_set_pi(Real *x)
 {
 	mpfr_const_pi(x->low, MPFR_RNDD);

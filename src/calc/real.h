@@ -57,6 +57,7 @@ void real_set(Real *x, const Real *from);
 void real_set_ratio(Real *x, mpq_srcptr ratio);
 void real_set_integer(Real *x, mpz_srcptr integer);
 void real_set_long(Real *x, long number);
+void real_set_double(Real *x, double number); /* a finite one */
 void real_set_pi(Real *x);
 
 bool real_is_whole(const Real *x);

@@ -1,3 +1,5 @@
+#include "calc/calculus.h"
+#include "calc/convert.h"
 #include "calc/digits.h"
 #include "calc/evaluate.h"
 #include "calc/parse.h"
@@ -28,6 +30,44 @@ static bool run_statistik(const Call *call, json_object *args, GString *out, GEr
 	return calc_finish(calc, out, error);
 }
 
+static Problem problem_of(const Call *call, json_object *args)
+{
+	return (Problem){ .expression = json_get_string(args, "expression"),
+			  .variable = json_get_string(args, "variable"),
+			  .at = json_get_string(args, "at"),
+			  .from = json_get_string(args, "from"),
+			  .to = json_get_string(args, "to"),
+			  .limit = call->output_limit };
+}
+
+static bool run_differenziere(const Call *call, json_object *args, GString *out, GError **error)
+{
+	g_autoptr(Calc) calc = calc_new(call->cancel);
+	Problem problem = problem_of(call, args);
+
+	calculus_differentiate(calc, &problem, out);
+	return calc_finish(calc, out, error);
+}
+
+static bool run_integriere(const Call *call, json_object *args, GString *out, GError **error)
+{
+	g_autoptr(Calc) calc = calc_new(call->cancel);
+	Problem problem = problem_of(call, args);
+
+	calculus_integrate(calc, &problem, out);
+	return calc_finish(calc, out, error);
+}
+
+static bool run_umrechnen(const Call *call, json_object *args, GString *out, GError **error)
+{
+	g_autoptr(Calc) calc = calc_new(call->cancel);
+
+	convert_quantity(calc, json_get_string(args, "value"), json_get_string(args, "from"),
+			 json_get_string(args, "to"), out);
+	return calc_finish(calc, out, error);
+}
+
+#define VARIABLE_ALIASES "var wrt symbol with_respect_to"
 #define EXPRESSION_ALIASES "expr formula function f term ausdruck input query"
 
 static const Param rechnen_params[] = {
@@ -40,6 +80,32 @@ static const Param statistik_params[] = { { "values", PARAM_NUMBERS, .required =
 					    .aliases =
 						    "data numbers list array werte zahlen daten" },
 					  { 0 } };
+
+static const Param differenziere_params[] = {
+	{ "expression", PARAM_STRING, .required = true, .aliases = EXPRESSION_ALIASES },
+	{ "variable", PARAM_STRING, .doc = "Default x.", .aliases = VARIABLE_ALIASES },
+	{ "at", PARAM_STRING, .doc = "A point, such as 2 or pi/4.", .brief = "point",
+	  .aliases = "point x x0 value stelle punkt" },
+	{ 0 }
+};
+
+static const Param integriere_params[] = {
+	{ "expression", PARAM_STRING, .required = true,
+	  .aliases = EXPRESSION_ALIASES " integrand" },
+	{ "variable", PARAM_STRING, .doc = "Default x.", .aliases = VARIABLE_ALIASES },
+	{ "from", PARAM_STRING, .doc = "Such as 0, pi/2 or -inf.",
+	  .aliases = "lower lower_bound lower_limit a start von" },
+	{ "to", PARAM_STRING, .aliases = "upper upper_bound upper_limit b end bis" },
+	{ 0 }
+};
+
+static const Param umrechnen_params[] = {
+	{ "value", PARAM_NUMBER, .required = true, .aliases = "amount quantity number wert" },
+	{ "from", PARAM_STRING, .required = true, .doc = "Such as km/h, °F, GiB or Zoll.",
+	  .aliases = "from_unit unit source von" },
+	{ "to", PARAM_STRING, .required = true, .aliases = "to_unit target target_unit nach" },
+	{ 0 }
+};
 
 static const Tool tools[] = {
 	{ .name = "rechnen",
@@ -55,6 +121,24 @@ static const Tool tools[] = {
 	  .aliases = "statistics stats statistic",
 	  .params = statistik_params,
 	  .run = run_statistik },
+	{ .name = "differenziere",
+	  .doc = "Symbolic derivative. With `at`, line 1 is its value there.",
+	  .brief = "Derivative, and its value at a point.",
+	  .aliases = "differentiate derivative derive diff ableiten ableitung differenzieren",
+	  .params = differenziere_params,
+	  .run = run_differenziere },
+	{ .name = "integriere",
+	  .doc = "Antiderivative or, with bounds, the definite integral (line 1) and its error.",
+	  .brief = "Antiderivative, or integral between bounds (inf allowed).",
+	  .aliases = "integrate integral antiderivative integrieren",
+	  .params = integriere_params,
+	  .run = run_integriere },
+	{ .name = "umrechnen",
+	  .doc = "Convert physical units, temperatures and data sizes. Line 1 is the value.",
+	  .brief = "Convert units, e.g. from km/h to mph.",
+	  .aliases = "convert convert_units unit_convert units",
+	  .params = umrechnen_params,
+	  .run = run_umrechnen },
 	{ 0 }
 };
 

@@ -1,0 +1,13 @@
+/* Other forms of a canonical expression. */
+#pragma once
+
+#include "calc/algebra.h"
+
+/* Multiplies out products and whole powers of sums, as long as the result stays small. */
+Expr reshape_expand(Calc *calc, Expr expr);
+
+/* Puts a sum, or each sum in a product, over one denominator and takes out common factors. */
+Expr reshape_factor(Calc *calc, Expr expr);
+
+/* The shortest of the forms that these and sin^2 + cos^2 = 1 give. */
+Expr reshape_shorten(Calc *calc, Expr expr);
