@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 
 BINARY = Path(os.environ.get("GESELLE_BUILD", "build")).resolve() / "geselle"
-WORDS = "static const char return error length buffer while struct count index value name".split()
+WORDS = ["static", "const", "return", "error", "length", "buffer", "struct", "count", "name"]
 RARE = "zebra_crossing"
 PATTERNS = {
     "rare word": RARE,
@@ -37,7 +37,7 @@ Caller = Callable[..., str]
 def source_text(chance: random.Random, size: int) -> str:
     lines = (
         "\t" + " ".join(chance.choices(WORDS, k=5)) + f"({chance.randrange(10**6)});\n"
-        for _ in range(size // 41)
+        for _ in range(size // 42)
     )
     return "".join(lines)
 

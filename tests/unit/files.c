@@ -44,19 +44,28 @@ static bool replace(void *data, const CageFile *file, GBytes *bytes, GError **er
 static void set_up(Fixture *fx, const void *unused)
 {
 	static const Module *const modules[] = { &files_module, NULL };
+	g_autofree char *path = NULL;
 
-	fx->root = g_build_filename(g_get_home_dir(), "project", NULL);
-	g_mkdir_with_parents(fx->root, 0700);
-	fx->config = config_parse(NULL, "{\"slaves\": null, \"endpoints\": null}", NULL);
+	fx->root = g_dir_make_tmp("geselle-XXXXXX", NULL);
+	path = g_build_filename(fx->root, "config.json", NULL);
+	fx->config = config_parse(path, "{\"slaves\": null, \"endpoints\": null}", NULL);
 	fx->toolbox = toolbox_new(fx->config, modules, NULL);
 	fx->cage = cage_new(fx->config, STRINGS(fx->root), NULL, NULL);
-	fx->errand = (Errand){ seen_new(NULL), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-			       100, 100, replace, fx };
+	fx->errand = (Errand){ seen_new(NULL),
+			       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+			       100,
+			       100,
+			       replace,
+			       fx };
 	fx->out = g_string_new(NULL);
 }
 
 static void tear_down(Fixture *fx, const void *unused)
 {
+	g_autofree char *path = g_build_filename(fx->root, "f", NULL);
+
+	g_remove(path);
+	g_assert_no_errno(g_rmdir(fx->root)); /* no draft is left */
 	g_string_free(fx->out, TRUE);
 	g_hash_table_unref(fx->errand.counts);
 	seen_free(fx->errand.seen);
@@ -71,7 +80,8 @@ static void expect(Fixture *fx, const char *tool, const char *members, const cha
 {
 	g_autofree char *text = g_strdelimit(g_strdup_printf("{'path':'f',%s}", members), "'", '"');
 	g_autoptr(json_object) args = json_parse_typed(text, -1, NULL);
-	Call call = { fx->config, fx->toolbox, .cage = fx->cage, .tools = STRINGS(tool),
+	Call call = { fx->config,	   fx->toolbox,
+		      .cage = fx->cage,	   .tools = STRINGS(tool),
 		      .output_limit = 600, .errand = &fx->errand };
 	g_autofree char *stored = NULL;
 
@@ -148,18 +158,19 @@ static void test_remove_and_restore(Fixture *fx, const void *unused)
 	g_autoptr(GBytes) bytes = g_bytes_new_static("x", 1);
 	g_auto(CageFile) absent = { 0 }, present = { 0 };
 
-	g_assert_true(cage_prepare(fx->cage, "a/b", &absent, NULL));
+	g_assert_true(cage_prepare(fx->cage, "f/g", &absent, NULL));
 	absent.mode = 0751;
 	g_assert_true(cage_replace(fx->cage, &absent, bytes, NULL));
-	g_assert_true(cage_prepare(fx->cage, "a/b", &present, NULL));
+	g_assert_true(cage_prepare(fx->cage, "f/g", &present, NULL));
 	g_assert_cmpint(present.mode, ==, 0751);
 	g_assert_true(cage_replace(fx->cage, &present, NULL, NULL));
-	g_assert_null(cage_resolve(fx->cage, "a/b", NULL, NULL));
+	g_assert_null(cage_resolve(fx->cage, "f/g", NULL, NULL));
 }
 
 static void test_system_folders(Fixture *fx, const void *unused)
 {
-	g_autoptr(Cage) cage = cage_new(fx->config, STRINGS("/", "/etc/project", "/boot"), NULL, NULL);
+	g_autoptr(Cage) cage =
+		cage_new(fx->config, STRINGS("/", "/etc/project", "/boot"), NULL, NULL);
 
 	strv_foreach(path, STRINGS("/etc", "/etc/passwd", "/etc/project2", "/root/x", "/var/log/x",
 				   "/boot/x", "/sys/x", "/proc/1", "/dev/null"))
@@ -186,7 +197,7 @@ static void test_schemas_are_small(Fixture *fx, const void *unused)
 
 int main(int argc, char **argv)
 {
-	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+	g_test_init(&argc, &argv, NULL);
 	ADD(pages_add_up);
 	ADD(cut_line_is_not_seen);
 	ADD(own_changes_stay_seen);
