@@ -10,6 +10,8 @@
 /* The kernel's limit for one argument is twice this. */
 #define MAX_LINE_BYTES 65536
 
+#define MAX_TRIES 3
+
 static const char *const isolation[] = {
 	"--unshare-user",
 	"--unshare-pid",
@@ -142,7 +144,18 @@ bool command_run(const Config *config, const Cage *cage, const Command *command,
 		return error_set(error, ERR_NOT_FOUND,
 				 "there is no folder '%s' to run the command in", start);
 	watch_settle_orphans(config);
-	return run_at(config, cage, start, command, result, error);
+	/* A conflict means that the roots changed under the survey, before anything ran. */
+	for (int tries = 1;; tries++) {
+		g_autoptr(GError) cause = NULL;
+
+		if (run_at(config, cage, start, command, result, &cause))
+			return true;
+		if (!error_is(cause, ERR_CONFLICT) || tries == MAX_TRIES) {
+			g_propagate_error(error, g_steal_pointer(&cause));
+			return false;
+		}
+		g_string_truncate(result->output, 0);
+	}
 }
 
 bool command_probe(const Config *config, GError **error)

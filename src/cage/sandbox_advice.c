@@ -41,6 +41,7 @@ bool sandbox_explain(const char *complaint, GError **error)
 {
 	g_autofree char *said = text_excerpt(complaint, 300);
 
-	return error_set(error, ERR_DENIED, "the sandbox cannot be built, so nothing ran (%s); %s",
-			 said, find_fix(said));
+	return error_set(error, strstr(said, "find source") ? ERR_CONFLICT : ERR_DENIED,
+			 "the sandbox cannot be built, so nothing ran (%s); %s", said,
+			 find_fix(said));
 }

@@ -126,6 +126,19 @@ static void follow_pointer(Survey *survey, const char *file, const char *lead)
 		follow(survey, file, g_strchomp(text + strlen(lead)), ACCESS_READ);
 }
 
+/* Local clones share their objects, and environments and programs are linked from stores. */
+static bool is_linked_by_tools(const Survey *survey, const SandboxEntry *entry,
+			       const struct stat *status)
+{
+	Strings environments = STRINGS("*/.venv/*", "*/venv/*", "*/.pixi/*", "*/.conda/*");
+
+	if (entry->access == ACCESS_READ &&
+	    (strstr(entry->path, "/objects/") || status->st_mode & S_IXUSR))
+		return true;
+	return policy_trusts_links(survey->cage, entry->path, status) ||
+	       (status->st_mode & S_IROTH && strv_matches(environments, entry->path));
+}
+
 static void count_name(Survey *survey, const SandboxEntry *entry)
 {
 	struct stat status;
@@ -140,10 +153,7 @@ static void count_name(Survey *survey, const SandboxEntry *entry)
 		*shared = (Shared){ status.st_dev, status.st_ino, .links = status.st_nlink };
 		g_hash_table_add(survey->shared, shared);
 	}
-	/* Local clones share their objects, and programs are linked under several names. */
-	shared->trusted |= policy_trusts_links(survey->cage, entry->path, &status) ||
-			   (entry->access == ACCESS_READ &&
-			    (strstr(entry->path, "/objects/") || status.st_mode & S_IXUSR));
+	shared->trusted |= is_linked_by_tools(survey, entry, &status);
 	shared->found++;
 	shared->writable += entry->access == ACCESS_WRITE;
 	shared->paths = g_slist_prepend(shared->paths, g_strdup(entry->path));

@@ -87,7 +87,7 @@ static const struct {
 		"|\\*\\*\\* "
 		"|^\\s*\\S+\\.go:\\d+(?::\\d+)?: |\\b(?:FAIL(?:ED|URE)?|ERROR|FATAL)\\b"
 		"|^\\s*not ok\\b|^\\s*fatal:"
-		"|Segmentation fault|command not found|No such file|Permission denied"
+		"|^\\s*expect\\(received\\)|Segmentation fault|command not found|No such file|Permission denied"
 		"|Read-only file" },
 	[KIND_PLACE] = { PLACE "|^>   ", .cost = 1, .step = 1 },
 	[KIND_PLAIN] = { "", .cost = 0, .step = 2 },
