@@ -232,7 +232,7 @@ static char *passed_limit(const Child *child, bool tick)
 static void drop_middle(Child *child)
 {
 	GString *output = child->result->output;
-	gsize excess = output->len - HEAD_BYTES - TAIL_BYTES;
+	gsize excess = output->len - MIN(output->len, HEAD_BYTES + TAIL_BYTES);
 
 	g_string_erase(output, HEAD_BYTES, excess);
 	child->cut += excess;
@@ -262,11 +262,14 @@ static void mark_cut(Child *child)
 	const char *before, *after;
 	gsize from, to;
 
-	if (output->len <= HEAD_BYTES + TAIL_BYTES && child->cut == 0)
+	before = memrchr(output->str, '\n', output->len);
+	if (before && child->received > child->launch->limits->output_bytes)
+		g_string_truncate(output, before + 1 - output->str);
+	if (output->len <= HEAD_BYTES + (child->cut ? 0 : TAIL_BYTES))
 		return;
 	drop_middle(child);
 	before = memrchr(output->str, '\n', HEAD_BYTES);
-	after = memchr(output->str + HEAD_BYTES, '\n', HEAD_BYTES);
+	after = memchr(output->str + HEAD_BYTES, '\n', MIN(output->len - HEAD_BYTES, HEAD_BYTES));
 	from = before ? before - output->str : HEAD_BYTES;
 	to = after ? after + 1 - output->str : HEAD_BYTES;
 	mark = g_strdup_printf("\n[%zu bytes cut]\n", (gsize)child->cut + to - from);

@@ -166,6 +166,16 @@ static void cover_repository(Survey *survey, const char *head)
 	cover(survey, folder, ACCESS_READ);
 }
 
+/* Git's configuration may keep the hooks anywhere in the work tree. */
+static void follow_hooks(Survey *survey, const char *git)
+{
+	g_autofree char *top = g_path_get_dirname(git);
+	g_auto(GStrv) stand_ins = cage_stand_ins(survey->cage, top);
+
+	strv_foreach(path, stand_ins)
+		follow(survey, git, *path, ACCESS_READ);
+}
+
 /* What cannot be listed cannot be judged. */
 static bool is_opaque(const SandboxEntry *entry)
 {
@@ -177,6 +187,8 @@ static bool visit(void *data, const SandboxEntry *entry)
 	Survey *survey = data;
 	Access access = entry->type == DT_SOCK || is_opaque(entry) ? ACCESS_NONE : entry->access;
 
+	if (entry->outer == ACCESS_WRITE && g_str_equal(entry->name, ".git"))
+		follow_hooks(survey, entry->path);
 	if (entry->type == DT_LNK) {
 		if (access == ACCESS_NONE ||
 		    (access == ACCESS_READ &&

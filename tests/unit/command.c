@@ -119,6 +119,13 @@ static void test_links_and_pointers(Yard *yard, const void *unused)
 		      "! -e later");
 }
 
+static void test_hooks_in_the_work_tree(Yard *yard, const void *unused)
+{
+	outside(yard, "git init -q; mkdir -p tools/hooks; git config core.hooksPath tools/hooks");
+	inside(yard,
+	       "no 'touch tools/hooks/pre-commit'; no 'mv tools t'; touch tools/x; git status");
+}
+
 static void test_hard_links(Yard *yard, const void *unused)
 {
 	outside(yard, "mkdir -p .git node_modules/.store ../store; echo x | tee .env .git/config "
@@ -304,6 +311,7 @@ int main(int argc, char **argv)
 	YARD_TEST("/command/confinement", test_confinement);
 	YARD_TEST("/command/protected-paths", test_protected_paths);
 	YARD_TEST("/command/links-and-pointers", test_links_and_pointers);
+	YARD_TEST("/command/hooks-in-the-work-tree", test_hooks_in_the_work_tree);
 	YARD_TEST("/command/hard-links", test_hard_links);
 	YARD_TEST("/command/fixtures-and-packages", test_fixtures_and_packages);
 	YARD_TEST("/command/quarantine", test_quarantine);
