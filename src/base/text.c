@@ -38,6 +38,17 @@ void strv_add(GStrv *list, const char *text)
 	(*list)[count + 1] = NULL;
 }
 
+void text_set(char **slot, const char *text)
+{
+	text_take(slot, g_strdup(text));
+}
+
+void text_take(char **slot, char *text)
+{
+	g_free(*slot);
+	*slot = text;
+}
+
 bool text_is_blank(const char *text)
 {
 	return !text || !text[strspn(text, " \t\r\n")];

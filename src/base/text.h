@@ -22,6 +22,10 @@ char *strv_join(Strings list, const char *separator);
 /* Appends a copy of `text` to `*list`, which may be NULL, unless it is there already. */
 void strv_add(GStrv *list, const char *text);
 
+/* Frees `*slot` and stores `text` there: a copy, or the string itself. Either may be NULL. */
+void text_set(char **slot, const char *text);
+void text_take(char **slot, char *text);
+
 /* Whether `text` is NULL or only white space. */
 bool text_is_blank(const char *text);
 

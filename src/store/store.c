@@ -1,0 +1,178 @@
+#include "store/store.h"
+
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "store/migrations.h"
+
+struct Store {
+	GRecMutex lock;
+	sqlite3 *db;
+	char *path;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+
+static bool fail(Store *store, GError **error)
+{
+	int code = sqlite3_errcode(store->db);
+	bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+
+	return error_set(error, ERR_IO, "%s: %s; %s", store->path, sqlite3_errmsg(store->db),
+			 damaged ? "move the file away to start with no jobs"
+				 : "check the free space and the permissions there");
+}
+
+static bool run_script(Store *store, const char *script, GError **error)
+{
+	return sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK || fail(store, error);
+}
+
+static GStrv read_row(sqlite3_stmt *statement)
+{
+	int count = sqlite3_column_count(statement);
+	GStrv row = g_new0(char *, count + 1);
+
+	for (int i = 0; i < count; i++) {
+		const char *text = (const char *)sqlite3_column_text(statement, i);
+
+		row[i] = g_strdup(text ? text : "");
+	}
+	return row;
+}
+
+static GPtrArray *query(Store *store, const char *sql, const char *types, va_list args,
+			GError **error)
+{
+	g_autoptr(GRecMutexLocker) locked = g_rec_mutex_locker_new(&store->lock);
+	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+	g_autoptr(sqlite3_stmt) statement = NULL;
+	int status = sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL);
+
+	for (int i = 0; status == SQLITE_OK && types[i]; i++) {
+		if (types[i] == 's')
+			status =
+				sqlite3_bind_text(statement, i + 1, va_arg(args, char *), -1, NULL);
+		else if (types[i] == 'i')
+			status = sqlite3_bind_int(statement, i + 1, va_arg(args, int));
+		else
+			status = sqlite3_bind_int64(statement, i + 1, va_arg(args, gint64));
+	}
+	if (status == SQLITE_OK) {
+		while ((status = sqlite3_step(statement)) == SQLITE_ROW)
+			g_ptr_array_add(rows, read_row(statement));
+	}
+	if (status == SQLITE_DONE)
+		return g_steal_pointer(&rows);
+	fail(store, error);
+	return NULL;
+}
+
+bool store_run(Store *store, GError **error, const char *sql, const char *types, ...)
+{
+	g_autoptr(GPtrArray) rows = NULL;
+	va_list args;
+
+	va_start(args, types);
+	rows = query(store, sql, types, args, error);
+	va_end(args);
+	return rows;
+}
+
+GPtrArray *store_rows(Store *store, GError **error, const char *sql, const char *types, ...)
+{
+	GPtrArray *rows;
+	va_list args;
+
+	va_start(args, types);
+	rows = query(store, sql, types, args, error);
+	va_end(args);
+	return rows;
+}
+
+char *store_value(Store *store, const char *sql, const char *types, ...)
+{
+	g_autoptr(GPtrArray) rows = NULL;
+	va_list args;
+
+	va_start(args, types);
+	rows = query(store, sql, types, args, NULL);
+	va_end(args);
+	return rows && rows->len ? g_strdup(*(GStrv)rows->pdata[0]) : NULL;
+}
+
+bool store_transact(Store *store, bool (*body)(Store *store, void *data, GError **error),
+		    void *data, GError **error)
+{
+	g_autoptr(GRecMutexLocker) locked = g_rec_mutex_locker_new(&store->lock);
+
+	if (!sqlite3_get_autocommit(store->db))
+		return body(store, data, error);
+	if (run_script(store, "BEGIN IMMEDIATE", error) && body(store, data, error) &&
+	    run_script(store, "COMMIT", error))
+		return true;
+	run_script(store, "ROLLBACK", NULL);
+	return false;
+}
+
+static bool migrate(Store *store, void *unused, GError **error)
+{
+	g_autofree char *stored = store_value(store, "PRAGMA user_version", "");
+	g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", migration_count);
+	int version;
+
+	if (!stored)
+		return fail(store, error);
+	version = (int)strtol(stored, NULL, 10);
+	if (version < 0 || version > migration_count)
+		return error_set(error, ERR_CONFLICT,
+				 "%s has format %d, from a later Geselle (this one knows %d); "
+				 "upgrade, or set another 'state_dir'",
+				 store->path, version, migration_count);
+	for (int step = version; step < migration_count; step++) {
+		if (!run_script(store, migrations[step], error))
+			return false;
+	}
+	return version == migration_count || run_script(store, stamp, error);
+}
+
+/* SQLite gives the journal the database's mode, so the file is made private first. */
+static bool create_private(const char *path, GError **error)
+{
+	auto_fd int fd = open(path, O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+
+	return fd >= 0 || error_set_errno(error, "cannot open %s", path);
+}
+
+Store *store_open(const char *state_dir, GError **error)
+{
+	g_autoptr(Store) store = g_new0(Store, 1);
+
+	g_rec_mutex_init(&store->lock);
+	store->path = g_build_filename(state_dir, "jobs.db", NULL);
+	if (!create_private(store->path, error))
+		return NULL;
+	if (sqlite3_open(store->path, &store->db) != SQLITE_OK) {
+		fail(store, error);
+		return NULL;
+	}
+	sqlite3_busy_timeout(store->db, 5000);
+	if (!run_script(store,
+			"PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+			"PRAGMA foreign_keys = ON; PRAGMA cache_size = -512",
+			error) ||
+	    !store_transact(store, migrate, NULL, error))
+		return NULL;
+	return g_steal_pointer(&store);
+}
+
+void store_free(Store *store)
+{
+	sqlite3_close(store->db);
+	g_rec_mutex_clear(&store->lock);
+	g_free(store->path);
+	g_free(store);
+}

@@ -1,0 +1,30 @@
+/*
+ * The jobs database: SQLite in WAL mode, where a commit has reached the disk when it returns.
+ * Thread-safe; a transaction keeps other threads out.
+ *
+ * `types` has a letter for each "?" of the statement: s is a string or NULL, i an int, t a gint64.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Store Store;
+
+/* Opens or creates the database in `state_dir`, and migrates it. Refuses one from a later release.
+ */
+Store *store_open(const char *state_dir, GError **error);
+void store_free(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
+
+bool store_run(Store *store, GError **error, const char *sql, const char *types, ...);
+
+/* The rows, each a GStrv of its columns as text, with "" for NULL. */
+GPtrArray *store_rows(Store *store, GError **error, const char *sql, const char *types, ...);
+
+/* The first column of the first row; NULL when there is none, or on an error. */
+char *store_value(Store *store, const char *sql, const char *types, ...);
+
+/* Runs `body`, and keeps all that it did or, when it or the commit fails, nothing. Nests. */
+bool store_transact(Store *store, bool (*body)(Store *store, void *data, GError **error),
+		    void *data, GError **error);
