@@ -1,0 +1,136 @@
+/*
+ * A conversation with a slave, as a state machine: it decides what to ask, what a reply means and
+ * when to give up. It neither waits for a server nor stores anything. Its job does both between
+ * steps, so that a job can stop, pause or die at any step and go on later. Belongs to one thread.
+ */
+#pragma once
+
+#include "model/model.h"
+#include "model/profile.h"
+#include "toolbox/gate.h"
+
+/* Stored as numbers: never renumber. */
+typedef enum {
+	STEP_ASK = 0,	   /* next: agent_ask(), then agent_hear() */
+	STEP_CALL = 1,	   /* next: agent_call() */
+	STEP_ANSWERED = 2, /* the model says that it is finished */
+	STEP_STOPPED = 3,  /* a guard ended it */
+} Step;
+
+/* What the guards count. It starts anew when a person or the master restarts the job. */
+typedef struct {
+	int first_round;
+	double first_second;
+	int bad, bare, reasoning, repeats; /* rounds of each kind in a row */
+	int overflows;			   /* likewise, requests that the server found too long */
+	GStrv rounds;			   /* digests of recent rounds of calls */
+	char *counts;			   /* JSON: calls so far by tool */
+	GStrv spent;			   /* the budgets that the model knows to be used up */
+	bool pushed_back, hurried;
+} Tally;
+
+/* The round whose calls are running. */
+typedef struct {
+	char *digest; /* of its calls and results so far */
+	char *disk;   /* Agent.disk when it began */
+	bool ran;     /* some call passed the gate */
+	bool waited;  /* some call waits on purpose */
+	char *over;   /* a tool that it called past its budget */
+} Round;
+
+/* All that must survive a restart, beside the messages. */
+typedef struct {
+	int step;
+	char *task; /* with every amendment: what a fresh conversation must be told */
+	GStrv tools;
+	GStrv offered;	 /* those of `tools` that the model is shown */
+	bool picking;	 /* the model was asked to name a tool */
+	bool must_call;	 /* the next reply is to be a call */
+	int failed_with; /* how many tools were on offer when it returned nothing */
+	bool no_reasoning;
+	char *seen;
+	double token_factor; /* reported over estimated prompt tokens; 0 until known */
+	int learnt_context;  /* from an overflow error; 0 when there was none */
+	int rounds, calls, tokens;
+	double seconds; /* of running time; the job keeps it current */
+	double round_seconds;
+	char *answer;
+	char *reason, *detail; /* of STEP_STOPPED */
+	Tally tally;
+	Round round;
+} AgentState;
+
+extern const Record agent_state_record;
+
+typedef struct {
+	/* Set by the job, and borrowed: */
+	const char *id; /* for the gateway's log */
+	AgentState *state;
+	const SlaveConfig *slave;
+	Profile *profile; /* updated with what the conversation shows */
+	Call call;	  /* for the slave's tools; agent_open() adds the errand */
+	Errand errand;	  /* the job sets `replace` and `data` */
+	const char *reasoning;
+	int max_tokens, timeout_seconds;
+	int context_tokens; /* 0 when unknown */
+	GString *log;	    /* gets the job's own log */
+
+	/* Kept current by the job, and freed by agent_close(): */
+	GStrv changed; /* the files that it has changed */
+	char *disk;    /* a digest of their content */
+
+	GPtrArray *messages;
+	guint stored; /* so many of the messages are unchanged since the job stored them */
+
+	GArray *offers; /* ToolOffer, of the last question */
+	GStrv choices;	/* likewise */
+	GStrv verbatim; /* the running round's arguments, before masking */
+} Agent;
+
+/* Readies an agent whose borrowed parts are set. Takes `messages`, which may be empty. */
+void agent_open(Agent *agent, GPtrArray *messages);
+void agent_close(Agent *agent);
+
+/* Fails with ERR_OVERFLOW when the task and `extra`, with no more, leave no room to work. */
+bool agent_check_fit(Agent *agent, const char *extra, GError **error);
+
+/*
+ * The content of `files` ("path" or "path:10-40") as far as it fits, for a message. It counts as
+ * seen. `cut` gets the names of those that are not shown whole.
+ */
+char *agent_attach(Agent *agent, Strings files, GStrv *cut);
+
+/* The path of such an entry. `first` and `last` get its lines, 0 for each that it leaves open. */
+char *agent_parse_file(const char *spec, int *first, int *last);
+
+/* Starts the conversation: `before`, the task, `after`. Either may be empty. */
+void agent_begin(Agent *agent, const char *before, const char *after);
+
+/*
+ * Makes room in the context, and fills in all of `question` that is the conversation's business;
+ * it holds until the next step. Returns false when a guard stopped the agent instead.
+ */
+bool agent_ask(Agent *agent, Question *question);
+
+void agent_hear(Agent *agent, const Reply *reply);
+
+/* The server refused the last question as too long; `context_tokens` is 0 unless it said more. */
+void agent_overflow(Agent *agent, int context_tokens);
+
+/*
+ * Runs the next call, or takes `result` for it when that is not NULL. A call during which the job
+ * is cancelled stays the next one.
+ */
+void agent_call(Agent *agent, const char *result);
+
+/* Says something before the next question. With `must_call`, words alone will not do as a reply. */
+void agent_tell(Agent *agent, const char *text, bool must_call);
+
+/* Adds to the task, between rounds. `attached` is from agent_attach(), or empty. */
+void agent_amend(Agent *agent, const char *text, const char *attached);
+
+/* Gives the guards a new start after the job had ended; `afresh` also the conversation. */
+void agent_restart(Agent *agent, bool afresh);
+
+/* Whether the job's running time is used up. */
+bool agent_is_late(const Agent *agent);

@@ -1,0 +1,80 @@
+/* Running the calls of a reply, one a step. */
+#include "agent/agent.h"
+
+#include "agent/guards.h"
+#include "agent/offer.h"
+#include "agent/transcript.h"
+#include "agent/window.h"
+#include "base/log.h"
+#include "toolbox/params.h"
+
+static Outcome run(Agent *agent, const Tool *tool, const char *name, json_object *args,
+		   GString *out)
+{
+	gsize room = window_room_for_output(agent);
+	gsize cap = agent->call.config->limits.output_bytes;
+
+	agent->call.output_limit = tool && tool->effects & EFFECT_UNCAPPED ? room : MIN(room, cap);
+	return gate_call(&agent->call, name, args, out);
+}
+
+/* By the row's order and names, so that a repeat in another spelling is still a repeat. */
+static void add_to_digest(Round *round, const Tool *tool, json_object *given, const char *result)
+{
+	g_autoptr(json_object) args = tool ? params_check(tool, FOR_SLAVE, given, NULL) : NULL;
+	g_autoptr(GString) facts = g_string_new(round->digest);
+
+	g_string_append_printf(facts, "%s %s", tool ? tool->name : "", result);
+	for (const Param *param = args ? tool->params : NULL; param && param->name; param++)
+		g_string_append(facts, json_text(json_object_object_get(args, param->name)));
+	text_take(&round->digest,
+		  g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts->str, facts->len));
+	round->waited |= json_get_int(args, "wait_seconds", 0) > 0;
+}
+
+static void keep_result(Agent *agent, const ToolCall *call, const Tool *tool, Outcome outcome,
+			const GString *out)
+{
+	AgentState *state = agent->state;
+	g_autofree char *said = g_strconcat(call->name, " ", call->arguments, NULL);
+	g_autofree char *text = g_strconcat(
+		outcome == GATE_DONE ? "" : "error: ", out->len ? out->str : "(empty)", NULL);
+	Message *result = message_new("tool", text);
+
+	result->call_id = g_strdup(call->id);
+	transcript_add(agent, result);
+	transcript_keep_errand(agent);
+	transcript_log(agent, "call", said);
+	transcript_log(agent, "result", text);
+	log_line("job %s round %d: %s, %zu bytes%s", agent->id, state->rounds,
+		 tool ? tool->name : "unknown tool", out->len,
+		 outcome == GATE_DONE ? "" : ", error");
+	state->calls++;
+	state->round.ran |= outcome == GATE_DONE || outcome == GATE_FAILED;
+	if (tool && outcome == GATE_SPENT)
+		text_set(&state->round.over, tool->name);
+}
+
+void agent_call(Agent *agent, const char *result)
+{
+	guint position = transcript_last_reply(agent), index = agent->messages->len - position - 1;
+	const GPtrArray *calls = transcript_at(agent, position)->calls;
+	const ToolCall *call = calls->pdata[index];
+	const Tool *tool = toolbox_resolve(agent->call.toolbox, agent->call.tools, call->name);
+	/* After a restart only the masked arguments are left, and the file tools refuse a mask. */
+	g_autoptr(json_object) args =
+		json_parse(agent->verbatim ? agent->verbatim[index] : call->arguments, -1, NULL);
+	g_autoptr(GString) out = g_string_new(result);
+	Outcome outcome = result ? GATE_DONE : run(agent, tool, call->name, args, out);
+
+	if (g_cancellable_is_cancelled(agent->call.cancel))
+		return;
+	add_to_digest(&agent->state->round, tool, args, out->str);
+	keep_result(agent, call, tool, outcome, out);
+	if (index + 1 < calls->len)
+		return;
+	agent->state->step = STEP_ASK;
+	guards_judge_calls(agent);
+	if (agent->state->step == STEP_ASK)
+		offer_mention_others(agent);
+}

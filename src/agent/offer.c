@@ -1,0 +1,154 @@
+#include "agent/offer.h"
+
+#include "agent/cues.h"
+#include "agent/transcript.h"
+#include "toolbox/params.h"
+
+/* After one failure a model keeps this many, since a single empty reply may be chance. */
+#define FEW_TOOLS 3
+
+static void offer_clear(void *offer)
+{
+	g_free((char *)((ToolOffer *)offer)->schema);
+}
+
+void offer_set(Agent *agent, Strings names)
+{
+	GStrv offered = g_strdupv((GStrv)names);
+
+	g_strfreev(agent->state->offered);
+	agent->state->offered = offered;
+	g_clear_pointer(&agent->offers, g_array_unref);
+	agent->offers = g_array_new(FALSE, FALSE, sizeof(ToolOffer));
+	g_array_set_clear_func(agent->offers, offer_clear);
+	strv_foreach(name, offered) {
+		const Tool *tool = toolbox_find(agent->call.toolbox, *name);
+		ToolOffer offer;
+
+		if (!tool)
+			continue;
+		offer = (ToolOffer){ tool->name, tool->brief ? tool->brief : tool->doc,
+				     params_schema(tool, FOR_SLAVE) };
+		g_array_append_val(agent->offers, offer);
+	}
+}
+
+static int rank(const Agent *agent, const char *tool, bool has_files)
+{
+	int suggested = 2 * cues_suggest_tool(agent->state->task, tool);
+
+	/* With the files already before it, looking is the lesser need. */
+	return suggested - (has_files && strv_has(STRINGS("ls", "cat", "grep"), tool));
+}
+
+void offer_choose(Agent *agent, bool has_files)
+{
+	Strings tools = (Strings)agent->state->tools;
+	guint limit = agent->profile->max_tools, count = 0;
+	g_auto(GStrv) chosen = NULL;
+
+	if (limit == 0 || limit >= g_strv_length((GStrv)tools))
+		return;
+	for (int level = 4; level >= -1; level--) {
+		strv_foreach(tool, tools) {
+			if (count < limit && rank(agent, *tool, has_files) == level) {
+				strv_add(&chosen, *tool);
+				count++;
+			}
+		}
+	}
+	offer_set(agent, (Strings)chosen);
+}
+
+void offer_mention_others(Agent *agent)
+{
+	g_auto(GStrv) others = NULL;
+	g_autofree char *list = NULL;
+
+	strv_foreach(tool, agent->state->tools) {
+		if (!strv_has((Strings)agent->state->offered, *tool))
+			strv_add(&others, *tool);
+	}
+	list = strv_join((Strings)others, ", ");
+	if (others)
+		transcript_say(agent, "(To get another tool, reply with only its name: %s.)", list);
+}
+
+void offer_ask_name(Agent *agent)
+{
+	AgentState *state = agent->state;
+	g_autofree char *list = strv_join((Strings)state->tools, ", ");
+
+	if (!state->picking && agent->offers->len > 1)
+		state->failed_with = agent->offers->len;
+	state->picking = true;
+	transcript_say(agent, "Which tool do you need next? Reply with only its name: %s; or %s.",
+		       list, OFFER_NONE);
+}
+
+/* The one tool that a few words name; NULL when they name none or several. */
+static const Tool *find_named(const Agent *agent, Strings words)
+{
+	const Tool *named = NULL;
+
+	strv_foreach(word, words) {
+		const Tool *tool =
+			strv_has((Strings)agent->state->tools, *word) || !words[1]
+				? toolbox_resolve(agent->call.toolbox, agent->call.tools, *word)
+				: NULL;
+
+		if (tool && named && tool != named)
+			return NULL;
+		named = tool ? tool : named;
+	}
+	return named;
+}
+
+static GStrv split_words(const char *reply)
+{
+	g_autofree char *lower = g_ascii_strdown(reply, -1);
+	g_auto(GStrv) parts = g_strsplit_set(lower, " \t\r\n`'\"*.,:;!()", -1);
+	GStrv words = g_new0(char *, 1);
+
+	strv_foreach(part, parts) {
+		if (**part)
+			strv_add(&words, *part);
+	}
+	return words;
+}
+
+bool offer_take_name(Agent *agent, const char *reply)
+{
+	AgentState *state = agent->state;
+	bool narrowed = g_strv_length(state->offered) < g_strv_length(state->tools);
+	g_auto(GStrv) words = split_words(reply);
+	guint count = g_strv_length(words);
+	bool asked = state->picking;
+	const Tool *tool;
+
+	state->picking = false;
+	if (asked && count == 1 && g_str_equal(words[0], OFFER_NONE)) {
+		offer_set(agent, STRINGS(NULL));
+		transcript_say(agent, "Give your answer now.");
+		return true;
+	}
+	if (asked ? count > 12 : !narrowed || count != 1 || !strv_has(agent->call.tools, words[0]))
+		return false;
+	tool = find_named(agent, (Strings)words);
+	if (!tool)
+		return false;
+	offer_set(agent, STRINGS(tool->name));
+	transcript_say(agent, "Call %s now.", tool->name);
+	state->must_call = true;
+	return true;
+}
+
+void offer_learn(Agent *agent)
+{
+	AgentState *state = agent->state;
+
+	if (state->failed_with > (int)agent->offers->len)
+		agent->profile->max_tools = state->failed_with > FEW_TOOLS ? FEW_TOOLS : 1;
+	state->failed_with = 0;
+	state->picking = false;
+}

@@ -1,0 +1,255 @@
+#include "agent/window.h"
+
+#include "agent/prompt.h"
+#include "agent/transcript.h"
+
+#define ASSUMED_CONTEXT 16384
+#define MESSAGE_TOKENS 6    /* what a template wraps around each */
+#define BYTES_PER_TOKEN 2.5 /* of text not yet seen: on the dense side */
+#define KEPT_BYTES 160
+#define MIN_REPLY_TOKENS 64
+#define MAX_OVERFLOWS 3
+
+/* Shares of the window. */
+#define FILES_AT 0.6
+#define CONDENSE_AT 0.7
+#define HAND_OVER_AT 0.8
+#define OUTPUT_AT 0.85
+#define BIG_STEP 0.1
+
+/* Tokenisers pack letters and indentation tightly, and digits and punctuation hardly at all. */
+static double weigh(const char *text)
+{
+	double tokens = 0;
+
+	for (; text && *text; text++) {
+		if (g_ascii_isalpha(*text))
+			tokens += 0.25;
+		else if (*text == ' ')
+			tokens += 0.1;
+		else
+			tokens += g_ascii_isdigit(*text) ? 0.9 : 0.55;
+	}
+	return tokens;
+}
+
+static gsize length_of(const char *text)
+{
+	return text ? strlen(text) : 0;
+}
+
+/* Sums `measure` over every text of the next request. */
+static double sum_texts(const Agent *agent, double (*measure)(const char *text))
+{
+	double sum = 0;
+
+	for (guint i = 0; i < agent->offers->len; i++) {
+		const ToolOffer *offer = &g_array_index(agent->offers, ToolOffer, i);
+
+		sum += measure(offer->name) + measure(offer->description) + measure(offer->schema);
+	}
+	if (agent->messages->len == 0)
+		return sum + measure(prompt_system(agent)) + measure(agent->state->task);
+	for (guint i = 0; i < agent->messages->len; i++) {
+		const Message *message = transcript_at(agent, i);
+
+		sum += measure(message->content) + measure(message->reasoning);
+		for (guint j = 0; j < message->calls->len; j++)
+			sum += measure(((ToolCall *)message->calls->pdata[j])->arguments);
+	}
+	return sum;
+}
+
+static double estimate(const Agent *agent)
+{
+	return sum_texts(agent, weigh) +
+	       MESSAGE_TOKENS * (agent->messages->len + 2 * agent->offers->len);
+}
+
+static double factor(const Agent *agent)
+{
+	return agent->state->token_factor > 0 ? agent->state->token_factor : 1.1;
+}
+
+static double used(const Agent *agent)
+{
+	return estimate(agent) * factor(agent);
+}
+
+static int size(const Agent *agent)
+{
+	int told = agent->context_tokens, learnt = agent->state->learnt_context;
+
+	if (told && learnt)
+		return MIN(told, learnt);
+	return told || learnt ? told + learnt : ASSUMED_CONTEXT;
+}
+
+static double count_bytes(const char *text)
+{
+	return length_of(text);
+}
+
+void window_calibrate(Agent *agent, int prompt_tokens)
+{
+	double measured = prompt_tokens / estimate(agent);
+
+	/* Some servers report 0, or only what they did not have in their cache. */
+	if (measured < 0.4)
+		return;
+	agent->state->token_factor = MIN(measured, 6);
+	agent->profile->bytes_per_token = sum_texts(agent, count_bytes) / prompt_tokens;
+}
+
+static gssize room_up_to(const Agent *agent, double share)
+{
+	return (size(agent) * share - used(agent)) * BYTES_PER_TOKEN / MAX(factor(agent), 1);
+}
+
+gsize window_room_for_output(const Agent *agent)
+{
+	return MAX(room_up_to(agent, OUTPUT_AT), WINDOW_MIN_BYTES);
+}
+
+gssize window_room_for_files(const Agent *agent)
+{
+	return room_up_to(agent, FILES_AT);
+}
+
+bool agent_check_fit(Agent *agent, const char *extra, GError **error)
+{
+	double needed = used(agent) + weigh(extra) * factor(agent);
+
+	return needed <= size(agent) * HAND_OVER_AT ||
+	       error_set(
+		       error, ERR_OVERFLOW,
+		       "the task and the tools need about %.0f tokens, and the model's context of "
+		       "%d must also hold its work; shorten or split the task, name fewer tools, "
+		       "or "
+		       "load the model with a larger context",
+		       needed, size(agent));
+}
+
+static bool is_condensable(const Message *message)
+{
+	return message_is(message, "tool") && length_of(message->content) > 2 * KEPT_BYTES;
+}
+
+/* The tokens that condense() would free. */
+static double condensable(const Agent *agent)
+{
+	double tokens = 0;
+
+	for (guint i = 0, end = transcript_last_reply(agent); i < end; i++) {
+		const Message *message = transcript_at(agent, i);
+
+		tokens += weigh(message->reasoning);
+		if (is_condensable(message))
+			tokens += weigh(message->content + 3 * KEPT_BYTES / 2);
+	}
+	return tokens * factor(agent);
+}
+
+/* All but the latest round at once, since every condensing costs the cache. */
+static void condense(Agent *agent)
+{
+	for (guint i = 0, end = transcript_last_reply(agent); i < end; i++) {
+		Message *message = transcript_at(agent, i);
+		g_autofree char *stub = NULL;
+
+		g_clear_pointer(&message->reasoning, g_free);
+		if (!is_condensable(message))
+			continue;
+		stub = g_strdup_printf("%.*s\n[the rest was removed to save room]",
+				       (int)text_fit(message->content, G_MAXSIZE, KEPT_BYTES),
+				       message->content);
+		transcript_rewrite(agent, i, stub);
+	}
+	agent->stored = 0;
+	transcript_forget_files(agent);
+	transcript_log(agent, "context", "condensed older tool output");
+}
+
+static void append_start(GString *out, const char *text, gsize limit)
+{
+	gsize length = length_of(text), kept = text_fit(text, length, limit);
+
+	g_string_append_printf(out, "%.*s%s\n", (int)kept, length ? text : "",
+			       kept < length ? "…" : "");
+}
+
+/* The calls of the last rounds in brief, and what came after the very last reply in full. */
+static void append_last_results(const Agent *agent, GString *facts, gsize limit)
+{
+	guint last = transcript_last_reply(agent), count = agent->messages->len - last - 1;
+
+	for (guint i = last > 10 ? last - 10 : 0; last && i <= last; i++) {
+		const GPtrArray *calls = transcript_at(agent, i)->calls;
+
+		for (guint j = 0; j < MIN(calls->len, 3); j++) {
+			const ToolCall *call = calls->pdata[j];
+
+			g_string_append_printf(facts, "You called %.40s ", call->name);
+			append_start(facts, call->arguments, 80);
+		}
+	}
+	for (guint i = last + 1; last && i <= last + count; i++) {
+		g_string_append(facts, "Last result: ");
+		append_start(facts, transcript_at(agent, i)->content, limit / count);
+	}
+}
+
+void window_hand_over(Agent *agent)
+{
+	g_autoptr(GString) facts = g_string_new("You have already begun this task.\n");
+	g_autofree char *changed = strv_join((Strings)agent->changed, ", ");
+
+	g_string_append(facts, "Files changed so far: ");
+	append_start(facts, *changed ? changed : "none", 600);
+	append_last_results(agent, facts, size(agent) / 3);
+	g_string_append(facts, "Go on from there.");
+	agent->state->picking = false;
+	agent->state->must_call = false;
+	prompt_open(agent, "", facts->str);
+	transcript_forget_files(agent);
+	transcript_log(agent, "context", "handed over to a fresh conversation");
+}
+
+int window_make_room(Agent *agent)
+{
+	double window = size(agent), before = used(agent);
+	double freed = before >= window * CONDENSE_AT ? condensable(agent) : 0;
+	int left;
+
+	if (before >= window * HAND_OVER_AT && before - freed >= window * CONDENSE_AT) {
+		if (transcript_last_reply(agent))
+			window_hand_over(agent);
+	} else if (freed >= window * BIG_STEP) {
+		condense(agent);
+	}
+	left = window - 1.05 * used(agent) - 2 * MESSAGE_TOKENS;
+	return left < MIN_REPLY_TOKENS ? 0 : left;
+}
+
+void agent_overflow(Agent *agent, int context_tokens)
+{
+	AgentState *state = agent->state;
+	int refused = used(agent);
+
+	transcript_log(agent, "context", "the server found the request too long");
+	if (++state->tally.overflows > MAX_OVERFLOWS) {
+		transcript_stop(agent, "context",
+				"the server finds even the shortened request too long");
+		return;
+	}
+	if (context_tokens > 0 && context_tokens < size(agent)) {
+		state->learnt_context = context_tokens;
+		return;
+	}
+	/* Either our count is too low or the window smaller than we think: both mean the same. */
+	state->learnt_context = MAX(refused * 1.2, size(agent) / 2);
+	if (condensable(agent) > 0)
+		condense(agent);
+	else if (transcript_last_reply(agent))
+		window_hand_over(agent);
+}

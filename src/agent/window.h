@@ -1,0 +1,20 @@
+/* For agent/ alone: keeping a conversation within the model's context. */
+#pragma once
+
+#include "agent/agent.h"
+
+/* The least output that a tool is allowed, however full the window is. */
+#define WINDOW_MIN_BYTES 600
+
+/* Condenses or hands over where needed. Returns the tokens left for the reply, 0 if too few. */
+int window_make_room(Agent *agent);
+
+/* Takes the server's count of the last question as the measure of our estimates. */
+void window_calibrate(Agent *agent, int prompt_tokens);
+
+/* How many bytes the next tool result, or attached files, may have. */
+gsize window_room_for_output(const Agent *agent);
+gssize window_room_for_files(const Agent *agent);
+
+/* Starts a fresh conversation from the facts: task, files changed, last results. */
+void window_hand_over(Agent *agent);
