@@ -16,6 +16,7 @@ typedef struct {
 	bool background;
 	bool confirm; /* a person allows each write and command */
 	char *after;
+	char *continue_job; /* `task` is a correction to this ended job */
 
 	/* For tools that start jobs of their own: */
 	char *material;	    /* follows the task in the first message */

@@ -36,6 +36,20 @@ char *queue_submit(const Call *call, const Order *order, GError **error);
  */
 bool queue_await(const Call *call, const char *id, int seconds, GString *out, GError **error);
 
+/* The same for a caller who has the id. `show` is "receipt", "answer", "diff" or "log". */
+bool queue_report(const Call *call, const char *id, int seconds, const char *show, gsize offset,
+		  GString *out, GError **error);
+
+/* Appends a line for each open or recent job that the caller may steer. */
+bool queue_list(const Call *call, GString *out, GError **error);
+
+/* Applies one of job_control's actions, and appends the job's receipt. `text` may be NULL. */
+bool queue_control(const Call *call, const char *id, const char *action, const char *text,
+		   GString *out, GError **error);
+
+/* Measures the model of a slave type, taking a slot for that, and stores its profile. */
+bool queue_calibrate(const Call *call, const char *slave_type, GString *out, GError **error);
+
 /* Asks the server which model a slave type would get, and adds what is known of that model. */
 bool queue_inspect(const Call *call, const char *slave_type, Target *target, Profile *profile,
 		   GError **error);

@@ -1,0 +1,203 @@
+/* A worker's dealings with the model server: probing, asking, and outlasting its failures. */
+#include "base/log.h"
+#include "jobs/models.h"
+#include "jobs/worker.h"
+
+#define MAX_ATTEMPTS 6
+#define MAX_BACK_OFF_MS 15000
+
+/* Past its time, a round is given up when it has been silent for this long. */
+#define LATE_SILENCE_SECONDS 10
+
+static int back_off(const Worker *worker)
+{
+	gint64 first = worker->job->config->limits.retry_milliseconds;
+
+	return MIN(first << MIN(worker->failures - 1, 16), MAX(first, MAX_BACK_OFF_MS));
+}
+
+static void give_up(Worker *worker, const GError *error)
+{
+	job_end(worker->job, "failed",
+		error_is(error, ERR_NO_MODEL) ? "model_not_loaded" : "backend", error->message);
+}
+
+/* A caller who is still on the line hears of an outage soon; a job left alone sits it out. */
+static bool may_wait(const Worker *worker, const GError *error)
+{
+	gint64 waited = g_get_monotonic_time() - worker->outage_since;
+	GStrv backends = worker->agent.slave->backends;
+
+	if (!error_is(error, ERR_UNAVAILABLE))
+		return backends && worker->failures < (int)g_strv_length(backends);
+	if (!ticket_is_handed_out(worker->ticket))
+		return worker->failures < MAX_ATTEMPTS;
+	return waited < worker->job->config->limits.outage_seconds * G_TIME_SPAN_SECOND;
+}
+
+static void note_failure(Worker *worker, const GError *error)
+{
+	worker->probed = NULL;
+	if (worker->failures++ > 0)
+		return;
+	worker->outage_since = g_get_monotonic_time();
+	job_log(worker->job, "server: %s", error->message);
+	log_line("job %s: backend '%s' failed", worker->job->id, worker->backend->name);
+}
+
+bool ask_probe(Worker *worker)
+{
+	const Job *job = worker->job;
+	int ceiling = job->order.context_tokens, told;
+	g_autoptr(GError) error = NULL;
+
+	if (worker->probed == worker->backend)
+		return true;
+	target_clear(&worker->target);
+	profile_clear(&worker->profile);
+	worker->profile = (Profile){ 0 };
+	if (models_probe(worker->queue->store, job->config, worker->agent.slave, worker->backend,
+			 worker->agent.call.cancel, &worker->target, &worker->profile, &error)) {
+		told = worker->target.context_tokens;
+		worker->agent.context_tokens =
+			told && ceiling ? MIN(told, ceiling) : told + ceiling;
+		worker->probed = worker->backend;
+		return true;
+	}
+	if (error_is(error, ERR_CANCELLED))
+		return false;
+	note_failure(worker, error);
+	if (may_wait(worker, error))
+		ticket_report_outage(worker->ticket, back_off(worker), error->message);
+	else
+		give_up(worker, error);
+	return false;
+}
+
+/* Seconds until the job will have generated what this model's jobs usually take; 0 if unknown. */
+static double estimate_left(const Worker *worker, int tokens, double rate)
+{
+	int typical = worker->profile.typical_tokens ? worker->profile.typical_tokens : 400;
+	int left = MAX(typical - worker->job->work.agent.tokens - tokens, typical / 4);
+
+	return rate > 0 ? left / rate : 0;
+}
+
+static void describe(Worker *worker, const Pulse *pulse)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	double rate = worker->profile.generation_rate;
+	double left = estimate_left(worker, pulse->tokens, rate);
+	g_autofree char *time = text_duration(MAX(left, 1));
+
+	if (pulse->tokens > 0)
+		g_string_printf(text, "%s, %d tokens", pulse->reasoning ? "reasoning" : "writing",
+				pulse->tokens);
+	else if (pulse->prompt_percent >= 0)
+		g_string_printf(text, "reading the prompt, %d%%", pulse->prompt_percent);
+	else
+		g_string_assign(text,
+				worker->target.loaded ? "reading the prompt" : "loading the model");
+	if (left > 0)
+		g_string_append_printf(text, ", %.1f tokens/s, about %s left", rate, time);
+	ticket_say(worker->ticket, pulse->tokens, "round %d, %s",
+		   worker->job->work.agent.rounds + 1, text->str);
+}
+
+static bool on_pulse(void *data, const Pulse *pulse)
+{
+	Worker *worker = data;
+	/* Ollama sends a call only when it is whole, so its silence may be a long write. */
+	bool holds_back = g_str_equal(worker->target.server, "ollama");
+	bool producing =
+		holds_back || (pulse->tokens > 0 && pulse->silent_seconds < LATE_SILENCE_SECONDS);
+
+	describe(worker, pulse);
+	worker_clock(worker);
+	return !ticket_interrupts(worker->ticket, producing) &&
+	       (producing || !agent_is_late(&worker->agent));
+}
+
+static bool is_tool(void *data, const char *name)
+{
+	const Call *call = &((Worker *)data)->agent.call;
+
+	return toolbox_resolve(call->toolbox, call->tools, name);
+}
+
+static void blend(double *average, double value)
+{
+	*average = *average > 0 ? 0.7 * *average + 0.3 * value : value;
+}
+
+static void take_reply(Worker *worker, const Reply *reply)
+{
+	double generating = reply->seconds - reply->first_token_seconds;
+	int fresh = reply->prompt_tokens - reply->cached_tokens;
+
+	worker->failures = worker->failed_requests = 0;
+	text_set(&worker->job->work.model, reply->model ? reply->model : worker->target.model);
+	if (reply->tokens >= 16 && generating >= 0.5)
+		blend(&worker->profile.generation_rate, reply->tokens / generating);
+	if (reply->cached_tokens > 0 && fresh >= 200 && reply->first_token_seconds >= 0.5)
+		blend(&worker->profile.prompt_rate, fresh / reply->first_token_seconds);
+	agent_hear(&worker->agent, reply);
+	models_remember(worker->queue->store, &worker->target, &worker->profile, NULL);
+	/* A model tells its real context only once it is loaded. */
+	if (!worker->target.loaded)
+		worker->probed = NULL;
+}
+
+/* The next step probes again, and that tells a server that stumbled from one that is down. */
+static void take_failure(Worker *worker, const Reply *reply, const GError *error)
+{
+	int allowed =
+		error_is(error, ERR_UNAVAILABLE) ? MAX_ATTEMPTS : 1 + error_is(error, ERR_NO_MODEL);
+	int wait;
+
+	note_failure(worker, error);
+	if (++worker->failed_requests >= allowed) {
+		give_up(worker, error);
+		return;
+	}
+	wait = MAX(back_off(worker), MIN(reply->retry_after_seconds, 120) * 1000);
+	if (worker->failures > 1 && worker->agent.slave->backends) {
+		ticket_report_outage(worker->ticket, wait, error->message);
+		return;
+	}
+	ticket_say(worker->ticket, 0, "the server failed; trying again");
+	ticket_sleep(worker->ticket, wait);
+}
+
+void ask_model(Worker *worker)
+{
+	g_auto(Reply) reply = { 0 };
+	g_autoptr(GError) error = NULL;
+	Question question;
+
+	if (!agent_ask(&worker->agent, &question))
+		return;
+	question.target = &worker->target;
+	question.is_tool = is_tool;
+	question.on_pulse = on_pulse;
+	question.data = worker;
+	describe(worker, &(Pulse){ .prompt_percent = -1 });
+	if (model_ask(&question, &reply, &error))
+		take_reply(worker, &reply);
+	else if (error_is(error, ERR_OVERFLOW))
+		agent_overflow(&worker->agent, reply.context_tokens);
+	else if (!error_is(error, ERR_CANCELLED))
+		take_failure(worker, &reply, error);
+	ticket_say(worker->ticket, 0, "round %d", worker->job->work.agent.rounds);
+}
+
+void ask_remember(Worker *worker)
+{
+	double typical = worker->profile.typical_tokens;
+
+	if (!worker->target.model || !job_is(worker->job, "done"))
+		return;
+	blend(&typical, worker->job->work.agent.tokens);
+	worker->profile.typical_tokens = typical;
+	models_remember(worker->queue->store, &worker->target, &worker->profile, NULL);
+}

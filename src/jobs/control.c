@@ -1,0 +1,162 @@
+/* job_control's actions. Each runs at the desk, on a job that the caller may steer. */
+#include <stdlib.h>
+
+#include "jobs/shop.h"
+#include "jobs/undo.h"
+
+/* How long an action waits to show its effect in the receipt. */
+#define SETTLE_MILLISECONDS 600
+#define CANCEL_MILLISECONDS 5000
+
+typedef struct {
+	Queue *queue;
+	Job *job; /* an action may take it */
+	const char *text;
+} Request;
+
+static bool steer(const Request *request, Steer how, int value, GError **error)
+{
+	return board_steer(request->queue->board, request->job->id, how, value, request->text,
+			   error);
+}
+
+static bool set_paused(const Request *request, bool paused, GError **error)
+{
+	return steer(request, paused ? STEER_PAUSE : STEER_RESUME, 0, error) &&
+	       store_run(request->queue->store, error, "UPDATE jobs SET paused = ? WHERE id = ?",
+			 "is", paused, request->job->id);
+}
+
+static bool act_cancel(Request *request, GError **error)
+{
+	return job_is(request->job, "cancelled") || steer(request, STEER_CANCEL, 0, error);
+}
+
+static bool act_pause(Request *request, GError **error)
+{
+	return set_paused(request, true, error);
+}
+
+static bool act_resume(Request *request, GError **error)
+{
+	return set_paused(request, false, error);
+}
+
+static bool act_retry(Request *request, GError **error)
+{
+	Job *job = request->job;
+
+	if (!job_has_ended(job))
+		return steer(request, STEER_RETRY, 0, error);
+	if (job_is(job, "done") && !job->work.undone)
+		return error_set(error, ERR_CONFLICT,
+				 "job %s is done; send a correction with continue_job", job->id);
+	/* A conversation that led nowhere would lead there again. */
+	queue_reopen(job, job->work.undone || job->work.agent.step == STEP_STOPPED ||
+				  g_strcmp0(job->work.reason, "check_failed") == 0);
+	job->handed_out = true;
+	return queue_start(request->queue, g_steal_pointer(&request->job), request->text, error);
+}
+
+static bool act_prioritize(Request *request, GError **error)
+{
+	Store *store = request->queue->store;
+	g_autofree char *top = store_value(store, "SELECT max(priority) + 1 FROM jobs", "");
+	int priority = top ? (int)strtol(top, NULL, 10) : 1;
+
+	return steer(request, STEER_PRIORITIZE, priority, error) &&
+	       store_run(store, error, "UPDATE jobs SET priority = ? WHERE id = ?", "is", priority,
+			 request->job->id);
+}
+
+static bool act_amend(Request *request, GError **error)
+{
+	if (text_is_blank(request->text))
+		return error_set(error, ERR_INVALID,
+				 "'text' is missing; say what to add to the task");
+	if (job_has_ended(request->job))
+		return error_set(error, ERR_CONFLICT,
+				 "job %s has ended; send the correction with continue_job",
+				 request->job->id);
+	return queue_amend(request->queue->store, request->job, request->text, error);
+}
+
+/* Only a plain yes allows: anything else is taken as the reason for a no. */
+static bool act_confirm(Request *request, GError **error)
+{
+	g_autofree char *word = g_ascii_strdown(request->text ? request->text : "yes", -1);
+	bool allow = strv_has(STRINGS("yes", "y", "ok", "ja"), g_strstrip(word));
+
+	if (strv_has(STRINGS("no", "n", "nein"), word))
+		request->text = "";
+	return steer(request, allow ? STEER_ALLOW : STEER_DENY, 0, error);
+}
+
+static bool act_undo(Request *request, GError **error)
+{
+	Job *job = request->job;
+
+	if (!job_has_ended(job))
+		return error_set(error, ERR_CONFLICT, "job %s has not ended; cancel it first",
+				 job->id);
+	/* The same request again is then a new job, not a retry of this one. */
+	text_set(&job->fingerprint, "");
+	return undo_apply(job, request->text, error) &&
+	       job_save(request->queue->store, job, NULL, error);
+}
+
+static const struct {
+	const char *name;
+	bool (*act)(Request *request, GError **error);
+	int wait_milliseconds; /* for a running job to stop running */
+} actions[] = {
+	{ "cancel", act_cancel, CANCEL_MILLISECONDS },
+	{ "pause", act_pause, SETTLE_MILLISECONDS },
+	{ "resume", act_resume },
+	{ "retry", act_retry },
+	{ "prioritize", act_prioritize },
+	{ "amend", act_amend },
+	{ "confirm", act_confirm },
+	{ "undo", act_undo },
+};
+
+static bool act(const Call *call, const char *id, guint action, const char *text, GError **error)
+{
+	Queue *queue = call->services->queue;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
+	Request request = { queue, queue_load(call, id, error), text };
+	bool done = request.job && actions[action].act(&request, error);
+
+	g_clear_pointer(&request.job, job_free);
+	return done;
+}
+
+static void settle(Board *board, const char *id, guint action)
+{
+	gint64 deadline = g_get_monotonic_time() +
+			  actions[action].wait_milliseconds * G_TIME_SPAN_MILLISECOND;
+
+	while (g_get_monotonic_time() < deadline) {
+		g_auto(Standing) standing = { 0 };
+
+		board_look(board, id, &standing);
+		if (!standing.state ||
+		    (actions[action].act == act_pause && g_str_equal(standing.state, "paused")))
+			return;
+		board_nap(board, id, 20);
+	}
+}
+
+bool queue_control(const Call *call, const char *id, const char *action, const char *text,
+		   GString *out, GError **error)
+{
+	for (guint i = 0; i < G_N_ELEMENTS(actions); i++) {
+		if (!g_str_equal(actions[i].name, action))
+			continue;
+		if (!act(call, id, i, text, error))
+			return false;
+		settle(call->services->queue->board, id, i);
+		return queue_report(call, id, 0, "receipt", 0, out, error);
+	}
+	return error_set(error, ERR_INVALID, "unknown action '%s'", action);
+}

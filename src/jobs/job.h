@@ -1,0 +1,101 @@
+/*
+ * A job as the database holds it. A Job belongs to one thread: the worker has the one that counts,
+ * and whoever reports on a job loads a copy.
+ */
+#pragma once
+
+#include "agent/agent.h"
+#include "jobs/order.h"
+#include "store/store.h"
+
+/* One change to one file. The hashes name blobs; NULL is an absent file. */
+typedef struct {
+	char *path;
+	char *old_hash, *new_hash;
+	int mode;
+	char *made_folder; /* the topmost folder that was created for it */
+	int call;	   /* how many calls the job had finished before it */
+	bool intended;	   /* stored ahead of the write, which may or may not have happened */
+	bool by_command;
+	bool undone;
+} Change;
+
+/* Stored as numbers: never renumber. */
+typedef enum {
+	CHECK_UNKNOWN = 0,
+	CHECK_PASSED = 1,
+	CHECK_FAILED = 2,
+} CheckResult;
+
+typedef struct {
+	int before, latest; /* CheckResult: before the job, and of the last run since */
+	bool tried_before;
+	char *disk;		       /* Agent.disk at the last run */
+	char *first_failure, *failure; /* signatures: from before the job, and of the last run */
+	char *sent_back;	       /* the signature that the model was last asked to repair */
+	char *lines;		       /* the useful ones of the last failure */
+	int repairs;
+	char *stash; /* set while a command runs */
+} CheckState;
+
+typedef struct {
+	AgentState agent;
+	CheckState check;
+	GPtrArray *changes; /* Change, oldest first */
+	GStrv warnings;
+	char *model;
+	char *reason, *detail; /* of a job that did not end well */
+	int amendments;	       /* how many of the stored ones the agent has been told */
+	bool undone;
+
+	/* Left for the worker by whoever reopens an ended job: */
+	bool restart, afresh;
+	GStrv attach;
+} Work;
+
+typedef struct {
+	char *id;
+	gint64 created, updated;
+	const char *state; /* static */
+	char *fingerprint; /* of the request, to recognise a retry */
+	int priority;
+	bool paused;
+	bool handed_out; /* not stored: every resumed job counts as that */
+	Config *config;
+	Caller *caller;
+	Order order;
+	Work work;
+	GString *log; /* lines not yet stored */
+} Job;
+
+/* A queued job with a copy of `order`, not yet stored. */
+Job *job_new(const Config *config, const Caller *caller, const Order *order);
+
+/* Loads a job under `config`. With `own_config`, under the one that it started with. */
+Job *job_load(Store *store, const Config *config, const char *id, bool own_config, GError **error);
+
+void job_free(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
+
+/* Stores the job, its new log lines and, unless `agent` is NULL, its new messages: all or nothing.
+ */
+bool job_save(Store *store, Job *job, Agent *agent, GError **error);
+
+/* An array of Message that frees its elements. */
+GPtrArray *job_load_messages(Store *store, const Job *job, GError **error);
+
+bool job_is(const Job *job, const char *state);
+bool job_has_ended(const Job *job);
+
+/* `reason` and `detail` are NULL for "done". */
+void job_end(Job *job, const char *state, const char *reason, const char *detail);
+
+/* Adds a line to the job's log, or a warning to its receipt. Both are masked. */
+void job_log(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void job_warn(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The caller's cage, started in the job's directory. */
+Cage *job_enter(const Job *job, GError **error);
+
+/* A path as receipts show it: relative to the job's directory when it lies beneath it. */
+const char *job_shorten(const Job *job, const char *path);

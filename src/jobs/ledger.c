@@ -1,0 +1,235 @@
+#include "jobs/ledger.h"
+
+#include "base/diff.h"
+#include "jobs/stash.h"
+#include "store/blobs.h"
+
+char *ledger_digest(const Job *job)
+{
+	g_autoptr(GArray) spans = ledger_spans(job, false);
+	g_autoptr(GString) facts = g_string_new(NULL);
+
+	for (guint i = 0; i < spans->len; i++) {
+		const Span *span = &g_array_index(spans, Span, i);
+
+		g_string_append_printf(facts, "%s %s\n", span->path, span->new_hash);
+	}
+	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts->str, -1);
+}
+
+static void describe_disk(Worker *worker)
+{
+	g_autoptr(GArray) spans = ledger_spans(worker->job, false);
+	Agent *agent = &worker->agent;
+
+	g_clear_pointer(&agent->changed, g_strfreev);
+	for (guint i = 0; i < spans->len; i++)
+		strv_add(&agent->changed,
+			 job_shorten(worker->job, g_array_index(spans, Span, i).path));
+	text_take(&agent->disk, ledger_digest(worker->job));
+}
+
+static Change *add_change(Job *job, const char *path, const char *old_hash, const char *new_hash,
+			  int mode)
+{
+	Change *change = g_new0(Change, 1);
+
+	*change = (Change){ g_strdup(path), g_strdup(old_hash), g_strdup(new_hash), mode,
+			    .call = job->work.agent.calls };
+	g_ptr_array_add(job->work.changes, change);
+	return change;
+}
+
+static void drop_last_change(Job *job)
+{
+	g_autofree Change *change =
+		g_ptr_array_steal_index(job->work.changes, job->work.changes->len - 1);
+
+	g_free(change->path);
+	g_free(change->old_hash);
+	g_free(change->new_hash);
+	g_free(change->made_folder);
+}
+
+static bool confirm(Worker *worker, const CageFile *file, GBytes *bytes, GError **error)
+{
+	const char *path = job_shorten(worker->job, file->path);
+	g_autoptr(GString) diff = g_string_new(NULL);
+	g_autofree char *question = NULL;
+	DiffCount count;
+
+	if (!worker->job->order.confirm)
+		return true;
+	count = ledger_diff(worker->job, path, file->bytes, bytes, 3, diff);
+	question = g_strdup_printf("%s %s (+%d -%d)?", file->bytes ? "change" : "create", path,
+				   count.added, count.removed);
+	return worker_confirm(worker, question, diff->str, error);
+}
+
+/* The topmost folder above `path` that does not exist yet, or NULL. */
+static char *find_missing_folder(const Cage *cage, const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *found = cage_resolve(cage, folder, NULL, NULL);
+	char *higher;
+
+	if (found || cage_judge(cage, folder) != ACCESS_WRITE)
+		return NULL;
+	higher = find_missing_folder(cage, folder);
+	return higher ? higher : g_steal_pointer(&folder);
+}
+
+static bool keep(const Worker *worker, GBytes *bytes, char **hash, GError **error)
+{
+	return !bytes || (*hash = blobs_put(worker->job->config->state_dir, bytes, error));
+}
+
+bool ledger_replace(void *data, const CageFile *file, GBytes *bytes, GError **error)
+{
+	Worker *worker = data;
+	g_autofree char *old_hash = NULL;
+	g_autofree char *new_hash = NULL;
+	Change *change;
+
+	if (!confirm(worker, file, bytes, error) || !keep(worker, file->bytes, &old_hash, error) ||
+	    !keep(worker, bytes, &new_hash, error))
+		return false;
+	change = add_change(worker->job, file->path, old_hash, new_hash, file->mode);
+	change->made_folder = file->bytes ? NULL : find_missing_folder(worker->cage, file->path);
+	change->intended = true;
+	if (!worker_save(worker)) {
+		drop_last_change(worker->job);
+		return error_set(error, ERR_CANCELLED, "the gateway is stopping");
+	}
+	if (!cage_replace(worker->cage, file, bytes, error)) {
+		drop_last_change(worker->job);
+		return false;
+	}
+	change->intended = false;
+	describe_disk(worker);
+	return true;
+}
+
+void ledger_add_command(Worker *worker, const GPtrArray *changes)
+{
+	for (guint i = 0; i < changes->len; i++) {
+		const StashChange *found = changes->pdata[i];
+
+		if (found->old_hash)
+			add_change(worker->job, found->path, found->old_hash, found->new_hash,
+				   found->mode)
+				->by_command = true;
+		else
+			job_warn(worker->job, "the check changed %s, which was too large to save",
+				 job_shorten(worker->job, found->path));
+	}
+}
+
+void ledger_recover(Worker *worker)
+{
+	const GPtrArray *changes = worker->job->work.changes;
+	Change *last = changes->len ? changes->pdata[changes->len - 1] : NULL;
+	g_auto(CageFile) file = { 0 };
+	g_autofree char *hash = NULL;
+
+	if (last && last->intended) {
+		cage_prepare(worker->cage, last->path, &file, NULL);
+		hash = blobs_hash(file.bytes);
+		last->intended = false;
+		/* A third hash leaves it open; counting it as made is what never makes it twice. */
+		if (g_strcmp0(hash, last->old_hash) == 0)
+			drop_last_change(worker->job);
+		else if (g_strcmp0(hash, last->new_hash) != 0)
+			job_warn(worker->job,
+				 "%s changed during a restart; the job's last edit of it "
+				 "may be missing",
+				 job_shorten(worker->job, last->path));
+	}
+	describe_disk(worker);
+}
+
+const char *ledger_recall(const Job *job)
+{
+	const GPtrArray *changes = job->work.changes;
+	const Change *last = changes->len ? changes->pdata[changes->len - 1] : NULL;
+
+	return last && !last->by_command && last->call == job->work.agent.calls ? "done" : NULL;
+}
+
+static Span *find_open_span(GArray *spans, const Change *change)
+{
+	for (guint i = spans->len; i-- > 0;) {
+		Span *span = &g_array_index(spans, Span, i);
+
+		if (g_str_equal(span->path, change->path))
+			return g_strcmp0(span->new_hash, change->old_hash) == 0 ? span : NULL;
+	}
+	return NULL;
+}
+
+GArray *ledger_spans(const Job *job, bool by_command)
+{
+	GArray *spans = g_array_new(FALSE, FALSE, sizeof(Span));
+
+	for (guint i = 0; i < job->work.changes->len; i++) {
+		const Change *change = job->work.changes->pdata[i];
+		Span fresh = { change->path, change->old_hash, change->new_hash }, *open;
+
+		if (change->undone || change->intended || change->by_command != by_command)
+			continue;
+		open = find_open_span(spans, change);
+		if (!open)
+			g_array_append_val(spans, fresh);
+		else if (g_strcmp0(open->old_hash, change->new_hash) == 0)
+			g_array_remove_index(spans, open - (Span *)spans->data);
+		else
+			open->new_hash = change->new_hash;
+	}
+	return spans;
+}
+
+bool ledger_load(const Job *job, const Span *span, GBytes **before, GBytes **after, GError **error)
+{
+	const char *state_dir = job->config->state_dir;
+
+	return (!span->old_hash || (*before = blobs_get(state_dir, span->old_hash, error))) &&
+	       (!span->new_hash || (*after = blobs_get(state_dir, span->new_hash, error)));
+}
+
+static GBytes *mask_bytes(const Masker *masker, GBytes *bytes)
+{
+	GString *text =
+		bytes ? g_string_new_len(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes))
+		      : NULL;
+
+	if (!text)
+		return NULL;
+	mask_apply(masker, text);
+	return g_string_free_to_bytes(text);
+}
+
+DiffCount ledger_diff(const Job *job, const char *path, GBytes *before, GBytes *after, int context,
+		      GString *out)
+{
+	g_autoptr(GBytes) masked_before = mask_bytes(job->config->masker, before);
+	g_autoptr(GBytes) masked_after = mask_bytes(job->config->masker, after);
+
+	return diff_bytes(path, masked_before, masked_after, context, out);
+}
+
+void ledger_append_diff(const Job *job, bool by_command, int context, GString *out)
+{
+	g_autoptr(GArray) spans = ledger_spans(job, by_command);
+
+	for (guint i = 0; i < spans->len; i++) {
+		const Span *span = &g_array_index(spans, Span, i);
+		g_autoptr(GBytes) before = NULL;
+		g_autoptr(GBytes) after = NULL;
+		g_autoptr(GError) error = NULL;
+
+		if (ledger_load(job, span, &before, &after, &error))
+			ledger_diff(job, job_shorten(job, span->path), before, after, context, out);
+		else
+			g_string_append_printf(out, "%s: %s\n", span->path, error->message);
+	}
+}

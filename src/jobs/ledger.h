@@ -1,0 +1,42 @@
+/*
+ * Every change that a job makes to a file: stored as an intent, with the old and new bytes, before
+ * it is made. Receipts, undo and recovery from a crash all read this one list.
+ */
+#pragma once
+
+#include "base/diff.h"
+#include "jobs/worker.h"
+
+/* Errand.replace, for a Worker. */
+bool ledger_replace(void *worker, const CageFile *file, GBytes *bytes, GError **error);
+
+/* Adds what a command did: an array of StashChange. */
+void ledger_add_command(Worker *worker, const GPtrArray *changes);
+
+/* Settles, by the file's hash, an intent that a crash left open. */
+void ledger_recover(Worker *worker);
+
+/* A result for the next call, if that has changed its file already; else NULL. */
+const char *ledger_recall(const Job *job);
+
+/* A run of changes to one file that nobody else came between. Borrows from the job. */
+typedef struct {
+	const char *path, *old_hash, *new_hash;
+} Span;
+
+/* The net changes of the tools, or of commands, that are not undone: Span, oldest first. */
+GArray *ledger_spans(const Job *job, bool by_command);
+
+/* A digest of what the tools have made of the files: Agent.disk. */
+char *ledger_digest(const Job *job);
+
+/* Loads both sides of a span; each stays NULL for an absent file. */
+bool ledger_load(const Job *job, const Span *span, GBytes **before, GBytes **after, GError **error);
+
+/* diff_bytes() of both sides masked, since a hunk may hold the middle of a key without its start.
+ */
+DiffCount ledger_diff(const Job *job, const char *path, GBytes *before, GBytes *after, int context,
+		      GString *out);
+
+/* Appends ledger_spans() as a unified diff. */
+void ledger_append_diff(const Job *job, bool by_command, int context, GString *out);

@@ -1,0 +1,166 @@
+/* The queue's life, and putting jobs to work. */
+#include "jobs/queue.h"
+
+#include "base/log.h"
+#include "jobs/models.h"
+#include "jobs/worker.h"
+
+Job *queue_load(const Call *call, const char *id, GError **error)
+{
+	g_autoptr(Job) job = job_load(call->services->queue->store, call->config, id, false, error);
+
+	if (job && !caller_covers(call->caller, job->caller)) {
+		error_set(error, ERR_DENIED,
+			  "job %s was started with rights that this connection lacks; use the "
+			  "client that started it, or 'geselle jobs'",
+			  id);
+		return NULL;
+	}
+	return g_steal_pointer(&job);
+}
+
+static Worker *hire(Queue *queue, Job *job, Entry *entry, GError **error)
+{
+	GPtrArray *messages = job_load_messages(queue->store, job, error);
+	g_autoptr(Worker) worker = messages ? worker_new(queue, job, messages, error) : NULL;
+	g_autoptr(GPtrArray) backends = NULL;
+
+	if (!worker)
+		return NULL;
+	backends = models_list_backends(job->config, worker->agent.slave);
+	entry->id = job->id;
+	entry->config = job->config;
+	entry->backends = backends;
+	entry->after = worker->agent.messages->len ? NULL : job->order.after;
+	entry->priority = job->priority;
+	entry->paused = job->paused;
+	entry->handed_out = job->handed_out;
+	worker->ticket = board_add(queue->board, entry, error);
+	return worker->ticket ? g_steal_pointer(&worker) : NULL;
+}
+
+typedef struct {
+	Job *job;
+	const char *amendment;
+} Admission;
+
+bool queue_amend(Store *store, const Job *job, const char *text, GError **error)
+{
+	g_autofree char *masked = mask_text(job->config->masker, text);
+
+	return store_run(store, error, "INSERT INTO amendments VALUES (?, ?)", "ss", job->id,
+			 masked);
+}
+
+static bool admit(Store *store, void *data, GError **error)
+{
+	const Admission *admission = data;
+	Job *job = admission->job;
+
+	return job_save(store, job, NULL, error) &&
+	       store_run(store, error,
+			 "UPDATE jobs SET paused = 0, priority = 0, delivered = 0 WHERE id = ?",
+			 "s", job->id) &&
+	       (!admission->amendment || queue_amend(store, job, admission->amendment, error));
+}
+
+bool queue_start(Queue *queue, Job *taken, const char *amendment, GError **error)
+{
+	g_autoptr(Job) job = taken;
+	Entry entry = { .may_queue = job->handed_out || job->order.after };
+	g_autoptr(Worker) worker = hire(queue, job, &entry, error);
+
+	if (!worker)
+		return false;
+	if (!store_transact(queue->store, admit, &(Admission){ job, amendment }, error)) {
+		ticket_remove(worker->ticket);
+		return false;
+	}
+	worker->job = g_steal_pointer(&job);
+	return g_thread_pool_push(queue->workers, g_steal_pointer(&worker), NULL);
+}
+
+void queue_reopen(Job *job, bool afresh)
+{
+	Work *work = &job->work;
+
+	work->restart = true;
+	work->afresh = afresh;
+	work->undone = false;
+	work->check.repairs = 0;
+	g_clear_pointer(&work->check.sent_back, g_free);
+	job_end(job, "queued", NULL, NULL);
+	job->paused = false;
+	job->priority = 0;
+}
+
+static void resume(Queue *queue, const Config *config, const char *id)
+{
+	g_autoptr(GError) error = NULL;
+	Job *job = job_load(queue->store, config, id, true, &error);
+	Entry entry = { .may_queue = true, .resumed = true };
+	Worker *worker;
+
+	/* Its caller may be gone for good, or about to ask again: either way it runs on. */
+	if (job)
+		job->handed_out = true;
+	worker = job ? hire(queue, job, &entry, &error) : NULL;
+	if (worker) {
+		log_line("job %s resumed", id);
+		g_thread_pool_push(queue->workers, worker, NULL);
+		return;
+	}
+	log_line("job %s cannot be resumed: %s", id, error->message);
+	g_clear_pointer(&job, job_free);
+	job = job_load(queue->store, config, id, false, NULL);
+	if (!job)
+		return;
+	job_end(job, "cancelled", NULL, error->message);
+	job_save(queue->store, job, NULL, NULL);
+	job_free(job);
+}
+
+Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *services, GError **error)
+{
+	g_autoptr(Store) store = store_open(config->state_dir, error);
+	g_autoptr(GPtrArray) open =
+		store ? store_rows(store, error,
+				   "SELECT id FROM jobs WHERE state IN ('queued', 'running')"
+				   " ORDER BY state = 'queued', rowid",
+				   "")
+		      : NULL;
+	Queue *queue = open ? g_new0(Queue, 1) : NULL;
+
+	if (!queue)
+		return NULL;
+	g_mutex_init(&queue->desk);
+	queue->store = g_steal_pointer(&store);
+	queue->board = board_new();
+	queue->toolbox = toolbox_ref(toolbox);
+	queue->services = services;
+	queue->workers = g_thread_pool_new(worker_run, NULL, -1, FALSE, NULL);
+	services->queue = queue;
+	for (guint i = 0; i < open->len; i++)
+		resume(queue, config, *(GStrv)open->pdata[i]);
+	return queue;
+}
+
+bool queue_is_idle(Queue *queue)
+{
+	return board_is_idle(queue->board);
+}
+
+void queue_stop(Queue *queue, bool finish_rounds)
+{
+	board_stop(queue->board, finish_rounds);
+}
+
+void queue_free(Queue *queue)
+{
+	g_thread_pool_free(queue->workers, FALSE, TRUE);
+	toolbox_unref(queue->toolbox);
+	board_free(queue->board);
+	store_free(queue->store);
+	g_mutex_clear(&queue->desk);
+	g_free(queue);
+}

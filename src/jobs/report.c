@@ -1,0 +1,206 @@
+/* Waiting for jobs, and telling callers of them. */
+#include "jobs/ledger.h"
+#include "jobs/receipt.h"
+#include "jobs/shop.h"
+
+#define NAP_MILLISECONDS 100
+#define CHAIN_LENGTH 12
+#define LISTED_JOBS 20
+
+static char *load_log(Queue *queue, const char *id)
+{
+	char *log = store_value(queue->store,
+				"SELECT group_concat(text, '') FROM"
+				" (SELECT text FROM log WHERE job = ? ORDER BY rowid)",
+				"s", id);
+
+	return log ? log : g_strdup("");
+}
+
+static bool log_exceeds(Queue *queue, const char *id, gsize length)
+{
+	g_autofree char *more = store_value(
+		queue->store, "SELECT sum(length(CAST(text AS BLOB))) > ? FROM log WHERE job = ?",
+		"ts", (gint64)length, id);
+
+	return g_strcmp0(more, "1") == 0;
+}
+
+/* Until the job ends or needs somebody, the caller leaves, or the log grows past `log_length`. */
+static void wait_for(const Call *call, const char *id, int seconds, gssize log_length)
+{
+	Queue *queue = call->services->queue;
+	gint64 deadline = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
+
+	while (!g_cancellable_is_cancelled(call->cancel) && g_get_monotonic_time() < deadline) {
+		g_auto(Standing) standing = { 0 };
+
+		board_look(queue->board, id, &standing);
+		if (!standing.state || g_str_equal(standing.state, "paused") ||
+		    (log_length >= 0 && log_exceeds(queue, id, log_length)))
+			return;
+		if (call->client->progress) {
+			g_autofree char *masked =
+				mask_text(call->config->masker, standing.activity);
+
+			call->client->progress(call->client->data, masked);
+		}
+		board_nap(queue->board, id, NAP_MILLISECONDS);
+	}
+}
+
+/* The board is asked first: a job that has left it by then is stored as it ended. */
+static Job *observe(const Call *call, const char *id, Standing *standing, GError **error)
+{
+	Job *job;
+
+	board_look(call->services->queue->board, id, standing);
+	job = queue_load(call, id, error);
+	if (job && job_has_ended(job))
+		standing_clear(standing);
+	else if (job && standing->state)
+		job->state = standing->state;
+	return job;
+}
+
+static void mark_delivered(const Call *call, const Job *job)
+{
+	/* A job that lost its caller is resumed by the same request, whoever has looked at it. */
+	if (job_has_ended(job) && g_strcmp0(job->work.reason, "client_gone") != 0 &&
+	    !g_cancellable_is_cancelled(call->cancel))
+		store_run(call->services->queue->store, NULL,
+			  "UPDATE jobs SET delivered = 1 WHERE id = ? AND NOT delivered AND state "
+			  "= ?",
+			  "ss", job->id, job->state);
+}
+
+/* The jobs that this one follows, oldest first. */
+static void append_chain(const Call *call, const char *id, int room, GString *out)
+{
+	g_auto(Standing) standing = { 0 };
+	g_autoptr(Job) job = id && room > 0 ? observe(call, id, &standing, NULL) : NULL;
+	g_autoptr(GString) brief = g_string_new("\n");
+
+	if (!job)
+		return;
+	append_chain(call, job->order.after, room - 1, out);
+	receipt_append_brief(brief, job);
+	g_string_replace(brief, "\n", "\n  ", 0);
+	g_string_append_printf(out, "\nearlier: %s", brief->str + strlen("\n  "));
+	mark_delivered(call, job);
+}
+
+static char *load_text(const Call *call, const Job *job, const char *show)
+{
+	GString *diff;
+	gsize own;
+
+	if (g_str_equal(show, "log"))
+		return load_log(call->services->queue, job->id);
+	if (g_str_equal(show, "answer"))
+		return g_strdup(job->work.agent.answer ? job->work.agent.answer : "(no answer)");
+	diff = g_string_new(NULL);
+	ledger_append_diff(job, false, 3, diff);
+	own = diff->len;
+	ledger_append_diff(job, true, 3, diff);
+	if (diff->len > own)
+		g_string_insert(diff, own, "changed by the check:\n");
+	return g_string_free(diff->len ? diff : g_string_assign(diff, "(no changes)"), FALSE);
+}
+
+/* A log's page always says where the next one starts, since the log may grow. */
+static void append_page(const Call *call, const Job *job, const char *show, gsize offset,
+			GString *out)
+{
+	g_autofree char *text = load_text(call, job, show);
+	gsize length = strlen(text), start = text_fit(text, length, offset);
+	gsize size = text_fit(text + start, length - start, call->output_limit - 100);
+	const char *line_end = start + size < length ? memrchr(text + start, '\n', size) : NULL;
+
+	size = line_end ? (gsize)(line_end + 1 - (text + start)) : size;
+	g_string_append_len(g_string_append_c(out, '\n'), text + start, size);
+	if (start + size == length && !g_str_equal(show, "log"))
+		return;
+	g_string_append_printf(out, "%s[%s: offset %zu]",
+			       out->str[out->len - 1] == '\n' ? "" : "\n",
+			       start + size < length ? "more" : "end", start + size);
+}
+
+static bool tell(const Call *call, const char *id, const char *show, gsize offset, GString *out,
+		 GError **error)
+{
+	g_auto(Standing) standing = { 0 };
+	g_autoptr(Job) job = observe(call, id, &standing, error);
+	g_autoptr(GString) chain = g_string_new(NULL);
+	Client *client = call->client;
+
+	if (!job)
+		return false;
+	g_strlcpy(client->job.id, job->id, sizeof client->job.id);
+	client->job.state = job->state;
+	client->job.created = job->created;
+	client->job.updated = job->updated;
+	receipt_append_head(out, job);
+	if (g_str_equal(show, "receipt")) {
+		append_chain(call, job->order.after, CHAIN_LENGTH, chain);
+		receipt_append_body(out, job, &standing, chain->str, call->output_limit);
+	} else {
+		append_page(call, job, show, offset, out);
+	}
+	mark_delivered(call, job);
+	return !(job_is(job, "failed") || job_is(job, "cancelled")) ||
+	       error_set(error, ERR_FAILED, "%s", out->str);
+}
+
+bool queue_await(const Call *call, const char *id, int seconds, GString *out, GError **error)
+{
+	Board *board = call->services->queue->board;
+
+	board_join(board, id);
+	wait_for(call, id, call->client->wants_task ? 0 : seconds, -1);
+	board_leave(board, id, !g_cancellable_is_cancelled(call->cancel));
+	return tell(call, id, "receipt", 0, out, error);
+}
+
+bool queue_report(const Call *call, const char *id, int seconds, const char *show, gsize offset,
+		  GString *out, GError **error)
+{
+	Board *board = call->services->queue->board;
+	g_autoptr(Job) job = queue_load(call, id, error);
+
+	if (!job)
+		return false;
+	/* Whoever waits for a job by its id keeps it alive. */
+	if (seconds > 0) {
+		board_join(board, id);
+		board_leave(board, id, true);
+	}
+	wait_for(call, id, seconds, g_str_equal(show, "log") ? (gssize)offset : -1);
+	return tell(call, id, show, offset, out, error);
+}
+
+bool queue_list(const Call *call, GString *out, GError **error)
+{
+	g_autoptr(GPtrArray) rows = store_rows(call->services->queue->store, error,
+					       "SELECT id FROM jobs ORDER BY state IN ('queued', "
+					       "'running') DESC, rowid DESC LIMIT 1200",
+					       "");
+	guint listed = 0;
+
+	for (guint i = 0; rows && i < rows->len; i++) {
+		g_auto(Standing) standing = { 0 };
+		g_autoptr(Job) job = observe(call, *(GStrv)rows->pdata[i], &standing, NULL);
+		g_autofree char *task = job ? text_excerpt(job->order.task, 60) : NULL;
+		g_autofree char *age = job ? text_duration(time(NULL) - job->created) : NULL;
+
+		if (!job)
+			continue;
+		if (listed++ >= LISTED_JOBS && job_has_ended(job))
+			break;
+		receipt_append_head(out, job);
+		g_string_append_printf(out, ", %s ago: %s\n", age, task);
+	}
+	if (out->len == 0)
+		g_string_append(out, "no jobs");
+	return rows;
+}

@@ -1,0 +1,35 @@
+/* For jobs/ alone: what a Queue is made of. */
+#pragma once
+
+#include "jobs/board.h"
+#include "jobs/job.h"
+#include "jobs/queue.h"
+
+struct Queue {
+	Store *store;
+	Board *board;
+	Toolbox *toolbox; /* under any configuration: each job rebuilds it under its own */
+	const Services *services;
+
+	/*
+	 * Held while a job is admitted, amended, ended, reopened or undone, so that each of these
+	 * sees the database and the board agree. Taken before the board's and the store's locks.
+	 */
+	GMutex desk;
+	GThreadPool *workers;
+};
+
+/* Loads a job that the caller has the rights to see and steer. */
+Job *queue_load(const Call *call, const char *id, GError **error);
+
+/*
+ * Puts a job, which it takes, on the board, stores it with `amendment` (may be NULL) and starts its
+ * worker. It is refused as busy unless it is handed out or follows another. Wants the desk.
+ */
+bool queue_start(Queue *queue, Job *job, const char *amendment, GError **error);
+
+/* Readies an ended job to run again. `afresh` gives it a new conversation. */
+void queue_reopen(Job *job, bool afresh);
+
+/* Stores text for the job's agent, masked. */
+bool queue_amend(Store *store, const Job *job, const char *text, GError **error);

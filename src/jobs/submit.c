@@ -1,0 +1,256 @@
+/* Taking an order: all that can be refused is refused here, before a token is spent. */
+#include "cage/command.h"
+#include "jobs/models.h"
+#include "jobs/worker.h"
+
+static bool check_files(const Cage *cage, Strings files, GError **error)
+{
+	strv_foreach(spec, files) {
+		int first, last;
+		g_autofree char *path = agent_parse_file(*spec, &first, &last);
+		g_auto(CageFile) file = { 0 };
+
+		if (last && last < first)
+			return error_set(
+				error, ERR_INVALID,
+				"the lines of '%s' run backwards; write it like path:10-40", *spec);
+		if (!cage_read(cage, path, &file, error)) {
+			g_prefix_error(error, "in 'files': ");
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool check_command(const Job *job, const Cage *cage, GError **error)
+{
+	const char *check = job->order.check;
+
+	if (!check)
+		return !job->order.stop_on_pass ||
+		       error_set(error, ERR_INVALID, "'stop_on_pass' needs a 'check'; add one");
+	if (mask_would_hide(job->config->masker, check, strlen(check)))
+		return error_set(error, ERR_DENIED,
+				 "the check holds a secret's value; list the secret under the "
+				 "endpoint's 'secrets' and write $NAME");
+	return cage_start(cage, error) && command_probe(job->config, error);
+}
+
+static bool choose_tools(const Call *call, const SlaveConfig *slave, Job *job, GError **error)
+{
+	g_auto(GStrv) all = toolbox_select(call->toolbox, (Strings)slave->tools, FOR_SLAVE);
+	GStrv *tools = &job->work.agent.tools;
+
+	if (!*all && !strv_is_empty((Strings)slave->tools))
+		return error_set(error, ERR_INVALID,
+				 "none of the tools of '%s' can work here; see 'geselle doctor'",
+				 slave->name);
+	strv_foreach(name, job->order.tool_names) {
+		if (!strv_has((Strings)all, *name))
+			return error_set_unknown(error, "tool", *name, (Strings)all);
+	}
+	*tools = g_new0(char *, 1);
+	strv_foreach(name, all) {
+		if (!job->order.tool_names || strv_has((Strings)job->order.tool_names, *name))
+			strv_add(tools, *name);
+	}
+	return true;
+}
+
+/* A job that needs no files may do without a directory; one with several roots may not guess. */
+static bool choose_directory(const Call *call, Job *job, GError **error)
+{
+	const char *cwd = job->order.cwd;
+	g_autoptr(Cage) cage = cwd ? cage_enter(call->cage, cwd, error) : cage_ref(call->cage);
+	g_auto(GStrv) file_tools = toolbox_select(call->toolbox, STRINGS("@files"), FOR_SLAVE);
+	bool uses_files = false;
+
+	if (!cage)
+		return false;
+	strv_foreach(name, file_tools)
+		uses_files |= strv_has((Strings)job->work.agent.tools, *name);
+	uses_files &= !strv_is_empty(cage_roots(cage));
+	text_set(&job->order.cwd, cage_start(cage, uses_files ? error : NULL));
+	return job->order.cwd || !uses_files;
+}
+
+/* The same request from the same caller and directory, however long it is willing to wait. */
+static char *fingerprint(const Caller *caller, const Order *given)
+{
+	Order order = *given;
+	g_autofree char *terms = NULL;
+	g_autofree char *roots = strv_join((Strings)caller->roots, "\n");
+	g_autofree char *all = NULL;
+
+	order.background = false;
+	terms = record_print(&order_record, &order);
+	all = g_strjoin("\n", caller->endpoint, caller->directory ? caller->directory : "", roots,
+			terms, NULL);
+	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, all, -1);
+}
+
+static Job *draft_new(const Call *call, const Order *order, GError **error)
+{
+	g_autoptr(Job) job = job_new(call->config, call->caller, order);
+	g_autoptr(Job) earlier = order->after ? queue_load(call, order->after, error) : NULL;
+	const SlaveConfig *slave;
+
+	if (order->after && !earlier)
+		return NULL;
+	text_set(&job->order.slave_type, order->slave_type ? order->slave_type : "coder");
+	text_take(&job->order.task, mask_text(call->config->masker, order->task));
+	text_take(&job->order.material, mask_text(call->config->masker, order->material));
+	text_set(&job->work.agent.task, job->order.task);
+	slave = models_find_slave(call->config, (Strings)call->caller->slaves,
+				  job->order.slave_type, error);
+	if (!slave || !choose_tools(call, slave, job, error) || !choose_directory(call, job, error))
+		return NULL;
+	return g_steal_pointer(&job);
+}
+
+static bool may_continue(const Call *call, const Job *job, const Order *order, GError **error)
+{
+	if (!job_has_ended(job))
+		return error_set(error, ERR_CONFLICT, "job %s has not ended; use job_control amend",
+				 job->id);
+	if (order->after || order->tool_names ||
+	    (order->slave_type && !g_str_equal(order->slave_type, job->order.slave_type)))
+		return error_set(error, ERR_INVALID,
+				 "a continued job keeps its slave type, tools and place; leave out "
+				 "slave_type, tool_names and after");
+	return models_find_slave(call->config, (Strings)call->caller->slaves, job->order.slave_type,
+				 error);
+}
+
+static Job *draft_sequel(const Call *call, const Order *order, GError **error)
+{
+	g_autoptr(Job) job = queue_load(call, order->continue_job, error);
+	Order *terms = job ? &job->order : NULL;
+
+	if (!job || !may_continue(call, job, order, error))
+		return NULL;
+	/* After an undo, the conversation speaks of edits that are gone. */
+	queue_reopen(job, job->work.undone);
+	if (order->check && g_strcmp0(order->check, terms->check) != 0) {
+		text_set(&terms->check, order->check);
+		job->work.check.before = job->work.check.latest = CHECK_UNKNOWN;
+	}
+	terms->max_tokens = order->max_tokens ? order->max_tokens : terms->max_tokens;
+	terms->timeout = order->timeout ? order->timeout : terms->timeout;
+	terms->confirm = order->confirm;
+	strv_foreach(file, order->files)
+		strv_add(job->work.agent.rounds ? &job->work.attach : &terms->files, *file);
+	return g_steal_pointer(&job);
+}
+
+/* All that takes the disk or the model server. */
+static bool vet(const Call *call, Job *job, const Order *order, GError **error)
+{
+	Queue *queue = call->services->queue;
+	g_autoptr(Worker) trial = worker_new(queue, job, g_ptr_array_new(), error);
+	g_autoptr(GPtrArray) backends = NULL;
+	Entry entry = { .config = job->config, .may_queue = job->handed_out || order->after };
+
+	if (!trial)
+		return false;
+	entry.backends = backends = models_list_backends(job->config, trial->agent.slave);
+	/* An earlier job may yet make the files. */
+	if ((!order->after && !check_files(trial->cage, (Strings)order->files, error)) ||
+	    !check_command(job, trial->cage, error) || !board_admits(queue->board, &entry, error) ||
+	    !models_probe_any(queue->store, job->config, trial->agent.slave, call->cancel,
+			      &trial->target, &trial->profile, error))
+		return false;
+	trial->agent.context_tokens = trial->target.context_tokens;
+	return agent_check_fit(&trial->agent, order->continue_job ? order->task : order->material,
+			       error);
+}
+
+/* Sets `id` to an earlier job that this request repeats, and resumes it if its caller had left. */
+static bool find_twin(const Call *call, const char *print, bool handed_out, char **id,
+		      GError **error)
+{
+	Queue *queue = call->services->queue;
+	g_autofree char *found = store_value(
+		queue->store,
+		"SELECT id FROM jobs WHERE fingerprint = ? AND (state IN ('queued', 'running') OR"
+		" (NOT delivered AND updated > strftime('%s', 'now') - 86400)) ORDER BY rowid DESC",
+		"s", print);
+	g_autoptr(Job) job = found ? queue_load(call, found, NULL) : NULL;
+
+	if (!job)
+		return true;
+	*id = g_steal_pointer(&found);
+	if (!job_has_ended(job) || g_strcmp0(job->work.reason, "client_gone") != 0)
+		return true;
+	queue_reopen(job, false);
+	job->handed_out = handed_out;
+	return queue_start(queue, g_steal_pointer(&job), NULL, error);
+}
+
+/* Takes the desk. A twin that is just being given up is waited for, and then resumed. */
+static GMutexLocker *take_desk(Queue *queue, const char *print)
+{
+	for (;;) {
+		g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
+		g_autofree char *id = store_value(queue->store,
+						  "SELECT id FROM jobs WHERE fingerprint = ? AND "
+						  "state IN ('queued', 'running')",
+						  "s", print);
+
+		if (!board_is_leaving(queue->board, id))
+			return g_steal_pointer(&locked);
+		g_clear_pointer(&locked, g_mutex_locker_free);
+		board_nap(queue->board, id, 20);
+	}
+}
+
+static Job *draft(const Call *call, const Order *order, const char *print, GError **error)
+{
+	Job *job = order->continue_job ? draft_sequel(call, order, error)
+				       : draft_new(call, order, error);
+
+	if (job) {
+		text_set(&job->fingerprint, print);
+		job->handed_out = order->background;
+	}
+	return job;
+}
+
+/* Sets `id` to a twin's or, with `start`, to a new job's. It stays NULL when neither is there. */
+static bool place(const Call *call, const Order *order, bool start, char **id, GError **error)
+{
+	Queue *queue = call->services->queue;
+	g_autofree char *print = fingerprint(call->caller, order);
+	g_autoptr(GMutexLocker) locked = take_desk(queue, print);
+	Job *job;
+
+	if (!find_twin(call, print, order->background, id, error))
+		return false;
+	if (*id || !start)
+		return true;
+	job = draft(call, order, print, error);
+	if (!job)
+		return false;
+	*id = g_strdup(job->id);
+	return queue_start(queue, job, order->continue_job ? order->task : NULL, error);
+}
+
+char *queue_submit(const Call *call, const Order *order, GError **error)
+{
+	g_autofree char *id = NULL;
+	g_autoptr(Job) trial = NULL;
+
+	if (text_is_blank(order->task)) {
+		error_set(error, ERR_INVALID, "'task' is empty; say what is to be done");
+		return NULL;
+	}
+	if (!place(call, order, false, &id, error))
+		return NULL;
+	if (id)
+		return g_steal_pointer(&id);
+	/* Vetting may take seconds, so it goes without the desk, on a draft of its own. */
+	trial = draft(call, order, NULL, error);
+	if (!trial || !vet(call, trial, order, error) || !place(call, order, true, &id, error))
+		return NULL;
+	return g_steal_pointer(&id);
+}

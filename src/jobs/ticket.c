@@ -1,0 +1,150 @@
+/* The board as a worker sees it. */
+#include "jobs/board.h"
+
+#include "base/error.h"
+#include "jobs/slots.h"
+
+/* Nothing announces the end of an outage, so those who wait look this often. */
+#define LOOK_AGAIN (50 * G_TIME_SPAN_MILLISECOND)
+
+void ticket_remove(Ticket *ticket)
+{
+	Board *board = ticket->board;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+
+	g_ptr_array_remove(board->tickets, ticket);
+	slots_release(ticket);
+	g_object_unref(ticket->cancel);
+	g_ptr_array_unref(ticket->backends);
+	config_unref(ticket->config);
+	g_free(ticket->trouble);
+	g_free(ticket->question);
+	g_free(ticket->denial);
+	g_free(ticket->after);
+	g_free(ticket->id);
+	g_free(ticket);
+}
+
+GCancellable *ticket_cancellable(const Ticket *ticket)
+{
+	return ticket->cancel;
+}
+
+Halt ticket_halt(const Ticket *ticket)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	return ticket->halt;
+}
+
+bool ticket_is_handed_out(const Ticket *ticket)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	return ticket->handed_out;
+}
+
+double ticket_seconds(const Ticket *ticket)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	return slots_seconds(ticket);
+}
+
+static bool has_outage(const Board *board, gint64 since)
+{
+	GHashTableIter iter;
+	void *outage;
+
+	g_hash_table_iter_init(&iter, board->outages);
+	while (g_hash_table_iter_next(&iter, NULL, &outage)) {
+		if (((Outage *)outage)->until > since)
+			return true;
+	}
+	return false;
+}
+
+const BackendConfig *ticket_hold(Ticket *ticket)
+{
+	Board *board = ticket->board;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+
+	g_clear_pointer(&ticket->trouble, g_free);
+	while (!ticket->halt && (ticket->paused || !ticket->held)) {
+		gint64 now = g_get_monotonic_time();
+		bool had_outage = has_outage(board, now - 2 * LOOK_AGAIN);
+
+		if (ticket->held)
+			slots_release(ticket);
+		slots_assign(board);
+		if (!ticket->held)
+			slots_wait(board, now + (had_outage ? LOOK_AGAIN : G_TIME_SPAN_MINUTE));
+	}
+	ticket->interrupt = false;
+	return ticket->halt ? NULL : ticket->held;
+}
+
+void ticket_report_outage(Ticket *ticket, int milliseconds, const char *problem)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	Outage *outage = g_new(Outage, 1);
+
+	outage->until = g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
+	outage->problem = g_strdup(problem);
+	g_hash_table_insert(ticket->board->outages, g_strdup(ticket->held->url), outage);
+	ticket->home = NULL;
+	slots_release(ticket);
+}
+
+void ticket_report_trouble(Ticket *ticket, const char *problem)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	text_set(&ticket->trouble, problem);
+	slots_release(ticket);
+}
+
+void ticket_sleep(Ticket *ticket, int milliseconds)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	gint64 deadline = g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
+
+	while (!ticket->halt && !ticket->paused && !ticket->interrupt &&
+	       g_get_monotonic_time() < deadline)
+		slots_wait(ticket->board, deadline);
+}
+
+void ticket_say(Ticket *ticket, int tokens, const char *format, ...)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	va_list args;
+
+	va_start(args, format);
+	text_take(&ticket->activity, g_strdup_vprintf(format, args));
+	va_end(args);
+	ticket->tokens = tokens;
+}
+
+bool ticket_interrupts(Ticket *ticket, bool producing)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	return ticket->interrupt || ((ticket->paused || ticket->halt) && !producing);
+}
+
+bool ticket_ask(Ticket *ticket, const char *question, GError **error)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	text_set(&ticket->question, question);
+	slots_release(ticket);
+	while (ticket->question && !ticket->halt)
+		slots_wait(ticket->board, g_get_monotonic_time() + G_TIME_SPAN_MINUTE);
+	if (ticket->halt) {
+		g_cancellable_cancel(ticket->cancel);
+		return error_set(error, ERR_CANCELLED, "the job was stopped");
+	}
+	return !ticket->denial ||
+	       error_set(error, ERR_DENIED, "the user declined this%s%s",
+			 *ticket->denial ? ": " : "; do it another way, or stop", ticket->denial);
+}

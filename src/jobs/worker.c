@@ -1,0 +1,285 @@
+#include "jobs/worker.h"
+
+#include "base/log.h"
+#include "jobs/check.h"
+#include "jobs/ledger.h"
+#include "jobs/models.h"
+#include "jobs/receipt.h"
+#include "jobs/retention.h"
+
+#define SAVE_AGAIN_MICROSECONDS (G_USEC_PER_SEC / 4)
+
+static void open_agent(Worker *worker, const SlaveConfig *slave, GPtrArray *messages)
+{
+	Job *job = worker->job;
+	const Order *order = &job->order;
+	const Limits *limits = &job->config->limits;
+
+	worker->agent = (Agent){
+		.id = job->id,
+		.state = &job->work.agent,
+		.slave = slave,
+		.profile = &worker->profile,
+		.call = { .config = job->config,
+			  .toolbox = worker->toolbox,
+			  .services = worker->queue->services,
+			  .caller = job->caller,
+			  .cage = worker->cage },
+		.errand = { .replace = ledger_replace, .data = worker },
+		.reasoning = order->reasoning ? order->reasoning : slave->reasoning,
+		.max_tokens = order->max_tokens ? order->max_tokens : limits->max_tokens,
+		.timeout_seconds = order->timeout ? order->timeout : limits->job_timeout_seconds,
+		.log = job->log,
+	};
+	agent_open(&worker->agent, g_ptr_array_ref(messages));
+}
+
+Worker *worker_new(Queue *queue, Job *job, GPtrArray *messages, GError **error)
+{
+	g_autoptr(GPtrArray) taken = messages;
+	g_autoptr(Worker) worker = g_new0(Worker, 1);
+	const SlaveConfig *slave = models_find_slave(job->config, (Strings)job->caller->slaves,
+						     job->order.slave_type, error);
+
+	worker->queue = queue;
+	worker->job = job;
+	worker->seconds_before = job->work.agent.seconds;
+	worker->toolbox = slave ? toolbox_rebuild(queue->toolbox, job->config, error) : NULL;
+	worker->cage = worker->toolbox ? job_enter(job, error) : NULL;
+	if (!worker->cage)
+		return NULL;
+	open_agent(worker, slave, taken);
+	return g_steal_pointer(&worker);
+}
+
+void worker_free(Worker *worker)
+{
+	agent_close(&worker->agent);
+	target_clear(&worker->target);
+	profile_clear(&worker->profile);
+	g_clear_pointer(&worker->cage, cage_unref);
+	g_clear_pointer(&worker->toolbox, toolbox_unref);
+	g_free(worker);
+}
+
+void worker_clock(Worker *worker)
+{
+	worker->job->work.agent.seconds = worker->seconds_before + ticket_seconds(worker->ticket);
+}
+
+static bool try_save(Worker *worker)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *trouble = NULL;
+
+	worker_clock(worker);
+	if (job_save(worker->queue->store, worker->job, &worker->agent, &error))
+		return true;
+	trouble = g_strdup_printf("it goes on when it can be stored: %s", error->message);
+	ticket_report_trouble(worker->ticket, trouble);
+	return false;
+}
+
+/* Whether to try storing again, after a pause. */
+static bool wait_for_disk(Worker *worker)
+{
+	g_usleep(SAVE_AGAIN_MICROSECONDS);
+	return ticket_halt(worker->ticket) != HALT_SHUTDOWN;
+}
+
+bool worker_save(Worker *worker)
+{
+	while (!try_save(worker)) {
+		if (!wait_for_disk(worker))
+			return false;
+	}
+	return true;
+}
+
+bool worker_confirm(Worker *worker, const char *question, const char *details, GError **error)
+{
+	if (!worker->job->order.confirm)
+		return true;
+	job_log(worker->job, "question: %s\n%s", question, details);
+	worker_save(worker);
+	return ticket_ask(worker->ticket, question, error);
+}
+
+static char *attach(Worker *worker, Strings files)
+{
+	g_auto(GStrv) cut = NULL;
+	char *text = agent_attach(&worker->agent, files, &cut);
+	g_autofree char *names = strv_join((Strings)cut, ", ");
+
+	if (cut)
+		job_warn(worker->job, "the model's context did not hold all of %s", names);
+	return text;
+}
+
+static GPtrArray *load_amendments(const Worker *worker)
+{
+	return store_rows(
+		worker->queue->store, NULL,
+		"SELECT text FROM amendments WHERE job = ? ORDER BY rowid LIMIT -1 OFFSET ?", "si",
+		worker->job->id, worker->job->work.amendments);
+}
+
+/* What the master has said since the last step. A running round's calls come first. */
+static void take_orders(Worker *worker)
+{
+	Work *work = &worker->job->work;
+	g_autoptr(GPtrArray) amendments = NULL;
+
+	if (work->agent.step == STEP_CALL && !work->restart)
+		return;
+	if (work->restart)
+		agent_restart(&worker->agent, work->afresh);
+	work->restart = false;
+	amendments = load_amendments(worker);
+	for (guint i = 0; amendments && i < amendments->len; i++, work->amendments++) {
+		g_auto(GStrv) files = g_steal_pointer(&work->attach);
+		g_autofree char *attached = attach(worker, (Strings)files);
+
+		agent_amend(&worker->agent, *(GStrv)amendments->pdata[i], attached);
+	}
+}
+
+/* What the job that this one follows has to say; NULL, ending this job, when that one failed. */
+static char *hear_predecessor(Worker *worker)
+{
+	Job *job = worker->job;
+	g_autoptr(Job) earlier = NULL;
+	g_autofree char *detail = NULL;
+	GString *receipt;
+
+	if (!job->order.after)
+		return g_strdup("");
+	earlier = job_load(worker->queue->store, job->config, job->order.after, false, NULL);
+	if (!earlier || !job_is(earlier, "done")) {
+		detail = g_strdup_printf("job %s, which it follows, did not end well",
+					 job->order.after);
+		job_end(job, "failed", "dependency", detail);
+		return NULL;
+	}
+	receipt = g_string_new("The step before yours ended so:\n");
+	receipt_append_brief(receipt, earlier);
+	return g_string_free(g_string_append(receipt, "\n\n"), FALSE);
+}
+
+static void begin(Worker *worker)
+{
+	Job *job = worker->job;
+	g_autofree char *earlier = hear_predecessor(worker);
+	g_autoptr(GString) before = g_string_new(earlier);
+	g_autofree char *after = NULL;
+	g_autofree char *files = NULL;
+
+	if (!earlier || !ask_probe(worker) || !check_before(worker))
+		return;
+	after = check_introduce(job);
+	files = attach(worker, (Strings)job->order.files);
+	g_string_append(before, files);
+	if (job->order.material)
+		g_string_append_printf(before, "%s\n\n", job->order.material);
+	agent_begin(&worker->agent, before->str, after);
+	log_line("job %s started: %s on %s", job->id, job->order.slave_type, worker->target.model);
+}
+
+static void step(Worker *worker)
+{
+	Agent *agent = &worker->agent;
+
+	if (agent->messages->len == 0)
+		begin(worker);
+	else if (agent->state->step == STEP_CALL)
+		agent_call(agent, ledger_recall(worker->job));
+	else if (agent->state->step == STEP_ANSWERED)
+		check_answer(worker);
+	else if (agent->state->step == STEP_STOPPED)
+		check_leftovers(worker);
+	else if (check_is_due(worker))
+		check_progress(worker);
+	else if (ask_probe(worker))
+		ask_model(worker);
+}
+
+static void review(Worker *worker)
+{
+	Job *job = worker->job;
+	const Tool *tool =
+		job->order.reviewer ? toolbox_find(worker->toolbox, job->order.reviewer) : NULL;
+	char **answer = &job->work.agent.answer;
+
+	if (tool && tool->review && *answer)
+		text_take(answer, tool->review(&worker->agent.call, job->order.material, *answer));
+}
+
+/* Stores the end and leaves the board in one go, unless the master has just said more. */
+static bool try_leave(Worker *worker)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->queue->desk);
+	g_autoptr(GPtrArray) unread = load_amendments(worker);
+	Job *job = worker->job;
+
+	if (job_is(job, "done") && unread && unread->len > 0) {
+		job->state = "running";
+		return false;
+	}
+	if (!try_save(worker))
+		return false;
+	ticket_remove(g_steal_pointer(&worker->ticket));
+	return true;
+}
+
+static void finish(Worker *worker)
+{
+	Job *job = worker->job;
+	const AgentState *state = &job->work.agent;
+	const char *reason = job->work.reason;
+	g_autofree char *time = text_duration(state->seconds);
+
+	review(worker);
+	ask_remember(worker);
+	log_line("job %s %s%s%s%s after %s, %d round%s", job->id, job->state, reason ? " (" : "",
+		 reason ? reason : "", reason ? ")" : "", time, state->rounds,
+		 text_plural(state->rounds));
+	while (!try_leave(worker) && job_has_ended(job) && wait_for_disk(worker))
+		;
+}
+
+/* Returns false when the job is to stop here, for the next gateway. */
+static bool advance(Worker *worker)
+{
+	Job *job = worker->job;
+	Halt halt;
+
+	worker->backend = ticket_hold(worker->ticket);
+	if (worker->backend) {
+		job->state = "running";
+		worker_clock(worker);
+		take_orders(worker);
+		step(worker);
+		return job_has_ended(job) || worker_save(worker);
+	}
+	halt = ticket_halt(worker->ticket);
+	if (halt != HALT_SHUTDOWN)
+		job_end(job, "cancelled", halt == HALT_CLIENT_GONE ? "client_gone" : NULL, NULL);
+	return halt != HALT_SHUTDOWN;
+}
+
+void worker_run(void *data, void *unused)
+{
+	g_autoptr(Job) job = ((Worker *)data)->job;
+	g_autoptr(Worker) worker = data;
+
+	worker->agent.call.cancel = ticket_cancellable(worker->ticket);
+	ledger_recover(worker);
+	check_recover(worker);
+	while (!job_has_ended(job) && advance(worker)) {
+		if (job_has_ended(job))
+			finish(worker);
+	}
+	if (worker->ticket)
+		ticket_remove(worker->ticket);
+	retention_apply(worker->queue, job->config);
+}

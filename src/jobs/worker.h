@@ -1,0 +1,49 @@
+/* For jobs/ alone: the thread that takes one job from the queue to its end. */
+#pragma once
+
+#include "jobs/shop.h"
+
+typedef struct {
+	Queue *queue;
+	Job *job;
+	Ticket *ticket;
+	Toolbox *toolbox;
+	Cage *cage;
+	Agent agent;
+	double seconds_before; /* of running time, when this worker took the job */
+
+	const BackendConfig *backend; /* whose slot the ticket holds */
+	const BackendConfig *probed;  /* which `target` and `profile` describe; may be NULL */
+	Target target;
+	Profile profile;
+	int failures;	     /* of the server, in a row */
+	int failed_requests; /* those of them that it answered a probe before */
+	gint64 outage_since; /* on the monotonic clock */
+} Worker;
+
+/* A worker with its agent open on `messages`, which it takes. It borrows the job, and no ticket. */
+Worker *worker_new(Queue *queue, Job *job, GPtrArray *messages, GError **error);
+void worker_free(Worker *worker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
+
+/* For a GThreadPool: runs the job until it ends or the gateway stops, then frees it and the worker.
+ */
+void worker_run(void *worker, void *unused);
+
+/* Stores the job, pausing it for as long as that fails. False when the gateway stops meanwhile. */
+bool worker_save(Worker *worker);
+
+/* Brings the job's running time up to date. */
+void worker_clock(Worker *worker);
+
+/* Asks a person, if the order wants that. `details` go into the job's log. */
+bool worker_confirm(Worker *worker, const char *question, const char *details, GError **error);
+
+/* ask.c: makes `target`, `profile` and the agent's context those of the held backend. */
+bool ask_probe(Worker *worker);
+
+/* ask.c: one request. A failure waits, moves the job or ends it, as suits the failure. */
+void ask_model(Worker *worker);
+
+/* ask.c: stores what the job has shown of its model. */
+void ask_remember(Worker *worker);

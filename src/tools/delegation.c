@@ -1,0 +1,114 @@
+/* Handing work to a slave, and following and steering the job. */
+#include "jobs/queue.h"
+#include "tools/catalog.h"
+
+#define DAY 86400
+
+static int wait_seconds(const Call *call, json_object *args)
+{
+	return json_get_int(args, "wait_seconds", call->client->wait_seconds);
+}
+
+static bool run_delegate(const Call *call, json_object *args, GString *out, GError **error)
+{
+	int seconds = wait_seconds(call, args);
+	bool told_to_wait = json_object_object_get(args, "wait_seconds");
+	g_auto(Order) order = { 0 };
+	g_autofree char *id = NULL;
+
+	json_object_object_del(args, "wait_seconds");
+	if (!record_read(&order_record, args, NULL, &order, error))
+		return false;
+	/* Masters fill in a list that they do not need with an empty one. */
+	if (strv_is_empty((Strings)order.tool_names))
+		g_clear_pointer(&order.tool_names, g_strfreev);
+	id = queue_submit(call, &order, error);
+	return id &&
+	       queue_await(call, id, order.background && !told_to_wait ? 0 : seconds, out, error);
+}
+
+static bool run_result(const Call *call, json_object *args, GString *out, GError **error)
+{
+	const char *id = json_get_string(args, "job_id"), *show = json_get_string(args, "show");
+	bool receipt = !show || g_str_equal(show, "receipt") || g_str_equal(show, "answer");
+
+	if (!id)
+		return queue_list(call, out, error);
+	return queue_report(call, id,
+			    receipt ? wait_seconds(call, args)
+				    : json_get_int(args, "wait_seconds", 0),
+			    show ? show : "receipt", json_get_int(args, "offset", 0), out, error);
+}
+
+static bool run_control(const Call *call, json_object *args, GString *out, GError **error)
+{
+	return queue_control(call, json_get_string(args, "job_id"), json_get_string(args, "action"),
+			     json_get_string(args, "text"), out, error);
+}
+
+/* clang-format off */
+#define WAIT_PARAM \
+	{ .name = "wait_seconds", .type = PARAM_INT, .max = DAY, \
+	  .doc = "Longest wait before \"running\" is returned. Default: what this client allows." }
+
+static const Param delegate_params[] = {
+	{ .name = "task", .required = true, .aliases = "prompt",
+	  .doc = "One small, concrete step, with all that the model must know." },
+	{ .name = "slave_type", .aliases = "type",
+	  .doc = "coder (default), general, math, researcher, or a configured one." },
+	{ .name = "tool_names", .type = PARAM_STRINGS, .aliases = "tools",
+	  .doc = "Only these of the type's tools." },
+	{ .name = "max_tokens", .type = PARAM_INT, .min = 1, .max = 1000000,
+	  .doc = "Per round. Default 8192." },
+	{ .name = "timeout", .type = PARAM_INT, .min = 1, .max = 7 * DAY,
+	  .doc = "Seconds of running time. Default 3600." },
+	{ .name = "cwd", .doc = "Project folder; needed when there are several roots." },
+	{ .name = "files", .type = PARAM_STRINGS,
+	  .doc = "Shown to the model up front, as path or path:10-40. Never paste files." },
+	{ .name = "check",
+	  .doc = "Sandboxed command that must pass, e.g. \"make test\". Failures go back for repair." },
+	{ .name = "stop_on_pass", .type = PARAM_BOOL,
+	  .doc = "End as soon as the failing check passes." },
+	{ .name = "background", .type = PARAM_BOOL, .doc = "Queue it and return at once." },
+	{ .name = "after", .doc = "Start when this job is done, with its receipt." },
+	{ .name = "continue_job", .doc = "Send task as a correction into this ended job." },
+	WAIT_PARAM,
+	{ .name = "confirm", .type = PARAM_BOOL, .terminal_only = true,
+	  .doc = "Ask before each write and command." },
+	{ 0 }
+};
+
+static const Param result_params[] = {
+	{ .name = "job_id", .aliases = "id job", .doc = "Leave out to list your jobs." },
+	WAIT_PARAM,
+	{ .name = "show", .choices = "receipt answer diff log" },
+	{ .name = "offset", .type = PARAM_INT, .doc = "Where to go on in a long text." },
+	{ 0 }
+};
+
+static const Param control_params[] = {
+	{ .name = "job_id", .required = true, .aliases = "id job" },
+	{ .name = "action", .required = true,
+	  .choices = "cancel pause resume retry prioritize amend confirm undo" },
+	{ .name = "text",
+	  .doc = "amend: what to add. confirm: \"no\" or a reason declines. undo: only these files." },
+	{ 0 }
+};
+
+static const Tool tools[] = {
+	{ .name = "delegate_to_slave", .params = delegate_params, .run = run_delegate,
+	  .effects = EFFECT_WRITES | EFFECT_WAITS | EFFECT_STEERS,
+	  .doc = "Hand a task to the local model, which reads and edits files itself. Returns a "
+		 "receipt of what the gateway measured: check, changed files, answer. Give `files` "
+		 "and a `check`, and you need not read the result. Edits can be undone." },
+	{ .name = "job_result", .params = result_params, .run = run_result,
+	  .effects = EFFECT_WAITS | EFFECT_STEERS,
+	  .doc = "Wait for a job and get its receipt, or its full answer, diff or log." },
+	{ .name = "job_control", .params = control_params, .run = run_control,
+	  .effects = EFFECT_WRITES | EFFECT_STEERS,
+	  .doc = "Steer a job, or undo exactly its changes." },
+	{ 0 }
+};
+/* clang-format on */
+
+const Module delegation_module = { "delegation", tools };
