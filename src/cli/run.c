@@ -1,0 +1,79 @@
+#include <stdlib.h>
+
+#include "cli/cli.h"
+#include "cli/follow.h"
+
+typedef struct {
+	char *config_path, *type, *check, *continue_job;
+	GStrv files;
+	gboolean yes, stop_on_pass;
+} Options;
+
+static void options_clear(Options *options)
+{
+	g_free(options->config_path);
+	g_free(options->type);
+	g_free(options->check);
+	g_free(options->continue_job);
+	g_strfreev(options->files);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool parse(int *argc, char ***argv, Options *options)
+{
+	const GOptionEntry entries[] = {
+		{ "type", 't', 0, G_OPTION_ARG_STRING, &options->type,
+		  "Slave type (default: coder)", "TYPE" },
+		{ "file", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &options->files,
+		  "Show the model this file, or PATH:10-40, from the start", "PATH" },
+		{ "check", 'c', 0, G_OPTION_ARG_STRING, &options->check, "A command that must pass",
+		  "CMD" },
+		{ "stop-on-pass", 0, 0, G_OPTION_ARG_NONE, &options->stop_on_pass,
+		  "End as soon as the failing check passes", NULL },
+		{ "continue", 0, 0, G_OPTION_ARG_STRING, &options->continue_job,
+		  "Send TASK as a correction into this ended job", "JOB" },
+		{ "yes", 'y', 0, G_OPTION_ARG_NONE, &options->yes, "Write and run without asking",
+		  NULL },
+		{ 0 },
+	};
+
+	return cli_parse(argc, argv, "TASK", entries, &options->config_path);
+}
+
+/* In the background, so that it queues behind other jobs and survives a restart of the gateway. */
+static char *submit(Link *link, const Options *options, const char *task, GError **error)
+{
+	g_autoptr(json_object) args = json_object_new_object();
+	g_autofree char *receipt = NULL;
+
+	json_set_string(args, "task", task);
+	json_set_string(args, "slave_type", options->type);
+	json_set_strings(args, "files", (Strings)options->files);
+	json_set_string(args, "check", options->check);
+	json_set_string(args, "continue_job", options->continue_job);
+	json_set_bool(args, "stop_on_pass", options->stop_on_pass);
+	json_set_bool(args, "confirm", !options->yes);
+	json_set_bool(args, "background", true);
+	receipt = follow_call(link, "delegate_to_slave", args, error);
+	return receipt ? g_strndup(receipt + strlen("job "), strcspn(receipt, ":") - strlen("job "))
+		       : NULL;
+}
+
+int cli_run(int argc, char **argv)
+{
+	g_auto(Options) options = { 0 };
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Link) link = NULL;
+	g_autofree char *id = NULL;
+
+	if (!parse(&argc, &argv, &options))
+		return EXIT_USAGE;
+	if (argc != 2)
+		return cli_fail(EXIT_USAGE,
+				"give the task as one argument, like: geselle run \"fix the "
+				"failing test\" --check \"make test\"");
+	link = link_open(options.config_path, &error);
+	id = link ? submit(link, &options, argv[1], &error) : NULL;
+	return id ? follow_job(link, id, true) : cli_fail(EXIT_USAGE, "%s", error->message);
+}
