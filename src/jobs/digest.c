@@ -160,20 +160,16 @@ static char *without(const pcre2_code *pattern, const char *text, gsize length)
 	return rest;
 }
 
-/* The line as a terminal would leave it: progress bars overwrite themselves. */
-static char *clean(const char *line, gsize length)
+/* The line that begins at `*at`, which moves on to the next. A lone CR ends one as well. */
+static char *take_line(const char **at, const char *end)
 {
+	const char *line = *at, *stop = line;
 	g_autofree char *plain = NULL;
-	const char *back;
 
-	while (length > 0 && line[length - 1] == '\r')
-		length--;
-	back = memrchr(line, '\r', length);
-	if (back) {
-		length -= back + 1 - line;
-		line = back + 1;
-	}
-	plain = without(patterns()->escapes, line, text_fit(line, length, MAX_LINE_BYTES));
+	while (stop < end && *stop != '\n' && *stop != '\r')
+		stop++;
+	*at = stop + (stop + 1 < end && stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
+	plain = without(patterns()->escapes, line, text_fit(line, stop - line, MAX_LINE_BYTES));
 	return g_strchomp(g_utf8_make_valid(plain, -1));
 }
 
@@ -214,12 +210,9 @@ static GArray *split(const GString *output, bool all)
 	Line lead = { .kind = KIND_PLAIN };
 
 	g_array_set_clear_func(lines, line_clear);
-	for (const char *at = output->str, *stop; at < end; at = stop + 1) {
-		Line line;
+	for (const char *at = output->str; at < end;) {
+		Line line = { .text = take_line(&at, end) };
 
-		stop = memchr(at, '\n', end - at);
-		stop = stop ? stop : end;
-		line = (Line){ .text = clean(at, stop - at) };
 		line.kind = all && *line.text ? KIND_PLAIN : classify(line.text, &lead, match);
 		if (line.kind == KIND_NOISE) {
 			lead.kind = *line.text ? lead.kind : KIND_PLAIN;

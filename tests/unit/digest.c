@@ -55,7 +55,7 @@ static void test_any_bytes(void)
 {
 	expect("", 0, 300, "");
 	expect("\033[1;31merror:\033[0m no\r\n", -1, 300, "error: no");
-	expect("10%\r50%\rgot 3\n", -1, 300, "got 3");
+	expect("got 3\rwant 4\r", -1, 300, "got 3\nwant 4");
 	expect("a\0b\xff\n", 5, 300, "ab\xef\xbf\xbd");
 	expect("first\nsecond\nthird\n", -1, 12, "second\nthird");
 	expect("ok 1\n", -1, 300, "ok 1");

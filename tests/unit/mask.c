@@ -50,11 +50,8 @@ static void test_shapes(void)
 {
 	strv_foreach(key, STRINGS("sk-<16><16>", "sk-ant-api03-<16>_<16>-<16>", "sk_live_<16>",
 				  "ghp_<16><16>abcd", "github_pat_<16>_<16><16>", "glpat-<16>abcd",
-				  "xoxb-1234-5678-<16>",
-				  "AKIA"
-				  "0123456789ABCDEF",
-				  "AIza<16><16>abc", "hf_<16><16>", "npm_<16><16>abcd",
-				  "eyJ<16>.eyJ<16>.<16>")) {
+				  "xoxb-1234-5678-<16>", "AKIA<16>", "AIza<16><16>abc",
+				  "hf_<16><16>", "npm_<16><16>abcd", "eyJ<16>.eyJ<16>.<16>")) {
 		strv_foreach(lead, STRINGS("", "KEY=", "MY_", "\"a\\n", "Bearer%20", "\033[31m")) {
 			g_autofree char *text = g_strconcat(*lead, *key, ". End", NULL);
 			g_autofree char *wanted = g_strconcat(*lead, KEY ". End", NULL);
