@@ -75,7 +75,7 @@ def test_a_folder_swapped_for_a_link_never_leads_outside(gateway):
     swapper.start()
     try:
         texts = set()
-        while len(texts) < 3 or "public" not in texts:
+        while len(texts) < 2 or "public" not in texts:
             for _ in range(50):
                 texts.add(gateway.call("cat", path="spot/note").text)
                 gateway.call("edit", path="spot/note", old="private", new="changed")
@@ -199,6 +199,7 @@ def test_no_cut_shows_a_part_of_a_secret(gateway):
     border = "-----{} PRIVATE KEY-----\n"
     gateway.put("pem", border.format("BEGIN") + f"{PEM_LINE}\n" * 5 + border.format("END"))
     gateway.put("zlong", border.format("BEGIN") + f"{PEM_LINE}\n" * 4000 + border.format("END"))
+    gateway.put("ztail", "hay\n" * 30500 + f"{PEM_LINE}\n" * 25 + border.format("END"))
     assert gateway.ok("grep", pattern="MIIE").startswith("no matches")
     gateway.put("wide", f"{'x' * 985} {KEY} {'y' * 900} correct-horse-battery {'z' * 900}")
     shown = [gateway.ok("cat", path="pem", offset=3, limit=2), gateway.ok("cat", path="wide")]

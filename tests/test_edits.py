@@ -72,6 +72,8 @@ REFUSALS = [
     ("x = Foo\n", "x = foo", "y", "not in the file"),
     ("0\ndef f(a):\n  return a\n1\n", "def f(b):\n  return b", "y", "2-3:\ndef f(a):\n  return a"),
     ("zero\nreturn total\n", "2: return total", "y", "nearest line, 2:\nreturn total"),
+    ("some\xa0text\n", "some text", "y", "no-break spaces"),
+    ("", "a", "y", "fill it with write"),
     ("hello\n", "quite unrelated", "y", "cat the file"),
     ("limit = 20\n", "limit = 10", "limit = 20", "already at line 1"),
     ("import a\nimport b\n", "import a", "import a\nimport b", "already there"),

@@ -92,7 +92,7 @@ void document_mask(Document *document, const Masker *masker)
 	document->text = span_of_string(document->masked);
 }
 
-/* The body of a private key is known by the line above it; every other mask by its own line. */
+/* The body of a private key is known by the lines around it; every other mask by its own line. */
 bool document_masks_by_line(Span text)
 {
 	/* Leaping to a rare letter is several times as fast as memmem(). */

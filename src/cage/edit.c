@@ -46,8 +46,8 @@ static bool report_miss(const Work *work, const char *problem, GError **error)
 	if (!hint)
 		return error_set(error, ERR_NOT_FOUND, "%s; cat the file and copy 'old' exactly",
 				 problem);
-	return error_set(error, ERR_NOT_FOUND, "%s; copy it exactly from the nearest %s", problem,
-			 hint);
+	return error_set(error, ERR_NOT_FOUND, "%s%s; copy it exactly from the nearest %s", problem,
+			 strstr(hint, "\u00a0") ? " (mind the no-break spaces, U+00A0)" : "", hint);
 }
 
 static bool replace(Work *work, Span old, Span new, gssize *growth, GError **error)
@@ -167,6 +167,10 @@ GBytes *edit_apply(const Document *document, const Masker *masker, const Edit *e
 		      splicer };
 	const char *first = span_find(work.text, work.old);
 
+	if (span_length(work.text) == 0) {
+		error_set(error, ERR_INVALID, "the file is empty; fill it with write");
+		return NULL;
+	}
 	if (old->len == 0) {
 		error_set(error, ERR_INVALID,
 			  "'old' is empty; to add text, put a line next to the place in both 'old' "

@@ -5,6 +5,7 @@
 #include "cage/document.h"
 
 #define PIECE_BYTES (120 << 10) /* stays in the cache, and below what malloc() maps afresh */
+#define AHEAD_BYTES (8 << 10)	/* left to the next piece: a key may be known by its end alone */
 #define SNIFF_BYTES 1024
 #define LINE_BYTES 200
 #define LEAD_BYTES 60 /* of a long line, shown before the match */
@@ -128,12 +129,13 @@ static Step read_piece(Scan *scan, int fd, off_t offset, Piece *piece, GError **
 	*bytes = (Span){ scan->buffer, scan->buffer + got };
 	if (!is_utf16(*bytes) && memchr(bytes->start, '\0', MIN(got, SNIFF_BYTES)))
 		return STEP_BINARY;
-	if (got < PIECE_BYTES)
+	if (offset == 0 && got < PIECE_BYTES)
 		return STEP_ON;
-	bytes->end = span_line_at(*bytes, bytes->end).start;
-	return span_length(*bytes) == 0 || is_utf16(*bytes) || !document_masks_by_line(*bytes)
-		       ? STEP_NEEDS_WHOLE
-		       : STEP_ON;
+	if (is_utf16(*bytes) || !document_masks_by_line(*bytes))
+		return STEP_NEEDS_WHOLE;
+	if (got == PIECE_BYTES)
+		bytes->end = span_line_at(*bytes, bytes->end - AHEAD_BYTES).start;
+	return got > 0 && span_length(*bytes) == 0 ? STEP_NEEDS_WHOLE : STEP_ON;
 }
 
 static Step scan_pieces(Scan *scan, const char *path, GError **error)
