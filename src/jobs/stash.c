@@ -417,14 +417,16 @@ static bool compare(const Config *config, const Cage *cage, const Stash *stash, 
 	g_auto(CageFile) file = { 0 };
 	StashChange *change;
 	struct stat status;
-	bool exists = lstat(entry->path, &status) == 0;
+	bool exists = lstat(entry->path, &status) == 0 && S_ISREG(status.st_mode);
 
 	if (exists && stamp_equal(stamp_of(&status), row->stamp) &&
 	    (!row->racy || row->offset == UNSAVED))
 		return true;
 	saved = read_saved(stash, row);
-	if (exists && S_ISREG(status.st_mode))
-		cage_read(cage, entry->path, &file, NULL);
+	/* Without both contents, a new link or mode alone does not count as a change. */
+	if (exists && !(cage_read(cage, entry->path, &file, NULL) && saved) &&
+	    status.st_size == row->stamp.size && nanoseconds(status.st_mtim) == row->stamp.mtime)
+		return true;
 	if (saved && file.bytes && g_bytes_equal(saved, file.bytes))
 		return true;
 	change = g_new(StashChange, 1);

@@ -19,6 +19,6 @@ char *stash_take(const Config *config, const Cage *cage, GCancellable *cancel, G
 
 /*
  * What changed or vanished since: an array of StashChange that frees its elements. `new_hash` is ""
- * for what cannot be read any more: a file grown too large, or a link or folder in its place.
+ * for a file that cannot be read any more, and NULL also when a link or folder has taken its place.
  */
 GPtrArray *stash_compare(const Config *config, const Cage *cage, const char *token, GError **error);

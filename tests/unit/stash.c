@@ -50,8 +50,8 @@ static void test_changes(Yard *yard, const void *unused)
 	token = take(yard);
 	expect_changes(yard, token, "");
 	outside(yard, "printf new | tee built changed empty fresh > .env; rm gone; touch touched;"
-		      "ln -sf touched linked");
-	expect_changes(yard, token, "changed:old>new empty:>new gone:old>- linked:old>? ");
+		      "ln -sf touched linked; ln .gitignore alias");
+	expect_changes(yard, token, "changed:old>new empty:>new gone:old>- linked:old>- ");
 	outside(yard,
 		"! grep -rq hidden-value ../state && test -z \"$(find ../state -perm /077)\"");
 }

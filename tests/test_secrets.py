@@ -1,0 +1,159 @@
+"""`geselle secret`, and the places that a secret must never reach."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import termios
+
+import pytest
+
+from support.gateway import BINARY, Result
+from support.model import calls, says
+
+VALUE = "made-up-" + "v4lue"
+KEY = "ghp" + "_" + "aB3d" * 9
+
+
+def secrets_file(gateway):
+    return gateway.config_file.with_name("secrets.json")
+
+
+def stored(gateway):
+    return json.loads(secrets_file(gateway).read_text())
+
+
+def test_set_generate_list_remove(gateway):
+    runs = [
+        gateway.cli("secret", "set", "TOKEN", input=VALUE),
+        gateway.cli("secret", "generate", "PASSWORD"),
+        gateway.cli("secret", "list"),
+    ]
+    values = stored(gateway)
+    assert [run.returncode for run in runs] == [0, 0, 0]
+    assert runs[2].stdout == "PASSWORD\nTOKEN\n"
+    assert values["TOKEN"] == VALUE
+    assert len(values["PASSWORD"]) == 40
+    assert not any(value in run.stdout + run.stderr for value in values.values() for run in runs)
+    assert secrets_file(gateway).stat().st_mode & 0o777 == 0o600
+
+    assert "would be lost" in gateway.cli("secret", "generate", "TOKEN").stderr
+    assert gateway.cli("secret", "remove", "PASSWORD").returncode == 0
+    assert gateway.cli("secret", "remove", "PASSWORD").returncode == 1
+    assert stored(gateway) == {"TOKEN": VALUE}
+
+
+@pytest.mark.parametrize("form", ["{}\n", "{}\r\n", "\ufeff{}\r\n"])
+def test_a_piped_value_loses_its_wrapping(gateway, form):
+    gateway.cli("secret", "set", "TOKEN", input=form.format(VALUE))
+    assert stored(gateway) == {"TOKEN": VALUE}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "given", "complaint"),
+    [
+        (["set", "TOKEN", VALUE], "", "never an argument"),
+        (["set", f"TOKEN={VALUE}"], "", "like a variable's"),
+        (["set", "TOKEN"], "short", "at least 6"),
+        (["set", "TOKEN"], "abc\ndef\nghi", "at least 6"),
+        (["set", "TOKEN"], VALUE + "\0", "not UTF-8"),
+        pytest.param(["set", "TOKEN"], "x" * 65537, "longer than", id="long"),
+        (["show", "TOKEN"], "", "usage"),
+    ],
+)
+def test_bad_input_is_refused_and_not_repeated(gateway, arguments, given, complaint):
+    run = gateway.cli("secret", *arguments, input=given)
+    assert run.returncode != 0
+    assert complaint in run.stderr
+    assert VALUE not in run.stderr
+    assert not secrets_file(gateway).exists()
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_the_prompt_has_no_echo_and_gives_it_back(gateway, interrupted):
+    keyboard, terminal = pty.openpty()
+    command = [BINARY, "secret", "set", "TOKEN"]
+    with subprocess.Popen(command, env=gateway.env, stdin=terminal, stderr=terminal) as process:
+        assert b"Value of TOKEN" in os.read(keyboard, 100)
+        assert not termios.tcgetattr(terminal)[3] & termios.ECHO
+        if interrupted:
+            process.send_signal(signal.SIGINT)
+        else:
+            os.write(keyboard, f"{VALUE}\n".encode())
+    assert termios.tcgetattr(terminal)[3] & termios.ECHO
+    assert not secrets_file(gateway).exists() if interrupted else stored(gateway)["TOKEN"] == VALUE
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_writers_at_once_lose_nothing(gateway):
+    names = [f"S{number}" for number in range(6)]
+    runs = [subprocess.Popen([BINARY, "secret", "generate", n], env=gateway.env) for n in names]
+    assert [run.wait() for run in runs] == [0] * 6
+    assert list(stored(gateway)) == names
+
+
+def test_a_file_that_is_open_to_others_or_broken_is_left_alone(gateway):
+    gateway.set_secrets(TOKEN=VALUE)
+    secrets_file(gateway).chmod(0o644)
+    assert "chmod 600" in gateway.cli("secret", "list").stderr
+    secrets_file(gateway).chmod(0o600)
+    broken = f'{{"TOKEN": {VALUE}}}'
+    secrets_file(gateway).write_text(broken)
+    run = gateway.cli("secret", "generate", "OTHER")
+    assert "secrets.json" in run.stderr
+    assert VALUE not in run.stderr
+    assert secrets_file(gateway).read_text() == broken
+
+
+def test_a_running_gateway_masks_a_new_secret(gateway):
+    gateway.put("notes", VALUE)
+    assert VALUE in gateway.ok("cat", path="notes")
+    gateway.cli("secret", "set", "TOKEN", input=VALUE)
+    assert "[masked:TOKEN]" in gateway.ok("cat", path="notes")
+
+
+@pytest.mark.parametrize("source", ["file", "environment"])
+def test_a_secret_reaches_the_check_and_nothing_else(gateway, model, source):
+    if source == "file":
+        gateway.set_secrets(TOKEN=VALUE)
+    else:
+        gateway.env["TOKEN"] = VALUE
+    gateway.configure(endpoints={"terminal": {"secrets": ["TOKEN"]}})
+    settings = gateway.put("settings.ini", f"token={VALUE}\nmode=old\nkey={KEY}\n")
+    model.play(
+        calls("cat", path="settings.ini"),
+        calls("write", path="settings.ini", content="token=[masked:TOKEN]\n"),
+        calls("edit", path="settings.ini", old="mode=old", new="mode=new"),
+        then=says(f"It is {VALUE}, and {KEY}."),
+    )
+
+    line = 'echo "error: got $TOKEN"; cat settings.ini; touch "$TOKEN.key"; false'
+    order = {"task": f"Use {VALUE}.", "check": line, "files": ["settings.ini"]}
+    gateway.start()
+    result = Result(gateway.cli("call", "delegate_to_slave", json.dumps(order)).stdout, True)
+    shows = ["receipt", "answer", "diff", "log"]
+    texts = [
+        gateway.cli("call", "job_result", json.dumps({"job_id": result.job, "show": show})).stdout
+        for show in shows
+    ]
+    assert all(text.startswith("job ") for text in texts)
+    gateway.stop()
+
+    assert "error: got [masked:TOKEN]" in model.last_message(0)
+    assert settings.read_text() == f"token={VALUE}\nmode=new\nkey={KEY}\n"
+    places = {"results": "".join([result.text, *texts]).encode(), "log": gateway.log.encode()}
+    places["requests"] = b"".join(model.bodies)
+    places |= {file.name: file.read_bytes() for file in gateway.state.iterdir() if file.is_file()}
+    assert any(b"[masked:TOKEN]" in data for name, data in places.items() if ".db" in name)
+    for secret in VALUE, KEY:
+        assert [name for name, data in places.items() if secret.encode() in data] == []
+
+
+def test_an_endpoint_without_the_right_gets_no_secret(gateway, model):
+    gateway.set_secrets(TOKEN=VALUE)
+    model.play(says("Finished."))
+    gateway.start()
+    order = json.dumps({"task": "Look.", "check": 'test -z "$TOKEN"'})
+    assert gateway.cli("call", "delegate_to_slave", order).returncode == 0
