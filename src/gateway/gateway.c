@@ -8,11 +8,6 @@
 #include "knowledge/library.h"
 #include "tools/catalog.h"
 
-#pragma weak queue_open
-#pragma weak queue_is_idle
-#pragma weak queue_stop
-#pragma weak queue_free
-
 /* The kernel dates files by a clock that may tick only this often. */
 #define FILE_CLOCK_MICROSECONDS 10000
 
@@ -116,8 +111,6 @@ bool gateway_start(Gateway *gateway, GError **error)
 	log_line("geselle " GESELLE_VERSION ": %u tools from %u modules", g_strv_length(tools),
 		 toolbox_count_modules(gateway->toolbox));
 	gateway->services.library = library_new(gateway->config->state_dir);
-	if (!queue_open)
-		return true;
 	gateway->services.queue =
 		queue_open(gateway->config, gateway->toolbox, &gateway->services, error);
 	return gateway->services.queue;
@@ -125,7 +118,7 @@ bool gateway_start(Gateway *gateway, GError **error)
 
 bool gateway_is_idle(Gateway *gateway)
 {
-	return !queue_is_idle || queue_is_idle(gateway->services.queue);
+	return queue_is_idle(gateway->services.queue);
 }
 
 void gateway_stop(Gateway *gateway, bool finish_rounds)
