@@ -106,7 +106,7 @@ def test_cap_spares_the_first_prompt_then_cuts_the_stream_and_refuses_more(model
         text = direct.open(request).read().decode()
         with pytest.raises(urllib.error.HTTPError, match="400"):
             direct.open(request)
-    assert "two" in text and "three" not in text and "time is spent" in text
+    assert "two" in text and "three" not in text and "budget is spent" in text
     assert account.seconds == 11 and len(model.requests) == 1
 
 

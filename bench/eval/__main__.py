@@ -13,7 +13,7 @@ from typing import Any
 from scripts.localmodel import cache, models, server
 
 from . import report
-from .arms import ARMS, Setting, Solver
+from .arms import ARMS, USUAL_ARMS, Setting, Solver
 from .meter import Account, Meter, metering
 from .report import Result
 from .task import Task, write_tree
@@ -24,9 +24,10 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.eval", description=__doc__)
     add = parser.add_argument
     add("--half", choices=HALVES, default="report", help="default: report")
-    add("--arms", nargs="+", choices=ARMS, default=list(ARMS), help="default: all")
+    add("--arms", nargs="+", choices=ARMS, default=USUAL_ARMS, help="default: all but pasted")
     add("--tasks", nargs="+", default=["*"], metavar="GLOB", help="such as 'fix-*'")
     add("--cap", type=float, default=30, metavar="SECONDS", help="model time a task; default: 30")
+    add("--cap-tokens", type=int, default=4096, metavar="N", help="generated a task; default: 4096")
     add("--repeats", type=int, default=1, help="runs of each task, with seeds from 1")
     add("--out", type=Path, default=Path("build/eval"), help="default: build/eval")
     add("--url", help="a running llama-server with a slot for each arm")
@@ -60,7 +61,7 @@ def record_conditions(options: argparse.Namespace, url: str) -> None:
     if slots < len(options.arms):
         raise cache.SetupError(f"each arm needs a slot; use --parallel {len(options.arms)}")
     now = {"model": model, "llama.cpp": props.get("build_info"), "cap": options.cap}
-    now["config"] = options.config
+    now |= {"cap_tokens": options.cap_tokens, "config": options.config}
     file = options.out / "conditions.json"
     if file.exists() and json.loads(file.read_text()) != now:
         raise cache.SetupError(f"'{file}' names other conditions; choose another folder with --out")
@@ -111,7 +112,7 @@ def run(options: argparse.Namespace, pending: list[tuple[Task, str, int]]) -> No
         solvers = {arm: enter(ARMS[arm](setting)) for arm in options.arms}
         for task, arm, seed in pending:
             # A slot of its own gives each arm the cache it would have alone on the server.
-            account = Account(options.arms.index(arm), seed, options.cap)
+            account = Account(options.arms.index(arm), seed, options.cap, options.cap_tokens)
             file = result_file(options.out, task, arm, seed)
             attempt(task, arm, solvers[arm], meter, account, file)
 

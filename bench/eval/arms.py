@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +50,7 @@ def geselle(setting: Setting) -> Iterator[Solver]:
             receipt = gateway.run("call", "delegate_to_slave", arguments, cwd=workspace).stdout
             if not receipt.startswith("job "):
                 raise cache.SetupError(f"Geselle refused '{task.name}': {receipt}")
-            return Outcome(arguments, receipt, receipt.partition("\nanswer:")[2])
+            return Outcome(json.dumps(task.arguments()), receipt, receipt.partition("\nanswer:")[2])
 
         yield solve
 
@@ -63,6 +63,19 @@ def plain_loop(setting: Setting) -> Iterator[Solver]:
         return Outcome(json.dumps(task.arguments()), answer, answer)
 
     yield solve
+
+
+@contextlib.contextmanager
+def pasted_loop(setting: Setting) -> Iterator[Solver]:
+    """The plain loop under a master that reads the files itself and pastes them into the task."""
+    with plain_loop(setting) as solve_plainly:
+
+        def solve(task: Task, workspace: Path) -> Outcome:
+            pasted = "".join(f"{name}:\n```\n{task.tree[name]}```\n\n" for name in task.files)
+            outcome = solve_plainly(replace(task, text=pasted + task.text, files=()), workspace)
+            return replace(outcome, read=pasted + outcome.read)
+
+        yield solve
 
 
 @contextlib.contextmanager
@@ -86,4 +99,5 @@ def forge(setting: Setting) -> Iterator[Solver]:
     yield solve
 
 
-ARMS = {"geselle": geselle, "plain": plain_loop, "forge": forge}
+ARMS = {"geselle": geselle, "plain": plain_loop, "forge": forge, "pasted": pasted_loop}
+USUAL_ARMS = ["geselle", "plain", "forge"]

@@ -6,6 +6,7 @@ the cap cuts short is paid for too. A caller that did not ask for a stream gets 
 
 import contextlib
 import json
+import math
 import threading
 import urllib.error
 import urllib.request
@@ -16,7 +17,7 @@ from typing import Any
 
 from scripts.localmodel.server import direct
 
-SPENT = {"code": 400, "type": "invalid_request_error", "message": "the task's model time is spent"}
+SPENT = {"code": 400, "type": "invalid_request_error", "message": "the task's budget is spent"}
 
 
 @dataclass
@@ -60,6 +61,7 @@ class Account:
     slot: int
     seed: int
     cap_seconds: float
+    cap_tokens: float = math.inf
     rounds: list[Round] = field(default_factory=list)
 
     def total(self, timing: str) -> float:
@@ -74,7 +76,8 @@ class Account:
         # The first prompt counts as a cost but not against the cap, or a task would fail for
         # happening to be the one that fills the cache.
         first = self.rounds[0].timings.get("prompt_ms", 0) / 1000 if self.rounds else 0
-        return self.seconds - first >= self.cap_seconds
+        late = self.seconds - first >= self.cap_seconds
+        return late or self.total("predicted_n") >= self.cap_tokens
 
 
 class Meter(ThreadingHTTPServer):

@@ -46,9 +46,9 @@ class Task:
         """The same information as text, for the arms that take nothing else."""
         lines = [self.text]
         if self.files:
-            lines.append(f"Files: {', '.join(self.files)}")
+            lines.append(f"Read these files first: {', '.join(self.files)}")
         if self.check:
-            lines.append(f"`{self.check}` must pass; the check tool runs it.")
+            lines.append(f"When you have made the change, `{self.check}` must pass.")
         return "\n".join(lines)
 
     def is_solved(self, workspace: Path, answer: str) -> bool:

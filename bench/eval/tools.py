@@ -100,7 +100,7 @@ class Tools:
         return f"edited {path}"
 
     def check(self) -> str:
-        """Run the task's check command."""
+        """Run the command that must pass."""
         if not self.command:
             return "this task has no check"
         status, output = sandbox.run(["sh", "-c", self.command], self.workspace)

@@ -2,7 +2,6 @@
 
 import contextlib
 import fcntl
-import os
 import signal
 import socket
 import subprocess
@@ -76,7 +75,6 @@ def serve(name: str | None, log: Path, slots: int = 1) -> Iterator[str]:
         "--ctx-size": CONTEXT_TOKENS * slots,
         "--cache-ram": 0,  # a slot remembers its own last prompt and nothing else
         "--temp": model.temperature,
-        "--threads": min(len(os.sched_getaffinity(0)), 8),
     }
     if model.template:
         options["--chat-template-file"] = model.template
