@@ -55,3 +55,6 @@ foreach(folder tests/unit bench)
 		add_dependencies(${group}-programs ${group}-${name})
 	endforeach()
 endforeach()
+
+add_library(kill-at MODULE EXCLUDE_FROM_ALL tests/support/kill_at.c)
+add_dependencies(unit-programs kill-at)

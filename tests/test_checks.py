@@ -1,0 +1,105 @@
+"""Only the check's exit status decides, and the receipt says what was measured."""
+
+import pytest
+
+from support.model import calls, says
+
+CHECK = "cat value; grep -qx good value"
+
+
+def sets(old, new):
+    return calls("edit", path="value", old=old, new=new)
+
+
+@pytest.fixture(autouse=True)
+def value(gateway):
+    return gateway.put("value", "bad\n")
+
+
+def test_a_fix_costs_one_call_and_a_short_receipt(gateway, model):
+    model.play(sets("bad", "good"), says("Fixed it. " * 200))
+    result = gateway.delegate(check=CHECK)
+    assert model.last_message(0).endswith("Now it fails:\nbad")
+    assert result.text.splitlines()[1] == f"check: `{CHECK}` failed before, passes now"
+    assert "\n-bad\n+good\n" in result.text and "warning" not in result.text
+    assert len(result.text) < 800
+
+
+def test_a_failure_goes_back_for_repair(gateway, model):
+    model.play(sets("bad", "worse"), says("Done."), sets("worse", "good"), says("Done."))
+    assert gateway.delegate(check=CHECK).state == "done"
+    assert "fails:\nworse" in model.last_message(2)
+
+
+def test_three_repairs_and_no_more(gateway, model):
+    names = ["bad", "poor", "weak", "sorry", "dire"]
+    for old, new in zip(names, names[1:], strict=False):
+        model.play(sets(old, new), says("All tests pass."))
+    result = gateway.delegate(check=CHECK)
+    assert (result.state, len(model.requests)) == ("failed (check_failed)", 8)
+    assert "failure: dire" in result.text and "older" not in result.text
+    assert "edits remain on disk" in result.text
+
+
+def test_a_repair_that_changes_nothing_ends_it_sooner(gateway, model):
+    model.play(then=says("Looks fine."))
+    result = gateway.delegate(check=CHECK)
+    assert (result.state, len(model.requests)) == ("failed (check_failed)", 2)
+    assert "this failure is older than the job" in result.text
+
+
+def test_a_check_that_the_job_broke(gateway, model):
+    model.play(sets("bad", "good"), then=says("OK"))
+    result = gateway.delegate(check="grep -qx bad value | cat")
+    assert result.state == "failed (check_failed)"
+    assert "passed before, fails now" in result.text and "older" not in result.text
+
+
+def test_stop_on_pass_saves_the_closing_round(gateway, model):
+    model.play(sets("bad", "worse"), sets("worse", "good"))
+    assert gateway.delegate(check=CHECK, stop_on_pass=True).state == "done"
+    assert len(model.requests) == 2 and "The check fails:\nworse" in model.last_message()
+
+
+def test_stop_on_pass_needs_a_failing_start(gateway, model):
+    model.play(sets("bad", "good"), says("OK"))
+    assert gateway.delegate(check="true", stop_on_pass=True).text.endswith("answer: OK")
+
+
+@pytest.mark.parametrize(
+    ("path", "check"),
+    [
+        ("tests/cart.c", "grep -q yes tests/cart.c"),
+        ("cart_test.go", "grep -q yes cart_test.go"),
+        ("verify.sh", "sh ./verify.sh"),
+        ("Makefile", "make -v >/dev/null && grep -q yes Makefile"),
+    ],
+)
+def test_stop_on_pass_does_not_trust_a_changed_test(gateway, model, path, check):
+    gateway.put(path, "false\n")
+    model.play(calls("edit", path=path, old="false", new="echo yes"), says("OK"))
+    result = gateway.delegate(check=check, stop_on_pass=True)
+    assert result.text.endswith("answer: OK") and f"warning: {path}" in result.text
+
+
+def test_a_stopped_job_still_reports_its_check(gateway, model):
+    model.play(sets("bad", "good"), then=calls("ls"))
+    result = gateway.delegate(check=CHECK)
+    assert result.state == "failed (stalled)" and "failed before, passes now" in result.text
+
+
+def test_damage_is_pointed_out(gateway, model):
+    gateway.put("big.py", "".join(f"line{n}\n" for n in range(40)))
+    model.play(calls("write", path="big.py", content="line0\n"))
+    model.play(calls("write", path="new.py", content="# ... rest of the code\n"), says("OK"))
+    text = gateway.delegate(files=["big.py"]).text
+    assert "warning: big.py was mostly deleted: 1 of 40 lines are left" in text
+    assert "warning: new.py has a new placeholder" in text
+
+
+def test_a_long_diff_is_fetched_apart(gateway, model):
+    model.play(calls("write", path="f", content="".join(f"row {n}\n" for n in range(200))))
+    model.play(says("OK"))
+    result = gateway.delegate()
+    assert "f +200 -0" in result.text and "row 7" not in result.text
+    assert "+row 199\n" in gateway.ok("job_result", job_id=result.job, show="diff")

@@ -1,0 +1,166 @@
+"""Each guard warns the model, then ends the job with a receipt that keeps the work."""
+
+import itertools
+import threading
+
+import pytest
+
+from support.model import Stream, calls, calls_all, delta, says, thinks
+
+EMPTY = Stream([delta("stop")])
+
+
+def each(make):
+    """A different reply for every request."""
+    numbers = itertools.count()
+    return lambda request: make(next(numbers))
+
+
+def warned(model):
+    """The requests, counted from 1, that told the model of its last round."""
+    texts = [model.last_message(i) for i in range(len(model.requests))]
+    return [i + 1 for i, text in enumerate(texts) if "last round" in text]
+
+
+def test_the_same_call_with_the_same_result(gateway, model):
+    model.play(then=calls("ls"))
+    result = gateway.delegate()
+    assert (result.state, result.is_error, len(model.requests)) == ("failed (stalled)", True, 4)
+    assert "repeated" not in model.last_message(1) and "repeated" in model.last_message(2)
+    assert warned(model) == [4]
+    assert result.text.splitlines()[-2] == "no edits on disk"
+    assert result.text.splitlines()[-1].startswith("next: ")
+
+
+def test_a_cycle_of_calls(gateway, model):
+    model.play(then=each(lambda n: calls("grep", pattern="AB"[n % 2])))
+    assert gateway.delegate().state == "failed (stalled)"
+    assert len(model.requests) == 5
+
+
+def test_edits_that_take_each_other_back(gateway, model):
+    gateway.put("f", "A\n")
+    model.play(then=each(lambda n: calls("edit", path="f", old="AB"[n % 2], new="BA"[n % 2])))
+    assert gateway.delegate().state == "failed (stalled)"
+    assert len(model.requests) == 5
+
+
+def test_reading_again_after_a_change_is_no_repeat(gateway, model):
+    for n in range(5):
+        model.play(calls("write", path=f"d/{n}", content="x"), calls("rechnen", expression="1"))
+    model.play(says("OK"))
+    assert gateway.delegate().state == "done"
+    assert not any("repeated" in model.last_message(i) for i in range(11))
+
+
+def test_bare_calls(gateway, model):
+    model.play(then=each(lambda n: calls("grep", pattern=f"p{n}")))
+    assert gateway.delegate().state == "failed (tool_only)"
+    assert (len(model.requests), warned(model)) == (12, [12])
+
+
+def test_calls_with_words_or_changes_are_not_bare(gateway, model):
+    model.play(*[calls("grep", pattern=f"p{n}", text="Looking.") for n in range(13)])
+    model.play(*[calls("write", path=f"f{n}", content="x") for n in range(13)], says("OK"))
+    assert gateway.delegate().state == "done"
+
+
+def test_reasoning_alone(gateway, model):
+    model.play(calls("write", path="kept", content="x"), then=thinks("Hmm."))
+    result = gateway.delegate()
+    assert result.state == "failed (reasoning_only)"
+    assert (len(model.requests), warned(model)) == (7, [7])
+    assert "kept +1 -0" in result.text and "edits remain on disk" in result.text
+
+
+def test_rounds(gateway, model):
+    gateway.configure(limits={"max_rounds": 3})
+    model.play(then=each(lambda n: calls("write", path=f"f{n}", content="x")))
+    assert gateway.delegate().state == "failed (round_limit)"
+    assert (len(model.requests), warned(model)) == (3, [3])
+
+
+def test_calls_in_all(gateway, model):
+    gateway.configure(slaves={"coder": {"max_calls": 2}})
+    model.play(calls_all(*[("write", {"path": name, "content": "x"}) for name in "abc"]))
+    model.play(then=calls("ls"))
+    assert gateway.delegate().state == "failed (budget)"
+    assert sorted(file.name for file in gateway.root.iterdir()) == ["a", "b"]
+    assert (len(model.requests), warned(model)) == (2, [2])
+
+
+def test_calls_of_one_tool(gateway, model):
+    gateway.configure(slaves={"coder": {"max_calls_per_tool": 2}})
+    model.play(calls("grep", pattern="a"), calls("grep", pattern="b"), calls("ls"))
+    model.play(calls("grep", pattern="c"))
+    assert gateway.delegate().state == "failed (budget)"
+    assert "last call of grep" in model.last_message(2) and len(model.requests) == 4
+
+
+def test_a_round_that_is_producing_may_outlast_the_time(gateway, model):
+    write = calls("write", path="late", content="whole")
+    model.play(Stream([delta(content="Writing"), 1.3, *write.chunks]))
+    assert gateway.delegate(timeout=1).state == "failed (timeout)"
+    assert (gateway.root / "late").read_text() == "whole"
+
+
+def test_a_silent_round_may_not(gateway, model):
+    model.play(says("never").after(threading.Event()))
+    assert gateway.delegate(timeout=1).state == "failed (timeout)"
+    assert model.hung_up.wait(10)
+
+
+def test_the_model_hears_that_time_is_short(gateway, model):
+    model.play(calls("ls").after(2.1), says("OK"))
+    assert gateway.delegate(timeout=6).state == "done"
+    assert "Time is nearly up" in model.last_message()
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (EMPTY, "empty"),
+        (Stream([delta(content="The answer is"), delta("length")]), "truncated"),
+        (says("<tool_call>\n[write ???]\n</tool_call>"), "stalled"),
+        (calls("write", path="f"), "stalled"),
+    ],
+)
+def test_the_third_bad_round_in_a_row_ends_the_job(gateway, model, reply, reason):
+    model.play(reply, reply, calls("ls"), then=reply)
+    result = gateway.delegate()
+    assert result.state == f"failed ({reason})" and "answer:" not in result.text
+    assert (len(model.requests), warned(model)) == (6, [3, 6])
+
+
+@pytest.mark.parametrize(
+    "words", ["I'll create hello.txt now.", "I have updated the file.", "Ich habe a.txt erstellt."]
+)
+def test_words_without_deeds_are_pushed_back_once(gateway, model, words):
+    model.play(then=says(words))
+    result = gateway.delegate()
+    assert result.state == "done" and len(model.requests) == 2
+    assert "Make the call now" in model.last_message()
+    assert ("claims a change" in result.text) != words.startswith("I'll")
+
+
+@pytest.mark.parametrize(
+    "words", ["OK", "It is 4. Let me know if you need more.", "I have not changed any file."]
+)
+def test_plain_answers_are_not(gateway, model, words):
+    model.play(says(words))
+    assert gateway.delegate().text.endswith(f"answer: {words}")
+
+
+def test_a_model_that_cannot_choose_names_its_tool_and_that_is_remembered(gateway, model):
+    gateway.put("f", "old\n")
+    model.play(EMPTY, says("`cat`"), calls("cat", path="f"), says("edit"))
+    model.play(calls("edit", path="f", old="old", new="new"), says("OK"))
+    assert gateway.delegate("first").state == "done"
+    assert [model.offered(i) for i in range(1, 6)] == [[], ["cat"], ["cat"], ["edit"], ["edit"]]
+    assert (gateway.root / "f").read_text() == "new\n"
+
+    gateway.stop()
+    model.play(says("OK"))
+    gateway.delegate("Create the file hello.txt")
+    assert len(model.offered()) == 3 and "write" in model.offered()
+    assert "reply with only its name" in model.last_message()

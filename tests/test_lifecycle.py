@@ -1,0 +1,154 @@
+"""Queueing, chaining, continuing and steering jobs."""
+
+import os
+import sqlite3
+import threading
+from contextlib import closing
+
+from support.gateway import until
+from support.model import Stream, calls, delta, says
+
+
+def control(gateway, job, action, **more):
+    return gateway.call("job_control", job_id=job, action=action, **more)
+
+
+def state(gateway, job):
+    return gateway.call("job_result", job_id=job, wait_seconds=0).state
+
+
+def tasks(model):
+    return [request["messages"][1]["content"] for request in model.requests]
+
+
+def hold(gateway, model):
+    """A running job that ends when the returned event is set."""
+    go = threading.Event()
+    model.play(says("held").after(go))
+    job = gateway.delegate("hold", background=True).job
+    until(lambda: model.requests)
+    return job, go
+
+
+def test_the_queue_is_ordered_and_bounded(gateway, model):
+    gateway.configure(limits={"max_queued_jobs": 3})
+    _, go = hold(gateway, model)
+    a, b, c = (gateway.delegate(task, background=True).job for task in "abc")
+    assert "queue is full" in gateway.refused("delegate_to_slave", task="d", background=True)
+    control(gateway, c, "prioritize")
+    assert control(gateway, b, "cancel").state == "cancelled"
+    control(gateway, a, "amend", text="and more")
+    model.play(then=says("OK"))
+    go.set()
+    gateway.ok("job_result", job_id=a)
+    assert tasks(model) == ["hold", "c", "a\n\nand more"]
+
+
+def test_a_chain_passes_receipts_on_and_reports_as_one(gateway, model):
+    go = threading.Event()
+    model.play(calls("write", path="f", content="x\n").after(go), says("Made f."), says("Saw f."))
+    first = gateway.delegate("make", background=True).job
+    last = gateway.delegate("use", background=True, after=first, files=["f"])
+    assert last.state == "queued"
+    go.set()
+    text = gateway.ok("job_result", job_id=last.job)
+    assert text.startswith(f"job {last.job}: done") and f"earlier: job {first}: done" in text
+    assert len(model.requests[2]["messages"]) == 2
+    assert "answer: Made f." in model.last_message() and "```\nx\n```" in model.last_message()
+
+
+def test_a_failure_stops_its_dependants(gateway, model):
+    job, _ = hold(gateway, model)
+    middle = gateway.delegate("b", background=True, after=job).job
+    last = gateway.delegate("c", background=True, after=middle).job
+    control(gateway, job, "cancel")
+    result = gateway.call("job_result", job_id=last)
+    assert result.state == "failed (dependency)" and f"job {job}: cancelled" in result.text
+    assert len(model.requests) == 1 and model.hung_up.wait(10)
+
+
+def test_a_correction_continues_the_conversation(gateway, model):
+    model.play(*[calls("ls")] * 4, calls("write", path="f", content="x"), says("OK"))
+    stalled = gateway.delegate()
+    result = gateway.delegate("Just write f.", continue_job=stalled.job)
+    assert (stalled.state, result.job, result.state) == ("failed (stalled)", stalled.job, "done")
+    before, after = model.requests[3]["messages"], model.requests[4]["messages"]
+    assert after[: len(before)] == before
+    assert after[-1] == {"role": "user", "content": "Just write f."}
+
+
+def test_pausing_frees_the_slot_and_a_message_does_not_restart(gateway, model):
+    job, _ = hold(gateway, model)
+    control(gateway, job, "pause")
+    until(lambda: state(gateway, job) == "paused")
+    assert control(gateway, job, "amend", text="be brief").state == "paused"
+    model.play(says("other"), says("brief"))
+    assert gateway.delegate("other").state == "done"
+    gateway.stop()
+    assert state(gateway, job) == "paused"
+    control(gateway, job, "resume")
+    assert gateway.ok("job_result", job_id=job).endswith("answer: brief")
+    assert model.last_message().endswith("be brief")
+
+
+def test_a_pause_lets_generated_work_finish(gateway, model):
+    go = threading.Event()
+    model.play(Stream([delta(content="Half"), go, delta(content=" done"), delta("stop")]))
+    job = gateway.delegate(background=True).job
+    until(lambda: "writing" in gateway.ok("job_result", job_id=job, wait_seconds=0))
+    assert "pauses after this round" in control(gateway, job, "pause").text
+    go.set()
+    assert gateway.call("job_result", job_id=job).state == "paused"
+    control(gateway, job, "resume")
+    assert gateway.ok("job_result", job_id=job).endswith("answer: Half done")
+
+
+def test_an_amendment_during_the_last_round_is_not_lost(gateway, model):
+    job, go = hold(gateway, model)
+    control(gateway, job, "amend", text="one more thing")
+    model.play(says("both"))
+    go.set()
+    assert gateway.ok("job_result", job_id=job).endswith("answer: both")
+    assert model.last_message() == "one more thing"
+    assert "continue_job" in control(gateway, job, "amend", text="late").text
+
+
+def test_retry_asks_a_hanging_server_again(gateway, model):
+    job, _ = hold(gateway, model)
+    model.play(says("second try"))
+    control(gateway, job, "retry")
+    assert gateway.ok("job_result", job_id=job).endswith("answer: second try")
+
+
+def test_retry_after_a_stall_starts_a_fresh_conversation(gateway, model):
+    model.play(*[calls("ls")] * 4, says("OK"))
+    job = gateway.delegate("the task").job
+    control(gateway, job, "retry")
+    assert gateway.call("job_result", job_id=job).state == "done"
+    assert len(model.requests[-1]["messages"]) == 2 and model.last_message().startswith("the task")
+
+
+def test_old_jobs_and_their_undo_data_are_forgotten(gateway, model):
+    model.play(calls("write", path="old", content="old"), says("OK"))
+    model.play(calls("write", path="new", content="new"), then=says("OK"))
+    old, new = gateway.delegate("old").job, gateway.delegate("new").job
+    gateway.stop()
+    with closing(sqlite3.connect(gateway.state / "jobs.db")) as db, db:
+        db.execute("UPDATE jobs SET updated = 0 WHERE id = ?", [old])
+        db.execute("DELETE FROM sweeps")
+    for file in gateway.state.rglob("*"):
+        os.utime(file, (0, 0))
+    gateway.delegate("any")
+    gateway.stop()
+    kept = [file.read_bytes() for file in gateway.state.rglob("*") if file.is_file()]
+    assert b"new" in kept and b"old" not in kept
+    assert old not in gateway.ok("job_result")
+    assert not control(gateway, new, "undo").is_error
+
+
+def test_a_database_from_a_later_release_is_left_alone(gateway):
+    gateway.start().stop()
+    with closing(sqlite3.connect(gateway.state / "jobs.db")) as db:
+        db.execute("PRAGMA user_version = 999")
+    done = gateway.cli("serve")
+    assert done.returncode != 0 and "from a later Geselle" in done.stderr

@@ -1,0 +1,112 @@
+"""`geselle run` and `geselle jobs`, on a pseudo-terminal and in a pipe."""
+
+import os
+import re
+import select
+import subprocess
+import threading
+from contextlib import suppress
+
+import pytest
+
+from support.gateway import BINARY, until
+from support.model import calls, says
+
+
+class Terminal:
+    def __init__(self, gateway, *arguments):
+        self.fd, far = os.openpty()
+        self.screen = b""
+        self.process = subprocess.Popen(
+            ["setsid", "--ctty", BINARY, *arguments],
+            env=gateway.env | {"TERM": "xterm"},
+            cwd=gateway.root,
+            **dict.fromkeys(["stdin", "stdout", "stderr"], far),
+        )
+        os.close(far)
+
+    def expect(self, text):
+        """Waits for `text`, and returns and drops all up to it."""
+
+        def shown():
+            with suppress(OSError):
+                if select.select([self.fd], [], [], 0.05)[0]:
+                    self.screen += os.read(self.fd, 65536)
+            return text.encode() in self.screen
+
+        until(shown)
+        before, _, self.screen = self.screen.partition(text.encode())
+        return before.decode()
+
+    def type(self, keys):
+        os.write(self.fd, keys.encode())
+
+    def status(self):
+        self.process.wait(20)
+        os.close(self.fd)
+        return self.process.returncode
+
+
+@pytest.fixture(autouse=True)
+def running(gateway):
+    gateway.start()
+
+
+def test_each_write_and_command_is_asked_for(gateway, model):
+    file = gateway.put("f", "bad\n")
+    model.play(calls("edit", path="f", old="bad", new="\x1b[2Kworse"))
+    model.play(calls("edit", path="f", old="bad", new="good"), says("Fixed."), says("other"))
+    terminal = Terminal(gateway, "run", "fix it", "--check", "grep -q good f")
+    assert "run `grep -q good f`?" in terminal.expect("Allow?")
+    terminal.type("y\n")
+    diff = terminal.expect("Allow?")
+    assert "\x1b[31m-bad" in diff and "\x1b[32m+\\u001b[2Kworse" in diff
+    assert file.read_text() == "bad\n"
+    terminal.type("make it good\n")
+    terminal.expect("Allow?")
+    assert "declined this: make it good" in model.last_message()
+    terminal.type("y\n")
+    terminal.expect("Allow?")
+    assert gateway.delegate("the slot is free meanwhile").state == "done"
+    terminal.type("y\n")
+    terminal.expect("failed before, passes now")
+    assert (terminal.status(), file.read_text()) == (0, "good\n")
+
+
+def test_ctrl_c_cancels(gateway, model):
+    model.play(says("never").after(threading.Event()))
+    terminal = Terminal(gateway, "run", "--yes", "wait")
+    terminal.expect("round 1, reading the prompt")
+    until(lambda: model.requests)
+    terminal.type("\x03")
+    terminal.expect(": cancelled")
+    assert terminal.status() == 130 and model.hung_up.wait(10)
+
+
+def test_with_nobody_to_ask_nothing_is_written(gateway, model):
+    model.play(calls("write", path="f", content="x"))
+    done = gateway.cli("run", "write f", stdin=subprocess.DEVNULL)
+    assert done.returncode == 130 and "--yes" in done.stderr
+    assert not (gateway.root / "f").exists()
+
+
+def test_the_exit_status_says_how_it_ended(gateway, model):
+    model.play(says("OK"), says("No."), says("No."), then=calls("ls"))
+    assert gateway.cli("run", "-y", "a").returncode == 0
+    assert gateway.cli("run", "-y", "b", "--check", "false").returncode == 3
+    assert gateway.cli("run", "-y", "c").returncode == 1
+    assert gateway.cli("run", "-y", "d", "--type", "none").returncode == 2
+
+
+def test_jobs_lists_shows_follows_and_controls(gateway, model):
+    content = "".join(f"row {n * 7919 % 10007}\n" for n in range(2000))
+    model.play(calls("write", path="f", content=content), says("Wrote it."))
+    job = gateway.delegate("write f", background=True).job
+    followed = gateway.cli("jobs", "follow", job)
+    assert followed.returncode == 0 and "\x1b" not in followed.stdout
+    assert re.search(r"(?s)round 1: calls.*round 2: text.*answer: Wrote it\.", followed.stdout)
+    assert re.fullmatch(rf"job {job}: done, \d+s ago: write f\n", gateway.cli("jobs").stdout)
+    diff = gateway.cli("jobs", "diff", job).stdout
+    assert diff.endswith("".join(f"+{line}" for line in content.splitlines(keepends=True)))
+    assert gateway.cli("jobs", "undo", job).returncode == 0 and not (gateway.root / "f").exists()
+    assert gateway.cli("jobs", "show", "nothing").returncode == 1

@@ -1,0 +1,77 @@
+"""Undo takes back one job's changes, and nobody else's."""
+
+from support.model import calls, calls_all, says
+
+LINES = "".join(f"line {n}\n" for n in range(20))
+
+
+def undo(gateway, job, **more):
+    return gateway.call("job_control", job_id=job, action="undo", **more)
+
+
+def test_exact_bytes_come_back_after_a_restart(gateway, model):
+    original = b"\xef\xbb\xbfone\r\ntwo\r\n"
+    file = gateway.put("f", original)
+    file.chmod(0o750)
+    model.play(calls("edit", path="f", old="one", new="1"), calls("edit", path="f", old="1", new="I"))
+    model.play(calls("write", path="new/deep/g", content="x"), says("OK"))
+    job = gateway.delegate().job
+    gateway.stop()
+    assert "\nundone" in undo(gateway, job).text
+    assert (file.read_bytes(), file.stat().st_mode & 0o777) == (original, 0o750)
+    assert [entry.name for entry in gateway.root.iterdir()] == ["f"]
+    assert "no edits to undo" in undo(gateway, job).text
+
+
+def test_edits_by_others_survive(gateway, model):
+    file = gateway.put("f", LINES)
+
+    def meanwhile(request):
+        file.write_text(file.read_text().replace("line 10\n", "during\n"))
+        return calls("edit", path="f", old="line 5\n", new="five\n")
+
+    model.play(calls("edit", path="f", old="line 0\n", new="zero\n"), meanwhile, says("OK"))
+    result = gateway.delegate()
+    assert "f +2 -2" in result.text
+    file.write_text(file.read_text() + "later\n")
+    assert not undo(gateway, result.job).is_error
+    assert file.read_text() == LINES.replace("line 10\n", "during\n") + "later\n"
+
+
+def test_a_conflict_touches_nothing_and_names_the_file(gateway, model):
+    files = [gateway.put(name, "old\n") for name in ("calm", "torn")]
+    edits = [("edit", {"path": file.name, "old": "old", "new": "job"}) for file in files]
+    model.play(calls_all(*edits), says("OK"))
+    job = gateway.delegate().job
+    files[1].write_text("mine\n")
+    result = undo(gateway, job)
+    assert result.is_error and "'torn'" in result.text
+    assert [file.read_text() for file in files] == ["job\n", "mine\n"]
+    assert "undone in part" in undo(gateway, job, text="calm").text
+    assert [file.read_text() for file in files] == ["old\n", "mine\n"]
+
+
+def test_a_job_does_not_overwrite_what_changed_since_it_read(gateway, model):
+    file = gateway.put("f", "first\n")
+
+    def meanwhile(request):
+        file.write_text("mine\n")
+        return calls("write", path="f", content="job\n")
+
+    model.play(calls("cat", path="f"), meanwhile, says("OK"))
+    gateway.delegate()
+    assert file.read_text() == "mine\n" and model.last_message().startswith("error: ")
+
+
+def test_what_a_command_wrecked_is_listed_apart_and_restored_when_named(gateway, model):
+    gone, spoilt = gateway.put("data/gone", "precious\n"), gateway.put("spoilt", "fine\n")
+    gone.chmod(0o700)
+    model.play(calls("write", path="armed", content="x"), says("OK"))
+    result = gateway.delegate(check="test ! -e armed || { rm -r data; echo junk > spoilt; }")
+    assert "(undo restores those named): data/gone deleted, spoilt +1 -1" in result.text
+    undo(gateway, result.job)
+    assert not gone.exists() and not (gateway.root / "armed").exists()
+    assert "no change to 'other'" in undo(gateway, result.job, text="other").text
+    undo(gateway, result.job, text="data, spoilt")
+    assert (gone.read_text(), spoilt.read_text()) == ("precious\n", "fine\n")
+    assert gone.stat().st_mode & 0o777 == 0o700
