@@ -17,7 +17,7 @@ def value(gateway):
 
 
 def test_a_fix_costs_one_call_and_a_short_receipt(gateway, model):
-    model.play(sets("bad", "good"), says("Fixed it. " * 200))
+    model.play(sets("bad", "good"), says(" ".join(f"Remark {n}." for n in range(200))))
     result = gateway.delegate(check=CHECK)
     assert model.last_message(0).endswith("Now it fails:\nbad")
     assert result.text.splitlines()[1] == f"check: `{CHECK}` failed before, passes now"

@@ -38,7 +38,9 @@ def test_each_request_extends_the_last_byte_for_byte(gateway, model):
 def test_files_come_with_the_first_message_and_count_as_seen(gateway, model):
     gateway.put("a.txt", "all of a\n")
     gateway.put("b.txt", "one\ntwo\nthree\nfour\n")
-    model.play(calls("write", path="a.txt", content="new"), calls("write", path="b.txt", content=""))
+    model.play(
+        calls("write", path="a.txt", content="new"), calls("write", path="b.txt", content="")
+    )
     model.play(says("OK"))
     gateway.delegate(files=["a.txt", "b.txt:2-3"])
     first = model.last_message(0)

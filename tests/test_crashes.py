@@ -97,7 +97,9 @@ def on_small_disk(gateway, folder):
     """Starts the gateway with 2 MB at `folder`, and returns that folder as it sees it."""
     folder.mkdir(exist_ok=True)
     mount = f'mount -t tmpfs -o size=2m,mode=700 none {folder} && exec "$@"'
-    gateway.start(wrapper=["unshare", "--map-current-user", "--keep-caps", "-m", "sh", "-c", mount, "-"])
+    gateway.start(
+        wrapper=["unshare", "--map-current-user", "--keep-caps", "-m", "sh", "-c", mount, "-"]
+    )
     return Path(f"/proc/{gateway.process.pid}/root{folder}")
 
 

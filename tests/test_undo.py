@@ -13,7 +13,9 @@ def test_exact_bytes_come_back_after_a_restart(gateway, model):
     original = b"\xef\xbb\xbfone\r\ntwo\r\n"
     file = gateway.put("f", original)
     file.chmod(0o750)
-    model.play(calls("edit", path="f", old="one", new="1"), calls("edit", path="f", old="1", new="I"))
+    model.play(
+        calls("edit", path="f", old="one", new="1"), calls("edit", path="f", old="1", new="I")
+    )
     model.play(calls("write", path="new/deep/g", content="x"), says("OK"))
     job = gateway.delegate().job
     gateway.stop()

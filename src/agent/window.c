@@ -71,9 +71,18 @@ static double factor(const Agent *agent)
 	return agent->state->token_factor > 0 ? agent->state->token_factor : 1.1;
 }
 
+static double count_bytes(const char *text)
+{
+	return length_of(text);
+}
+
+/* New text may be unlike what the server last counted, so the higher of two estimates holds. */
 static double used(const Agent *agent)
 {
-	return estimate(agent) * factor(agent);
+	double per_token = agent->state->token_factor > 0 ? agent->profile->bytes_per_token : 0;
+	double by_kind = estimate(agent) * factor(agent);
+
+	return per_token > 0 ? MAX(by_kind, sum_texts(agent, count_bytes) / per_token) : by_kind;
 }
 
 static int size(const Agent *agent)
@@ -83,11 +92,6 @@ static int size(const Agent *agent)
 	if (told && learnt)
 		return MIN(told, learnt);
 	return told || learnt ? told + learnt : ASSUMED_CONTEXT;
-}
-
-static double count_bytes(const char *text)
-{
-	return length_of(text);
 }
 
 void window_calibrate(Agent *agent, int prompt_tokens)
@@ -227,7 +231,7 @@ int window_make_room(Agent *agent)
 	} else if (freed >= window * BIG_STEP) {
 		condense(agent);
 	}
-	left = window - 1.05 * used(agent) - 2 * MESSAGE_TOKENS;
+	left = window - 1.1 * used(agent) - 2 * MESSAGE_TOKENS;
 	return left < MIN_REPLY_TOKENS ? 0 : left;
 }
 

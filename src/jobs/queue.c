@@ -72,6 +72,7 @@ bool queue_start(Queue *queue, Job *taken, const char *amendment, GError **error
 
 	if (!worker)
 		return false;
+	deliveries_forget(queue->deliveries, job->id);
 	if (!store_transact(queue->store, admit, &(Admission){ job, amendment }, error)) {
 		ticket_remove(worker->ticket);
 		return false;
@@ -136,6 +137,7 @@ Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *servic
 	g_mutex_init(&queue->desk);
 	queue->store = g_steal_pointer(&store);
 	queue->board = board_new();
+	queue->deliveries = deliveries_new(queue->store);
 	queue->toolbox = toolbox_ref(toolbox);
 	queue->services = services;
 	queue->workers = g_thread_pool_new(worker_run, NULL, -1, FALSE, NULL);
@@ -159,6 +161,7 @@ void queue_free(Queue *queue)
 {
 	g_thread_pool_free(queue->workers, FALSE, TRUE);
 	toolbox_unref(queue->toolbox);
+	deliveries_free(queue->deliveries);
 	board_free(queue->board);
 	store_free(queue->store);
 	g_mutex_clear(&queue->desk);

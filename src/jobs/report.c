@@ -68,10 +68,7 @@ static void mark_delivered(const Call *call, const Job *job)
 	/* A job that lost its caller is resumed by the same request, whoever has looked at it. */
 	if (job_has_ended(job) && g_strcmp0(job->work.reason, "client_gone") != 0 &&
 	    !g_cancellable_is_cancelled(call->cancel))
-		store_run(call->services->queue->store, NULL,
-			  "UPDATE jobs SET delivered = 1 WHERE id = ? AND NOT delivered AND state "
-			  "= ?",
-			  "ss", job->id, job->state);
+		deliveries_note(call->services->queue->deliveries, job->id);
 }
 
 /* The jobs that this one follows, oldest first. */

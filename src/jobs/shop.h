@@ -2,12 +2,14 @@
 #pragma once
 
 #include "jobs/board.h"
+#include "jobs/delivery.h"
 #include "jobs/job.h"
 #include "jobs/queue.h"
 
 struct Queue {
 	Store *store;
 	Board *board;
+	Deliveries *deliveries;
 	Toolbox *toolbox; /* under any configuration: each job rebuilds it under its own */
 	const Services *services;
 

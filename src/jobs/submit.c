@@ -173,11 +173,11 @@ static bool find_twin(const Call *call, const char *print, bool handed_out, char
 	g_autofree char *found = store_value(
 		queue->store,
 		"SELECT id FROM jobs WHERE fingerprint = ? AND (state IN ('queued', 'running') OR"
-		" (NOT delivered AND updated > strftime('%s', 'now') - 86400)) ORDER BY rowid DESC",
+		" updated > strftime('%s', 'now') - 86400) ORDER BY rowid DESC LIMIT 1",
 		"s", print);
 	g_autoptr(Job) job = found ? queue_load(call, found, NULL) : NULL;
 
-	if (!job)
+	if (!job || deliveries_has(queue->deliveries, found))
 		return true;
 	*id = g_steal_pointer(&found);
 	if (!job_has_ended(job) || g_strcmp0(job->work.reason, "client_gone") != 0)

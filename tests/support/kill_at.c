@@ -39,4 +39,5 @@ static void pass_point(void)
 WATCH(fsync, (int fd), fd)
 WATCH(fdatasync, (int fd), fd)
 WATCH(renameat, (int from, const char *old, int to, const char *new), from, old, to, new)
-WATCH(linkat, (int from, const char *old, int to, const char *new, int flags), from, old, to, new, flags)
+WATCH(linkat, (int from, const char *old, int to, const char *new, int flags), from, old, to, new,
+      flags)

@@ -1,0 +1,75 @@
+#include "jobs/delivery.h"
+
+#define SENDING_MICROSECONDS (G_USEC_PER_SEC / 5)
+
+struct Deliveries {
+	Store *store;
+	GThreadPool *clerks;
+	GMutex lock;
+	GHashTable *open; /* ids that are noted and not yet stored */
+};
+
+static void store_later(void *data, void *shared)
+{
+	g_autofree char *id = data;
+	Deliveries *deliveries = shared;
+
+	g_usleep(SENDING_MICROSECONDS);
+	g_mutex_lock(&deliveries->lock);
+	if (g_hash_table_contains(deliveries->open, id) &&
+	    store_run(deliveries->store, NULL, "UPDATE jobs SET delivered = 1 WHERE id = ?", "s",
+		      id))
+		g_hash_table_remove(deliveries->open, id);
+	g_mutex_unlock(&deliveries->lock);
+}
+
+Deliveries *deliveries_new(Store *store)
+{
+	Deliveries *deliveries = g_new0(Deliveries, 1);
+
+	g_mutex_init(&deliveries->lock);
+	deliveries->store = store;
+	deliveries->clerks = g_thread_pool_new(store_later, deliveries, -1, FALSE, NULL);
+	deliveries->open = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	return deliveries;
+}
+
+void deliveries_free(Deliveries *deliveries)
+{
+	g_thread_pool_free(deliveries->clerks, FALSE, TRUE);
+	g_hash_table_unref(deliveries->open);
+	g_mutex_clear(&deliveries->lock);
+	g_free(deliveries);
+}
+
+static bool has(const Deliveries *deliveries, const char *id)
+{
+	g_autofree char *stored = store_value(
+		deliveries->store, "SELECT 1 FROM jobs WHERE id = ? AND delivered", "s", id);
+
+	return stored || g_hash_table_contains(deliveries->open, id);
+}
+
+void deliveries_note(Deliveries *deliveries, const char *id)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&deliveries->lock);
+
+	if (has(deliveries, id))
+		return;
+	g_hash_table_add(deliveries->open, g_strdup(id));
+	g_thread_pool_push(deliveries->clerks, g_strdup(id), NULL);
+}
+
+bool deliveries_has(Deliveries *deliveries, const char *id)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&deliveries->lock);
+
+	return has(deliveries, id);
+}
+
+void deliveries_forget(Deliveries *deliveries, const char *id)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&deliveries->lock);
+
+	g_hash_table_remove(deliveries->open, id);
+}
