@@ -103,3 +103,12 @@ def test_doctor_on_a_stopped_backend(healthy, model):
 
 def test_doctor_on_an_unusable_state_directory(healthy):
     assert "set state_dir" in broken(healthy.configure(state_dir="config.json/state"))[0]
+
+
+def test_doctor_asks_a_backend_only_for_the_models_of_its_slaves(healthy):
+    with Site() as site:
+        site.put("/v1/models", {"data": [{"id": "other"}]})
+        healthy.configure(backends={"spare": {"url": site.url + "/v1"}})
+        assert not broken(healthy.configure(slaves={"coder": {"model": "scripted"}}))
+        [line] = broken(healthy.configure(slaves={"coder": {"backend": "spare"}}))
+    assert line.startswith("backend spare for coder: ")

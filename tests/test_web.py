@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
+from support.model import calls, says
 from support.site import Site
 
 KEY = "fake key/" + "0123456789"
@@ -147,6 +148,13 @@ def test_from_the_command_line(gateway, site):
     gateway.start()
     done = gateway.cli("call", "web_fetch", json.dumps({"url": site.put("/", "<h1>Hello")}))
     assert (done.returncode, done.stdout) == (0, "# Hello\n")
+
+
+def test_a_slave_reads_a_page(gateway, site, model):
+    model.play(calls("fetch", link=site.put("/", "<h1>Hello")), says("It greets."))
+    assert gateway.delegate(slave_type="researcher").state == "done"
+    assert model.offered(0) == ["web_fetch"]
+    assert "# Hello" in model.last_message()
 
 
 def search(gateway, query="anything"):

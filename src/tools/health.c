@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/http.h"
 #include "cage/command.h"
+#include "jobs/models.h"
 #include "model/backend.h"
 #include "web/search.h"
 #include "web/url.h"
@@ -100,11 +101,11 @@ static void plan_probe(GPtrArray *probes, guint first, const Config *config,
 		strv_add(&probe->slaves, slave->name);
 }
 
-static bool may_use(const SlaveConfig *slave, const BackendConfig *backend)
+static bool may_use(const Config *config, const SlaveConfig *slave, const BackendConfig *backend)
 {
-	if (slave->backend)
-		return g_str_equal(slave->backend, backend->name);
-	return !slave->backends || strv_has((Strings)slave->backends, backend->name);
+	g_autoptr(GPtrArray) usable = models_list_backends(config, slave);
+
+	return !backend->url || g_ptr_array_find(usable, backend, NULL);
 }
 
 static void plan_backend(GPtrArray *probes, const Config *config, const BackendConfig *backend)
@@ -112,7 +113,7 @@ static void plan_backend(GPtrArray *probes, const Config *config, const BackendC
 	guint first = probes->len;
 
 	for (guint i = 0; i < config->slaves->len; i++) {
-		if (may_use(config->slaves->pdata[i], backend))
+		if (may_use(config, config->slaves->pdata[i], backend))
 			plan_probe(probes, first, config, backend, config->slaves->pdata[i]);
 	}
 	if (probes->len == first)
