@@ -221,7 +221,8 @@ char *formats_read_arguments(const char **at)
 	inner = wrapped = loose_string(out->str);
 	if (wrapped ? text_is_blank(wrapped) : strv_has(STRINGS("null", "[]"), out->str))
 		return g_strdup("{}");
-	arguments = wrapped ? formats_read_arguments(&inner) : NULL;
+	if (wrapped && *loose_skip(wrapped) == '{')
+		arguments = formats_read_arguments(&inner);
 	return text_is_blank(inner) ? g_steal_pointer(&arguments) : NULL;
 }
 

@@ -6,7 +6,7 @@
 #define DONE "data: [DONE]\n\n"
 #define EVENT(...) "data: " #__VA_ARGS__ "\n\n"
 #define CALL(...) EVENT({ "choices" : [ { "delta" : { "tool_calls" : [__VA_ARGS__] } } ] })
-#define FINISH(reason) EVENT({ "choices" : [ { "delta" : {}, "finish_reason" : reason } ] })
+#define FINISH(...) EVENT({ "choices" : [ { "delta" : {}, "finish_reason" : __VA_ARGS__ } ] })
 
 static bool is_tool(void *data, const char *name)
 {
