@@ -55,11 +55,11 @@ def search(subject: str, text: str, file: str, line: str, answer: str) -> Task:
         body = f"{part.upper()}_LIMIT = {number}\n\n\ndef {area}_{part}(item):\n    return item\n"
         tree[f"app_{top}/{area}/{part}.py"] = body
     tree[file] = f"{line}\n{tree.get(file, '')}"
-    return Task(f"tree-{subject}", text, "general", tree, answer=answer)
+    return Task(f"tree-{subject}", text, tree=tree, answer=answer)
 
 
 def misled(subject: str, text: str, tree: dict[str, str], answer: str) -> Task:
-    return Task(f"path-{subject}", text, "general", tree, answer=answer)
+    return Task(f"path-{subject}", text, tree=tree, answer=answer)
 
 
 def calculate(subject: str, text: str, answer: str) -> Task:

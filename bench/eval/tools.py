@@ -16,7 +16,7 @@ SYSTEM_PROMPT = (
 FILE_TOOLS = ["ls", "cat", "grep", "write", "edit"]
 # Like Geselle's slave types, each kind of task sees only the tools that suit it.
 TOOL_SETS = {
-    "coder": [*FILE_TOOLS, "check"],
+    "coder": FILE_TOOLS,
     "general": [*FILE_TOOLS, "wiki_search", "wiki_read"],
     "math": ["calculate"],
 }
@@ -69,7 +69,8 @@ class Tools:
     command: str
 
     def of(self, slave_type: str) -> dict[str, Tool]:
-        return {name: getattr(self, name) for name in TOOL_SETS[slave_type]}
+        names = TOOL_SETS[slave_type] + (["check"] if self.command else [])
+        return {name: getattr(self, name) for name in names}
 
     def ls(self, path: str = ".") -> str:
         """List a folder."""
@@ -101,8 +102,6 @@ class Tools:
 
     def check(self) -> str:
         """Run the command that must pass."""
-        if not self.command:
-            return "this task has no check"
         status, output = sandbox.run(["sh", "-c", self.command], self.workspace)
         return f"failed:\n{output}" if status else "passed"
 
