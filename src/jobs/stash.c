@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/log.h"
 #include "store/blobs.h"
 
 #define KEY_LENGTH 16
@@ -254,10 +255,14 @@ static bool fill_pack(const Config *config, const Cage *cage, Stash *stash, cons
 			return error_set(error, ERR_CANCELLED, "cancelled while saving files");
 		well = save(stash, cage, entry, old, g_hash_table_lookup(earlier, entry->path));
 	}
-	return (well && flush(stash) &&
-		(stash->pack_size == start || fdatasync(stash->pack) == 0)) ||
-	       error_set_errno(error, "cannot save the files in '%s' before the command",
-			       config->state_dir);
+	if (well && flush(stash) && (stash->pack_size == start || fdatasync(stash->pack) == 0))
+		return true;
+	error_set_errno(error, "cannot save the files in '%s' before the command",
+			config->state_dir);
+	/* On a full disk, the database needs the room more. */
+	if (stash->pack >= 0 && ftruncate(stash->pack, start) < 0)
+		log_line("cannot shorten a pack of saved files: %s", g_strerror(errno));
+	return false;
 }
 
 static GBytes *print_list(const Stash *stash)
