@@ -27,7 +27,6 @@ struct Index {
 typedef struct {
 	Index *index;
 	const Scope *scope;
-	const char *folder; /* that is being walked */
 	gint64 deadline;
 	guint read;
 	GError *error;
@@ -206,10 +205,21 @@ static bool keep_pace(Survey *survey)
 
 		client->progress(client->data, news);
 	}
+	if (g_cancellable_is_cancelled(survey->scope->call->cancel))
+		return error_set(&survey->error, ERR_CANCELLED, "cancelled");
 	if (g_get_monotonic_time() < survey->deadline)
 		return true;
 	return error_set(&survey->error, ERR_LIMIT,
 			 "still indexing, %u files so far; call again to go on", done);
+}
+
+static const char *folder_of(const Scope *scope, const char *path)
+{
+	strv_foreach(folder, scope->folders) {
+		if (path_is_within(path, *folder))
+			return *folder;
+	}
+	return NULL;
 }
 
 static bool meet(void *data, const char *path, const struct stat *status)
@@ -217,14 +227,15 @@ static bool meet(void *data, const char *path, const struct stat *status)
 	Survey *survey = data;
 	Index *index = survey->index;
 	Entry *entry = g_hash_table_lookup(index->entries, path);
+	const char *folder = folder_of(survey->scope, path);
 
-	if ((entry && entry->round == index->round) ||
-	    !survey->scope->genre->accepts(path_beneath(path, survey->folder)))
+	if (!folder || (entry && entry->round == index->round) ||
+	    !survey->scope->genre->accepts(path_beneath(path, folder)))
 		return true;
 	if (index->current->len == INDEX_MAX_FILES)
 		return error_set(&survey->error, ERR_LIMIT,
 				 "'%s' has more than %d files; name a folder within it",
-				 survey->folder, INDEX_MAX_FILES);
+				 folder, INDEX_MAX_FILES);
 	if (!entry || !entry->stamp || entry->stamp != stamp_of(status)) {
 		if (!keep_pace(survey) || (entry && !forget(survey, entry)))
 			return false;
@@ -237,90 +248,73 @@ static bool meet(void *data, const char *path, const struct stat *status)
 	return !survey->error;
 }
 
-static bool walk_folder(Survey *survey)
+static bool walk(Survey *survey)
 {
 	const Scope *scope = survey->scope;
 	g_autoptr(GError) problem = NULL;
 
-	if (!cage_walk(scope->cage, survey->folder, scope->call->cancel, meet, survey, &problem) &&
-	    !survey->error)
-		survey->error = g_steal_pointer(&problem);
-	return !survey->error;
-}
-
-static bool is_in_scope(const Scope *scope, const char *path)
-{
-	strv_foreach(folder, scope->folders) {
-		if (path_is_within(path, *folder))
-			return true;
+	if (survey->index->watch) {
+		watch_walk(survey->index->watch, scope->cage, scope->folders, meet, survey);
+		return !survey->error;
 	}
-	/* A watched index has one scope only, so the rest is from folders that it once had. */
-	return scope->genre->watched;
-}
-
-static bool walk_all(Survey *survey)
-{
-	Index *index = survey->index;
-	const Scope *scope = survey->scope;
-	g_autoptr(GList) known = NULL;
-
-	g_clear_pointer(&index->current, g_ptr_array_unref);
-	index->current = g_ptr_array_new();
-	index->round++;
-	if (index->watch)
-		watch_arm(index->watch, scope->cage, scope->folders);
 	strv_foreach(folder, scope->folders) {
-		survey->folder = *folder;
-		if (!walk_folder(survey))
-			return false;
-	}
-	known = g_hash_table_get_values(index->entries);
-	for (GList *item = known; item; item = item->next) {
-		Entry *entry = item->data;
-
-		if (entry->round != index->round && is_in_scope(scope, entry->path) &&
-		    !forget(survey, entry))
+		cage_walk(scope->cage, *folder, scope->call->cancel, meet, survey, &problem);
+		if (!survey->error)
+			survey->error = g_steal_pointer(&problem);
+		if (survey->error)
 			return false;
 	}
 	return true;
 }
 
-/* Renews one touched file. Returns false if it takes a walk, which alone knows what is ignored. */
-static bool renew(Survey *survey, const char *path)
+static void renew_all(Survey *survey)
 {
 	Index *index = survey->index;
-	Entry *entry = g_hash_table_lookup(index->entries, path);
-	g_autofree char *real = NULL;
-	struct stat status;
+	g_autoptr(GList) known = NULL;
 
-	if (!survey->scope->genre->accepts(strrchr(path, '/') + 1))
-		return true;
-	real = cage_resolve(survey->scope->cage, path, &status, NULL);
-	if (!entry)
-		return !real;
-	g_ptr_array_remove_fast(index->current, entry);
-	if (!forget(survey, entry))
-		return false;
-	if (g_strcmp0(real, path) == 0 && S_ISREG(status.st_mode) &&
-	    (entry = learn(survey, path, &status)))
-		g_ptr_array_add(index->current, entry);
-	return !survey->error;
+	g_clear_pointer(&index->current, g_ptr_array_unref);
+	index->current = g_ptr_array_new();
+	index->round++;
+	if (!walk(survey))
+		return;
+	known = g_hash_table_get_values(index->entries);
+	for (GList *item = known; item && !survey->error; item = item->next) {
+		Entry *entry = item->data;
+
+		/* A watched index has one scope only; what lies outside is from a former one. */
+		if (entry->round != index->round &&
+		    (index->watch || folder_of(survey->scope, entry->path)))
+			forget(survey, entry);
+	}
 }
 
+static void renew_file(Survey *survey, const char *path)
+{
+	Entry *entry = g_hash_table_lookup(survey->index->entries, path);
+	struct stat status;
+	g_autofree char *real = cage_resolve(survey->scope->cage, path, &status, NULL);
+
+	if (entry) {
+		g_ptr_array_remove_fast(survey->index->current, entry);
+		forget(survey, entry);
+	}
+	if (!survey->error && g_strcmp0(real, path) == 0 && S_ISREG(status.st_mode))
+		meet(survey, path, &status);
+}
+
+/* Returns false, having done nothing, unless the watch knows all that changed. */
 static bool renew_touched(Survey *survey)
 {
 	Index *index = survey->index;
-	g_autoptr(GHashTable) touched = index->watch ? watch_drain(index->watch) : NULL;
+	g_autoptr(GHashTable) touched = index->watch ? watch_drain(index->watch, survey->scope->folders) : NULL;
 	GHashTableIter iter;
 	void *path;
 
 	if (!touched || !index->current)
 		return false;
 	g_hash_table_iter_init(&iter, touched);
-	while (g_hash_table_iter_next(&iter, &path, NULL)) {
-		if (!renew(survey, path))
-			return false;
-	}
+	while (!survey->error && g_hash_table_iter_next(&iter, &path, NULL))
+		renew_file(survey, path);
 	return true;
 }
 
@@ -333,8 +327,8 @@ static bool update(Index *index, const Scope *scope, GError **error)
 
 	if (!stored(index, load(index, scope, error)))
 		return false;
-	if (!renew_touched(&survey) && !survey.error)
-		walk_all(&survey);
+	if (!renew_touched(&survey))
+		renew_all(&survey);
 	/* What an interrupted walk has read is kept, too. */
 	if (!index->broken)
 		stored(index, postings_commit(index->postings, survey.error ? NULL : &survey.error));

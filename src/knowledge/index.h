@@ -16,10 +16,10 @@
 typedef struct {
 	const char *name;
 	guint fact_count;
-	bool watched; /* whether to trust inotify, in place of a walk for each call */
+	bool watched; /* kept up by watch.h; else each call walks the tree as Git sees it */
 	Thesaurus thesaurus;
 
-	/* `path` is relative to the folder that is searched. */
+	/* `path` is relative to the first folder of the scope that holds it. */
 	bool (*accepts)(const char *path);
 	/*
 	 * Appends to the zones other than the body, which holds the text, and returns the facts.

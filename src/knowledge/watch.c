@@ -1,6 +1,5 @@
 #include "knowledge/watch.h"
 
-#include <dirent.h>
 #include <linux/magic.h>
 #include <stdalign.h>
 #include <sys/inotify.h>
@@ -11,15 +10,21 @@
 #define FILE_EVENTS (IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE)
 #define ALL_EVENTS (FILE_EVENTS | IN_DELETE_SELF | IN_MOVE_SELF | IN_ONLYDIR | IN_DONT_FOLLOW)
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+#define MAX_DEPTH 100
 
 struct Watch {
 	int fd;
 	bool complete;
 	GHashTable *folders; /* watch descriptor to path */
-	GStrv tops;	     /* as given */
-	guint64 identity;    /* of those */
+	guint64 identity;    /* of the topmost ones */
 };
+
+typedef struct {
+	Watch *watch;
+	const Cage *cage;
+	CageVisit visit;
+	void *data;
+} Walk;
 
 Watch *watch_new(void)
 {
@@ -34,7 +39,6 @@ void watch_free(Watch *watch)
 {
 	fd_close(&watch->fd);
 	g_hash_table_unref(watch->folders);
-	g_strfreev(watch->tops);
 	g_free(watch);
 }
 
@@ -53,7 +57,7 @@ static guint64 identify(Strings folders)
 }
 
 /* Network shares, FUSE, and the Windows drives of WSL2 report only this kernel's own changes. */
-static bool is_shared(DIR *folder)
+static bool is_shared(const char *folder)
 {
 	static const guint32 types[] = {
 		NFS_SUPER_MAGIC, V9FS_MAGIC, AFS_SUPER_MAGIC, 0xff534d42 /* CIFS */,
@@ -62,7 +66,7 @@ static bool is_shared(DIR *folder)
 	};
 	struct statfs system = { 0 };
 
-	fstatfs(dirfd(folder), &system);
+	statfs(folder, &system);
 	for (gsize i = 0; i < G_N_ELEMENTS(types); i++) {
 		if ((guint32)system.f_type == types[i])
 			return true;
@@ -70,32 +74,40 @@ static bool is_shared(DIR *folder)
 	return false;
 }
 
-/* Returns false if changes beneath `path` could go unseen. */
-static bool add_tree(Watch *watch, const Cage *cage, const char *path)
+static void add_folder(Watch *watch, const char *path)
 {
-	g_autoptr(DIR) folder = NULL;
-	int descriptor;
+	int descriptor = inotify_add_watch(watch->fd, path, ALL_EVENTS);
 
-	if (cage_judge(cage, path) == ACCESS_NONE)
-		return true;
-	descriptor = inotify_add_watch(watch->fd, path, ALL_EVENTS);
-	if (descriptor < 0)
-		return errno == ENOTDIR || errno == EACCES;
-	g_hash_table_insert(watch->folders, GINT_TO_POINTER(descriptor), g_strdup(path));
-	folder = opendir(path);
-	if (!folder || is_shared(folder))
-		return false;
-	for (struct dirent *item; (item = readdir(folder));) {
-		g_autofree char *child = NULL;
+	/* Its parent reports when a folder that is gone or closed to us changes. */
+	if (descriptor < 0 && (errno == ENOENT || errno == EACCES))
+		return;
+	if (descriptor >= 0 && !is_shared(path))
+		g_hash_table_insert(watch->folders, GINT_TO_POINTER(descriptor), g_strdup(path));
+	else /* Half a watch is of no use, and other programs need their share of the limit. */
+		fd_close(&watch->fd);
+}
 
-		if ((item->d_type != DT_DIR && item->d_type != DT_UNKNOWN) ||
-		    item->d_name[0] == '.' || g_str_equal(item->d_name, "node_modules"))
+/* Watches before it lists, so that no change falls in between. */
+static bool walk_folder(const Walk *walk, const char *path, int depth)
+{
+	g_autoptr(GArray) items = NULL;
+	bool going = true;
+
+	add_folder(walk->watch, path);
+	items = cage_list(walk->cage, path, NULL);
+	for (guint i = 0; going && items && i < items->len; i++) {
+		const CageEntry *item = &g_array_index(items, CageEntry, i);
+		g_autofree char *child = g_build_filename(path, item->name, NULL);
+
+		if (item->access == ACCESS_NONE || item->name[0] == '.' ||
+		    g_str_equal(item->name, "node_modules"))
 			continue;
-		child = g_build_filename(path, item->d_name, NULL);
-		if (!add_tree(watch, cage, child))
-			return false;
+		if (S_ISREG(item->status.st_mode))
+			going = walk->visit(walk->data, child, &item->status);
+		else if (S_ISDIR(item->status.st_mode) && depth < MAX_DEPTH)
+			going = walk_folder(walk, child, depth + 1);
 	}
-	return true;
+	return going;
 }
 
 static void drop_unless_renewed(void *descriptor, void *path, void *data)
@@ -106,21 +118,18 @@ static void drop_unless_renewed(void *descriptor, void *path, void *data)
 		inotify_rm_watch(watch->fd, GPOINTER_TO_INT(descriptor));
 }
 
-void watch_arm(Watch *watch, const Cage *cage, Strings folders)
+void watch_walk(Watch *watch, const Cage *cage, Strings folders, CageVisit visit, void *data)
 {
+	const Walk walk = { watch, cage, visit, data };
 	g_autoptr(GHashTable) earlier = watch->folders;
 
 	watch->folders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	g_strfreev(watch->tops);
-	watch->tops = g_strdupv((GStrv)folders);
 	watch->identity = identify(folders);
 	watch->complete = true;
 	strv_foreach(folder, folders)
-		watch->complete = watch->complete && add_tree(watch, cage, *folder);
+		watch->complete = watch->complete && walk_folder(&walk, *folder, 0);
 	g_hash_table_foreach(earlier, drop_unless_renewed, watch);
-	/* Half a watch is of no use, and other programs need their share of the limit. */
-	if (!watch->complete)
-		fd_close(&watch->fd);
+	watch->complete &= watch->fd >= 0;
 }
 
 /* Returns false if the event is about more than one file. */
@@ -130,7 +139,7 @@ static bool note(const Watch *watch, const struct inotify_event *event, GHashTab
 
 	if (!folder)
 		return !(event->mask & IN_Q_OVERFLOW);
-	if (!event->len || g_str_equal(event->name, ".gitignore"))
+	if (!event->len)
 		return false;
 	if (event->name[0] == '.')
 		return true;
@@ -138,11 +147,11 @@ static bool note(const Watch *watch, const struct inotify_event *event, GHashTab
 	return !(event->mask & IN_ISDIR);
 }
 
-GHashTable *watch_drain(Watch *watch)
+GHashTable *watch_drain(Watch *watch, Strings folders)
 {
 	g_autoptr(GHashTable) touched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	alignas(struct inotify_event) char buffer[8192];
-	bool known = watch->complete && identify((Strings)watch->tops) == watch->identity;
+	bool known = watch->complete && identify(folders) == watch->identity;
 
 	for (gssize length; (length = read(watch->fd, buffer, sizeof buffer)) > 0;) {
 		const struct inotify_event *event;

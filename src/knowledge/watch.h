@@ -12,14 +12,14 @@ Watch *watch_new(void);
 void watch_free(Watch *watch);
 
 /*
- * Watches the canonical `folders` and those beneath them, less hidden ones, in place of any earlier
- * ones. Call it before looking at the files.
+ * Visits the files beneath the canonical `folders`, and from now on watches those in place of any
+ * earlier ones. Skips links, hidden names and node_modules. What Git ignores is visited.
  */
-void watch_arm(Watch *watch, const Cage *cage, Strings folders);
+void watch_walk(Watch *watch, const Cage *cage, Strings folders, CageVisit visit, void *data);
 
 /*
  * The set of the files that were touched since the last call. NULL when anything may have changed:
- * the watch is not armed, a folder came or went, events were lost, the system's limit of watches
+ * no walk of these `folders` was finished, a folder came or went, events were lost, the system's limit of watches
  * was reached, or the file system is one that changes behind this kernel's back.
  */
-GHashTable *watch_drain(Watch *watch);
+GHashTable *watch_drain(Watch *watch, Strings folders);

@@ -37,8 +37,7 @@ static char *key_of_path(const char *path)
 
 static bool accepts(const char *path)
 {
-	return path[bare_length(path)] && path[0] != '.' && !strstr(path, "/.") &&
-	       !strstr(path, "node_modules/");
+	return path[bare_length(path)];
 }
 
 bool wiki_list_has(const char *list, const char *item)
