@@ -2,12 +2,17 @@
 
 import re
 import shutil
+import sqlite3
+import subprocess
+import time
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from support.gateway import until
 from support.model import calls, says
 
 
@@ -125,7 +130,7 @@ def test_front_matter_as_people_type_it(wiki):
     forms = [
         "---\ntitle: T{n}: one\naliases: [x, 'A{n}, b']\n---\n",
         '\ufeff---\r\ntitle: "T{n}: one"\r\naliases:\r\n  - x\r\n  - A{n}, b\r\n---\r\n',
-        '\n--- \nTitle : \'T{n}: one\' # why\nalias: x, "A{n}, b"\n...\n',
+        "\n--- \nTitle : 'T{n}: one' # why\nalias: x, \"A{n}, b\"\n...\n",
         '---\ntitle: >-\n  T{n}:\n  one\naliases:\n- "A{n}, b"\nother: 1\n---',
         '+++\ntitle = "T{n}: one"\naliases = [\n  "x",\n  "A{n}, b",\n]\n+++\n',
     ]
@@ -248,16 +253,33 @@ def test_a_change_shows_though_its_event_was_lost(wiki):
     assert wiki.found("alpha") == ["a.md"]
 
 
+def test_a_change_shows_though_the_watches_ran_out(wiki):
+    limit = 'echo 2 > /proc/sys/user/max_inotify_watches && exec "$@"'
+    wrapper = ["unshare", "--map-root-user", "sh", "-c", limit, "sh"]
+    if subprocess.run([*wrapper, "true"], capture_output=True).returncode:
+        pytest.skip("no user namespace in which to lower the limit")
+    wiki.put("a/b/c/d.md", "alpha")
+    wiki.gateway.start(wrapper=wrapper)
+    assert wiki.found("alpha") == ["a/b/c/d.md"]
+    wiki.put("a/b/c/d.md", "gamma")
+    assert wiki.found("gamma") == ["a/b/c/d.md"]
+
+
 def test_the_index_outlives_the_gateway_and_a_damaged_one_is_rebuilt(wiki):
     for n in range(50):
-        wiki.put(f"{n}.md", f"common word{n}x")
+        last = wiki.put(f"{n}.md", f"common word{n}x")
+    # The index does not trust the times of a file that has only just changed.
+    until(lambda: time.time() > last.stat().st_ctime + 0.1)
     assert wiki.found("word7x") == ["7.md"]
     wiki.gateway.stop()
     wiki.put("7.md", "changed meanwhile")
-    assert wiki.found("meanwhile") == ["7.md"] and wiki.found("word7x") == []
+    assert wiki.found("meanwhile") == ["7.md"] and "7.md" not in wiki.found("word7x")
+    wiki.gateway.stop()
+    [index] = (wiki.gateway.state / "indexes").iterdir()
+    with closing(sqlite3.connect(index)) as stored:
+        assert stored.execute("SELECT max(id), count(*) FROM files").fetchone() == (51, 50)
     for start in [0, 4096, 3 * 4096]:
         wiki.gateway.stop()
-        [index] = (wiki.gateway.state / "indexes").iterdir()
         sound = index.read_bytes()
         index.write_bytes(sound[:start] + b"\xff" * (len(sound) - start))
         assert wiki.found("word8x") == ["8.md"]
@@ -282,11 +304,13 @@ def test_only_articles_are_served_and_never_secrets(wiki):
         assert secret.encode() not in index.read_bytes()
 
 
-def test_other_encodings_are_named(wiki):
-    wiki.put("wide.md", "Größe".encode("utf-16"))
-    wiki.put("latin.md", "Größe zählt".encode("latin-1"))
-    assert "save it as UTF-8" in wiki.gateway.refused("wiki_lesen", article="wide")
-    assert "not saved as UTF-8" in wiki.read("latin")
+def test_other_encodings_read_alike(wiki):
+    for encoding in ["utf-16", "latin-1"]:
+        wiki.put(f"{encoding}.md", "Größe zählt".encode(encoding))
+        assert wiki.read(encoding).endswith("\nGröße zählt")
+    assert wiki.found("zaehlt") == ["latin-1.md", "utf-16.md"]
+    wiki.put("blob.md", b"a\0b")
+    assert "is binary" in wiki.gateway.refused("wiki_lesen", article="blob")
 
 
 def test_several_folders_and_one_that_is_missing(wiki):

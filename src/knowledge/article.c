@@ -130,11 +130,12 @@ static void add_inline_tags(GStrv *tags, const char *prose)
 {
 	guint count = 0;
 
-	for (const char *at = strchr(prose, '#'); at && count < MAX_TAGS; at = strchr(at + 1, '#')) {
+	for (const char *at = strchr(prose, '#'); at && count < MAX_TAGS;
+	     at = strchr(at + 1, '#')) {
 		g_autofree char *tag = NULL;
 		const char *end = at + 1;
 
-		if (at > prose && !g_ascii_isspace(at[-1]))
+		if (at > prose && !g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(at))))
 			continue;
 		while (is_tag_letter(end))
 			end = g_utf8_next_char(end);

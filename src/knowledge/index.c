@@ -1,5 +1,6 @@
 #include "knowledge/index.h"
 
+#include "cage/document.h"
 #include "knowledge/watch.h"
 
 /* Raise it whenever the same file would yield other words or facts. */
@@ -39,40 +40,27 @@ const char *path_beneath(const char *path, const char *folder)
 	return *rest ? rest + (*rest == '/') : strrchr(path, '/') + 1;
 }
 
-static void drop_carriage_returns(GString *text)
-{
-	char *to = strchr(text->str, '\r');
-
-	if (!to)
-		return;
-	for (const char *from = to; *from; from++) {
-		if (from[0] != '\r' || from[1] != '\n')
-			*to++ = *from;
-	}
-	g_string_truncate(text, to - text->str);
-}
-
-GString *scope_read(const Scope *scope, const char *path, Flaw *flaw, GError **error)
+GString *scope_read(const Scope *scope, const char *path, bool *binary, GError **error)
 {
 	g_auto(CageFile) file = { 0 };
-	g_autofree char *mended = NULL;
-	const char *bytes;
+	g_auto(Document) document = { 0 };
 	GString *text;
-	gsize length;
+	bool opened;
 
 	if (!cage_read(scope->cage, path, &file, error))
 		return NULL;
-	bytes = g_bytes_get_data(file.bytes, &length);
-	text = g_string_new(NULL);
-	if (length && !memchr(bytes, '\0', length))
-		g_string_append(text, bytes + (g_str_has_prefix(bytes, "\uFEFF") ? 3 : 0));
+	opened = document_open(&document, file.bytes);
+	if (binary)
+		*binary = !opened;
+	text = g_string_new_len(document.text.start, opened ? span_length(document.text) : 0);
 	mask_apply(scope->call->config->masker, text);
-	drop_carriage_returns(text);
-	if (!g_utf8_validate_len(text->str, text->len, NULL))
-		g_string_assign(text, mended = g_utf8_make_valid(text->str, text->len));
-	if (flaw)
-		*flaw = length > 3 && !text->len ? FLAW_BINARY : mended ? FLAW_NOT_UTF8 : FLAW_NONE;
 	return text;
+}
+
+GString *scope_read_entry(const Scope *scope, const Entry *entry)
+{
+	return entry->words[ZONE_BODY] ? scope_read(scope, entry->path, NULL, NULL)
+				       : g_string_new(NULL);
 }
 
 Index *index_new(const char *file)
@@ -234,8 +222,8 @@ static bool meet(void *data, const char *path, const struct stat *status)
 		return true;
 	if (index->current->len == INDEX_MAX_FILES)
 		return error_set(&survey->error, ERR_LIMIT,
-				 "'%s' has more than %d files; name a folder within it",
-				 folder, INDEX_MAX_FILES);
+				 "'%s' has more than %d files; name a folder within it", folder,
+				 INDEX_MAX_FILES);
 	if (!entry || !entry->stamp || entry->stamp != stamp_of(status)) {
 		if (!keep_pace(survey) || (entry && !forget(survey, entry)))
 			return false;
@@ -306,7 +294,8 @@ static void renew_file(Survey *survey, const char *path)
 static bool renew_touched(Survey *survey)
 {
 	Index *index = survey->index;
-	g_autoptr(GHashTable) touched = index->watch ? watch_drain(index->watch, survey->scope->folders) : NULL;
+	g_autoptr(GHashTable) touched =
+		index->watch ? watch_drain(index->watch, survey->scope->folders) : NULL;
 	GHashTableIter iter;
 	void *path;
 
@@ -331,7 +320,8 @@ static bool update(Index *index, const Scope *scope, GError **error)
 		renew_all(&survey);
 	/* What an interrupted walk has read is kept, too. */
 	if (!index->broken)
-		stored(index, postings_commit(index->postings, survey.error ? NULL : &survey.error));
+		stored(index,
+		       postings_commit(index->postings, survey.error ? NULL : &survey.error));
 	if (!survey.error)
 		return true;
 	g_clear_pointer(&index->current, g_ptr_array_unref);

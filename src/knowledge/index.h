@@ -53,14 +53,11 @@ const GPtrArray *index_refresh(Index *index, const Scope *scope, GError **error)
 GArray *index_search(Index *index, const Scope *scope, const char *question, Query *query,
 		     GError **error);
 
-/* Why a file's text is not all that it holds. */
-typedef enum { FLAW_NONE, FLAW_NOT_UTF8, FLAW_BINARY } Flaw;
+/* A file's text as document.h has it, masked. Empty if it is `binary`, which may be NULL. */
+GString *scope_read(const Scope *scope, const char *path, bool *binary, GError **error);
 
-/*
- * A file as indexes see it: masked, valid UTF-8, without a BOM or CRs before line ends, and empty
- * when it is binary. `flaw` may be NULL.
- */
-GString *scope_read(const Scope *scope, const char *path, Flaw *flaw, GError **error);
+/* The text that `entry` has words from: empty if it has none, NULL if the file is gone. */
+GString *scope_read_entry(const Scope *scope, const Entry *entry);
 
 /* `path` relative to `folder`, which is it or holds it. */
 const char *path_beneath(const char *path, const char *folder);

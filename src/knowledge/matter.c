@@ -1,5 +1,6 @@
 #include "knowledge/matter.h"
 
+#define MAX_BYTES 32768
 #define MAX_VALUES 200
 
 static const char *next_line(const char *at)
@@ -24,7 +25,7 @@ gsize matter_length(const char *text)
 
 	if (!is_fence(fence, "---") && !is_fence(fence, "+++"))
 		return 0;
-	for (; *line; line = next_line(line)) {
+	for (; *line && line - text < MAX_BYTES; line = next_line(line)) {
 		if (is_fence(line, fence) || is_fence(line, "..."))
 			return next_line(line) - text;
 	}

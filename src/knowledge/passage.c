@@ -156,7 +156,8 @@ GArray *passages_find(const Matcher *matcher, const char *text, guint count, Emp
 	for (guint i = 0; i < lines->len; i++) {
 		Passage passage = g_array_index(lines, Line, i).passage;
 
-		passage.score = score_line(lines, i, matcher->terms) * emphasis(text + passage.start);
+		passage.score =
+			score_line(lines, i, matcher->terms) * emphasis(text + passage.start);
 		g_array_append_val(passages, passage);
 	}
 	g_array_sort(passages, best_first);

@@ -21,9 +21,17 @@ static const char schema[] =
 	"  modified INT, facts TEXT, name_words INT, heading_words INT, body_words INT);"
 	"CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(name, heading, body,"
 	"  content = '', columnsize = 0, tokenize = \"ascii tokenchars '_'\");"
+	"INSERT INTO words (words, rank) VALUES ('automerge', 16), ('hashsize', 8000000);"
 	"COMMIT";
 
-typedef enum { ADD_FILE, ADD_WORDS, ADD_COMMIT, REMOVE_FILE, FIND, STATEMENT_COUNT } Statement;
+typedef enum {
+	ADD_FILE,
+	ADD_WORDS,
+	ADD_COMMIT,
+	REMOVE_FILE,
+	FIND,
+	STATEMENT_COUNT
+} Statement;
 
 static const char *const statements[STATEMENT_COUNT] = {
 	[ADD_FILE] = "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -263,7 +271,8 @@ bool postings_commit(Postings *postings, GError **error)
 		return true;
 	sqlite3_bind_text(insert, 1, postings->edition, -1, SQLITE_STATIC);
 	sqlite3_bind_int(insert, 2, postings->rows);
-	sqlite3_bind_text(insert, 3, known->str + postings->committed_vocabulary, -1, SQLITE_STATIC);
+	sqlite3_bind_text(insert, 3, known->str + postings->committed_vocabulary, -1,
+			  SQLITE_STATIC);
 	postings->committed_rows = postings->rows;
 	postings->committed_vocabulary = known->len;
 	if (added >= MAX(MERGE_ROWS, postings->rows / 4) &&

@@ -8,14 +8,14 @@
 /* Shorter parts turn up in too many unrelated words. */
 #define MIN_PART 4
 
-#define LIKE_DERIVED 0.7f  /* "validator" for "validate" */
-#define LIKE_SYNONYM 0.5f  /* "remove" for "delete" */
+#define LIKE_DERIVED 0.7f   /* "validator" for "validate" */
+#define LIKE_SYNONYM 0.5f   /* "remove" for "delete" */
 #define LIKE_COMPOUND 0.45f /* "datenbankserver" for "server" */
-#define LIKE_INSIDE 0.3f   /* "datenbankserver" for "bank" */
-#define LIKE_PIECE 0.3f	   /* "auth" for "authentication" */
-#define LIKE_TYPO 0.6f	   /* "mueller" for "muller" */
+#define LIKE_INSIDE 0.3f    /* "datenbankserver" for "bank" */
+#define LIKE_PIECE 0.3f	    /* "auth" for "authentication" */
+#define LIKE_TYPO 0.6f	    /* "mueller" for "muller" */
 
-#define WEIGHT_JOINED 0.5f
+#define WEIGHT_JOINED 0.3f
 
 /* The search for the variants of one word. */
 typedef struct {
@@ -46,8 +46,8 @@ static float liken(const Probe *probe, const char *word, gsize length)
 	if (!part || probe->forms_only)
 		return 0;
 	/* The root of "cache" must not find "cachou". */
-	if (part + probe->root != word + root && !memmem(word, length, probe->word, probe->length) &&
-	    probe->root <= MIN_PART)
+	if (part + probe->root != word + root &&
+	    !memmem(word, length, probe->word, probe->length) && probe->root <= MIN_PART)
 		return 0;
 	if (part == word || part + probe->root == word + root)
 		return probe->length >= MIN_PART ? LIKE_COMPOUND : LIKE_INSIDE / 2;
@@ -67,8 +67,13 @@ static void weigh(void *data, const char *word, gsize length)
 static void add_kin(Term *term, const char *word, float likeness, const Vocabulary *vocabulary)
 {
 	gsize length = strlen(word);
-	Probe probe = { term,	  word,	       length, words_root(word, length), words_stem(word, length),
-			likeness, likeness < 1 || term->weight < 1 };
+	Probe probe = { term,
+			word,
+			length,
+			words_root(word, length),
+			words_stem(word, length),
+			likeness,
+			likeness < 1 || term->weight < 1 };
 	g_autofree char *stem =
 		g_strdup_printf("%s%.*s", probe.forms_only ? "\n" : "", (int)probe.stem, word);
 

@@ -4,19 +4,21 @@
 
 #define SATURATION 1.2f
 
+/* What a term adds by being there at all, so that more of the terms beat more of one. */
+#define PRESENCE 0.2f
+
 /* What a match in a zone adds, and how far a long zone dilutes it. */
 static const struct {
 	float weight, dilution;
 } zones[ZONE_COUNT] = {
 	[ZONE_NAME] = { 0.8f, 0.4f },
-	[ZONE_HEADING] = { 0.5f, 0.5f },
-	[ZONE_BODY] = { 1, 0.6f },
+	[ZONE_HEADING] = { 0.3f, 0.5f },
+	[ZONE_BODY] = { 1, 0.75f },
 };
 
 typedef struct {
-	const Entry *entry; /* NULL for a row that takes no part */
-	float score;
-	float covered; /* how much of the query it matches, however often */
+	Hit hit;		 /* without an entry for a row that takes no part */
+	float words[ZONE_COUNT]; /* the entry's, here to spare a cache miss for each term */
 	/* For the term in hand: */
 	const Variant *likest;
 	float counts[ZONE_COUNT];
@@ -37,7 +39,7 @@ static void count(void *data, guint row, const guint counts[ZONE_COUNT])
 	Tally *tally = &ranking->tallies[row <= ranking->rows ? row : 0];
 	float share;
 
-	if (!tally->entry)
+	if (!tally->hit.entry)
 		return;
 	if (!tally->likest) {
 		tally->likest = ranking->variant;
@@ -51,15 +53,17 @@ static void count(void *data, guint row, const guint counts[ZONE_COUNT])
 /* Adds the term in hand to a file's score. */
 static void settle(const Ranking *ranking, Tally *tally)
 {
+	float sum = PRESENCE;
+
+	tally->hit.named |= tally->counts[ZONE_NAME] > 0;
 	for (int zone = 0; zone < ZONE_COUNT; zone++) {
-		float length = tally->entry->words[zone] / ranking->average[zone];
+		float length = tally->words[zone] / ranking->average[zone];
 		float half = SATURATION * (1 + zones[zone].dilution * (length - 1));
 
-		tally->score += tally->likest->worth * zones[zone].weight * tally->counts[zone] /
-				(tally->counts[zone] + half);
+		sum += zones[zone].weight * tally->counts[zone] / (tally->counts[zone] + half);
 		tally->counts[zone] = 0;
 	}
-	tally->covered += tally->likest->worth;
+	tally->hit.score += tally->likest->worth * sum;
 	tally->likest = NULL;
 }
 
@@ -104,9 +108,11 @@ GArray *rank_entries(Postings *postings, const GPtrArray *entries, Query *query,
 	for (guint i = 0; i < entries->len; i++) {
 		const Entry *entry = entries->pdata[i];
 
-		tallies[entry->row].entry = entry;
-		for (int zone = 0; zone < ZONE_COUNT; zone++)
+		tallies[entry->row].hit.entry = entry;
+		for (int zone = 0; zone < ZONE_COUNT; zone++) {
+			tallies[entry->row].words[zone] = entry->words[zone];
 			ranking.average[zone] += (float)entry->words[zone] / entries->len;
+		}
 	}
 	for (guint i = 0; i < query->count; i++) {
 		if (!score_term(&ranking, postings, &query->terms[i], error))
@@ -114,10 +120,8 @@ GArray *rank_entries(Postings *postings, const GPtrArray *entries, Query *query,
 	}
 	hits = g_array_new(FALSE, FALSE, sizeof(Hit));
 	for (const Tally *tally = tallies; tally <= tallies + ranking.rows; tally++) {
-		Hit hit = { tally->entry, tally->score + 0.2f * tally->covered };
-
-		if (hit.score > 0)
-			g_array_append_val(hits, hit);
+		if (tally->hit.score > 0)
+			g_array_append_val(hits, tally->hit);
 	}
 	return hits;
 }

@@ -7,6 +7,7 @@
 typedef struct {
 	const Entry *entry;
 	float score;
+	bool named; /* a term is in its name */
 } Hit;
 
 /*

@@ -33,12 +33,41 @@ bool vocabulary_has(const Vocabulary *vocabulary, const char *word, gsize length
 	return g_hash_table_contains(vocabulary->hashes, hash(word, length));
 }
 
+typedef char Block __attribute__((vector_size(16)));
+
+static inline Block same_as(const char *at, char letter)
+{
+	Block block;
+
+	memcpy(&block, at, sizeof block);
+	return (Block)(block == letter);
+}
+
+/* memmem() crawls with a short part, so this first rules out 16 places at a time by 3 letters. */
+static const char *seek(const char *at, const char *end, const char *part, gsize length)
+{
+	gsize middle = length / 2, last = length - 1;
+
+	for (; end - at >= (gssize)(sizeof(Block) + last); at += sizeof(Block)) {
+		Block alike = same_as(at, part[0]) & same_as(at + middle, part[middle]) &
+			      same_as(at + last, part[last]);
+		guint64 halves[2];
+
+		memcpy(halves, &alike, sizeof halves);
+		for (gsize i = 0; (halves[0] | halves[1]) && i < sizeof(Block); i++) {
+			if (memcmp(at + i, part, length) == 0)
+				return at + i;
+		}
+	}
+	return memmem(at, end - at, part, length);
+}
+
 void vocabulary_find(const Vocabulary *vocabulary, const char *part, VocabularyVisit visit,
 		     void *data)
 {
-	const char *text = vocabulary->text->str;
+	const char *text = vocabulary->text->str, *end = text + vocabulary->text->len - 1;
 
-	for (const char *at = strstr(text, part); at; at = strstr(at, part)) {
+	for (const char *at = text; (at = seek(at, end, part, strlen(part)));) {
 		const char *word = (const char *)memrchr(text, '\n', at - text + 1) + 1;
 
 		at = strchr(word, '\n');

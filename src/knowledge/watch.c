@@ -60,9 +60,10 @@ static guint64 identify(Strings folders)
 static bool is_shared(const char *folder)
 {
 	static const guint32 types[] = {
-		NFS_SUPER_MAGIC, V9FS_MAGIC, AFS_SUPER_MAGIC, 0xff534d42 /* CIFS */,
-		0xfe534d42 /* SMB2 */, 0x65735546 /* FUSE */, 0x00c36400 /* Ceph */,
-		0x786f4256 /* VirtualBox */,
+		NFS_SUPER_MAGIC,       V9FS_MAGIC,
+		AFS_SUPER_MAGIC,       0xff534d42 /* CIFS */,
+		0xfe534d42 /* SMB2 */, 0x65735546 /* FUSE */,
+		0x00c36400 /* Ceph */, 0x786f4256 /* VirtualBox */,
 	};
 	struct statfs system = { 0 };
 
@@ -149,7 +150,8 @@ static bool note(const Watch *watch, const struct inotify_event *event, GHashTab
 
 GHashTable *watch_drain(Watch *watch, Strings folders)
 {
-	g_autoptr(GHashTable) touched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) touched =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	alignas(struct inotify_event) char buffer[8192];
 	bool known = watch->complete && identify(folders) == watch->identity;
 

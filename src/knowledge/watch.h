@@ -19,7 +19,7 @@ void watch_walk(Watch *watch, const Cage *cage, Strings folders, CageVisit visit
 
 /*
  * The set of the files that were touched since the last call. NULL when anything may have changed:
- * no walk of these `folders` was finished, a folder came or went, events were lost, the system's limit of watches
- * was reached, or the file system is one that changes behind this kernel's back.
+ * no walk of these `folders` was finished, a folder came or went, events were lost, the system's
+ * limit of watches was reached, or the file system is one that changes behind this kernel's back.
  */
 GHashTable *watch_drain(Watch *watch, Strings folders);

@@ -8,7 +8,14 @@
 #define MAX_TITLE_BYTES 200
 
 /* How well a name fits an article, from worst to best. */
-typedef enum { FIT_NONE, FIT_ALIAS, FIT_TITLE, FIT_PATH_END, FIT_PATH, FIT_EXACT } Fit;
+typedef enum {
+	FIT_NONE,
+	FIT_ALIAS,
+	FIT_TITLE,
+	FIT_PATH_END,
+	FIT_PATH,
+	FIT_EXACT
+} Fit;
 
 /* The length of `path` without a Markdown extension. */
 static gsize bare_length(const char *path)

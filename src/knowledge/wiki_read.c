@@ -39,7 +39,7 @@ static void append_paths(const Wiki *wiki, const GPtrArray *entries, guint limit
 }
 
 /* Suggests articles with a similar name or, failing that, with those words in them. */
-static bool refuse_unknown(Reader *reader, const char *name, GError **error)
+static void refuse_unknown(Reader *reader, const char *name, GError **error)
 {
 	Wiki *wiki = reader->wiki;
 	g_autoptr(GArray) near = wiki_find_near(reader->articles, name, SUGGESTIONS);
@@ -51,14 +51,14 @@ static bool refuse_unknown(Reader *reader, const char *name, GError **error)
 		g_array_unref(near);
 		near = index_search(wiki->loan.index, &wiki->scope, name, &query, error);
 		if (!near)
-			return false;
+			return;
 		rank_keep_best(near, SUGGESTIONS);
 	}
 	for (guint i = 0; i < near->len; i++)
 		wiki_append_name(wiki, g_array_index(near, Hit, i).entry,
 				 g_string_append(list, i ? ", " : "did you mean: "));
-	return error_set(error, ERR_NOT_FOUND, "no article '%s'; %s", shown,
-			 list->len ? list->str : "search with wiki_suche");
+	error_set(error, ERR_NOT_FOUND, "no article '%s'; %s", shown,
+		  list->len ? list->str : "search with wiki_suche");
 }
 
 /* Takes "[[Name#Heading|label]]" apart. Returns the name, and the heading if there is one. */
@@ -75,10 +75,12 @@ static char *unwrap_link(const char *link, char **heading)
 }
 
 /* Finds the article and appends its head. `heading` gets the one that the name has in it. */
-static bool choose(Reader *reader, const char *name, char **heading, GString *out, GError **error)
+static const Entry *choose(Reader *reader, const char *name, char **heading, GString *out,
+			   GError **error)
 {
 	Wiki *wiki = reader->wiki;
 	g_autofree char *bare = NULL;
+	const Entry *entry;
 	guint tied;
 	g_autoptr(GPtrArray) found = wiki_find(wiki, reader->articles, name, &tied);
 
@@ -87,36 +89,34 @@ static bool choose(Reader *reader, const char *name, char **heading, GString *ou
 		g_ptr_array_unref(found);
 		found = wiki_find(wiki, reader->articles, bare, &tied);
 	}
-	if (!found->len)
-		return refuse_unknown(reader, bare, error);
+	if (!found->len) {
+		refuse_unknown(reader, bare, error);
+		return NULL;
+	}
 	if (tied > 1) {
 		append_paths(wiki, found, 20, out);
-		return error_set(error, ERR_INVALID,
-				 "several articles are called '%s'; ask for one of: %s", name,
-				 out->str);
+		error_set(error, ERR_INVALID,
+			  "several articles are called '%s'; ask for one of: %s", name, out->str);
+		return NULL;
 	}
-	reader->entry = g_ptr_array_remove_index(found, 0);
-	wiki_append_name(wiki, reader->entry, g_string_append(out, "article: "));
+	entry = g_ptr_array_remove_index(found, 0);
+	wiki_append_name(wiki, entry, g_string_append(out, "article: "));
 	if (found->len)
 		append_paths(wiki, found, SUGGESTIONS, g_string_append(out, "\nalso so called: "));
-	return true;
+	return entry;
 }
 
-static bool load(Reader *reader, GString *out, GError **error)
+static bool load(Reader *reader, GError **error)
 {
-	const char *path = wiki_path(reader->wiki, reader->entry);
-	Flaw flaw;
+	bool binary;
 
-	reader->text = scope_read(&reader->wiki->scope, reader->entry->path, &flaw, error);
+	reader->text = scope_read(&reader->wiki->scope, reader->entry->path, &binary, error);
 	if (!reader->text)
 		return false;
-	if (flaw == FLAW_BINARY)
-		return error_set(error, ERR_INVALID,
-				 "'%s' is UTF-16 or binary; its owner must save it as UTF-8", path);
-	if (flaw == FLAW_NOT_UTF8)
-		g_string_append(out, "\nwarning: not saved as UTF-8, so some letters are lost");
 	article_parse(&reader->article, reader->text->str);
-	return true;
+	return !binary ||
+	       error_set(error, ERR_INVALID, "'%s' is binary (it has NUL bytes); work without it",
+			 wiki_path(reader->wiki, reader->entry));
 }
 
 /* Where a heading's name does not lead to it, the outline gives its bytes as "@START-END". */
@@ -263,8 +263,8 @@ bool wiki_read(Wiki *wiki, const char *name, const char *section, GString *out, 
 	g_autofree char *linked = NULL;
 
 	reader.articles = index_refresh(wiki->loan.index, &wiki->scope, error);
-	if (!reader.articles || !choose(&reader, name, &linked, page, error) ||
-	    !load(&reader, page, error))
+	reader.entry = reader.articles ? choose(&reader, name, &linked, page, error) : NULL;
+	if (!reader.entry || !load(&reader, error))
 		return false;
 	/* A link may also point at a block, or at a heading that is gone. */
 	if (!section && linked && find_heading(reader.article.headings, linked))

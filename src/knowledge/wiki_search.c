@@ -31,7 +31,7 @@ static char *find_snippet(const Matcher *matcher, const char *text)
 
 static void append_hit(Wiki *wiki, const Matcher *matcher, const Entry *article, GString *out)
 {
-	g_autoptr(GString) text = scope_read(&wiki->scope, article->path, NULL, NULL);
+	g_autoptr(GString) text = scope_read_entry(&wiki->scope, article);
 	g_autofree char *snippet = text ? find_snippet(matcher, text->str) : NULL;
 
 	wiki_append_name(wiki, article, g_string_append_c(out, '\n'));
@@ -47,7 +47,7 @@ static void favour_names(GArray *hits, const char *words)
 	for (guint i = 0; i < hits->len; i++) {
 		Hit *hit = &g_array_index(hits, Hit, i);
 
-		if (wiki_list_has(hit->entry->facts[FACT_NAMES], key))
+		if (hit->named && wiki_list_has(hit->entry->facts[FACT_NAMES], key))
 			hit->score *= 4;
 	}
 }

@@ -7,7 +7,12 @@
 /* The most bytes that one character folds to. */
 #define FOLD_MAX ((gsize)G_UNICHAR_MAX_DECOMPOSITION_LENGTH * 4)
 
-typedef enum { LETTER_NONE, LETTER_JOINER, LETTER_LOWER, LETTER_UPPER } Letter;
+typedef enum {
+	LETTER_NONE,
+	LETTER_JOINER,
+	LETTER_LOWER,
+	LETTER_UPPER
+} Letter;
 
 /* A name of one or more parts, as far as it has been read. */
 typedef struct {
@@ -139,17 +144,38 @@ typedef struct {
 #define ENDING(text, keep) { text, sizeof(text) - 1, keep }
 
 static const Ending inflections[] = {
-	ENDING("ings", 4), ENDING("ying", 3), ENDING("ing", 3), ENDING("ies", 3),
-	ENDING("ied", 3),  ENDING("ed", 3),   ENDING("es", 3),	ENDING("en", 5),
-	ENDING("ys", 3),   ENDING("s", 3),    ENDING("e", 3),	ENDING("y", 3),
+	ENDING("ings", 4),
+	ENDING("ying", 3),
+	ENDING("ing", 3),
+	ENDING("ies", 3),
+	ENDING("ied", 3),
+	ENDING("ed", 3),
+	ENDING("es", 3),
+	ENDING("en", 5),
+	ENDING("ys", 3),
+	ENDING("s", 3),
+	ENDING("e", 3),
+	ENDING("y", 3),
 	{ 0 },
 };
 
 static const Ending derivations[] = {
-	ENDING("icat", 5), ENDING("ement", 4), ENDING("ment", 5), ENDING("ion", 4),
-	ENDING("ung", 4),  ENDING("er", 4),    ENDING("ern", 4),  ENDING("or", 5),
-	ENDING("at", 5),   ENDING("iz", 4),    ENDING("is", 5),	  ENDING("abl", 4),
-	ENDING("anc", 5),  ENDING("enc", 5),   ENDING("ent", 5),  ENDING("al", 5),
+	ENDING("icat", 5),
+	ENDING("ement", 4),
+	ENDING("ment", 5),
+	ENDING("ion", 4),
+	ENDING("ung", 4),
+	ENDING("er", 4),
+	ENDING("ern", 4),
+	ENDING("or", 5),
+	ENDING("at", 5),
+	ENDING("iz", 4),
+	ENDING("is", 5),
+	ENDING("abl", 4),
+	ENDING("anc", 5),
+	ENDING("enc", 5),
+	ENDING("ent", 5),
+	ENDING("al", 5),
 	{ 0 },
 };
 
@@ -188,11 +214,14 @@ bool words_is_filler(const char *word)
 {
 	static const char fillers[] =
 		" a about actually after an and any are as at be been before being between but by"
-		" can could did do does doing done for from get gets had happen happens has have how"
-		" i if in into is it its me my of on one or our out s should so some such t than that"
+		" can could did do does doing done for from get gets had happen happens has have "
+		"how"
+		" i if in into is it its me my of on one or our out s should so some such t than "
+		"that"
 		" the their them then there these they this those to up us was we were what when"
 		" where whether which while who why will with would you your"
-		" aber als am an auf aus bei beim bis da das dass dem den der des die ein eine einem"
+		" aber als am an auf aus bei beim bis da das dass dem den der des die ein eine "
+		"einem"
 		" einen einer eines er es fuer gibt haben hat ich im ist kann man mein meine mit"
 		" nach ob oder sich sie sind ueber um und vom von wann warum welche welchem welcher"
 		" welches wenn wer werden wie wir wird wo zu zum zur ";

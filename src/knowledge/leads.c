@@ -1,0 +1,235 @@
+#include "knowledge/leads.h"
+
+#include "knowledge/code.h"
+
+/* So many files are read, at least, to see how close together their matches stand. */
+#define MIN_CANDIDATES 16
+#define PASSAGE_WEIGHT 0.5f
+#define PASSAGES_PER_FILE 4
+
+#define LISTED_FILES 6
+#define EXCERPT_BYTES 100
+
+/* What a model gets around a passage. */
+#define LINES_BEFORE 8
+#define LINES_AFTER 16
+#define SOURCE_LINE_BYTES 240
+
+static void lead_free(void *data)
+{
+	Lead *lead = data;
+
+	g_free(lead->path);
+	g_string_free(lead->text, TRUE);
+	g_array_unref(lead->passages);
+	g_free(lead);
+}
+
+static float emphasis(const char *line)
+{
+	static const char *const imports[] = { "import ", "from ", "#include", "use ", NULL };
+
+	strv_foreach(start, imports) {
+		if (g_str_has_prefix(line, *start))
+			return 0.6f;
+	}
+	if (memmem(line, strcspn(line, "\n"), "= require(", strlen("= require(")))
+		return 0.6f;
+	return code_is_definition(line) ? 1.15f : 1;
+}
+
+/* The outermost root that holds `path`, so that questions about its folders share one index. */
+static const char *root_of(const Cage *cage, const char *path)
+{
+	const Strings lists[] = { cage_roots(cage), cage_read_roots(cage) };
+
+	for (gsize i = 0; i < G_N_ELEMENTS(lists); i++) {
+		strv_foreach(root, lists[i]) {
+			if (path_is_within(path, *root))
+				path = *root;
+		}
+	}
+	return path;
+}
+
+static float prior_of(const Scope *scope, const Entry *entry, const Query *query)
+{
+	return code_prior(path_beneath(entry->path, scope->folders[0]), query);
+}
+
+static Lead *follow(const Scope *scope, const Hit *hit, const Query *query, const Matcher *matcher)
+{
+	GString *text = scope_read_entry(scope, hit->entry);
+	Lead *lead;
+
+	if (!text)
+		return NULL;
+	lead = g_new0(Lead, 1);
+	lead->path = text_excerpt(cage_shorten(scope->cage, hit->entry->path), PATH_MAX);
+	lead->text = text;
+	lead->passages = passages_find(matcher, text->str, PASSAGES_PER_FILE, emphasis);
+	lead->score = hit->score;
+	if (lead->passages->len)
+		lead->score += PASSAGE_WEIGHT * prior_of(scope, hit->entry, query) *
+			       g_array_index(lead->passages, Passage, 0).score;
+	return lead;
+}
+
+static int best_first(const void *a, const void *b)
+{
+	float left = (*(Lead *const *)a)->score, right = (*(Lead *const *)b)->score;
+
+	return (left < right) - (left > right);
+}
+
+static GPtrArray *follow_best(const Scope *scope, GArray *hits, const Query *query, guint count)
+{
+	GPtrArray *leads = g_ptr_array_new_with_free_func(lead_free);
+	g_autoptr(Matcher) matcher = matcher_new(query);
+
+	for (guint i = 0; i < hits->len; i++) {
+		Hit *hit = &g_array_index(hits, Hit, i);
+
+		hit->score *= prior_of(scope, hit->entry, query);
+	}
+	rank_keep_best(hits, MAX(count, MIN_CANDIDATES));
+	for (guint i = 0; i < hits->len; i++) {
+		Lead *lead = follow(scope, &g_array_index(hits, Hit, i), query, matcher);
+
+		if (lead)
+			g_ptr_array_add(leads, lead);
+	}
+	g_ptr_array_sort(leads, best_first);
+	return leads;
+}
+
+GPtrArray *leads_gather(const Call *call, const char *question, const char *path, guint count,
+			GError **error)
+{
+	const char *start = path ?: cage_start(call->cage, error);
+	g_autofree char *folder = start ? cage_resolve(call->cage, start, NULL, error) : NULL;
+	Scope scope = { &code_genre, call, call->cage, .folders = STRINGS(folder) };
+	g_auto(Loan) loan = { 0 };
+	g_auto(Query) query = { 0 };
+	g_autoptr(GArray) hits = NULL;
+
+	if (!folder)
+		return NULL;
+	scope.base = root_of(call->cage, folder);
+	library_borrow(call->services->library, &scope, &loan);
+	hits = index_search(loan.index, &scope, question, &query, error);
+	if (hits && !query.count)
+		error_set(error, ERR_INVALID, "the question has no words; say what you look for");
+	return hits && query.count ? follow_best(&scope, hits, &query, count) : NULL;
+}
+
+static void list_lead(const Lead *lead, guint count, GString *out)
+{
+	const Passage *passages = (const Passage *)lead->passages->data;
+
+	if (!lead->passages->len)
+		g_string_append_printf(out, "%s:1: (the name matches)\n", lead->path);
+	for (guint i = 0; i < MIN(count, lead->passages->len); i++) {
+		g_autofree char *excerpt = NULL;
+
+		if (passages[i].score < 0.7f * passages[0].score)
+			break;
+		excerpt = passage_excerpt(&passages[i], lead->text->str, EXCERPT_BYTES);
+		g_string_append_printf(out, "%s:%u: %s\n", lead->path, passages[i].line, excerpt);
+	}
+}
+
+void leads_list(const GPtrArray *leads, GString *out)
+{
+	static const guint lines[LISTED_FILES] = { 3, 2, 1, 1, 1, 1 };
+
+	for (guint i = 0; i < MIN(leads->len, LISTED_FILES); i++)
+		list_lead(leads->pdata[i], lines[i], out);
+	if (leads->len)
+		g_string_truncate(out, out->len - 1);
+	else
+		g_string_append(out,
+				"no file matches; try the words that the code itself would use");
+}
+
+/* The passage, among the first `count`, that `line` is near; best the one that it is. */
+static const Passage *passage_near(const Lead *lead, guint count, guint line)
+{
+	const Passage *near = NULL;
+
+	for (guint i = 0; i < MIN(count, lead->passages->len); i++) {
+		const Passage *passage = &g_array_index(lead->passages, Passage, i);
+
+		if (line == passage->line)
+			return passage;
+		if (line + LINES_BEFORE >= passage->line && line <= passage->line + LINES_AFTER)
+			near = passage;
+	}
+	return near;
+}
+
+static void print_source(const Lead *lead, guint count, GString *out)
+{
+	const char *text = lead->text->str;
+	guint line = 1;
+
+	if (count)
+		g_string_append_printf(out, SOURCE_MARK "%s\n", lead->path);
+	for (const char *at = text; count && *at;
+	     at = strchrnul(at, '\n'), at += *at != 0, line++) {
+		const Passage *near = passage_near(lead, count, line);
+		Passage plain = { line, at - text, at - text };
+		g_autofree char *excerpt = NULL;
+
+		if (near)
+			excerpt = passage_excerpt(near->line == line ? near : &plain, text,
+						  SOURCE_LINE_BYTES);
+		if (!text_is_blank(excerpt))
+			g_string_append_printf(out, "%u: %s\n", line, excerpt);
+	}
+}
+
+/* The lead whose next passage is worth most; `taken` counts those that each has given. */
+static int next_to_take(const GPtrArray *leads, const guint *taken, const bool *full)
+{
+	float best_worth = 0;
+	int best = -1;
+
+	for (guint i = 0; i < leads->len; i++) {
+		const Lead *lead = leads->pdata[i];
+		const Passage *passages = (const Passage *)lead->passages->data;
+		float worth;
+
+		if (full[i] || taken[i] == lead->passages->len)
+			continue;
+		worth = lead->score * passages[taken[i]].score / passages[0].score /
+			(1 + 0.2f * taken[i]);
+		if (worth > best_worth) {
+			best_worth = worth;
+			best = i;
+		}
+	}
+	return best;
+}
+
+char *leads_print_sources(const GPtrArray *leads, gsize limit)
+{
+	g_autofree guint *taken = g_new0(guint, leads->len);
+	g_autofree gsize *sizes = g_new0(gsize, leads->len);
+	g_autofree bool *full = g_new0(bool, leads->len);
+	GString *out = g_string_new(NULL);
+	gsize total = 0;
+
+	for (int i; (i = next_to_take(leads, taken, full)) >= 0; g_string_truncate(out, 0)) {
+		print_source(leads->pdata[i], taken[i] + 1, out);
+		full[i] = total - sizes[i] + out->len > limit;
+		if (!full[i]) {
+			total += out->len - sizes[i];
+			sizes[i] = out->len;
+			taken[i]++;
+		}
+	}
+	for (guint i = 0; i < leads->len; i++)
+		print_source(leads->pdata[i], taken[i], out);
+	return g_string_free(out, FALSE);
+}

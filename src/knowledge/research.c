@@ -1,0 +1,167 @@
+#include "knowledge/research.h"
+
+#include <math.h>
+
+#include "jobs/queue.h"
+#include "knowledge/leads.h"
+
+/* Tokens beside the sources. */
+#define PROMPT_TOKENS 800 /* the system prompt, the tools and the instructions */
+#define ANSWER_TOKENS 700
+#define MIN_SOURCE_TOKENS 100
+
+/* Until a model is measured, it is taken for a slow and small one. */
+#define UNKNOWN_CONTEXT_TOKENS 16384
+#define UNKNOWN_PROMPT_RATE 40.0
+#define UNKNOWN_GENERATION_RATE 3.5
+
+/* Numbered lines of code take more tokens than the prose that a profile may have seen. */
+#define MAX_BYTES_PER_TOKEN 3.0
+
+/* Time beyond the estimate, for rounds with tools and for a server that is busy. */
+#define TIME_MARGIN 2
+#define LOADING_SECONDS 120
+
+typedef struct {
+	const PresetConfig *preset;
+	Target target;
+	Profile profile;
+	double bytes_per_token;
+	int context_tokens, reply_tokens, source_tokens;
+} Plan;
+
+static void plan_clear(Plan *plan)
+{
+	target_clear(&plan->target);
+	profile_clear(&plan->profile);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
+
+guint research_breadth(const PresetConfig *preset)
+{
+	return MIN(preset->source_tokens / 600, 200);
+}
+
+static bool fit_tokens(Plan *plan, const Call *call, const char *question, GString *notes,
+		       GError **error)
+{
+	const PresetConfig *preset = plan->preset;
+	const Limits *limits = &call->config->limits;
+	int thinking = g_str_equal(preset->reasoning, "off") ? 0 : limits->max_reasoning_tokens;
+	int context =
+		MIN(preset->context_tokens, plan->target.context_tokens ?: UNKNOWN_CONTEXT_TOKENS);
+	double room;
+
+	plan->bytes_per_token =
+		fmin(plan->profile.bytes_per_token ?: INFINITY, MAX_BYTES_PER_TOKEN);
+	plan->context_tokens = context;
+	plan->reply_tokens = MIN(ANSWER_TOKENS + thinking, context / 4);
+	/* A fifth stays free for what the model looks up itself. */
+	room = context * 0.8 - plan->reply_tokens - PROMPT_TOKENS -
+	       strlen(question) / plan->bytes_per_token;
+	if (room < MIN_SOURCE_TOKENS)
+		return error_set(error, ERR_OVERFLOW,
+				 "a context of %d tokens leaves no room for sources beside this "
+				 "question; use the mode 'fast-local'",
+				 context);
+	plan->source_tokens = (int)fmin(preset->source_tokens, room);
+	if (context < preset->context_tokens)
+		g_string_append_printf(notes, "\nbudget: context %d tokens, not %d: %s", context,
+				       preset->context_tokens,
+				       plan->target.context_tokens ? "the model has no more"
+								   : "the model's is unknown");
+	if (plan->source_tokens < preset->source_tokens)
+		g_string_append_printf(notes, "\nbudget: sources %d tokens, not %d: no more fit",
+				       plan->source_tokens, preset->source_tokens);
+	return true;
+}
+
+static int fit_time(const Plan *plan, const Order *order, GString *notes)
+{
+	const Profile *profile = &plan->profile;
+	gsize bytes = strlen(order->task) + strlen(order->material);
+	double reading = (PROMPT_TOKENS + bytes / plan->bytes_per_token) /
+			 (profile->prompt_rate ?: UNKNOWN_PROMPT_RATE);
+	double writing = plan->reply_tokens / (profile->generation_rate ?: UNKNOWN_GENERATION_RATE);
+	double needed = TIME_MARGIN * (reading + writing) + !plan->target.loaded * LOADING_SECONDS;
+	int seconds = (int)fmin(ceil(needed), 86400);
+	g_autofree char *given = text_duration(seconds);
+	g_autofree char *planned = text_duration(plan->preset->time_seconds);
+
+	if (seconds <= plan->preset->time_seconds)
+		return plan->preset->time_seconds;
+	g_string_append_printf(notes, "\nbudget: time %s, not %s: ", given, planned);
+	if (profile->generation_rate > 0)
+		g_string_append_printf(notes, "the model writes %.1f tokens a second",
+				       profile->generation_rate);
+	else
+		g_string_append(notes, "the model's speed is not measured yet");
+	return seconds;
+}
+
+static char *write_task(const Research *research)
+{
+	return g_strdup_printf(
+		"Find where this is handled in '%s': %s\n\n"
+		"Excerpts of the likeliest files follow, with line numbers. Use a tool only if "
+		"they do not have the answer. Answer with at most five lines, the best first, each "
+		"in this form:\n"
+		"PATH:LINE: `words copied from that line` - why it matters\n"
+		"If you find nothing, say so.",
+		research->path ?: ".", research->question);
+}
+
+static GStrv reading_tools(const SlaveConfig *slave)
+{
+	GStrv tools = g_new0(char *, 1);
+
+	strv_foreach(name, STRINGS("ls", "cat", "grep")) {
+		if (strv_matches((Strings)slave->tools, *name) ||
+		    strv_has((Strings)slave->tools, "@files"))
+			strv_add(&tools, *name);
+	}
+	return tools;
+}
+
+/* The job starts where the sources' paths do. Without such a place, those are absolute. */
+static char *choose_folder(const Cage *cage, const char *path)
+{
+	struct stat status;
+	g_autofree char *real = NULL;
+
+	if (cage_start(cage, NULL) || !(real = cage_resolve(cage, path, &status, NULL)))
+		return NULL;
+	return S_ISDIR(status.st_mode) ? g_steal_pointer(&real) : g_path_get_dirname(real);
+}
+
+char *research_start(const Call *call, const Research *research, GString *notes, GError **error)
+{
+	const PresetConfig *preset = research->preset;
+	const SlaveConfig *slave = record_find(call->config->slaves, preset->slave);
+	g_auto(Plan) plan = { preset };
+	g_auto(Order) order = { 0 };
+
+	if (!queue_inspect(call, preset->slave, &plan.target, &plan.profile, error))
+		return NULL;
+	g_string_append_printf(notes, "\npreset: %s, on %s", preset->name, plan.target.model);
+	if (slave->model && !g_str_equal(slave->model, plan.target.model))
+		g_string_append_printf(notes, " in place of %s", slave->model);
+	if (!fit_tokens(&plan, call, research->question, notes, error))
+		return NULL;
+	order = (Order){
+		.task = write_task(research),
+		.slave_type = g_strdup(preset->slave),
+		.tool_names = reading_tools(slave),
+		.max_tokens = plan.reply_tokens,
+		.cwd = choose_folder(call->cage, research->path),
+		.background = research->background,
+		.material = leads_print_sources(research->leads,
+						plan.source_tokens * plan.bytes_per_token),
+		.reviewer = g_strdup("locate"),
+		.reasoning = g_strdup(preset->reasoning),
+		.context_tokens = plan.context_tokens,
+	};
+	order.timeout = fit_time(&plan, &order, notes);
+	return queue_submit(call, &order, error);
+}

@@ -1,0 +1,109 @@
+/* "Where is this handled?", answered from an index, by a model, or both. */
+#include "jobs/queue.h"
+#include "knowledge/leads.h"
+#include "knowledge/research.h"
+#include "knowledge/verify.h"
+#include "tools/catalog.h"
+
+static const PresetConfig *find_preset(const LocateConfig *config, const char *name, GError **error)
+{
+	const PresetConfig *preset = record_find(config->presets, name ?: config->preset);
+	g_auto(GStrv) names = record_names(config->presets);
+
+	if (!preset)
+		error_set_unknown(error, "preset", name ?: config->preset, (Strings)names);
+	return preset;
+}
+
+/* The local result is worth having even when no model can be asked. */
+static void answer_mixed(const Call *call, const Research *research, GString *out)
+{
+	g_autoptr(GString) notes = g_string_new(NULL);
+	g_autoptr(GError) problem = NULL;
+	g_autofree char *id = research_start(call, research, notes, &problem);
+
+	if (id)
+		queue_await(call, id, 0, out, &problem);
+	if (problem)
+		g_string_append_printf(out, "%s%s",
+				       id ? "" : "no researched answer: ", problem->message);
+	g_string_append_printf(out, "%s\nlocal result:\n", id ? notes->str : "");
+	leads_list(research->leads, out);
+}
+
+static bool answer_by_model(const Call *call, const Research *research, GString *out,
+			    GError **error)
+{
+	g_autoptr(GString) notes = g_string_new(NULL);
+	g_autoptr(GError) problem = NULL;
+	g_autofree char *id = research_start(call, research, notes, error);
+
+	if (!id)
+		return false;
+	if (!queue_await(call, id, call->client->wait_seconds, out, &problem))
+		return error_set(error, problem->code, "%s%s", problem->message, notes->str);
+	g_string_append(out, notes->str);
+	return true;
+}
+
+static bool run(const Call *call, json_object *args, GString *out, GError **error)
+{
+	const char *mode = json_get_string(args, "mode") ?: "fast-local";
+	bool local = g_str_equal(mode, "fast-local");
+	g_autoptr(GPtrArray) leads = NULL;
+	Research research = {
+		.question = json_get_string(args, "question"),
+		.path = json_get_string(args, "path"),
+		.preset =
+			find_preset(&call->config->locate, json_get_string(args, "preset"), error),
+		.background = g_str_equal(mode, "mixed"),
+	};
+
+	if (!research.preset)
+		return false;
+	research.leads = leads = leads_gather(call, research.question, research.path,
+					      local ? 0 : research_breadth(research.preset), error);
+	if (!leads)
+		return false;
+	if (local)
+		leads_list(leads, out);
+	else if (research.background)
+		answer_mixed(call, &research, out);
+	else
+		return answer_by_model(call, &research, out, error);
+	return true;
+}
+
+static const Param params[] = {
+	{ .name = "question",
+	  .required = true,
+	  .doc = "In plain words, or identifiers.",
+	  .aliases = "query q text pattern frage" },
+	{ .name = "path",
+	  .doc = "Folder to search; default: the project.",
+	  .aliases = "dir directory folder cwd" },
+	{ .name = "mode",
+	  .doc = "fast-local (default): no model. llm-only: the local model researches. mixed: the "
+		 "first at once, the second as a job.",
+	  .choices = "fast-local llm-only mixed",
+	  .masters_only = true },
+	{ .name = "preset",
+	  .doc = "The model's budget: fast (default), quick, balanced, heavy or ultra.",
+	  .masters_only = true },
+	{ 0 },
+};
+
+static const Tool tools[] = {
+	{ .name = "locate",
+	  .doc = "Find where something is handled in a source tree or site, as path:line with "
+		 "excerpts. Use before reading files.",
+	  .brief = "Find where something is handled, as path:line.",
+	  .aliases = "code_search search_code find_code",
+	  .params = params,
+	  .effects = EFFECT_WAITS,
+	  .run = run,
+	  .review = verify_answer },
+	{ 0 },
+};
+
+const Module locate_module = { "locate", tools };
