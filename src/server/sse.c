@@ -3,7 +3,8 @@
 #include "server/dispatch.h"
 #include "server/streamable.h"
 
-#define RETRY_MILLISECONDS 250
+/* Short, since some clients come back as strangers, and miss the responses to POSTs until then. */
+#define RETRY_MILLISECONDS 100
 
 /* How long a POST waits for its stream, which after a restart may still be reconnecting. */
 #define RECONNECT_WAIT (2 * G_TIME_SPAN_SECOND)

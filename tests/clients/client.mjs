@@ -1,7 +1,8 @@
 // Drives a server with an official TypeScript SDK. Prints the tools, then makes one call for each
-// line of standard input and prints its result.
+// line of standard input and prints its result. An empty line waits for a new event stream.
 // Usage: node client.mjs (1 | 2) (sse | mcp | stdio) (URL | PROGRAM)
 import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
 
 const [major, kind, target] = process.argv.slice(2);
 const modules = {
@@ -19,11 +20,14 @@ const transports = {
 };
 
 const client = new sdk.Client({ name: "test", version: "1" }, { versionNegotiation: { mode: "auto" } });
-await client.connect(transports[kind]());
+const transport = transports[kind]();
+await client.connect(transport);
+const firstAddress = transport._endpoint;
 const { tools } = await client.listTools();
 const version = client.getNegotiatedProtocolVersion?.();
 console.log(JSON.stringify({ tools: tools.map((tool) => tool.name), version }));
 for await (const line of createInterface({ input: process.stdin })) {
-  console.log(JSON.stringify(await client.callTool(JSON.parse(line))));
+  if (line) console.log(JSON.stringify(await client.callTool(JSON.parse(line))));
+  else while (transport._endpoint === firstAddress) await setTimeout(10);
 }
 await client.close();

@@ -46,6 +46,9 @@ def test_typescript_also_across_a_restart(gateway, major, transport):
             assert opening["version"] == "2026-07-28"
         gateway.kill()
         gateway.start()
+        if transport == "sse":
+            # The SDKs reconnect without Last-Event-ID, so their old address leads to no stream.
+            print(file=client.stdin)
         assert call({"name": "cat", "arguments": {"path": "note.txt"}}) == "hello\n"
     assert client.returncode == 0
 
