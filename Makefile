@@ -4,7 +4,7 @@ BUILD ?= build
 PYTHON = .venv/bin/python
 export GESELLE_BUILD = $(abspath $(BUILD))
 
-.PHONY: all deps install demo test test-clients lint format bench eval clean
+.PHONY: all deps install demo test test-clients lint format reference bench eval clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -38,6 +38,9 @@ format:
 	@scripts/install-deps test lint
 	git ls-files -co --exclude-standard '*.c' '*.h' | xargs .venv/bin/clang-format -i
 	.venv/bin/ruff format --quiet
+
+reference: all
+	python3 scripts/reference.py $(GESELLE_BUILD)/geselle > docs/tools.md
 
 bench: all
 	@scripts/install-deps test clients

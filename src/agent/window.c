@@ -4,11 +4,15 @@
 #include "agent/transcript.h"
 
 #define ASSUMED_CONTEXT 16384
-#define MESSAGE_TOKENS 6    /* what a template wraps around each */
 #define BYTES_PER_TOKEN 2.5 /* of text not yet seen: on the dense side */
 #define KEPT_BYTES 160
 #define MIN_REPLY_TOKENS 64
 #define MAX_OVERFLOWS 3
+
+/* Typical of what a chat template wraps around each. */
+#define AROUND_MESSAGE "<|im_start|>assistant\n<|im_end|>\n"
+#define AROUND_CALL "<tool_call>\n{\"name\": \"\", \"arguments\": }\n</tool_call><tool_response></tool_response>"
+#define AROUND_OFFER "{\"type\": \"function\", \"function\": {\"name\": , \"description\": , \"parameters\": }}"
 
 /* Shares of the window. */
 #define FILES_AT 0.6
@@ -46,24 +50,18 @@ static double sum_texts(const Agent *agent, double (*measure)(const char *text))
 	for (guint i = 0; i < agent->offers->len; i++) {
 		const ToolOffer *offer = &g_array_index(agent->offers, ToolOffer, i);
 
-		sum += measure(offer->name) + measure(offer->description) + measure(offer->schema);
+		sum += measure(AROUND_OFFER) + measure(offer->name) + measure(offer->description) + measure(offer->schema);
 	}
 	if (agent->messages->len == 0)
 		return sum + measure(prompt_system(agent)) + measure(agent->state->task);
 	for (guint i = 0; i < agent->messages->len; i++) {
 		const Message *message = transcript_at(agent, i);
 
-		sum += measure(message->content) + measure(message->reasoning);
+		sum += measure(AROUND_MESSAGE) + measure(message->content) + measure(message->reasoning);
 		for (guint j = 0; j < message->calls->len; j++)
-			sum += measure(((ToolCall *)message->calls->pdata[j])->arguments);
+			sum += measure(AROUND_CALL) + measure(((ToolCall *)message->calls->pdata[j])->arguments);
 	}
 	return sum;
-}
-
-static double estimate(const Agent *agent)
-{
-	return sum_texts(agent, weigh) +
-	       MESSAGE_TOKENS * (agent->messages->len + 2 * agent->offers->len);
 }
 
 static double factor(const Agent *agent)
@@ -80,7 +78,7 @@ static double count_bytes(const char *text)
 static double used(const Agent *agent)
 {
 	double per_token = agent->state->token_factor > 0 ? agent->profile->bytes_per_token : 0;
-	double by_kind = estimate(agent) * factor(agent);
+	double by_kind = sum_texts(agent, weigh) * factor(agent);
 
 	return per_token > 0 ? MAX(by_kind, sum_texts(agent, count_bytes) / per_token) : by_kind;
 }
@@ -96,7 +94,7 @@ static int size(const Agent *agent)
 
 void window_calibrate(Agent *agent, int prompt_tokens)
 {
-	double measured = prompt_tokens / estimate(agent);
+	double measured = prompt_tokens / sum_texts(agent, weigh);
 
 	/* Some servers report 0, or only what they did not have in their cache. */
 	if (measured < 0.4)
@@ -231,7 +229,7 @@ int window_make_room(Agent *agent)
 	} else if (freed >= window * BIG_STEP) {
 		condense(agent);
 	}
-	left = window - 1.1 * used(agent) - 2 * MESSAGE_TOKENS;
+	left = window - 1.1 * used(agent);
 	return left < MIN_REPLY_TOKENS ? 0 : left;
 }
 

@@ -6,16 +6,6 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
-#pragma weak cli_serve
-#pragma weak cli_stdio
-#pragma weak cli_call
-#pragma weak cli_run
-#pragma weak cli_jobs
-#pragma weak cli_connect
-#pragma weak cli_doctor
-#pragma weak cli_calibrate
-#pragma weak cli_secret
-
 static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv);

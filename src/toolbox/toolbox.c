@@ -79,7 +79,7 @@ Toolbox *toolbox_new(const Config *config, const Module *const *modules, GError 
 			g_array_append_val(toolbox->entries, entry);
 		}
 	}
-	if (false && !check_config(toolbox, config, error))
+	if (!check_config(toolbox, config, error))
 		return NULL;
 	return g_steal_pointer(&toolbox);
 }
