@@ -77,3 +77,14 @@ def test_what_a_command_wrecked_is_listed_apart_and_restored_when_named(gateway,
     undo(gateway, result.job, text="data, spoilt")
     assert (gone.read_text(), spoilt.read_text()) == ("precious\n", "fine\n")
     assert gone.stat().st_mode & 0o777 == 0o700
+
+
+def test_reading_and_replacing_in_one_breath_is_a_guess(gateway, model):
+    file = gateway.put("f", "precious\n")
+    replace = ("write", {"path": "f", "content": "new\n"})
+    model.play(calls_all(("cat", {"path": "f"}), replace), says("OK"))
+    result = gateway.delegate()
+    assert file.read_text() == "precious\n"
+    model.play(calls_all(replace), says("OK"))
+    gateway.delegate(continue_job=result.job)
+    assert file.read_text() == "new\n"

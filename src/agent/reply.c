@@ -200,6 +200,8 @@ static void count_round(Agent *agent, const Reply *reply)
 
 void agent_hear(Agent *agent, const Reply *reply)
 {
+	seen_deliver(agent->errand.seen);
+	transcript_keep_errand(agent);
 	count_round(agent, reply);
 	keep_reply(agent, reply);
 	if (reply->verdict == REPLY_CALLS)

@@ -8,6 +8,7 @@ typedef struct {
 	char *hash;
 	int from, to;
 	bool whole;
+	bool unread; /* it is in a result that the model has not been sent yet */
 } Sight;
 
 struct Seen {
@@ -20,7 +21,8 @@ static const Record sight_record = RECORD(Sight,
 	FIELD(Sight, hash, STRING, .required = true),
 	FIELD(Sight, from, INT),
 	FIELD(Sight, to, INT),
-	FIELD(Sight, whole, BOOL));
+	FIELD(Sight, whole, BOOL),
+	FIELD(Sight, unread, BOOL));
 
 static const Record seen_record = RECORD(Seen,
 	FIELD(Seen, sights, LIST, .record = &sight_record));
@@ -55,12 +57,12 @@ static void drop(Seen *seen, guint index)
 	record_clear(&sight_record, sight);
 }
 
-void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize to, gsize length)
+static Sight *add(Seen *seen, const char *path, GBytes *content, gsize from, gsize to, gsize length)
 {
 	Sight *sight = g_new(Sight, 1);
 
 	*sight = (Sight){ g_strescape(path, NULL),
-			  g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, content), from, to };
+			  g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, content), from, to, .unread = true };
 	for (guint i = seen->sights->len; i-- > 0;) {
 		const Sight *earlier = seen->sights->pdata[i];
 
@@ -73,17 +75,30 @@ void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize t
 			sight->from = MIN(sight->from, earlier->from);
 			sight->to = MAX(sight->to, earlier->to);
 			sight->whole |= earlier->whole;
+			sight->unread &= !earlier->whole || earlier->unread;
 		}
 		drop(seen, i);
 	}
 	sight->whole |= sight->from == 0 && (gsize)sight->to >= length;
 	g_ptr_array_add(seen->sights, sight);
+	return sight;
+}
+
+void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize to, gsize length)
+{
+	add(seen, path, content, from, to, length);
+}
+
+void seen_deliver(Seen *seen)
+{
+	for (guint i = 0; i < seen->sights->len; i++)
+		((Sight *)seen->sights->pdata[i])->unread = false;
 }
 
 void seen_change(Seen *seen, const char *path, GBytes *content, SeenState known)
 {
 	if (known != SEEN_STALE)
-		seen_add(seen, path, content, 0, 0, known == SEEN_ALL ? 0 : G_MAXSIZE);
+		add(seen, path, content, 0, 0, known == SEEN_ALL ? 0 : G_MAXSIZE)->unread = false;
 }
 
 SeenState seen_state(const Seen *seen, const char *path, GBytes *content)
@@ -99,7 +114,7 @@ SeenState seen_state(const Seen *seen, const char *path, GBytes *content)
 		hash = content ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, content) : NULL;
 		if (g_strcmp0(hash, sight->hash) != 0)
 			return SEEN_STALE;
-		return sight->whole ? SEEN_ALL : SEEN_PART;
+		return sight->whole && !sight->unread ? SEEN_ALL : SEEN_PART;
 	}
 	return SEEN_NOTHING;
 }

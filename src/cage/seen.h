@@ -25,6 +25,9 @@ typedef enum {
 /* Notes that bytes `from` to `to` of the `length` that this content shows as were shown. */
 void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize to, gsize length);
 
+/* The model has now been sent what was shown. Until then, no file counts as seen whole by it. */
+void seen_deliver(Seen *seen);
+
 /* Notes the job's own change, after which it knows the file as well as `known` says. */
 void seen_change(Seen *seen, const char *path, GBytes *content, SeenState known);
 
