@@ -38,7 +38,7 @@ target_link_libraries(core PUBLIC PkgConfig::LIBS ${UDUNITS} m)
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(geselle ${commands})
-target_link_libraries(geselle -Wl,--whole-archive core -Wl,--no-whole-archive)
+target_link_libraries(geselle core)
 install(TARGETS geselle)
 
 # One program per file: tests/unit/NAME.c becomes unit/NAME, bench/NAME.c becomes bench/NAME.

@@ -37,7 +37,9 @@ def test_a_mistake_is_named(gateway, text, words):
 
 def test_a_file_as_editors_save_it(gateway, model):
     text = gateway.config_file.read_text()[:-1].replace(", ", ",\r\n")
-    more = ', // the first is active\r\n"slaves": {"coder": {"temperature": [0.75, 1],},},}\r\n// end'
+    more = (
+        ', // the first is active\r\n"slaves": {"coder": {"temperature": [0.75, 1],},},}\r\n// end'
+    )
     gateway.config_file.write_bytes(b"\xef\xbb\xbf" + (text + more).encode())
     model.play(says("OK"))
     gateway.delegate()
@@ -47,8 +49,14 @@ def test_a_file_as_editors_save_it(gateway, model):
 @pytest.mark.parametrize(
     "shape",
     ['{"?": 1}']
-    + [f'{{"{key}": {{"?": 1}}}}' for key in ["limits", "files", "sandbox", "wiki", "locate", "web"]]
-    + [f'{{"{key}": {{"a": {{"?": 1}}}}}}' for key in ["backends", "slaves", "endpoints", "clients"]],
+    + [
+        f'{{"{key}": {{"?": 1}}}}'
+        for key in ["limits", "files", "sandbox", "wiki", "locate", "web"]
+    ]
+    + [
+        f'{{"{key}": {{"a": {{"?": 1}}}}}}'
+        for key in ["backends", "slaves", "endpoints", "clients"]
+    ],
 )
 def test_every_key_is_in_the_manual(gateway, shape):
     manual = (PROJECT / "docs/configuration.md").read_text()

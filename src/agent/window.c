@@ -11,8 +11,12 @@
 
 /* Typical of what a chat template wraps around each. */
 #define AROUND_MESSAGE "<|im_start|>assistant\n<|im_end|>\n"
-#define AROUND_CALL "<tool_call>\n{\"name\": \"\", \"arguments\": }\n</tool_call><tool_response></tool_response>"
-#define AROUND_OFFER "{\"type\": \"function\", \"function\": {\"name\": , \"description\": , \"parameters\": }}"
+#define AROUND_CALL                                                                                \
+	"<tool_call>\n{\"name\": \"\", \"arguments\": "                                            \
+	"}\n</tool_call><tool_response></tool_response>"
+#define AROUND_OFFER                                                                               \
+	"{\"type\": \"function\", \"function\": {\"name\": , \"description\": , \"parameters\": "  \
+	"}}"
 
 /* Shares of the window. */
 #define FILES_AT 0.6
@@ -50,16 +54,19 @@ static double sum_texts(const Agent *agent, double (*measure)(const char *text))
 	for (guint i = 0; i < agent->offers->len; i++) {
 		const ToolOffer *offer = &g_array_index(agent->offers, ToolOffer, i);
 
-		sum += measure(AROUND_OFFER) + measure(offer->name) + measure(offer->description) + measure(offer->schema);
+		sum += measure(AROUND_OFFER) + measure(offer->name) + measure(offer->description) +
+		       measure(offer->schema);
 	}
 	if (agent->messages->len == 0)
 		return sum + measure(prompt_system(agent)) + measure(agent->state->task);
 	for (guint i = 0; i < agent->messages->len; i++) {
 		const Message *message = transcript_at(agent, i);
 
-		sum += measure(AROUND_MESSAGE) + measure(message->content) + measure(message->reasoning);
+		sum += measure(AROUND_MESSAGE) + measure(message->content) +
+		       measure(message->reasoning);
 		for (guint j = 0; j < message->calls->len; j++)
-			sum += measure(AROUND_CALL) + measure(((ToolCall *)message->calls->pdata[j])->arguments);
+			sum += measure(AROUND_CALL) +
+			       measure(((ToolCall *)message->calls->pdata[j])->arguments);
 	}
 	return sum;
 }

@@ -62,7 +62,8 @@ static Sight *add(Seen *seen, const char *path, GBytes *content, gsize from, gsi
 	Sight *sight = g_new(Sight, 1);
 
 	*sight = (Sight){ g_strescape(path, NULL),
-			  g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, content), from, to, .unread = true };
+			  g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, content), from, to,
+			  .unread = true };
 	for (guint i = seen->sights->len; i-- > 0;) {
 		const Sight *earlier = seen->sights->pdata[i];
 

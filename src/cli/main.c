@@ -72,7 +72,9 @@ int main(int argc, char **argv)
 
 	/* All our text is UTF-8, whatever the locale; numbers keep their decimal point. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	/* A peer that left and a file past its size limit are errors of one call, not our end. */
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	if (argc < 2)
 		return print_usage(stderr, EXIT_USAGE);
 	if (strv_has(STRINGS("--help", "-h", "help"), argv[1]))

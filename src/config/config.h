@@ -25,7 +25,7 @@ typedef struct {
 	int max_calls, max_calls_per_tool;
 	char *system_prompt;
 	char *reasoning;	   /* "off", "low", "medium", "high" or "default" */
-	double temperature, top_p; /* negative: not sent */
+	double temperature, top_p; /* negative: what suits the model */
 	char *extra;		   /* a JSON object, laid over each request */
 	char *api_key_secret;
 } SlaveConfig;

@@ -88,6 +88,7 @@ static void expect(Fixture *fx, const char *tool, const char *members, const cha
 	gate_call(&call, tool, args, g_string_truncate(fx->out, 0));
 	if (!strstr(fx->out->str, answer))
 		g_error("%s %s gave: %s", tool, text, fx->out->str);
+	seen_deliver(fx->errand.seen);
 	stored = seen_print(fx->errand.seen);
 	seen_free(fx->errand.seen);
 	fx->errand.seen = seen_new(stored);
