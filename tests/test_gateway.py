@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import threading
 
 from support.gateway import Result, until
-from support.model import says
+from support.model import Stream, delta, says
 from support.wire import Stdio, gateway_pid, request, signal_gateway, text_of, tool_call
 
 PING = request(1, "ping")
@@ -95,14 +96,15 @@ def test_a_client_that_reads_nothing_holds_up_no_stop(gateway):
 
 def test_serve_takes_over_between_rounds(gateway, model):
     release = threading.Event()
-    model.play(says("Slow but sure.").after(release))
+    model.play(Stream([delta(content="Slow but "), release, *says("sure.").chunks]))
     task = json.dumps({"task": "think", "background": True})
     job = Result(gateway.cli("call", "delegate_to_slave", task).stdout, False).job
-    until(lambda: model.requests)
+    report = ("call", "job_result", json.dumps({"job_id": job, "wait_seconds": 0}))
+    until(lambda: re.search(r"[1-9]\d* token", gateway.cli(*report).stdout))
     starting = threading.Thread(target=gateway.start)
     starting.start()
     until(lambda: "making way" in (gateway.state / "gateway.log").read_text())
-    assert "listening" not in gateway.log
+    assert not model.hung_up.wait(0.5) and "listening" not in gateway.log
     release.set()
     starting.join()
     assert "Slow but sure." in gateway.ok("job_result", job_id=job)
