@@ -99,6 +99,17 @@ def test_it_shows_only_what_the_caller_may_read(shop):
     assert shop.refused("locate", question="marker", path=str(shop.root), endpoint="web-only")
 
 
+def test_more_roots_than_stay_in_memory(gateway, model):
+    found = [gateway.put(f"{n}/a.c", "marker") for n in range(6)]
+    gateway.configure(roots=[str(file.parent) for file in found])
+    assert str(found[0].parent) in gateway.refused("locate", question="marker")
+    for file in found * 2:
+        assert files(gateway, "marker", path=str(file.parent)) == [str(file)]
+    model.play(says("a.c:1: `marker`"))
+    result = research(gateway, question="marker", path=str(found[0].parent))
+    assert "a.c:1: `marker`\nchecked: 1 true location\n" in result.text
+
+
 def research(gateway, **options):
     return gateway.call("locate", **({"question": "discount", "mode": "llm-only"} | options))
 

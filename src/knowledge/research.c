@@ -43,12 +43,18 @@ guint research_breadth(const PresetConfig *preset)
 	return MIN(preset->source_tokens / 600, 200);
 }
 
+/* A model may reason although told not to, and an answer that is cut off wastes the round. */
+static bool may_reason(const Plan *plan)
+{
+	return !g_str_equal(plan->preset->reasoning, "off") ||
+	       g_str_equal(plan->profile.reasoning_switch ?: "none", "none");
+}
+
 static bool fit_tokens(Plan *plan, const Call *call, const char *question, GString *notes,
 		       GError **error)
 {
 	const PresetConfig *preset = plan->preset;
-	const Limits *limits = &call->config->limits;
-	int thinking = g_str_equal(preset->reasoning, "off") ? 0 : limits->max_reasoning_tokens;
+	int thinking = may_reason(plan) ? call->config->limits.max_reasoning_tokens : 0;
 	int context =
 		MIN(preset->context_tokens, plan->target.context_tokens ?: UNKNOWN_CONTEXT_TOKENS);
 	double room;
@@ -112,13 +118,13 @@ static char *write_task(const Research *research)
 		research->path ?: ".", research->question);
 }
 
-static GStrv reading_tools(const SlaveConfig *slave)
+static GStrv reading_tools(const Toolbox *toolbox, const SlaveConfig *slave)
 {
+	g_auto(GStrv) own = toolbox_select(toolbox, (Strings)slave->tools, FOR_SLAVE);
 	GStrv tools = g_new0(char *, 1);
 
 	strv_foreach(name, STRINGS("ls", "cat", "grep")) {
-		if (strv_matches((Strings)slave->tools, *name) ||
-		    strv_has((Strings)slave->tools, "@files"))
+		if (strv_has((Strings)own, *name))
 			strv_add(&tools, *name);
 	}
 	return tools;
@@ -152,7 +158,7 @@ char *research_start(const Call *call, const Research *research, GString *notes,
 	order = (Order){
 		.task = write_task(research),
 		.slave_type = g_strdup(preset->slave),
-		.tool_names = reading_tools(slave),
+		.tool_names = reading_tools(call->toolbox, slave),
 		.max_tokens = plan.reply_tokens,
 		.cwd = choose_folder(call->cage, research->path),
 		.background = research->background,

@@ -31,16 +31,18 @@ static void answer_mixed(const Call *call, const Research *research, GString *ou
 	leads_list(research->leads, out);
 }
 
-static bool answer_by_model(const Call *call, const Research *research, GString *out,
-			    GError **error)
+/* The client has been waiting since `started`, while the sources were gathered. */
+static bool answer_by_model(const Call *call, const Research *research, gint64 started,
+			    GString *out, GError **error)
 {
 	g_autoptr(GString) notes = g_string_new(NULL);
 	g_autoptr(GError) problem = NULL;
 	g_autofree char *id = research_start(call, research, notes, error);
+	int spent = (int)((g_get_monotonic_time() - started) / G_USEC_PER_SEC);
 
 	if (!id)
 		return false;
-	if (!queue_await(call, id, call->client->wait_seconds, out, &problem))
+	if (!queue_await(call, id, MAX(call->client->wait_seconds - spent, 0), out, &problem))
 		return error_set(error, problem->code, "%s%s", problem->message, notes->str);
 	g_string_append(out, notes->str);
 	return true;
@@ -50,6 +52,7 @@ static bool run(const Call *call, json_object *args, GString *out, GError **erro
 {
 	const char *mode = json_get_string(args, "mode") ?: "fast-local";
 	bool local = g_str_equal(mode, "fast-local");
+	gint64 started = g_get_monotonic_time();
 	g_autoptr(GPtrArray) leads = NULL;
 	Research research = {
 		.question = json_get_string(args, "question"),
@@ -70,7 +73,7 @@ static bool run(const Call *call, json_object *args, GString *out, GError **erro
 	else if (research.background)
 		answer_mixed(call, &research, out);
 	else
-		return answer_by_model(call, &research, out, error);
+		return answer_by_model(call, &research, started, out, error);
 	return true;
 }
 
