@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from support.model import calls, says
+from support.model import Stream, calls, delta, says, usage
 
 CART = """\
 from shop import rates
@@ -197,12 +197,27 @@ def test_budgets_shrink_to_the_model_and_say_so(gateway, model):
     assert heavy.state == "done" and "\npreset: heavy, on scripted\n" in heavy.text
     assert "budget: context 8000 tokens, not 96000" in heavy.text
     sources = int(re.search(r"budget: sources (\d+) tokens, not 64000", heavy.text)[1])
-    assert 2 * sources < len(model.last_message()) < 3 * 8000 * 0.8
+    assert 1.5 * sources < len(model.last_message()) < 3 * 8000 * 0.8
     assert re.search(r"budget: time \d+m\d+s, not 3m00s", heavy.text)
     assert "budget:" not in research(gateway, preset="mine").text
     assert 2000 < len(model.last_message()) < 4000
     assert "leaves no room" in research(gateway, preset="tiny").text
     assert len(model.requests) == 2
+
+
+def test_sources_that_take_many_tokens_still_fit(gateway, model):
+    for n in range(20):
+        gateway.put(f"table{n}.csv", f"discount,{'1234567890' * 8}\n" * 100)
+    model.play(says("I found nothing."))
+    result = research(gateway)
+    assert result.state == "done" and "budget: sources " in result.text
+
+
+def test_the_time_follows_the_measured_speed(shop, model):
+    pace = [part for n in range(40) for part in (0.04, delta(content=f"word{n} "))]
+    model.play(Stream([*pace, delta("stop"), usage(900, 40)]), says("I found nothing."))
+    assert "speed is not measured yet" in research(shop).text
+    assert re.search(r"not 20s: the model writes \d+\.\d tokens a second", research(shop).text)
 
 
 def test_a_slave_gets_the_local_mode_only(shop, model):

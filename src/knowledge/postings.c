@@ -13,8 +13,8 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 static const char schema[] =
-	"PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-	"PRAGMA journal_size_limit = 1000000;"
+	"PRAGMA locking_mode = EXCLUSIVE; PRAGMA auto_vacuum = FULL;"
+	"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
 	"BEGIN;"
 	"CREATE TABLE IF NOT EXISTS commits (edition TEXT, last_row INT, new_words TEXT);"
 	"CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path TEXT, stamp INT,"
@@ -23,6 +23,9 @@ static const char schema[] =
 	"  content = '', columnsize = 0, tokenize = \"ascii tokenchars '_'\");"
 	"INSERT INTO words (words, rank) VALUES ('automerge', 16), ('hashsize', 8000000);"
 	"COMMIT";
+
+static const char merge[] = "INSERT INTO words (words) VALUES ('optimize'); COMMIT;"
+			    "PRAGMA wal_checkpoint(TRUNCATE)";
 
 typedef enum {
 	ADD_FILE,
@@ -275,10 +278,9 @@ bool postings_commit(Postings *postings, GError **error)
 			  SQLITE_STATIC);
 	postings->committed_rows = postings->rows;
 	postings->committed_vocabulary = known->len;
-	if (added >= MAX(MERGE_ROWS, postings->rows / 4) &&
-	    !execute(postings, "INSERT INTO words (words) VALUES ('optimize')", error))
-		return false;
-	return run(postings, insert, error) && execute(postings, "COMMIT", error);
+	return run(postings, insert, error) &&
+	       execute(postings, added < MAX(MERGE_ROWS, postings->rows / 4) ? "COMMIT" : merge,
+		       error);
 }
 
 bool postings_find(Postings *postings, const char *word, PostingsVisit visit, void *data,

@@ -16,11 +16,12 @@
 #define UNKNOWN_GENERATION_RATE 3.5
 
 /* Numbered lines of code take more tokens than the prose that a profile may have seen. */
-#define MAX_BYTES_PER_TOKEN 3.0
+#define MAX_BYTES_PER_TOKEN 2.5
 
 /* Time beyond the estimate, for rounds with tools and for a server that is busy. */
 #define TIME_MARGIN 2
 #define LOADING_SECONDS 120
+#define MAX_SECONDS 86400
 
 typedef struct {
 	const PresetConfig *preset;
@@ -50,13 +51,11 @@ static bool may_reason(const Plan *plan)
 	       g_str_equal(plan->profile.reasoning_switch ?: "none", "none");
 }
 
-static bool fit_tokens(Plan *plan, const Call *call, const char *question, GString *notes,
-		       GError **error)
+static bool fit_tokens(Plan *plan, const Call *call, const char *question, GError **error)
 {
-	const PresetConfig *preset = plan->preset;
 	int thinking = may_reason(plan) ? call->config->limits.max_reasoning_tokens : 0;
-	int context =
-		MIN(preset->context_tokens, plan->target.context_tokens ?: UNKNOWN_CONTEXT_TOKENS);
+	int context = MIN(plan->preset->context_tokens,
+			  plan->target.context_tokens ?: UNKNOWN_CONTEXT_TOKENS);
 	double room;
 
 	plan->bytes_per_token =
@@ -66,24 +65,15 @@ static bool fit_tokens(Plan *plan, const Call *call, const char *question, GStri
 	/* A fifth stays free for what the model looks up itself. */
 	room = context * 0.8 - plan->reply_tokens - PROMPT_TOKENS -
 	       strlen(question) / plan->bytes_per_token;
-	if (room < MIN_SOURCE_TOKENS)
-		return error_set(error, ERR_OVERFLOW,
-				 "a context of %d tokens leaves no room for sources beside this "
-				 "question; use the mode 'fast-local'",
-				 context);
-	plan->source_tokens = (int)fmin(preset->source_tokens, room);
-	if (context < preset->context_tokens)
-		g_string_append_printf(notes, "\nbudget: context %d tokens, not %d: %s", context,
-				       preset->context_tokens,
-				       plan->target.context_tokens ? "the model has no more"
-								   : "the model's is unknown");
-	if (plan->source_tokens < preset->source_tokens)
-		g_string_append_printf(notes, "\nbudget: sources %d tokens, not %d: no more fit",
-				       plan->source_tokens, preset->source_tokens);
-	return true;
+	plan->source_tokens = (int)fmin(plan->preset->source_tokens, room);
+	return room >= MIN_SOURCE_TOKENS ||
+	       error_set(error, ERR_OVERFLOW,
+			 "a context of %d tokens leaves no room for sources beside this question; "
+			 "use the mode 'fast-local'",
+			 context);
 }
 
-static int fit_time(const Plan *plan, const Order *order, GString *notes)
+static int fit_time(const Plan *plan, const Order *order)
 {
 	const Profile *profile = &plan->profile;
 	gsize bytes = strlen(order->task) + strlen(order->material);
@@ -91,19 +81,35 @@ static int fit_time(const Plan *plan, const Order *order, GString *notes)
 			 (profile->prompt_rate ?: UNKNOWN_PROMPT_RATE);
 	double writing = plan->reply_tokens / (profile->generation_rate ?: UNKNOWN_GENERATION_RATE);
 	double needed = TIME_MARGIN * (reading + writing) + !plan->target.loaded * LOADING_SECONDS;
-	int seconds = (int)fmin(ceil(needed), 86400);
-	g_autofree char *given = text_duration(seconds);
-	g_autofree char *planned = text_duration(plan->preset->time_seconds);
 
-	if (seconds <= plan->preset->time_seconds)
-		return plan->preset->time_seconds;
+	return (int)CLAMP(ceil(needed), plan->preset->time_seconds, MAX_SECONDS);
+}
+
+static void note_changes(const Plan *plan, const SlaveConfig *slave, int seconds, GString *notes)
+{
+	const PresetConfig *preset = plan->preset;
+	g_autofree char *given = text_duration(seconds);
+	g_autofree char *planned = text_duration(preset->time_seconds);
+
+	g_string_append_printf(notes, "\npreset: %s, on %s", preset->name, plan->target.model);
+	if (slave->model && !g_str_equal(slave->model, plan->target.model))
+		g_string_append_printf(notes, " in place of %s", slave->model);
+	if (plan->context_tokens < preset->context_tokens)
+		g_string_append_printf(notes, "\nbudget: context %d tokens, not %d: %s",
+				       plan->context_tokens, preset->context_tokens,
+				       plan->target.context_tokens ? "the model has no more"
+								   : "the model's is unknown");
+	if (plan->source_tokens < preset->source_tokens)
+		g_string_append_printf(notes, "\nbudget: sources %d tokens, not %d: no more fit",
+				       plan->source_tokens, preset->source_tokens);
+	if (seconds == preset->time_seconds)
+		return;
 	g_string_append_printf(notes, "\nbudget: time %s, not %s: ", given, planned);
-	if (profile->generation_rate > 0)
+	if (plan->profile.generation_rate > 0)
 		g_string_append_printf(notes, "the model writes %.1f tokens a second",
-				       profile->generation_rate);
+				       plan->profile.generation_rate);
 	else
 		g_string_append(notes, "the model's speed is not measured yet");
-	return seconds;
 }
 
 static char *write_task(const Research *research)
@@ -141,19 +147,38 @@ static char *choose_folder(const Cage *cage, const char *path)
 	return S_ISDIR(status.st_mode) ? g_steal_pointer(&real) : g_path_get_dirname(real);
 }
 
+/* The queue counts tokens by kind, and tables of numbers take far more than their bytes suggest. */
+static char *submit(const Call *call, Plan *plan, const GPtrArray *leads, Order *order,
+		    GError **error)
+{
+	for (;;) {
+		gsize limit = plan->source_tokens * plan->bytes_per_token;
+		g_autoptr(GError) problem = NULL;
+		char *id;
+
+		text_take(&order->material, leads_print_sources(leads, limit));
+		order->timeout = fit_time(plan, order);
+		id = queue_submit(call, order, &problem);
+		if (id)
+			return id;
+		plan->source_tokens = plan->source_tokens * 2 / 3;
+		if (!error_is(problem, ERR_OVERFLOW) || plan->source_tokens < MIN_SOURCE_TOKENS) {
+			g_propagate_error(error, g_steal_pointer(&problem));
+			return NULL;
+		}
+	}
+}
+
 char *research_start(const Call *call, const Research *research, GString *notes, GError **error)
 {
 	const PresetConfig *preset = research->preset;
 	const SlaveConfig *slave = record_find(call->config->slaves, preset->slave);
 	g_auto(Plan) plan = { preset };
 	g_auto(Order) order = { 0 };
+	char *id;
 
-	if (!queue_inspect(call, preset->slave, &plan.target, &plan.profile, error))
-		return NULL;
-	g_string_append_printf(notes, "\npreset: %s, on %s", preset->name, plan.target.model);
-	if (slave->model && !g_str_equal(slave->model, plan.target.model))
-		g_string_append_printf(notes, " in place of %s", slave->model);
-	if (!fit_tokens(&plan, call, research->question, notes, error))
+	if (!queue_inspect(call, preset->slave, &plan.target, &plan.profile, error) ||
+	    !fit_tokens(&plan, call, research->question, error))
 		return NULL;
 	order = (Order){
 		.task = write_task(research),
@@ -162,12 +187,12 @@ char *research_start(const Call *call, const Research *research, GString *notes,
 		.max_tokens = plan.reply_tokens,
 		.cwd = choose_folder(call->cage, research->path),
 		.background = research->background,
-		.material = leads_print_sources(research->leads,
-						plan.source_tokens * plan.bytes_per_token),
 		.reviewer = g_strdup("locate"),
 		.reasoning = g_strdup(preset->reasoning),
 		.context_tokens = plan.context_tokens,
 	};
-	order.timeout = fit_time(&plan, &order, notes);
-	return queue_submit(call, &order, error);
+	id = submit(call, &plan, research->leads, &order, error);
+	if (id)
+		note_changes(&plan, slave, order.timeout, notes);
+	return id;
 }

@@ -27,7 +27,7 @@ static void answer_mixed(const Call *call, const Research *research, GString *ou
 	if (problem)
 		g_string_append_printf(out, "%s%s",
 				       id ? "" : "no researched answer: ", problem->message);
-	g_string_append_printf(out, "%s\nlocal result:\n", id ? notes->str : "");
+	g_string_append_printf(out, "%s\nlocal result:\n", notes->str);
 	leads_list(research->leads, out);
 }
 
