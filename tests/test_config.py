@@ -62,3 +62,11 @@ def test_every_key_is_in_the_manual(gateway, shape):
     manual = (PROJECT / "docs/configuration.md").read_text()
     keys = complaint(gateway, shape).split("choose from: ")[1].strip().split(", ")
     assert [key for key in keys if not re.search(rf"`{key}[`.]", manual)] == []
+
+
+def test_a_variable_too_short_to_mask_cannot_serve_as_a_secret(gateway):
+    gateway.configure(backends={"local": {"api_key_secret": "KEY"}})
+    gateway.env["KEY"] = "abc"
+    assert "secret 'KEY' could not be masked" in gateway.cli("serve").stderr
+    gateway.env["KEY"] = "long enough"
+    assert gateway.ok("job_result") == "no jobs"

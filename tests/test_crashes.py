@@ -84,11 +84,12 @@ def test_a_job_resumes_under_its_id_and_its_configuration(gateway, model):
 def test_an_interrupted_command_is_reported(gateway, model):
     spoilt = gateway.put("spoilt", "fine\n")
     model.play(says("OK"))
-    check = "test -e ran && exit; echo junk > spoilt; touch ran; sleep 100"
+    check = "test -e ran && exit; echo junk > spoilt; touch .envrc ran; sleep 100"
     job = gateway.delegate(check=check, background=True).job
     until((gateway.root / "ran").exists)
     gateway.kill()
     assert "warning: a run of the check was interrupted" in gateway.ok("job_result", job_id=job)
+    assert not (gateway.root / ".envrc").exists()
     gateway.ok("job_control", job_id=job, action="undo", text="spoilt")
     assert spoilt.read_text() == "fine\n"
 

@@ -66,24 +66,30 @@ static bool read_layers(Config *config, GError **error)
 }
 
 /* The environment supplies a secret only when the configuration names it. */
-static void adopt_variable(Config *config, const char *name)
+static bool adopt_variables(Config *config, GError **error)
 {
-	if (name && g_getenv(name) && !g_hash_table_contains(config->secrets, name))
-		g_hash_table_insert(config->secrets, g_strdup(name), g_strdup(g_getenv(name)));
-}
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-static void adopt_variables(Config *config)
-{
 	for (guint i = 0; i < config->backends->len; i++)
-		adopt_variable(config,
-			       ((BackendConfig *)config->backends->pdata[i])->api_key_secret);
+		g_ptr_array_add(names,
+				((BackendConfig *)config->backends->pdata[i])->api_key_secret);
 	for (guint i = 0; i < config->slaves->len; i++)
-		adopt_variable(config, ((SlaveConfig *)config->slaves->pdata[i])->api_key_secret);
+		g_ptr_array_add(names, ((SlaveConfig *)config->slaves->pdata[i])->api_key_secret);
 	for (guint i = 0; i < config->endpoints->len; i++) {
 		strv_foreach(name, ((EndpointConfig *)config->endpoints->pdata[i])->secrets)
-			adopt_variable(config, *name);
+			g_ptr_array_add(names, (char *)*name);
 	}
-	adopt_variable(config, config->web.brave_key_secret);
+	g_ptr_array_add(names, config->web.brave_key_secret);
+	for (guint i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i], *value = name ? g_getenv(name) : NULL;
+
+		if (text_is_blank(value) || g_hash_table_contains(config->secrets, name))
+			continue;
+		if (!secrets_check(name, value, error))
+			return false;
+		g_hash_table_insert(config->secrets, g_strdup(name), g_strdup(value));
+	}
+	return true;
 }
 
 /*
@@ -114,9 +120,8 @@ Config *config_parse(const char *path, const char *source, GError **error)
 	}
 	secrets = secrets_locate(config->path);
 	config->secrets = secrets_load(secrets, error);
-	if (!config->secrets)
+	if (!config->secrets || !adopt_variables(config, error))
 		return NULL;
-	adopt_variables(config);
 	config->masker = mask_new(config->secrets);
 	close_own_paths(config, secrets);
 	return g_steal_pointer(&config);

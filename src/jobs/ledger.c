@@ -120,7 +120,7 @@ void ledger_add_command(Worker *worker, const GPtrArray *changes)
 				   found->mode)
 				->by_command = true;
 		else
-			job_warn(worker->job, "the check changed %s, which was too large to save",
+			job_warn(worker->job, "the check changed %s, which could not be saved",
 				 job_shorten(worker->job, found->path));
 	}
 }
@@ -193,7 +193,8 @@ bool ledger_load(const Job *job, const Span *span, GBytes **before, GBytes **aft
 	const char *state_dir = job->config->state_dir;
 
 	return (!span->old_hash || (*before = blobs_get(state_dir, span->old_hash, error))) &&
-	       (!span->new_hash || (*after = blobs_get(state_dir, span->new_hash, error)));
+	       (text_is_blank(span->new_hash) ||
+		(*after = blobs_get(state_dir, span->new_hash, error)));
 }
 
 static GBytes *mask_bytes(const Masker *masker, GBytes *bytes)

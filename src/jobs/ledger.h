@@ -30,7 +30,7 @@ GArray *ledger_spans(const Job *job, bool by_command);
 /* A digest of what the tools have made of the files: Agent.disk. */
 char *ledger_digest(const Job *job);
 
-/* Loads both sides of a span; each stays NULL for an absent file. */
+/* Loads both sides of a span; each stays NULL for an absent file, or an unknown content. */
 bool ledger_load(const Job *job, const Span *span, GBytes **before, GBytes **after, GError **error);
 
 /* diff_bytes() of both sides masked, since a hunk may hold the middle of a key without its start.

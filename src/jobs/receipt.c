@@ -44,7 +44,8 @@ static void append_foreign(GString *out, const char *text, gsize limit, const ch
 	gsize length = strlen(text), kept = text_fit(text, length, limit);
 	g_autofree char *shown = g_strndup(text, kept);
 	g_autoptr(GRegex) ours = g_regex_new(
-		"[\\n\\r]\\K(?=job \\w+:|(check|warning|work|answer|next|cause|now|question|diff):|"
+		"[\\n\\r]\\K(?=job "
+		"\\w+:|(check|warning|work|answer|next|cause|now|question|diff|failure|earlier):|"
 		"changed (in|by) |(no )?edits )",
 		G_REGEX_RAW, 0, NULL);
 	g_autofree char *safe = g_regex_replace_literal(ours, shown, -1, 0, "  ", 0, NULL);
@@ -74,7 +75,7 @@ static void append_check(GString *out, const Job *job)
 static void append_count(GString *out, const Job *job, const GArray *spans, const char *path)
 {
 	DiffCount sum = { 0 };
-	bool deleted = false;
+	const char *fate = NULL;
 
 	for (guint i = 0; i < spans->len; i++) {
 		const Span *span = &g_array_index(spans, Span, i);
@@ -88,10 +89,10 @@ static void append_count(GString *out, const Job *job, const GArray *spans, cons
 		count = diff_bytes(path, before, after, 0, NULL);
 		sum = (DiffCount){ sum.added + count.added, sum.removed + count.removed,
 				   count.binary };
-		deleted = !after;
+		fate = after ? NULL : span->new_hash ? " replaced" : " deleted";
 	}
-	if (deleted || sum.binary)
-		g_string_append(out, deleted ? " deleted" : " binary");
+	if (fate || sum.binary)
+		g_string_append(out, fate ? fate : " binary");
 	else
 		g_string_append_printf(out, " +%d -%d", sum.added, sum.removed);
 }

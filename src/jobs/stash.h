@@ -6,8 +6,8 @@
 /* A saved file that is no longer as it was. */
 typedef struct {
 	char *path;	/* canonical */
-	char *old_hash; /* its blob; NULL when the file was too large to save */
-	char *new_hash; /* of its present content, also stored; NULL when it is gone */
+	char *old_hash; /* its blob; NULL when the file could not be saved */
+	char *new_hash; /* of its present content, also stored; NULL when gone, "" when unknown */
 	int mode;
 } StashChange;
 
