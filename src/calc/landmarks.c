@@ -8,6 +8,7 @@
 #define FIRST_GRID 64
 #define LAST_GRID 32768
 #define REFINED_BITS 256
+#define ROUND_DENOMINATOR 252000 /* 7 * 36 * 1000 */
 
 typedef struct {
 	Calc *calc;
@@ -136,6 +137,26 @@ static int sign_at(const Quick *quick, double x)
 	return fabs(y.value) > y.error ? (y.value > 0 ? 1 : -1) : 0;
 }
 
+/* Most roots are plain fractions, and then known exactly. */
+static bool snap(Calc *calc, Expr watched, double root, Anchor *anchor)
+{
+	g_auto(Real) x = real_new(FIRST_PRECISION);
+	g_auto(Real) y = real_new(FIRST_PRECISION);
+	double scaled = root * ROUND_DENOMINATOR;
+
+	if (!(fabs(scaled - round(scaled)) <= 1e-9 * fabs(scaled)))
+		return false;
+	mpq_set_d(x.ratio, round(scaled));
+	mpz_set_ui(mpq_denref(x.ratio), ROUND_DENOMINATOR);
+	mpq_canonicalize(x.ratio);
+	real_set_ratio(&x, x.ratio);
+	if (evaluate_once(&(Evaluation){ .calc = calc, .variable = &x }, watched, &y) || !y.exact ||
+	    !real_may_be_zero(&y))
+		return false;
+	*anchor = anchor_new(calc, x.ratio, 0);
+	return true;
+}
+
 /* A pole must be hit far better than a double can; halves the bracket on with intervals. */
 static Anchor refine(Calc *calc, Expr watched, double low, double high, int low_sign)
 {
@@ -192,8 +213,10 @@ static void add_root(Survey *survey, Expr watched, const Quick *quick, double lo
 	}
 	if (is_known(survey, middle))
 		return;
-	anchor = is_tame(survey, middle) ? anchor_of_double(survey->calc, middle)
-					 : refine(survey->calc, watched, low, high, low_sign);
+	if (!snap(survey->calc, watched, middle, &anchor))
+		anchor = is_tame(survey, middle)
+				 ? anchor_of_double(survey->calc, middle)
+				 : refine(survey->calc, watched, low, high, low_sign);
 	if (is_known(survey, anchor.near))
 		return;
 	g_array_append_val(survey->anchors, anchor);

@@ -174,6 +174,13 @@ static void refuse_word(Lexer *lexer, const char *word, bool called)
 					  : "use only numbers, pi, e and functions, without units");
 }
 
+/* Tells the times of 3 x 4 from the letter of 2x + 1. */
+static bool starts_operand(const char *text)
+{
+	text += strspn(text, " ");
+	return numeral_starts(text) || *text == '(' || is_letter(text);
+}
+
 static void read_word(Lexer *lexer, bool after_operand)
 {
 	const char *end = lexer->at;
@@ -191,7 +198,8 @@ static void read_word(Lexer *lexer, bool after_operand)
 	if (take_known(lexer, strlen(word)) ||
 	    (letters > 1 && !called && take_known(lexer, letters)))
 		return;
-	if (!lexer->variable && after_operand && spells("x", word, letters))
+	if (!lexer->variable && after_operand && spells("x", word, letters) &&
+	    starts_operand(lexer->at + 1))
 		take(lexer, 1, '*', NULL);
 	else if (lexer->variable && is_parameter(word, lexer->variable) &&
 		 !(called && strv_has(STRINGS("f", "g", "h", "F"), word)))

@@ -27,8 +27,9 @@ typedef struct {
 typedef struct {
 	const Sampler *sampler;
 	Arm arms[2];
-	long double scale; /* the largest sample so far */
-	long double tail;  /* what lies beyond the arms, at most */
+	long double scale;    /* the largest sample so far */
+	long double tail;     /* what lies beyond the arms, at most */
+	long double backdrop; /* the size against which a sliver of a piece need not be exact */
 } Piece;
 
 typedef struct {
@@ -48,8 +49,9 @@ static Station station_at(const Arm *arm, double t)
 
 static Fault sample_arm(Piece *piece, const Arm *arm, Station station, Sum *sum)
 {
-	Fault fault = sample_weighted(piece->sampler, arm->anchor, arm->direction,
-				      station.log_distance, piece->scale, sum);
+	Fault fault =
+		sample_weighted(piece->sampler, arm->anchor, arm->direction, station.log_distance,
+				MAX(piece->scale / (8 * station.weight), piece->backdrop), sum);
 
 	if (!fault)
 		piece->scale = MAX(piece->scale, fabsl(sum->value));
@@ -156,7 +158,7 @@ static bool integrate_piece(Piece *piece, Integral *result)
 		long double noise = (sums.error + TOLERANCE * sums.mass) * step + piece->tail;
 
 		*result = (Integral){ sums.value * step, change + noise, sums.mass * step };
-		if (level >= MIN_LEVELS && change <= noise)
+		if (level >= MIN_LEVELS && change <= noise + TOLERANCE * piece->backdrop)
 			return true;
 	}
 	return false;
@@ -196,8 +198,11 @@ static void add_piece(const Sampler *sampler, Anchor from, Anchor to, int halvin
 {
 	Piece piece = piece_between(sampler, &from, &to);
 	Integral part = { 0 };
-	bool settled = integrate_piece(&piece, &part);
 	double log_width = piece.arms[0].log_width;
+	bool settled;
+
+	piece.backdrop = total->mass / 1000;
+	settled = integrate_piece(&piece, &part);
 
 	if (!settled && halvings > 0 && !sampler->calc->error) {
 		Anchor middle = split_between(sampler->calc, &from, &to);
