@@ -28,6 +28,8 @@ def expression(dice, depth, leaves, functions=FUNCTIONS):
     if depth == 0 or dice.random() < 0.1:
         return dice.choice([*leaves, str(dice.randint(1, 9)), f"{dice.uniform(0.1, 5):.2f}"])
     a, b = (expression(dice, depth - 1, leaves, functions) for _ in range(2))
+    if a == b:  # Of x - x, an interval cannot show that it is not negative.
+        return a
     if functions and dice.random() < 0.4:
         return f"{dice.choice(functions)}({a})"
     power = dice.choice(["2", "3", "-1", "-2", *(["(1/2)", "(3/2)"] if functions else [])])
@@ -102,14 +104,11 @@ def test_fractions_are_exact(gateway, dice):
 
 
 def test_every_digit_is_right(gateway, dice):
-    cases = [expression(dice, 4, ["pi", "e"]) for _ in range(ROUNDS * 4)]
+    cases = [expression(dice, 4, ["(pi/7)", "e"]) for _ in range(ROUNDS * 4)]
     known = [(text, truth) for text in cases if (truth := steady(as_function(text)))]
     assert len(known) > ROUNDS
     for text, truth in known:
-        result = gateway.call("rechnen", expression=text)
-        # sqrt(pi - pi) is 0 to mpmath, but an interval cannot show that it is not negative.
-        if "cannot be settled" not in result.text or not re.search(r"\b(pi|e)\b.*\b\1\b", text):
-            assert_digits(result, truth, text)
+        assert_digits(gateway.call("rechnen", expression=text), truth, text)
 
 
 def test_statistics(gateway, dice):

@@ -159,6 +159,7 @@ void calculus_differentiate(Calc *calc, const Problem *problem, GString *out)
 	if (!read_subject(calc, problem, false, &subject))
 		return;
 	simple = algebra_simplify(calc, subject.f);
+	check_constants(calc, simple);
 	obstacle = derivative_obstacle(simple);
 	if (obstacle) {
 		calc_fail(calc, ERR_INVALID,
@@ -168,6 +169,7 @@ void calculus_differentiate(Calc *calc, const Problem *problem, GString *out)
 		return;
 	}
 	slope = reshape_shorten(calc, derivative_of(calc, simple));
+	check_constants(calc, slope);
 	if (problem->at)
 		append_slope(calc, problem, subject, slope, out);
 	else

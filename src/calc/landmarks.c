@@ -118,7 +118,7 @@ static void lay_grid(Survey *survey, guint count)
 	g_array_set_size(survey->grid, 0);
 	for (guint i = 0; i < count; i++)
 		add_point(survey, from + (to - from) * (i + fmod(i * 0.6180339887, 1)) / count);
-	for (int i = -60; i < 300; i++) {
+	for (int i = -60; i < 300 && (i < 0 || exp2(i / 3.0) < MAX(-from, to)); i++) {
 		double x = exp2(i < 100 ? i / 3.0 + 0.01 : (i - 93) * 4.8);
 
 		add_point(survey, x);

@@ -118,6 +118,8 @@ static void check_reading(Calc *calc, const char *shape, const char *point, cons
 	else if (*point == ',' && !habits->decimal_comma)
 		calc_note(calc, "read %.40s as %.*s.%.40s", shape, MIN(whole, 40), digits,
 			  point + 1);
+	else if (strchr(shape, '_'))
+		calc_note(calc, "digits in groups of three are read as one number");
 	habits->decimal_comma |= *point == ',' || (mark && mark != point && *mark == '.');
 	if (habits->decimal_comma && *habits->doubtful)
 		calc_fail(calc, ERR_INVALID,

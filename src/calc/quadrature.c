@@ -8,7 +8,8 @@
 
 #define FIRST_STEP 0.5
 #define MIN_LEVELS 2
-#define MAX_LEVELS 8
+#define USUAL_LEVELS 8
+#define MAX_LEVELS 9	/* when halving has not helped */
 #define MAX_HALVINGS 10 /* of a piece that does not settle */
 #define NEGLIGIBLE 1e-17L
 #define TOLERANCE 2e-15L
@@ -146,13 +147,13 @@ static bool add_level(Piece *piece, int level, Integral *sums)
 }
 
 /* False, without a failure, when the levels do not come to agree. */
-static bool integrate_piece(Piece *piece, Integral *result)
+static bool integrate_piece(Piece *piece, int levels, Integral *result)
 {
 	Integral sums = { 0 };
 
 	if (!probe_arm(piece, &piece->arms[0]) || !probe_arm(piece, &piece->arms[1]))
 		return false;
-	for (int level = 0; level <= MAX_LEVELS && add_level(piece, level, &sums); level++) {
+	for (int level = 0; level <= levels && add_level(piece, level, &sums); level++) {
 		long double step = ldexpl(FIRST_STEP, -level);
 		long double change = fabsl(sums.value * step - result->value);
 		long double noise = (sums.error + TOLERANCE * sums.mass) * step + piece->tail;
@@ -202,7 +203,7 @@ static void add_piece(const Sampler *sampler, Anchor from, Anchor to, int halvin
 	bool settled;
 
 	piece.backdrop = total->mass / 1000;
-	settled = integrate_piece(&piece, &part);
+	settled = integrate_piece(&piece, halvings ? USUAL_LEVELS : MAX_LEVELS, &part);
 
 	if (!settled && halvings > 0 && !sampler->calc->error) {
 		Anchor middle = split_between(sampler->calc, &from, &to);

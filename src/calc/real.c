@@ -271,6 +271,14 @@ static Fault power_of_both_signs(Real *x, const Real *y)
 	return FAULT_NONE;
 }
 
+static bool may_be_whole(const Real *x)
+{
+	g_auto(Float) next = float_new(real_precision(x));
+
+	mpfr_ceil(&next, x->low);
+	return x->exact ? ratio_is_whole(x->ratio) : mpfr_lessequal_p(&next, x->high);
+}
+
 Fault real_power(Real *x, const Real *y)
 {
 	bool negative = mpfr_sgn(x->low) < 0, odd;
@@ -283,7 +291,7 @@ Fault real_power(Real *x, const Real *y)
 	if (y->exact && mpq_cmp_si(y->ratio, -1, 1) == 0)
 		return real_invert(x);
 	if (negative && (!y->exact || mpz_even_p(mpq_denref(y->ratio))))
-		return mpfr_sgn(x->high) < 0 ? FAULT_DOMAIN : FAULT_UNSURE;
+		return mpfr_sgn(x->high) < 0 && !may_be_whole(y) ? FAULT_DOMAIN : FAULT_UNSURE;
 	odd = negative && mpz_odd_p(mpq_numref(y->ratio));
 	if (odd && mpfr_sgn(x->high) > 0)
 		return power_of_both_signs(x, y);

@@ -90,9 +90,9 @@ static const UnitName rows[] = {
 	{ "ghz Ghz", "", "1", "GHz" },
 
 	{ "K", "kelvin °k degk degrees_kelvin grad_kelvin", "1", "=K", .prefixes = true, .zero = "0" },
-	{ "C c ℃", "°c celsius centigrade degc deg_c degree_c degrees_c degree_celsius "
+	{ "C c ℃", "°c celsius centigrade degc degreec deg_c degree_c degrees_c degree_celsius "
 	  "degrees_celsius grad_celsius grad_c", "1", "=K", .zero = "273.15" },
-	{ "F f ℉", "°f fahrenheit degf deg_f degree_f degrees_f degree_fahrenheit "
+	{ "F f ℉", "°f fahrenheit degf degreef deg_f degree_f degrees_f degree_fahrenheit "
 	  "degrees_fahrenheit grad_fahrenheit grad_f", "5/9", "=K", .zero = "459.67*5/9" },
 	{ "", "°r rankine degr", "5/9", "=K", .zero = "0" },
 	{ "ΔK ΔC Δ°C", "delta_k delta_c delta_°c delta_degc delta_celsius", "1", "=K",
