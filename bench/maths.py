@@ -27,13 +27,15 @@ import sympy
 BINARY = Path(os.environ.get("GESELLE_BUILD", Path(__file__).parents[1] / "build")) / "geselle"
 X = sympy.Symbol("x")
 
+Peers = dict[str, Callable[[], object]]
+
 
 @dataclass
 class Case:
     name: str
     tool: str
     arguments: dict[str, object]
-    peers: dict[str, Callable[[], object]]
+    peers: Peers
 
 
 def with_mpmath(text: str, x: object = None) -> object:
@@ -41,7 +43,10 @@ def with_mpmath(text: str, x: object = None) -> object:
 
 
 def number(name: str, text: str) -> Case:
-    peers = {"SymPy": lambda: sympy.sympify(text).evalf(), "mpmath": partial(with_mpmath, text)}
+    peers: Peers = {
+        "SymPy": lambda: sympy.sympify(text).evalf(),
+        "mpmath": partial(with_mpmath, text),
+    }
     return Case(name, "rechnen", {"expression": text}, peers)
 
 
@@ -64,8 +69,8 @@ def sample(count: int) -> Case:
 
 def symbolic(name: str, tool: str, text: str) -> Case:
     operation = sympy.diff if tool == "differenziere" else sympy.integrate
-    peer = {"SymPy": lambda: operation(sympy.sympify(text), X)}
-    return Case(name, tool, {"expression": text}, dict(peer))
+    peer: Peers = {"SymPy": lambda: operation(sympy.sympify(text), X)}
+    return Case(name, tool, {"expression": text}, peer)
 
 
 def definite(text: str, low: str, high: str, **options: float) -> Case:

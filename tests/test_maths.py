@@ -212,6 +212,7 @@ INTEGRALS = [
     ("sin(x)", 0, "10^6", 1 - math.cos(1e6)),
     ("1/(2+cos(x))", 0, "2pi", 2 * PI / 3**0.5),
     ("floor(x)", 0, 10, 45),
+    ("acos(x*sinh(x)) + asin(x*sinh(x))", 0, 0.5, PI / 4),
     ("exp(-x^2)", "-inf", "∞", PI**0.5),
     ("x^3/(e^x-1)", 0, "inf", PI**4 / 15),
     ("ln(sin(x))", 0, "pi", -PI * math.log(2)),

@@ -8,6 +8,7 @@
 #include "calc/trigonometry.h"
 
 #define MAX_ATTEMPTS 400
+#define MAX_BYTES (8 << 20)
 #define MAX_DEPTH 30
 #define MAX_SIZE 150 /* of one term */
 
@@ -22,6 +23,13 @@ typedef struct {
 typedef Expr Method(Search *search, Expr f);
 
 static Method integrate;
+
+/* The search gives up well within the Calc's own limits, so that quadrature can still follow. */
+static bool may_go_on(const Search *search)
+{
+	return search->attempts < MAX_ATTEMPTS && search->calc->bytes < MAX_BYTES &&
+	       calc_proceed(search->calc);
+}
 
 static bool is_linear(Calc *calc, Expr expr, Polynomial *line)
 {
@@ -184,7 +192,7 @@ static Expr substitute_within(Search *search, Expr f, Expr within, bool invert)
 {
 	Expr result = NULL;
 
-	for (guint i = 0; !result && i < within->count && search->attempts < MAX_ATTEMPTS; i++) {
+	for (guint i = 0; !result && i < within->count && may_go_on(search); i++) {
 		Expr u = within->args[i];
 
 		if (!expr_varies(u) || u->kind == EXPR_VARIABLE)
@@ -296,7 +304,7 @@ static Expr by_methods(Search *search, Expr f)
 		return NULL;
 	exprs_add(search->path, f);
 	for (guint i = 0; !result && i < G_N_ELEMENTS(methods); i++) {
-		if (search->attempts < MAX_ATTEMPTS && calc_proceed(search->calc))
+		if (may_go_on(search))
 			result = methods[i](search, f);
 		search->attempts += i == 0 && !result;
 	}

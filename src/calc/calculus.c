@@ -61,8 +61,10 @@ static bool read_subject(Calc *calc, const Problem *problem, bool integral, Subj
 	g_autofree char *name = g_strstrip(g_strdup(problem->variable ? problem->variable : "x"));
 	g_autofree char *text = NULL;
 
-	if (!is_name(name))
-		return calc_fail(calc, ERR_INVALID, "'variable' must be one name, such as x or t");
+	if (!is_name(name)) {
+		calc_fail(calc, ERR_INVALID, "'variable' must be one name, such as x or t");
+		return false;
+	}
 	text = strip_frame(problem->expression, name, integral);
 	subject->x = expr_symbol(calc, EXPR_VARIABLE, name);
 	subject->f = parse_expression(calc, text, name);

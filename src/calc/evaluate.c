@@ -173,17 +173,17 @@ Fault evaluate_once(Evaluation *evaluation, Expr expr, Real *value)
 
 static bool report(Calc *calc, Fault fault, Expr culprit)
 {
-	static const char *const problems[] = {
+	static const char *const problems[FAULT_STOPPED + 1] = {
 		[FAULT_UNSURE] =
-			"cannot be settled: it is too large, or lies at or extremely near a "
-			"division by zero, a step or the edge of a domain; simplify it by hand",
+			("cannot be settled: it is too large, or lies at or extremely near a "
+			 "division by zero, a step or the edge of a domain; simplify it by hand"),
 		[FAULT_ZERO_DIVISION] = "is a division by zero; check the divisor",
 		[FAULT_DOMAIN] = "is undefined in the real numbers; check its argument",
 		[FAULT_NOT_WHOLE] = "needs exact whole numbers; round its arguments",
 		[FAULT_TOO_LARGE] = "is too large to compute; work with its logarithm",
 		[FAULT_SYMBOL] = "has no value; put a number in its place",
 	};
-	g_autofree char *text = calc->error ? NULL : print_excerpt(culprit);
+	g_autofree char *text = fault == FAULT_STOPPED ? NULL : print_excerpt(culprit);
 
 	return text && calc_fail(calc, fault == FAULT_TOO_LARGE ? ERR_LIMIT : ERR_INVALID,
 				 "'%s' %s", text, problems[fault]);

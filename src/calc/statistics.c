@@ -102,10 +102,12 @@ static bool read_sample(Calc *calc, const char *const *items, gsize count, Sampl
 	Habits habits = { 0 };
 	gsize bits = 0;
 
-	if (count == 0 || count > MAX_COUNT)
-		return calc_fail(calc, count ? ERR_LIMIT : ERR_INVALID,
-				 "there are %zu values; give 1 to %d, such as [1, 2.5, 4]", count,
-				 MAX_COUNT);
+	if (count == 0 || count > MAX_COUNT) {
+		calc_fail(calc, count ? ERR_LIMIT : ERR_INVALID,
+			  "there are %zu values; give 1 to %d, such as [1, 2.5, 4]", count,
+			  MAX_COUNT);
+		return false;
+	}
 	sample->values = g_new(Integer, count);
 	mpz_set_ui(&sample->denominator, 1);
 	for (gsize i = 0; i < count && calc_proceed(calc); i++) {
