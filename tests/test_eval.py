@@ -9,7 +9,7 @@ import urllib.request
 import pytest
 
 from bench.eval import plain, report
-from bench.eval.meter import Account, metering
+from bench.eval.meter import Account, Round, metering
 from bench.eval.task import Task, write_tree
 from bench.eval.tasks import HALVES, TASKS, WIKI
 from bench.eval.tools import Tools
@@ -108,6 +108,13 @@ def test_cap_spares_the_first_prompt_then_cuts_the_stream_and_refuses_more(model
             direct.open(request)
     assert "two" in text and "three" not in text and "budget is spent" in text
     assert account.seconds == 11 and len(model.requests) == 1
+
+
+def test_stale_timings_beside_prompt_progress_are_not_booked():
+    this = Round({})
+    progress = {"total": 90, "cache": 50, "processed": 70, "time_ms": 400}
+    this.absorb({"prompt_progress": progress, "timings": {"predicted_n": 59, "predicted_ms": 9e3}})
+    assert this.timings == {"prompt_n": 20, "prompt_ms": 400}
 
 
 def test_wilson_interval_has_its_textbook_values():

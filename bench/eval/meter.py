@@ -30,7 +30,12 @@ class Round:
     error: Any = None
 
     def absorb(self, chunk: dict[str, Any]) -> None:
-        self.timings = chunk.get("timings", self.timings)
+        if progress := chunk.get("prompt_progress"):
+            # Until the first token, the timings in a chunk are those of the slot's last request.
+            read = progress["processed"] - progress["cache"]
+            self.timings = {"prompt_n": read, "prompt_ms": progress["time_ms"]}
+        else:
+            self.timings = chunk.get("timings", self.timings)
         self.usage = chunk.get("usage", self.usage)
         self.error = chunk.get("error", self.error)
         for choice in chunk.get("choices", []):

@@ -55,8 +55,10 @@ def transcript(result: Result, rounds: list[Round], outcome: Outcome) -> Iterato
         ]
         yield f"\n=== round {number}: {', '.join(counts)}; tools ({choice}): {tools}"
         shown = [show_message(message) for message in each.request["messages"]]
-        same = next((i for i, text in enumerate(known) if shown[i : i + 1] != [text]), len(known))
-        yield from shown[same:]
+        # Spaces aside, since an arm may send a call's arguments back in another layout.
+        pairs = zip(known, shown, strict=False)
+        alike = [old.replace(" ", "") == new.replace(" ", "") for old, new in pairs]
+        yield from shown[[*alike, False].index(False) :]
         known = [*shown, show_message(each.reply)]
         yield f"--- reply ({each.error or each.finish})\n{known[-1]}"
     yield f"\n=== The master reads:\n{outcome.read}\n"
