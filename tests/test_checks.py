@@ -1,7 +1,10 @@
 """Only the check's exit status decides, and the receipt says what was measured."""
 
+import time
+
 import pytest
 
+from support.gateway import until
 from support.model import calls, says
 
 CHECK = "cat value; grep -qx good value"
@@ -103,3 +106,33 @@ def test_a_long_diff_is_fetched_apart(gateway, model):
     result = gateway.delegate()
     assert "f +200 -0" in result.text and "row 7" not in result.text
     assert "+row 199\n" in gateway.ok("job_result", job_id=result.job, show="diff")
+
+
+def test_an_answer_survives_a_client_that_leaves_during_the_check(gateway, model):
+    model.play(says("It is 42."))
+    connection = gateway.begin(task="ask", check="sleep 1")
+    until(lambda: model.requests)
+    time.sleep(0.4)
+    connection.close()
+    until(lambda: "client_gone" in gateway.ok("job_result"))
+    assert gateway.delegate("ask", check="sleep 1").text.endswith("answer: It is 42.")
+
+
+def test_a_first_check_that_was_cancelled_is_run_on_resuming(gateway, model):
+    order = {"check": "sleep 1; test -e f", "stop_on_pass": True}
+    job = gateway.delegate(background=True, **order).job
+    until(lambda: "running the check" in gateway.peek(job).text)
+    time.sleep(0.4)
+    gateway.control(job, "cancel")
+    model.play(calls("write", path="f", content="x"), says("OK"))
+    gateway.control(job, "retry")
+    assert "failed before, passes now" in gateway.ok("job_result", job_id=job)
+
+
+def test_a_fresh_conversation_gets_the_files_and_the_check_again(gateway, model):
+    gateway.put("f", "NEEDLE\n")
+    model.play(*[calls("ls")] * 4, then=says("OK"))
+    job = gateway.delegate(files=["f"], check="test -e g").job
+    gateway.control(job, "retry")
+    gateway.call("job_result", job_id=job)
+    assert "NEEDLE" in model.said(4) and "test -e g" in model.said(4)

@@ -104,3 +104,52 @@ def test_overflow_without_end_is_reported(gateway, model):
     model.play(then=OVERFLOW)
     assert gateway.delegate().state == "failed (context)"
     assert len(model.requests) <= 4
+
+
+def test_a_correction_s_files_are_fitted_to_the_real_context(gateway, model):
+    gateway.configure(backends={"local": {"context_tokens": 100000}})
+    gateway.put("big", "some words on a line\n" * 1500 + "THE END\n")
+    model.play(then=says("OK"))
+    gateway.delegate("look", continue_job=gateway.delegate().job, files=["big"])
+    assert "THE END" in model.last_message()
+
+
+def test_a_correction_s_files_do_not_overflow_a_small_context(gateway, model):
+    gateway.configure(backends={"local": {"context_tokens": 4096}})
+    gateway.put("big", "some words on a line\n" * 900)
+    model.play(then=says("OK"))
+    result = gateway.delegate("look", continue_job=gateway.delegate().job, files=["big"])
+    assert "did not hold all of big" in result.text
+
+
+def test_a_correction_s_files_arrive_when_no_round_was_finished(gateway, model):
+    gateway.put("f", "NEEDLE\n")
+    job = gateway.delegate().job
+    model.play(says("OK"))
+    gateway.delegate("look", continue_job=job, files=["f"])
+    assert "NEEDLE" in model.said()
+
+
+def test_a_retry_forgets_a_context_that_has_been_enlarged(gateway, model):
+    error = {"message": "exceeds the available context size", "n_ctx": 512}
+    model.play(Status(400, {"error": error | {"type": "exceed_context_size_error"}}))
+    model.play(then=says("OK"))
+    first = gateway.delegate()
+    assert first.state == "failed (context)"
+    gateway.control(first.job, "retry")
+    assert gateway.call("job_result", job_id=first.job).state == "done"
+
+
+def test_output_that_was_fitted_reaches_the_model(gateway, model):
+    gateway.configure(backends={"local": {"context_tokens": 4096}})
+    gateway.put("data.csv", "".join(f"{i},alpha,{i * 7},beta\n" for i in range(2000)))
+    model.play(calls("cat", path="data.csv"), says("OK"))
+    gateway.delegate()
+    assert model.requests[1]["messages"][-1]["role"] == "tool"
+
+
+def test_a_hand_over_does_not_hide_a_stall(gateway, model):
+    gateway.configure(backends={"local": {"context_tokens": 4096}})
+    gateway.put("data.csv", "".join(f"{i},alpha,{i * 7},beta\n" for i in range(2000)))
+    model.play(then=calls("cat", text="Reading.", path="data.csv"))
+    assert (gateway.delegate().state, len(model.requests) <= 8) == ("failed (stalled)", True)

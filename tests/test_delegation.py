@@ -8,7 +8,7 @@ import time
 import pytest
 
 from support.gateway import Result, until
-from support.model import calls, calls_all, says, thinks
+from support.model import Stream, calls, calls_all, says, thinks
 
 
 def test_tools_run_and_their_results_go_back(gateway, model):
@@ -127,9 +127,8 @@ def test_slots_run_side_by_side(gateway, model):
 
 
 def abandon(gateway, model, task):
-    arguments = {"name": "delegate_to_slave", "arguments": {"task": task}}
     asked = len(model.requests)
-    connection = gateway.send("tools/call", arguments)
+    connection = gateway.begin(task=task)
     response = connection.getresponse()
     until(lambda: len(model.requests) > asked)
     response.close()
@@ -224,3 +223,25 @@ def test_per_slave_settings_reach_the_request(gateway, model):
     request = json.loads(model.bodies[0])
     assert request["messages"][0] == {"role": "system", "content": "Be brief."}
     assert (request["temperature"], request["seed"], request["max_tokens"]) == (0.5, 7, 123)
+
+
+def test_steering_takes_the_right_to_the_slave_type(gateway, model):
+    gateway.configure(endpoints={"sums": {"tools": ["@delegation"], "slaves": ["math"]}})
+    job = gateway.delegate().job
+    gateway.refused("delegate_to_slave", endpoint="sums", task="x", continue_job=job)
+    model.play(calls("write", path="f", content="x"), says("OK"))
+    gateway.control(job, "retry", endpoint="sums", text="write f")
+    gateway.call("job_result", job_id=job)
+    assert not (gateway.root / "f").exists()
+
+
+def test_an_onlooker_does_not_take_the_callers_receipt(gateway, model):
+    model.play(Stream([60]), then=says("OK"))
+    connection = gateway.begin(task="once")
+    until(lambda: model.requests)
+    gateway.kill()
+    connection.close()
+    until(lambda: "done" in gateway.ok("job_result"))
+    job = gateway.call("job_result").job
+    gateway.cli("jobs", "show", job)
+    assert gateway.delegate("once").job == job

@@ -164,3 +164,35 @@ def test_a_model_that_cannot_choose_names_its_tool_and_that_is_remembered(gatewa
     gateway.delegate("Create the file hello.txt")
     assert len(model.offered()) == 3 and "write" in model.offered()
     assert "reply with only its name" in model.last_message()
+
+
+def test_a_muddled_choice_of_tool_is_no_answer(gateway, model):
+    model.play(EMPTY, says("cat, edit"), then=EMPTY)
+    assert gateway.delegate("fix f").state != "done"
+
+
+def test_naming_a_tool_again_and_again_is_a_stall(gateway, model):
+    model.play(EMPTY, then=says("write"))
+    assert (gateway.delegate().state, len(model.requests) <= 6) == ("failed (stalled)", True)
+
+
+def test_a_repair_has_tools_after_the_model_wanted_none(gateway, model):
+    model.play(EMPTY, says("none"), then=says("OK"))
+    gateway.delegate(check="false")
+    assert "Fix the cause with a tool call" in model.last_message() and model.offered()
+
+
+def test_a_false_claim_after_a_correction_is_pointed_out(gateway, model):
+    model.play(calls("write", path="f", content="x"), says("OK"), then=says("I have fixed it."))
+    job = gateway.delegate().job
+    assert "claims a change" in gateway.delegate("Make it y.", continue_job=job).text
+
+
+@pytest.mark.parametrize(
+    "words", ["No files have been changed.", "The log says the limit has been changed to 30."]
+)
+def test_a_report_on_what_was_read_is_no_claim(gateway, model, words):
+    gateway.put("NEWS", "limit: 30\n")
+    model.play(calls("cat", path="NEWS"), then=says(words))
+    result = gateway.delegate("What is new? Change nothing.")
+    assert (len(model.requests), "warning" in result.text) == (2, False)

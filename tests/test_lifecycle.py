@@ -3,18 +3,11 @@
 import os
 import sqlite3
 import threading
+import time
 from contextlib import closing
 
 from support.gateway import until
 from support.model import Stream, calls, delta, says
-
-
-def control(gateway, job, action, **more):
-    return gateway.call("job_control", job_id=job, action=action, **more)
-
-
-def state(gateway, job):
-    return gateway.call("job_result", job_id=job, wait_seconds=0).state
 
 
 def tasks(model):
@@ -35,9 +28,9 @@ def test_the_queue_is_ordered_and_bounded(gateway, model):
     _, go = hold(gateway, model)
     a, b, c = (gateway.delegate(task, background=True).job for task in "abc")
     assert "queue is full" in gateway.refused("delegate_to_slave", task="d", background=True)
-    control(gateway, c, "prioritize")
-    assert control(gateway, b, "cancel").state == "cancelled"
-    control(gateway, a, "amend", text="and more")
+    gateway.control(c, "prioritize")
+    assert gateway.control(b, "cancel").state == "cancelled"
+    gateway.control(a, "amend", text="and more")
     model.play(then=says("OK"))
     go.set()
     gateway.ok("job_result", job_id=a)
@@ -61,7 +54,7 @@ def test_a_failure_stops_its_dependants(gateway, model):
     job, _ = hold(gateway, model)
     middle = gateway.delegate("b", background=True, after=job).job
     last = gateway.delegate("c", background=True, after=middle).job
-    control(gateway, job, "cancel")
+    gateway.control(job, "cancel")
     result = gateway.call("job_result", job_id=last)
     assert result.state == "failed (dependency)" and f"job {job}: cancelled" in result.text
     assert len(model.requests) == 1 and model.hung_up.wait(10)
@@ -79,14 +72,14 @@ def test_a_correction_continues_the_conversation(gateway, model):
 
 def test_pausing_frees_the_slot_and_a_message_does_not_restart(gateway, model):
     job, _ = hold(gateway, model)
-    control(gateway, job, "pause")
-    until(lambda: state(gateway, job) == "paused")
-    assert control(gateway, job, "amend", text="be brief").state == "paused"
+    gateway.control(job, "pause")
+    until(lambda: gateway.peek(job).state == "paused")
+    assert gateway.control(job, "amend", text="be brief").state == "paused"
     model.play(says("other"), says("brief"))
     assert gateway.delegate("other").state == "done"
     gateway.stop()
-    assert state(gateway, job) == "paused"
-    control(gateway, job, "resume")
+    assert gateway.peek(job).state == "paused"
+    gateway.control(job, "resume")
     assert gateway.ok("job_result", job_id=job).endswith("answer: brief")
     assert model.last_message().endswith("be brief")
 
@@ -96,34 +89,34 @@ def test_a_pause_lets_generated_work_finish(gateway, model):
     model.play(Stream([delta(content="Half"), go, delta(content=" done"), delta("stop")]))
     job = gateway.delegate(background=True).job
     until(lambda: "writing" in gateway.ok("job_result", job_id=job, wait_seconds=0))
-    assert "pauses after this round" in control(gateway, job, "pause").text
+    assert "pauses after this round" in gateway.control(job, "pause").text
     go.set()
     assert gateway.call("job_result", job_id=job).state == "paused"
-    control(gateway, job, "resume")
+    gateway.control(job, "resume")
     assert gateway.ok("job_result", job_id=job).endswith("answer: Half done")
 
 
 def test_an_amendment_during_the_last_round_is_not_lost(gateway, model):
     job, go = hold(gateway, model)
-    control(gateway, job, "amend", text="one more thing")
+    gateway.control(job, "amend", text="one more thing")
     model.play(says("both"))
     go.set()
     assert gateway.ok("job_result", job_id=job).endswith("answer: both")
     assert model.last_message() == "one more thing"
-    assert "continue_job" in control(gateway, job, "amend", text="late").text
+    assert "continue_job" in gateway.control(job, "amend", text="late").text
 
 
 def test_retry_asks_a_hanging_server_again(gateway, model):
     job, _ = hold(gateway, model)
     model.play(says("second try"))
-    control(gateway, job, "retry")
+    gateway.control(job, "retry")
     assert gateway.ok("job_result", job_id=job).endswith("answer: second try")
 
 
 def test_retry_after_a_stall_starts_a_fresh_conversation(gateway, model):
     model.play(*[calls("ls")] * 4, says("OK"))
     job = gateway.delegate("the task").job
-    control(gateway, job, "retry")
+    gateway.control(job, "retry")
     assert gateway.call("job_result", job_id=job).state == "done"
     assert len(model.requests[-1]["messages"]) == 2 and model.last_message().startswith("the task")
 
@@ -143,7 +136,7 @@ def test_old_jobs_and_their_undo_data_are_forgotten(gateway, model):
     kept = [file.read_bytes() for file in gateway.state.rglob("*") if file.is_file()]
     assert b"new" in kept and b"old" not in kept
     assert old not in gateway.ok("job_result")
-    assert not control(gateway, new, "undo").is_error
+    assert not gateway.control(new, "undo").is_error
 
 
 def test_a_database_from_a_later_release_is_left_alone(gateway):
@@ -152,3 +145,35 @@ def test_a_database_from_a_later_release_is_left_alone(gateway):
         db.execute("PRAGMA user_version = 999")
     done = gateway.cli("serve")
     assert done.returncode != 0 and "from a later Geselle" in done.stderr
+
+
+def test_a_continued_job_runs_on_since_its_id_is_out(gateway, model):
+    go = threading.Event()
+    model.play(says("OK"), says("more").after(go))
+    job = gateway.delegate().job
+    connection = gateway.begin(task="more", continue_job=job)
+    until(lambda: len(model.requests) == 2)
+    connection.close()
+    assert not model.hung_up.wait(1.5)
+    go.set()
+
+
+def test_a_cancel_while_the_gateway_makes_way_is_kept(gateway, model):
+    go = threading.Event()
+    model.play(Stream([delta(content="Half"), go, delta("stop")]), then=says("again"))
+    job = gateway.cli("call", "delegate_to_slave", '{"task":"t","background":true}').stdout[4:12]
+    until(lambda: "writing" in gateway.cli("jobs", "show", job).stdout)
+    serve = threading.Thread(target=gateway.start)
+    serve.start()
+    time.sleep(1)
+    cancelled = gateway.cli("jobs", "cancel", job)
+    go.set()
+    serve.join()
+    assert gateway.call("job_result", job_id=job).state == "cancelled", cancelled
+
+
+def test_a_chain_does_not_build_on_an_undone_job(gateway, model):
+    model.play(calls("write", path="f", content="x"), then=says("OK"))
+    job = gateway.delegate().job
+    gateway.control(job, "undo")
+    assert gateway.delegate("use f", after=job).state == "failed (dependency)"

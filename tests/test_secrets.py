@@ -6,10 +6,11 @@ import pty
 import signal
 import subprocess
 import termios
+import threading
 
 import pytest
 
-from support.gateway import BINARY, Result
+from support.gateway import BINARY, Result, until
 from support.model import calls, says
 
 VALUE = "made-up-" + "v4lue"
@@ -157,3 +158,27 @@ def test_an_endpoint_without_the_right_gets_no_secret(gateway, model):
     gateway.start()
     order = json.dumps({"task": "Look.", "check": 'test -z "$TOKEN"'})
     assert gateway.cli("call", "delegate_to_slave", order).returncode == 0
+
+
+def test_a_secret_in_the_callers_environment_is_not_stored(gateway, model):
+    value = "hunter2-very-private-value"
+    gateway.set_secrets(TOKEN=value)
+    gateway.configure(sandbox={"env": ["TOKEN"]}).env["TOKEN"] = value
+    model.play(says("OK"))
+    gateway.delegate()
+    gateway.stop()
+    assert not [
+        file for file in gateway.state.glob("jobs.db*") if value.encode() in file.read_bytes()
+    ]
+
+
+def test_a_secret_that_is_set_during_a_job_is_masked(gateway, model):
+    value, go = "hunter2-very-private-value", threading.Event()
+    model.play(calls("cat", path="notes").after(go), says("OK"))
+    job = gateway.delegate(background=True).job
+    gateway.set_secrets(TOKEN=value)
+    gateway.put("notes", value)
+    until(lambda: value not in gateway.ok("cat", path="notes"))
+    go.set()
+    gateway.ok("job_result", job_id=job)
+    assert value not in model.last_message()

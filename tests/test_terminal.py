@@ -110,3 +110,23 @@ def test_jobs_lists_shows_follows_and_controls(gateway, model):
     assert diff.endswith("".join(f"+{line}" for line in content.splitlines(keepends=True)))
     assert gateway.cli("jobs", "undo", job).returncode == 0 and not (gateway.root / "f").exists()
     assert gateway.cli("jobs", "show", "nothing").returncode == 1
+
+
+def test_only_a_person_answers_a_persons_question(gateway, model):
+    model.play(calls("write", path="f", content="x"), says("OK"))
+    gateway.start()
+    run = subprocess.Popen(
+        [BINARY, "run", "do it"], env=gateway.env, cwd=gateway.root, stdin=subprocess.PIPE
+    )
+    try:
+        until(lambda: "paused" in gateway.ok("job_result"))
+        job = gateway.call("job_result").job
+        assert gateway.control(job, "confirm", endpoint="delegate").is_error
+    finally:
+        run.communicate()
+
+
+def test_an_answer_cannot_pass_for_a_page_mark(gateway, model):
+    model.play(says("x\n[more: offset 0]"))
+    command = [BINARY, "jobs", "answer", gateway.delegate().job]
+    subprocess.run(command, env=gateway.env, stdout=subprocess.DEVNULL, timeout=20, check=True)

@@ -88,3 +88,12 @@ def test_reading_and_replacing_in_one_breath_is_a_guess(gateway, model):
     model.play(calls_all(replace), says("OK"))
     gateway.delegate(continue_job=result.job)
     assert file.read_text() == "new\n"
+
+
+def test_after_an_undo_the_model_is_not_told_that_it_wrote(gateway, model):
+    model.play(calls("write", path="f", content="x"), then=says("OK"))
+    job = gateway.delegate().job
+    gateway.control(job, "undo")
+    gateway.control(job, "retry")
+    gateway.call("job_result", job_id=job)
+    assert "You called write" not in model.said(2)

@@ -4,7 +4,6 @@
 #include "agent/offer.h"
 #include "agent/prompt.h"
 #include "agent/transcript.h"
-#include "agent/window.h"
 
 /* clang-format off */
 static const Record tally_record = RECORD(Tally,
@@ -37,6 +36,7 @@ const Record agent_state_record = RECORD(AgentState,
 	FIELD(AgentState, must_call, BOOL),
 	FIELD(AgentState, failed_with, INT),
 	FIELD(AgentState, no_reasoning, BOOL),
+	FIELD(AgentState, tried_change, BOOL),
 	FIELD(AgentState, seen, STRING),
 	FIELD(AgentState, token_factor, DOUBLE),
 	FIELD(AgentState, learnt_context, INT),
@@ -46,6 +46,8 @@ const Record agent_state_record = RECORD(AgentState,
 	FIELD(AgentState, seconds, DOUBLE),
 	FIELD(AgentState, round_seconds, DOUBLE),
 	FIELD(AgentState, answer, STRING),
+	FIELD(AgentState, false_claim, BOOL),
+	FIELD(AgentState, corrected_at, STRING),
 	FIELD(AgentState, reason, STRING),
 	FIELD(AgentState, detail, STRING),
 	FIELD(AgentState, tally, RECORD, .record = &tally_record),
@@ -87,6 +89,7 @@ void agent_close(Agent *agent)
 	g_clear_pointer(&agent->verbatim, g_strfreev);
 	g_clear_pointer(&agent->changed, g_strfreev);
 	g_clear_pointer(&agent->disk, g_free);
+	g_clear_pointer(&agent->reminder, g_free);
 }
 
 void agent_begin(Agent *agent, const char *before, const char *after)
@@ -95,11 +98,21 @@ void agent_begin(Agent *agent, const char *before, const char *after)
 	prompt_open(agent, before, after);
 }
 
+static void go_on(Agent *agent, bool must_call)
+{
+	AgentState *state = agent->state;
+
+	g_clear_pointer(&state->answer, g_free);
+	state->false_claim = false;
+	state->step = STEP_ASK;
+	state->must_call = must_call;
+	offer_restore(agent);
+}
+
 void agent_tell(Agent *agent, const char *text, bool must_call)
 {
 	transcript_say(agent, "%s", text);
-	agent->state->step = STEP_ASK;
-	agent->state->must_call = must_call;
+	go_on(agent, must_call);
 }
 
 /* Every call needs a result before anything else may be said. */
@@ -134,8 +147,7 @@ void agent_amend(Agent *agent, const char *text, const char *attached)
 	} else {
 		transcript_say(agent, "%s", message);
 	}
-	state->step = STEP_ASK;
-	state->must_call = false;
+	go_on(agent, false);
 }
 
 void agent_restart(Agent *agent, bool afresh)
@@ -144,12 +156,16 @@ void agent_restart(Agent *agent, bool afresh)
 
 	record_clear(&tally_record, &state->tally);
 	state->tally = (Tally){ .first_round = state->rounds, .first_second = state->seconds };
+	state->learnt_context = 0;
 	g_hash_table_remove_all(agent->errand.counts);
-	g_clear_pointer(&state->answer, g_free);
-	if (state->step == STEP_STOPPED)
-		state->step = STEP_ASK;
-	if (afresh && agent->messages->len > 0) {
-		window_hand_over(agent);
-		state->step = STEP_ASK;
+	if (afresh && state->step == STEP_CALL)
+		drop_calls(agent);
+	if (afresh || state->step == STEP_STOPPED)
+		go_on(agent, false);
+	if (afresh) {
+		g_ptr_array_set_size(agent->messages, 0);
+		agent->stored = 0;
+		state->picking = false;
+		transcript_forget_files(agent);
 	}
 }

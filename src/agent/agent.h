@@ -48,6 +48,7 @@ typedef struct {
 	bool must_call;	 /* the next reply is to be a call */
 	int failed_with; /* how many tools were on offer when it returned nothing */
 	bool no_reasoning;
+	bool tried_change; /* it has called a tool that writes, with or without success */
 	char *seen;
 	double token_factor; /* reported over estimated prompt tokens; 0 until known */
 	int learnt_context;  /* from an overflow error; 0 when there was none */
@@ -55,6 +56,8 @@ typedef struct {
 	double seconds; /* of running time; the job keeps it current */
 	double round_seconds;
 	char *answer;
+	bool false_claim;   /* the answer speaks of changes, and there are none */
+	char *corrected_at; /* Agent.disk when the master last reopened the job with a correction */
 	char *reason, *detail; /* of STEP_STOPPED */
 	Tally tally;
 	Round round;
@@ -76,8 +79,9 @@ typedef struct {
 	GString *log;	    /* gets the job's own log */
 
 	/* Kept current by the job, and freed by agent_close(): */
-	GStrv changed; /* the files that it has changed */
-	char *disk;    /* a digest of their content */
+	GStrv changed;	/* the files that it has changed */
+	char *disk;	/* a digest of their content */
+	char *reminder; /* what a hand-over must say beside the task; may be NULL */
 
 	GPtrArray *messages;
 	guint stored; /* so many of the messages are unchanged since the job stored them */
@@ -129,7 +133,7 @@ void agent_tell(Agent *agent, const char *text, bool must_call);
 /* Adds to the task, between rounds. `attached` is from agent_attach(), or empty. */
 void agent_amend(Agent *agent, const char *text, const char *attached);
 
-/* Gives the guards a new start after the job had ended; `afresh` also the conversation. */
+/* Gives the guards a new start after the job had ended; `afresh` empties the conversation. */
 void agent_restart(Agent *agent, bool afresh);
 
 /* Whether the job's running time is used up. */

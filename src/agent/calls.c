@@ -50,6 +50,7 @@ static void keep_result(Agent *agent, const ToolCall *call, const Tool *tool, Ou
 		 tool ? tool->name : "unknown tool", out->len,
 		 outcome == GATE_DONE ? "" : ", error");
 	state->calls++;
+	state->tried_change |= tool && tool->effects & EFFECT_WRITES;
 	state->round.ran |= outcome == GATE_DONE || outcome == GATE_FAILED;
 	if (tool && outcome == GATE_SPENT)
 		text_set(&state->round.over, tool->name);

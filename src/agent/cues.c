@@ -61,12 +61,16 @@ bool cues_announce(const char *reply)
 		       reply);
 }
 
-bool cues_claim_change(const char *reply)
+bool cues_claim_change(const char *reply, bool passive)
 {
-	return matches("\\bI(?:'ve|’ve| have)? (?:now |just |also |successfully )?" CHANGED_EN "\\b"
-		       "|\\bha(?:s|ve) been (?:successfully )?" CHANGED_EN "\\b"
+	if (matches("\\bI(?:'ve|’ve| have)? (?:now |just |also |successfully )?" CHANGED_EN
+		    "\\b(?! no)"
+		    "|\\bich habe (?:(?!nicht|kein)(?:[^.]|\\.\\w))*" CHANGED_DE,
+		    reply))
+		return true;
+	return passive && !matches("\\b(?:no|nothing|none)\\b[^.]* been\\b", reply) &&
+	       matches("\\bha(?:s|ve) been (?:successfully )?" CHANGED_EN "\\b"
 		       "|\\bsuccessfully " CHANGED_EN "\\b|\\b" CHANGED_EN " successfully"
-		       "|^\\W*(?:done\\W+)?" CHANGED_EN "\\b"
-		       "|\\bich habe (?:(?!nicht|kein)(?:[^.]|\\.\\w))*" CHANGED_DE,
+		       "|^\\W*(?:done\\W+)?" CHANGED_EN "\\b",
 		       reply);
 }

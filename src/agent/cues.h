@@ -12,5 +12,5 @@ int cues_suggest_tool(const char *task, const char *tool);
 /* Whether a reply ends by saying what its author is about to do. */
 bool cues_announce(const char *reply);
 
-/* Whether a reply says that its author has changed files. */
-bool cues_claim_change(const char *reply);
+/* Whether a reply says that its author has changed files; with `passive`, also without an "I". */
+bool cues_claim_change(const char *reply, bool passive);

@@ -7,6 +7,9 @@
 /* After one failure a model keeps this many, since a single empty reply may be chance. */
 #define FEW_TOOLS 3
 
+/* A longer reply is an answer, whatever tools it mentions. */
+#define MOST_WORDS 12
+
 static void offer_clear(void *offer)
 {
 	g_free((char *)((ToolOffer *)offer)->schema);
@@ -60,6 +63,14 @@ void offer_choose(Agent *agent, bool has_files)
 	offer_set(agent, (Strings)chosen);
 }
 
+void offer_restore(Agent *agent)
+{
+	if (agent->offers->len > 0 || strv_is_empty(agent->call.tools))
+		return;
+	offer_set(agent, agent->call.tools);
+	offer_choose(agent, false);
+}
+
 void offer_mention_others(Agent *agent)
 {
 	g_auto(GStrv) others = NULL;
@@ -86,20 +97,16 @@ void offer_ask_name(Agent *agent)
 		       list, OFFER_NONE);
 }
 
-/* The one tool that a few words name; NULL when they name none or several. */
-static const Tool *find_named(const Agent *agent, Strings words)
+static GStrv find_named(const Agent *agent, Strings words)
 {
-	const Tool *named = NULL;
+	GStrv named = g_new0(char *, 1);
 
 	strv_foreach(word, words) {
-		const Tool *tool =
-			strv_has((Strings)agent->state->tools, *word) || !words[1]
-				? toolbox_resolve(agent->call.toolbox, agent->call.tools, *word)
-				: NULL;
+		const Tool *tool = toolbox_resolve(agent->call.toolbox, agent->call.tools, *word);
 
-		if (tool && named && tool != named)
-			return NULL;
-		named = tool ? tool : named;
+		/* Aliases are everyday words, so they count only by themselves. */
+		if (tool && (g_str_equal(tool->name, *word) || !words[1]))
+			strv_add(&named, tool->name);
 	}
 	return named;
 }
@@ -117,30 +124,32 @@ static GStrv split_words(const char *reply)
 	return words;
 }
 
-bool offer_take_name(Agent *agent, const char *reply)
+Naming offer_take_name(Agent *agent, const char *reply)
 {
 	AgentState *state = agent->state;
 	bool narrowed = g_strv_length(state->offered) < g_strv_length(state->tools);
+	bool asked = state->picking, demanded = state->must_call;
 	g_auto(GStrv) words = split_words(reply);
 	guint count = g_strv_length(words);
-	bool asked = state->picking;
-	const Tool *tool;
+	g_auto(GStrv) named = count <= MOST_WORDS ? find_named(agent, (Strings)words) : NULL;
 
-	state->picking = false;
+	state->picking = state->must_call = false;
 	if (asked && count == 1 && g_str_equal(words[0], OFFER_NONE)) {
 		offer_set(agent, STRINGS(NULL));
 		transcript_say(agent, "Give your answer now.");
-		return true;
+		return NAMED_TOOL;
 	}
-	if (asked ? count > 12 : !narrowed || count != 1 || !strv_has(agent->call.tools, words[0]))
-		return false;
-	tool = find_named(agent, (Strings)words);
-	if (!tool)
-		return false;
-	offer_set(agent, STRINGS(tool->name));
-	transcript_say(agent, "Call %s now.", tool->name);
+	if (strv_is_empty((Strings)named) ||
+	    (!asked && (!narrowed || !g_strv_equal((Strings)named, (Strings)words))))
+		return NAMED_NOTHING;
+	if (named[1]) {
+		offer_ask_name(agent);
+		return NAMED_IN_VAIN;
+	}
+	offer_set(agent, (Strings)named);
+	transcript_say(agent, "Call %s now.", named[0]);
 	state->must_call = true;
-	return true;
+	return demanded && !asked ? NAMED_IN_VAIN : NAMED_TOOL;
 }
 
 void offer_learn(Agent *agent)

@@ -24,8 +24,7 @@ static const struct {
 			      "Your reply was cut off, and nothing ran. Be shorter; make a large "
 			      "change in several small calls." },
 	[REPLY_GARBLED] = { "an unreadable call", "stalled", "held a call that could not be read",
-			    "Your tool call could not be read, and nothing ran. Send it again, "
-			    "well-formed." },
+			    "Nothing ran. If you mean that call, send it alone and well-formed." },
 	[REPLY_REPEATING] = { "repeating itself", "stalled", "repeated itself without end",
 			      "You were repeating yourself. Call a tool or answer briefly." },
 	[REPLY_OVERTHINKING] = { "too much reasoning", "reasoning_only", "reasoned without end",
@@ -116,7 +115,7 @@ static void take_calls(Agent *agent, const GPtrArray *calls)
 	text_set(&round->digest, "");
 	text_set(&round->disk, agent->disk);
 	text_set(&round->over, NULL);
-	round->ran = round->waited = false;
+	round->ran = round->waited = agent->state->must_call = false;
 	agent->state->step = STEP_CALL;
 }
 
@@ -131,13 +130,23 @@ static bool can_change_files(const Agent *agent)
 	return false;
 }
 
+static bool claims_falsely(const Agent *agent, const char *answer)
+{
+	const AgentState *state = agent->state;
+	bool unchanged = !agent->changed || g_strcmp0(agent->disk, state->corrected_at) == 0;
+
+	/* After reading, "X has been changed" may be what it found. */
+	return unchanged && can_change_files(agent) &&
+	       cues_claim_change(answer, state->calls == 0 || state->tried_change);
+}
+
 /* What to say to a model whose words run ahead of its deeds; NULL when they do not. */
 static const char *objection(const Agent *agent, const char *answer)
 {
 	if (agent->state->tally.pushed_back || agent->state->tally.hurried ||
 	    strv_is_empty(agent->call.tools))
 		return NULL;
-	if (!agent->changed && can_change_files(agent) && cues_claim_change(answer))
+	if (claims_falsely(agent, answer))
 		return "No file has changed: only a tool call does that. Make the call now.";
 	return cues_announce(answer) ? "No tool ran. Make the call now, or give your answer."
 				     : NULL;
@@ -146,18 +155,21 @@ static const char *objection(const Agent *agent, const char *answer)
 static void take_text(Agent *agent, const char *text)
 {
 	AgentState *state = agent->state;
-	const char *push;
+	Naming naming = offer_take_name(agent, text);
+	const char *push = objection(agent, text);
 
-	if (offer_take_name(agent, text))
+	if (naming == NAMED_IN_VAIN)
+		guards_count_bad(agent, "stalled", "named tools and called none", "");
+	if (naming != NAMED_NOTHING)
 		return;
 	state->tally.bad = state->tally.bare = 0;
-	push = objection(agent, text);
 	if (push) {
 		state->tally.pushed_back = true;
-		transcript_say(agent, "%s", push);
+		agent_tell(agent, push, false);
 		return;
 	}
 	text_take(&state->answer, g_strstrip(g_strdup(text)));
+	state->false_claim = claims_falsely(agent, text);
 	state->step = STEP_ANSWERED;
 }
 
@@ -187,7 +199,6 @@ static void count_round(Agent *agent, const Reply *reply)
 	state->tokens += reply->tokens;
 	state->round_seconds = reply->seconds;
 	state->tally.overflows = 0;
-	state->must_call = state->must_call && verdicts[reply->verdict].reason;
 	if (reply->verdict != REPLY_REASONING)
 		state->tally.reasoning = 0;
 	g_string_append_printf(agent->log, "round %d: %s, %d token%s, %s\n", state->rounds,

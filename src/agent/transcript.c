@@ -108,9 +108,14 @@ void transcript_stop(Agent *agent, const char *reason, const char *format, ...)
 
 void transcript_forget_files(Agent *agent)
 {
+	GStrv *rounds = &agent->state->tally.rounds;
+	g_auto(GStrv) earlier = g_steal_pointer(rounds);
+
+	/* Reading again what was dropped is no repeat, but the latest results are still there. */
+	if (!strv_is_empty((Strings)earlier))
+		strv_add(rounds, earlier[g_strv_length(earlier) - 1]);
 	seen_free(agent->errand.seen);
 	agent->errand.seen = seen_new(NULL);
-	g_clear_pointer(&agent->state->tally.rounds, g_strfreev);
 	transcript_keep_errand(agent);
 }
 

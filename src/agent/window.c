@@ -12,18 +12,16 @@
 /* Typical of what a chat template wraps around each. */
 #define AROUND_MESSAGE "<|im_start|>assistant\n<|im_end|>\n"
 #define AROUND_CALL                                                                                \
-	"<tool_call>\n{\"name\": \"\", \"arguments\": "                                            \
-	"}\n</tool_call><tool_response></tool_response>"
-#define AROUND_OFFER                                                                               \
-	"{\"type\": \"function\", \"function\": {\"name\": , \"description\": , \"parameters\": "  \
-	"}}"
+	"<tool_call>{'name': '', 'arguments': }</tool_call><tool_response></tool_response>"
+#define AROUND_OFFER "{'type': 'function', 'function': {'name': , 'description': , 'parameters': }}"
 
 /* Shares of the window. */
 #define FILES_AT 0.6
 #define CONDENSE_AT 0.7
 #define HAND_OVER_AT 0.8
-#define OUTPUT_AT 0.85
+#define FULL_AT 0.88
 #define BIG_STEP 0.1
+#define MARGIN 0.03
 
 /* Tokenisers pack letters and indentation tightly, and digits and punctuation hardly at all. */
 static double weigh(const char *text)
@@ -46,6 +44,17 @@ static gsize length_of(const char *text)
 	return text ? strlen(text) : 0;
 }
 
+static double measure_message(const Message *message, double (*measure)(const char *text))
+{
+	double sum =
+		measure(AROUND_MESSAGE) + measure(message->content) + measure(message->reasoning);
+
+	for (guint i = 0; i < message->calls->len; i++)
+		sum += measure(AROUND_CALL) +
+		       measure(((ToolCall *)message->calls->pdata[i])->arguments);
+	return sum;
+}
+
 /* Sums `measure` over every text of the next request. */
 static double sum_texts(const Agent *agent, double (*measure)(const char *text))
 {
@@ -59,15 +68,8 @@ static double sum_texts(const Agent *agent, double (*measure)(const char *text))
 	}
 	if (agent->messages->len == 0)
 		return sum + measure(prompt_system(agent)) + measure(agent->state->task);
-	for (guint i = 0; i < agent->messages->len; i++) {
-		const Message *message = transcript_at(agent, i);
-
-		sum += measure(AROUND_MESSAGE) + measure(message->content) +
-		       measure(message->reasoning);
-		for (guint j = 0; j < message->calls->len; j++)
-			sum += measure(AROUND_CALL) +
-			       measure(((ToolCall *)message->calls->pdata[j])->arguments);
-	}
+	for (guint i = 0; i < agent->messages->len; i++)
+		sum += measure_message(transcript_at(agent, i), measure);
 	return sum;
 }
 
@@ -110,19 +112,14 @@ void window_calibrate(Agent *agent, int prompt_tokens)
 	agent->profile->bytes_per_token = sum_texts(agent, count_bytes) / prompt_tokens;
 }
 
-static gssize room_up_to(const Agent *agent, double share)
+static gssize bytes_for(const Agent *agent, double tokens)
 {
-	return (size(agent) * share - used(agent)) * BYTES_PER_TOKEN / MAX(factor(agent), 1);
-}
-
-gsize window_room_for_output(const Agent *agent)
-{
-	return MAX(room_up_to(agent, OUTPUT_AT), WINDOW_MIN_BYTES);
+	return tokens * BYTES_PER_TOKEN / MAX(factor(agent), 1);
 }
 
 gssize window_room_for_files(const Agent *agent)
 {
-	return room_up_to(agent, FILES_AT);
+	return bytes_for(agent, size(agent) * FILES_AT - used(agent));
 }
 
 bool agent_check_fit(Agent *agent, const char *extra, GError **error)
@@ -134,8 +131,7 @@ bool agent_check_fit(Agent *agent, const char *extra, GError **error)
 		       error, ERR_OVERFLOW,
 		       "the task and the tools need about %.0f tokens, and the model's context of "
 		       "%d must also hold its work; shorten or split the task, name fewer tools, "
-		       "or "
-		       "load the model with a larger context",
+		       "or load the model with a larger context",
 		       needed, size(agent));
 }
 
@@ -157,6 +153,19 @@ static double condensable(const Agent *agent)
 			tokens += weigh(message->content + 3 * KEPT_BYTES / 2);
 	}
 	return tokens * factor(agent);
+}
+
+/* What stays clear of a hand-over, with or without condensing; else what a hand-over would carry.
+ */
+gsize window_room_for_output(const Agent *agent)
+{
+	double window = size(agent), now = used(agent);
+	double limit = MAX(window * HAND_OVER_AT, window * CONDENSE_AT + condensable(agent));
+
+	if (now >= limit)
+		return WINDOW_MIN_BYTES;
+	return MAX(bytes_for(agent, MAX(limit - window * MARGIN - now, window * BIG_STEP)),
+		   WINDOW_MIN_BYTES);
 }
 
 /* All but the latest round at once, since every condensing costs the cache. */
@@ -208,20 +217,30 @@ static void append_last_results(const Agent *agent, GString *facts, gsize limit)
 	}
 }
 
-void window_hand_over(Agent *agent)
+static void hand_over(Agent *agent)
 {
-	g_autoptr(GString) facts = g_string_new("You have already begun this task.\n");
+	g_autoptr(GString) facts = g_string_new(agent->reminder);
 	g_autofree char *changed = strv_join((Strings)agent->changed, ", ");
 
-	g_string_append(facts, "Files changed so far: ");
+	g_string_append(facts, "\nYou have already begun this task. Files changed so far: ");
 	append_start(facts, *changed ? changed : "none", 600);
 	append_last_results(agent, facts, size(agent) / 3);
 	g_string_append(facts, "Go on from there.");
 	agent->state->picking = false;
 	agent->state->must_call = false;
-	prompt_open(agent, "", facts->str);
+	prompt_open(agent, "", g_strchug(facts->str));
 	transcript_forget_files(agent);
 	transcript_log(agent, "context", "handed over to a fresh conversation");
+}
+
+/* Whether there is more to lose than the results that the model has yet to read. */
+static bool has_past(const Agent *agent)
+{
+	double tokens = -weigh(agent->state->task);
+
+	for (guint i = 1, last = transcript_last_reply(agent); i <= last; i++)
+		tokens += measure_message(transcript_at(agent, i), weigh);
+	return tokens * factor(agent) >= size(agent) * BIG_STEP;
 }
 
 int window_make_room(Agent *agent)
@@ -231,8 +250,8 @@ int window_make_room(Agent *agent)
 	int left;
 
 	if (before >= window * HAND_OVER_AT && before - freed >= window * CONDENSE_AT) {
-		if (transcript_last_reply(agent))
-			window_hand_over(agent);
+		if (has_past(agent) || (before >= window * FULL_AT && transcript_last_reply(agent)))
+			hand_over(agent);
 	} else if (freed >= window * BIG_STEP) {
 		condense(agent);
 	}
@@ -260,5 +279,5 @@ void agent_overflow(Agent *agent, int context_tokens)
 	if (condensable(agent) > 0)
 		condense(agent);
 	else if (transcript_last_reply(agent))
-		window_hand_over(agent);
+		hand_over(agent);
 }

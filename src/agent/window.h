@@ -15,6 +15,3 @@ void window_calibrate(Agent *agent, int prompt_tokens);
 /* How many bytes the next tool result, or attached files, may have. */
 gsize window_room_for_output(const Agent *agent);
 gssize window_room_for_files(const Agent *agent);
-
-/* Starts a fresh conversation from the facts: task, files changed, last results. */
-void window_hand_over(Agent *agent);

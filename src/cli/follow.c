@@ -57,15 +57,16 @@ bool follow_print(Link *link, const char *id, const char *show, gsize *offset, G
 	for (bool more = true; more;) {
 		g_autofree char *page = fetch(link, id, show, *offset, error);
 		g_auto(GStrv) parts = NULL;
+		gsize next;
 
 		if (!page)
 			return false;
 		parts = g_regex_split_simple("(?<=\\n)\\[(more|end): offset (\\d+)\\]\\z", page,
 					     G_REGEX_RAW, 0);
 		screen_print(parts[0] + strcspn(parts[0], "\n") + (strchr(parts[0], '\n') != NULL));
-		more = parts[1] && g_str_equal(parts[1], "more");
-		if (parts[1])
-			*offset = strtoull(parts[2], NULL, 10);
+		next = parts[1] ? strtoull(parts[2], NULL, 10) : 0;
+		more = next > *offset && g_str_equal(parts[1], "more");
+		*offset = MAX(*offset, next);
 	}
 	return true;
 }

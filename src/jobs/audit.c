@@ -1,6 +1,5 @@
 #include "jobs/audit.h"
 
-#include "agent/cues.h"
 #include "jobs/ledger.h"
 
 #define TEST_PATH                                                                                  \
@@ -146,12 +145,10 @@ bool audit_touches_check(const Job *job)
 GStrv audit_warnings(const Job *job)
 {
 	GStrv warnings = g_strdupv(job->work.warnings);
-	g_autoptr(GArray) spans = ledger_spans(job, false);
-	const char *answer = job->work.agent.answer;
 
 	inspect(job, false, &warnings);
 	inspect(job, true, &warnings);
-	if (answer && spans->len == 0 && !job->work.undone && cues_claim_change(answer))
+	if (job->work.agent.false_claim)
 		strv_add(&warnings, "the answer claims a change, but no file changed");
 	return warnings;
 }

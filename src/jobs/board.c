@@ -110,9 +110,9 @@ bool board_is_idle(Board *board)
 
 static void halt(Ticket *ticket, Halt why, bool at_once)
 {
-	/* The first reason stands, but a job that cannot store its end must not hold up a shutdown.
-	 */
-	if (!ticket->halt || (why == HALT_SHUTDOWN && ticket->trouble))
+	/* A cancellation outranks a shutdown, unless the job cannot store its end and holds that
+	 * up. */
+	if (!ticket->halt || why == (ticket->trouble ? HALT_SHUTDOWN : HALT_CANCELLED))
 		ticket->halt = why;
 	if (at_once || !ticket->held)
 		g_cancellable_cancel(ticket->cancel);

@@ -126,6 +126,7 @@ bool check_before(Worker *worker)
 	if (!job->order.check || check->tried_before)
 		return true;
 	check->before = run(worker);
+	check->was_failing = check->before == CHECK_FAILED;
 	check->latest = CHECK_UNKNOWN;
 	text_set(&check->first_failure, check->failure);
 	return !job_has_ended(job) && !ticket_halt(worker->ticket);
@@ -133,10 +134,10 @@ bool check_before(Worker *worker)
 
 char *check_introduce(const Job *job)
 {
-	if (job->work.check.before != CHECK_FAILED)
+	if (!job->work.check.lines)
 		return g_strdup("");
-	return g_strdup_printf("`%s` must pass afterwards, and is run for you. Now it fails:\n%s",
-			       job->order.check, job->work.check.lines);
+	return g_strdup_printf(CHECK_REMINDER " Now it fails:\n%s", job->order.check,
+			       job->work.check.lines);
 }
 
 static bool has_unchecked_changes(const Worker *worker)
@@ -149,9 +150,7 @@ static bool may_stop_on_pass(const Worker *worker)
 {
 	const Job *job = worker->job;
 
-	/* An amendment may ask for more than the check knows of. */
-	return job->order.stop_on_pass && job->work.check.before == CHECK_FAILED &&
-	       job->work.amendments == 0 && !audit_touches_check(job);
+	return job->order.stop_on_pass && job->work.check.was_failing && !audit_touches_check(job);
 }
 
 bool check_is_due(const Worker *worker)
@@ -197,7 +196,6 @@ static void send_back(Worker *worker)
 		check->lines, last ? " This is your last attempt." : "");
 
 	text_set(&check->sent_back, check->failure);
-	g_clear_pointer(&job->work.agent.answer, g_free);
 	agent_tell(&worker->agent, text, true);
 }
 

@@ -6,6 +6,8 @@
 
 #include "jobs/worker.h"
 
+#define CHECK_REMINDER "`%s` must pass afterwards, and is run for you."
+
 /* Accounts for a command that a crash interrupted. */
 void check_recover(Worker *worker);
 

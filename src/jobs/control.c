@@ -10,6 +10,7 @@
 
 typedef struct {
 	Queue *queue;
+	const Caller *caller;
 	Job *job; /* an action may take it */
 	const char *text;
 } Request;
@@ -54,7 +55,8 @@ static bool act_retry(Request *request, GError **error)
 	/* A conversation that led nowhere would lead there again. */
 	queue_reopen(job, job->work.undone || job->work.agent.step == STEP_STOPPED ||
 				  g_strcmp0(job->work.reason, "check_failed") == 0);
-	job->handed_out = true;
+	job->handed_out = job->may_queue = true;
+	job->order.stop_on_pass &= !request->text;
 	return queue_start(request->queue, g_steal_pointer(&request->job), request->text, error);
 }
 
@@ -87,6 +89,10 @@ static bool act_confirm(Request *request, GError **error)
 	g_autofree char *word = g_ascii_strdown(request->text ? request->text : "yes", -1);
 	bool allow = strv_has(STRINGS("yes", "y", "ok", "ja"), g_strstrip(word));
 
+	if (!request->caller->terminal)
+		return error_set(error, ERR_DENIED,
+				 "job %s asks a person, who answers with 'geselle jobs confirm'",
+				 request->job->id);
 	if (strv_has(STRINGS("no", "n", "nein"), word))
 		request->text = "";
 	return steer(request, allow ? STEER_ALLOW : STEER_DENY, 0, error);
@@ -124,7 +130,7 @@ static bool act(const Call *call, const char *id, guint action, const char *text
 {
 	Queue *queue = call->services->queue;
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
-	Request request = { queue, queue_load(call, id, error), text };
+	Request request = { queue, call->caller, queue_load(call, id, error), text };
 	bool done = request.job && actions[action].act(&request, error);
 
 	g_clear_pointer(&request.job, job_free);

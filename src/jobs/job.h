@@ -30,6 +30,7 @@ typedef enum {
 typedef struct {
 	int before, latest; /* CheckResult: before the job, and of the last run since */
 	bool tried_before;
+	bool was_failing;	       /* when the task, or the last correction, was given */
 	char *disk;		       /* Agent.disk at the last run */
 	char *first_failure, *failure; /* signatures: from before the job, and of the last run */
 	char *sent_back;	       /* the signature that the model was last asked to repair */
@@ -60,7 +61,7 @@ typedef struct {
 	char *fingerprint; /* of the request, to recognise a retry */
 	int priority;
 	bool paused;
-	bool handed_out; /* not stored: every resumed job counts as that */
+	bool handed_out, may_queue; /* as in Entry; not stored, since both hold for a resumed job */
 	Config *config;
 	Caller *caller;
 	Order order;

@@ -153,7 +153,9 @@ const char *ledger_recall(const Job *job)
 	const GPtrArray *changes = job->work.changes;
 	const Change *last = changes->len ? changes->pdata[changes->len - 1] : NULL;
 
-	return last && !last->by_command && last->call == job->work.agent.calls ? "done" : NULL;
+	return last && !last->by_command && !last->undone && last->call == job->work.agent.calls
+		       ? "done"
+		       : NULL;
 }
 
 static Span *find_open_span(GArray *spans, const Change *change)

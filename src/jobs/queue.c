@@ -2,6 +2,7 @@
 #include "jobs/queue.h"
 
 #include "base/log.h"
+#include "jobs/ledger.h"
 #include "jobs/models.h"
 #include "jobs/worker.h"
 
@@ -9,7 +10,7 @@ Job *queue_load(const Call *call, const char *id, GError **error)
 {
 	g_autoptr(Job) job = job_load(call->services->queue->store, call->config, id, false, error);
 
-	if (job && !caller_covers(call->caller, job->caller)) {
+	if (job && !caller_covers(call->caller, job->caller, job->order.slave_type)) {
 		error_set(error, ERR_DENIED,
 			  "job %s was started with rights that this connection lacks; use the "
 			  "client that started it, or 'geselle jobs'",
@@ -67,7 +68,7 @@ static bool admit(Store *store, void *data, GError **error)
 bool queue_start(Queue *queue, Job *taken, const char *amendment, GError **error)
 {
 	g_autoptr(Job) job = taken;
-	Entry entry = { .may_queue = job->handed_out || job->order.after };
+	Entry entry = { .may_queue = job->may_queue };
 	g_autoptr(Worker) worker = hire(queue, job, &entry, error);
 
 	if (!worker)
@@ -83,10 +84,14 @@ bool queue_start(Queue *queue, Job *taken, const char *amendment, GError **error
 
 void queue_reopen(Job *job, bool afresh)
 {
+	g_autoptr(GArray) spans = ledger_spans(job, false);
 	Work *work = &job->work;
 
 	work->restart = true;
 	work->afresh = afresh;
+	/* With the files as they were, the check can tell anew how things stand before the job. */
+	if (afresh ? spans->len == 0 : work->changes->len == 0 && !work->check.before)
+		work->check.tried_before = false;
 	work->undone = false;
 	work->check.repairs = 0;
 	g_clear_pointer(&work->check.sent_back, g_free);
@@ -127,7 +132,7 @@ Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *servic
 	g_autoptr(GPtrArray) open =
 		store ? store_rows(store, error,
 				   "SELECT id FROM jobs WHERE state IN ('queued', 'running')"
-				   " ORDER BY state = 'queued', rowid",
+				   " ORDER BY state = 'queued', priority DESC, rowid",
 				   "")
 		      : NULL;
 	Queue *queue = open ? g_new0(Queue, 1) : NULL;

@@ -185,7 +185,7 @@ static void append_cause(GString *out, const Job *job)
 static const char *next_step(const Job *job, const Standing *standing)
 {
 	if (standing->question)
-		return "job_control confirm allows it; with text \"no\" and a reason it declines";
+		return "a person answers with `geselle jobs confirm JOB yes`, or no";
 	if (job_is(job, "paused") && !standing->activity)
 		return "job_control resume";
 	if (!job_has_ended(job))

@@ -65,8 +65,12 @@ static Job *observe(const Call *call, const char *id, Standing *standing, GError
 
 static void mark_delivered(const Call *call, const Job *job)
 {
+	const Caller *reader = call->caller;
+	bool own = g_str_equal(reader->endpoint, job->caller->endpoint) &&
+		   g_strcmp0(reader->directory, job->caller->directory) == 0;
+
 	/* A job that lost its caller is resumed by the same request, whoever has looked at it. */
-	if (job_has_ended(job) && g_strcmp0(job->work.reason, "client_gone") != 0 &&
+	if (own && job_has_ended(job) && g_strcmp0(job->work.reason, "client_gone") != 0 &&
 	    !g_cancellable_is_cancelled(call->cancel))
 		deliveries_note(call->services->queue->deliveries, job->id);
 }

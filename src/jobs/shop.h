@@ -26,7 +26,7 @@ Job *queue_load(const Call *call, const char *id, GError **error);
 
 /*
  * Puts a job, which it takes, on the board, stores it with `amendment` (may be NULL) and starts its
- * worker. It is refused as busy unless it is handed out or follows another. Wants the desk.
+ * worker. Wants the desk.
  */
 bool queue_start(Queue *queue, Job *job, const char *amendment, GError **error);
 

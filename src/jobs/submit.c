@@ -110,14 +110,17 @@ static Job *draft_new(const Call *call, const Order *order, GError **error)
 
 static bool may_continue(const Call *call, const Job *job, const Order *order, GError **error)
 {
+	g_autofree char *cwd = order->cwd ? cage_resolve(call->cage, order->cwd, NULL, NULL) : NULL;
+
 	if (!job_has_ended(job))
 		return error_set(error, ERR_CONFLICT, "job %s has not ended; use job_control amend",
 				 job->id);
 	if (order->after || order->tool_names ||
+	    (order->cwd && g_strcmp0(cwd, job->order.cwd) != 0) ||
 	    (order->slave_type && !g_str_equal(order->slave_type, job->order.slave_type)))
 		return error_set(error, ERR_INVALID,
 				 "a continued job keeps its slave type, tools and place; leave out "
-				 "slave_type, tool_names and after");
+				 "slave_type, tool_names, cwd and after");
 	return models_find_slave(call->config, (Strings)call->caller->slaves, job->order.slave_type,
 				 error);
 }
@@ -134,12 +137,15 @@ static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 	if (order->check && g_strcmp0(order->check, terms->check) != 0) {
 		text_set(&terms->check, order->check);
 		job->work.check.before = job->work.check.latest = CHECK_UNKNOWN;
+		g_clear_pointer(&job->work.check.lines, g_free);
 	}
 	terms->max_tokens = order->max_tokens ? order->max_tokens : terms->max_tokens;
 	terms->timeout = order->timeout ? order->timeout : terms->timeout;
 	terms->confirm = order->confirm;
+	terms->stop_on_pass = order->stop_on_pass;
+	job->work.check.was_failing = job->work.check.latest == CHECK_FAILED;
 	strv_foreach(file, order->files)
-		strv_add(job->work.agent.rounds ? &job->work.attach : &terms->files, *file);
+		strv_add(&job->work.attach, *file);
 	return g_steal_pointer(&job);
 }
 
@@ -149,7 +155,7 @@ static bool vet(const Call *call, Job *job, const Order *order, GError **error)
 	Queue *queue = call->services->queue;
 	g_autoptr(Worker) trial = worker_new(queue, job, g_ptr_array_new(), error);
 	g_autoptr(GPtrArray) backends = NULL;
-	Entry entry = { .config = job->config, .may_queue = job->handed_out || order->after };
+	Entry entry = { .config = job->config, .may_queue = job->may_queue };
 
 	if (!trial)
 		return false;
@@ -165,8 +171,14 @@ static bool vet(const Call *call, Job *job, const Order *order, GError **error)
 			       error);
 }
 
+static void take_manner(Job *job, const Order *order)
+{
+	job->handed_out = order->background || order->continue_job;
+	job->may_queue = order->background || order->after;
+}
+
 /* Sets `id` to an earlier job that this request repeats, and resumes it if its caller had left. */
-static bool find_twin(const Call *call, const char *print, bool handed_out, char **id,
+static bool find_twin(const Call *call, const char *print, const Order *order, char **id,
 		      GError **error)
 {
 	Queue *queue = call->services->queue;
@@ -183,7 +195,7 @@ static bool find_twin(const Call *call, const char *print, bool handed_out, char
 	if (!job_has_ended(job) || g_strcmp0(job->work.reason, "client_gone") != 0)
 		return true;
 	queue_reopen(job, false);
-	job->handed_out = handed_out;
+	take_manner(job, order);
 	return queue_start(queue, g_steal_pointer(&job), NULL, error);
 }
 
@@ -211,7 +223,7 @@ static Job *draft(const Call *call, const Order *order, const char *print, GErro
 
 	if (job) {
 		text_set(&job->fingerprint, print);
-		job->handed_out = order->background;
+		take_manner(job, order);
 	}
 	return job;
 }
@@ -224,7 +236,7 @@ static bool place(const Call *call, const Order *order, bool start, char **id, G
 	g_autoptr(GMutexLocker) locked = take_desk(queue, print);
 	Job *job;
 
-	if (!find_twin(call, print, order->background, id, error))
+	if (!find_twin(call, print, order, id, error))
 		return false;
 	if (*id || !start)
 		return true;

@@ -30,6 +30,7 @@ static void open_agent(Worker *worker, const SlaveConfig *slave, GPtrArray *mess
 		.max_tokens = order->max_tokens ? order->max_tokens : limits->max_tokens,
 		.timeout_seconds = order->timeout ? order->timeout : limits->job_timeout_seconds,
 		.log = job->log,
+		.reminder = order->check ? g_strdup_printf(CHECK_REMINDER, order->check) : NULL,
 	};
 	agent_open(&worker->agent, g_ptr_array_ref(messages));
 }
@@ -43,6 +44,7 @@ Worker *worker_new(Queue *queue, Job *job, GPtrArray *messages, GError **error)
 
 	worker->queue = queue;
 	worker->job = job;
+	worker->config = config_ref(job->config);
 	worker->seconds_before = job->work.agent.seconds;
 	worker->toolbox = slave ? toolbox_rebuild(queue->toolbox, job->config, error) : NULL;
 	worker->cage = worker->toolbox ? job_enter(job, error) : NULL;
@@ -59,6 +61,7 @@ void worker_free(Worker *worker)
 	profile_clear(&worker->profile);
 	g_clear_pointer(&worker->cage, cage_unref);
 	g_clear_pointer(&worker->toolbox, toolbox_unref);
+	config_unref(worker->config);
 	g_free(worker);
 }
 
@@ -125,23 +128,49 @@ static GPtrArray *load_amendments(const Worker *worker)
 }
 
 /* What the master has said since the last step. A running round's calls come first. */
-static void take_orders(Worker *worker)
+static bool take_orders(Worker *worker)
 {
-	Work *work = &worker->job->work;
+	Job *job = worker->job;
+	Work *work = &job->work;
 	g_autoptr(GPtrArray) amendments = NULL;
+	g_auto(GStrv) files = NULL;
+	bool restart = work->restart;
 
-	if (work->agent.step == STEP_CALL && !work->restart)
-		return;
-	if (work->restart)
+	if (work->agent.step == STEP_CALL && !restart)
+		return true;
+	/* Files are fitted to the context, which only the server knows. */
+	if (work->attach && !ask_probe(worker))
+		return false;
+	if (restart)
 		agent_restart(&worker->agent, work->afresh);
 	work->restart = false;
+	files = g_steal_pointer(&work->attach);
+	strv_foreach(file, files)
+		strv_add(&job->order.files, *file);
 	amendments = load_amendments(worker);
 	for (guint i = 0; amendments && i < amendments->len; i++, work->amendments++) {
-		g_auto(GStrv) files = g_steal_pointer(&work->attach);
-		g_autofree char *attached = attach(worker, (Strings)files);
+		bool shows_files = i + 1 == amendments->len && worker->agent.messages->len > 0;
+		g_autofree char *attached = attach(worker, shows_files ? (Strings)files : NULL);
 
 		agent_amend(&worker->agent, *(GStrv)amendments->pdata[i], attached);
+		if (restart)
+			text_set(&work->agent.corrected_at, worker->agent.disk);
+		else /* it may ask for more than the check knows of */
+			job->order.stop_on_pass = false;
 	}
+	return true;
+}
+
+/* The configuration stays as it was, but a secret set meanwhile must be masked from now on. */
+static void reread_secrets(Worker *worker)
+{
+	Job *job = worker->job;
+	Config *config = config_parse(job->config->path, job->config->source, NULL);
+
+	if (!config)
+		return;
+	config_unref(job->config);
+	worker->agent.call.config = job->config = config;
 }
 
 /* What the job that this one follows has to say; NULL, ending this job, when that one failed. */
@@ -155,8 +184,8 @@ static char *hear_predecessor(Worker *worker)
 	if (!job->order.after)
 		return g_strdup("");
 	earlier = job_load(worker->queue->store, job->config, job->order.after, false, NULL);
-	if (!earlier || !job_is(earlier, "done")) {
-		detail = g_strdup_printf("job %s, which it follows, did not end well",
+	if (!earlier || !job_is(earlier, "done") || earlier->work.undone) {
+		detail = g_strdup_printf("job %s, which it follows, failed or was undone",
 					 job->order.after);
 		job_end(job, "failed", "dependency", detail);
 		return NULL;
@@ -257,8 +286,9 @@ static bool advance(Worker *worker)
 	if (worker->backend) {
 		job->state = "running";
 		worker_clock(worker);
-		take_orders(worker);
-		step(worker);
+		reread_secrets(worker);
+		if (take_orders(worker))
+			step(worker);
 		return job_has_ended(job) || worker_save(worker);
 	}
 	halt = ticket_halt(worker->ticket);

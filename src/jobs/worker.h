@@ -7,6 +7,8 @@ typedef struct {
 	Queue *queue;
 	Job *job;
 	Ticket *ticket;
+	Config *config; /* the job's when the worker was made, which the slave and backends are of
+			 */
 	Toolbox *toolbox;
 	Cage *cage;
 	Agent agent;

@@ -38,8 +38,10 @@ static GStrv filter_environment(const Config *config, Strings given)
 	strv_foreach(entry, given ? given : (Strings)own) {
 		g_autofree char *name = g_strndup(*entry, strcspn(*entry, "="));
 
-		if (strv_matches(harmless_variables, name) ||
-		    strv_matches((Strings)config->sandbox.env, name))
+		/* These are stored with a job, so a secret comes only by way of `secrets`. */
+		if ((strv_matches(harmless_variables, name) ||
+		     strv_matches((Strings)config->sandbox.env, name)) &&
+		    !mask_would_hide(config->masker, *entry, strlen(*entry)))
 			strv_add(&kept, *entry);
 	}
 	return kept;
@@ -140,7 +142,7 @@ static bool lies_within_any(const char *path, Strings folders)
 	return false;
 }
 
-bool caller_covers(const Caller *caller, const Caller *other)
+bool caller_covers(const Caller *caller, const Caller *other, const char *slave_type)
 {
 	if (caller->terminal)
 		return true;
@@ -157,7 +159,8 @@ bool caller_covers(const Caller *caller, const Caller *other)
 		if (!strv_has((Strings)caller->secrets, *secret))
 			return false;
 	}
-	return caller->network || !other->network;
+	return (caller->network || !other->network) &&
+	       strv_has((Strings)caller->slaves, slave_type);
 }
 
 Caller *caller_ref(const Caller *caller)

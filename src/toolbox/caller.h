@@ -34,8 +34,8 @@ Caller *caller_new(const Config *config, const char *endpoint, const Peer *peer,
 char *caller_print(const Caller *caller);
 Caller *caller_parse(const Config *config, const char *text, GError **error);
 
-/* Whether `caller` has every right of `other`, which steering one of its jobs takes. */
-bool caller_covers(const Caller *caller, const Caller *other);
+/* Whether `caller` has what steering a job takes: every right of `other`, and the job's type. */
+bool caller_covers(const Caller *caller, const Caller *other, const char *slave_type);
 
 Caller *caller_ref(const Caller *caller);
 void caller_unref(Caller *caller);

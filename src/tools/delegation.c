@@ -91,7 +91,7 @@ static const Param control_params[] = {
 	{ .name = "action", .required = true,
 	  .choices = "cancel pause resume retry prioritize amend confirm undo" },
 	{ .name = "text",
-	  .doc = "amend: what to add. confirm: \"no\" or a reason declines. undo: only these files." },
+	  .doc = "amend, retry: what to add to the task. undo: only these files." },
 	{ 0 }
 };
 

@@ -162,6 +162,16 @@ class Gateway:
     def delegate(self, task="do it", **arguments):
         return self.call("delegate_to_slave", task=task, **arguments)
 
+    def begin(self, **arguments):
+        """The open connection of a delegation, for a test that will hang up."""
+        return self.send("tools/call", {"name": "delegate_to_slave", "arguments": arguments})
+
+    def control(self, job, action, **more):
+        return self.call("job_control", job_id=job, action=action, **more)
+
+    def peek(self, job):
+        return self.call("job_result", job_id=job, wait_seconds=0)
+
     def cli(self, *arguments, **options):
         """Runs a subcommand in the root and returns the finished process."""
         usual = {"env": self.env, "cwd": self.root, "capture_output": True, "text": True}

@@ -150,5 +150,9 @@ class Model:
     def last_message(self, request=-1):
         return self.requests[request]["messages"][-1]["content"]
 
+    def said(self, request=-1):
+        """The text of all messages of a request."""
+        return "\n".join(m.get("content") or "" for m in self.requests[request]["messages"])
+
     def offered(self, request=-1):
         return [tool["function"]["name"] for tool in self.requests[request].get("tools", [])]
