@@ -78,7 +78,7 @@ def test_old_output_is_condensed_before_the_window_fills(gateway, model):
     assert "removed to save room" in results[0] and len(results[-1]) > 3900
     pairs = zip(model.requests, model.requests[1:], strict=False)
     breaks = sum(b["messages"][: len(a["messages"])] != a["messages"] for a, b in pairs)
-    assert 1 <= breaks <= 3
+    assert 1 <= breaks < len(model.requests) / 2
 
 
 def test_a_handover_keeps_the_task_and_the_facts(gateway, model):

@@ -114,7 +114,6 @@ def test_jobs_lists_shows_follows_and_controls(gateway, model):
 
 def test_only_a_person_answers_a_persons_question(gateway, model):
     model.play(calls("write", path="f", content="x"), says("OK"))
-    gateway.start()
     run = subprocess.Popen(
         [BINARY, "run", "do it"], env=gateway.env, cwd=gateway.root, stdin=subprocess.PIPE
     )

@@ -54,23 +54,12 @@ const Record agent_state_record = RECORD(AgentState,
 	FIELD(AgentState, round, RECORD, .record = &round_record));
 /* clang-format on */
 
-static GHashTable *read_counts(const char *text)
-{
-	GHashTable *counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(json_object) json = json_parse(text ? text : "{}", -1, NULL);
-
-	json_object_object_foreach(json, name, count)
-		g_hash_table_insert(counts, g_strdup(name),
-				    GINT_TO_POINTER(json_object_get_int(count)));
-	return counts;
-}
-
 void agent_open(Agent *agent, GPtrArray *messages)
 {
 	agent->messages = messages;
 	agent->stored = messages->len;
-	agent->errand.seen = seen_new(agent->state->seen);
-	agent->errand.counts = read_counts(agent->state->tally.counts);
+	agent->errand.counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	transcript_load_errand(agent);
 	agent->errand.max_calls = agent->slave->max_calls;
 	agent->errand.max_calls_per_tool = agent->slave->max_calls_per_tool;
 	agent->call.errand = &agent->errand;
@@ -157,7 +146,7 @@ void agent_restart(Agent *agent, bool afresh)
 	record_clear(&tally_record, &state->tally);
 	state->tally = (Tally){ .first_round = state->rounds, .first_second = state->seconds };
 	state->learnt_context = 0;
-	g_hash_table_remove_all(agent->errand.counts);
+	transcript_load_errand(agent);
 	if (afresh && state->step == STEP_CALL)
 		drop_calls(agent);
 	if (afresh || state->step == STEP_STOPPED)

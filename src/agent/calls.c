@@ -13,9 +13,26 @@ static Outcome run(Agent *agent, const Tool *tool, const char *name, json_object
 {
 	gsize room = window_room_for_output(agent);
 	gsize cap = agent->call.config->limits.output_bytes;
+	Outcome outcome;
 
 	agent->call.output_limit = tool && tool->effects & EFFECT_UNCAPPED ? room : MIN(room, cap);
-	return gate_call(&agent->call, name, args, out);
+	outcome = gate_call(&agent->call, name, args, out);
+	room = window_refit_output(agent, out);
+	if (outcome != GATE_DONE || !tool || tool->effects & EFFECT_WRITES || room >= out->len)
+		return outcome;
+	/* Only the tool can cut its output so that the model learns how to get the rest. */
+	transcript_load_errand(agent);
+	agent->call.output_limit = room;
+	return gate_call(&agent->call, name, args, g_string_truncate(out, 0));
+}
+
+/* Output that was cut to the window ends elsewhere each time, and is the same result all the same.
+ */
+static bool is_fitted(const Agent *agent, const GString *out)
+{
+	gsize limit = agent->call.output_limit;
+
+	return limit < (gsize)agent->call.config->limits.output_bytes && out->len > limit / 2;
 }
 
 /* By the row's order and names, so that a repeat in another spelling is still a repeat. */
@@ -67,10 +84,12 @@ void agent_call(Agent *agent, const char *result)
 		json_parse(agent->verbatim ? agent->verbatim[index] : call->arguments, -1, NULL);
 	g_autoptr(GString) out = g_string_new(result);
 	Outcome outcome = result ? GATE_DONE : run(agent, tool, call->name, args, out);
+	g_autofree char *gist = NULL;
 
 	if (g_cancellable_is_cancelled(agent->call.cancel))
 		return;
-	add_to_digest(&agent->state->round, tool, args, out->str);
+	gist = g_strndup(out->str, is_fitted(agent, out) ? WINDOW_MIN_BYTES / 2 : out->len);
+	add_to_digest(&agent->state->round, tool, args, gist);
 	keep_result(agent, call, tool, outcome, out);
 	if (index + 1 < calls->len)
 		return;

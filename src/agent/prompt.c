@@ -62,16 +62,15 @@ static void attach_file(Agent *agent, const char *spec, gsize limit, GString *ou
 /* The whole of what `spec` names if that fits `limit`, else its start. */
 static GString *read_attachment(Agent *agent, const char *spec, gsize limit, GStrv *cut)
 {
-	g_autofree char *unseen = seen_print(agent->errand.seen);
 	GString *text = g_string_new(NULL);
 
 	attach_file(agent, spec, 2 * limit, text);
-	if (text->len <= limit)
-		return text;
-	seen_free(agent->errand.seen);
-	agent->errand.seen = seen_new(unseen);
-	attach_file(agent, spec, limit, g_string_truncate(text, 0));
-	strv_add(cut, spec);
+	if (text->len > limit) {
+		transcript_load_errand(agent);
+		attach_file(agent, spec, limit, g_string_truncate(text, 0));
+		strv_add(cut, spec);
+	}
+	transcript_keep_errand(agent);
 	return text;
 }
 
@@ -93,6 +92,5 @@ char *agent_attach(Agent *agent, Strings files, GStrv *cut)
 		g_string_append_printf(out, "%s:\n%s\n%s%s%s\n\n", *spec, fence, text->str,
 				       g_str_has_suffix(text->str, "\n") ? "" : "\n", fence);
 	}
-	transcript_keep_errand(agent);
 	return g_string_free(out, FALSE);
 }

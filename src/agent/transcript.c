@@ -114,9 +114,8 @@ void transcript_forget_files(Agent *agent)
 	/* Reading again what was dropped is no repeat, but the latest results are still there. */
 	if (!strv_is_empty((Strings)earlier))
 		strv_add(rounds, earlier[g_strv_length(earlier) - 1]);
-	seen_free(agent->errand.seen);
-	agent->errand.seen = seen_new(NULL);
-	transcript_keep_errand(agent);
+	g_clear_pointer(&agent->state->seen, g_free);
+	transcript_load_errand(agent);
 }
 
 static void add_count(void *name, void *count, void *json)
@@ -131,4 +130,17 @@ void transcript_keep_errand(Agent *agent)
 	g_hash_table_foreach(agent->errand.counts, add_count, counts);
 	text_set(&agent->state->tally.counts, json_text(counts));
 	text_take(&agent->state->seen, seen_print(agent->errand.seen));
+}
+
+void transcript_load_errand(Agent *agent)
+{
+	const char *text = agent->state->tally.counts;
+	g_autoptr(json_object) counts = json_parse(text ? text : "{}", -1, NULL);
+
+	seen_free(agent->errand.seen);
+	agent->errand.seen = seen_new(agent->state->seen);
+	g_hash_table_remove_all(agent->errand.counts);
+	json_object_object_foreach(counts, name, count)
+		g_hash_table_insert(agent->errand.counts, g_strdup(name),
+				    GINT_TO_POINTER(json_object_get_int(count)));
 }

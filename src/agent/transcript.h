@@ -32,5 +32,6 @@ void transcript_stop(Agent *agent, const char *reason, const char *format, ...) 
 /* The model no longer has the files before it. */
 void transcript_forget_files(Agent *agent);
 
-/* Stores what the errand holds in the state. */
+/* Stores what the errand holds in the state, and puts it back as it was then. */
 void transcript_keep_errand(Agent *agent);
+void transcript_load_errand(Agent *agent);

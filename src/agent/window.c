@@ -157,15 +157,24 @@ static double condensable(const Agent *agent)
 
 /* What stays clear of a hand-over, with or without condensing; else what a hand-over would carry.
  */
-gsize window_room_for_output(const Agent *agent)
+static double tokens_for_output(const Agent *agent)
 {
 	double window = size(agent), now = used(agent);
 	double limit = MAX(window * HAND_OVER_AT, window * CONDENSE_AT + condensable(agent));
 
-	if (now >= limit)
-		return WINDOW_MIN_BYTES;
-	return MAX(bytes_for(agent, MAX(limit - window * MARGIN - now, window * BIG_STEP)),
-		   WINDOW_MIN_BYTES);
+	return now < limit ? MAX(limit - window * MARGIN - now, window * BIG_STEP) : 0;
+}
+
+gsize window_room_for_output(const Agent *agent)
+{
+	return MAX(bytes_for(agent, tokens_for_output(agent)), WINDOW_MIN_BYTES);
+}
+
+gsize window_refit_output(const Agent *agent, const GString *output)
+{
+	double share = tokens_for_output(agent) / (1 + weigh(output->str) * factor(agent));
+
+	return share < 1 ? MAX(output->len * share, WINDOW_MIN_BYTES) : output->len;
 }
 
 /* All but the latest round at once, since every condensing costs the cache. */

@@ -15,3 +15,6 @@ void window_calibrate(Agent *agent, int prompt_tokens);
 /* How many bytes the next tool result, or attached files, may have. */
 gsize window_room_for_output(const Agent *agent);
 gssize window_room_for_files(const Agent *agent);
+
+/* How many bytes of output like this there is room for: fewer than promised if it is dense. */
+gsize window_refit_output(const Agent *agent, const GString *output);

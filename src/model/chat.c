@@ -114,8 +114,9 @@ static void take_counts(Draft *draft, json_object *event)
 {
 	json_object *usage = json_get(event, "usage", json_type_object);
 	json_object *details = json_get(usage, "prompt_tokens_details", json_type_object);
-	json_object *timings = json_get(event, "timings", json_type_object);
 	json_object *progress = json_get(event, "prompt_progress", json_type_object);
+	/* Beside progress, llama-server sends the timings of the request before. */
+	json_object *timings = progress ? NULL : json_get(event, "timings", json_type_object);
 	int total = draft_count(progress, "total", 0);
 
 	draft->cached_tokens = draft_count(timings, "cache_n", draft->cached_tokens);
