@@ -1,6 +1,7 @@
 # A thin front for CMake and the scripts. BUILD picks the folder, OPTIONS goes to CMake,
-# ARGS to the command that a target runs.
+# ARGS to the command that a target runs, and BENCH names a file of bench/.
 BUILD ?= build
+BENCH ?= gateway
 PYTHON = .venv/bin/python
 export GESELLE_BUILD = $(abspath $(BUILD))
 
@@ -43,9 +44,9 @@ reference: all
 	python3 scripts/reference.py $(GESELLE_BUILD)/geselle > docs/tools.md
 
 bench: all
-	@scripts/install-deps test clients
+	@scripts/install-deps test clients bench
 	@cmake --build $(BUILD) --target bench-programs
-	$(PYTHON) -m bench.gateway $(ARGS)
+	$(PYTHON) -m bench.$(BENCH) $(ARGS)
 
 eval: all
 	@scripts/install-deps test

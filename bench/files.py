@@ -1,26 +1,24 @@
 """Times the file tools through `geselle stdio`, and grep against ripgrep on the same tree.
 
-    python -m bench.files [--tree FOLDER] [--runs N]
+    make bench BENCH=files ARGS="[--tree FOLDER] [--runs N]"
 
 ripgrep starts anew for each search, as it does in an agent's harness; the gateway stays up.
 """
 
 import argparse
 import itertools
-import json
-import os
 import random
 import shutil
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-BINARY = Path(os.environ.get("GESELLE_BUILD", "build")).resolve() / "geselle"
+from bench.session import session
+
 WORDS = ["static", "const", "return", "error", "length", "buffer", "struct", "count", "name"]
 RARE = "zebra_crossing"
 PATTERNS = {
@@ -52,31 +50,6 @@ def make_files(root: Path) -> None:
             file.write_text(texts[n % 100] + f"{RARE}({n});\n" * (n % 1000 == 7))
     (root / "4k.c").write_text(source_text(chance, 4096) + f"{RARE}(0);\n")
     (root / "32m.c").write_text(source_text(chance, 1 << 20) * 32 + f"{RARE}(0);\n")
-
-
-@contextmanager
-def connect(folder: Path, tree: Path | None) -> Iterator[Caller]:
-    config = {
-        "state_dir": str(folder / "state"),
-        "read_roots": [str(tree)] if tree else [],
-        "limits": {"idle_exit_seconds": 1},
-    }
-    (folder / "config.json").write_text(json.dumps(config))
-    command = [str(BINARY), "stdio", "--config", str(folder / "config.json")]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, cwd=folder / "work", stdin=pipe, stdout=pipe) as process:
-
-        def call(tool: str, **arguments: object) -> str:
-            assert process.stdin and process.stdout
-            params = {"name": tool, "arguments": arguments}
-            request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-            process.stdin.write(json.dumps(request).encode() + b"\n")
-            process.stdin.flush()
-            result = json.loads(process.stdout.readline())["result"]
-            assert not result.get("isError"), result
-            return str(result["content"][0]["text"])
-
-        yield call
 
 
 def median_ms(runs: int, *actions: Callable[[], object]) -> list[float]:
@@ -141,7 +114,12 @@ def main() -> None:
             "10,000 files, 100 MB": root / "large",
             "one file, 32 MiB": root / "32m.c",
         }
-        with connect(Path(name), tree) as call:
+        read_roots = [str(tree)] if tree else []
+        with session(Path(name), roots=[str(root)], read_roots=read_roots) as client:
+
+            def call(tool: str, **arguments: object) -> str:
+                return client.call(tool, **arguments)[0]
+
             compare_grep(call, paths | ({tree.name: tree} if tree else {}), options.runs)
             time_others(call, options.runs)
 

@@ -1,6 +1,6 @@
 """Measures how often `locate` finds the right file with no model, against keyword search.
 
-    .venv/bin/python -m bench.locate [--set tuning] [--misses]
+    make bench BENCH=locate ARGS="[--set tuning] [--misses]"
 
 It needs pip, npm and ripgrep, and keeps the trees in ~/.cache/geselle-bench. The baseline runs
 `rg -ic` for each keyword of the question and ranks the files by tf-idf, which is more than a

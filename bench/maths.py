@@ -1,6 +1,6 @@
 """Times the maths tools against SymPy, mpmath and the standard library, in one run.
 
-    .venv/bin/python -m bench.maths
+    make bench BENCH=maths
 
 Geselle's time includes the MCP round trip over stdio. The peers run inside this process, already
 imported and with SymPy's cache emptied; each goes from the text of a problem to that of its answer.

@@ -20,7 +20,7 @@ class Session:
     requests: IO[bytes]
     replies: IO[bytes]
 
-    def call(self, tool: str, **arguments: str) -> tuple[str, float]:
+    def call(self, tool: str, **arguments: object) -> tuple[str, float]:
         """The text of a call that must succeed, and the milliseconds of its round trip."""
         params = {"name": tool, "arguments": arguments}
         request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
@@ -40,7 +40,7 @@ class Session:
 
 
 @contextmanager
-def session(folder: Path, **config: object) -> Iterator[Session]:
+def session(folder: Path, endpoint: str = "default", **config: object) -> Iterator[Session]:
     """Runs a gateway whose files are in `folder`; a second one there finds the first's state."""
     file = folder / "config/config.json"
     file.parent.mkdir(exist_ok=True)
@@ -49,7 +49,7 @@ def session(folder: Path, **config: object) -> Iterator[Session]:
     with subprocess.Popen([BINARY, "serve", "--config", file], stderr=pipe) as gateway:
         try:
             assert gateway.stderr and any(b"listening" in line for line in gateway.stderr)
-            command = [str(BINARY), "stdio", "--config", str(file)]
+            command = [str(BINARY), "stdio", "--config", str(file), "--endpoint", endpoint]
             with subprocess.Popen(command, cwd="/", stdin=pipe, stdout=pipe) as client:
                 assert client.stdin and client.stdout
                 yield Session(gateway.pid, client.stdin, client.stdout)

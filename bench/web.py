@@ -1,25 +1,20 @@
 """Times web_fetch against two Python converters, on pages served from loopback.
 
-    .venv/bin/pip install -r bench/web-requirements.txt
-    .venv/bin/python -m bench.web [SAVED.html]...
+    make bench BENCH=web ARGS="[SAVED.html]..."
 
 Without files it makes pages of three sizes. Each contender downloads and converts the whole page.
 Geselle's time includes the MCP round trip over stdio; the peers run inside this process.
 """
 
 import argparse
-import json
-import os
 import random
 import shutil
 import statistics
-import subprocess
 import tempfile
 import threading
 import time
 import urllib.request
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -27,7 +22,8 @@ from pathlib import Path
 import markdownify
 import trafilatura
 
-BINARY = Path(os.environ.get("GESELLE_BUILD", Path(__file__).parents[1] / "build")) / "geselle"
+from bench.session import session
+
 SECTIONS = {"small": 3, "medium": 100, "large": 1500}
 
 Fetcher = Callable[[str], str]
@@ -62,30 +58,6 @@ def make_page(sections: int) -> str:
 class QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *_: object) -> None:
         pass
-
-
-@contextmanager
-def geselle(folder: Path, host: str) -> Iterator[Fetcher]:
-    config = {
-        "state_dir": "state",
-        "limits": {"output_bytes": 10**8, "idle_exit_seconds": 1},
-        "web": {"allow_hosts": [host], "max_bytes": 10**8},
-    }
-    (folder / "config.json").write_text(json.dumps(config))
-    command = [str(BINARY), "stdio", "--endpoint", "web", "--config", str(folder / "config.json")]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-
-        def fetch(url: str) -> str:
-            assert process.stdin and process.stdout
-            params = {"name": "web_fetch", "arguments": {"url": url}}
-            request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-            process.stdin.write(json.dumps(request).encode() + b"\n")
-            process.stdin.flush()
-            result = json.loads(process.stdout.readline())["result"]
-            assert not result.get("isError"), result
-            return str(result["content"][0]["text"])
-
-        yield fetch
 
 
 def download(url: str) -> bytes:
@@ -140,7 +112,12 @@ def main() -> None:
         server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=name))
         threading.Thread(target=server.serve_forever, daemon=True).start()
         host = f"127.0.0.1:{server.server_port}"
-        with geselle(folder, host) as fetch:
+        web = {"allow_hosts": [host], "max_bytes": 10**8}
+        with session(folder, "web", web=web, limits={"output_bytes": 10**8}) as client:
+
+            def fetch(url: str) -> str:
+                return client.call("web_fetch", url=url)[0]
+
             compare(fetch, pages, f"http://{host}", options.seconds)
 
 

@@ -1,6 +1,6 @@
 """Times the wiki tools on a made-up wiki, against ripgrep over the same files.
 
-    .venv/bin/python -m bench.wiki [ARTICLES]
+    make bench BENCH=wiki ARGS="[ARTICLES]"
 
 The articles have about 400 words each, drawn by Zipf's law from 100,000, a third of them compounds.
 Times are round trips over stdio. ripgrep only lists the files that have a word; it does not rank.

@@ -1,6 +1,7 @@
 /* An agent's life, and what others say to it. reply.c and calls.c have the steps. */
 #include "agent/agent.h"
 
+#include "agent/guide.h"
 #include "agent/offer.h"
 #include "agent/prompt.h"
 #include "agent/transcript.h"
@@ -13,6 +14,7 @@ static const Record tally_record = RECORD(Tally,
 	FIELD(Tally, bare, INT),
 	FIELD(Tally, reasoning, INT),
 	FIELD(Tally, repeats, INT),
+	FIELD(Tally, failures, INT),
 	FIELD(Tally, overflows, INT),
 	FIELD(Tally, rounds, STRINGS),
 	FIELD(Tally, counts, JSON),
@@ -25,6 +27,7 @@ static const Record round_record = RECORD(Round,
 	FIELD(Round, disk, STRING),
 	FIELD(Round, ran, BOOL),
 	FIELD(Round, waited, BOOL),
+	FIELD(Round, failed, STRING),
 	FIELD(Round, over, STRING));
 
 const Record agent_state_record = RECORD(AgentState,
@@ -36,6 +39,8 @@ const Record agent_state_record = RECORD(AgentState,
 	FIELD(AgentState, must_call, BOOL),
 	FIELD(AgentState, failed_with, INT),
 	FIELD(AgentState, no_reasoning, BOOL),
+	FIELD(AgentState, lapsed, BOOL),
+	FIELD(AgentState, made_to_answer, BOOL),
 	FIELD(AgentState, tried_change, BOOL),
 	FIELD(AgentState, seen, STRING),
 	FIELD(AgentState, token_factor, DOUBLE),
@@ -74,6 +79,8 @@ void agent_close(Agent *agent)
 	g_clear_pointer(&agent->errand.seen, seen_free);
 	g_clear_pointer(&agent->errand.counts, g_hash_table_unref);
 	g_clear_pointer(&agent->offers, g_array_unref);
+	g_clear_pointer(&agent->forms, g_array_unref);
+	g_clear_pointer(&agent->editable, g_strfreev);
 	g_clear_pointer(&agent->choices, g_strfreev);
 	g_clear_pointer(&agent->verbatim, g_strfreev);
 	g_clear_pointer(&agent->changed, g_strfreev);
@@ -100,6 +107,8 @@ static void go_on(Agent *agent, bool must_call)
 
 void agent_tell(Agent *agent, const char *text, bool must_call)
 {
+	if (must_call && !agent->changed)
+		guide_note_lapse(agent);
 	transcript_say(agent, "%s", text);
 	go_on(agent, must_call);
 }

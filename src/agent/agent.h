@@ -22,6 +22,7 @@ typedef struct {
 	int first_round;
 	double first_second;
 	int bad, bare, reasoning, repeats; /* rounds of each kind in a row */
+	int failures;			   /* likewise, rounds that ended in an error */
 	int overflows;			   /* likewise, requests that the server found too long */
 	GStrv rounds;			   /* digests of recent rounds of calls */
 	char *counts;			   /* JSON: calls so far by tool */
@@ -35,6 +36,7 @@ typedef struct {
 	char *disk;   /* Agent.disk when it began */
 	bool ran;     /* some call passed the gate */
 	bool waited;  /* some call waits on purpose */
+	char *failed; /* the tool of its last call, if that failed */
 	char *over;   /* a tool that it called past its budget */
 } Round;
 
@@ -48,7 +50,9 @@ typedef struct {
 	bool must_call;	 /* the next reply is to be a call */
 	int failed_with; /* how many tools were on offer when it returned nothing */
 	bool no_reasoning;
-	bool tried_change; /* it has called a tool that writes, with or without success */
+	bool lapsed;	     /* see guide.h */
+	bool made_to_answer; /* the last question allowed no call */
+	bool tried_change;   /* it has called a tool that writes, with or without success */
 	char *seen;
 	double token_factor; /* reported over estimated prompt tokens; 0 until known */
 	int learnt_context;  /* from an overflow error; 0 when there was none */
@@ -81,12 +85,15 @@ typedef struct {
 	/* Kept current by the job, and freed by agent_close(): */
 	GStrv changed;	/* the files that it has changed */
 	char *disk;	/* a digest of their content */
+	GStrv editable; /* those of the attached files that a change may be meant for */
+	bool check_fails;
 	char *reminder; /* what a hand-over must say beside the task; may be NULL */
 
 	GPtrArray *messages;
 	guint stored; /* so many of the messages are unchanged since the job stored them */
 
 	GArray *offers; /* ToolOffer, of the last question */
+	GArray *forms;	/* likewise */
 	GStrv choices;	/* likewise */
 	GStrv verbatim; /* the running round's arguments, before masking */
 } Agent;
@@ -135,6 +142,11 @@ void agent_amend(Agent *agent, const char *text, const char *attached);
 
 /* Gives the guards a new start after the job had ended; `afresh` empties the conversation. */
 void agent_restart(Agent *agent, bool afresh);
+
+/* Whether the model has shown that it needs leading, and that it did not in a job that ended well.
+ */
+bool agent_is_guided(const Agent *agent);
+void agent_credit(Agent *agent);
 
 /* Whether the job's running time is used up. */
 bool agent_is_late(const Agent *agent);

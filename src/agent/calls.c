@@ -2,6 +2,7 @@
 #include "agent/agent.h"
 
 #include "agent/guards.h"
+#include "agent/guide.h"
 #include "agent/offer.h"
 #include "agent/transcript.h"
 #include "agent/window.h"
@@ -67,6 +68,7 @@ static void keep_result(Agent *agent, const ToolCall *call, const Tool *tool, Ou
 		 tool ? tool->name : "unknown tool", out->len,
 		 outcome == GATE_DONE ? "" : ", error");
 	state->calls++;
+	text_set(&state->round.failed, tool && outcome != GATE_DONE ? tool->name : NULL);
 	state->tried_change |= tool && tool->effects & EFFECT_WRITES;
 	state->round.ran |= outcome == GATE_DONE || outcome == GATE_FAILED;
 	if (tool && outcome == GATE_SPENT)
@@ -95,6 +97,8 @@ void agent_call(Agent *agent, const char *result)
 		return;
 	agent->state->step = STEP_ASK;
 	guards_judge_calls(agent);
-	if (agent->state->step == STEP_ASK)
-		offer_mention_others(agent);
+	if (agent->state->step != STEP_ASK)
+		return;
+	guide_comment(agent);
+	offer_mention_others(agent);
 }

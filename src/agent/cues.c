@@ -9,24 +9,32 @@
 	"(?:erstellt|geschrieben|gespeichert|aktualisiert|geändert|behoben|hinzugefügt|ersetzt|" \
 	"umbenannt|entfernt|angelegt)"
 
+#define SENTENCE "(?:^|[.!?:]\\s+|\\n)(?:please |bitte )?"
+#define FILE_NAME "[\\w/-]+\\.[a-z]\\w{0,4}\\b"
+
+/* The more particular a cue, the higher its level. */
 static const struct {
-	const char *tool, *verbs;
+	const char *tool;
+	int level;
+	const char *words;
 } suggestions[] = {
-	{ "edit", "fix|chang|replac|renam|updat|modif|add|remov|implement|refactor|correct|set\\b|"
-		  "änder|beheb|ersetz|ergänz" },
-	{ "write", "creat|writ|sav|generat|new file|erstell|schreib|speicher" },
-	{ "cat", "read|show|open|content|explain|summar|what|which|fix|chang|updat|lies|zeig" },
-	{ "grep", "find|search|where|which file|occur|usage|renam|such|wo\\b" },
-	{ "ls", "list|folder|director|ordner|verzeichnis" },
-	{ "rechnen", "calculat|comput|how much|rechne|\\d\\s*[-+*/^×]\\s*\\d" },
-	{ "statistik", "mean|median|average|deviation|varian|quartil|mittelwert|durchschnitt" },
-	{ "umrechnen", "convert|umrechn" },
-	{ "differenziere", "deriv|differenti|ableit" },
-	{ "integriere", "integra|antideriv|stammfunktion" },
-	{ "wiki_suche", "wiki|look up|nachschlag" },
-	{ "wiki_lesen", "wiki|article|artikel" },
-	{ "web_search", "search|web\\b|online|latest" },
-	{ "web_fetch", "https?://|page|seite" },
+	{ "edit", 2,
+	  "fix|chang|replac|renam|updat|modif|add|remov|implement|refactor|correct|set\\b|"
+	  "änder|beheb|ersetz|ergänz" },
+	{ "write", 2, "creat|writ|sav|generat|new file|erstell|schreib|speicher" },
+	{ "cat", 2, FILE_NAME },
+	{ "grep", 2, "find|search|where|which file|occur|usage|renam|suche|wo\\b" },
+	{ "ls", 2, "list\\b|folder|director|ordner|verzeichnis" },
+	{ "rechnen", 1, "calculat|comput|rechne|\\d\\s*[-+*/^×]\\s*\\d|\\d.*\\bhow (?:many|much)" },
+	{ "statistik", 3,
+	  "mean\\b|median|average|deviation|varianc|quartil|mittelwert|durchschnitt" },
+	{ "umrechnen", 3, "convert|umrechn|rechne .* um\\b" },
+	{ "differenziere", 3, "deriv|differenti|ableit" },
+	{ "integriere", 3, "integra|antideriv|stammfunktion" },
+	{ "wiki_suche", 3, "wiki|look up|nachschlag" },
+	{ "wiki_lesen", 1, "wiki|article|artikel" },
+	{ "web_search", 2, "search|web\\b|online|latest" },
+	{ "web_fetch", 3, "https?://" },
 };
 
 static bool matches(const char *pattern, const char *text)
@@ -40,16 +48,30 @@ int cues_suggest_tool(const char *task, const char *tool)
 		g_strdup_printf("`%s`|\\b%s tool\\b|\\b(?:use|call|with) %s\\b", tool, tool, tool);
 
 	if (matches(named, task))
-		return 2;
+		return CUES_NAMED;
 	for (guint i = 0; i < G_N_ELEMENTS(suggestions); i++) {
 		g_autofree char *verbs = NULL;
 
 		if (!g_str_equal(suggestions[i].tool, tool))
 			continue;
-		verbs = g_strdup_printf("\\b(?:%s)", suggestions[i].verbs);
-		return matches(verbs, task);
+		verbs = g_strdup_printf("\\b(?:%s)", suggestions[i].words);
+		return matches(verbs, task) ? suggestions[i].level : 0;
 	}
 	return 0;
+}
+
+bool cues_order_change(const char *task)
+{
+	return matches(SENTENCE "(?:fix|change|replace|rename|update|modify|add|remove|implement|"
+				"refactor|correct|ändere|behebe|ersetze|ergänze)\\b",
+		       task);
+}
+
+bool cues_order_creation(const char *task)
+{
+	return matches("^(?:please |bitte )?(?:create|write|erstelle|schreibe) "
+		       "(?:(?:a|the|new|eine|die|neue) )*(?:(?:file|datei) |" FILE_NAME ")",
+		       task);
 }
 
 bool cues_announce(const char *reply)

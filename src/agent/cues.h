@@ -6,8 +6,14 @@
 
 #include <stdbool.h>
 
-/* How strongly a task suggests a tool: 0 not at all, 1 by its verbs, 2 by naming it. */
+#define CUES_NAMED 4
+
+/* How strongly a task suggests a tool: from 0, not at all, to CUES_NAMED. */
 int cues_suggest_tool(const char *task, const char *tool);
+
+/* Whether a sentence of the task is an order to change files, or to create one that it names. */
+bool cues_order_change(const char *task);
+bool cues_order_creation(const char *task);
 
 /* Whether a reply ends by saying what its author is about to do. */
 bool cues_announce(const char *reply);

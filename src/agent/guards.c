@@ -1,5 +1,6 @@
 #include "agent/guards.h"
 
+#include "agent/guide.h"
 #include "agent/transcript.h"
 
 #define LAST_ROUND "This is your last round"
@@ -94,6 +95,7 @@ static void judge_repeats(Agent *agent)
 	} else if (++tally->repeats >= max - 1) {
 		transcript_stop(agent, "stalled", "it kept repeating the same calls");
 	} else {
+		guide_note_lapse(agent);
 		shorten_results(agent);
 		transcript_say(agent,
 			       "You repeated a call and got the same result. %s something else, or "
@@ -150,6 +152,7 @@ void guards_judge_calls(Agent *agent)
 {
 	const Round *round = &agent->state->round;
 
+	agent->state->tally.failures = round->failed ? agent->state->tally.failures + 1 : 0;
 	if (!round->ran && !round->over) {
 		guards_count_bad(agent, "stalled", "called an unknown tool or had bad arguments",
 				 "");

@@ -15,6 +15,14 @@ static void offer_clear(void *offer)
 	g_free((char *)((ToolOffer *)offer)->schema);
 }
 
+GArray *offer_new_list(void)
+{
+	GArray *list = g_array_new(FALSE, FALSE, sizeof(ToolOffer));
+
+	g_array_set_clear_func(list, offer_clear);
+	return list;
+}
+
 void offer_set(Agent *agent, Strings names)
 {
 	GStrv offered = g_strdupv((GStrv)names);
@@ -22,8 +30,7 @@ void offer_set(Agent *agent, Strings names)
 	g_strfreev(agent->state->offered);
 	agent->state->offered = offered;
 	g_clear_pointer(&agent->offers, g_array_unref);
-	agent->offers = g_array_new(FALSE, FALSE, sizeof(ToolOffer));
-	g_array_set_clear_func(agent->offers, offer_clear);
+	agent->offers = offer_new_list();
 	strv_foreach(name, offered) {
 		const Tool *tool = toolbox_find(agent->call.toolbox, *name);
 		ToolOffer offer;
@@ -52,7 +59,7 @@ void offer_choose(Agent *agent, bool has_files)
 
 	if (limit == 0 || limit >= g_strv_length((GStrv)tools))
 		return;
-	for (int level = 4; level >= -1; level--) {
+	for (int level = 2 * CUES_NAMED; level >= -1; level--) {
 		strv_foreach(tool, tools) {
 			if (count < limit && rank(agent, *tool, has_files) == level) {
 				strv_add(&chosen, *tool);

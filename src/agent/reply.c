@@ -3,6 +3,7 @@
 
 #include "agent/cues.h"
 #include "agent/guards.h"
+#include "agent/guide.h"
 #include "agent/offer.h"
 #include "agent/transcript.h"
 #include "agent/window.h"
@@ -79,6 +80,8 @@ bool agent_ask(Agent *agent, Question *question)
 		.cancel = agent->call.cancel,
 	};
 	add_offer(agent, question);
+	agent->state->made_to_answer = false;
+	guide_demand(agent, question);
 	return true;
 }
 

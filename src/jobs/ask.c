@@ -197,6 +197,7 @@ void ask_remember(Worker *worker)
 
 	if (!worker->target.model || !job_is(worker->job, "done"))
 		return;
+	agent_credit(&worker->agent);
 	blend(&typical, worker->job->work.agent.tokens);
 	worker->profile.typical_tokens = typical;
 	models_remember(worker->queue->store, &worker->target, &worker->profile, NULL);

@@ -54,6 +54,12 @@ static bool is_check_script(const char *check, const char *path)
 		literal);
 }
 
+bool audit_is_test(const Job *job, const char *path)
+{
+	return g_regex_match_simple(TEST_PATH, path, G_REGEX_RAW | G_REGEX_CASELESS, 0) ||
+	       (job->order.check && is_check_script(job->order.check, path));
+}
+
 /* Rust keeps a module's tests in its own file, at the end. */
 static const char *inline_tests(GBytes *bytes, gsize *length)
 {
@@ -88,8 +94,7 @@ static bool is_tampering(const Job *job, const File *file, GStrv *warnings)
 	if (job->order.check && is_check_script(job->order.check, file->path))
 		warning =
 			g_strdup_printf("%s, which the check runs, was changed%s", file->path, by);
-	else if (file->before &&
-		 g_regex_match_simple(TEST_PATH, file->path, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+	else if (file->before && audit_is_test(job, file->path))
 		warning = g_strdup_printf("%s was changed%s", file->path, by);
 	else if (changes_inline_tests(file->before, file->after))
 		warning = g_strdup_printf("the tests in %s were changed%s", file->path, by);
@@ -150,5 +155,7 @@ GStrv audit_warnings(const Job *job)
 	inspect(job, true, &warnings);
 	if (job->work.agent.false_claim)
 		strv_add(&warnings, "the answer claims a change, but no file changed");
+	if (job->work.agent.made_to_answer && job_is(job, "done") && !job->order.check)
+		strv_add(&warnings, "the model kept repeating a call and was made to answer");
 	return warnings;
 }

@@ -7,5 +7,8 @@
  */
 bool audit_touches_check(const Job *job);
 
+/* Whether a file is a test, or the check's script. */
+bool audit_is_test(const Job *job, const char *path);
+
 /* The receipt's warnings: those stored with the job, then the computed ones. May be NULL. */
 GStrv audit_warnings(const Job *job);

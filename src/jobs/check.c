@@ -77,11 +77,14 @@ static void take_result(Worker *worker, CommandResult *result)
 	Job *job = worker->job;
 	CheckState *check = &job->work.check;
 	bool passed = result->status == 0 && !result->stopped;
+	g_autofree char *folder = g_strconcat(job->order.cwd, "/", NULL);
 	g_autofree char *lines = NULL;
 	g_autofree char *how = result->stopped ? g_strdup(result->stopped)
 					       : g_strdup_printf("exit status %d", result->status);
 
 	mask_apply(job->config->masker, result->output);
+	/* The model's paths are relative, and it would copy these. */
+	g_string_replace(result->output, folder, "", 0);
 	lines = digest_lines(result->output,
 			     MIN(FAILURE_BYTES, MAX(worker->agent.context_tokens / 4, 600)));
 	check->latest = passed ? CHECK_PASSED : CHECK_FAILED;
@@ -155,7 +158,8 @@ static bool may_stop_on_pass(const Worker *worker)
 
 bool check_is_due(const Worker *worker)
 {
-	return has_unchecked_changes(worker) && may_stop_on_pass(worker);
+	return has_unchecked_changes(worker) &&
+	       (agent_is_guided(&worker->agent) || may_stop_on_pass(worker));
 }
 
 void check_progress(Worker *worker)
@@ -167,6 +171,9 @@ void check_progress(Worker *worker)
 
 	if (result == CHECK_PASSED && may_stop_on_pass(worker))
 		job_end(worker->job, "done", NULL, NULL);
+	else if (result == CHECK_PASSED)
+		agent_tell(&worker->agent,
+			   "The check passes. If the task is done, say so in words.", false);
 	if (result != CHECK_FAILED)
 		return;
 	text = g_strcmp0(earlier, check->failure) == 0

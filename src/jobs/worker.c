@@ -1,6 +1,7 @@
 #include "jobs/worker.h"
 
 #include "base/log.h"
+#include "jobs/audit.h"
 #include "jobs/check.h"
 #include "jobs/ledger.h"
 #include "jobs/models.h"
@@ -214,10 +215,28 @@ static void begin(Worker *worker)
 	log_line("job %s started: %s on %s", job->id, job->order.slave_type, worker->target.model);
 }
 
+/* What the agent should know of the job, which a correction or a check may have changed. */
+static void brief(Worker *worker)
+{
+	const Job *job = worker->job;
+	Agent *agent = &worker->agent;
+
+	agent->check_fails = job->work.check.lines;
+	g_clear_pointer(&agent->editable, g_strfreev);
+	strv_foreach(spec, job->order.files) {
+		int first, last;
+		g_autofree char *path = agent_parse_file(*spec, &first, &last);
+
+		if (!audit_is_test(job, job_shorten(job, path)))
+			strv_add(&agent->editable, job_shorten(job, path));
+	}
+}
+
 static void step(Worker *worker)
 {
 	Agent *agent = &worker->agent;
 
+	brief(worker);
 	if (agent->messages->len == 0)
 		begin(worker);
 	else if (agent->state->step == STEP_CALL)

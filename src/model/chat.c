@@ -15,7 +15,7 @@ static void add_fields(json_object *body, const Question *question, const char *
 	json_set_string(body, "reasoning_effort", effort);
 	if (g_str_equal(question->target->server, "llama-server"))
 		json_set_bool(body, "return_progress", true);
-	if (!strv_is_empty(question->choices) && !wire_add_grammar(body, question)) {
+	if (!wire_add_grammar(body, question) && !strv_is_empty(question->choices)) {
 		json_object *format = json_add_object(body, "response_format");
 
 		json_set_string(format, "type", "json_schema");

@@ -22,7 +22,11 @@ typedef struct {
 	GPtrArray *messages; /* Message; the first is the only system message */
 	const ToolOffer *tools;
 	guint tool_count;
-	bool must_call;	 /* demand a call, where the server can enforce that */
+	bool must_call;	  /* demand a call, where the server can enforce that */
+	bool must_answer; /* demand words, likewise */
+	const ToolOffer
+		*forms; /* with `must_call`: one of these calls and nothing else, likewise */
+	guint form_count;
 	Strings choices; /* demand that the whole reply be one of these words, likewise */
 
 	int max_tokens;

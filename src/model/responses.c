@@ -16,7 +16,7 @@ static void add_fields(json_object *body, const Question *question, const char *
 	json_set_bool(body, "store", false);
 	if (effort)
 		json_set_string(json_add_object(body, "reasoning"), "effort", effort);
-	if (!strv_is_empty(question->choices) && !wire_add_grammar(body, question)) {
+	if (!wire_add_grammar(body, question) && !strv_is_empty(question->choices)) {
 		json_object *format = json_add_object(json_add_object(body, "text"), "format");
 
 		json_set_string(format, "type", "json_schema");

@@ -1,6 +1,7 @@
 #include "model/wire.h"
 
 #include "model/family.h"
+#include "model/grammar.h"
 
 /* A request works without these. A complaint is about one when it holds its name or `word`. */
 static const struct {
@@ -58,16 +59,15 @@ void wire_describe_choices(json_object *object, Strings choices)
 
 bool wire_add_grammar(json_object *body, const Question *question)
 {
-	g_autoptr(GString) grammar = g_string_new("root ::= ");
+	g_autofree char *grammar = g_str_equal(question->target->server, "llama-server")
+					   ? grammar_for(question)
+					   : NULL;
 
-	if (!g_str_equal(question->target->server, "llama-server"))
-		return false;
-	strv_foreach(choice, question->choices) {
-		g_string_append(grammar, choice == question->choices ? "" : " | ");
-		json_quote(grammar, *choice, -1);
-	}
-	json_set_string(body, "grammar", grammar->str);
-	return true;
+	json_set_string(body, "grammar", grammar);
+	/* The server's own grammar for calls allows any text before them, and excludes another. */
+	if (grammar && question->tool_count)
+		json_set_string(body, "tool_choice", "none");
+	return grammar;
 }
 
 /* json-c would print 0.2 as 0.20000000000000001. */
@@ -97,7 +97,8 @@ static void add_settings(json_object *body, const Question *question, const Fami
 	set_fraction(body, "top_p", question->top_p < 0 ? family->top_p : question->top_p);
 	if (uses_switch(question, "template"))
 		family_set_variables(family, level, json_add_object(body, "chat_template_kwargs"));
-	if (question->tool_count && (question->must_call || question->choices))
+	if (question->tool_count &&
+	    (question->must_call || question->must_answer || question->choices))
 		json_set_string(body, "tool_choice", question->must_call ? "required" : "none");
 	wire_of(question->target)
 		->add_fields(body, question,

@@ -31,5 +31,6 @@ json_object *wire_add_item(json_object *list, const char *key, const char *value
 void wire_describe_tool(json_object *object, const ToolOffer *tool);
 /* Sets name and schema of a JSON format that admits only `choices`. */
 void wire_describe_choices(json_object *object, Strings choices);
-/* Demands the question's choices by a grammar. False when the server takes none. */
+/* Enforces what the question demands by a grammar. False when there is none, or the server takes
+ * none. */
 bool wire_add_grammar(json_object *body, const Question *question);

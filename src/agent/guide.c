@@ -1,0 +1,181 @@
+#include "agent/guide.h"
+
+#include "agent/cues.h"
+#include "agent/offer.h"
+#include "agent/transcript.h"
+
+/* Each lapse counts one, and each job that ends well without any takes one off. */
+#define GUIDED_FROM 2
+#define MOST_LAPSES 12
+
+/* While the first message is this short, writing a file anew fails less often than editing it. */
+#define SHORT_BYTES 1500
+
+bool agent_is_guided(const Agent *agent)
+{
+	return agent->profile->lapses >= GUIDED_FROM;
+}
+
+void guide_note_lapse(Agent *agent)
+{
+	/* A model that reasons must stay free to do so before it acts. */
+	if (!text_is_blank(transcript_at(agent, transcript_last_reply(agent))->reasoning))
+		return;
+	agent->profile->lapses = MIN(agent->profile->lapses + 1, MOST_LAPSES);
+	agent->state->lapsed = true;
+}
+
+void agent_credit(Agent *agent)
+{
+	if (!agent->state->lapsed && agent->profile->lapses > 0)
+		agent->profile->lapses--;
+}
+
+/* The editable files that the task names, or all if it names none; the unchanged ones, if any. */
+static GStrv find_targets(const Agent *agent, bool unchanged_only)
+{
+	GStrv named = NULL, targets = NULL;
+
+	strv_foreach(path, agent->editable) {
+		g_autofree char *name = g_path_get_basename(*path);
+
+		if (strstr(agent->state->task, name))
+			strv_add(&named, *path);
+	}
+	strv_foreach(path, named ? named : agent->editable) {
+		if (!unchanged_only || !strv_has((Strings)agent->changed, *path))
+			strv_add(&targets, *path);
+	}
+	g_strfreev(named);
+	return targets;
+}
+
+void guide_comment(Agent *agent)
+{
+	const Round *round = &agent->state->round;
+	g_auto(GStrv) left = find_targets(agent, true);
+	g_autofree char *names = strv_join((Strings)left, ", ");
+
+	if (!agent_is_guided(agent) || round->failed || agent->state->tally.repeats > 0 ||
+	    agent->check_fails)
+		return;
+	if (g_strcmp0(agent->disk, round->disk) == 0)
+		transcript_say(agent, "If this answers the task, say the answer in words.");
+	else if (left)
+		transcript_say(agent, "Not changed yet: %s.", names);
+	else
+		transcript_say(agent, "If the task is done, say so in words.");
+}
+
+/* Such a model fills in every parameter, so it gets an optional one only when that has come up. */
+static char *trim_schema(const Agent *agent, const ToolOffer *offer, Strings paths)
+{
+	const char *latest = transcript_at(agent, agent->messages->len - 1)->content;
+	g_autoptr(json_object) schema = json_parse(offer->schema, -1, NULL);
+	g_autoptr(json_object) all =
+		json_object_get(json_get(schema, "properties", json_type_object));
+	g_auto(GStrv) required = json_get_strings(schema, "required");
+	json_object *kept = json_add_object(schema, "properties");
+
+	json_object_object_foreach(all, name, property) {
+		g_autofree char *mention = g_strconcat(name, "=", NULL);
+		bool needed = strv_has((Strings)required, name) ||
+			      strv_has(STRINGS("from", "to", "at"), name) ||
+			      (!required && g_str_equal(name, "path"));
+
+		if (needed || strstr(latest, mention))
+			json_object_object_add(kept, name, json_object_get(property));
+	}
+	if (paths && json_object_object_get(kept, "path"))
+		json_set_strings(json_object_object_get(kept, "path"), "enum", paths);
+	return g_strdup(json_text(schema));
+}
+
+/* Demands a call of one of those `tools` that are on offer; `paths` may narrow its path. */
+static void demand_call(Agent *agent, Strings tools, Strings paths, Question *question)
+{
+	g_clear_pointer(&agent->forms, g_array_unref);
+	agent->forms = offer_new_list();
+	for (guint i = 0; i < agent->offers->len; i++) {
+		ToolOffer form = g_array_index(agent->offers, ToolOffer, i);
+
+		if (!strv_has(tools, form.name))
+			continue;
+		form.schema = trim_schema(agent, &form, paths);
+		g_array_append_val(agent->forms, form);
+	}
+	question->forms = (const ToolOffer *)agent->forms->data;
+	question->form_count = agent->forms->len;
+	question->must_call |= agent->forms->len > 0;
+}
+
+static void demand_change(Agent *agent, Question *question)
+{
+	g_auto(GStrv) unchanged = find_targets(agent, true);
+	g_auto(GStrv) all = find_targets(agent, false);
+	bool is_short = strlen(transcript_at(agent, 1)->content) < SHORT_BYTES &&
+			!agent->state->round.failed &&
+			strv_has((Strings)agent->state->offered, "write");
+
+	demand_call(agent, is_short ? STRINGS("write") : STRINGS("edit", "cat"),
+		    (Strings)(unchanged ? unchanged : all), question);
+}
+
+/* The tools that only look and that the task suggests most; none when it suggests none. */
+static GStrv find_opening(const Agent *agent)
+{
+	GStrv best = NULL;
+	int top = 1;
+
+	strv_foreach(name, agent->state->offered) {
+		const Tool *tool = toolbox_find(agent->call.toolbox, *name);
+		int level = tool && !(tool->effects & EFFECT_WRITES)
+				    ? cues_suggest_tool(agent->state->task, *name)
+				    : 0;
+
+		if (level > top)
+			g_clear_pointer(&best, g_strfreev);
+		if (level >= top)
+			strv_add(&best, *name);
+		top = MAX(top, level);
+	}
+	return best;
+}
+
+/* A change is demanded only on an order to make one: a wrong guess here would cost a file. */
+static void demand_opening(Agent *agent, Question *question)
+{
+	const char *task = agent->state->task;
+	g_auto(GStrv) tools = NULL;
+
+	if (cues_order_creation(task)) {
+		demand_call(agent, STRINGS("write"), NULL, question);
+	} else if (agent->editable) {
+		if (cues_order_change(task))
+			demand_change(agent, question);
+	} else {
+		tools = find_opening(agent);
+		demand_call(agent, (Strings)tools, NULL, question);
+	}
+}
+
+void guide_demand(Agent *agent, Question *question)
+{
+	AgentState *state = agent->state;
+	const Round *round = &state->round;
+	bool after_calls = message_is(transcript_at(agent, agent->messages->len - 1), "tool");
+	bool progressed = after_calls && g_strcmp0(agent->disk, round->disk) != 0;
+
+	if (!agent_is_guided(agent) || state->picking)
+		return;
+	if (!transcript_last_reply(agent) && state->calls == 0)
+		demand_opening(agent, question);
+	else if (agent->check_fails && agent->editable && (state->must_call || progressed))
+		demand_change(agent, question);
+	else if (state->must_call)
+		demand_call(agent, (Strings)state->offered, NULL, question);
+	else if (after_calls && round->failed && state->tally.failures == 1)
+		demand_call(agent, STRINGS(round->failed), NULL, question);
+	else if (after_calls && state->tally.repeats > 0)
+		question->must_answer = state->made_to_answer = true;
+}

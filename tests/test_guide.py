@@ -1,0 +1,80 @@
+"""A model that talks instead of acting, or repeats itself, is led; others are left alone."""
+
+import json
+
+import pytest
+
+from support.model import Stream, calls, delta, says
+
+
+def bare(tool, **arguments):
+    """A call in the form that the grammar allows."""
+    return says(json.dumps({"name": tool, "arguments": arguments}))
+
+
+def grammar(model, request=-1):
+    return model.requests[request].get("grammar", "").replace('\\"', "'")
+
+
+@pytest.fixture(autouse=True)
+def llama_server(model):
+    model.routes["/props"] = {"default_generation_settings": {"n_ctx": 8192}}
+    model.routes["/v1/models"]["data"][0]["owned_by"] = "llamacpp"
+
+
+@pytest.fixture
+def guided(gateway, model):
+    model.play(*[calls("ls")] * 3, says("Nothing there."))
+    result = gateway.delegate("earlier")
+    assert [bool(grammar(model, i)) for i in range(4)] == [False, False, False, True]
+    assert "was made to answer" in result.text
+    model.requests.clear()
+
+
+def test_a_model_without_lapses_is_free(gateway, model):
+    gateway.put("a.txt", "1")
+    model.play(calls("cat", path="a.txt"), says("1"))
+    gateway.delegate("Read a.txt")
+    assert not any("grammar" in request or "tool_choice" in request for request in model.requests)
+    assert model.last_message() == "1"
+
+
+def test_a_model_that_reasons_is_free(gateway, model):
+    model.play(then=Stream([delta(reasoning_content="Hm."), *calls("ls").chunks]))
+    assert gateway.delegate().state == "failed (stalled)"
+    assert not grammar(model)
+
+
+def test_the_first_call_is_the_one_that_the_task_suggests(gateway, model, guided):
+    gateway.put("conf/a.ini", "size = 3\n")
+    model.play(bare("cat", path="a.ini"), bare("cat", path="conf/a.ini"), says("3"))
+    assert gateway.delegate("Read a.ini and tell me the size.").text.endswith("answer: 3")
+    assert "'name': 'cat'" in grammar(model, 0) and "'name': 'cat'" in grammar(model, 1)
+    assert "write" not in grammar(model, 0) and "offset" not in grammar(model, 0)
+    assert not grammar(model, 2) and "say the answer" in model.last_message()
+    assert model.requests[0]["tools"] == model.requests[2]["tools"]
+
+
+def test_a_change_is_demanded_of_the_named_file_and_never_of_a_test(gateway, model, guided):
+    gateway.put("value", "bad\n")
+    gateway.put("test.sh", "grep -q good value\n")
+    model.play(bare("write", path="value", content="good\n"), says("Done."))
+    result = gateway.delegate("Fix value.", files=["value", "test.sh"], check="sh test.sh")
+    assert result.state == "done" and "The check passes" in model.last_message()
+    assert "'name': 'write'" in grammar(model, 0)
+    assert "value" in grammar(model, 0) and "test.sh" not in grammar(model, 0)
+
+
+@pytest.mark.parametrize("task", ["Explain how add() works.", "Write a summary.", "What to fix?"])
+def test_a_question_about_a_file_demands_no_change(gateway, model, guided, task):
+    gateway.put("a.py", "def add(): ...\n")
+    model.play(says("It adds."))
+    gateway.delegate(task, files=["a.py"])
+    assert not grammar(model)
+
+
+def test_good_jobs_end_the_guidance(gateway, model, guided):
+    model.play(says("OK"), says("It is 1."))
+    gateway.delegate("Answer only OK")
+    gateway.delegate("Read a.ini")
+    assert len(model.requests) == 2 and not grammar(model)
