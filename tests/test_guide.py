@@ -78,3 +78,12 @@ def test_good_jobs_end_the_guidance(gateway, model, guided):
     gateway.delegate("Answer only OK")
     gateway.delegate("Read a.ini")
     assert len(model.requests) == 2 and not grammar(model)
+
+
+def test_showing_code_in_place_of_writing_it_starts_the_guidance_at_once(gateway, model):
+    gateway.put("value", "bad\n")
+    model.play(says("It should be:\n```\ngood\n```"))
+    order = {"files": ["value"], "check": "grep -q good value"}
+    assert gateway.delegate("Fix it.", **order).state == "failed (backend)"
+    gateway.delegate("Fix it now.", **order)
+    assert ["'name': 'write'" in grammar(model, i) for i in range(3)] == [False, True, True]

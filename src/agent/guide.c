@@ -18,10 +18,15 @@ bool agent_is_guided(const Agent *agent)
 
 void guide_note_lapse(Agent *agent)
 {
+	const Message *reply = transcript_at(agent, transcript_last_reply(agent));
+	bool shows_code = reply->calls->len == 0 && reply->content && strstr(reply->content, "```");
+
 	/* A model that reasons must stay free to do so before it acts. */
-	if (!text_is_blank(transcript_at(agent, transcript_last_reply(agent))->reasoning))
+	if (!text_is_blank(reply->reasoning))
 		return;
-	agent->profile->lapses = MIN(agent->profile->lapses + 1, MOST_LAPSES);
+	/* To show code in place of writing it leaves no doubt. */
+	agent->profile->lapses =
+		MIN(agent->profile->lapses + (shows_code ? GUIDED_FROM : 1), MOST_LAPSES);
 	agent->state->lapsed = true;
 }
 

@@ -142,7 +142,6 @@ static void take_reply(Worker *worker, const Reply *reply)
 	if (reply->cached_tokens > 0 && fresh >= 200 && reply->first_token_seconds >= 0.5)
 		blend(&worker->profile.prompt_rate, fresh / reply->first_token_seconds);
 	agent_hear(&worker->agent, reply);
-	models_remember(worker->queue->store, &worker->target, &worker->profile, NULL);
 	/* A model tells its real context only once it is loaded. */
 	if (!worker->target.loaded)
 		worker->probed = NULL;
@@ -194,11 +193,17 @@ void ask_model(Worker *worker)
 void ask_remember(Worker *worker)
 {
 	double typical = worker->profile.typical_tokens;
+	g_autofree char *profile = NULL;
 
-	if (!worker->target.model || !job_is(worker->job, "done"))
+	if (!worker->target.model || !worker->job->work.model)
 		return;
-	agent_credit(&worker->agent);
-	blend(&typical, worker->job->work.agent.tokens);
-	worker->profile.typical_tokens = typical;
-	models_remember(worker->queue->store, &worker->target, &worker->profile, NULL);
+	if (job_is(worker->job, "done")) {
+		agent_credit(&worker->agent);
+		blend(&typical, worker->job->work.agent.tokens);
+		worker->profile.typical_tokens = typical;
+	}
+	profile = record_print(&profile_record, &worker->profile);
+	if (g_strcmp0(profile, worker->remembered) != 0 &&
+	    models_remember(worker->queue->store, &worker->target, &worker->profile, NULL))
+		text_set(&worker->remembered, profile);
 }

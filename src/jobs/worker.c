@@ -60,6 +60,7 @@ void worker_free(Worker *worker)
 	agent_close(&worker->agent);
 	target_clear(&worker->target);
 	profile_clear(&worker->profile);
+	g_free(worker->remembered);
 	g_clear_pointer(&worker->cage, cage_unref);
 	g_clear_pointer(&worker->toolbox, toolbox_unref);
 	config_unref(worker->config);
@@ -287,7 +288,6 @@ static void finish(Worker *worker)
 	g_autofree char *time = text_duration(state->seconds);
 
 	review(worker);
-	ask_remember(worker);
 	log_line("job %s %s%s%s%s after %s, %d round%s", job->id, job->state, reason ? " (" : "",
 		 reason ? reason : "", reason ? ")" : "", time, state->rounds,
 		 text_plural(state->rounds));
@@ -308,6 +308,7 @@ static bool advance(Worker *worker)
 		reread_secrets(worker);
 		if (take_orders(worker))
 			step(worker);
+		ask_remember(worker);
 		return job_has_ended(job) || worker_save(worker);
 	}
 	halt = ticket_halt(worker->ticket);

@@ -18,6 +18,7 @@ typedef struct {
 	const BackendConfig *probed;  /* which `target` and `profile` describe; may be NULL */
 	Target target;
 	Profile profile;
+	char *remembered;    /* the profile as it was last stored */
 	int failures;	     /* of the server, in a row */
 	int failed_requests; /* those of them that it answered a probe before */
 	gint64 outage_since; /* on the monotonic clock */
@@ -47,5 +48,5 @@ bool ask_probe(Worker *worker);
 /* ask.c: one request. A failure waits, moves the job or ends it, as suits the failure. */
 void ask_model(Worker *worker);
 
-/* ask.c: stores what the job has shown of its model. */
+/* ask.c: stores what the last step has shown of the model. */
 void ask_remember(Worker *worker);
