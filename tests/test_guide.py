@@ -74,10 +74,10 @@ def test_a_question_about_a_file_demands_no_change(gateway, model, guided, task)
 
 
 def test_good_jobs_end_the_guidance(gateway, model, guided):
-    model.play(says("OK"), says("It is 1."))
-    gateway.delegate("Answer only OK")
-    gateway.delegate("Read a.ini")
-    assert len(model.requests) == 2 and not grammar(model)
+    model.play(then=says("It is 1."))
+    for _ in range(12):
+        gateway.delegate("Read a.ini")
+    assert [bool(grammar(model, i)) for i in range(12)] == [True] * 11 + [False]
 
 
 def test_showing_code_in_place_of_writing_it_starts_the_guidance_at_once(gateway, model):
@@ -87,3 +87,21 @@ def test_showing_code_in_place_of_writing_it_starts_the_guidance_at_once(gateway
     assert gateway.delegate("Fix it.", **order).state == "failed (backend)"
     gateway.delegate("Fix it now.", **order)
     assert ["'name': 'write'" in grammar(model, i) for i in range(3)] == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("task", "content", "kept"),
+    [
+        ("Change b to 3.", "b = 3\n", True),
+        ("Change b to 3.", "a = 1\nb = 3\n", False),
+        ("Add c to f.ini.", "a = 1\nc = 3\n", True),
+        ("Add c to f.ini.", "a = 1\nb = 2\nc = 3\n", False),
+        ("Remove a.", "b = 2\n", False),
+    ],
+)
+def test_a_demanded_write_may_not_drop_lines(gateway, model, guided, task, content, kept):
+    file = gateway.put("f.ini", "a = 1\nb = 2\n")
+    model.play(bare("write", path="f.ini", content=content), says("OK"))
+    gateway.delegate(task, files=["f.ini"])
+    assert file.read_text() == ("a = 1\nb = 2\n" if kept else content)
+    assert ("would lose the line" in model.last_message()) == kept

@@ -36,6 +36,7 @@ typedef struct {
 	char *disk;   /* Agent.disk when it began */
 	bool ran;     /* some call passed the gate */
 	bool waited;  /* some call waits on purpose */
+	bool idle;    /* its last call wrote what was there already */
 	char *failed; /* the tool of its last call, if that failed */
 	char *over;   /* a tool that it called past its budget */
 } Round;
@@ -147,6 +148,9 @@ void agent_restart(Agent *agent, bool afresh);
  */
 bool agent_is_guided(const Agent *agent);
 void agent_credit(Agent *agent);
+
+/* Refuses a guided model's change that drops lines, unless the task is about that. */
+bool agent_vet_change(Agent *agent, GBytes *before, GBytes *after, GError **error);
 
 /* Whether the job's running time is used up. */
 bool agent_is_late(const Agent *agent);

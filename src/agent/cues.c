@@ -74,6 +74,20 @@ bool cues_order_creation(const char *task)
 		       task);
 }
 
+bool cues_order_addition(const char *task)
+{
+	return matches(SENTENCE "(?:add|append|ergänze)\\b.*\\bto " FILE_NAME, task) &&
+	       !matches("\\b(?:fix|chang|renam|updat|modif|argument|parameter|field)", task);
+}
+
+bool cues_allow_loss(const char *task)
+{
+	return matches(
+		"\\b(?:remov|delet|drop|replac|rewrit|overwrit|simplif|shorten|refactor|merg|mov|"
+		"clean|entfern|lösch|ersetz|überschreib)",
+		task);
+}
+
 bool cues_announce(const char *reply)
 {
 	return matches("(?:^|[.!:,]\\s+|\\n)(?:(?:now|next|first|then|so),? )?"

@@ -15,6 +15,10 @@ int cues_suggest_tool(const char *task, const char *tool);
 bool cues_order_change(const char *task);
 bool cues_order_creation(const char *task);
 
+/* Whether it orders an addition and no other change; whether it speaks of taking anything away. */
+bool cues_order_addition(const char *task);
+bool cues_allow_loss(const char *task);
+
 /* Whether a reply ends by saying what its author is about to do. */
 bool cues_announce(const char *reply);
 

@@ -4,7 +4,7 @@
 #include "agent/offer.h"
 #include "agent/transcript.h"
 
-/* Each lapse counts one, and each job that ends well without any takes one off. */
+/* From this many lapses on, the count is set to the most. Each flawless job takes one off. */
 #define GUIDED_FROM 2
 #define MOST_LAPSES 12
 
@@ -25,8 +25,8 @@ void guide_note_lapse(Agent *agent)
 	if (!text_is_blank(reply->reasoning))
 		return;
 	/* To show code in place of writing it leaves no doubt. */
-	agent->profile->lapses =
-		MIN(agent->profile->lapses + (shows_code ? GUIDED_FROM : 1), MOST_LAPSES);
+	if (++agent->profile->lapses >= GUIDED_FROM || shows_code)
+		agent->profile->lapses = MOST_LAPSES;
 	agent->state->lapsed = true;
 }
 
@@ -36,23 +36,80 @@ void agent_credit(Agent *agent)
 		agent->profile->lapses--;
 }
 
+static bool is_named(const Agent *agent, const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	return strstr(agent->state->task, name);
+}
+
+static bool names_any(const Agent *agent)
+{
+	strv_foreach(path, agent->editable) {
+		if (is_named(agent, *path))
+			return true;
+	}
+	return false;
+}
+
 /* The editable files that the task names, or all if it names none; the unchanged ones, if any. */
 static GStrv find_targets(const Agent *agent, bool unchanged_only)
 {
-	GStrv named = NULL, targets = NULL;
+	bool all = !names_any(agent);
+	GStrv targets = NULL;
 
 	strv_foreach(path, agent->editable) {
-		g_autofree char *name = g_path_get_basename(*path);
-
-		if (strstr(agent->state->task, name))
-			strv_add(&named, *path);
-	}
-	strv_foreach(path, named ? named : agent->editable) {
-		if (!unchanged_only || !strv_has((Strings)agent->changed, *path))
+		if ((all || is_named(agent, *path)) &&
+		    !(unchanged_only && strv_has((Strings)agent->changed, *path)))
 			strv_add(&targets, *path);
 	}
-	g_strfreev(named);
 	return targets;
+}
+
+/* Such a model copies a file when made to write it, and finds the fix more often in words. */
+static bool is_stuck(const Agent *agent)
+{
+	return agent_is_guided(agent) && agent->check_fails && agent->state->round.idle;
+}
+
+static GStrv split_lines(GBytes *bytes)
+{
+	g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+	GStrv lines = g_strsplit(text ? text : "", "\n", -1);
+
+	for (GStrv line = lines; *line; line++)
+		g_strchomp(*line);
+	return lines;
+}
+
+/* The lines of `one` that are not blank and not in `other`. */
+static GPtrArray *lines_lacking(Strings one, Strings other)
+{
+	g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
+	GPtrArray *lacking = g_ptr_array_new();
+
+	strv_foreach(line, other)
+		g_hash_table_add(present, (char *)*line);
+	strv_foreach(line, one) {
+		if (**line && !g_hash_table_contains(present, *line))
+			g_ptr_array_add(lacking, (char *)*line);
+	}
+	return lacking;
+}
+
+bool agent_vet_change(Agent *agent, GBytes *before, GBytes *after, GError **error)
+{
+	bool applies = agent_is_guided(agent) && before && !cues_allow_loss(agent->state->task);
+	g_auto(GStrv) old = applies ? split_lines(before) : NULL;
+	g_auto(GStrv) new = applies ? split_lines(after) : NULL;
+	g_autoptr(GPtrArray) lost = lines_lacking((Strings)old, (Strings) new);
+	g_autoptr(GPtrArray) gained = lines_lacking((Strings) new, (Strings)old);
+
+	if (lost->len > (cues_order_addition(agent->state->task) ? 0 : gained->len))
+		return error_set(error, ERR_CONFLICT,
+				 "that would lose the line '%s'; keep it and all other lines",
+				 (char *)lost->pdata[0]);
+	return true;
 }
 
 void guide_comment(Agent *agent)
@@ -61,6 +118,8 @@ void guide_comment(Agent *agent)
 	g_auto(GStrv) left = find_targets(agent, true);
 	g_autofree char *names = strv_join((Strings)left, ", ");
 
+	if (is_stuck(agent))
+		transcript_say(agent, "Say what is wrong, and show the corrected code.");
 	if (!agent_is_guided(agent) || round->failed || agent->state->tally.repeats > 0 ||
 	    agent->check_fails)
 		return;
@@ -156,7 +215,8 @@ static void demand_opening(Agent *agent, Question *question)
 	if (cues_order_creation(task)) {
 		demand_call(agent, STRINGS("write"), NULL, question);
 	} else if (agent->editable) {
-		if (cues_order_change(task))
+		/* Tests are not among the editable files, so a task on tests is left free. */
+		if (cues_order_change(task) && (names_any(agent) || !strstr(task, "test")))
 			demand_change(agent, question);
 	} else {
 		tools = find_opening(agent);
@@ -175,6 +235,8 @@ void guide_demand(Agent *agent, Question *question)
 		return;
 	if (!transcript_last_reply(agent) && state->calls == 0)
 		demand_opening(agent, question);
+	else if (after_calls && is_stuck(agent))
+		question->must_answer = question->up_to_code = true;
 	else if (agent->check_fails && agent->editable && (state->must_call || progressed))
 		demand_change(agent, question);
 	else if (state->must_call)

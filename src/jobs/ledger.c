@@ -91,7 +91,8 @@ bool ledger_replace(void *data, const CageFile *file, GBytes *bytes, GError **er
 	g_autofree char *new_hash = NULL;
 	Change *change;
 
-	if (!confirm(worker, file, bytes, error) || !keep(worker, file->bytes, &old_hash, error) ||
+	if (!agent_vet_change(&worker->agent, file->bytes, bytes, error) ||
+	    !confirm(worker, file, bytes, error) || !keep(worker, file->bytes, &old_hash, error) ||
 	    !keep(worker, bytes, &new_hash, error))
 		return false;
 	change = add_change(worker->job, file->path, old_hash, new_hash, file->mode);
