@@ -27,7 +27,6 @@ static const Record round_record = RECORD(Round,
 	FIELD(Round, disk, STRING),
 	FIELD(Round, ran, BOOL),
 	FIELD(Round, waited, BOOL),
-	FIELD(Round, idle, BOOL),
 	FIELD(Round, failed, STRING),
 	FIELD(Round, over, STRING));
 

@@ -36,7 +36,6 @@ typedef struct {
 	char *disk;   /* Agent.disk when it began */
 	bool ran;     /* some call passed the gate */
 	bool waited;  /* some call waits on purpose */
-	bool idle;    /* its last call wrote what was there already */
 	char *failed; /* the tool of its last call, if that failed */
 	char *over;   /* a tool that it called past its budget */
 } Round;

@@ -68,8 +68,6 @@ static void keep_result(Agent *agent, const ToolCall *call, const Tool *tool, Ou
 		 tool ? tool->name : "unknown tool", out->len,
 		 outcome == GATE_DONE ? "" : ", error");
 	state->calls++;
-	state->round.idle = tool && tool->effects & EFFECT_WRITES && outcome == GATE_DONE &&
-			    g_strcmp0(agent->disk, state->round.disk) == 0;
 	text_set(&state->round.failed, tool && outcome != GATE_DONE ? tool->name : NULL);
 	state->tried_change |= tool && tool->effects & EFFECT_WRITES;
 	state->round.ran |= outcome == GATE_DONE || outcome == GATE_FAILED;

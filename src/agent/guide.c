@@ -66,12 +66,6 @@ static GStrv find_targets(const Agent *agent, bool unchanged_only)
 	return targets;
 }
 
-/* Such a model copies a file when made to write it, and finds the fix more often in words. */
-static bool is_stuck(const Agent *agent)
-{
-	return agent_is_guided(agent) && agent->check_fails && agent->state->round.idle;
-}
-
 static GStrv split_lines(GBytes *bytes)
 {
 	g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
@@ -117,13 +111,15 @@ void guide_comment(Agent *agent)
 	const Round *round = &agent->state->round;
 	g_auto(GStrv) left = find_targets(agent, true);
 	g_autofree char *names = strv_join((Strings)left, ", ");
+	g_autofree char *task = text_excerpt(agent->state->task, 300);
 
-	if (is_stuck(agent))
-		transcript_say(agent, "Say what is wrong, and show the corrected code.");
-	if (!agent_is_guided(agent) || round->failed || agent->state->tally.repeats > 0 ||
-	    agent->check_fails)
+	if (!agent_is_guided(agent) || agent->check_fails)
 		return;
-	if (g_strcmp0(agent->disk, round->disk) == 0)
+	if (agent->state->tally.repeats > 0)
+		transcript_say(agent, "Answer from the results so far: %s", task);
+	else if (round->failed)
+		return;
+	else if (g_strcmp0(agent->disk, round->disk) == 0)
 		transcript_say(agent, "If this answers the task, say the answer in words.");
 	else if (left)
 		transcript_say(agent, "Not changed yet: %s.", names);
@@ -178,9 +174,13 @@ static void demand_change(Agent *agent, Question *question)
 	g_auto(GStrv) unchanged = find_targets(agent, true);
 	g_auto(GStrv) all = find_targets(agent, false);
 	bool is_short = strlen(transcript_at(agent, 1)->content) < SHORT_BYTES &&
-			!agent->state->round.failed &&
+			agent->state->tally.failures < 2 &&
+
 			strv_has((Strings)agent->state->offered, "write");
 
+	/* Within a string no loop can be told from data, so only the limit ends one. */
+	if (is_short)
+		question->max_tokens = MIN(question->max_tokens, SHORT_BYTES);
 	demand_call(agent, is_short ? STRINGS("write") : STRINGS("edit", "cat"),
 		    (Strings)(unchanged ? unchanged : all), question);
 }
@@ -229,15 +229,12 @@ void guide_demand(Agent *agent, Question *question)
 	AgentState *state = agent->state;
 	const Round *round = &state->round;
 	bool after_calls = message_is(transcript_at(agent, agent->messages->len - 1), "tool");
-	bool progressed = after_calls && g_strcmp0(agent->disk, round->disk) != 0;
 
 	if (!agent_is_guided(agent) || state->picking)
 		return;
 	if (!transcript_last_reply(agent) && state->calls == 0)
 		demand_opening(agent, question);
-	else if (after_calls && is_stuck(agent))
-		question->must_answer = question->up_to_code = true;
-	else if (agent->check_fails && agent->editable && (state->must_call || progressed))
+	else if (agent->check_fails && agent->editable && (state->must_call || after_calls))
 		demand_change(agent, question);
 	else if (state->must_call)
 		demand_call(agent, (Strings)state->offered, NULL, question);

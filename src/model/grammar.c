@@ -11,10 +11,6 @@
 /* Every format's calls begin with a bracket. */
 #define WORDS "root ::= [^<{\\[ \\n] [^\\x00]*"
 
-#define WORDS_UP_TO_CODE                                                                           \
-	"root ::= [^<{\\[ \\n] text (\"\\n```\" text \"\\n```\")?"                                 \
-	"\ntext ::= ([^\\n] | \"\\n\"+ \"`\"? [^`\\n])* \"\\n\"*"
-
 G_GNUC_PRINTF(2, 3) static void append_literal(GString *out, const char *format, ...)
 {
 	g_autofree char *text = NULL;
@@ -64,9 +60,7 @@ char *grammar_for(const Question *question)
 	GString *out;
 
 	if (strv_is_empty(question->choices) && question->form_count == 0)
-		return question->must_answer
-			       ? g_strdup(question->up_to_code ? WORDS_UP_TO_CODE : WORDS)
-			       : NULL;
+		return question->must_answer ? g_strdup(WORDS) : NULL;
 	out = g_string_new("root ::=");
 	strv_foreach(choice, question->choices)
 		append_literal(g_string_append(out, choice == question->choices ? "" : " |"), "%s",

@@ -24,7 +24,6 @@ typedef struct {
 	guint tool_count;
 	bool must_call;	  /* demand a call, where the server can enforce that */
 	bool must_answer; /* demand words, likewise */
-	bool up_to_code;  /* with `must_answer`: they end with their first block of code */
 	const ToolOffer
 		*forms; /* with `must_call`: one of these calls and nothing else, likewise */
 	guint form_count;
