@@ -105,3 +105,18 @@ def test_a_demanded_write_may_not_drop_lines(gateway, model, guided, task, conte
     gateway.delegate(task, files=["f.ini"])
     assert file.read_text() == ("a = 1\nb = 2\n" if kept else content)
     assert ("would lose the line" in model.last_message()) == kept
+
+
+def test_each_suggested_look_is_demanded_with_no_room_to_invent_a_path(gateway, model, guided):
+    gateway.put("docs/notes.txt", "hello\n")
+    model.play(bare("ls"), bare("cat", path="docs/notes.txt"), says("hello"))
+    gateway.delegate("List this folder and show docs/notes.txt.")
+    assert "'name': 'ls'" in grammar(model, 0) and "cat" not in grammar(model, 0)
+    assert "'name': 'cat'" in grammar(model, 1) and "docs/notes.txt" in grammar(model, 1)
+    assert not grammar(model, 2)
+
+
+def test_repeating_a_failure_is_a_stall_and_no_answer(gateway, model, guided):
+    model.play(then=bare("cat", path="absent.txt"))
+    assert gateway.delegate("Read absent.txt").state == "failed (stalled)"
+    assert not grammar(model)

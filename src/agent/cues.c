@@ -1,6 +1,6 @@
 #include "agent/cues.h"
 
-#include <glib.h>
+#include "base/text.h"
 
 #define CHANGED_EN                                                                                 \
 	"(?:created|written|wrote|saved|updated|edited|modified|changed|fixed|added|replaced|"     \
@@ -86,6 +86,18 @@ bool cues_allow_loss(const char *task)
 		"\\b(?:remov|delet|drop|replac|rewrit|overwrit|simplif|shorten|refactor|merg|mov|"
 		"clean|entfern|lösch|ersetz|überschreib)",
 		task);
+}
+
+GStrv cues_find_files(const char *task)
+{
+	g_auto(GStrv) parts =
+		g_regex_split_simple("([\\w./~-]*" FILE_NAME ")", task, G_REGEX_CASELESS, 0);
+	GStrv paths = NULL;
+
+	/* Text and matches alternate. */
+	for (guint i = 1, count = g_strv_length(parts); i < count; i += 2)
+		strv_add(&paths, parts[i]);
+	return paths;
 }
 
 bool cues_announce(const char *reply)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 
 #define CUES_NAMED 4
@@ -18,6 +19,9 @@ bool cues_order_creation(const char *task);
 /* Whether it orders an addition and no other change; whether it speaks of taking anything away. */
 bool cues_order_addition(const char *task);
 bool cues_allow_loss(const char *task);
+
+/* The words of a task that look like a file's path; NULL when there are none. */
+GStrv cues_find_files(const char *task);
 
 /* Whether a reply ends by saying what its author is about to do. */
 bool cues_announce(const char *reply);

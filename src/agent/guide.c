@@ -113,12 +113,10 @@ void guide_comment(Agent *agent)
 	g_autofree char *names = strv_join((Strings)left, ", ");
 	g_autofree char *task = text_excerpt(agent->state->task, 300);
 
-	if (!agent_is_guided(agent) || agent->check_fails)
+	if (!agent_is_guided(agent) || agent->check_fails || round->failed)
 		return;
 	if (agent->state->tally.repeats > 0)
 		transcript_say(agent, "Answer from the results so far: %s", task);
-	else if (round->failed)
-		return;
 	else if (g_strcmp0(agent->disk, round->disk) == 0)
 		transcript_say(agent, "If this answers the task, say the answer in words.");
 	else if (left)
@@ -135,13 +133,14 @@ static char *trim_schema(const Agent *agent, const ToolOffer *offer, Strings pat
 	g_autoptr(json_object) all =
 		json_object_get(json_get(schema, "properties", json_type_object));
 	g_auto(GStrv) required = json_get_strings(schema, "required");
+	bool names_folder = strchr(agent->state->task, '/') || strstr(latest, "did you mean");
 	json_object *kept = json_add_object(schema, "properties");
 
 	json_object_object_foreach(all, name, property) {
 		g_autofree char *mention = g_strconcat(name, "=", NULL);
 		bool needed = strv_has((Strings)required, name) ||
 			      strv_has(STRINGS("from", "to", "at"), name) ||
-			      (!required && g_str_equal(name, "path"));
+			      (!required && g_str_equal(name, "path") && names_folder);
 
 		if (needed || strstr(latest, mention))
 			json_object_object_add(kept, name, json_object_get(property));
@@ -206,11 +205,28 @@ static GStrv find_opening(const Agent *agent)
 	return best;
 }
 
+/* One at a time, in the order of the offer, which has listing before reading. */
+static void demand_look(Agent *agent, Question *question)
+{
+	g_auto(GStrv) tools =
+		agent->editable || agent->state->tried_change ? NULL : find_opening(agent);
+
+	strv_foreach(tool, tools) {
+		if (!g_hash_table_contains(agent->errand.counts, *tool)) {
+			g_auto(GStrv) paths = g_str_equal(*tool, "cat")
+						      ? cues_find_files(agent->state->task)
+						      : NULL;
+
+			demand_call(agent, STRINGS(*tool), (Strings)paths, question);
+			return;
+		}
+	}
+}
+
 /* A change is demanded only on an order to make one: a wrong guess here would cost a file. */
 static void demand_opening(Agent *agent, Question *question)
 {
 	const char *task = agent->state->task;
-	g_auto(GStrv) tools = NULL;
 
 	if (cues_order_creation(task)) {
 		demand_call(agent, STRINGS("write"), NULL, question);
@@ -219,8 +235,7 @@ static void demand_opening(Agent *agent, Question *question)
 		if (cues_order_change(task) && (names_any(agent) || !strstr(task, "test")))
 			demand_change(agent, question);
 	} else {
-		tools = find_opening(agent);
-		demand_call(agent, (Strings)tools, NULL, question);
+		demand_look(agent, question);
 	}
 }
 
@@ -240,6 +255,8 @@ void guide_demand(Agent *agent, Question *question)
 		demand_call(agent, (Strings)state->offered, NULL, question);
 	else if (after_calls && round->failed && state->tally.failures == 1)
 		demand_call(agent, STRINGS(round->failed), NULL, question);
-	else if (after_calls && state->tally.repeats > 0)
+	else if (after_calls && !round->failed && state->tally.repeats > 0)
 		question->must_answer = state->made_to_answer = true;
+	else if (after_calls && !round->failed)
+		demand_look(agent, question);
 }

@@ -146,7 +146,7 @@ Naming offer_take_name(Agent *agent, const char *reply)
 		transcript_say(agent, "Give your answer now.");
 		return NAMED_TOOL;
 	}
-	if (strv_is_empty((Strings)named) ||
+	if (!named || !named[0] ||
 	    (!asked && (!narrowed || !g_strv_equal((Strings)named, (Strings)words))))
 		return NAMED_NOTHING;
 	if (named[1]) {

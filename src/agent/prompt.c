@@ -12,7 +12,7 @@ const char *prompt_system(const Agent *agent)
 		return agent->slave->system_prompt;
 	return "Do the user's task with the tools. Act by calling a tool; do not describe what you "
 	       "would do, and never make up a result. Change only what the task asks for. When the "
-	       "task is done, reply with the answer or one short sentence.";
+	       "task is done, or needs no tool, reply briefly and exactly as it asks.";
 }
 
 void prompt_open(Agent *agent, const char *before, const char *after)

@@ -284,7 +284,7 @@ void agent_overflow(Agent *agent, int context_tokens)
 		return;
 	}
 	/* Either our count is too low or the window smaller than we think: both mean the same. */
-	state->learnt_context = MAX(refused * 1.2, size(agent) / 2);
+	state->learnt_context = MAX(refused * 1.2, size(agent) / 2.0);
 	if (condensable(agent) > 0)
 		condense(agent);
 	else if (transcript_last_reply(agent))

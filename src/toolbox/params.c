@@ -268,12 +268,13 @@ static char *describe_usage(const Tool *tool, Audience audience)
 json_object *params_check(const Tool *tool, Audience audience, json_object *given, GError **error)
 {
 	g_autoptr(json_object) args = json_object_new_object();
-	g_autoptr(GError) problem = NULL;
 	g_autofree char *usage = NULL;
 
-	if (fill(tool, audience, given, args, &problem))
+	if (fill(tool, audience, given, args, error))
 		return g_steal_pointer(&args);
 	usage = describe_usage(tool, audience);
-	error_set(error, ERR_INVALID, "%s; call %s(%s)", problem->message, tool->name, usage);
+	if (error && *error)
+		text_take(&(*error)->message,
+			  g_strdup_printf("%s; call %s(%s)", (*error)->message, tool->name, usage));
 	return NULL;
 }
