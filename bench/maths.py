@@ -8,15 +8,12 @@ imported and with SymPy's cache emptied; each goes from the text of a problem to
 
 import argparse
 import json
-import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -24,7 +21,8 @@ from pathlib import Path
 import mpmath
 import sympy
 
-BINARY = Path(os.environ.get("GESELLE_BUILD", Path(__file__).parents[1] / "build")) / "geselle"
+from bench.session import session
+
 X = sympy.Symbol("x")
 
 Peers = dict[str, Callable[[], object]]
@@ -112,24 +110,6 @@ def cases() -> list[Case]:
     ]
 
 
-@contextmanager
-def geselle(folder: Path) -> Iterator[Callable[[bytes], object]]:
-    config = {"state_dir": "state", "limits": {"output_bytes": 10**6, "idle_exit_seconds": 1}}
-    (folder / "config.json").write_text(json.dumps(config))
-    command = [str(BINARY), "stdio", "--config", str(folder / "config.json")]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-
-        def ask(request: bytes) -> object:
-            assert process.stdin and process.stdout
-            process.stdin.write(request)
-            process.stdin.flush()
-            result = json.loads(process.stdout.readline())["result"]
-            assert not result.get("isError"), result
-            return result["content"][0]["text"]
-
-        yield ask
-
-
 def measure(solve: Callable[[], object], seconds: float) -> float:
     """The median time in milliseconds, after a warm-up."""
     solve()
@@ -149,11 +129,10 @@ def main() -> None:
     seconds = parser.parse_args().seconds
     sys.set_int_max_str_digits(0)
     print("| Tool | Case | geselle | Best peer | Faster by |\n" + "| --- " * 5 + "|")
-    with tempfile.TemporaryDirectory() as folder, geselle(Path(folder)) as ask:
+    limits = {"output_bytes": 10**6}
+    with tempfile.TemporaryDirectory() as folder, session(Path(folder), limits=limits) as client:
         for case in cases():
-            params = {"name": case.tool, "arguments": case.arguments}
-            request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-            own = measure(partial(ask, json.dumps(request).encode() + b"\n"), seconds)
+            own = measure(partial(client.call, case.tool, **case.arguments), seconds)
             best, peer = min((measure(solve, seconds), name) for name, solve in case.peers.items())
             cells = f"{own:.2f} ms | {best:.2f} ms ({peer}) | {best / own:.1f}x"
             print(f"| {case.tool} | {case.name} | {cells} |", flush=True)

@@ -113,7 +113,7 @@ def test_each_suggested_look_is_demanded_with_no_room_to_invent_a_path(gateway, 
     gateway.delegate("List this folder and show docs/notes.txt.")
     assert "'name': 'ls'" in grammar(model, 0) and "cat" not in grammar(model, 0)
     assert "'name': 'cat'" in grammar(model, 1) and "docs/notes.txt" in grammar(model, 1)
-    assert not grammar(model, 2)
+    assert grammar(model, 2) and "name" not in grammar(model, 2)
 
 
 def test_repeating_a_failure_is_a_stall_and_no_answer(gateway, model, guided):

@@ -106,6 +106,52 @@ bool agent_vet_change(Agent *agent, GBytes *before, GBytes *after, GError **erro
 	return true;
 }
 
+/* The tools that only look and that the task suggests most; none when it suggests none. */
+static GStrv find_opening(const Agent *agent)
+{
+	GStrv best = NULL;
+	int top = 1;
+
+	strv_foreach(name, agent->state->offered) {
+		const Tool *tool = toolbox_find(agent->call.toolbox, *name);
+		int level = tool && !(tool->effects & EFFECT_WRITES)
+				    ? cues_suggest_tool(agent->state->task, *name)
+				    : 0;
+
+		if (level > top)
+			g_clear_pointer(&best, g_strfreev);
+		if (level >= top)
+			strv_add(&best, *name);
+		top = MAX(top, level);
+	}
+	return best;
+}
+
+/* The looks that the task suggests, unless it has come with files or led to a change. */
+static GStrv find_looks(const Agent *agent)
+{
+	return agent->editable || agent->state->tried_change ? NULL : find_opening(agent);
+}
+
+static const char *next_look(const Agent *agent, Strings looks)
+{
+	strv_foreach(tool, looks) {
+		if (!g_hash_table_contains(agent->errand.counts, *tool))
+			return *tool;
+	}
+	return NULL;
+}
+
+/* A task that spells out several looks, and no change, is over with the last of them. */
+static bool has_seen_all(const Agent *agent)
+{
+	g_auto(GStrv) looks = find_looks(agent);
+	const char *task = agent->state->task;
+
+	return looks && looks[1] && !next_look(agent, (Strings)looks) &&
+	       !cues_suggest_tool(task, "edit") && !cues_suggest_tool(task, "write");
+}
+
 void guide_comment(Agent *agent)
 {
 	const Round *round = &agent->state->round;
@@ -115,7 +161,7 @@ void guide_comment(Agent *agent)
 
 	if (!agent_is_guided(agent) || agent->check_fails || round->failed)
 		return;
-	if (agent->state->tally.repeats > 0)
+	if (agent->state->tally.repeats > 0 || has_seen_all(agent))
 		transcript_say(agent, "Answer from the results so far: %s", task);
 	else if (g_strcmp0(agent->disk, round->disk) == 0)
 		transcript_say(agent, "If this answers the task, say the answer in words.");
@@ -184,43 +230,18 @@ static void demand_change(Agent *agent, Question *question)
 		    (Strings)(unchanged ? unchanged : all), question);
 }
 
-/* The tools that only look and that the task suggests most; none when it suggests none. */
-static GStrv find_opening(const Agent *agent)
-{
-	GStrv best = NULL;
-	int top = 1;
-
-	strv_foreach(name, agent->state->offered) {
-		const Tool *tool = toolbox_find(agent->call.toolbox, *name);
-		int level = tool && !(tool->effects & EFFECT_WRITES)
-				    ? cues_suggest_tool(agent->state->task, *name)
-				    : 0;
-
-		if (level > top)
-			g_clear_pointer(&best, g_strfreev);
-		if (level >= top)
-			strv_add(&best, *name);
-		top = MAX(top, level);
-	}
-	return best;
-}
-
 /* One at a time, in the order of the offer, which has listing before reading. */
 static void demand_look(Agent *agent, Question *question)
 {
-	g_auto(GStrv) tools =
-		agent->editable || agent->state->tried_change ? NULL : find_opening(agent);
+	g_auto(GStrv) looks = find_looks(agent);
+	const char *tool = next_look(agent, (Strings)looks);
+	g_auto(GStrv) paths =
+		g_strcmp0(tool, "cat") == 0 ? cues_find_files(agent->state->task) : NULL;
 
-	strv_foreach(tool, tools) {
-		if (!g_hash_table_contains(agent->errand.counts, *tool)) {
-			g_auto(GStrv) paths = g_str_equal(*tool, "cat")
-						      ? cues_find_files(agent->state->task)
-						      : NULL;
-
-			demand_call(agent, STRINGS(*tool), (Strings)paths, question);
-			return;
-		}
-	}
+	if (tool)
+		demand_call(agent, STRINGS(tool), (Strings)paths, question);
+	else
+		question->must_answer = has_seen_all(agent);
 }
 
 /* A change is demanded only on an order to make one: a wrong guess here would cost a file. */
