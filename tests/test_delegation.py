@@ -8,7 +8,7 @@ import time
 import pytest
 
 from support.gateway import Result, until
-from support.model import Stream, calls, calls_all, says, thinks
+from support.model import Stream, calls, calls_all, delta, says, thinks
 
 
 def test_tools_run_and_their_results_go_back(gateway, model):
@@ -245,3 +245,21 @@ def test_an_onlooker_does_not_take_the_callers_receipt(gateway, model):
     job = gateway.call("job_result").job
     gateway.cli("jobs", "show", job)
     assert gateway.delegate("once").job == job
+
+
+def test_a_running_receipt_has_the_speed_and_the_time_left(gateway, model):
+    words = [chunk for n in range(150) for chunk in (delta(content=f"word{n} "), 0.2)]
+    model.play(Stream(words))
+    job = gateway.delegate(background=True).job
+    until(
+        lambda: re.search(
+            r"writing, \d+ tokens, [\d.]+ tokens/s, about \w+ left", gateway.peek(job).text
+        )
+    )
+    assert gateway.control(job, "cancel").text.endswith("next: job_control retry goes on with it")
+
+
+def test_a_tool_that_is_not_set_up_says_so(gateway):
+    gateway.start()
+    assert "is not set up; 'geselle doctor'" in gateway.cli("call", "web_search", "{}").stderr
+    assert "unknown tool" in gateway.cli("call", "web_serch", "{}").stderr

@@ -94,7 +94,8 @@ def test_the_exit_status_says_how_it_ended(gateway, model):
     model.play(says("OK"), says("No."), says("No."), then=calls("ls"))
     assert gateway.cli("run", "-y", "a").returncode == 0
     assert gateway.cli("run", "-y", "b", "--check", "false").returncode == 3
-    assert gateway.cli("run", "-y", "c").returncode == 1
+    stalled = gateway.cli("run", "-y", "c")
+    assert stalled.returncode == 1 and "hint with geselle run --continue" in stalled.stdout
     assert gateway.cli("run", "-y", "d", "--type", "none").returncode == 2
 
 

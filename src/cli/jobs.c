@@ -50,6 +50,8 @@ int cli_jobs(int argc, char **argv)
 
 	if (!cli_parse(&argc, &argv, USAGE, NULL, &config_path))
 		return EXIT_USAGE;
+	if (argc == 2 && g_str_equal(argv[1], "list"))
+		argv[--argc] = NULL;
 	if (argc > 1 && !strv_has(verbs, argv[1])) {
 		error_set_unknown(&error, "verb", argv[1], verbs);
 		return cli_fail(EXIT_USAGE, "%s", error->message);

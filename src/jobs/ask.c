@@ -4,6 +4,7 @@
 #include "jobs/worker.h"
 
 #define MAX_ATTEMPTS 6
+#define TYPICAL_TOKENS 400 /* of a job, until one has ended well */
 #define MAX_BACK_OFF_MS 15000
 
 /* Past its time, a round is given up when it has been silent for this long. */
@@ -74,19 +75,32 @@ bool ask_probe(Worker *worker)
 	return false;
 }
 
-/* Seconds until the job will have generated what this model's jobs usually take; 0 if unknown. */
+/* Seconds until the job will have generated what this model's jobs usually take; 0 if past that. */
 static double estimate_left(const Worker *worker, int tokens, double rate)
 {
-	int typical = worker->profile.typical_tokens ? worker->profile.typical_tokens : 400;
-	int left = MAX(typical - worker->job->work.agent.tokens - tokens, typical / 4);
+	int typical =
+		worker->profile.typical_tokens ? worker->profile.typical_tokens : TYPICAL_TOKENS;
+	int left = typical - worker->job->work.agent.tokens - tokens;
 
-	return rate > 0 ? left / rate : 0;
+	return rate > 0 && left > 0 ? left / rate : 0;
+}
+
+/* That of the running stream once it has lasted a little, and until then the model's usual. */
+static double current_rate(Worker *worker, const Pulse *pulse)
+{
+	gint64 now = g_get_monotonic_time();
+
+	if (pulse->tokens == 0)
+		worker->silent_until = now;
+	if (now - worker->silent_until < 2 * G_TIME_SPAN_SECOND)
+		return worker->profile.generation_rate;
+	return (double)pulse->tokens * G_TIME_SPAN_SECOND / (now - worker->silent_until);
 }
 
 static void describe(Worker *worker, const Pulse *pulse)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	double rate = worker->profile.generation_rate;
+	double rate = current_rate(worker, pulse);
 	double left = estimate_left(worker, pulse->tokens, rate);
 	g_autofree char *time = text_duration(MAX(left, 1));
 
@@ -98,8 +112,10 @@ static void describe(Worker *worker, const Pulse *pulse)
 	else
 		g_string_assign(text,
 				worker->target.loaded ? "reading the prompt" : "loading the model");
+	if (rate > 0)
+		g_string_append_printf(text, ", %.1f tokens/s", rate);
 	if (left > 0)
-		g_string_append_printf(text, ", %.1f tokens/s, about %s left", rate, time);
+		g_string_append_printf(text, ", about %s left", time);
 	ticket_say(worker->ticket, pulse->tokens, "round %d, %s",
 		   worker->job->work.agent.rounds + 1, text->str);
 }

@@ -107,7 +107,7 @@ Job *job_load(Store *store, const Config *config, const char *id, bool own_confi
 		return NULL;
 	if (rows->len == 0) {
 		error_set(error, ERR_NOT_FOUND,
-			  "there is no job '%.40s'; job_result without job_id lists yours", id);
+			  "there is no job '%.40s'; job_result or 'geselle jobs' lists them", id);
 		return NULL;
 	}
 	if (!read_row(job, rows->pdata[0], config, own_config, error)) {

@@ -22,8 +22,7 @@ static const struct {
 	{ "round_limit", "continue_job goes on with new rounds; or split the task" },
 	{ "budget", "continue_job goes on with new calls; or split the task" },
 	{ "timeout", "continue_job goes on with new time; or split the task" },
-	{ "check_failed",
-	  "send a hint with continue_job, or take the edits back with job_control undo" },
+	{ "check_failed", "send a hint with continue_job, or delegate a smaller task" },
 	{ "model_not_loaded", "load the model, then job_control retry" },
 	{ "backend", "see to the model server (`geselle doctor`), then job_control retry" },
 	{ "context", "split the task, or load the model with a larger context" },
@@ -194,7 +193,22 @@ static const char *next_step(const Job *job, const Standing *standing)
 		if (g_strcmp0(next_steps[i].reason, job->work.reason) == 0)
 			return next_steps[i].advice;
 	}
-	return "job_control retry goes on with it, and undo takes its edits back";
+	return "job_control retry goes on with it";
+}
+
+static void append_outlook(GString *out, const Job *job, const Standing *standing, bool changed)
+{
+	g_autoptr(GString) next = g_string_new(next_step(job, standing));
+
+	if (changed && job_has_ended(job))
+		g_string_append(next, "; job_control undo takes the edits back");
+	if (job->caller->terminal) {
+		g_string_replace(next, "job_control", "geselle jobs", 0);
+		g_string_replace(next, "job_result", "geselle jobs follow", 0);
+		g_string_replace(next, "continue_job", "geselle run --continue", 0);
+	}
+	g_string_append_printf(out, "\n%s on disk\nnext: %s", changed ? "edits remain" : "no edits",
+			       next->str);
 }
 
 void receipt_append_body(GString *out, const Job *job, const Standing *standing, const char *chain,
@@ -227,9 +241,7 @@ void receipt_append_body(GString *out, const Job *job, const Standing *standing,
 			      changed ? SUMMARY_BYTES
 				      : MAX((gssize)(limit - out->len) - 300, SUMMARY_BYTES));
 	if (!job_is(job, "done"))
-		g_string_append_printf(out, "\n%s on disk\nnext: %s",
-				       changed ? "edits remain" : "no edits",
-				       next_step(job, standing));
+		append_outlook(out, job, standing, changed);
 }
 
 void receipt_append_brief(GString *out, const Job *job)

@@ -39,11 +39,11 @@ static bool revert(const Job *job, const Span *span, Plan *plan, GError **error)
 	}
 	plan->bytes = now && before && after ? diff_merge(after, now, before) : NULL;
 	return plan->bytes ||
-	       error_set(
-		       error, ERR_CONFLICT,
-		       "nothing was undone: '%s' has changed since in a way that conflicts; revert "
-		       "it by hand from job_result show=diff, and name the other files in 'text'",
-		       job_shorten(job, span->path));
+	       error_set(error, ERR_CONFLICT,
+			 "nothing was undone: '%s' has changed since, at or next to the job's "
+			 "lines; revert "
+			 "it by hand from the job's diff, and undo the other files by name",
+			 job_shorten(job, span->path));
 }
 
 /* Newest first; a run of changes with nobody between them counts as one. */
@@ -184,16 +184,15 @@ bool undo_apply(Job *job, const char *names, GError **error)
 {
 	g_auto(GStrv) paths = names ? parse_names(job, names) : NULL;
 	g_autoptr(GPtrArray) groups = group_changes(job, (Strings)paths);
+	g_autoptr(GArray) commands = ledger_spans(job, true);
 	g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func(plan_free);
 
 	if (!check_names(job, (Strings)paths, error))
 		return false;
 	if (groups->len == 0)
 		return error_set(
-			error, ERR_CONFLICT,
-			"job %s has no edits to undo; to restore what its check changed, name "
-			"the files in 'text'",
-			job->id);
+			error, ERR_CONFLICT, "job %s has no edits to undo%s", job->id,
+			commands->len ? "; name the files to restore what its check changed" : "");
 	for (guint i = 0; i < groups->len; i++) {
 		Plan *plan = make_plan(job, job->caller->cage, groups->pdata[i], error);
 

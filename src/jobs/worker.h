@@ -21,6 +21,7 @@ typedef struct {
 	char *remembered;    /* the profile as it was last stored */
 	int failures;	     /* of the server, in a row */
 	int failed_requests; /* those of them that it answered a probe before */
+	gint64 silent_until; /* when the running request still had no token */
 	gint64 outage_since; /* on the monotonic clock */
 } Worker;
 

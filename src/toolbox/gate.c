@@ -71,6 +71,9 @@ Outcome gate_call(const Call *call, const char *name, json_object *args, GString
 
 	if (tool)
 		outcome = run(call, tool, args, out, &error);
+	else if (!call->errand && toolbox_lacks_setup(call->toolbox, name))
+		error_set(&error, ERR_NOT_FOUND,
+			  "tool '%s' is not set up; 'geselle doctor' says how", name);
 	else
 		error_set_unknown(&error, "tool", name, call->tools);
 	if (error)

@@ -113,6 +113,15 @@ const Tool *toolbox_find(const Toolbox *toolbox, const char *name)
 	return NULL;
 }
 
+bool toolbox_lacks_setup(const Toolbox *toolbox, const char *name)
+{
+	entries_foreach(entry, toolbox) {
+		if (g_str_equal(entry->tool->name, name))
+			return !entry->available;
+	}
+	return false;
+}
+
 /* "functions.write", "write.write" and "mcp__geselle__write" all mean the last part. */
 static const char *strip_namespace(const char *name)
 {

@@ -22,6 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolbox, toolbox_unref)
 /* By its exact name; NULL when unknown or unavailable. */
 const Tool *toolbox_find(const Toolbox *toolbox, const char *name);
 
+/* Whether there is such a tool, which this configuration leaves unable to work. */
+bool toolbox_lacks_setup(const Toolbox *toolbox, const char *name);
+
 /* The tool among `names` that a near miss means (case, namespace, alias), or NULL. */
 const Tool *toolbox_resolve(const Toolbox *toolbox, Strings names, const char *name);
 
