@@ -39,7 +39,6 @@ target_link_libraries(core PUBLIC PkgConfig::LIBS ${UDUNITS} m)
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(geselle ${commands})
 target_link_libraries(geselle core)
-install(TARGETS geselle)
 
 # One program per file: tests/unit/NAME.c becomes unit/NAME, bench/NAME.c becomes bench/NAME.
 foreach(folder tests/unit bench)
@@ -58,3 +57,8 @@ endforeach()
 
 add_library(kill-at MODULE EXCLUDE_FROM_ALL tests/support/kill_at.c)
 add_dependencies(unit-programs kill-at)
+
+file(GLOB parts CONFIGURE_DEPENDS cmake/*.cmake)
+foreach(part ${parts})
+	include(${part})
+endforeach()

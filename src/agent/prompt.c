@@ -42,7 +42,11 @@ char *agent_parse_file(const char *spec, int *first, int *last)
 static void attach_file(Agent *agent, const char *spec, gsize limit, GString *out)
 {
 	g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	Errand errand = { agent->errand.seen, counts, .max_calls = 1, .max_calls_per_tool = 1 };
+	Errand errand = { .job = agent->id,
+			  .seen = agent->errand.seen,
+			  .counts = counts,
+			  .max_calls = 1,
+			  .max_calls_per_tool = 1 };
 	g_autoptr(json_object) args = json_object_new_object();
 	int first, last;
 	g_autofree char *path = agent_parse_file(spec, &first, &last);

@@ -200,7 +200,11 @@ static bool read_record(const Record *record, json_object *json, Place place, vo
 		if (value && !read_field(field, value, (Place){ key, place.folder }, into, error))
 			return false;
 	}
-	return true;
+	if (!record->check || record->check(into, error))
+		return true;
+	if (*place.key)
+		g_prefix_error(error, "in '%s': ", place.key);
+	return false;
 }
 
 bool record_read(const Record *record, json_object *json, const char *folder, void *into,

@@ -31,28 +31,30 @@ typedef struct {
 	Strings choices;      /* the strings allowed, if not all are */
 	const char *fallback; /* JSON text that is read when the key is absent */
 	const Record *record; /* of the nested structs */
+
+	/* Of a configuration key: */
+	const char *doc;  /* one sentence, for the reference, editors and the dashboard */
+	bool tunable;	  /* may be changed over MCP */
+	bool secret_name; /* its strings name secrets, which the environment may then supply */
 } Field;
 
 struct Record {
 	gsize size;
 	const Field *fields; /* ends with an empty row */
+	/* What the rows cannot say. Runs on the filled struct; may be NULL. */
+	bool (*check)(const void *value, GError **error);
 };
 
 /* A row for `member` of `Struct`, whose key is the member's name. */
 #define FIELD(Struct, member, kind, ...)                                                           \
 	{ .name = #member, .offset = offsetof(Struct, member), .type = FIELD_##kind, __VA_ARGS__ }
 
-/* Initialises a Record from its rows. */
-#define RECORD(Struct, ...)                                                                        \
-	{                                                                                          \
-		.size = sizeof(Struct), .fields = (const Field[])                                  \
-		{                                                                                  \
-			__VA_ARGS__,                                                               \
-			{                                                                          \
-				0                                                                  \
-			}                                                                          \
-		}                                                                                  \
-	}
+/* Initialise a Record from its rows. */
+#define CHECKED_RECORD(Struct, checker, ...)                                                       \
+	{ .size = sizeof(Struct),                                                                  \
+	  .fields = (const Field[]){ __VA_ARGS__, { 0 } },                                         \
+	  .check = (checker) }
+#define RECORD(Struct, ...) CHECKED_RECORD(Struct, NULL, __VA_ARGS__)
 
 /*
  * Fills the zeroed struct `into`. Where a field takes one value, an array is a choice whose first

@@ -15,6 +15,11 @@ int cli_connect(int argc, char **argv);
 int cli_doctor(int argc, char **argv);
 int cli_calibrate(int argc, char **argv);
 int cli_secret(int argc, char **argv);
+int cli_service(int argc, char **argv);
+int cli_config(int argc, char **argv);
+int cli_token(int argc, char **argv);
+int cli_message(int argc, char **argv);
+int cli_usage(int argc, char **argv);
 
 /*
  * Parses `entries` (may be NULL) and --config, and leaves the name and the plain arguments in

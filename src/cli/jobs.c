@@ -7,12 +7,12 @@
 
 #define USAGE                                                                                      \
 	"[VERB JOB [TEXT]]\n\n"                                                                    \
-	"With no verb, lists the jobs. To look: show, follow, answer, diff, log.\n"                \
-	"To steer: cancel, pause, resume, retry, prioritize, amend, confirm, undo."
+	"With no verb, lists the jobs. To look: show, follow, answer, diff, log, journal.\n"       \
+	"To steer: cancel, pause, resume, retry, prioritize, amend, confirm, undo, record."
 
-static const char *const verbs[] = { "show",   "follow",  "answer", "diff",  "log",
-				     "cancel", "pause",	  "resume", "retry", "prioritize",
-				     "amend",  "confirm", "undo",   NULL };
+static const char *const verbs[] = { "show",  "follow",	 "answer", "diff",	 "log",	  "cancel",
+				     "pause", "resume",	 "retry",  "prioritize", "amend", "confirm",
+				     "undo",  "journal", "record", NULL };
 
 static int print(char *taken, GError **error)
 {
@@ -35,7 +35,7 @@ static int perform(Link *link, const char *verb, const char *id, const char *tex
 		return print(follow_receipt(link, id, &error), &error);
 	if (g_str_equal(verb, "follow"))
 		return follow_job(link, id, false);
-	if (!strv_has(STRINGS("answer", "diff", "log"), verb))
+	if (!strv_has(STRINGS("answer", "diff", "log", "journal"), verb))
 		return print(follow_control(link, id, verb, text, &error), &error);
 	if (!follow_print(link, id, verb, &offset, &error))
 		return cli_fail(EXIT_FAILURE, "%s", error->message);

@@ -20,6 +20,11 @@ static const struct {
 	{ "doctor", cli_doctor, "Check the installation and say what to fix" },
 	{ "calibrate", cli_calibrate, "Measure the loaded model" },
 	{ "secret", cli_secret, "Set, generate and list secrets" },
+	{ "service", cli_service, "Run the gateway as a systemd user service" },
+	{ "config", cli_config, "Show, change and check the settings" },
+	{ "token", cli_token, "Create, list and revoke tokens for remote clients" },
+	{ "message", cli_message, "Send and read messages" },
+	{ "usage", cli_usage, "Show calls, errors, tokens and storage" },
 };
 
 int cli_fail(int status, const char *format, ...)

@@ -143,6 +143,11 @@ Config *config_load(const char *path, GError **error)
 	return config_parse(file, source ? source : "", error);
 }
 
+Config *config_for_folder(const Config *config, const char *folder)
+{
+	return config_ref(config);
+}
+
 char *config_locate(const char *path)
 {
 	g_autofree char *named =

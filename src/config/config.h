@@ -6,6 +6,11 @@
 
 #include "base/mask.h"
 #include "base/record.h"
+#include "config/access.h"
+#include "config/shell.h"
+#include "config/storage.h"
+#include "config/team.h"
+#include "config/upstreams.h"
 
 typedef struct {
 	char *name;
@@ -37,6 +42,9 @@ typedef struct {
 	GStrv roots, read_roots; /* NULL: those of the top level */
 	GStrv secrets;		 /* handed to commands, as variables */
 	bool network;		 /* for commands */
+	bool host;		 /* commands run on the host itself, outside the cage */
+	GStrv ssh_hosts;	 /* patterns of the SSH systems that commands may run on */
+	bool approve;		 /* the owner allows each command and write */
 	bool terminal;		 /* served on the Unix socket alone; may steer every job */
 } EndpointConfig;
 
@@ -104,6 +112,14 @@ typedef struct {
 	LocateConfig locate;
 	WikiConfig wiki;
 	WebConfig web;
+	GPtrArray *upstreams; /* UpstreamConfig */
+	ShellConfig shell;
+	GPtrArray *listeners; /* ListenerConfig */
+	AccessConfig access;
+	StorageConfig storage;
+	TeamConfig team;
+	TelegramConfig telegram;
+	bool local_only; /* no remote backend, web tool or notification */
 
 	/* Not keys: */
 	char *path;	     /* of the file, which need not exist */
@@ -121,6 +137,10 @@ Config *config_load(const char *path, GError **error);
 
 /* The same with `source` in place of the file's content. */
 Config *config_parse(const char *path, const char *source, GError **error);
+
+/* A reference to the configuration for work in `folder` (may be NULL): its project's, or `config`.
+ */
+Config *config_for_folder(const Config *config, const char *folder);
 
 /* `path`, or the default place, made absolute. */
 char *config_locate(const char *path);

@@ -1,12 +1,5 @@
 #include "config/schema.h"
 
-#define COUNT(Struct, member, low, high, value)                                                    \
-	FIELD(Struct, member, INT, .min = (low), .max = (high), .fallback = #value)
-#define TEXT(...) #__VA_ARGS__
-
-#define DAY 86400
-#define GIB (1 << 30)
-
 static const char *const apis[] = { "chat", "responses", NULL };
 static const char *const levels[] = { "off", "low", "medium", "high", "default", NULL };
 
@@ -39,6 +32,9 @@ static const Record endpoint = RECORD(EndpointConfig,
 	FIELD(EndpointConfig, read_roots, STRINGS, .path = true),
 	FIELD(EndpointConfig, secrets, STRINGS),
 	FIELD(EndpointConfig, network, BOOL),
+	FIELD(EndpointConfig, host, BOOL),
+	FIELD(EndpointConfig, ssh_hosts, STRINGS),
+	FIELD(EndpointConfig, approve, BOOL),
 	FIELD(EndpointConfig, terminal, BOOL));
 
 static const Record client = RECORD(ClientConfig,
@@ -119,57 +115,13 @@ const Record config_record = RECORD(Config,
 	FIELD(Config, sandbox, RECORD, .record = &sandbox),
 	FIELD(Config, locate, RECORD, .record = &locate),
 	FIELD(Config, wiki, RECORD, .record = &wiki),
-	FIELD(Config, web, RECORD, .record = &web));
-
-const char config_builtins[] = TEXT({
-	"slaves": {
-		"coder": {
-			"tools": ["ls", "cat", "grep", "filesystem_info", "write", "edit",
-				  "rechnen", "statistik"],
-			"max_calls": 64, "max_calls_per_tool": 24
-		},
-		"general": {
-			"tools": ["ls", "cat", "grep", "filesystem_info", "write", "edit",
-				  "wiki_suche", "wiki_lesen", "wiki_uebersicht"]
-		},
-		"math": {
-			"tools": ["rechnen", "statistik", "integriere", "differenziere", "umrechnen"]
-		},
-		"researcher": { "tools": ["web_search", "web_fetch", "wiki_suche", "wiki_lesen"] },
-		"operator": {
-			"tools": ["ls", "cat", "grep", "write", "edit"],
-			"max_calls": 64, "max_calls_per_tool": 24
-		}
-	},
-	"endpoints": {
-		"default": { "tools": ["@delegation", "@files", "@maths", "@wiki", "@locate",
-				       "@platform"] },
-		"delegate": { "tools": ["@delegation"] },
-		"operator": { "tools": ["@delegation", "@files"], "slaves": ["*"] },
-		"web": { "tools": ["@web"] },
-		"knowledge": { "tools": ["@wiki", "@locate", "@platform", "job_result"] },
-		"terminal": { "tools": ["*"], "slaves": ["*"], "terminal": true }
-	},
-	"clients": {
-		"opencode*": { "wait_seconds": 50, "progress_wait_seconds": 3900 },
-		"pi": { "wait_seconds": 50, "progress_wait_seconds": 3900 },
-		"claude-code*": { "wait_seconds": 280, "progress_wait_seconds": 3900 },
-		"codex*": { "wait_seconds": 280 },
-		"hermes*": { "wait_seconds": 280 },
-		"open*webui*": { "wait_seconds": 280 }
-	},
-	"locate": {
-		"presets": {
-			"fast": { "reasoning": "off" },
-			"quick": { "source_tokens": 16000, "context_tokens": 32000,
-				   "time_seconds": 45 },
-			"balanced": { "source_tokens": 32000, "context_tokens": 64000,
-				      "time_seconds": 90, "reasoning": "medium" },
-			"heavy": { "source_tokens": 64000, "context_tokens": 96000,
-				   "time_seconds": 180, "reasoning": "high" },
-			"ultra": { "source_tokens": 96000, "context_tokens": 128000,
-				   "time_seconds": 240, "reasoning": "high" }
-		}
-	}
-});
+	FIELD(Config, web, RECORD, .record = &web),
+	FIELD(Config, upstreams, MAP, .record = &upstream_record),
+	FIELD(Config, shell, RECORD, .record = &shell_record),
+	FIELD(Config, listeners, MAP, .record = &listener_record),
+	FIELD(Config, access, RECORD, .record = &access_record),
+	FIELD(Config, storage, RECORD, .record = &storage_record),
+	FIELD(Config, team, RECORD, .record = &team_record),
+	FIELD(Config, telegram, RECORD, .record = &telegram_record),
+	FIELD(Config, local_only, BOOL));
 /* clang-format on */

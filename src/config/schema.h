@@ -3,6 +3,14 @@
 
 #include "config/config.h"
 
+/* A row for a whole number, with its range and default. */
+#define COUNT(Struct, member, low, high, value, ...)                                               \
+	FIELD(Struct, member, INT, .min = (low), .max = (high), .fallback = #value, __VA_ARGS__)
+#define TEXT(...) #__VA_ARGS__
+
+#define DAY 86400
+#define GIB (1 << 30)
+
 extern const Record config_record;
 
 /* The built-in slaves, endpoints, clients and presets, as the layer beneath the user's file. */

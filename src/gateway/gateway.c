@@ -4,8 +4,8 @@
 
 #include "base/log.h"
 #include "config/secrets.h"
+#include "gateway/services.h"
 #include "jobs/queue.h"
-#include "knowledge/library.h"
 #include "tools/catalog.h"
 
 /* The kernel dates files by a clock that may tick only this often. */
@@ -29,7 +29,7 @@ struct Gateway {
 	Stamps stamps;
 	Config *config;
 	Toolbox *toolbox;
-	GHashTable *endpoints; /* by name, for peers on TCP */
+	GHashTable *endpoints; /* by name and user, for peers on TCP */
 };
 
 static Stamp stamp_file(const char *path)
@@ -88,6 +88,19 @@ static bool load(Gateway *gateway, GError **error)
 	gateway->toolbox = toolbox;
 	gateway->config = g_steal_pointer(&config);
 	log_set_masker(gateway->config->masker);
+	services_configure(&gateway->services, gateway->config);
+	events_publish(gateway->services.events, &(Event){ .kind = EVENT_CONFIG });
+	return true;
+}
+
+static bool reload_now(void *data, GString *report, GError **error)
+{
+	Gateway *gateway = data;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&gateway->lock);
+
+	if (!load(gateway, error))
+		return false;
+	g_string_append_printf(report, "reloaded %s", gateway->config_path);
 	return true;
 }
 
@@ -96,6 +109,8 @@ Gateway *gateway_new(const char *config_path, Strings roots, GError **error)
 	g_autoptr(Gateway) gateway = g_new0(Gateway, 1);
 
 	g_mutex_init(&gateway->lock);
+	gateway->services =
+		(Services){ .events = events_new(), .reload = reload_now, .gateway = gateway };
 	gateway->config_path = config_locate(config_path);
 	gateway->secrets_path = secrets_locate(gateway->config_path);
 	gateway->roots = g_strdupv((GStrv)roots);
@@ -110,10 +125,12 @@ bool gateway_start(Gateway *gateway, GError **error)
 
 	log_line("geselle " GESELLE_VERSION ": %u tools from %u modules", g_strv_length(tools),
 		 toolbox_count_modules(gateway->toolbox));
-	gateway->services.library = library_new(gateway->config->state_dir);
-	gateway->services.queue =
-		queue_open(gateway->config, gateway->toolbox, &gateway->services, error);
-	return gateway->services.queue;
+	return services_open(&gateway->services, gateway->config, gateway->toolbox, error);
+}
+
+const Services *gateway_services(Gateway *gateway)
+{
+	return &gateway->services;
 }
 
 bool gateway_is_idle(Gateway *gateway)
@@ -123,14 +140,13 @@ bool gateway_is_idle(Gateway *gateway)
 
 void gateway_stop(Gateway *gateway, bool finish_rounds)
 {
-	if (gateway->services.queue)
-		queue_stop(gateway->services.queue, finish_rounds);
+	services_stop(&gateway->services, finish_rounds);
 }
 
 void gateway_free(Gateway *gateway)
 {
-	g_clear_pointer(&gateway->services.queue, queue_free);
-	g_clear_pointer(&gateway->services.library, library_free);
+	services_close(&gateway->services);
+	events_free(gateway->services.events);
 	g_hash_table_unref(gateway->endpoints);
 	g_clear_pointer(&gateway->toolbox, toolbox_unref);
 	g_clear_pointer(&gateway->config, config_unref);
@@ -162,18 +178,19 @@ Config *gateway_config(Gateway *gateway)
 	return config_ref(gateway->config);
 }
 
-Endpoint *gateway_endpoint(Gateway *gateway, const char *name, GError **error)
+Endpoint *gateway_endpoint(Gateway *gateway, const char *name, const char *user, GError **error)
 {
+	g_autofree char *key = g_strconcat(name, "\n", user, NULL);
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&gateway->lock);
-	Endpoint *endpoint = g_hash_table_lookup(gateway->endpoints, name);
-	const Peer peer = { .roots = (Strings)gateway->roots };
+	Endpoint *endpoint = g_hash_table_lookup(gateway->endpoints, key);
+	const Peer peer = { .user = user, .roots = (Strings)gateway->roots };
 
 	if (!endpoint) {
 		endpoint = endpoint_new(gateway->config, gateway->toolbox, &gateway->services, name,
 					&peer, error);
 		if (!endpoint)
 			return NULL;
-		g_hash_table_insert(gateway->endpoints, g_strdup(name), endpoint);
+		g_hash_table_insert(gateway->endpoints, g_steal_pointer(&key), endpoint);
 	}
 	return endpoint_ref(endpoint);
 }

@@ -11,6 +11,9 @@ Gateway *gateway_new(const char *config_path, Strings roots, GError **error);
 /* With the state directory's lock held: opens the services, and so resumes unfinished jobs. */
 bool gateway_start(Gateway *gateway, GError **error);
 
+/* Valid from gateway_start() on. */
+const Services *gateway_services(Gateway *gateway);
+
 /* Whether no job is queued or running. */
 bool gateway_is_idle(Gateway *gateway);
 
@@ -27,8 +30,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gateway, gateway_free)
  */
 Config *gateway_config(Gateway *gateway);
 
-/* An endpoint, as of the last gateway_config(), for peers on TCP, who are all alike. */
-Endpoint *gateway_endpoint(Gateway *gateway, const char *name, GError **error);
+/* An endpoint, as of the last gateway_config(), for peers on TCP. `user` is as in Peer. */
+Endpoint *gateway_endpoint(Gateway *gateway, const char *name, const char *user, GError **error);
 
 /* The same for a peer on the Unix socket, with its working directory and environment. */
 Endpoint *gateway_endpoint_for(Gateway *gateway, const char *name, const char *directory,

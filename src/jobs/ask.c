@@ -157,6 +157,10 @@ static void take_reply(Worker *worker, const Reply *reply)
 		blend(&worker->profile.generation_rate, reply->tokens / generating);
 	if (reply->cached_tokens > 0 && fresh >= 200 && reply->first_token_seconds >= 0.5)
 		blend(&worker->profile.prompt_rate, fresh / reply->first_token_seconds);
+	queue_announce(worker->queue, worker->job,
+		       (Event){ .kind = EVENT_JOB_ROUND,
+				.round = { worker->job->work.model, reply->prompt_tokens,
+					   reply->cached_tokens, reply->tokens, reply->seconds } });
 	agent_hear(&worker->agent, reply);
 	/* A model tells its real context only once it is loaded. */
 	if (!worker->target.loaded)

@@ -3,6 +3,7 @@
 #include "cage/command.h"
 #include "jobs/audit.h"
 #include "jobs/digest.h"
+#include "jobs/journal.h"
 #include "jobs/ledger.h"
 #include "jobs/stash.h"
 
@@ -94,6 +95,7 @@ static void take_result(Worker *worker, CommandResult *result)
 		text_take(&lines,
 			  g_strdup_printf("%s%s(%s)", g_strchomp(lines), *lines ? "\n" : "", how));
 	text_set(&check->lines, passed ? NULL : g_strchomp(lines));
+	journal_note(job, "check", passed ? "passed" : lines);
 	job_log(job, "check: %s in %.1fs\n%s", passed ? "passed" : "failed", result->seconds,
 		passed ? "" : lines);
 }

@@ -1,7 +1,7 @@
 /* job_control's actions. Each runs at the desk, on a job that the caller may steer. */
 #include <stdlib.h>
 
-#include "jobs/shop.h"
+#include "jobs/journal.h"
 #include "jobs/undo.h"
 
 /* How long an action waits to show its effect in the receipt. */
@@ -80,7 +80,8 @@ static bool act_amend(Request *request, GError **error)
 		return error_set(error, ERR_CONFLICT,
 				 "job %s has ended; send the correction with continue_job",
 				 request->job->id);
-	return queue_amend(request->queue->store, request->job, request->text, error);
+	return queue_amend(request->queue->store, request->job, request->text, error) &&
+	       journal_add(request->queue->store, request->job, "amendment", request->text, error);
 }
 
 /* Only a plain yes allows: anything else is taken as the reason for a no. */
@@ -111,6 +112,11 @@ static bool act_undo(Request *request, GError **error)
 	       job_save(request->queue->store, job, NULL, error);
 }
 
+static bool act_record(Request *request, GError **error)
+{
+	return journal_record(request->queue, request->job, request->text, error);
+}
+
 static const struct {
 	const char *name;
 	bool (*act)(Request *request, GError **error);
@@ -124,6 +130,7 @@ static const struct {
 	{ "amend", act_amend },
 	{ "confirm", act_confirm },
 	{ "undo", act_undo },
+	{ "record", act_record },
 };
 
 static bool act(const Call *call, const char *id, guint action, const char *text, GError **error)
@@ -133,6 +140,8 @@ static bool act(const Call *call, const char *id, guint action, const char *text
 	Request request = { queue, call->caller, queue_load(call, id, error), text };
 	bool done = request.job && actions[action].act(&request, error);
 
+	if (done && request.job)
+		queue_announce(queue, request.job, (Event){ .kind = EVENT_JOB });
 	g_clear_pointer(&request.job, job_free);
 	return done;
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "jobs/journal.h"
+
 #define ID_LENGTH 8
 
 /* clang-format off */
@@ -50,6 +52,7 @@ static Job *allocate(const char *id)
 
 	job->id = id ? g_strdup(id) : text_random(ID_LENGTH);
 	job->log = g_string_new(NULL);
+	job->notes = g_ptr_array_new_with_free_func(g_free);
 	return job;
 }
 
@@ -124,6 +127,7 @@ void job_free(Job *job)
 	g_clear_pointer(&job->caller, caller_unref);
 	g_clear_pointer(&job->config, config_unref);
 	g_string_free(job->log, TRUE);
+	g_ptr_array_unref(job->notes);
 	g_free(job->fingerprint);
 	g_free(job->id);
 	g_free(job);
@@ -175,7 +179,7 @@ static bool save(Store *store, void *data, GError **error)
 	const Saving *saving = data;
 	const Job *job = saving->job;
 
-	return save_row(store, job, error) &&
+	return save_row(store, job, error) && journal_save(store, job, error) &&
 	       (!saving->agent || save_messages(store, job->id, saving->agent, error)) &&
 	       (job->log->len == 0 || store_run(store, error, "INSERT INTO log VALUES (?, ?)", "ss",
 						job->id, job->log->str));
@@ -187,6 +191,7 @@ bool job_save(Store *store, Job *job, Agent *agent, GError **error)
 	if (!store_transact(store, save, &(Saving){ job, agent }, error))
 		return false;
 	g_string_truncate(job->log, 0);
+	g_ptr_array_set_size(job->notes, 0);
 	if (agent)
 		agent->stored = agent->messages->len;
 	return true;

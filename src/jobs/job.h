@@ -66,7 +66,8 @@ typedef struct {
 	Caller *caller;
 	Order order;
 	Work work;
-	GString *log; /* lines not yet stored */
+	GString *log;	  /* lines not yet stored */
+	GPtrArray *notes; /* for the journal, not yet stored: a kind, then its text */
 } Job;
 
 /* A queued job with a copy of `order`, not yet stored. */

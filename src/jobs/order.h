@@ -14,7 +14,8 @@ typedef struct {
 	char *check;
 	bool stop_on_pass;
 	bool background;
-	bool confirm; /* a person allows each write and command */
+	bool confirm;  /* a person allows each write and command */
+	char *session; /* the work session that it belongs to; may be NULL */
 	char *after;
 	char *continue_job; /* `task` is a correction to this ended job */
 

@@ -2,9 +2,11 @@
 #include "jobs/queue.h"
 
 #include "base/log.h"
+#include "jobs/journal.h"
 #include "jobs/ledger.h"
 #include "jobs/models.h"
 #include "jobs/worker.h"
+#include "store/migrations.h"
 
 Job *queue_load(const Call *call, const char *id, GError **error)
 {
@@ -18,6 +20,14 @@ Job *queue_load(const Call *call, const char *id, GError **error)
 		return NULL;
 	}
 	return g_steal_pointer(&job);
+}
+
+void queue_announce(Queue *queue, const Job *job, Event event)
+{
+	event.subject = job->id;
+	event.user = job->caller->user;
+	event.local_only = job->config->local_only;
+	events_publish(queue->services->events, &event);
 }
 
 static Worker *hire(Queue *queue, Job *job, Entry *entry, GError **error)
@@ -58,6 +68,8 @@ static bool admit(Store *store, void *data, GError **error)
 	const Admission *admission = data;
 	Job *job = admission->job;
 
+	if (admission->amendment)
+		journal_note(job, "correction", admission->amendment);
 	return job_save(store, job, NULL, error) &&
 	       store_run(store, error,
 			 "UPDATE jobs SET paused = 0, priority = 0, delivered = 0 WHERE id = ?",
@@ -78,6 +90,7 @@ bool queue_start(Queue *queue, Job *taken, const char *amendment, GError **error
 		ticket_remove(worker->ticket);
 		return false;
 	}
+	queue_announce(queue, job, (Event){ .kind = EVENT_JOB });
 	worker->job = g_steal_pointer(&job);
 	return g_thread_pool_push(queue->workers, g_steal_pointer(&worker), NULL);
 }
@@ -128,7 +141,7 @@ static void resume(Queue *queue, const Config *config, const char *id)
 
 Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *services, GError **error)
 {
-	g_autoptr(Store) store = store_open(config->state_dir, error);
+	g_autoptr(Store) store = store_open(config->state_dir, &jobs_database, error);
 	g_autoptr(GPtrArray) open =
 		store ? store_rows(store, error,
 				   "SELECT id FROM jobs WHERE state IN ('queued', 'running')"

@@ -36,7 +36,8 @@ char *queue_submit(const Call *call, const Order *order, GError **error);
  */
 bool queue_await(const Call *call, const char *id, int seconds, GString *out, GError **error);
 
-/* The same for a caller who has the id. `show` is "receipt", "answer", "diff" or "log". */
+/* The same for a caller who has the id. `show` is "receipt", "answer", "diff", "log" or "journal".
+ */
 bool queue_report(const Call *call, const char *id, int seconds, const char *show, gsize offset,
 		  GString *out, GError **error);
 

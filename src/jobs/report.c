@@ -1,4 +1,5 @@
 /* Waiting for jobs, and telling callers of them. */
+#include "jobs/journal.h"
 #include "jobs/ledger.h"
 #include "jobs/receipt.h"
 #include "jobs/shop.h"
@@ -98,6 +99,8 @@ static char *load_text(const Call *call, const Job *job, const char *show)
 
 	if (g_str_equal(show, "log"))
 		return load_log(call->services->queue, job->id);
+	if (g_str_equal(show, "journal"))
+		return journal_print(call->services->queue->store, job);
 	if (g_str_equal(show, "answer"))
 		return g_strdup(job->work.agent.answer ? job->work.agent.answer : "(no answer)");
 	diff = g_string_new(NULL);
@@ -138,6 +141,8 @@ static bool tell(const Call *call, const char *id, const char *show, gsize offse
 	if (!job)
 		return false;
 	g_strlcpy(client->job.id, job->id, sizeof client->job.id);
+	if (job->order.session)
+		g_strlcpy(client->session, job->order.session, sizeof client->session);
 	client->job.state = job->state;
 	client->job.created = job->created;
 	client->job.updated = job->updated;

@@ -33,5 +33,8 @@ bool queue_start(Queue *queue, Job *job, const char *amendment, GError **error);
 /* Readies an ended job to run again. `afresh` gives it a new conversation. */
 void queue_reopen(Job *job, bool afresh);
 
+/* Publishes news of a job; `event` gets its id and user. */
+void queue_announce(Queue *queue, const Job *job, Event event);
+
 /* Stores text for the job's agent, masked. */
 bool queue_amend(Store *store, const Job *job, const char *text, GError **error);

@@ -83,9 +83,10 @@ static char *fingerprint(const Caller *caller, const Order *given)
 	g_autofree char *all = NULL;
 
 	order.background = false;
+	order.session = NULL;
 	terms = record_print(&order_record, &order);
-	all = g_strjoin("\n", caller->endpoint, caller->directory ? caller->directory : "", roots,
-			terms, NULL);
+	all = g_strjoin("\n", caller->user, caller->endpoint,
+			caller->directory ? caller->directory : "", roots, terms, NULL);
 	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, all, -1);
 }
 

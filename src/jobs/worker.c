@@ -26,7 +26,10 @@ static void open_agent(Worker *worker, const SlaveConfig *slave, GPtrArray *mess
 			  .services = worker->queue->services,
 			  .caller = job->caller,
 			  .cage = worker->cage },
-		.errand = { .replace = ledger_replace, .data = worker },
+		.errand = { .job = job->id,
+			    .session = order->session,
+			    .replace = ledger_replace,
+			    .data = worker },
 		.reasoning = order->reasoning ? order->reasoning : slave->reasoning,
 		.max_tokens = order->max_tokens ? order->max_tokens : limits->max_tokens,
 		.timeout_seconds = order->timeout ? order->timeout : limits->job_timeout_seconds,
@@ -78,8 +81,10 @@ static bool try_save(Worker *worker)
 	g_autofree char *trouble = NULL;
 
 	worker_clock(worker);
-	if (job_save(worker->queue->store, worker->job, &worker->agent, &error))
+	if (job_save(worker->queue->store, worker->job, &worker->agent, &error)) {
+		queue_announce(worker->queue, worker->job, (Event){ .kind = EVENT_JOB });
 		return true;
+	}
 	trouble = g_strdup_printf("it goes on when it can be stored: %s", error->message);
 	ticket_report_trouble(worker->ticket, trouble);
 	return false;
@@ -263,6 +268,17 @@ static void review(Worker *worker)
 		text_take(answer, tool->review(&worker->agent.call, job->order.material, *answer));
 }
 
+static void announce_end(Worker *worker)
+{
+	g_autoptr(GString) gist = g_string_new(NULL);
+
+	receipt_append_brief(gist, worker->job);
+	queue_announce(worker->queue, worker->job,
+		       (Event){ .kind = EVENT_JOB_ENDED,
+				.text = gist->str,
+				.outcome = worker->job->state });
+}
+
 /* Stores the end and leaves the board in one go, unless the master has just said more. */
 static bool try_leave(Worker *worker)
 {
@@ -277,6 +293,7 @@ static bool try_leave(Worker *worker)
 	if (!try_save(worker))
 		return false;
 	ticket_remove(g_steal_pointer(&worker->ticket));
+	announce_end(worker);
 	return true;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
 	const char *method, *path;
 	Headers headers;
 	GString *body;
+	const char *user;   /* whose token or log-in it showed; NULL for none, as in Peer */
 	const char *friend; /* the request's origin, if its pages may read the response */
 	const char *ticket; /* sent as Mcp-Session-Id, unless NULL */
 } Exchange;

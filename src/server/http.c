@@ -1,7 +1,9 @@
 #include "server/http.h"
 
 #include "server/access.h"
+#include "server/dashboard.h"
 #include "server/dispatch.h"
+#include "server/metrics.h"
 #include "server/sse.h"
 #include "server/streamable.h"
 #include "server/tcp.h"
@@ -14,6 +16,7 @@ struct Http {
 	Gateway *gateway;
 	Switchboard *board;
 	Listeners *listeners;
+	Dashboard *dashboard;
 	struct MHD_Daemon *daemon;
 	gint64 started;
 	int unanswered; /* requests; atomic */
@@ -54,7 +57,8 @@ static bool read_wait(const Exchange *exchange, int *seconds)
 static enum MHD_Result speak_mcp(Http *http, Exchange *exchange, const char *name, bool legacy)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Endpoint) endpoint = gateway_endpoint(http->gateway, name, &error);
+	g_autoptr(Endpoint) endpoint =
+		gateway_endpoint(http->gateway, name, exchange->user, &error);
 	Session session = { .board = http->board,
 			    .endpoint = endpoint,
 			    .id = exchange->headers.session,
@@ -102,8 +106,9 @@ static enum MHD_Result route(Http *http, Exchange *exchange)
 		return speak_mcp(http, exchange, name, true);
 	if (g_str_equal(exchange->path, "/health"))
 		return health(http, exchange);
-	return exchange_refuse(exchange, MHD_HTTP_NOT_FOUND,
-			       "no such address; there are /mcp, /sse and /health");
+	if (g_str_equal(exchange->path, "/metrics"))
+		return metrics_answer(http->gateway, exchange);
+	return dashboard_answer(http->dashboard, exchange);
 }
 
 static enum MHD_Result refuse_size(const Connection *connection)
@@ -203,6 +208,7 @@ static void on_connection(void *data, struct MHD_Connection *handle, void **cont
 
 static void http_free(Http *http)
 {
+	dashboard_free(http->dashboard);
 	sse_listeners_free(http->listeners);
 	g_free(http);
 }
@@ -214,6 +220,7 @@ Http *http_start(Gateway *gateway, Switchboard *board, int listener, GError **er
 	*http = (Http){ .gateway = gateway,
 			.board = board,
 			.listeners = sse_listeners_new(),
+			.dashboard = dashboard_new(gateway, board),
 			.started = g_get_monotonic_time() };
 	/* clang-format off */
 	http->daemon = MHD_start_daemon(

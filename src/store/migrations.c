@@ -1,6 +1,6 @@
 #include "store/migrations.h"
 
-const char *const migrations[] = {
+static const char *const migrations[] = {
 	/* The job's thread writes `state`, `terms` and `work`; those who steer it, the flags. */
 	"CREATE TABLE configs (hash TEXT PRIMARY KEY, source TEXT NOT NULL);"
 	"CREATE TABLE jobs ("
@@ -23,6 +23,20 @@ const char *const migrations[] = {
 	"CREATE TABLE profiles (url TEXT NOT NULL, model TEXT NOT NULL, used INTEGER NOT NULL,"
 	" body TEXT NOT NULL, PRIMARY KEY (url, model));"
 	"CREATE TABLE sweeps (time INTEGER NOT NULL);",
+
+	/* Sessions, messages between them, and each job's journal. Times are in milliseconds. */
+	"CREATE TABLE journal (job TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,"
+	" time INTEGER NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL);"
+	"CREATE INDEX journal_by_job ON journal (job);"
+	"CREATE TABLE sessions (id TEXT PRIMARY KEY, user TEXT NOT NULL, client TEXT,"
+	" project TEXT, role TEXT, created INTEGER NOT NULL, seen INTEGER NOT NULL);"
+	"CREATE UNIQUE INDEX masters ON sessions (project) WHERE role = 'master';"
+	"CREATE TABLE mail (id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT NOT NULL,"
+	" sender TEXT NOT NULL, recipient TEXT NOT NULL, job TEXT, text TEXT NOT NULL,"
+	" received INTEGER NOT NULL, delivered INTEGER, done INTEGER, amendment INTEGER);"
+	"CREATE INDEX open_mail ON mail (recipient) WHERE done IS NULL;"
+	"CREATE INDEX mail_by_job ON mail (job);",
+	NULL
 };
 
-const int migration_count = G_N_ELEMENTS(migrations);
+const Database jobs_database = { "jobs.db", "jobs", migrations };

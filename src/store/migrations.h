@@ -1,8 +1,6 @@
-/* The database's schema, as the steps that build it. Entry N takes version N to version N + 1. */
+/* jobs.db, as the steps that build it. */
 #pragma once
 
-#include <glib.h>
+#include "store/store.h"
 
-/* Released entries never change: add one. */
-extern const char *const migrations[];
-extern const int migration_count;
+extern const Database jobs_database;

@@ -6,11 +6,11 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "store/migrations.h"
 
 struct Store {
 	GRecMutex lock;
 	sqlite3 *db;
+	const Database *database;
 	char *path;
 };
 
@@ -21,9 +21,10 @@ static bool fail(Store *store, GError **error)
 	int code = sqlite3_errcode(store->db);
 	bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
 
-	return error_set(error, ERR_IO, "%s: %s; %s", store->path, sqlite3_errmsg(store->db),
-			 damaged ? "move the file away to start with no jobs"
-				 : "check the free space and the permissions there");
+	return error_set(error, ERR_IO, "%s: %s; %s%s", store->path, sqlite3_errmsg(store->db),
+			 damaged ? "move the file away to start with no "
+				 : "check the free space and the permissions there",
+			 damaged ? store->database->holds : "");
 }
 
 static bool run_script(Store *store, const char *script, GError **error)
@@ -120,6 +121,8 @@ bool store_transact(Store *store, bool (*body)(Store *store, void *data, GError 
 
 static bool migrate(Store *store, void *unused, GError **error)
 {
+	Strings migrations = store->database->migrations;
+	int migration_count = (int)g_strv_length((GStrv)migrations);
 	g_autofree char *stored = store_value(store, "PRAGMA user_version", "");
 	g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", migration_count);
 	int version;
@@ -147,12 +150,13 @@ static bool create_private(const char *path, GError **error)
 	return fd >= 0 || error_set_errno(error, "cannot open %s", path);
 }
 
-Store *store_open(const char *state_dir, GError **error)
+Store *store_open(const char *state_dir, const Database *database, GError **error)
 {
 	g_autoptr(Store) store = g_new0(Store, 1);
 
 	g_rec_mutex_init(&store->lock);
-	store->path = g_build_filename(state_dir, "jobs.db", NULL);
+	store->database = database;
+	store->path = g_build_filename(state_dir, database->file, NULL);
 	if (!create_private(store->path, error))
 		return NULL;
 	if (sqlite3_open(store->path, &store->db) != SQLITE_OK) {

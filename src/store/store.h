@@ -1,19 +1,23 @@
 /*
- * The jobs database: SQLite in WAL mode, where a commit has reached the disk when it returns.
+ * A database: SQLite in WAL mode, where a commit has reached the disk when it returns.
  * Thread-safe; a transaction keeps other threads out.
  *
  * `types` has a letter for each "?" of the statement: s is a string or NULL, i an int, t a gint64.
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "base/text.h"
 
 typedef struct Store Store;
 
-/* Opens or creates the database in `state_dir`, and migrates it. Refuses one from a later release.
- */
-Store *store_open(const char *state_dir, GError **error);
+typedef struct {
+	const char *file;   /* in the state directory */
+	const char *holds;  /* what is gone with it, in a word or two */
+	Strings migrations; /* entry N takes version N to N + 1; a released one never changes */
+} Database;
+
+/* Opens or creates a database, and migrates it. Refuses one from a later release. */
+Store *store_open(const char *state_dir, const Database *database, GError **error);
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 

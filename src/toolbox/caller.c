@@ -6,6 +6,7 @@
 
 /* clang-format off */
 static const Record caller_record = RECORD(Caller,
+	FIELD(Caller, user, STRING, .fallback = "\"" OWNER "\""),
 	FIELD(Caller, endpoint, STRING, .required = true),
 	FIELD(Caller, directory, STRING),
 	FIELD(Caller, roots, STRINGS),
@@ -14,6 +15,9 @@ static const Record caller_record = RECORD(Caller,
 	FIELD(Caller, env, STRINGS),
 	FIELD(Caller, secrets, STRINGS),
 	FIELD(Caller, network, BOOL),
+	FIELD(Caller, host, BOOL),
+	FIELD(Caller, ssh_hosts, STRINGS),
+	FIELD(Caller, approve, BOOL),
 	FIELD(Caller, terminal, BOOL));
 
 /* Where toolchains are and how to print; nothing that opens a door. */
@@ -101,6 +105,7 @@ Caller *caller_new(const Config *config, const char *name, const Peer *peer, GEr
 
 	if (!caller)
 		return NULL;
+	caller->user = g_strdup(peer->user ? peer->user : OWNER);
 	caller->endpoint = g_strdup(name);
 	caller->directory = grantable_directory(peer->directory);
 	if (caller->directory)
@@ -111,8 +116,13 @@ Caller *caller_new(const Config *config, const char *name, const Peer *peer, GEr
 		(Strings)(endpoint->read_roots ? endpoint->read_roots : config->read_roots));
 	caller->slaves = startable_slaves(config, endpoint);
 	caller->env = filter_environment(config, peer->env);
-	caller->secrets = peer->proven ? g_strdupv(endpoint->secrets) : NULL;
-	caller->network = peer->proven && endpoint->network;
+	if (peer->proven || peer->user) {
+		caller->secrets = g_strdupv(endpoint->secrets);
+		caller->network = endpoint->network;
+		caller->host = endpoint->host;
+		caller->ssh_hosts = g_strdupv(endpoint->ssh_hosts);
+	}
+	caller->approve = endpoint->approve;
 	caller->terminal = endpoint->terminal;
 	build_cage(caller, config);
 	return caller;
@@ -146,6 +156,8 @@ bool caller_covers(const Caller *caller, const Caller *other, const char *slave_
 {
 	if (caller->terminal)
 		return true;
+	if (!g_str_equal(caller->user, other->user))
+		return false;
 	strv_foreach(root, cage_roots(other->cage)) {
 		if (!lies_within_any(*root, cage_roots(caller->cage)))
 			return false;
@@ -159,7 +171,12 @@ bool caller_covers(const Caller *caller, const Caller *other, const char *slave_
 		if (!strv_has((Strings)caller->secrets, *secret))
 			return false;
 	}
-	return (caller->network || !other->network) &&
+	strv_foreach(system, other->ssh_hosts) {
+		if (!strv_matches((Strings)caller->ssh_hosts, *system))
+			return false;
+	}
+	return (caller->network || !other->network) && (caller->host || !other->host) &&
+	       (other->approve || !caller->approve) &&
 	       strv_has((Strings)caller->slaves, slave_type);
 }
 

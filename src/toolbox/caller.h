@@ -6,21 +6,29 @@
 
 #include "cage/cage.h"
 
+/* The user whom everything belongs to that no token gives to another. */
+#define OWNER "owner"
+
 typedef struct {
+	char *user;
 	char *endpoint;
 	char *directory; /* of the connection, granted as a root; NULL when there is none */
 	GStrv roots, read_roots;
-	GStrv slaves;  /* patterns of the types that it may start */
-	GStrv env;     /* "NAME=value": the allow-listed variables that its commands get */
-	GStrv secrets; /* names of those that its commands get */
-	bool network;  /* for its commands */
-	bool terminal; /* the owner at a terminal, who may steer every job */
+	GStrv slaves;	 /* patterns of the types that it may start */
+	GStrv env;	 /* "NAME=value": the allow-listed variables that its commands get */
+	GStrv secrets;	 /* names of those that its commands get */
+	bool network;	 /* for its commands */
+	bool host;	 /* its commands run outside the cage */
+	GStrv ssh_hosts; /* patterns of the SSH systems that it may use */
+	bool approve;	 /* the owner allows each of its commands and writes */
+	bool terminal;	 /* the owner at a terminal, who may steer every job */
 	Cage *cage;
 } Caller;
 
 /* What the door knows of a peer. */
 typedef struct {
-	bool proven; /* came over the Unix socket; a TCP peer may be a raw tunnel */
+	bool proven;	  /* came over the Unix socket; a TCP peer may be a raw tunnel */
+	const char *user; /* whose token it showed; NULL for none, which means the owner */
 	const char
 		*directory; /* its working directory, or NULL; "/" and the home are not granted */
 	Strings env;	    /* its environment; NULL for the gateway's own */

@@ -1,6 +1,7 @@
 #include "toolbox/gate.h"
 
 #include "toolbox/params.h"
+#include "usage/usage.h"
 
 /* Handlers that page themselves may add a line or two on how to go on. */
 #define CAP_SLACK 300
@@ -63,8 +64,28 @@ static void cap(GString *out, gsize limit)
 			       out->len, length);
 }
 
+static void count(const Call *call, const Tool *tool, UsageCall *row)
+{
+	const Client *client = call->client;
+
+	row->tool = tool->name;
+	row->user = call->caller->user;
+	row->endpoint = call->caller->endpoint;
+	row->steers = tool->effects & EFFECT_STEERS;
+	row->by_slave = call->errand;
+	if (call->errand) {
+		row->job = call->errand->job;
+		row->session = call->errand->session;
+	} else {
+		row->job = *client->job.id ? client->job.id : NULL;
+		row->session = *client->session ? client->session : NULL;
+	}
+	usage_count(call->services->usage, row);
+}
+
 Outcome gate_call(const Call *call, const char *name, json_object *args, GString *out)
 {
+	gint64 began = g_get_monotonic_time();
 	const Tool *tool = toolbox_resolve(call->toolbox, call->tools, name);
 	g_autoptr(GError) error = NULL;
 	Outcome outcome = GATE_UNKNOWN;
@@ -82,5 +103,11 @@ Outcome gate_call(const Call *call, const char *name, json_object *args, GString
 	mask_apply(call->config->masker, out);
 	if (!tool || !(tool->effects & EFFECT_UNCAPPED) || call->errand)
 		cap(out, call->output_limit);
+	if (tool && call->services)
+		count(call, tool,
+		      &(UsageCall){ .microseconds = g_get_monotonic_time() - began,
+				    .error = error,
+				    .args = args,
+				    .reply_bytes = out->len });
 	return outcome;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/events.h"
 #include "base/json.h"
 #include "cage/seen.h"
 #include "toolbox/caller.h"
@@ -46,8 +47,17 @@ typedef struct Toolbox Toolbox;
 
 /* The long-lived parts that handlers share. Each is thread-safe. */
 typedef struct {
+	Events *events;
+	struct Storage *storage;
+	struct Usage *usage;
 	struct Queue *queue;
 	struct Library *library;
+	struct Upstreams *upstreams;
+	struct Team *team;
+
+	/* Reads the configuration and the modules again, and says what it found. */
+	bool (*reload)(void *gateway, GString *report, GError **error);
+	void *gateway;
 } Services;
 
 /* The waiting end of a call from an MCP client or the command line. */
@@ -57,6 +67,10 @@ typedef struct {
 	/* Sets the text of the coming progress notifications. May be NULL. */
 	void (*progress)(void *data, const char *text);
 	void *data;
+	const char *name; /* what the client calls itself; may be NULL */
+
+	/* Filled by a handler that acts for a work session: */
+	char session[48];
 
 	/* Filled by a handler that starts or reports one job: */
 	struct {
@@ -68,6 +82,7 @@ typedef struct {
 
 /* The job behind a call from a slave. */
 typedef struct {
+	const char *job, *session; /* their ids; `session` may be NULL */
 	Seen *seen;
 	GHashTable *counts; /* tool name to calls so far, as pointers; the gate counts */
 	int max_calls, max_calls_per_tool;

@@ -32,6 +32,8 @@ static bool check_patterns(const Toolbox *toolbox, Strings patterns, GError **er
 		g_auto(GStrv) names = NULL;
 		bool known = false;
 
+		for (const Module *const *module = toolbox->modules; *module; module++)
+			known |= **pattern == '@' && g_str_equal(*pattern + 1, (*module)->name);
 		entries_foreach(entry, toolbox) {
 			known |= entry_matches(entry, *pattern);
 			strv_add(&names, entry->tool->name);

@@ -10,6 +10,12 @@ extern const Module wiki_module;
 extern const Module locate_module;
 extern const Module platform_module;
 extern const Module web_module;
+extern const Module shell_module;
+extern const Module upstream_module;
+extern const Module reload_module;
+extern const Module config_module;
+extern const Module team_module;
+extern const Module usage_module;
 extern const Module terminal_module;
 
 /* All of them, ending with NULL. */

@@ -81,7 +81,7 @@ static const Param delegate_params[] = {
 static const Param result_params[] = {
 	{ .name = "job_id", .aliases = "id job", .doc = "Leave out to list your jobs." },
 	WAIT_PARAM,
-	{ .name = "show", .choices = "receipt answer diff log" },
+	{ .name = "show", .choices = "receipt answer diff log journal" },
 	{ .name = "offset", .type = PARAM_INT, .doc = "Where to go on in a long text." },
 	{ 0 }
 };
@@ -89,9 +89,10 @@ static const Param result_params[] = {
 static const Param control_params[] = {
 	{ .name = "job_id", .required = true, .aliases = "id job" },
 	{ .name = "action", .required = true,
-	  .choices = "cancel pause resume retry prioritize amend confirm undo" },
+	  .choices = "cancel pause resume retry prioritize amend confirm undo record" },
 	{ .name = "text",
-	  .doc = "amend, retry: what to add to the task. undo: only these files." },
+	  .doc = "amend, retry: what to add to the task. undo: only these files. "
+		 "record: a decision, \"commit: HASH\" or \"release: NAME\"." },
 	{ 0 }
 };
 

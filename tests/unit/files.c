@@ -51,12 +51,13 @@ static void set_up(Fixture *fx, const void *unused)
 	fx->config = config_parse(path, "{\"slaves\": null, \"endpoints\": null}", NULL);
 	fx->toolbox = toolbox_new(fx->config, modules, NULL);
 	fx->cage = cage_new(fx->config, STRINGS(fx->root), NULL, NULL);
-	fx->errand = (Errand){ seen_new(NULL),
-			       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-			       100,
-			       100,
-			       replace,
-			       fx };
+	fx->errand =
+		(Errand){ .seen = seen_new(NULL),
+			  .counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+			  .max_calls = 100,
+			  .max_calls_per_tool = 100,
+			  .replace = replace,
+			  .data = fx };
 	fx->out = g_string_new(NULL);
 }
 

@@ -1,0 +1,48 @@
+/* The one bus on which news travels upward. Thread-safe. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct Events Events;
+
+typedef enum {
+	EVENT_JOB,	  /* a job was stored or steered */
+	EVENT_JOB_ENDED,  /* `text` is the head and the gist of its receipt */
+	EVENT_JOB_ROUND,  /* a model replied; see `round` */
+	EVENT_JOB_STREAM, /* `text` is more of the reply that is being generated */
+	EVENT_JOB_RECORD, /* the master added `text` to the job's journal */
+	EVENT_MESSAGE,	  /* a message came or changed its state */
+	EVENT_SESSION,	  /* a session was opened, changed or closed */
+	EVENT_CONFIG,	  /* another configuration is in force */
+	EVENT_TOOLS,	  /* the catalogue of tools changed */
+	EVENT_UPSTREAM,	  /* an upstream's health changed */
+	EVENT_ERROR,	  /* `text` says what went wrong with `subject` */
+} EventKind;
+
+/* Its strings are masked, and last only as long as the call that hands it over. */
+typedef struct {
+	EventKind kind;
+	const char *subject; /* the id or name of what it is about; may be NULL */
+	const char *user;    /* whose that is; NULL for what belongs to the gateway */
+	const char *text;    /* may be NULL */
+	const char *outcome; /* the state of an ended job, or the kind of a record */
+	gboolean local_only; /* must not leave this machine */
+	struct {
+		const char *model;
+		int read, cached, written; /* tokens; `cached` is a part of `read` */
+		double seconds;
+	} round;
+} Event;
+
+/* Runs on the publisher's thread, which may hold locks: it only takes note, and never publishes. */
+typedef void (*EventListener)(void *data, const Event *event);
+
+Events *events_new(void);
+void events_free(Events *events);
+
+void events_listen(Events *events, EventListener listener, void *data);
+
+/* Once this returns, no listener runs with `data` any more. */
+void events_leave(Events *events, void *data);
+
+void events_publish(Events *events, const Event *event);

@@ -1,0 +1,56 @@
+#include "config/schema.h"
+
+/* clang-format off */
+const char config_builtins[] = TEXT({
+	"slaves": {
+		"coder": {
+			"tools": ["ls", "cat", "grep", "filesystem_info", "write", "edit",
+				  "rechnen", "statistik"],
+			"max_calls": 64, "max_calls_per_tool": 24
+		},
+		"general": {
+			"tools": ["ls", "cat", "grep", "filesystem_info", "write", "edit",
+				  "wiki_suche", "wiki_lesen", "wiki_uebersicht"]
+		},
+		"math": {
+			"tools": ["rechnen", "statistik", "integriere", "differenziere", "umrechnen"]
+		},
+		"researcher": { "tools": ["web_search", "web_fetch", "wiki_suche", "wiki_lesen"] },
+		"operator": {
+			"tools": ["@shell", "ls", "cat", "grep", "write", "edit"],
+			"max_calls": 64, "max_calls_per_tool": 24
+		}
+	},
+	"endpoints": {
+		"default": { "tools": ["@delegation", "@files", "@maths", "@wiki", "@locate",
+				       "@platform", "@reload"] },
+		"delegate": { "tools": ["@delegation"] },
+		"operator": { "tools": ["@shell", "@delegation", "@files"], "slaves": ["*"] },
+		"web": { "tools": ["@web"] },
+		"knowledge": { "tools": ["@wiki", "@locate", "@platform", "job_result"] },
+		"team": { "tools": ["@team", "@upstream", "@config", "job_result", "job_control"] },
+		"terminal": { "tools": ["*"], "slaves": ["*"], "terminal": true }
+	},
+	"clients": {
+		"opencode*": { "wait_seconds": 50, "progress_wait_seconds": 3900 },
+		"pi": { "wait_seconds": 50, "progress_wait_seconds": 3900 },
+		"claude-code*": { "wait_seconds": 280, "progress_wait_seconds": 3900 },
+		"codex*": { "wait_seconds": 280 },
+		"hermes*": { "wait_seconds": 280 },
+		"open*webui*": { "wait_seconds": 280 }
+	},
+	"locate": {
+		"presets": {
+			"fast": { "reasoning": "off" },
+			"quick": { "source_tokens": 16000, "context_tokens": 32000,
+				   "time_seconds": 45 },
+			"balanced": { "source_tokens": 32000, "context_tokens": 64000,
+				      "time_seconds": 90, "reasoning": "medium" },
+			"heavy": { "source_tokens": 64000, "context_tokens": 96000,
+				   "time_seconds": 180, "reasoning": "high" },
+			"ultra": { "source_tokens": 96000, "context_tokens": 128000,
+				   "time_seconds": 240, "reasoning": "high" }
+		}
+	}
+});
+/* clang-format on */

@@ -1,0 +1,36 @@
+#include "gateway/services.h"
+
+#include "jobs/queue.h"
+#include "knowledge/library.h"
+#include "store/storage.h"
+#include "usage/usage.h"
+
+bool services_open(Services *services, const Config *config, const Toolbox *toolbox, GError **error)
+{
+	services->storage = storage_new(config);
+	services->usage = usage_open(config, services->events, error);
+	services->library = library_new(config->state_dir);
+	return services->usage && queue_open(config, toolbox, services, error);
+}
+
+void services_configure(Services *services, const Config *config)
+{
+	if (!services->queue)
+		return;
+	storage_configure(services->storage, config);
+	usage_configure(services->usage, config);
+}
+
+void services_stop(Services *services, bool finish_rounds)
+{
+	if (services->queue)
+		queue_stop(services->queue, finish_rounds);
+}
+
+void services_close(Services *services)
+{
+	g_clear_pointer(&services->queue, queue_free);
+	g_clear_pointer(&services->library, library_free);
+	g_clear_pointer(&services->usage, usage_free);
+	g_clear_pointer(&services->storage, storage_free);
+}
