@@ -41,3 +41,11 @@ void retention_apply(Queue *queue, const Config *config)
 		g_hash_table_add(keep, *(GStrv)hashes->pdata[i]);
 	blobs_sweep(config->state_dir, keep, before);
 }
+
+void retention_start(Queue *queue)
+{
+}
+
+void retention_stop(Queue *queue)
+{
+}

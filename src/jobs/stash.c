@@ -459,3 +459,13 @@ GPtrArray *stash_compare(const Config *config, const Cage *cage, const char *tok
 		return NULL;
 	return g_steal_pointer(&changes);
 }
+
+char *stash_save(const Saver *saver, GCancellable *cancel, GError **error)
+{
+	return stash_take(saver->config, saver->cage, cancel, error);
+}
+
+GPtrArray *stash_changes(const Saver *saver, const char *token, GError **error)
+{
+	return stash_compare(saver->config, saver->cage, token, error);
+}

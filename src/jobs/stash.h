@@ -2,6 +2,15 @@
 #pragma once
 
 #include "cage/cage.h"
+#include "store/storage.h"
+
+/* Whose files are saved, and under which limits. */
+typedef struct {
+	const Config *config;
+	Storage *storage;
+	const Cage *cage;
+	const char *job;
+} Saver;
 
 /* A saved file that is no longer as it was. */
 typedef struct {
@@ -22,3 +31,7 @@ char *stash_take(const Config *config, const Cage *cage, GCancellable *cancel, G
  * for a file that cannot be read any more, and NULL also when a link or folder has taken its place.
  */
 GPtrArray *stash_compare(const Config *config, const Cage *cage, const char *token, GError **error);
+
+/* These replace the two above. No sweep takes what they store while the job is unfinished. */
+char *stash_save(const Saver *saver, GCancellable *cancel, GError **error);
+GPtrArray *stash_changes(const Saver *saver, const char *token, GError **error);

@@ -63,6 +63,11 @@ char *blobs_put(const char *state_dir, GBytes *bytes, GError **error)
 	return put(state_dir, bytes, G_FILE_SET_CONTENTS_DURABLE, error);
 }
 
+char *blobs_save(Storage *storage, Share share, const char *job, GBytes *bytes, GError **error)
+{
+	return put(storage_folder(storage), bytes, G_FILE_SET_CONTENTS_DURABLE, error);
+}
+
 char *blobs_put_unsynced(const char *state_dir, GBytes *bytes, GError **error)
 {
 	return put(state_dir, bytes, G_FILE_SET_CONTENTS_ONLY_EXISTING, error);

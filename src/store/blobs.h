@@ -1,11 +1,17 @@
 /* Exact bytes, kept in private files of the state directory under their SHA-256. Thread-safe. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "store/storage.h"
 
 /* The hash in hex; NULL for NULL. */
 char *blobs_hash(GBytes *bytes);
+
+/*
+ * Stores `bytes` durably within `share`, as storage_reserve() does, and returns their hash. No
+ * sweep takes them while `job` is unfinished, or while its stored `work` names the hash and it is
+ * kept.
+ */
+char *blobs_save(Storage *storage, Share share, const char *job, GBytes *bytes, GError **error);
 
 /* Stores `bytes` durably, unless they are there already, and returns their hash. */
 char *blobs_put(const char *state_dir, GBytes *bytes, GError **error);

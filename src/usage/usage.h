@@ -9,7 +9,10 @@ typedef struct Usage Usage;
 /* One call that has passed the gate. Strings are borrowed; `session` and `job` may be NULL. */
 typedef struct {
 	const char *tool, *user, *endpoint, *session, *job;
+	const char *client;    /* what the client calls itself; may be NULL */
+	const char *job_state; /* as the reply gave it; may be NULL */
 	bool by_slave;
+	bool by_person;	     /* the owner at a terminal or the dashboard, who spends no tokens */
 	bool steers;	     /* it starts, awaits or controls a job */
 	gint64 microseconds; /* that it took */
 	const GError *error; /* NULL for a success; its message may quote arguments */
@@ -23,3 +26,68 @@ void usage_free(Usage *usage);
 
 /* Never waits for the disk. */
 void usage_count(Usage *usage, const UsageCall *call);
+
+/* ---- Queries. Each sees every call counted before it, and may wait for the disk. ---- */
+
+typedef struct {
+	const char *user;		  /* NULL: everybody's, as only the owner may see it */
+	gint64 since;			  /* Unix seconds; totals begin at that hour's start */
+	const char *tool, *session, *job; /* NULL: any. For usage_calls() and usage_errors() */
+	int limit;			  /* of those two: the most rows */
+} UsageFilter;
+
+/* The quantiles come from a histogram, and are within 5%. */
+typedef struct {
+	char *tool;
+	gint64 calls, errors;
+	double seconds, median_seconds, p95_seconds;
+} ToolUsage;
+
+/* ToolUsage, the most called first. Every array here frees its elements; NULL is a failure. */
+GPtrArray *usage_tools(Usage *usage, const UsageFilter *filter, GError **error);
+
+/* In tokens, but for the rounds and the time. */
+typedef struct {
+	gint64 rounds, read, cached, written, milliseconds; /* local; `cached` is part of `read` */
+	gint64 briefs, waits, receipts; /* masters'; estimated from the size of the text */
+} Spending;
+
+typedef struct {
+	Spending all;
+	Spending lost; /* the part of `all` that went on jobs which failed or were cancelled */
+	gint64 done, failed, cancelled; /* jobs that ended so */
+} UsageLedger;
+
+bool usage_ledger(Usage *usage, const UsageFilter *filter, UsageLedger *ledger, GError **error);
+
+typedef struct {
+	gint64 time; /* at which the step begins */
+	gint64 calls, errors, local_tokens, master_tokens;
+} UsagePoint;
+
+/* UsagePoint for each step up to now, empty ones included, and at most the last 1,000. */
+GArray *usage_series(Usage *usage, const UsageFilter *filter, int step_hours, GError **error);
+
+/* Strings are never NULL, but may be empty. */
+typedef struct {
+	gint64 milliseconds; /* Unix time */
+	gint64 microseconds; /* that it took */
+	char *tool, *user, *endpoint, *client, *session, *job;
+	char *error; /* its kind, such as "denied" */
+	bool by_slave;
+} CallRow;
+
+/* CallRow, newest first. */
+GPtrArray *usage_calls(Usage *usage, const UsageFilter *filter, GError **error);
+
+/* One error, with its repeats on that day. Strings are never NULL, but may be empty. */
+typedef struct {
+	gint64 first, last; /* Unix seconds */
+	gint64 count;
+	char *source; /* a tool, "job", or the subject of an EVENT_ERROR */
+	char *user, *job, *kind;
+	char *text; /* of a call: the wording alone, with "…" for all that was filled in */
+} ErrorRow;
+
+/* ErrorRow, newest first. */
+GPtrArray *usage_errors(Usage *usage, const UsageFilter *filter, GError **error);

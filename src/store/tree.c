@@ -1,0 +1,69 @@
+#include "store/tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/fd.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FTS, fts_close)
+
+static FTS *walk(const char *path)
+{
+	return fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV,
+			NULL);
+}
+
+gint64 tree_weigh(const char *path)
+{
+	g_autoptr(FTS) tree = walk(path);
+	gint64 bytes = 0;
+
+	for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+		if (entry->fts_info == FTS_D || entry->fts_info == FTS_F)
+			bytes += entry->fts_statp->st_blocks * S_BLKSIZE;
+	}
+	return bytes;
+}
+
+static int open_folder(const char *path)
+{
+	return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+bool tree_remove(const char *path)
+{
+	auto_fd int folder = open_folder(path);
+	g_autoptr(FTS) tree = NULL;
+	struct stat status;
+
+	if (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) < 0)
+		return false;
+	tree = walk(path);
+	for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+		if (entry->fts_info == FTS_D)
+			fchmodat(AT_FDCWD, entry->fts_path, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+		else
+			remove(entry->fts_path);
+	}
+	return lstat(path, &status) < 0 && errno == ENOENT;
+}
+
+int tree_hold(const char *folder)
+{
+	while (g_mkdir_with_parents(folder, S_IRWXU) == 0) {
+		auto_fd int fd = open_folder(folder);
+		struct stat status;
+
+		if (fd < 0 && errno == ENOENT)
+			continue;
+		if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_SH)) < 0 || fstat(fd, &status) < 0)
+			break;
+		/* Without a link, it was removed while this waited for the lock. */
+		if (status.st_nlink > 0)
+			return g_steal_fd(&fd);
+	}
+	return -1;
+}
