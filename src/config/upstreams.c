@@ -1,9 +1,108 @@
 #include "config/upstreams.h"
 
+#include "base/error.h"
+#include "base/raw.h"
 #include "config/schema.h"
+#include "config/secrets.h"
+
+#define MAX_NAME_BYTES 32
+#define WORD G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-"
+
+static const char *const transports[] = { "auto", "http", "sse", NULL };
+static const char *const protocols[] = { "auto", "stateless", "handshake", NULL };
+
+static bool is_word(const char *text)
+{
+	return *text && !text[strspn(text, WORD)];
+}
+
+bool upstream_check_name(const char *name, GError **error)
+{
+	g_autofree char *shown = text_excerpt(name, 40);
+
+	return (is_word(name) && strlen(name) <= MAX_NAME_BYTES) ||
+	       error_set(error, ERR_INVALID,
+			 "'%s' cannot name an upstream; use up to %d letters, digits, '_' and '-'",
+			 shown, MAX_NAME_BYTES);
+}
+
+/* No value is repeated in a message: it may be a key that was pasted in place of its name. */
+static bool check_pairs(const char *key, const char *object, GError **error)
+{
+	bool plain = g_str_has_prefix(key, "plain_");
+
+	raw_foreach(pair, raw_of(object)) {
+		g_autofree char *name = raw_string(pair.key), *value = raw_string(pair.value);
+
+		if (!is_word(name))
+			return error_set(error, ERR_INVALID,
+					 "'%s' has the key '%s'; use letters, digits, '_' and '-'",
+					 key, name);
+		if (!value)
+			return error_set(error, ERR_INVALID, "'%s.%s' is no string; put it in quotes",
+					 key, name);
+		if (!plain && !secrets_check_name(value, NULL))
+			return error_set(error, ERR_INVALID,
+					 "'%s.%s' must be the name of a secret; store the value with "
+					 "'geselle secret set NAME', or move it to 'plain_%s'",
+					 key, name, key);
+	}
+	return true;
+}
+
+static bool check_upstream(const void *value, GError **error)
+{
+	const UpstreamConfig *upstream = value;
+	const char *scheme = upstream->url ? g_uri_peek_scheme(upstream->url) : NULL;
+
+	if (upstream->name && !upstream_check_name(upstream->name, error))
+		return false;
+	if (strv_is_empty((Strings)upstream->command) == !upstream->url)
+		return error_set(error, ERR_INVALID, "give either 'command' or 'url'");
+	if (upstream->url && (!scheme || !strv_has(STRINGS("http", "https"), scheme)))
+		return error_set(error, ERR_INVALID,
+				 "'url' is no http address; write it like \"https://example.org/mcp\"");
+	if (upstream->url && (upstream->env || upstream->plain_env))
+		return error_set(error, ERR_INVALID, "a 'url' takes no 'env'; use 'headers'");
+	if (!upstream->url && (upstream->headers || upstream->plain_headers))
+		return error_set(error, ERR_INVALID, "a 'command' takes no 'headers'; use 'env'");
+	return check_pairs("env", upstream->env, error) &&
+	       check_pairs("headers", upstream->headers, error) &&
+	       check_pairs("plain_env", upstream->plain_env, error) &&
+	       check_pairs("plain_headers", upstream->plain_headers, error);
+}
 
 /* clang-format off */
-const Record upstream_record = RECORD(UpstreamConfig,
-	FIELD(UpstreamConfig, command, STRINGS),
-	FIELD(UpstreamConfig, url, STRING));
+const Record upstream_record = CHECKED_RECORD(UpstreamConfig, check_upstream,
+	FIELD(UpstreamConfig, command, STRINGS,
+	      .doc = "The program and arguments of a stdio server, from the configuration's folder."),
+	FIELD(UpstreamConfig, url, STRING, .doc = "The address of an HTTP server."),
+	FIELD(UpstreamConfig, transport, STRING, .choices = transports, .fallback = TEXT("auto"),
+	      .doc = "Whether `url` serves Streamable HTTP or legacy SSE."),
+	FIELD(UpstreamConfig, protocol, STRING, .choices = protocols, .fallback = TEXT("auto"),
+	      .doc = "Whether the server is stateless (2026-07-28) or opens with `initialize`."),
+	FIELD(UpstreamConfig, env, JSON, .secret_name = true,
+	      .doc = "Variables for `command`, each with the name of the secret that it holds."),
+	FIELD(UpstreamConfig, headers, JSON, .secret_name = true,
+	      .doc = "Headers for `url`, each with the name of the secret that it holds."),
+	FIELD(UpstreamConfig, plain_env, JSON,
+	      .doc = "Variables for `command` that are no secrets, with their values."),
+	FIELD(UpstreamConfig, plain_headers, JSON,
+	      .doc = "Headers for `url` that are no secrets, with their values."),
+	FIELD(UpstreamConfig, enabled, BOOL, .fallback = "true",
+	      .doc = "Whether the upstream is used."),
+	FIELD(UpstreamConfig, prefix, BOOL, .fallback = "true",
+	      .doc = "Whether its names begin with `NAME__`."),
+	FIELD(UpstreamConfig, include, STRINGS,
+	      .doc = "Patterns of the only tools, prompts and resources to offer; without it, all."),
+	FIELD(UpstreamConfig, exclude, STRINGS,
+	      .doc = "Patterns of tools, prompts and resources to leave out."),
+	COUNT(UpstreamConfig, start_seconds, 1, 3600, 60,
+	      .doc = "How long it may take to start, and to send a page of a list."),
+	COUNT(UpstreamConfig, timeout_seconds, 1, DAY, 300,
+	      .doc = "How long a request may go without a reply or progress."),
+	COUNT(UpstreamConfig, refresh_seconds, 1, 30 * DAY, 300,
+	      .doc = "The age at which a connected upstream's catalogue is fetched anew."),
+	COUNT(UpstreamConfig, message_bytes, 1000, GIB, 16777216,
+	      .doc = "The largest message that it may send."));
 /* clang-format on */

@@ -7,6 +7,16 @@ typedef struct {
 	char *name;
 	GStrv command;
 	char *url;
+	char *transport;		 /* of a `url`: "auto", "http" or "sse" */
+	char *protocol;			 /* "auto", "stateless" or "handshake" */
+	char *env, *headers;		 /* JSON objects whose values name secrets */
+	char *plain_env, *plain_headers; /* JSON objects whose values are used as they are */
+	bool enabled, prefix;
+	GStrv include, exclude;
+	int start_seconds, timeout_seconds, refresh_seconds, message_bytes;
 } UpstreamConfig;
 
 extern const Record upstream_record;
+
+/* Refuses a name that cannot begin a tool's name. */
+bool upstream_check_name(const char *name, GError **error);
