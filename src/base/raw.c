@@ -149,7 +149,8 @@ static Raw span_value(const char *at, const char *end)
 {
 	const char *start = at;
 
-	for (int depth = 0; depth || !(*at == ',' || *at == ':' || at == end - 1 || is_space(*at));) {
+	for (int depth = 0;
+	     depth || !(*at == ',' || *at == ':' || at == end - 1 || is_space(*at));) {
 		depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
 		at = *at == '"' ? skip_string(at, end) : at + 1;
 	}

@@ -39,13 +39,14 @@ static bool check_pairs(const char *key, const char *object, GError **error)
 					 "'%s' has the key '%s'; use letters, digits, '_' and '-'",
 					 key, name);
 		if (!value)
-			return error_set(error, ERR_INVALID, "'%s.%s' is no string; put it in quotes",
-					 key, name);
-		if (!plain && !secrets_check_name(value, NULL))
 			return error_set(error, ERR_INVALID,
-					 "'%s.%s' must be the name of a secret; store the value with "
-					 "'geselle secret set NAME', or move it to 'plain_%s'",
-					 key, name, key);
+					 "'%s.%s' is no string; put it in quotes", key, name);
+		if (!plain && !secrets_check_name(value, NULL))
+			return error_set(
+				error, ERR_INVALID,
+				"'%s.%s' must be the name of a secret; store the value with "
+				"'geselle secret set NAME', or move it to 'plain_%s'",
+				key, name, key);
 	}
 	return true;
 }
@@ -60,8 +61,9 @@ static bool check_upstream(const void *value, GError **error)
 	if (strv_is_empty((Strings)upstream->command) == !upstream->url)
 		return error_set(error, ERR_INVALID, "give either 'command' or 'url'");
 	if (upstream->url && (!scheme || !strv_has(STRINGS("http", "https"), scheme)))
-		return error_set(error, ERR_INVALID,
-				 "'url' is no http address; write it like \"https://example.org/mcp\"");
+		return error_set(
+			error, ERR_INVALID,
+			"'url' is no http address; write it like \"https://example.org/mcp\"");
 	if (upstream->url && (upstream->env || upstream->plain_env))
 		return error_set(error, ERR_INVALID, "a 'url' takes no 'env'; use 'headers'");
 	if (!upstream->url && (upstream->headers || upstream->plain_headers))

@@ -1,20 +1,21 @@
 /*
  * The pool of other MCP servers. It hides their transports and protocol eras behind one catalogue
- * and one blocking request. Thread-safe. Without upstreams it has no thread and touches no file.
+ * and one kind of call. Thread-safe. Without upstreams it has no thread and touches no file.
  *
  * JSON passes as verbatim text on one line (see base/raw.h). The catalogue, health rows and errors
- * are masked; replies and what the callbacks get are not.
+ * are masked; the JSON of news is not.
  */
 #pragma once
 
 #include <gio/gio.h>
 
 #include "base/events.h"
+#include "base/raw.h"
 #include "config/config.h"
 
 typedef struct Upstreams Upstreams;
 
-/* Publishes EVENT_TOOLS when the catalogue changes, and EVENT_UPSTREAM when a state does. */
+/* Tells `events`, which may be NULL, when the catalogue (EVENT_TOOLS) or a state changes. */
 Upstreams *upstreams_new(const Config *config, Events *events);
 
 /*
@@ -29,7 +30,7 @@ void upstreams_note_roots(Upstreams *pool, Strings roots);
 /* Fails all requests, open and coming, and begins to end the children. */
 void upstreams_stop(Upstreams *pool);
 
-/* When no request and no watch is left. Waits for the children to end. */
+/* When no call is left. Waits for the children to end. */
 void upstreams_free(Upstreams *pool);
 
 /* ---- The catalogue ---- */
@@ -74,9 +75,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(UpstreamCatalog, upstream_catalog_unref)
 const UpstreamItem *upstream_catalog_route(const UpstreamCatalog *catalog, const char *uri);
 
 /*
- * Call these before a list is shown, and before a name is given up as unknown. The first has unknown
- * and outdated catalogues fetched in the background, and returns whether there is nothing to wait
- * for. The second also waits for the unknown ones, but each holds callers up for 8 s at most, once.
+ * Call these before a list is shown, and before a name is given up as unknown. The first has
+ * unknown and outdated catalogues fetched in the background, and returns whether there is nothing
+ * to wait for. The second also waits for the unknown ones, but each holds callers up for 8 s at
+ * most, once.
  */
 bool upstreams_demand(Upstreams *pool);
 void upstreams_await(Upstreams *pool, GCancellable *cancel);
@@ -84,83 +86,84 @@ void upstreams_await(Upstreams *pool, GCancellable *cancel);
 /* Has every upstream connect and list anew, at once. upstreams_await() then waits for that. */
 void upstreams_refresh(Upstreams *pool);
 
-/* ---- Requests ---- */
+/* ---- Calls ---- */
 
-typedef struct {
-	char *json; /* the `result` object or, with `is_error`, the `error` object */
-	bool is_error;
-} UpstreamReply;
+/* One request and what comes back. It belongs to one thread at a time, and may change threads. */
+typedef struct UpstreamCall UpstreamCall;
 
-void upstream_reply_clear(UpstreamReply *reply);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UpstreamReply, upstream_reply_clear)
-
-/* All but `method` is optional. The callbacks run on the calling thread, with no lock held. */
+/* All but `method` is optional. */
 typedef struct {
 	const char *method;
-	/* An object, with the upstream's own names. The protocol's keys in `_meta` are replaced. */
-	const char *params;
-	GCancellable *cancel;
-	bool local_only; /* refuse a remote upstream */
-
-	/* Gets the params of each progress notification. Their token is ours, so replace it. */
-	void (*progress)(void *data, const char *params);
-
-	/* Gets the params of each log message of `log_level` or above. */
-	void (*log)(void *data, const char *params);
-	const char *log_level;
+	const char *params; /* members without braces and `_meta`, with the upstream's names */
+	const char *capabilities; /* the client's object, for a stateless upstream */
+	const char *log_level;	  /* log messages of this level and above are wanted */
+	bool progress;		  /* progress is wanted; its token is ours */
+	bool local_only;	  /* refuse a remote upstream */
 
 	/*
-	 * Answers a request of the server, of either era, by filling the zeroed `reply`; it may
-	 * block. It only gets those that `capabilities`, the client's object of that name, allow.
-	 */
-	void (*ask)(void *data, const char *method, const char *params, UpstreamReply *reply);
-	const char *capabilities;
-
-	/*
-	 * The client is stateless: an `input_required` result is returned as it is, not answered
-	 * through `ask`, and `params` may carry `inputResponses` and `requestState`.
-	 */
-	bool passes_input;
-
-	/*
-	 * Tells one client from another; NULL is like no other. Where a transport does not say which
-	 * request a log message or a question belongs to, it goes to a client only if that is certain.
+	 * Tells one client from another; NULL is like no other. Where a transport does not say
+	 * which request a log message or a question belongs to, a client gets it only if that is
+	 * certain.
 	 */
 	const char *client;
-
-	/* Runs once, when no reply has come within a few milliseconds. */
-	void (*slow)(void *data);
-	void *data;
 } UpstreamRequest;
 
+typedef enum {
+	NEWS_NONE,     /* the deadline passed, or the wait was cancelled */
+	NEWS_NOTICE,   /* notifications/progress or notifications/message */
+	NEWS_QUESTION, /* a request of a server with a handshake: sampling, elicitation */
+
+	/* These end the call: */
+	NEWS_RESULT, /* a stateless server's keeps its `resultType`, `ttlMs`, `cacheScope`, `_meta`
+		      */
+	NEWS_ERROR,  /* the upstream's error object */
+	NEWS_FAILED, /* there will be no reply */
+} NewsKind;
+
+/* It lasts until the call's next news. */
+typedef struct {
+	NewsKind kind;
+	const char *method;  /* of a notice or a question */
+	const char *id;	     /* of a question, as JSON text */
+	Raw json;	     /* an object: the params, result or error */
+	const GError *error; /* of NEWS_FAILED: names the upstream, the cause and the next step */
+} UpstreamNews;
+
+/* Never waits, and never fails: the upstream starts if need be, and failures come as news. */
+UpstreamCall *upstreams_send(Upstreams *pool, const char *upstream, const UpstreamRequest *request);
+
+/* Does the call's work until there is news, or until the monotonic `deadline`. */
+UpstreamNews upstream_call_next(UpstreamCall *call, gint64 deadline, GCancellable *cancel);
+
+/* Answers a question with a result or an error object. Silence meanwhile is not the upstream's. */
+void upstream_call_answer(UpstreamCall *call, const char *id, const char *json, bool is_error);
+
+/* Cancels an unfinished call at the upstream. Does not wait. */
+void upstream_call_free(UpstreamCall *call);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UpstreamCall, upstream_call_free)
+
 /*
- * Sends a request, connecting or starting the upstream first if need be, and fills the zeroed
- * `reply`. A stateless server's result keeps its `resultType`, `ttlMs`, `cacheScope` and `_meta`.
- * Fails when there is no reply: with ERR_UNAVAILABLE, ERR_LIMIT (silence, size, too many requests),
- * ERR_DENIED, ERR_NOT_FOUND or ERR_CANCELLED, which the upstream is told of.
+ * For callers with no client behind them: waits for the end of the call, refusing its questions.
+ * Returns the result, which lasts as long as the call. An error object becomes ERR_FAILED.
  */
-bool upstreams_request(Upstreams *pool, const char *upstream, const UpstreamRequest *request,
-		       UpstreamReply *reply, GError **error);
+Raw upstream_call_finish(UpstreamCall *call, GCancellable *cancel, GError **error);
 
 /* ---- Subscriptions ---- */
 
-typedef struct UpstreamWatch UpstreamWatch;
+/* Counted, and renewed after a restart. Does not wait. */
+void upstreams_subscribe(Upstreams *pool, const char *upstream, const char *uri, bool on);
 
 /* Runs on any thread, with a lock held: it only takes note, and calls nothing here. */
-typedef void (*UpstreamUpdated)(void *data, const char *uri);
+typedef void (*UpstreamUpdated)(void *data, const char *upstream, const char *uri);
 
-/* Subscribes to a resource, also across restarts of its upstream. Waits for that a few seconds. */
-UpstreamWatch *upstreams_watch(Upstreams *pool, const char *upstream, const char *uri,
-			       UpstreamUpdated updated, void *data, GError **error);
-
-/* Does not wait. Once this returns, `updated` runs no more. */
-void upstream_watch_free(UpstreamWatch *watch);
+/* Sets who hears that a resource was updated. Once this returns, the one before runs no more. */
+void upstreams_on_update(Upstreams *pool, UpstreamUpdated updated, void *data);
 
 /* ---- Health ---- */
 
 typedef struct {
 	char *name;
-	const char *state; /* "idle" (not needed yet), "starting", "ready", "failed" or "off" */
+	const char *state;     /* "idle" (not needed yet), "starting", "ready", "failed" or "off" */
 	const char *transport; /* "stdio", "http" or "sse" */
 	char *target;	       /* its program, or its address without credentials */
 	char *version;	       /* of the protocol; NULL until it has answered */
