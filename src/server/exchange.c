@@ -24,6 +24,20 @@ static const char *const proxy_marks[] = {
 	"True-Client-IP", "CF-Connecting-", "Tailscale-", NULL
 };
 
+/* clang-format off */
+static const char *const browser_headers[] = {
+	"Content-Security-Policy",
+	"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+	"connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
+	"require-trusted-types-for 'script'",
+	"X-Content-Type-Options", "nosniff",
+	"Referrer-Policy", "same-origin",
+	"Cross-Origin-Resource-Policy", "same-origin",
+	"Cache-Control", "no-store",
+	NULL
+};
+/* clang-format on */
+
 static enum MHD_Result note_header(void *data, enum MHD_ValueKind kind, const char *name,
 				   const char *value)
 {
@@ -48,6 +62,11 @@ void exchange_read_headers(Exchange *exchange)
 				  &exchange->headers);
 }
 
+const char *exchange_header(const Exchange *exchange, const char *name)
+{
+	return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
 const char *exchange_query(const Exchange *exchange, const char *name)
 {
 	return MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, name);
@@ -65,6 +84,15 @@ static void add_header(struct MHD_Response *response, const char *name, const ch
 		MHD_add_response_header(response, name, value);
 }
 
+/* The first value that a header gets is the one that it keeps. */
+static void add_headers(struct MHD_Response *response, Strings pairs)
+{
+	for (; pairs && *pairs; pairs += 2) {
+		if (!MHD_get_response_header(response, pairs[0]))
+			add_header(response, pairs[0], pairs[1]);
+	}
+}
+
 static enum MHD_Result queue(const Exchange *exchange, guint status, const char *type,
 			     struct MHD_Response *response)
 {
@@ -72,9 +100,12 @@ static enum MHD_Result queue(const Exchange *exchange, guint status, const char 
 
 	add_header(response, "Content-Type", type);
 	add_header(response, "Mcp-Session-Id", exchange->ticket);
-	add_header(response, "Allow",
-		   status == MHD_HTTP_METHOD_NOT_ALLOWED ? "POST, DELETE" : NULL);
-	add_header(response, "WWW-Authenticate", status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL);
+	if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
+		add_headers(response, STRINGS("Allow", "POST, DELETE"));
+	if (status == MHD_HTTP_UNAUTHORIZED)
+		add_headers(response, STRINGS("WWW-Authenticate", "Bearer"));
+	if (exchange->for_browser)
+		add_headers(response, browser_headers);
 	if (exchange->friend) {
 		add_header(response, "Access-Control-Allow-Origin", exchange->friend);
 		add_header(response, "Access-Control-Allow-Methods", "GET, POST, DELETE");
@@ -86,13 +117,23 @@ static enum MHD_Result queue(const Exchange *exchange, guint status, const char 
 	return result;
 }
 
+enum MHD_Result exchange_send(const Exchange *exchange, const Response *response)
+{
+	gsize length = 0;
+	const void *bytes = response->body ? g_bytes_get_data(response->body, &length) : NULL;
+	struct MHD_Response *made = MHD_create_response_from_buffer_with_free_callback_cls(
+		length, (void *)bytes, (GDestroyNotify)g_bytes_unref, response->body);
+
+	add_headers(made, response->headers);
+	return queue(exchange, response->status, response->type, made);
+}
+
 enum MHD_Result exchange_respond(const Exchange *exchange, guint status, GString *json)
 {
-	gsize length = json ? json->len : 0;
-	char *bytes = json ? g_string_free(json, FALSE) : NULL;
+	const char *type = json && json->len ? "application/json" : NULL;
 
-	return queue(exchange, status, length ? "application/json" : NULL,
-		     MHD_create_response_from_buffer_with_free_callback(length, bytes, g_free));
+	return exchange_send(
+		exchange, &(Response){ status, type, json ? g_string_free_to_bytes(json) : NULL });
 }
 
 enum MHD_Result exchange_refuse(const Exchange *exchange, guint status, const char *message)

@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 
 #include "server/session.h"
+#include "server/visitor.h"
 
 /* The request headers that matter here. Each is NULL when absent. */
 typedef struct {
@@ -17,7 +18,8 @@ typedef struct {
 	const char *method, *path;
 	Headers headers;
 	GString *body;
-	const char *user;   /* whose token or log-in it showed; NULL for none, as in Peer */
+	Visitor visitor;
+	bool for_browser;   /* the response gets the content security policy and its kin */
 	const char *friend; /* the request's origin, if its pages may read the response */
 	const char *ticket; /* sent as Mcp-Session-Id, unless NULL */
 } Exchange;
@@ -25,10 +27,23 @@ typedef struct {
 /* Fills in `headers`. */
 void exchange_read_headers(Exchange *exchange);
 
+/* Any request header, or NULL. */
+const char *exchange_header(const Exchange *exchange, const char *name);
+
 /* A parameter of the address, or NULL. */
 const char *exchange_query(const Exchange *exchange, const char *name);
 
 int exchange_socket(const Exchange *exchange);
+
+typedef struct {
+	guint status;
+	const char *type; /* of the content; NULL when there is none */
+	GBytes *body;	  /* the reference is taken over; may be NULL */
+	Strings headers;  /* more of them: a name, its value, a name, ... */
+} Response;
+
+/* Unless its headers say otherwise, no browser stores a response. */
+enum MHD_Result exchange_send(const Exchange *exchange, const Response *response);
 
 /* Responds with JSON, which it frees, or with no body if that is empty or NULL. */
 enum MHD_Result exchange_respond(const Exchange *exchange, guint status, GString *json);

@@ -58,7 +58,7 @@ static enum MHD_Result speak_mcp(Http *http, Exchange *exchange, const char *nam
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Endpoint) endpoint =
-		gateway_endpoint(http->gateway, name, exchange->user, &error);
+		visitor_endpoint(&exchange->visitor, http->gateway, name, &error);
 	Session session = { .board = http->board,
 			    .endpoint = endpoint,
 			    .id = exchange->headers.session,
@@ -108,6 +108,7 @@ static enum MHD_Result route(Http *http, Exchange *exchange)
 		return health(http, exchange);
 	if (g_str_equal(exchange->path, "/metrics"))
 		return metrics_answer(http->gateway, exchange);
+	exchange->for_browser = true;
 	return dashboard_answer(http->dashboard, exchange);
 }
 
@@ -140,6 +141,7 @@ static enum MHD_Result admit(Http *http, Connection *connection)
 	if (connection->cut_short)
 		return refusal ? exchange_refuse(exchange, refusal, error->message)
 			       : refuse_size(connection);
+	exchange->visitor.user = OWNER;
 	exchange->body = g_string_sized_new(length);
 	return MHD_YES;
 }

@@ -98,15 +98,9 @@ static const EndpointConfig *find_endpoint(const Config *config, const char *nam
 	return NULL;
 }
 
-Caller *caller_new(const Config *config, const char *name, const Peer *peer, GError **error)
+static void grant(Caller *caller, const Config *config, const EndpointConfig *endpoint,
+		  const Peer *peer)
 {
-	const EndpointConfig *endpoint = find_endpoint(config, name, peer->proven, error);
-	Caller *caller = endpoint ? g_atomic_rc_box_new0(Caller) : NULL;
-
-	if (!caller)
-		return NULL;
-	caller->user = g_strdup(peer->user ? peer->user : OWNER);
-	caller->endpoint = g_strdup(name);
 	caller->directory = grantable_directory(peer->directory);
 	if (caller->directory)
 		strv_add(&caller->roots, caller->directory);
@@ -124,6 +118,22 @@ Caller *caller_new(const Config *config, const char *name, const Peer *peer, GEr
 	}
 	caller->approve = endpoint->approve;
 	caller->terminal = endpoint->terminal;
+	caller->local = peer->proven;
+}
+
+Caller *caller_new(const Config *config, const char *name, const Peer *peer, GError **error)
+{
+	const EndpointConfig *endpoint =
+		find_endpoint(config, name, peer->proven || peer->console, error);
+	Caller *caller = endpoint ? g_atomic_rc_box_new0(Caller) : NULL;
+
+	if (!caller)
+		return NULL;
+	caller->user = g_strdup(peer->user ? peer->user : OWNER);
+	caller->endpoint = g_strdup(name);
+	caller->console = peer->console;
+	if (!caller->console)
+		grant(caller, config, endpoint, peer);
 	build_cage(caller, config);
 	return caller;
 }
@@ -152,12 +162,35 @@ static bool lies_within_any(const char *path, Strings folders)
 	return false;
 }
 
+/* A "?" stands for one character, and so for less than the "*" that it would match. */
+static bool includes_pattern(Strings patterns, const char *narrower)
+{
+	strv_foreach(pattern, patterns) {
+		bool misleading = strchr(*pattern, '?') && strchr(narrower, '*');
+
+		if (misleading ? g_str_equal(*pattern, narrower)
+			       : strv_matches(STRINGS(*pattern), narrower))
+			return true;
+	}
+	return false;
+}
+
+bool caller_is_ordinary(const Caller *caller)
+{
+	return !caller->network && !caller->host && strv_is_empty((Strings)caller->secrets) &&
+	       strv_is_empty((Strings)caller->ssh_hosts);
+}
+
 bool caller_covers(const Caller *caller, const Caller *other, const char *slave_type)
 {
 	if (caller->terminal)
 		return true;
+	if (caller->console && g_str_equal(caller->user, OWNER))
+		return caller_is_ordinary(other);
 	if (!g_str_equal(caller->user, other->user))
 		return false;
+	if (caller->console)
+		return true;
 	strv_foreach(root, cage_roots(other->cage)) {
 		if (!lies_within_any(*root, cage_roots(caller->cage)))
 			return false;
@@ -172,7 +205,7 @@ bool caller_covers(const Caller *caller, const Caller *other, const char *slave_
 			return false;
 	}
 	strv_foreach(system, other->ssh_hosts) {
-		if (!strv_matches((Strings)caller->ssh_hosts, *system))
+		if (!includes_pattern((Strings)caller->ssh_hosts, *system))
 			return false;
 	}
 	return (caller->network || !other->network) && (caller->host || !other->host) &&

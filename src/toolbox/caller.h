@@ -22,17 +22,24 @@ typedef struct {
 	GStrv ssh_hosts; /* patterns of the SSH systems that it may use */
 	bool approve;	 /* the owner allows each of its commands and writes */
 	bool terminal;	 /* the owner at a terminal, who may steer every job */
+	bool local;	 /* came over the Unix socket; not stored */
+	/*
+	 * A person at the dashboard, short of the owner logged in. It has no roots and starts
+	 * nothing. It steers its user's jobs; the owner's steers all that are ordinary.
+	 */
+	bool console;
 	Cage *cage;
 } Caller;
 
 /* What the door knows of a peer. */
 typedef struct {
 	bool proven;	  /* came over the Unix socket; a TCP peer may be a raw tunnel */
+	bool console;	  /* gets a Caller.console, whatever the endpoint */
 	const char *user; /* whose token it showed; NULL for none, which means the owner */
-	const char
-		*directory; /* its working directory, or NULL; "/" and the home are not granted */
-	Strings env;	    /* its environment; NULL for the gateway's own */
-	Strings roots;	    /* from `geselle serve --root` */
+	/* Its working directory, or NULL; "/" and the home are not granted. */
+	const char *directory;
+	Strings env;   /* its environment; NULL for the gateway's own */
+	Strings roots; /* from `geselle serve --root` */
 } Peer;
 
 /* Fails for an unknown endpoint, and for a terminal endpoint unless the peer is proven. */
@@ -41,6 +48,9 @@ Caller *caller_new(const Config *config, const char *endpoint, const Peer *peer,
 /* For storing with a job. */
 char *caller_print(const Caller *caller);
 Caller *caller_parse(const Config *config, const char *text, GError **error);
+
+/* Whether its commands stay in the cage, with neither network nor secrets. */
+bool caller_is_ordinary(const Caller *caller);
 
 /* Whether `caller` has what steering a job takes: every right of `other`, and the job's type. */
 bool caller_covers(const Caller *caller, const Caller *other, const char *slave_type);

@@ -1,0 +1,43 @@
+#include "server/visitor.h"
+
+static bool is_owner(const Visitor *visitor)
+{
+	return g_str_equal(visitor->user, OWNER);
+}
+
+bool visitor_sees(const Visitor *visitor, const char *user)
+{
+	return is_owner(visitor) || g_strcmp0(visitor->user, user) == 0;
+}
+
+bool visitor_may_use(const Visitor *visitor, const char *scope)
+{
+	return !visitor->token || strv_has(visitor->scopes, scope);
+}
+
+Endpoint *visitor_endpoint(const Visitor *visitor, Gateway *gateway, const char *name,
+			   GError **error)
+{
+	g_autofree char *scopes = NULL;
+
+	if (visitor_may_use(visitor, name))
+		return gateway_endpoint(gateway, name, visitor->token ? visitor->user : NULL,
+					error);
+	scopes = strv_join(visitor->scopes, ", ");
+	error_set(error, ERR_DENIED,
+		  "the token '%s' is not for this endpoint, but for: %s; use one of those, or "
+		  "another token",
+		  visitor->token, scopes);
+	return NULL;
+}
+
+Endpoint *visitor_console(const Visitor *visitor, Gateway *gateway, ConsoleUse use, GError **error)
+{
+	g_autoptr(Endpoint) terminal = gateway_endpoint_for(gateway, "terminal", NULL, NULL, error);
+	const Peer peer = { .console = true, .user = visitor->user };
+
+	if (!terminal || (is_owner(visitor) && (visitor->token || use == CONSOLE_LOOK)))
+		return g_steal_pointer(&terminal);
+	return endpoint_new(terminal->config, terminal->toolbox, terminal->services, "terminal",
+			    &peer, error);
+}
