@@ -68,6 +68,7 @@ typedef struct {
 
 /* What is known now, also from earlier runs. Never waits, and starts nothing. */
 UpstreamCatalog *upstreams_catalog(Upstreams *pool);
+UpstreamCatalog *upstream_catalog_ref(const UpstreamCatalog *catalog);
 void upstream_catalog_unref(UpstreamCatalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UpstreamCatalog, upstream_catalog_unref)
 
