@@ -7,9 +7,6 @@
 #include "base/fd.h"
 #include "cage/sandbox.h"
 
-/* The kernel's limit for one argument is twice this. */
-#define MAX_LINE_BYTES 65536
-
 #define MAX_TRIES 3
 
 static const char *const isolation[] = {
@@ -32,6 +29,8 @@ void command_result_clear(CommandResult *result)
 	g_strfreev(result->quarantined);
 	if (result->output)
 		g_string_free(result->output, TRUE);
+	if (result->errors)
+		g_string_free(result->errors, TRUE);
 	*result = (CommandResult){ 0 };
 }
 
@@ -102,7 +101,7 @@ static bool run_at(const Config *config, const Cage *cage, const char *start,
 
 	if (!mounts)
 		return false;
-	folders = sandbox_mount_tools(mounts, config, cage, command->env);
+	folders = sandbox_mount_tools(mounts, config, cage, command);
 	wide = widen(config, cage, (Strings)folders, start);
 	known = sandbox_survey(mounts, config, wide);
 	sandbox_append(args, isolation);
@@ -124,25 +123,13 @@ static bool run_at(const Config *config, const Cage *cage, const char *start,
 	return ran;
 }
 
-bool command_run(const Config *config, const Cage *cage, const Command *command,
-		 CommandResult *result, GError **error)
+static bool run_caged(const Config *config, const Cage *cage, const char *start,
+		      const Command *command, CommandResult *result, GError **error)
 {
-	const char *start = cage_start(cage, error);
-
-	result->output = g_string_new(NULL);
-	if (!start)
-		return false;
-	if (strlen(command->line) > MAX_LINE_BYTES)
-		return error_set(error, ERR_LIMIT,
-				 "the command is longer than %d bytes; put it into a script",
-				 MAX_LINE_BYTES);
 	if (strv_has(cage_roots(cage), "/") || strv_has(cage_read_roots(cage), "/"))
 		return error_set(error, ERR_DENIED,
 				 "commands cannot be confined with '/' as a root; grant the "
 				 "project's folder instead");
-	if (!g_file_test(start, G_FILE_TEST_IS_DIR))
-		return error_set(error, ERR_NOT_FOUND,
-				 "there is no folder '%s' to run the command in", start);
 	watch_settle_orphans(config);
 	/* A conflict means that the roots changed under the survey, before anything ran. */
 	for (int tries = 1;; tries++) {
@@ -155,7 +142,33 @@ bool command_run(const Config *config, const Cage *cage, const Command *command,
 			return false;
 		}
 		g_string_truncate(result->output, 0);
+		g_string_truncate(result->errors, 0);
 	}
+}
+
+bool command_run(const Config *config, const Cage *cage, const Command *command,
+		 CommandResult *result, GError **error)
+{
+	const char *start = command->folder ? command->folder : cage_start(cage, error);
+
+	result->output = g_string_new(NULL);
+	result->errors = g_string_new(NULL);
+	if (!start)
+		return false;
+	strv_foreach(word, command->argv ? command->argv : STRINGS(command->line)) {
+		if (strlen(*word) > COMMAND_MAX_BYTES)
+			return error_set(
+				error, ERR_LIMIT,
+				"the command is longer than %d bytes; put it into a script",
+				COMMAND_MAX_BYTES);
+	}
+	if (!g_file_test(start, G_FILE_TEST_IS_DIR))
+		return error_set(error, ERR_NOT_FOUND,
+				 "there is no folder '%s' to run the command in", start);
+	if (command->uncaged)
+		return sandbox_launch(&(Launch){ &config->sandbox, command, .folder = start },
+				      result, error);
+	return run_caged(config, cage, start, command, result, error);
 }
 
 bool command_probe(const Config *config, GError **error)
@@ -168,6 +181,7 @@ bool command_probe(const Config *config, GError **error)
 	if (g_atomic_int_get(&works))
 		return true;
 	result.output = g_string_new(NULL);
+	result.errors = g_string_new(NULL);
 	if (!run_at(config, nowhere, "/", &(Command){ .line = "exit 0" }, &result, error))
 		return false;
 	if (result.status != 0)

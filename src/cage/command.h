@@ -3,17 +3,40 @@
 
 #include "cage/cage.h"
 
+/* Of a line, or of one argument. The kernel's limit is twice this. */
+#define COMMAND_MAX_BYTES 65536
+
 typedef struct {
 	const char *line; /* for bash, with pipefail; runs at the cage's start */
+	Strings argv;	  /* in place of `line`: a program, sought on the PATH, and its arguments */
 	Strings env;	  /* "NAME=value"; nothing else of ours is passed on */
+	GBytes *input;	  /* standard input; NULL for none */
+	bool split_errors; /* standard error goes to the result's `errors` */
+	bool keep_all;	   /* the middle of a long output is not cut */
 	bool network;
+	Strings read_paths;	 /* visible beside `sandbox.read_paths`, and surveyed like them */
+	const char *scratch;	 /* a folder that it may write: $SCRATCH, at the end of the PATH */
+	int timeout_seconds;	 /* 0 for `sandbox.timeout_seconds` */
+	const char *timeout_key; /* the setting to name when `timeout_seconds` stops it */
+
+	/*
+	 * It runs on the host itself, in `folder` or else at the cage's start, limited in time and
+	 * output alone. What it leaves in the background lives on, unless it is stopped.
+	 */
+	bool uncaged;
+	const char *folder;
+
 	GCancellable *cancel;
+	/* Gets the output so far, many times a second, on the calling thread. May be NULL. */
+	void (*progress)(void *data, const GString *output);
+	void *data;
 } Command;
 
 typedef struct {
 	int status;	 /* the exit status, or 128 plus a signal */
 	char *stopped;	 /* which limit ended it, as a phrase; NULL when it ended by itself */
 	GString *output; /* both streams as they came, unmasked; the middle of a long one is cut */
+	GString *errors; /* likewise; empty without `split_errors` */
 	GStrv quarantined; /* a line for each protected name that it created, and where that went */
 	double seconds;
 } CommandResult;
@@ -27,7 +50,8 @@ bool command_probe(const Config *config, GError **error);
 /*
  * Runs a command within the limits of `config->sandbox`, and fills the zeroed `result`. Any exit
  * status is a success; false means that it did not run, or ERR_CANCELLED. Either way its whole
- * process tree is dead on return, and dies with the gateway. Thread-safe.
+ * process tree is dead on return, and dies with the gateway. `cage` may be NULL for an uncaged
+ * command with a `folder`. Thread-safe.
  */
 bool command_run(const Config *config, const Cage *cage, const Command *command,
 		 CommandResult *result, GError **error);

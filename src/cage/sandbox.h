@@ -43,9 +43,13 @@ void sandbox_append(GString *args, Strings words);
 /* ---- sandbox_tools.c: the system, toolchains and the environment ---- */
 
 /* Mounts them, and returns further folders that may be shown once they are surveyed. */
-GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage, Strings env);
+GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage,
+			  const Command *command);
 
-/* Appends the options that set the environment, and that mount the folder `cache` for it. */
+/* All the variables of a command, caged or not. */
+GStrv sandbox_build_environment(const Command *command);
+
+/* Appends the options that set them, and mounts the folder `cache` and the scratch folder. */
 void sandbox_set_environment(Mounts *mounts, GString *args, const Command *command,
 			     const char *cache);
 
@@ -108,15 +112,45 @@ GBytes *sandbox_filter(bool network);
 /* Sets an error with the fix for what bubblewrap said when it gave up. Returns false. */
 bool sandbox_explain(const char *complaint, GError **error);
 
+/* ---- sandbox_spawn.c ---- */
+
+typedef struct {
+	Strings argv, env;
+	const char *folder; /* NULL: ours */
+	const int *fds;	    /* become its descriptors 0, 1, 2 and so on; it gets no others */
+	int fd_count;
+} Spawn;
+
+/* Starts a program in a session of its own. Returns its process id, or 0 with errno set. */
+pid_t sandbox_spawn(const Spawn *spawn);
+
+/* ---- sandbox_output.c ---- */
+
+/* One pipe from a command, and what came through it. */
+typedef struct {
+	int fd; /* -1 after its end */
+	GString *text;
+	gint64 limit; /* what comes past this is dropped */
+	bool keep_all;
+	gint64 received, cut;
+} Capture;
+
+/* Reads once. Returns whether anything came. */
+bool capture_read(Capture *capture);
+
+/* Takes what is in the pipe, closes it, and marks the text where it was cut. */
+void capture_finish(Capture *capture);
+
 /* ---- sandbox_process.c ---- */
 
 typedef struct {
 	const SandboxConfig *limits;
 	const Command *command;
-	GBytes *args;	      /* bubblewrap's options */
+	GBytes *args;	      /* bubblewrap's options; this and the next two are NULL uncaged */
 	const Mounts *mounts; /* as printed into them */
 	const Watch *watch;
+	const char *folder; /* of an uncaged command */
 } Launch;
 
-/* Runs bubblewrap, and fills all of `result` but `quarantined`. As command_run() otherwise. */
+/* Runs the command, and fills all of `result` but `quarantined`. As command_run() otherwise. */
 bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error);

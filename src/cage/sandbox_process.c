@@ -1,8 +1,7 @@
-/* Starts bubblewrap, and watches over the command until its whole tree is dead. */
+/* Starts a command, and watches over it until its whole tree is dead. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -14,96 +13,44 @@
 #include "cage/sandbox.h"
 
 #define TICK_MILLISECONDS 50
-#define HEAD_BYTES (256 << 10)
-#define TAIL_BYTES (768 << 10)
+#define GRACE_MICROSECONDS (2 * G_TIME_SPAN_SECOND)
 #define THREADS_PER_PROCESS 4
 
 /* Never from PATH, which may lead into a folder that commands can write. */
 static const char *const bubblewraps[] = { "/usr/bin/bwrap", "/usr/local/bin/bwrap", NULL };
 
-/*
- * Process 1 of the sandbox; when it ends, the kernel kills the rest. It greets us on its standard
- * input, which shows that the sandbox stands, and waits for leave to start. Its own remarks on
- * how the command died are dropped.
- */
-static const char first_process[] = "echo >&0 && read -r || exit; exec </dev/null 2>/dev/null;"
-				    "\"$BASH\" -o pipefail -c -- \"$1\" bash 2>&1; exit";
-
-/* The descriptors that bubblewrap starts with. */
+/* The descriptors that a first process starts with. The last two are bubblewrap's. */
 enum {
 	FD_GREETING,
 	FD_OUTPUT,
 	FD_ERRORS,
+	FD_INPUT,
 	FD_ARGS,
 	FD_FILTER,
 	FD_COUNT
 };
 
-typedef struct {
-	Strings argv;
-	int fds[FD_COUNT];
-	pid_t pid;
-	int error;
-	GAsyncQueue *done;
-} Spawn;
+/* Runs the arguments. The first process's own remarks on how they died are dropped. */
+#define RUN "exec 4>&2 2>/dev/null; (exec -- \"$@\") <&3 3<&- 2>&4 4>&-;"
+
+/*
+ * Process 1 of the sandbox; when it ends, the kernel kills the rest. It greets us on its standard
+ * input, which shows that the sandbox stands, and waits for leave to start.
+ */
+static const char caged_first[] = "echo >&0 && read -r || exit; exec </dev/null;" RUN "exit";
+
+/* On the host, the end of that input means that the gateway has died. */
+static const char uncaged_first[] =
+	"{ read -r; kill 0; } <&0 &>/dev/null &" RUN "s=$?; kill -KILL $!; wait; exit $s";
 
 typedef struct {
 	const Launch *launch;
 	CommandResult *result;
-	pid_t outer, first; /* bubblewrap, and process 1 of the sandbox */
-	int first_fd, greeting, output;
-	gint64 started, received, cut;
+	pid_t outer, first; /* what we started, and process 1 of the sandbox */
+	int outer_fd, first_fd, greeting;
+	Capture output, errors;
+	gint64 started, stopped; /* on the monotonic clock */
 } Child;
-
-static void spawn_here(void *data, void *unused)
-{
-	Spawn *spawn = data;
-	g_autoptr(GAsyncQueue) done = g_async_queue_ref(spawn->done);
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t all, none;
-	int spare = FD_COUNT;
-
-	sigfillset(&all);
-	sigemptyset(&none);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF |
-						      POSIX_SPAWN_SETSIGMASK);
-	posix_spawn_file_actions_init(&actions);
-	/* By way of spare numbers, since one descriptor may have the number meant for another. */
-	for (int i = 0; i < FD_COUNT; i++)
-		spare = MAX(spare, spawn->fds[i] + 1);
-	for (int i = 0; i < FD_COUNT; i++)
-		posix_spawn_file_actions_adddup2(&actions, spawn->fds[i], spare + i);
-	for (int i = 0; i < FD_COUNT; i++)
-		posix_spawn_file_actions_adddup2(&actions, spare + i, i);
-	posix_spawn_file_actions_addclosefrom_np(&actions, FD_COUNT);
-	spawn->error = posix_spawn(&spawn->pid, spawn->argv[0], &actions, &attributes,
-				   (GStrv)spawn->argv, (char *[]){ NULL });
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
-	g_async_queue_push(done, spawn);
-}
-
-static void *start_spawner(void *unused)
-{
-	return g_thread_pool_new(spawn_here, NULL, 1, TRUE, NULL);
-}
-
-/* --die-with-parent fires when the spawning thread ends, so it is one that never does. */
-static bool spawn_lasting(Spawn *spawn)
-{
-	static GOnce once = G_ONCE_INIT;
-	g_autoptr(GAsyncQueue) done = g_async_queue_new();
-
-	spawn->done = done;
-	g_thread_pool_push(g_once(&once, start_spawner, NULL), spawn, NULL);
-	g_async_queue_pop(done);
-	errno = spawn->error;
-	return spawn->error == 0;
-}
 
 static int memory_file(GBytes *bytes)
 {
@@ -126,31 +73,90 @@ static const char *find_bubblewrap(GError **error)
 	return NULL;
 }
 
+static GStrv build_argv(Strings starter, const Command *command)
+{
+	g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+	Strings shell = STRINGS("/bin/bash", "-o", "pipefail", "-c", "--", command->line, "bash");
+
+	strv_foreach(word, starter)
+		g_strv_builder_add(argv, *word);
+	g_strv_builder_add_many(argv, "/bin/bash", "--norc", "-c",
+				command->uncaged ? uncaged_first : caged_first, "geselle", NULL);
+	strv_foreach(word, command->argv ? command->argv : shell)
+		g_strv_builder_add(argv, *word);
+	return g_strv_builder_end(argv);
+}
+
+static pid_t spawn_uncaged(const Launch *launch, const int *fds)
+{
+	g_auto(GStrv) argv = build_argv(NULL, launch->command);
+	g_auto(GStrv) env = sandbox_build_environment(launch->command);
+
+	return sandbox_spawn(&(Spawn){ (Strings)argv, (Strings)env, launch->folder, fds, FD_ARGS });
+}
+
 /* The options, with the secrets among them, travel in a file: arguments are public. */
-static bool start(Child *child, const char *bubblewrap, GError **error)
+static pid_t spawn_caged(const Launch *launch, const char *bubblewrap, int *fds)
+{
+	g_autoptr(GBytes) program = sandbox_filter(launch->command->network);
+	g_auto(GStrv) argv = build_argv(STRINGS(bubblewrap, "--args", "4", "--seccomp", "5", "--"),
+					launch->command);
+
+	fds[FD_ARGS] = memory_file(launch->args);
+	fds[FD_FILTER] = memory_file(program);
+	if (fds[FD_ARGS] < 0 || fds[FD_FILTER] < 0)
+		return 0;
+	return sandbox_spawn(&(Spawn){ (Strings)argv, .fds = fds, .fd_count = FD_COUNT });
+}
+
+static bool open_pipe(Capture *capture, int *far_end)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return false;
+	capture->fd = ends[0];
+	*far_end = ends[1];
+	return true;
+}
+
+/* Keeps our ends in `child`, and puts the command's into `fds`. */
+static bool open_channels(Child *child, int *fds)
 {
 	const Command *command = child->launch->command;
-	g_autoptr(GBytes) program = sandbox_filter(command->network);
-	auto_fd int args = memory_file(child->launch->args);
-	auto_fd int filter = memory_file(program);
-	int greeting[2] = { -1, -1 }, output[2] = { -1, -1 };
-	bool ready =
-		args >= 0 && filter >= 0 && pipe2(output, O_CLOEXEC) == 0 &&
-		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, greeting) == 0 &&
-		setsockopt(greeting[0], SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) == 0;
-	Spawn spawn = {
-		.argv = STRINGS(bubblewrap, "--args", "3", "--seccomp", "4", "--", "/bin/bash",
-				"--norc", "-c", first_process, "sandbox", command->line),
-		.fds = { greeting[1], output[1], output[1], args, filter },
-	};
+	int pair[2];
 
-	ready = ready && spawn_lasting(&spawn);
-	child->outer = spawn.pid;
-	child->greeting = greeting[0];
-	child->output = output[0];
-	fd_close(&greeting[1]);
-	fd_close(&output[1]);
-	return ready || error_set_errno(error, "nothing ran: cannot start %s", bubblewrap);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+		return false;
+	child->greeting = pair[0];
+	fds[FD_GREETING] = pair[1];
+	fds[FD_INPUT] = command->input ? memory_file(command->input)
+				       : open("/dev/null", O_RDONLY | O_CLOEXEC);
+	if (fds[FD_INPUT] < 0 || !open_pipe(&child->output, &fds[FD_OUTPUT]) ||
+	    setsockopt(pair[0], SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) < 0)
+		return false;
+	if (command->split_errors)
+		return open_pipe(&child->errors, &fds[FD_ERRORS]);
+	return (fds[FD_ERRORS] = fcntl(fds[FD_OUTPUT], F_DUPFD_CLOEXEC, 0)) >= 0;
+}
+
+static bool start(Child *child, GError **error)
+{
+	const Launch *launch = child->launch;
+	const char *bubblewrap = launch->args ? find_bubblewrap(error) : NULL;
+	int fds[FD_COUNT] = { -1, -1, -1, -1, -1, -1 };
+
+	if (launch->args && !bubblewrap)
+		return false;
+	if (open_channels(child, fds))
+		child->outer = bubblewrap ? spawn_caged(launch, bubblewrap, fds)
+					  : spawn_uncaged(launch, fds);
+	for (int i = 0; i < FD_COUNT; i++)
+		fd_close(&fds[i]);
+	child->outer_fd = child->outer ? (int)syscall(SYS_pidfd_open, child->outer, 0) : -1;
+	child->started = g_get_monotonic_time();
+	return child->outer_fd >= 0 || error_set_errno(error, "nothing ran: cannot start %s",
+						       bubblewrap ? bubblewrap : "/bin/bash");
 }
 
 /* The sender's process id, as we see it; 0 when the other end closed without a word. */
@@ -192,14 +198,18 @@ static bool admit(Child *child, GError **error)
 		error_set_errno(error, "nothing ran: the sandbox broke off"));
 }
 
-/* Bubblewrap ends after process 1, and that ends after all the others. */
-static void kill_tree(Child *child)
+/*
+ * Bubblewrap ends after process 1, and that ends after all the others. On the host the group is
+ * asked first: only so does the news reach what runs under sudo, or in a container.
+ */
+static void stop_tree(Child *child)
 {
+	child->stopped = g_get_monotonic_time();
 	fd_close(&child->greeting);
 	if (child->first_fd >= 0)
 		syscall(SYS_pidfd_send_signal, child->first_fd, SIGKILL, NULL, 0);
 	else
-		kill(-child->outer, SIGKILL);
+		kill(-child->outer, child->launch->args ? SIGKILL : SIGTERM);
 }
 
 static int count_processes(const Child *child)
@@ -216,117 +226,117 @@ static int count_processes(const Child *child)
 static char *passed_limit(const Child *child, bool tick)
 {
 	const SandboxConfig *limits = child->launch->limits;
+	const Command *command = child->launch->command;
+	int timeout = command->timeout_seconds ? command->timeout_seconds : limits->timeout_seconds;
 
-	if (child->received > limits->output_bytes)
+	if (child->output.received + child->errors.received > limits->output_bytes)
 		return g_strdup_printf("more than %d bytes of output (sandbox.output_bytes)",
 				       limits->output_bytes);
-	if (child->result->seconds >= limits->timeout_seconds)
-		return g_strdup_printf("the time limit of %d s (sandbox.timeout_seconds)",
-				       limits->timeout_seconds);
+	if (child->result->seconds >= timeout)
+		return g_strdup_printf("the time limit of %d s (%s)", timeout,
+				       command->timeout_key ? command->timeout_key
+							    : "sandbox.timeout_seconds");
 	if (tick && count_processes(child) > limits->processes)
 		return g_strdup_printf("more than %d processes (sandbox.processes)",
 				       limits->processes);
 	return NULL;
 }
 
-static void drop_middle(Child *child)
+static void report_tick(const Child *child)
 {
-	GString *output = child->result->output;
-	gsize excess = output->len - MIN(output->len, HEAD_BYTES + TAIL_BYTES);
+	const Command *command = child->launch->command;
 
-	g_string_erase(output, HEAD_BYTES, excess);
-	child->cut += excess;
+	if (child->launch->watch)
+		watch_renew(child->launch->watch);
+	if (command->progress)
+		command->progress(command->data, child->output.text);
 }
 
-/* Returns false at the end of the output. */
-static bool take_output(Child *child)
+/* A command that was stopped has a while to wind up, for as long as it holds its output open. */
+static bool is_over(const Child *child, bool exited)
 {
-	gint64 room = MAX(child->launch->limits->output_bytes - child->received, 0);
-	char buffer[65536];
-	gssize length = read(child->output, buffer, sizeof buffer);
-
-	if (length <= 0)
-		return length < 0 && errno == EINTR;
-	g_string_append_len(child->result->output, buffer, MIN(length, room));
-	child->received += length;
-	if (child->result->output->len > HEAD_BYTES + 4 * TAIL_BYTES)
-		drop_middle(child);
-	return true;
-}
-
-/* Cuts at line ends where there are any: half a secret would not be masked. */
-static void mark_cut(Child *child)
-{
-	GString *output = child->result->output;
-	g_autofree char *mark = NULL;
-	const char *before, *after;
-	gsize from, to;
-
-	before = memrchr(output->str, '\n', output->len);
-	if (before && child->received > child->launch->limits->output_bytes)
-		g_string_truncate(output, before + 1 - output->str);
-	if (output->len <= HEAD_BYTES + (child->cut ? 0 : TAIL_BYTES))
-		return;
-	drop_middle(child);
-	before = memrchr(output->str, '\n', HEAD_BYTES);
-	after = memchr(output->str + HEAD_BYTES, '\n', MIN(output->len - HEAD_BYTES, HEAD_BYTES));
-	from = before ? before - output->str : HEAD_BYTES;
-	to = after ? after + 1 - output->str : HEAD_BYTES;
-	mark = g_strdup_printf("\n[%zu bytes cut]\n", (gsize)child->cut + to - from);
-	g_string_insert(g_string_erase(output, from, to - from), from, mark);
+	if (!child->stopped)
+		return exited;
+	return (child->output.fd < 0 && child->errors.fd < 0) ||
+	       g_get_monotonic_time() > child->stopped + GRACE_MICROSECONDS;
 }
 
 static bool supervise(Child *child, GError **error)
 {
 	CommandResult *result = child->result;
 	gint64 next_tick = child->started + TICK_MILLISECONDS * 1000;
-	bool well = true, open = true;
+	bool well = true;
 
-	while (open) {
-		struct pollfd fds[] = { { child->output, POLLIN }, { child->greeting, POLLIN } };
+	for (;;) {
+		struct pollfd fds[] = { { child->output.fd, POLLIN },
+					{ child->errors.fd, POLLIN },
+					{ child->greeting, POLLIN },
+					{ child->stopped ? -1 : child->outer_fd, POLLIN } };
 		gint64 now;
 
 		poll(fds, G_N_ELEMENTS(fds), TICK_MILLISECONDS);
 		if (fds[0].revents)
-			open = take_output(child);
+			capture_read(&child->output);
+		if (fds[1].revents)
+			capture_read(&child->errors);
 		now = g_get_monotonic_time();
 		result->seconds = (double)(now - child->started) / G_USEC_PER_SEC;
-		if (!open || !well || result->stopped)
+		if (is_over(child, fds[3].revents))
+			return well;
+		if (child->stopped)
 			continue;
 		if (g_cancellable_is_cancelled(child->launch->command->cancel))
 			well = error_set(error, ERR_CANCELLED, "the command was cancelled");
-		else if (fds[1].revents)
+		else if (fds[2].revents)
 			well = admit(child, error);
 		result->stopped = passed_limit(child, now >= next_tick);
 		if (!well || result->stopped)
-			kill_tree(child);
+			stop_tree(child);
 		if (now >= next_tick) {
 			next_tick = now + TICK_MILLISECONDS * 1000;
-			watch_renew(child->launch->watch);
+			report_tick(child);
 		}
 	}
-	return well;
+}
+
+/* Returns the exit status. */
+static int reap(Child *child, bool by_force)
+{
+	int status = W_EXITCODE(0, SIGKILL);
+
+	if (child->outer && by_force && child->first_fd < 0)
+		kill(-child->outer, SIGKILL);
+	if (child->outer)
+		TEMP_FAILURE_RETRY(waitpid(child->outer, &status, 0));
+	fd_close(&child->outer_fd);
+	fd_close(&child->first_fd);
+	fd_close(&child->greeting);
+	capture_finish(&child->output);
+	capture_finish(&child->errors);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error)
 {
-	Child child = { launch, result, .first_fd = -1, .greeting = -1, .output = -1 };
-	const char *bubblewrap = find_bubblewrap(error);
-	bool well = bubblewrap && start(&child, bubblewrap, error);
-	int status = W_EXITCODE(0, SIGKILL);
+	const Command *command = launch->command;
+	gint64 limit = launch->limits->output_bytes;
+	Child child = { launch,
+			result,
+			.outer_fd = -1,
+			.first_fd = -1,
+			.greeting = -1,
+			.output = { -1, result->output, limit, command->keep_all },
+			.errors = { -1, result->errors, limit, command->keep_all } };
+	bool well = start(&child, error) && supervise(&child, error);
 
-	child.started = g_get_monotonic_time();
-	if (well) {
-		well = supervise(&child, error);
-		TEMP_FAILURE_RETRY(waitpid(child.outer, &status, 0));
-	}
-	fd_close(&child.first_fd);
-	fd_close(&child.greeting);
-	fd_close(&child.output);
-	mark_cut(&child);
-	result->status = result->stopped     ? 128 + SIGKILL
-			 : WIFEXITED(status) ? WEXITSTATUS(status)
-					     : 128 + WTERMSIG(status);
-	return well &&
-	       (child.first || result->stopped || sandbox_explain(result->output->str, error));
+	result->status = reap(&child, !well || result->stopped);
+	/* It may have passed a limit with its last words. */
+	if (!result->stopped && child.output.received + child.errors.received > limit)
+		result->stopped = passed_limit(&child, false);
+	if (result->stopped)
+		result->status = 128 + SIGKILL;
+	if (!well || child.first || result->stopped || command->uncaged)
+		return well;
+	return sandbox_explain((command->split_errors ? result->errors : result->output)->str,
+			       error);
 }

@@ -6,6 +6,7 @@
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 #define CACHE "/var/cache/geselle"
+#define SCRATCH "/scratch"
 
 /* Of /etc only parts, since the rest holds passwords, keys and the addresses of private servers. */
 static const char system_paths[] =
@@ -38,15 +39,15 @@ static const char *const prefixes[] = { "VIRTUAL_ENV", "CONDA_PREFIX", "GOROOT",
 					"GOMODCACHE",  "JAVA_HOME",    NULL };
 
 static const char *const variables[][2] = {
-	{ "PATH", DEFAULT_PATH },
-	{ "LANG", "C.UTF-8" },
-	{ "TERM", "dumb" },
-	{ "NO_COLOR", "1" },
+	{ "PATH", DEFAULT_PATH }, { "LANG", "C.UTF-8" },       { "TERM", "dumb" },
+	{ "NO_COLOR", "1" },	  { "PYTHONUNBUFFERED", "1" }, { NULL },
+};
+
+static const char *const caged_variables[][2] = {
 	{ "GIT_OPTIONAL_LOCKS", "0" },
 	{ "GOCACHE", CACHE "/go" },
 	{ "CCACHE_DIR", CACHE "/ccache" },
 	{ "npm_config_update_notifier", "false" },
-	{ "PYTHONUNBUFFERED", "1" },
 	/* Bytecode knows its source by size and second, so it would survive a quick repair. */
 	{ "PYTHONDONTWRITEBYTECODE", "1" },
 	{ NULL },
@@ -219,10 +220,22 @@ static void mount_programs(Tools *tools, const char *folder, bool follow)
 	mount_all(tools, MOUNT_READ, prefix, "{lib,lib64,libexec,include,share}");
 }
 
-GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage, Strings env)
+static void show_paths(Tools *tools, Strings paths)
+{
+	strv_foreach(path, paths) {
+		g_autofree char *real = reach(tools, *path);
+
+		if (real)
+			strv_add(&tools->unsurveyed, real);
+	}
+}
+
+GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage,
+			  const Command *command)
 {
 	g_autofree char *home = realpath(g_get_home_dir(), NULL);
-	Tools tools = { mounts, cage, env, .home = home ? home : (char *)g_get_home_dir() };
+	Tools tools = { mounts, cage, command->env,
+			.home = home ? home : (char *)g_get_home_dir() };
 	const char *path = get_variable(&tools, "PATH");
 	g_auto(GStrv) folders = g_strsplit(path ? path : "", ":", -1);
 
@@ -237,34 +250,59 @@ GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage
 	}
 	strv_foreach(folder, folders)
 		mount_programs(&tools, *folder, true);
-	strv_foreach(extra, config->sandbox.read_paths) {
-		g_autofree char *real = reach(&tools, *extra);
-
-		if (real)
-			strv_add(&tools.unsurveyed, real);
-	}
+	show_paths(&tools, (Strings)config->sandbox.read_paths);
+	show_paths(&tools, command->read_paths);
 	return tools.unsurveyed;
 }
 
-static void set_variables(GString *args, const char *const table[][2])
+static GStrv set_variables(GStrv env, const char *const table[][2])
 {
 	for (guint i = 0; table[i][0]; i++)
-		sandbox_append(args, STRINGS("--setenv", table[i][0], table[i][1]));
+		env = g_environ_setenv(env, table[i][0], table[i][1], TRUE);
+	return env;
+}
+
+/* Last on the PATH, so that nothing in it stands in for a program of the system. */
+static GStrv set_scratch(GStrv env, const char *folder)
+{
+	g_autofree char *path =
+		g_strdup_printf("%s:%s:%s/bin", g_environ_getenv(env, "PATH"), folder, folder);
+
+	return g_environ_setenv(g_environ_setenv(env, "PATH", path, TRUE), "SCRATCH", folder, TRUE);
+}
+
+GStrv sandbox_build_environment(const Command *command)
+{
+	GStrv env = set_variables(NULL, variables);
+
+	env = g_environ_setenv(env, "HOME", g_get_home_dir(), TRUE);
+	env = g_environ_setenv(env, "USER", g_get_user_name(), TRUE);
+	if (!command->uncaged)
+		env = set_variables(env, caged_variables);
+	if (!command->uncaged && !command->network)
+		env = set_variables(env, offline_variables);
+	strv_foreach(entry, command->env) {
+		g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);
+
+		if (pair[0] && *pair[0] && pair[1])
+			env = g_environ_setenv(env, pair[0], pair[1], TRUE);
+	}
+	if (command->scratch)
+		env = set_scratch(env, command->uncaged ? command->scratch : SCRATCH);
+	return env;
 }
 
 void sandbox_set_environment(Mounts *mounts, GString *args, const Command *command,
 			     const char *cache)
 {
+	g_auto(GStrv) env = sandbox_build_environment(command);
+
 	mounts_add(mounts, MOUNT_WRITE, CACHE, cache);
-	sandbox_append(args, STRINGS("--setenv", "HOME", g_get_home_dir()));
-	sandbox_append(args, STRINGS("--setenv", "USER", g_get_user_name()));
-	set_variables(args, variables);
-	if (!command->network)
-		set_variables(args, offline_variables);
-	strv_foreach(entry, command->env) {
+	if (command->scratch)
+		mounts_add(mounts, MOUNT_WRITE, SCRATCH, command->scratch);
+	strv_foreach(entry, env) {
 		g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);
 
-		if (pair[0] && *pair[0] && pair[1])
-			sandbox_append(args, STRINGS("--setenv", pair[0], pair[1]));
+		sandbox_append(args, STRINGS("--setenv", pair[0], pair[1]));
 	}
 }

@@ -108,6 +108,16 @@ bool board_is_idle(Board *board)
 	return true;
 }
 
+GStrv board_list(Board *board)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	GStrv ids = NULL;
+
+	for (guint i = 0; i < board->tickets->len; i++)
+		strv_add(&ids, ((const Ticket *)board->tickets->pdata[i])->id);
+	return ids;
+}
+
 static void halt(Ticket *ticket, Halt why, bool at_once)
 {
 	/* A cancellation outranks a shutdown, unless the job cannot store its end and holds that
@@ -135,6 +145,8 @@ void standing_clear(Standing *standing)
 {
 	g_free(standing->activity);
 	g_free(standing->question);
+	g_free(standing->details);
+	g_free(standing->backend);
 	*standing = (Standing){ 0 };
 }
 
@@ -150,6 +162,7 @@ void board_look(Board *board, const char *id, Standing *standing)
 	standing->question = g_strdup(ticket->question);
 	if (ticket->held) {
 		standing->state = "running";
+		standing->backend = g_strdup(ticket->held->name);
 		standing->activity = g_strconcat(
 			ticket->activity ? ticket->activity : "starting",
 			ticket->paused ? "; it pauses after this round, or at once if told again"

@@ -35,6 +35,9 @@ typedef struct {
 	const char *state; /* "queued", "running" or "paused"; NULL when not on the board */
 	char *activity;	   /* a phrase on what it does or waits for */
 	char *question;	   /* that a person must answer */
+	char *details;	   /* what the question is about: a whole command, or a diff */
+	int number;	   /* of the question, counted through the job */
+	char *backend;	   /* the name of the one whose slot it holds, or NULL */
 	double seconds;	   /* for which it has held a slot */
 	int tokens;	   /* of the round under way */
 } Standing;
@@ -50,6 +53,9 @@ bool board_admits(Board *board, const Entry *entry, GError **error);
 Ticket *board_add(Board *board, const Entry *entry, GError **error);
 
 bool board_is_idle(Board *board);
+
+/* The ids on the board, in the order of the queue. May be NULL. */
+GStrv board_list(Board *board);
 
 /* Halts every ticket, and returns once all are removed. See queue_stop(). */
 void board_stop(Board *board, bool finish_rounds);

@@ -51,8 +51,10 @@ static bool execute(Worker *worker, CommandResult *result, GError **error)
 	Job *job = worker->job;
 	g_auto(GStrv) env = build_environment(job);
 	g_autofree char *question = g_strdup_printf("run `%s`?", job->order.check);
-	Command command = { job->order.check, (Strings)env, job->caller->network,
-			    worker->agent.call.cancel };
+	Command command = { .line = job->order.check,
+			    .env = (Strings)env,
+			    .network = job->caller->network,
+			    .cancel = worker->agent.call.cancel };
 	bool ran;
 
 	if (!worker_confirm(worker, question, "", error))

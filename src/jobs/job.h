@@ -39,14 +39,29 @@ typedef struct {
 	char *stash; /* set while a command runs */
 } CheckState;
 
+/* Of a job that is one command, and of the commands of a slave. */
+typedef struct {
+	bool running;	      /* one was started, and its end is not stored */
+	char *stash;	      /* set meanwhile, for a slave's caged command */
+	int count;	      /* how many were started */
+	int untracked;	      /* those of them outside the cage */
+	char *ending;	      /* of the last: "exit 0 after 2s" */
+	GStrv notes;	      /* lines for the receipt, on new secrets and the scratch folder */
+	bool brief;	      /* the job ended within its call, and is not listed */
+	gint64 revert_at;     /* Unix time at which the armed revert runs; 0 when there is none */
+	char *revert_outcome; /* a phrase, once the target has told */
+} ShellState;
+
 typedef struct {
 	AgentState agent;
+	ShellState shell;
 	CheckState check;
 	GPtrArray *changes; /* Change, oldest first */
 	GStrv warnings;
 	char *model;
 	char *reason, *detail; /* of a job that did not end well */
 	int amendments;	       /* how many of the stored ones the agent has been told */
+	int questions;	       /* how many a person was asked */
 	bool undone;
 
 	/* Left for the worker by whoever reopens an ended job: */

@@ -19,6 +19,13 @@ typedef struct {
 	char *after;
 	char *continue_job; /* `task` is a correction to this ended job */
 
+	/* Without a `slave_type` no model works: the job is one command, or one write to approve.
+	 */
+	char *command; /* `task` repeats it */
+	char *host;    /* the SSH system that it runs on */
+	GStrv secrets, new_secrets;
+	char *revert;
+
 	/* For tools that start jobs of their own: */
 	char *material;	    /* follows the task in the first message */
 	char *reviewer;	    /* the tool whose `review` gets the material and the answer */

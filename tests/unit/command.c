@@ -62,6 +62,53 @@ static void test_status_and_output(Yard *yard, const void *unused)
 	}
 }
 
+static void test_argument_vector(Yard *yard, const void *unused)
+{
+	g_autoptr(GBytes) input = g_bytes_new_static("in\n", 3);
+
+	for (int uncaged = 0; uncaged < 2; uncaged++) {
+		g_auto(CommandResult) result = { 0 };
+		g_auto(CommandResult) absent = { 0 };
+
+		run(yard,
+		    (Command){
+			    .argv = STRINGS("sh", "-c", "cat; echo \"$0\" >&2; exit 4", "$(x) *"),
+			    .input = input,
+			    .split_errors = true,
+			    .uncaged = uncaged },
+		    &result);
+		g_assert_cmpstr(result.output->str, ==, "in\n");
+		g_assert_cmpstr(result.errors->str, ==, "$(x) *\n");
+		g_assert_cmpint(result.status, ==, 4);
+		run(yard, (Command){ .argv = STRINGS("eval", "true"), .uncaged = uncaged },
+		    &absent);
+		g_assert_cmpint(absent.status, ==, 127);
+	}
+}
+
+static void test_uncaged(Yard *yard, const void *unused)
+{
+	g_auto(CommandResult) result = { 0 };
+
+	inside(yard, "(await go; echo still heard; : > ../lived) &", .uncaged = true);
+	inside(yard, ": > go; await ../lived", .uncaged = true, .timeout_seconds = 30);
+	run(yard,
+	    (Command){ "exec 9> held; flock 9; trap '' TERM; sleep 60 & wait", .uncaged = true,
+		       .timeout_seconds = 1, .timeout_key = "mine" },
+	    &result);
+	g_assert_cmpstr(result.stopped, ==, "the time limit of 1 s (mine)");
+	outside(yard, "flock -w 20 held true");
+}
+
+static void test_extra_read_paths(Yard *yard, const void *unused)
+{
+	g_autofree char *extra = g_canonicalize_filename("../extra", yard->root);
+
+	outside(yard, "mkdir ../extra; echo x > ../extra/f");
+	inside(yard, "no 'test -s ../extra/f'");
+	inside(yard, "test -s ../extra/f; no 'touch ../extra/f'", .read_paths = STRINGS(extra));
+}
+
 static void test_confinement(Yard *yard, const void *unused)
 {
 	outside(yard, "mkdir ../lib ../extra ../work2; echo x | tee ../lib/{f,.env} "
@@ -308,6 +355,9 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	signal(SIGPIPE, SIG_IGN); /* as in the gateway */
 	YARD_TEST("/command/status-and-output", test_status_and_output);
+	YARD_TEST("/command/argument-vector", test_argument_vector);
+	YARD_TEST("/command/uncaged", test_uncaged);
+	YARD_TEST("/command/extra-read-paths", test_extra_read_paths);
 	YARD_TEST("/command/confinement", test_confinement);
 	YARD_TEST("/command/protected-paths", test_protected_paths);
 	YARD_TEST("/command/links-and-pointers", test_links_and_pointers);
