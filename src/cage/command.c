@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "cage/sandbox.h"
+#include "store/tree.h"
 
 #define MAX_TRIES 3
 
@@ -44,13 +45,12 @@ static char *locate_cache(const Config *config, const Cage *cage)
 	return g_build_filename(config->state_dir, "sandbox", "cache", hash, NULL);
 }
 
-static Mounts *prepare_mounts(const Config *config, const char *cache, GError **error)
+static Mounts *prepare_mounts(const Config *config, int cache, GError **error)
 {
 	g_autofree char *empty = g_build_filename(config->state_dir, "sandbox", "empty", NULL);
 	auto_fd int fd = -1;
 
-	if (g_mkdir_with_parents(cache, 0700) < 0 ||
-	    (fd = open(empty, O_RDONLY | O_CREAT | O_CLOEXEC, 0400)) < 0) {
+	if (cache < 0 || (fd = open(empty, O_RDONLY | O_CREAT | O_CLOEXEC, 0400)) < 0) {
 		error_set_errno(error, "nothing ran: cannot write in '%s'", config->state_dir);
 		return NULL;
 	}
@@ -90,7 +90,8 @@ static bool run_at(const Config *config, const Cage *cage, const char *start,
 		   const Command *command, CommandResult *result, GError **error)
 {
 	g_autofree char *cache = locate_cache(config, cage);
-	g_autoptr(Mounts) mounts = prepare_mounts(config, cache, error);
+	auto_fd int held = tree_hold(cache);
+	g_autoptr(Mounts) mounts = prepare_mounts(config, held, error);
 	g_autoptr(GString) args = g_string_new(NULL);
 	g_autoptr(GHashTable) known = NULL;
 	g_autoptr(GBytes) bytes = NULL;

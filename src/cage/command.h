@@ -7,24 +7,25 @@
 #define COMMAND_MAX_BYTES 65536
 
 typedef struct {
-	const char *line; /* for bash, with pipefail; runs at the cage's start */
+	const char *line; /* for bash, with pipefail */
 	Strings argv;	  /* in place of `line`: a program, sought on the PATH, and its arguments */
 	Strings env;	  /* "NAME=value"; nothing else of ours is passed on */
 	GBytes *input;	  /* standard input; NULL for none */
 	bool split_errors; /* standard error goes to the result's `errors` */
 	bool keep_all;	   /* the middle of a long output is not cut */
 	bool network;
-	Strings read_paths;	 /* visible beside `sandbox.read_paths`, and surveyed like them */
+	Strings read_paths;	 /* absolute; shown whole and read-only, even if they are closed */
 	const char *scratch;	 /* a folder that it may write: $SCRATCH, at the end of the PATH */
 	int timeout_seconds;	 /* 0 for `sandbox.timeout_seconds` */
 	const char *timeout_key; /* the setting to name when `timeout_seconds` stops it */
 
+	const char *folder; /* where it starts; NULL for the cage's start */
+
 	/*
-	 * It runs on the host itself, in `folder` or else at the cage's start, limited in time and
-	 * output alone. What it leaves in the background lives on, unless it is stopped.
+	 * It runs on the host itself, limited in time and output alone. What it leaves in the
+	 * background lives on, unless it is stopped.
 	 */
 	bool uncaged;
-	const char *folder;
 
 	GCancellable *cancel;
 	/* Gets the output so far, many times a second, on the calling thread. May be NULL. */

@@ -16,6 +16,7 @@ typedef enum {
 	MOUNT_WRITE,
 	MOUNT_READ,
 	MOUNT_HIDDEN, /* an empty, read-only file or folder */
+	MOUNT_SHOWN,  /* read-only, and visible even within what is hidden */
 } MountKind;
 
 typedef struct Mounts Mounts;

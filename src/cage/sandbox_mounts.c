@@ -97,7 +97,7 @@ static const Mount *find_outer(const Mounts *mounts, const char *path, bool prin
 /* Within the user's files a mount needs something to cover, or bubblewrap would create it. */
 static bool is_needed(const Mount *mount, const Mount *outer)
 {
-	if (!outer || outer->kind == MOUNT_SCRATCH)
+	if (!outer || outer->kind == MOUNT_SCRATCH || mount->kind == MOUNT_SHOWN)
 		return mount->kind != MOUNT_HIDDEN;
 	if (outer->kind == MOUNT_LINK || outer->kind == MOUNT_HIDDEN || mount->kind == MOUNT_LINK)
 		return false;
@@ -143,13 +143,26 @@ static void print_mount(const Mounts *mounts, const Mount *mount, GString *args)
 		sandbox_append(args, STRINGS("--bind", source, path));
 		break;
 	case MOUNT_READ:
+	case MOUNT_SHOWN:
 		sandbox_append(args, STRINGS("--ro-bind", source, path));
 		break;
 	case MOUNT_HIDDEN:
 		sandbox_append(args, g_file_test(path, G_FILE_TEST_IS_DIR)
-					     ? STRINGS("--tmpfs", path, "--remount-ro", path)
+					     ? STRINGS("--tmpfs", path)
 					     : STRINGS("--ro-bind", mounts->empty, path));
 		break;
+	}
+}
+
+/* Last, since what is shown within a hidden folder needs its mount point made. */
+static void seal_hidden(const Mounts *mounts, GString *args)
+{
+	for (GTreeNode *at = g_tree_node_first(mounts->tree); at; at = g_tree_node_next(at)) {
+		const Mount *mount = g_tree_node_value(at);
+
+		if (mount->printed && mount->kind == MOUNT_HIDDEN &&
+		    g_file_test(mount->path, G_FILE_TEST_IS_DIR))
+			sandbox_append(args, STRINGS("--remount-ro", mount->path));
 	}
 }
 
@@ -189,6 +202,7 @@ bool mounts_print(Mounts *mounts, GString *args, GError **error)
 				"a smaller root, or name harmless ones in 'files.readable'",
 				MAX_MOUNTS, mount->path);
 	}
+	seal_hidden(mounts, args);
 	return true;
 }
 

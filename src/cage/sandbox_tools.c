@@ -220,16 +220,6 @@ static void mount_programs(Tools *tools, const char *folder, bool follow)
 	mount_all(tools, MOUNT_READ, prefix, "{lib,lib64,libexec,include,share}");
 }
 
-static void show_paths(Tools *tools, Strings paths)
-{
-	strv_foreach(path, paths) {
-		g_autofree char *real = reach(tools, *path);
-
-		if (real)
-			strv_add(&tools->unsurveyed, real);
-	}
-}
-
 GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage,
 			  const Command *command)
 {
@@ -250,8 +240,20 @@ GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage
 	}
 	strv_foreach(folder, folders)
 		mount_programs(&tools, *folder, true);
-	show_paths(&tools, (Strings)config->sandbox.read_paths);
-	show_paths(&tools, command->read_paths);
+	strv_foreach(extra, config->sandbox.read_paths) {
+		g_autofree char *real = reach(&tools, *extra);
+
+		if (real)
+			strv_add(&tools.unsurveyed, real);
+	}
+	strv_foreach(own, command->read_paths) {
+		g_autofree char *real = realpath(*own, NULL);
+
+		if (!real)
+			continue;
+		mounts_add(mounts, MOUNT_LINK, *own, real);
+		mounts_add(mounts, MOUNT_SHOWN, real, NULL);
+	}
 	return tools.unsurveyed;
 }
 

@@ -27,7 +27,9 @@ static void settle_stash(Worker *worker)
 	Job *job = worker->job;
 	g_autofree char *token = g_steal_pointer(&job->work.check.stash);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GPtrArray) changes = stash_compare(job->config, worker->cage, token, &error);
+	g_autoptr(GPtrArray) changes = stash_changes(
+		&(Saver){ job->config, worker->queue->services->storage, worker->cage, job->id },
+		token, &error);
 
 	if (changes)
 		ledger_add_command(worker, changes);
@@ -60,7 +62,9 @@ static bool execute(Worker *worker, CommandResult *result, GError **error)
 	if (!worker_confirm(worker, question, "", error))
 		return false;
 	ticket_say(worker->ticket, 0, "running the check");
-	job->work.check.stash = stash_take(job->config, worker->cage, command.cancel, error);
+	job->work.check.stash = stash_save(
+		&(Saver){ job->config, worker->queue->services->storage, worker->cage, job->id },
+		command.cancel, error);
 	if (!job->work.check.stash)
 		return false;
 	job->work.check.tried_before = true;

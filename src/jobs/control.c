@@ -28,22 +28,22 @@ static bool set_paused(const Request *request, bool paused, GError **error)
 			 "is", paused, request->job->id);
 }
 
-static bool act_cancel(Request *request, GError **error)
+static bool do_cancel(Request *request, GError **error)
 {
 	return job_is(request->job, "cancelled") || steer(request, STEER_CANCEL, 0, error);
 }
 
-static bool act_pause(Request *request, GError **error)
+static bool do_pause(Request *request, GError **error)
 {
 	return set_paused(request, true, error);
 }
 
-static bool act_resume(Request *request, GError **error)
+static bool do_resume(Request *request, GError **error)
 {
 	return set_paused(request, false, error);
 }
 
-static bool act_retry(Request *request, GError **error)
+static bool do_retry(Request *request, GError **error)
 {
 	Job *job = request->job;
 
@@ -60,7 +60,7 @@ static bool act_retry(Request *request, GError **error)
 	return queue_start(request->queue, g_steal_pointer(&request->job), request->text, error);
 }
 
-static bool act_prioritize(Request *request, GError **error)
+static bool do_prioritize(Request *request, GError **error)
 {
 	Store *store = request->queue->store;
 	g_autofree char *top = store_value(store, "SELECT max(priority) + 1 FROM jobs", "");
@@ -71,7 +71,7 @@ static bool act_prioritize(Request *request, GError **error)
 			 request->job->id);
 }
 
-static bool act_amend(Request *request, GError **error)
+static bool do_amend(Request *request, GError **error)
 {
 	if (text_is_blank(request->text))
 		return error_set(error, ERR_INVALID,
@@ -85,7 +85,7 @@ static bool act_amend(Request *request, GError **error)
 }
 
 /* Only a plain yes allows: anything else is taken as the reason for a no. */
-static bool act_confirm(Request *request, GError **error)
+static bool do_confirm(Request *request, GError **error)
 {
 	g_autofree char *word = g_ascii_strdown(request->text ? request->text : "yes", -1);
 	bool allow = strv_has(STRINGS("yes", "y", "ok", "ja"), g_strstrip(word));
@@ -99,7 +99,7 @@ static bool act_confirm(Request *request, GError **error)
 	return steer(request, allow ? STEER_ALLOW : STEER_DENY, 0, error);
 }
 
-static bool act_undo(Request *request, GError **error)
+static bool do_undo(Request *request, GError **error)
 {
 	Job *job = request->job;
 
@@ -112,7 +112,7 @@ static bool act_undo(Request *request, GError **error)
 	       job_save(request->queue->store, job, NULL, error);
 }
 
-static bool act_record(Request *request, GError **error)
+static bool do_record(Request *request, GError **error)
 {
 	return journal_record(request->queue, request->job, request->text, error);
 }
@@ -122,15 +122,15 @@ static const struct {
 	bool (*act)(Request *request, GError **error);
 	int wait_milliseconds; /* for a running job to stop running */
 } actions[] = {
-	{ "cancel", act_cancel, CANCEL_MILLISECONDS },
-	{ "pause", act_pause, SETTLE_MILLISECONDS },
-	{ "resume", act_resume },
-	{ "retry", act_retry },
-	{ "prioritize", act_prioritize },
-	{ "amend", act_amend },
-	{ "confirm", act_confirm },
-	{ "undo", act_undo },
-	{ "record", act_record },
+	{ "cancel", do_cancel, CANCEL_MILLISECONDS },
+	{ "pause", do_pause, SETTLE_MILLISECONDS },
+	{ "resume", do_resume },
+	{ "retry", do_retry },
+	{ "prioritize", do_prioritize },
+	{ "amend", do_amend },
+	{ "confirm", do_confirm },
+	{ "undo", do_undo },
+	{ "record", do_record },
 };
 
 static bool act(const Call *call, const char *id, guint action, const char *text, GError **error)
@@ -156,7 +156,7 @@ static void settle(Board *board, const char *id, guint action)
 
 		board_look(board, id, &standing);
 		if (!standing.state ||
-		    (actions[action].act == act_pause && g_str_equal(standing.state, "paused")))
+		    (actions[action].act == do_pause && g_str_equal(standing.state, "paused")))
 			return;
 		board_nap(board, id, 20);
 	}

@@ -54,6 +54,8 @@ static const Record work_record = RECORD(Work,
 	FIELD(Work, amendments, INT),
 	FIELD(Work, questions, INT),
 	FIELD(Work, undone, BOOL),
+	FIELD(Work, details_swept, BOOL),
+	FIELD(Work, undo_swept, BOOL),
 	FIELD(Work, restart, BOOL),
 	FIELD(Work, afresh, BOOL),
 	FIELD(Work, attach, STRINGS));

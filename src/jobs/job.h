@@ -63,6 +63,7 @@ typedef struct {
 	int amendments;	       /* how many of the stored ones the agent has been told */
 	int questions;	       /* how many a person was asked */
 	bool undone;
+	bool details_swept, undo_swept; /* set by jobs/retention.c */
 
 	/* Left for the worker by whoever reopens an ended job: */
 	bool restart, afresh;

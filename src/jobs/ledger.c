@@ -81,7 +81,8 @@ static char *find_missing_folder(const Cage *cage, const char *path)
 
 static bool keep(const Worker *worker, GBytes *bytes, char **hash, GError **error)
 {
-	return !bytes || (*hash = blobs_put(worker->job->config->state_dir, bytes, error));
+	return !bytes || (*hash = blobs_save(worker->queue->services->storage, SHARE_UNDO,
+					     worker->job->id, bytes, error));
 }
 
 bool ledger_replace(void *data, const CageFile *file, GBytes *bytes, GError **error)

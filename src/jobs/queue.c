@@ -5,6 +5,7 @@
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
 #include "jobs/models.h"
+#include "jobs/retention.h"
 #include "jobs/worker.h"
 #include "store/migrations.h"
 
@@ -100,6 +101,8 @@ void queue_reopen(Job *job, bool afresh)
 	g_autoptr(GArray) spans = ledger_spans(job, false);
 	Work *work = &job->work;
 
+	afresh |= work->details_swept;
+	work->details_swept = work->undo_swept = false;
 	work->restart = true;
 	work->afresh = afresh;
 	/* With the files as they were, the check can tell anew how things stand before the job. */
@@ -160,6 +163,7 @@ Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *servic
 	queue->services = services;
 	queue->workers = g_thread_pool_new(worker_run, NULL, -1, FALSE, NULL);
 	services->queue = queue;
+	retention_start(queue);
 	for (guint i = 0; i < open->len; i++)
 		resume(queue, config, *(GStrv)open->pdata[i]);
 	return queue;
@@ -177,6 +181,7 @@ void queue_stop(Queue *queue, bool finish_rounds)
 
 void queue_free(Queue *queue)
 {
+	retention_stop(queue);
 	g_thread_pool_free(queue->workers, FALSE, TRUE);
 	toolbox_unref(queue->toolbox);
 	deliveries_free(queue->deliveries);

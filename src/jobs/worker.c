@@ -6,7 +6,6 @@
 #include "jobs/ledger.h"
 #include "jobs/models.h"
 #include "jobs/receipt.h"
-#include "jobs/retention.h"
 
 #define SAVE_AGAIN_MICROSECONDS (G_USEC_PER_SEC / 4)
 
@@ -348,5 +347,4 @@ void worker_run(void *data, void *unused)
 	}
 	if (worker->ticket)
 		ticket_remove(worker->ticket);
-	retention_apply(worker->queue, job->config);
 }

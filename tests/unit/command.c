@@ -103,10 +103,16 @@ static void test_uncaged(Yard *yard, const void *unused)
 static void test_extra_read_paths(Yard *yard, const void *unused)
 {
 	g_autofree char *extra = g_canonicalize_filename("../extra", yard->root);
+	g_autofree char *own = g_build_filename(yard->root, "own", NULL);
+	g_autofree char *modules = g_build_filename(own, "modules", NULL);
 
 	outside(yard, "mkdir ../extra; echo x > ../extra/f");
 	inside(yard, "no 'test -s ../extra/f'");
 	inside(yard, "test -s ../extra/f; no 'touch ../extra/f'", .read_paths = STRINGS(extra));
+	outside(yard, "mkdir -p own/modules; echo x | tee own/secret > own/modules/f");
+	strv_add(&yard->config->closed, own);
+	inside(yard, "test -s f; no 'touch f'; no 'test -e ../secret'; no 'touch ../new'",
+	       .read_paths = STRINGS(modules), .folder = modules);
 }
 
 static void test_confinement(Yard *yard, const void *unused)
