@@ -106,8 +106,20 @@ def test_it_says_what_is_approximate_and_how_it_read(gateway):
         log(100)    natural logarithm
         sin(30)     radians
         2,5         read 2,5 as 2.5
+        1.000 * 3   read the point in 1.000 as a decimal point; for thousands, write 1000
     """):
         assert remark in gateway.ok("rechnen", expression=expression), expression
+
+
+def test_a_point_that_may_mark_thousands_gets_one_note_in_every_tool(gateway):
+    for text in (
+        gateway.ok("rechnen", expression="12.500 + 1.250"),
+        gateway.ok("statistik", values=["12.500", "1.250", "3"]),
+        gateway.ok("umrechnen", value="12.500", **{"from": "m", "to": "km"}),
+    ):
+        assert text.count("for thousands") == 1 and "write 12500" in text
+    for clear in "0.125", "1.25", "1.2500", "1234.567":
+        assert "note" not in gateway.ok("rechnen", expression=clear)
 
 
 def test_a_long_integer_is_whole_or_rounded_but_never_cut(gateway):

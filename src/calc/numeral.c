@@ -98,6 +98,15 @@ static const char *find_point(const char *shape)
 	return last;
 }
 
+/* One note says it for all the numbers of an input. */
+static void doubt(Calc *calc, const char *shape, const char *digits, Habits *habits)
+{
+	if (!*habits->doubtful)
+		calc_note(calc, "read the point in %s as a decimal point; for thousands, write %s",
+			  shape, digits);
+	g_strlcpy(habits->doubtful, shape, sizeof habits->doubtful);
+}
+
 static void check_reading(Calc *calc, const char *shape, const char *point, const char *digits,
 			  Habits *habits)
 {
@@ -114,7 +123,7 @@ static void check_reading(Calc *calc, const char *shape, const char *point, cons
 		calc_fail(calc, ERR_INVALID, "'%s' may mean %s or %.*s.%s; write one of these",
 			  shape, digits, whole, digits, point + 1);
 	else if (could_group)
-		g_strlcpy(habits->doubtful, shape, sizeof habits->doubtful);
+		doubt(calc, shape, digits, habits);
 	else if (*point == ',' && !habits->decimal_comma)
 		calc_note(calc, "read %.40s as %.*s.%.40s", shape, MIN(whole, 40), digits,
 			  point + 1);
