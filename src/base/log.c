@@ -1,11 +1,19 @@
 #include "base/log.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/fd.h"
 #include "base/text.h"
 
 #define LINE_BYTES 2000
+#define FILE_BYTES 1000000
+#define DAY_SECONDS 86400
 
 static GMutex lock;
 static Masker *log_masker;
+static char *log_path; /* NULL until log_keep() */
+static bool log_echoes = true;
 
 void log_set_masker(Masker *masker)
 {
@@ -13,6 +21,42 @@ void log_set_masker(Masker *masker)
 
 	g_clear_pointer(&log_masker, mask_unref);
 	log_masker = mask_ref(masker);
+}
+
+void log_keep(const char *state_dir, bool echo)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+
+	text_take(&log_path, g_build_filename(state_dir, LOG_NAME, NULL));
+	log_echoes = echo;
+}
+
+static void rotate(void)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S.%f");
+	g_autofree char *aside = g_strconcat(log_path, ".", stamp, NULL);
+
+	rename(log_path, aside);
+}
+
+/* Lines are few, so the file is opened for each: it may be swept or deleted at any time. */
+static void append(const char *stamp, const char *line)
+{
+	auto_fd int fd = -1;
+	struct stat status;
+
+	if (stat(log_path, &status) == 0 && status.st_size > 0 &&
+	    (status.st_size >= FILE_BYTES ||
+	     status.st_mtime / DAY_SECONDS < time(NULL) / DAY_SECONDS))
+		rotate();
+	fd = open(log_path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return;
+	dprintf(fd, "%s %s\n", stamp, line);
+	/* What a library says before a crash belongs in the newest part. */
+	if (!log_echoes)
+		dup2(fd, STDERR_FILENO);
 }
 
 void log_line(const char *format, ...)
@@ -30,5 +74,8 @@ void log_line(const char *format, ...)
 	if (log_masker)
 		mask_apply(log_masker, text);
 	line = text_excerpt(text->str, LINE_BYTES);
-	fprintf(stderr, "%s %s\n", stamp, line);
+	if (log_path)
+		append(stamp, line);
+	if (log_echoes)
+		fprintf(stderr, "%s %s\n", stamp, line);
 }

@@ -10,3 +10,12 @@ void log_set_masker(Masker *masker);
 
 /* Writes one line with a time stamp. Control characters become spaces. Thread-safe. */
 void log_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/*
+ * From now on, lines go to gateway.log in `state_dir`, and to standard error only with `echo`;
+ * without it, standard error itself becomes that file. At 1 MB, and with the first line of a day,
+ * the file is renamed to gateway.log.TIME; the storage sweeps those.
+ */
+void log_keep(const char *state_dir, bool echo);
+
+#define LOG_NAME "gateway.log"

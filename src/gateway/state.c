@@ -7,11 +7,10 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/log.h"
 
 #define LOCK_NAME "gateway.lock"
 #define SOCKET_NAME "gateway.sock"
-#define LOG_NAME "gateway.log"
-#define LOG_BYTES (1 << 20)
 
 struct State {
 	char *path;
@@ -121,12 +120,8 @@ int state_connect(const State *state)
 
 int state_open_log(const State *state, GError **error)
 {
-	struct stat status;
-	int fd;
+	int fd = openat(state->folder, LOG_NAME, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
 
-	if (fstatat(state->folder, LOG_NAME, &status, 0) == 0 && status.st_size > LOG_BYTES)
-		renameat(state->folder, LOG_NAME, state->folder, LOG_NAME ".old");
-	fd = openat(state->folder, LOG_NAME, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
 	if (fd < 0)
 		error_set_errno(error, "cannot open '%s/" LOG_NAME "'", state->path);
 	return fd;

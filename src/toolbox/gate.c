@@ -107,7 +107,7 @@ Outcome gate_call(const Call *call, const char *name, json_object *args, GString
 		count(call, tool,
 		      &(UsageCall){ .microseconds = g_get_monotonic_time() - began,
 				    .error = error,
-				    .args = args,
+				    .args_bytes = args ? strlen(json_text(args)) : 0,
 				    .reply_bytes = out->len });
 	return outcome;
 }

@@ -16,7 +16,7 @@ typedef struct {
 	bool steers;	     /* it starts, awaits or controls a job */
 	gint64 microseconds; /* that it took */
 	const GError *error; /* NULL for a success; its message may quote arguments */
-	json_object *args;   /* for their size alone; may be NULL */
+	gsize args_bytes;
 	gsize reply_bytes;
 } UsageCall;
 
