@@ -5,7 +5,7 @@ BENCH ?= gateway
 PYTHON = .venv/bin/python
 export GESELLE_BUILD = $(abspath $(BUILD))
 
-.PHONY: all deps install demo test test-clients lint format reference bench eval clean
+.PHONY: all deps install deb demo test test-clients lint format reference bench eval clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -18,6 +18,10 @@ deps:
 
 install: all
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
+
+deb: all
+	@scripts/install-deps deb
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 demo: all
 	@scripts/demo $(ARGS)

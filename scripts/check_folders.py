@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROWS = [
     ["cli"],
+    ["setup"],
     ["server"],
     ["gateway"],
     ["tools"],

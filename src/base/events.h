@@ -9,7 +9,7 @@ typedef enum {
 	EVENT_JOB,	  /* a job was stored or steered */
 	EVENT_JOB_ENDED,  /* `text` is the head and the gist of its receipt */
 	EVENT_JOB_ROUND,  /* a model replied; see `round` */
-	EVENT_JOB_STREAM, /* `text` is more of the reply that is being generated */
+	EVENT_JOB_STREAM, /* `text` is more of the reply's part `outcome`; NULL ends the round */
 	EVENT_JOB_RECORD, /* the master added `text` to the job's journal */
 	EVENT_MESSAGE,	  /* a message came or changed its state */
 	EVENT_SESSION,	  /* a session was opened, changed or closed */
@@ -25,7 +25,7 @@ typedef struct {
 	const char *subject; /* the id or name of what it is about; may be NULL */
 	const char *user;    /* whose that is; NULL for what belongs to the gateway */
 	const char *text;    /* may be NULL */
-	const char *outcome; /* the state of an ended job, or the kind of a record */
+	const char *outcome; /* a job's end, a record's kind, a reply's part, or "closed" */
 	gboolean local_only; /* must not leave this machine */
 	struct {
 		const char *model;

@@ -29,5 +29,8 @@ int cli_usage(int argc, char **argv);
 bool cli_parse(int *argc, char ***argv, const char *usage, const GOptionEntry *entries,
 	       char **config_path);
 
+/* All of standard input. `length` may be NULL. */
+char *cli_read_input(gsize *length, GError **error);
+
 /* Prints "geselle: MESSAGE" on standard error and returns `status`. */
 int cli_fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,6 +1,7 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -16,7 +17,7 @@ static const struct {
 	{ "run", cli_run, "Hand one task to the local model and watch it work" },
 	{ "call", cli_call, "Call any tool" },
 	{ "jobs", cli_jobs, "List, show, follow and control jobs" },
-	{ "connect", cli_connect, "Print the settings that connect a client" },
+	{ "connect", cli_connect, "Print or write the settings that connect a client" },
 	{ "doctor", cli_doctor, "Check the installation and say what to fix" },
 	{ "calibrate", cli_calibrate, "Measure the loaded model" },
 	{ "secret", cli_secret, "Set, generate and list secrets" },
@@ -59,6 +60,16 @@ bool cli_parse(int *argc, char ***argv, const char *usage, const GOptionEntry *e
 		return true;
 	cli_fail(EXIT_USAGE, "%s; see '%s --help'", error->message, name);
 	return false;
+}
+
+char *cli_read_input(gsize *length, GError **error)
+{
+	g_autoptr(GIOChannel) input = g_io_channel_unix_new(STDIN_FILENO);
+	char *text = NULL;
+
+	g_io_channel_set_encoding(input, NULL, NULL);
+	g_io_channel_read_to_end(input, &text, length, error);
+	return text;
 }
 
 static int print_usage(FILE *to, int status)

@@ -3,6 +3,7 @@
 #include "jobs/queue.h"
 #include "knowledge/library.h"
 #include "store/storage.h"
+#include "team/team.h"
 #include "usage/usage.h"
 
 bool services_open(Services *services, const Config *config, const Toolbox *toolbox, GError **error)
@@ -10,7 +11,10 @@ bool services_open(Services *services, const Config *config, const Toolbox *tool
 	services->storage = storage_new(config);
 	services->usage = usage_open(config, services->events, error);
 	services->library = library_new(config->state_dir);
-	return services->usage && queue_open(config, toolbox, services, error);
+	if (!services->usage || !queue_open(config, toolbox, services, error))
+		return false;
+	services->team = team_new(services, config);
+	return true;
 }
 
 void services_configure(Services *services, const Config *config)
@@ -19,16 +23,20 @@ void services_configure(Services *services, const Config *config)
 		return;
 	storage_configure(services->storage, config);
 	usage_configure(services->usage, config);
+	team_configure(services->team, config);
 }
 
 void services_stop(Services *services, bool finish_rounds)
 {
-	if (services->queue)
-		queue_stop(services->queue, finish_rounds);
+	if (!services->queue)
+		return;
+	queue_stop(services->queue, finish_rounds);
+	team_stop(services->team);
 }
 
 void services_close(Services *services)
 {
+	g_clear_pointer(&services->team, team_free);
 	g_clear_pointer(&services->queue, queue_free);
 	g_clear_pointer(&services->library, library_free);
 	g_clear_pointer(&services->usage, usage_free);

@@ -2,14 +2,11 @@
 
 #include <stdlib.h>
 
+#include "jobs/mail.h"
+#include "jobs/notices.h"
 #include "jobs/receipt.h"
 
 #define MAX_RECORDS 200
-
-static gint64 now(void)
-{
-	return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
-}
 
 void journal_note(Job *job, const char *kind, const char *text)
 {
@@ -22,7 +19,16 @@ bool journal_add(Store *store, const Job *job, const char *kind, const char *tex
 	g_autofree char *masked = mask_text(job->config->masker, text);
 
 	return store_run(store, error, "INSERT INTO journal VALUES (?, ?, ?, ?)", "stss", job->id,
-			 now(), kind, masked);
+			 mail_now(), kind, masked);
+}
+
+static bool tell_owner(Store *store, const Job *job, const char *news, GError **error)
+{
+	g_autoptr(Config) project = config_for_folder(job->config, job->order.cwd);
+	g_autofree char *task = text_excerpt(job->order.task, 200);
+	g_autofree char *text = g_strdup_printf("%s\ntask: %s", news, task);
+
+	return !notices_are_wanted(project) || notices_post(store, job->id, 0, text, error);
 }
 
 /* Moves `*text` past the word that names its kind. */
@@ -63,47 +69,72 @@ static bool may_record(Store *store, const Job *job, const char *text, GError **
 				  job->id, MAX_RECORDS);
 }
 
+typedef struct {
+	const Job *job;
+	const char *kind, *text;
+} Recording;
+
+static bool save_record(Store *store, void *data, GError **error)
+{
+	const Recording *record = data;
+	const Job *job = record->job;
+	g_autofree char *news = g_strdup_printf("job %s: released %s", job->id, record->text);
+
+	return journal_add(store, job, record->kind, record->text, error) &&
+	       (!g_str_equal(record->kind, "release") || tell_owner(store, job, news, error));
+}
+
 bool journal_record(Queue *queue, const Job *job, const char *text, GError **error)
 {
 	g_autofree char *masked = mask_text(job->config->masker, text);
-	const char *rest = masked, *kind;
+	Recording record = { job, .text = masked };
 
 	if (!may_record(queue->store, job, masked, error))
 		return false;
-	kind = take_kind(&rest);
-	if (!journal_add(queue->store, job, kind, rest, error))
+	record.kind = take_kind(&record.text);
+	if (!store_transact(queue->store, save_record, &record, error))
 		return false;
-	queue_announce(queue, job,
-		       (Event){ .kind = EVENT_JOB_RECORD, .text = rest, .outcome = kind });
+	queue_announce(
+		queue, job,
+		(Event){ .kind = EVENT_JOB_RECORD, .text = record.text, .outcome = record.kind });
 	return true;
 }
 
-/* A message is delivered once the agent has been told it, and done once the job is. */
-static bool settle_mail(Store *store, const Job *job, GError **error)
-{
-	return job->work.amendments == 0 ||
-	       store_run(store, error,
-			 "UPDATE mail SET delivered = coalesce(delivered, ?1), done = iif(?2, ?1, "
-			 "NULL)"
-			 " WHERE recipient = ?3 AND done IS NULL AND amendment <= ?4",
-			 "tisi", now(), job_is(job, "done"), job->id, job->work.amendments);
-}
-
+/* An ended job is stored again when it is undone. A tool's own jobs are no news to the owner. */
 static bool save_result(Store *store, const Job *job, GError **error)
 {
 	g_autoptr(GString) gist = g_string_new(NULL);
+	g_autofree char *was = store_value(
+		store,
+		"SELECT kind FROM journal WHERE job = ? AND kind IN ('result', 'reopened')"
+		" ORDER BY rowid DESC LIMIT 1",
+		"s", job->id);
+	bool again = g_strcmp0(was, "result") == 0 || job->work.undone;
 
 	receipt_append_brief(gist, job);
-	return journal_add(store, job, job->work.undone ? "undo" : "result", gist->str, error);
+	return journal_add(store, job, again ? "undo" : "result", gist->str, error) &&
+	       (again || job_is(job, "cancelled") || job->order.reviewer ||
+		tell_owner(store, job, gist->str, error));
+}
+
+/* A job that runs again after its result gets a line that says so. */
+static bool save_reopening(Store *store, const Job *job, GError **error)
+{
+	return !job->work.restart || !job_is(job, "queued") ||
+	       journal_add(store, job, "reopened",
+			   job->work.afresh ? "with a new conversation" : "with its conversation",
+			   error);
 }
 
 bool journal_save(Store *store, const Job *job, GError **error)
 {
+	if (!save_reopening(store, job, error))
+		return false;
 	for (guint i = 0; i < job->notes->len; i += 2) {
 		if (!journal_add(store, job, job->notes->pdata[i], job->notes->pdata[i + 1], error))
 			return false;
 	}
-	return settle_mail(store, job, error) &&
+	return mail_settle(store, job->id, job->work.amendments, job_is(job, "done"), error) &&
 	       (!job_has_ended(job) || save_result(store, job, error));
 }
 

@@ -29,13 +29,29 @@ static const char *const migrations[] = {
 	" time INTEGER NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL);"
 	"CREATE INDEX journal_by_job ON journal (job);"
 	"CREATE TABLE sessions (id TEXT PRIMARY KEY, user TEXT NOT NULL, client TEXT,"
-	" project TEXT, role TEXT, created INTEGER NOT NULL, seen INTEGER NOT NULL);"
+	" project TEXT, role TEXT, created INTEGER NOT NULL, seen INTEGER NOT NULL,"
+	" local_only INTEGER NOT NULL DEFAULT 0);"
 	"CREATE UNIQUE INDEX masters ON sessions (project) WHERE role = 'master';"
+	"CREATE TABLE handovers (project TEXT NOT NULL, user TEXT NOT NULL, sender TEXT NOT NULL,"
+	" note TEXT NOT NULL, PRIMARY KEY (project, user));"
+	/* `amendment` counts a job's amendments up to this one; `origin` recognises a repeat. */
 	"CREATE TABLE mail (id INTEGER PRIMARY KEY AUTOINCREMENT, user TEXT NOT NULL,"
 	" sender TEXT NOT NULL, recipient TEXT NOT NULL, job TEXT, text TEXT NOT NULL,"
-	" received INTEGER NOT NULL, delivered INTEGER, done INTEGER, amendment INTEGER);"
+	" received INTEGER NOT NULL, delivered INTEGER, done INTEGER, amendment INTEGER,"
+	" origin TEXT UNIQUE);"
 	"CREATE INDEX open_mail ON mail (recipient) WHERE done IS NULL;"
-	"CREATE INDEX mail_by_job ON mail (job);",
+	"CREATE INDEX mail_by_job ON mail (job);"
+	"CREATE INDEX mail_by_sender ON mail (sender);"
+	/* What the owner is told elsewhere. `sent_as` names it there, and is NULL until then. */
+	"CREATE TABLE notices (id INTEGER PRIMARY KEY AUTOINCREMENT, job TEXT, mail INTEGER,"
+	" text TEXT NOT NULL, sent_as TEXT);"
+	"CREATE INDEX notices_by_name ON notices (sent_as);"
+	"CREATE INDEX jobs_by_user ON jobs (coalesce(json_extract(caller, '$.user'), 'owner'), "
+	"state);"
+	/* Jobs of format 1 were promised to stay whole for `limits.retention_days`. */
+	"ALTER TABLE jobs ADD COLUMN inherited INTEGER NOT NULL DEFAULT 0;"
+	"UPDATE jobs SET inherited = 1;"
+	"DROP TABLE sweeps;",
 	NULL
 };
 

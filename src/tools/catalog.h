@@ -16,6 +16,7 @@ extern const Module reload_module;
 extern const Module config_module;
 extern const Module team_module;
 extern const Module usage_module;
+extern const Module team_terminal_module;
 extern const Module terminal_module;
 
 /* All of them, ending with NULL. */

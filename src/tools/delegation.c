@@ -1,5 +1,6 @@
 /* Handing work to a slave, and following and steering the job. */
 #include "jobs/queue.h"
+#include "team/team.h"
 #include "tools/catalog.h"
 
 #define DAY 86400
@@ -22,6 +23,10 @@ static bool run_delegate(const Call *call, json_object *args, GString *out, GErr
 	/* Masters fill in a list that they do not need with an empty one. */
 	if (strv_is_empty((Strings)order.tool_names))
 		g_clear_pointer(&order.tool_names, g_strfreev);
+	if (text_is_blank(order.session))
+		g_clear_pointer(&order.session, g_free);
+	if (order.session && !team_use_session(call, order.session, error))
+		return false;
 	id = queue_submit(call, &order, error);
 	return id &&
 	       queue_await(call, id, order.background && !told_to_wait ? 0 : seconds, out, error);
@@ -72,6 +77,7 @@ static const Param delegate_params[] = {
 	{ .name = "background", .type = PARAM_BOOL, .doc = "Queue it and return at once." },
 	{ .name = "after", .doc = "Start when this job is done, with its receipt." },
 	{ .name = "continue_job", .doc = "Send task as a correction into this ended job." },
+	{ .name = "session", .doc = "Your id from session_open, if any." },
 	WAIT_PARAM,
 	{ .name = "confirm", .type = PARAM_BOOL, .terminal_only = true,
 	  .doc = "Ask before each write and command." },

@@ -1,0 +1,165 @@
+#include "jobs/mail.h"
+
+#include <stdlib.h>
+
+#include "jobs/notices.h"
+#include "jobs/shop.h"
+
+typedef struct {
+	const Config *config;
+	Letter letter;
+	const Job *job; /* may be NULL */
+	gint64 id;
+} Posting;
+
+Store *mail_store(Queue *queue)
+{
+	return queue->store;
+}
+
+gint64 mail_now(void)
+{
+	return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+}
+
+/* An owner who reads on the phone marks nothing as done, so only the unread count there. */
+static bool check_room(Store *store, const Posting *posting, const char *to, GError **error)
+{
+	int bound = posting->config->team.inbox_messages;
+	g_autofree char *full = store_value(
+		store,
+		"SELECT 1 FROM mail WHERE recipient = ?1 AND user = ?2 AND done IS NULL AND"
+		" (?1 != '" OWNER "' OR delivered IS NULL) LIMIT 1 OFFSET ?3",
+		"ssi", to, posting->letter.user, bound - 1);
+
+	return !full ||
+	       error_set(error, ERR_LIMIT,
+			 "the inbox of '%s' is full with %d open message%s; send this when it has "
+			 "dealt with some",
+			 to, bound, text_plural(bound));
+}
+
+static bool amend(Store *store, const Posting *posting, GError **error)
+{
+	const Letter *letter = &posting->letter;
+	g_autofree char *text =
+		g_strdup_printf("Message from %s: %s", letter->sender, letter->text);
+
+	return queue_amend(store, posting->job, text, error) &&
+	       store_run(
+		       store, error,
+		       "UPDATE mail SET amendment = (SELECT count(*) FROM amendments WHERE job = ?)"
+		       " WHERE id = ?",
+		       "st", letter->job, posting->id);
+}
+
+static bool tell_owner(Store *store, const Posting *posting, GError **error)
+{
+	const Letter *letter = &posting->letter;
+	g_autofree char *text = g_strdup_printf("message from %s%s%s:\n%s", letter->sender,
+						letter->job ? " on job " : "",
+						letter->job ? letter->job : "", letter->text);
+
+	return letter->local_only || !notices_are_wanted(posting->config) ||
+	       notices_post(store, letter->job, posting->id, text, error);
+}
+
+static bool insert(Store *store, void *data, GError **error)
+{
+	Posting *posting = data;
+	const Letter *letter = &posting->letter;
+	const char *to = letter->recipient ? letter->recipient : letter->job;
+	g_autoptr(GPtrArray) rows = NULL;
+
+	if (!check_room(store, posting, to, error))
+		return false;
+	rows = store_rows(
+		store, error,
+		"INSERT OR IGNORE INTO mail (user, sender, recipient, job, text, received, origin)"
+		" VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
+		"sssssts", letter->user, letter->sender, to, letter->job, letter->text, mail_now(),
+		letter->origin);
+	if (!rows || rows->len == 0)
+		return rows;
+	posting->id = strtoll(*(GStrv)rows->pdata[0], NULL, 10);
+	if (!letter->recipient)
+		return amend(store, posting, error);
+	return !g_str_equal(to, OWNER) || tell_owner(store, posting, error);
+}
+
+/* No model listens to an ended job, so its session gets what others send it. */
+static void address(Posting *posting, const Job *job)
+{
+	Letter *letter = &posting->letter;
+	const char *session = job->order.session;
+	g_autoptr(Config) project = config_for_folder(posting->config, job->order.cwd);
+
+	posting->job = job;
+	letter->local_only |= project->local_only;
+	if (letter->recipient)
+		return;
+	letter->user = job->caller->user;
+	if (job_has_ended(job) && session && !g_str_equal(session, letter->sender))
+		letter->recipient = session;
+}
+
+static void append_fate(const Posting *posting, const Letter *given, GString *out)
+{
+	const Job *job = posting->job;
+
+	g_string_append_printf(out, "message %" G_GINT64_FORMAT ": received", posting->id);
+	if (given->recipient || !job)
+		return;
+	if (posting->letter.recipient)
+		g_string_append_printf(out, "\njob %s has ended, so it went to its session, %s",
+				       job->id, posting->letter.recipient);
+	else if (job_has_ended(job))
+		g_string_append_printf(
+			out, "\njob %s has ended; the model reads this if the job is continued",
+			job->id);
+	else if (job->paused)
+		g_string_append_printf(
+			out, "\njob %s is paused; the model reads this when it is resumed",
+			job->id);
+}
+
+static Job *load(Queue *queue, const Config *config, const Caller *caller, const char *id,
+		 GError **error)
+{
+	const Call call = { .config = config, .services = queue->services, .caller = caller };
+
+	return caller ? queue_load(&call, id, error)
+		      : job_load(queue->store, config, id, false, error);
+}
+
+bool mail_post(Queue *queue, const Config *config, const Caller *caller, const Letter *letter,
+	       GString *out, GError **error)
+{
+	g_autofree char *masked = mask_text(config->masker, letter->text);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
+	g_autoptr(Job) job = letter->job ? load(queue, config, caller, letter->job, error) : NULL;
+	Posting posting = { config, *letter };
+
+	if (letter->job && !job)
+		return false;
+	posting.letter.text = masked;
+	if (job)
+		address(&posting, job);
+	if (!store_transact(queue->store, insert, &posting, error))
+		return false;
+	events_publish(queue->services->events, &(Event){ .kind = EVENT_MESSAGE,
+							  .subject = letter->job,
+							  .user = posting.letter.user });
+	append_fate(&posting, letter, out);
+	return true;
+}
+
+bool mail_settle(Store *store, const char *job, int amendments, bool done, GError **error)
+{
+	return amendments == 0 ||
+	       store_run(store, error,
+			 "UPDATE mail SET delivered = coalesce(delivered, ?1), done = iif(?2, ?1, "
+			 "NULL)"
+			 " WHERE recipient = ?3 AND done IS NULL AND amendment <= ?4",
+			 "tisi", mail_now(), done, job, amendments);
+}

@@ -1,0 +1,36 @@
+/* For team/ alone. */
+#pragma once
+
+#include "jobs/mail.h"
+#include "team/team.h"
+#include "team/telegram.h"
+
+struct Team {
+	const Services *services;
+	Store *store;
+	Telegram *telegram;
+
+	GMutex lock;
+	GCond changed;
+	guint64 news; /* counts the messages' events */
+	bool stopping;
+	gint64 swept; /* on the monotonic clock; 0 for never */
+};
+
+/* Whether the caller is the owner in person, who sees every user's sessions and speaks as OWNER. */
+bool team_is_owner(const Call *call);
+
+/* The user to whom a listing is confined; NULL for the owner. */
+const char *team_viewer(const Call *call);
+
+guint64 team_count_news(Team *team);
+
+/* Until there is more than `news`. False at the deadline, on cancelling, and when the team stops.
+ */
+bool team_await_news(Team *team, guint64 news, gint64 deadline, GCancellable *cancel);
+
+/* Forgets what is old and finished, at most once an hour. */
+void team_sweep(Team *team, const Config *config);
+
+/* An array of the objects that `rows`, which it takes, hold as text. NULL for NULL. */
+json_object *team_collect(GPtrArray *rows);
