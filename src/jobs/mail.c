@@ -88,7 +88,7 @@ static bool insert(Store *store, void *data, GError **error)
 }
 
 /* No model listens to an ended job, so its session gets what others send it. */
-static void address(Posting *posting, const Job *job)
+static bool address(Posting *posting, const Job *job, GError **error)
 {
 	Letter *letter = &posting->letter;
 	const char *session = job->order.session;
@@ -97,10 +97,14 @@ static void address(Posting *posting, const Job *job)
 	posting->job = job;
 	letter->local_only |= project->local_only;
 	if (letter->recipient)
-		return;
+		return true;
 	letter->user = job->caller->user;
 	if (job_has_ended(job) && session && !g_str_equal(session, letter->sender))
 		letter->recipient = session;
+	return letter->recipient || job->order.slave_type ||
+	       error_set(error, ERR_INVALID,
+			 "job %s is a command, with no model to read a message; write to a session",
+			 job->id);
 }
 
 static void append_fate(const Posting *posting, const Letter *given, GString *out)
@@ -143,8 +147,8 @@ bool mail_post(Queue *queue, const Config *config, const Caller *caller, const L
 	if (letter->job && !job)
 		return false;
 	posting.letter.text = masked;
-	if (job)
-		address(&posting, job);
+	if (job && !address(&posting, job, error))
+		return false;
 	if (!store_transact(queue->store, insert, &posting, error))
 		return false;
 	events_publish(queue->services->events, &(Event){ .kind = EVENT_MESSAGE,

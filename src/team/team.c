@@ -59,7 +59,9 @@ void team_free(Team *team)
 
 bool team_is_owner(const Call *call)
 {
-	return call->caller->terminal;
+	const Caller *caller = call->caller;
+
+	return caller->terminal || (caller->console && g_str_equal(caller->user, OWNER));
 }
 
 const char *team_viewer(const Call *call)
