@@ -1,6 +1,274 @@
+/* geselle token: changes the keyring itself, so no gateway has to run. A secret is shown once. */
+#include <stdlib.h>
+
+#include "base/error.h"
 #include "cli/cli.h"
+#include "config/schema.h"
+#include "server/keyring.h"
+#include "server/login.h"
+#include "server/petition.h"
+
+#define USAGE "create NAME | list | revoke NAME | login | approve HOST ENDPOINT CODE"
+#define MAX_DAYS 36500
+#define SUFFIX_LENGTH 4
+
+typedef struct {
+	const Config *config;
+	Keyring *keyring;
+	char **words; /* after the action */
+	char *user, *name;
+	GStrv endpoints;
+	gboolean dashboard, metrics;
+	int days;
+} Order;
+
+static bool add_endpoint(const Config *config, const char *name, GStrv *scopes, GError **error)
+{
+	g_autoptr(Caller) caller = caller_new(config, name, &(Peer){ 0 }, error);
+
+	if (caller)
+		strv_add(scopes, name);
+	return caller;
+}
+
+static bool gather_scopes(const Order *order, GStrv *scopes, GError **error)
+{
+	strv_foreach(list, order->endpoints) {
+		g_auto(GStrv) names = g_strsplit(**list ? *list : ",", ",", -1);
+
+		for (char **name = names; *name; name++) {
+			if (!add_endpoint(order->config, g_strstrip(*name), scopes, error))
+				return false;
+		}
+	}
+	if (order->dashboard)
+		strv_add(scopes, SCOPE_DASHBOARD);
+	if (order->metrics)
+		strv_add(scopes, SCOPE_METRICS);
+	return *scopes || add_endpoint(order->config, "default", scopes, error);
+}
+
+static bool issue(const Order *order, const char *name, Strings scopes, Blank *key, GError **error)
+{
+	gint64 now = g_get_real_time() / G_TIME_SPAN_SECOND;
+	const Token token = { .name = (char *)name,
+			      .user = order->user ? order->user : OWNER,
+			      .scopes = (GStrv)scopes,
+			      .expires = order->days ? now + (gint64)order->days * DAY : 0 };
+	g_autofree char *list = strv_join(scopes, ", ");
+
+	if (!keyring_create(order->keyring, &token, key, error))
+		return false;
+	fprintf(stderr, "Token '%s' lets %s use: %s.\n", token.name, token.user, list);
+	return true;
+}
+
+static bool create(const Order *order, GError **error)
+{
+	g_auto(Blank) key = { KEY_BEARER };
+	g_auto(GStrv) scopes = NULL;
+
+	if (!gather_scopes(order, &scopes, error) ||
+	    !issue(order, order->words[0], (Strings)scopes, &key, error))
+		return false;
+	fputs("It is shown only now. A client sends it as 'Authorization: Bearer TOKEN'.\n",
+	      stderr);
+	puts(key.secret);
+	return true;
+}
+
+static char *choose_name(const Order *order, const char *stem)
+{
+	g_autofree char *suffix = text_random(SUFFIX_LENGTH);
+
+	return order->name ? g_strdup(order->name) : g_strdup_printf("%.50s-%s", stem, suffix);
+}
+
+/* A listener on every address is certain to be reached only from this machine. */
+static void print_link(const ListenerConfig *listener, const char *secret)
+{
+	g_autofree char *url = listener_url(listener);
+	g_autoptr(GString) link = g_string_new(url);
+
+	g_string_replace(link, "//0.0.0.0:", "//127.0.0.1:", 1);
+	g_string_replace(link, "//[::]:", "//[::1]:", 1);
+	printf("%s" LOGIN_PATH "?" LOGIN_LINK "=%s\n", link->str, secret);
+}
+
+static bool login(const Order *order, GError **error)
+{
+	const GPtrArray *listeners = order->config->listeners,
+			*endpoints = order->config->endpoints;
+	g_autofree char *name = choose_name(order, "login");
+	g_auto(Blank) key = { KEY_LINK };
+	g_auto(GStrv) scopes = NULL;
+
+	/* The endpoints are those that jobs can be started at. */
+	for (guint i = 0; !order->endpoints && !order->user && i < endpoints->len; i++)
+		add_endpoint(order->config, ((EndpointConfig *)endpoints->pdata[i])->name, &scopes,
+			     NULL);
+	strv_add(&scopes, SCOPE_DASHBOARD);
+	if (!gather_scopes(order, &scopes, error) ||
+	    !issue(order, name, (Strings)scopes, &key, error))
+		return false;
+	fputs("Open a link within ten minutes, with 'geselle serve' running. It works once.\n",
+	      stderr);
+	print_link(&(ListenerConfig){ .address = order->config->listen }, key.secret);
+	for (guint i = 0; i < listeners->len; i++) {
+		if (!((ListenerConfig *)listeners->pdata[i])->endpoint)
+			print_link(listeners->pdata[i], key.secret);
+	}
+	return true;
+}
+
+static bool approve(const Order *order, GError **error)
+{
+	const char *host = order->words[0], *endpoint = order->words[1];
+	g_auto(Blank) key = { KEY_APPROVAL, .secret = petition_read_phrase(
+						    host, endpoint, order->words[2], error) };
+	g_autofree char *name = choose_name(order, host);
+	g_auto(GStrv) scopes = NULL;
+
+	if (!key.secret || !add_endpoint(order->config, endpoint, &scopes, error) ||
+	    !issue(order, name, (Strings)scopes, &key, error))
+		return false;
+	printf("Approved for %s. Continue in the browser, within ten minutes.\n", host);
+	return true;
+}
+
+static bool revoke_token(const Order *order, GError **error)
+{
+	if (!keyring_revoke(order->keyring, order->words[0], error))
+		return false;
+	printf("%s is revoked\n", order->words[0]);
+	return true;
+}
+
+static void print_day(gint64 time)
+{
+	g_autoptr(GDateTime) date = g_date_time_new_from_unix_local(time);
+	g_autofree char *day = time && date ? g_date_time_format(date, "%F") : NULL;
+
+	printf("%-12s", day ? day : "never");
+}
+
+static bool list(const Order *order, GError **error)
+{
+	g_autoptr(GPtrArray) tokens = keyring_list(order->keyring, error);
+	int name_width = strlen("NAME"), user_width = strlen("USER");
+
+	if (!tokens)
+		return false;
+	if (!tokens->len)
+		return fputs("There are no tokens; 'geselle token create NAME' makes one.\n",
+			     stderr) >= 0;
+	for (guint i = 0; i < tokens->len; i++) {
+		const Token *token = tokens->pdata[i];
+
+		name_width = MAX(name_width, (int)strlen(token->name));
+		user_width = MAX(user_width, (int)strlen(token->user));
+	}
+	printf("%-*s  %-*s  CREATED     LAST USED   EXPIRES     FOR\n", name_width, "NAME",
+	       user_width, "USER");
+	for (guint i = 0; i < tokens->len; i++) {
+		const Token *token = tokens->pdata[i];
+		g_autofree char *scopes = strv_join((Strings)token->scopes, ", ");
+
+		printf("%-*s  %-*s  ", name_width, token->name, user_width, token->user);
+		print_day(token->created);
+		print_day(token->used);
+		print_day(token->expires);
+		puts(scopes);
+	}
+	return true;
+}
+
+typedef struct {
+	const char *name;
+	int words;
+	bool (*run)(const Order *order, GError **error);
+	const char *options; /* that it takes */
+} Action;
+
+static const Action actions[] = {
+	{ "create", 1, create, "--user --days --endpoint --dashboard --metrics" },
+	{ "login", 0, login, "--user --days --endpoint --name" },
+	{ "approve", 3, approve, "--user --days --name" },
+	{ "revoke", 1, revoke_token, "" },
+	{ "list", 0, list, "" },
+};
+
+/* An option that was meant to narrow a token must not be passed over. */
+static const char *find_stray_option(const Action *action, const Order *order)
+{
+	const struct {
+		const char *name;
+		bool given;
+	} options[] = {
+		{ "--user", order->user },	     { "--days", order->days },
+		{ "--endpoint", order->endpoints },  { "--name", order->name },
+		{ "--dashboard", order->dashboard }, { "--metrics", order->metrics },
+	};
+
+	for (guint i = 0; i < G_N_ELEMENTS(options); i++) {
+		if (options[i].given && !strstr(action->options, options[i].name))
+			return options[i].name;
+	}
+	return NULL;
+}
+
+static int run(const Action *action, Order *order, const char *config_path)
+{
+	const char *stray = find_stray_option(action, order);
+	g_autoptr(Keyring) keyring = NULL;
+	g_autoptr(Config) config = NULL;
+	g_autoptr(GError) error = NULL;
+
+	if (stray)
+		return cli_fail(EXIT_USAGE, "'%s' takes no %s; leave it out", action->name, stray);
+	if (order->days < 0 || order->days > MAX_DAYS)
+		return cli_fail(EXIT_USAGE, "--days must lie between 1 and %d", MAX_DAYS);
+	order->config = config = config_load(config_path, &error);
+	order->keyring = keyring = config ? keyring_open(config->state_dir, &error) : NULL;
+	if (keyring && action->run(order, &error))
+		return EXIT_SUCCESS;
+	return cli_fail(EXIT_FAILURE, "%s", error->message);
+}
+
+static void order_clear(Order *order)
+{
+	g_free(order->user);
+	g_free(order->name);
+	g_strfreev(order->endpoints);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)
 
 int cli_token(int argc, char **argv)
 {
-	return cli_fail(EXIT_USAGE, "not built yet");
+	g_autofree char *config_path = NULL;
+	g_auto(Order) order = { 0 };
+	const GOptionEntry entries[] = {
+		{ "endpoint", 0, 0, G_OPTION_ARG_STRING_ARRAY, &order.endpoints,
+		  "An endpoint that it opens; may be repeated (default: default)", "NAME" },
+		{ "dashboard", 0, 0, G_OPTION_ARG_NONE, &order.dashboard,
+		  "It opens the dashboard, where the owner's can do all that this terminal can" },
+		{ "metrics", 0, 0, G_OPTION_ARG_NONE, &order.metrics, "It opens /metrics" },
+		{ "user", 0, 0, G_OPTION_ARG_STRING, &order.user,
+		  "Whose it is (default: " OWNER ")", "NAME" },
+		{ "days", 0, 0, G_OPTION_ARG_INT, &order.days, "It expires after so many days",
+		  "N" },
+		{ "name", 0, 0, G_OPTION_ARG_STRING, &order.name,
+		  "What to call a log-in or an approved client", "NAME" },
+		{ 0 },
+	};
+
+	if (!cli_parse(&argc, &argv, USAGE, entries, &config_path))
+		return EXIT_USAGE;
+	order.words = argv + MIN(argc, 2);
+	for (guint i = 0; argc > 1 && i < G_N_ELEMENTS(actions); i++) {
+		if (g_str_equal(argv[1], actions[i].name) && argc == 2 + actions[i].words)
+			return run(&actions[i], &order, config_path);
+	}
+	return cli_fail(EXIT_USAGE, "usage: geselle token " USAGE);
 }

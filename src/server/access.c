@@ -1,5 +1,8 @@
 #include "server/access.h"
 
+#include "base/log.h"
+
+#define BEARER "Bearer"
 #define SHOWN_BYTES 100
 
 static const char *const loopback_names[] = { "127.0.0.1", "localhost", "[::1]", NULL };
@@ -20,7 +23,7 @@ static bool same_host(const char *a, const char *b)
 	return length == (gsize)(find_port(b) - b) && g_ascii_strncasecmp(a, b, length) == 0;
 }
 
-static bool is_loopback(const char *authority)
+bool access_is_loopback(const char *authority)
 {
 	strv_foreach(name, loopback_names) {
 		if (same_host(authority, *name))
@@ -45,53 +48,321 @@ static bool matches_any(Strings patterns, const char *text, gssize length)
 	return false;
 }
 
-/* Any port will do, since a tunnel may begin at another. A rebound name is what gives itself away.
- */
-static bool host_is_allowed(const Config *config, const char *host)
+static const char *authority_of(const char *origin)
 {
-	return is_loopback(host) || same_host(host, config->listen) ||
-	       matches_any((Strings)config->allowed_hosts, host, -1) ||
-	       matches_any((Strings)config->allowed_hosts, host, find_port(host) - host);
+	const char *slashes = strstr(origin, "://");
+
+	return slashes ? slashes + 3 : origin;
 }
 
-/* A page from another port of this machine is another program's. */
-static bool is_own_origin(const char *origin, const char *host)
+static bool is_https(const Visit *visit)
 {
-	const char *authority =
-		g_str_has_prefix(origin, "http://") ? strchr(origin, '/') + 2 : NULL;
-
-	return authority && g_str_equal(find_port(authority), find_port(host)) &&
-	       (same_host(authority, host) || (is_loopback(authority) && is_loopback(host)));
+	return g_str_has_prefix(visit->site, "https:");
 }
 
-static guint forbid(const char *header, const char *value, const char *key, GError **error)
+/* Spelled as browsers spell an origin: in lower case, and without the scheme's usual port. */
+static char *find_site(const Visit *visit)
+{
+	const char *scheme = visit->entrance->tls ? "https://" : "http://";
+	char *site = visit->listener->url ? listener_url(visit->listener)
+					  : g_strconcat(scheme, visit->exchange.headers.host, NULL);
+	char *port = (char *)find_port(authority_of(site));
+
+	for (char *letter = site; *letter; letter++)
+		*letter = g_ascii_tolower(*letter);
+	if (g_str_equal(port, g_str_has_prefix(site, "https:") ? ":443" : ":80"))
+		*port = '\0';
+	return site;
+}
+
+static const ListenerConfig unnamed, removed;
+
+static const ListenerConfig *find_listener(const Config *config, const Entrance *entrance)
+{
+	const ListenerConfig *listener =
+		entrance->door ? record_find(config->listeners, entrance->door) : &unnamed;
+
+	return listener ? listener : &removed;
+}
+
+const char *access_endpoint(const Visit *visit, const char *path)
+{
+	const char *tied = visit->listener->endpoint;
+
+	if (!g_str_has_prefix(path, "/mcp") && !g_str_has_prefix(path, "/sse"))
+		return NULL;
+	path += strlen("/mcp");
+	if (!*path || g_str_equal(path, "/"))
+		return tied ? tied : "default";
+	return *path == '/' && (!tied || g_str_equal(path + 1, tied)) ? path + 1 : NULL;
+}
+
+bool access_is_private(const Visit *visit)
+{
+	return visit->entrance->tls || visit->entrance->peer.loopback ||
+	       visit->listener->plain_http;
+}
+
+/* What comes through a listener with a `url` has passed something else first, which may be ours. */
+static bool is_exempt(const Visit *visit, const Config *config)
+{
+	const ListenerConfig *listener = find_listener(config, visit->entrance);
+
+	return visit->entrance->peer.own_user && !visit->exchange.headers.forwarded &&
+	       config->access.trust_same_user && listener != &removed && !listener->url;
+}
+
+bool access_is_exempt(const Visit *visit)
+{
+	return is_exempt(visit, visit->config);
+}
+
+bool access_offers_oauth(const Visit *visit)
+{
+	return visit->config->access.oauth && access_is_private(visit) &&
+	       (is_https(visit) || access_is_loopback(authority_of(visit->site)));
+}
+
+static bool is_welcome(const Exchange *exchange)
+{
+	const Visit *visit = (const Visit *)exchange;
+	g_autoptr(Config) config = gateway_config(visit->entrance->gateway);
+
+	if (!visit->key)
+		return is_exempt(visit, config);
+	return keyring_holds(visit->entrance->keyring, visit->key) &&
+	       (visit->key->kind != KEY_ACCESS || config->access.oauth);
+}
+
+void visit_begin(Visit *visit, const Entrance *entrance, struct MHD_Connection *connection,
+		 const char *method, const char *path)
+{
+	*visit = (Visit){
+		.exchange = { connection, method, path, .headers.host = "",
+			      .is_welcome = is_welcome },
+		.entrance = entrance,
+		.config = gateway_config(entrance->gateway),
+	};
+	exchange_read_headers(&visit->exchange);
+	visit->listener = find_listener(visit->config, entrance);
+	visit->site = find_site(visit);
+}
+
+void visit_clear(Visit *visit)
+{
+	if (visit->exchange.body)
+		g_string_free(visit->exchange.body, TRUE);
+	g_clear_pointer(&visit->key, key_unref);
+	g_clear_pointer(&visit->config, config_unref);
+	g_free(visit->site);
+}
+
+static guint refuse(guint status, const char *message, GError **error)
+{
+	error_set(error, ERR_DENIED, "%s", message);
+	return status;
+}
+
+static guint forbid(const char *header, const char *value, const char *advice, GError **error)
 {
 	g_autofree char *shown = text_excerpt(value, SHOWN_BYTES);
 
-	error_set(error, ERR_DENIED, "the %s '%s' is not allowed; if it is yours, add it to '%s'",
-		  header, shown, key);
+	error_set(error, ERR_DENIED, "the %s '%s' is not allowed; if it is yours, %s", header,
+		  shown, advice);
 	return MHD_HTTP_FORBIDDEN;
 }
 
-guint access_check(const Config *config, Exchange *exchange, bool own_user, GError **error)
+static guint check_way(const Visit *visit, Zone zone, GError **error)
 {
-	const Headers *headers = &exchange->headers;
-	const char *host = headers->host ? headers->host : "";
-
-	if (!own_user || headers->forwarded) {
-		error_set(error, ERR_DENIED,
-			  "%s; this gateway serves only its own Unix user, directly on loopback. "
-			  "From elsewhere, run 'geselle stdio' as that user, through ssh",
-			  own_user ? "the request came through a proxy"
-				   : "the connection is another user's or another machine's");
-		return MHD_HTTP_UNAUTHORIZED;
-	}
-	if (!host_is_allowed(config, host))
-		return forbid("Host", host, "allowed_hosts", error);
-	if (!headers->origin || is_own_origin(headers->origin, host))
-		return 0;
-	if (!matches_any((Strings)config->allowed_origins, headers->origin, -1))
-		return forbid("Origin", headers->origin, "allowed_origins", error);
-	exchange->friend = headers->origin;
+	if (visit->listener == &removed)
+		return refuse(MHD_HTTP_SERVICE_UNAVAILABLE, "this listener is closing", error);
+	if (!access_is_private(visit))
+		return refuse(MHD_HTTP_UNAUTHORIZED,
+			      "this address is plain HTTP, and serves only its own machine; add an "
+			      "entry to 'listeners' with TLS, or with 'plain_http' behind a VPN",
+			      error);
+	if (visit->listener->endpoint && !(zone & ZONE_TIED_TOO))
+		return refuse(MHD_HTTP_NOT_FOUND, "this listener serves only /mcp and /sse", error);
 	return 0;
+}
+
+/* Any port will do, since a tunnel may begin at another. A rebound name is what gives itself away.
+ */
+static bool host_is_allowed(const Visit *visit)
+{
+	static const char legal[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-:[]";
+	const char *host = visit->exchange.headers.host;
+	Strings patterns = (Strings)visit->config->allowed_hosts;
+
+	if (host[strspn(host, legal)])
+		return false;
+	return access_is_loopback(host) || same_host(host, visit->entrance->peer.dialled) ||
+	       same_host(host, visit->config->listen) ||
+	       (visit->listener->url && same_host(host, authority_of(visit->site))) ||
+	       matches_any(patterns, host, -1) ||
+	       matches_any(patterns, host, find_port(host) - host);
+}
+
+/* A page from another port of this machine is another program's. */
+static bool is_loopback_twin(const char *origin, const char *site)
+{
+	const char *theirs = authority_of(origin), *ours = authority_of(site);
+
+	return theirs - origin == ours - site && strncmp(origin, site, ours - site) == 0 &&
+	       access_is_loopback(theirs) && access_is_loopback(ours) &&
+	       g_str_equal(find_port(theirs), find_port(ours));
+}
+
+static guint check_origin(Visit *visit, Zone zone, GError **error)
+{
+	const char *origin = visit->exchange.headers.origin;
+
+	if (!origin || g_str_equal(origin, visit->site))
+		return 0;
+	if (!(zone & ZONE_SHARED))
+		return forbid("Origin", origin, "make it a listener's 'url'", error);
+	if (is_loopback_twin(origin, visit->site))
+		return 0;
+	if (!matches_any((Strings)visit->config->allowed_origins, origin, -1))
+		return forbid("Origin", origin, "add it to 'allowed_origins'", error);
+	visit->exchange.friend = origin;
+	return 0;
+}
+
+/* Another origin's page cannot send a header of its choice without asking, and we never agree. */
+static guint check_forgery(const Exchange *exchange, GError **error)
+{
+	if (exchange_is(exchange, "GET") || exchange_is(exchange, "HEAD") ||
+	    exchange_header(exchange, "X-Geselle"))
+		return 0;
+	return refuse(MHD_HTTP_FORBIDDEN,
+		      "a change through the dashboard needs the header X-Geselle; MCP is at /mcp",
+		      error);
+}
+
+guint access_count_failure(const Visit *visit, guint status, const char *message, GError **error)
+{
+	const Entrance *entrance = visit->entrance;
+
+	if (!throttle_allows(entrance->throttle, entrance->peer.network))
+		return refuse(MHD_HTTP_TOO_MANY_REQUESTS,
+			      "too many failed log-ins from this address; get a valid token",
+			      error);
+	if (throttle_allows(entrance->throttle, "the log"))
+		log_line("failed log-in from %s", entrance->peer.network);
+	return refuse(status, message, error);
+}
+
+/* Clients with an empty field for the token send the scheme alone. */
+static bool shows_token(const char *authorization)
+{
+	return !text_is_blank(authorization) &&
+	       (g_ascii_strncasecmp(authorization, BEARER, strlen(BEARER)) != 0 ||
+		!text_is_blank(authorization + strlen(BEARER)));
+}
+
+/* A key that has run out is no guess, and its client needs the 401 to know that it must refresh. */
+static guint check_token(Visit *visit, const char *scope, GError **error)
+{
+	const char *header = visit->exchange.headers.authorization;
+	g_autofree char *secret = NULL;
+	g_autoptr(Key) key = NULL;
+
+	if (g_ascii_strncasecmp(header, BEARER " ", strlen(BEARER " ")) == 0) {
+		secret = g_strstrip(g_strdup(header + strlen(BEARER)));
+		key = keyring_find(visit->entrance->keyring, secret);
+	}
+	if (!key)
+		return access_count_failure(visit, MHD_HTTP_UNAUTHORIZED,
+					    "the token is wrong or revoked; make one with 'geselle "
+					    "token create', and send 'Authorization: Bearer TOKEN'",
+					    error);
+	if (!key_is_good(key, KEY_BEARER, NULL) &&
+	    !(key_is_good(key, KEY_ACCESS, visit->site) && access_offers_oauth(visit) &&
+	      (!scope || strv_has((Strings)key->token.scopes, scope))))
+		return refuse(MHD_HTTP_UNAUTHORIZED,
+			      "the token has expired, or is not for this address; get a new one",
+			      error);
+	visit->key = g_steal_pointer(&key);
+	return 0;
+}
+
+/* Browsers share cookies among the ports of a host. */
+char *access_cookie_name(const Visit *visit)
+{
+	const char *port = find_port(authority_of(visit->site));
+
+	return g_strconcat(is_https(visit) ? "__Host-" : "", "geselle", *port ? port + 1 : "",
+			   NULL);
+}
+
+/* So another user's server on this machine may be sent the cookie, but has no use for it. */
+char *access_cookie_bound(const Visit *visit)
+{
+	return g_strconcat(visit->site, visit->entrance->peer.own_user ? " own" : "", NULL);
+}
+
+static Key *find_cookie(const Visit *visit)
+{
+	g_autofree char *name = access_cookie_name(visit), *bound = access_cookie_bound(visit);
+	const char *secret =
+		MHD_lookup_connection_value(visit->exchange.connection, MHD_COOKIE_KIND, name);
+	g_autoptr(Key) key = secret ? keyring_find(visit->entrance->keyring, secret) : NULL;
+
+	return key_is_good(key, KEY_COOKIE, bound) ? g_steal_pointer(&key) : NULL;
+}
+
+static guint ask_for_token(const Visit *visit, GError **error)
+{
+	const char *reason = "this gateway wants a token";
+
+	if (visit->exchange.headers.forwarded)
+		reason = "the request came through a proxy";
+	else if (!visit->entrance->peer.own_user)
+		reason = "the connection is another user's or another machine's";
+	error_set(error, ERR_DENIED,
+		  "%s; make a token with 'geselle token create', and send 'Authorization: Bearer "
+		  "TOKEN'",
+		  reason);
+	return MHD_HTTP_UNAUTHORIZED;
+}
+
+static guint identify(Visit *visit, Zone zone, const char *scope, GError **error)
+{
+	Visitor *visitor = &visit->exchange.visitor;
+	guint refusal = 0;
+
+	if (shows_token(visit->exchange.headers.authorization))
+		refusal = check_token(visit, scope, error);
+	else if (zone & ZONE_BROWSER)
+		visit->key = find_cookie(visit);
+	if (refusal)
+		return refusal;
+	if (visit->key) {
+		const Token *token = &visit->key->token;
+
+		keyring_touch(visit->entrance->keyring, visit->key);
+		*visitor = (Visitor){ token->user, token->name, (Strings)token->scopes };
+	} else if (access_is_exempt(visit)) {
+		*visitor = (Visitor){ .user = OWNER };
+	} else {
+		return ask_for_token(visit, error);
+	}
+	return !scope || visitor_check(visitor, scope, error) ? 0 : MHD_HTTP_FORBIDDEN;
+}
+
+guint access_check(Visit *visit, Zone zone, const char *scope, GError **error)
+{
+	guint refusal = check_way(visit, zone, error);
+
+	if (!refusal && !host_is_allowed(visit))
+		refusal = forbid("Host", visit->exchange.headers.host, "add it to 'allowed_hosts'",
+				 error);
+	if (!refusal)
+		refusal = check_origin(visit, zone, error);
+	if (!refusal && !(zone & ZONE_OPEN))
+		refusal = identify(visit, zone, scope, error);
+	if (!refusal && (zone & ZONE_BROWSER))
+		refusal = check_forgery(&visit->exchange, error);
+	return refusal;
 }

@@ -1,6 +1,9 @@
 #include "server/exchange.h"
 
-#define BLOCK_BYTES 16384
+#include "server/throttle.h"
+
+#define BLOCK_BYTES                                                                                \
+	1024 /* used only for HTTP/1.0; chunks are made in the connection's own buffer */
 
 static const struct {
 	const char *name;
@@ -8,6 +11,7 @@ static const struct {
 } wanted[] = {
 	{ "Host", offsetof(Headers, host) },
 	{ "Origin", offsetof(Headers, origin) },
+	{ "Authorization", offsetof(Headers, authorization) },
 	{ "Accept", offsetof(Headers, accept) },
 	{ "User-Agent", offsetof(Headers, agent) },
 	{ "Content-Length", offsetof(Headers, length) },
@@ -72,6 +76,19 @@ const char *exchange_query(const Exchange *exchange, const char *name)
 	return MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
+GHashTable *exchange_form(const Exchange *exchange)
+{
+	GHashTable *fields = g_uri_parse_params(exchange->body->str, exchange->body->len, "&",
+						G_URI_PARAMS_WWW_FORM, NULL);
+
+	return fields ? fields : g_hash_table_new(g_str_hash, g_str_equal);
+}
+
+bool exchange_is(const Exchange *exchange, const char *method)
+{
+	return g_str_equal(exchange->method, method);
+}
+
 int exchange_socket(const Exchange *exchange)
 {
 	return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
@@ -104,13 +121,16 @@ static enum MHD_Result queue(const Exchange *exchange, guint status, const char 
 		add_headers(response, STRINGS("Allow", "POST, DELETE"));
 	if (status == MHD_HTTP_UNAUTHORIZED)
 		add_headers(response, STRINGS("WWW-Authenticate", "Bearer"));
+	if (status == MHD_HTTP_TOO_MANY_REQUESTS || status == MHD_HTTP_SERVICE_UNAVAILABLE)
+		add_headers(response, STRINGS("Retry-After", G_STRINGIFY(THROTTLE_SECONDS)));
 	if (exchange->for_browser)
 		add_headers(response, browser_headers);
 	if (exchange->friend) {
 		add_header(response, "Access-Control-Allow-Origin", exchange->friend);
 		add_header(response, "Access-Control-Allow-Methods", "GET, POST, DELETE");
-		add_header(response, "Access-Control-Allow-Headers", "*");
-		add_header(response, "Access-Control-Expose-Headers", "Mcp-Session-Id");
+		add_header(response, "Access-Control-Allow-Headers", "*, Authorization");
+		add_header(response, "Access-Control-Expose-Headers",
+			   "Mcp-Session-Id, WWW-Authenticate");
 	}
 	result = MHD_queue_response(exchange->connection, status, response);
 	MHD_destroy_response(response);
@@ -136,17 +156,24 @@ enum MHD_Result exchange_respond(const Exchange *exchange, guint status, GString
 		exchange, &(Response){ status, type, json ? g_string_free_to_bytes(json) : NULL });
 }
 
-enum MHD_Result exchange_refuse(const Exchange *exchange, guint status, const char *message)
+enum MHD_Result exchange_refuse_with(const Exchange *exchange, guint status, const char *message,
+				     Strings headers)
 {
 	GString *json = g_string_new(NULL);
 
 	rpc_error(json, NULL, RPC_INVALID_REQUEST, NULL, "%s", message);
-	return exchange_respond(exchange, status, json);
+	return exchange_send(exchange, &(Response){ status, "application/json",
+						    g_string_free_to_bytes(json), headers });
+}
+
+enum MHD_Result exchange_refuse(const Exchange *exchange, guint status, const char *message)
+{
+	return exchange_refuse_with(exchange, status, message, NULL);
 }
 
 typedef struct {
 	Stream stream;
-	int socket;
+	const Exchange *exchange;
 	GString *bytes;
 	gsize sent; /* of `bytes` */
 } Outflow;
@@ -154,7 +181,8 @@ typedef struct {
 /* libmicrohttpd would notice a client that left only when it next writes. */
 static bool await_news(const Outflow *flow)
 {
-	struct pollfd entries[2] = { { .fd = flow->socket, .events = POLLRDHUP } };
+	struct pollfd entries[2] = { { .fd = exchange_socket(flow->exchange),
+				       .events = POLLRDHUP } };
 	int timeout = channel_prepare_poll(flow->stream.channel, &entries[1]);
 
 	poll(entries, G_N_ELEMENTS(entries), timeout);
@@ -175,6 +203,8 @@ static ssize_t read_outflow(void *data, uint64_t position, char *block, size_t s
 		g_autofree char *message = channel_next(flow->stream.channel);
 
 		g_string_truncate(flow->bytes, flow->sent = 0);
+		if (message && !flow->exchange->is_welcome(flow->exchange))
+			return MHD_CONTENT_READER_END_WITH_ERROR;
 		if (message)
 			flow->stream.frame(flow->stream.data, message, flow->bytes);
 		else if (is_over(&flow->stream))
@@ -204,7 +234,7 @@ enum MHD_Result exchange_stream(const Exchange *exchange, const Stream *stream)
 	Outflow *flow = g_new(Outflow, 1);
 	struct MHD_Response *response;
 
-	*flow = (Outflow){ *stream, exchange_socket(exchange), g_string_new(stream->opening) };
+	*flow = (Outflow){ *stream, exchange, g_string_new(stream->opening) };
 	response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_outflow,
 						     flow, end_outflow);
 	add_header(response, "Cache-Control", "no-cache");

@@ -9,11 +9,12 @@
 /* The request headers that matter here. Each is NULL when absent. */
 typedef struct {
 	const char *host, *origin, *accept, *agent, *length, *session, *last_event;
+	const char *authorization;
 	const char *forwarded; /* the name of a header that only proxies add */
 	McpHeaders mcp;
 } Headers;
 
-typedef struct {
+typedef struct Exchange {
 	struct MHD_Connection *connection;
 	const char *method, *path;
 	Headers headers;
@@ -22,6 +23,8 @@ typedef struct {
 	bool for_browser;   /* the response gets the content security policy and its kin */
 	const char *friend; /* the request's origin, if its pages may read the response */
 	const char *ticket; /* sent as Mcp-Session-Id, unless NULL */
+	/* Asked before each message of a stream, which ends on a no. */
+	bool (*is_welcome)(const struct Exchange *exchange);
 } Exchange;
 
 /* Fills in `headers`. */
@@ -32,6 +35,11 @@ const char *exchange_header(const Exchange *exchange, const char *name);
 
 /* A parameter of the address, or NULL. */
 const char *exchange_query(const Exchange *exchange, const char *name);
+
+/* The fields of a form in the body, by name; none if the body is no form. */
+GHashTable *exchange_form(const Exchange *exchange);
+
+bool exchange_is(const Exchange *exchange, const char *method);
 
 int exchange_socket(const Exchange *exchange);
 
@@ -50,6 +58,10 @@ enum MHD_Result exchange_respond(const Exchange *exchange, guint status, GString
 
 /* Responds with a JSON-RPC error, which is what MCP clients show their users. */
 enum MHD_Result exchange_refuse(const Exchange *exchange, guint status, const char *message);
+
+/* The same with more headers, as in Response. */
+enum MHD_Result exchange_refuse_with(const Exchange *exchange, guint status, const char *message,
+				     Strings headers);
 
 /* A response that lasts, made of what a channel yields. */
 typedef struct {

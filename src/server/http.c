@@ -1,160 +1,121 @@
 #include "server/http.h"
 
-#include "server/access.h"
-#include "server/dashboard.h"
 #include "server/dispatch.h"
-#include "server/metrics.h"
-#include "server/sse.h"
-#include "server/streamable.h"
-#include "server/tcp.h"
+#include "server/doors.h"
+#include "server/routes.h"
+#include "server/seats.h"
 
-#define MAX_CONNECTIONS 400 /* each may take two of the usual 1024 descriptors */
-#define SILENCE_SECONDS 600
+#define SILENCE_SECONDS 600  /* on a connection that was let in */
+#define STRANGER_BYTES 16384 /* of a body for a route that is open to all */
+#define ROUND_WAIT G_TIME_SPAN_SECOND
 #define STOP_WAIT (3 * G_TIME_SPAN_SECOND)
 
 struct Http {
 	Gateway *gateway;
-	Switchboard *board;
-	Listeners *listeners;
-	Dashboard *dashboard;
-	struct MHD_Daemon *daemon;
-	gint64 started;
-	int unanswered; /* requests; atomic */
+	Keyring *keyring;
+	Throttle throttle;
+	Seats *seats;
+	Routes *routes;
+	Doors *doors;
+	GThread *keeper;
+	GAsyncQueue *stop; /* anything in it ends the keeper */
+	int unanswered;	   /* requests of visitors; atomic */
 };
 
 /* What lasts as long as a TCP connection. */
 typedef struct {
-	bool asked, own_user;
+	Entrance entrance;
+	TlsIdentity *identity;
+	Seat *seat;
+	bool patient; /* it has the time limit of those that were let in */
+
 	/* Of the request under way: */
-	Exchange exchange;
-	Config *config;
-	bool too_large, cut_short;
+	Visit visit;
+	const Route *route; /* NULL once it is refused */
+	bool too_large;
 } Connection;
 
-static enum MHD_Result health(Http *http, Exchange *exchange)
+static bool is_stranger(const Connection *connection)
 {
-	GString *json = g_string_new(NULL);
-
-	g_string_printf(json,
-			"{\"status\":\"ok\",\"version\":\"" GESELLE_VERSION
-			"\",\"uptime_seconds\":%" G_GINT64_FORMAT ",\"idle\":%s}\n",
-			(g_get_monotonic_time() - http->started) / G_TIME_SPAN_SECOND,
-			gateway_is_idle(http->gateway) ? "true" : "false");
-	return exchange_respond(exchange, MHD_HTTP_OK, json);
+	return !connection->visit.exchange.visitor.user;
 }
 
-static bool read_wait(const Exchange *exchange, int *seconds)
+static gsize body_limit(const Connection *connection)
 {
-	const char *text = exchange_query(exchange, "wait_seconds");
-	gint64 number = WAIT_UNSTATED;
-
-	if (text && !g_ascii_string_to_signed(text, 10, 0, MAX_WAIT_SECONDS, &number, NULL))
-		return false;
-	*seconds = number;
-	return true;
-}
-
-static enum MHD_Result speak_mcp(Http *http, Exchange *exchange, const char *name, bool legacy)
-{
-	g_autoptr(GError) error = NULL;
-	g_autoptr(Endpoint) endpoint =
-		visitor_endpoint(&exchange->visitor, http->gateway, name, &error);
-	Session session = { .board = http->board,
-			    .endpoint = endpoint,
-			    .id = exchange->headers.session,
-			    .agent = exchange->headers.agent };
-
-	if (!endpoint)
-		return exchange_refuse(exchange, MHD_HTTP_NOT_FOUND, error->message);
-	if (!read_wait(exchange, &session.wait_seconds))
-		return exchange_refuse(
-			exchange, MHD_HTTP_BAD_REQUEST,
-			"'wait_seconds' in the address must be a whole number from 0 "
-			"to " G_STRINGIFY(MAX_WAIT_SECONDS));
-	if (g_str_equal(exchange->method, "POST"))
-		return legacy ? sse_post(http->listeners, exchange, &session)
-			      : streamable_post(exchange, &session);
-	if (g_str_equal(exchange->method, "DELETE"))
-		return streamable_delete(exchange, &session);
-	/* A client with a session header speaks Streamable HTTP, whatever the address. */
-	if (g_str_equal(exchange->method, "GET") && legacy && !session.id)
-		return sse_open(http->listeners, exchange, &session);
-	return exchange_refuse(exchange, MHD_HTTP_METHOD_NOT_ALLOWED,
-			       "send MCP messages here with POST");
-}
-
-/* The endpoint that "/PREFIX" or "/PREFIX/NAME" names; NULL for other paths. */
-static const char *endpoint_in(const char *path, const char *prefix)
-{
-	if (!g_str_has_prefix(path, prefix))
-		return NULL;
-	path += strlen(prefix);
-	if (!*path || g_str_equal(path, "/"))
-		return "default";
-	return *path == '/' ? path + 1 : NULL;
-}
-
-static enum MHD_Result route(Http *http, Exchange *exchange)
-{
-	const char *name;
-
-	if (g_str_equal(exchange->method, "OPTIONS"))
-		return exchange_respond(exchange, MHD_HTTP_NO_CONTENT, NULL);
-	if ((name = endpoint_in(exchange->path, "/mcp")))
-		return speak_mcp(http, exchange, name, false);
-	if ((name = endpoint_in(exchange->path, "/sse")))
-		return speak_mcp(http, exchange, name, true);
-	if (g_str_equal(exchange->path, "/health"))
-		return health(http, exchange);
-	if (g_str_equal(exchange->path, "/metrics"))
-		return metrics_answer(http->gateway, exchange);
-	exchange->for_browser = true;
-	return dashboard_answer(http->dashboard, exchange);
+	return is_stranger(connection) ? STRANGER_BYTES
+				       : connection->visit.config->limits.request_bytes;
 }
 
 static enum MHD_Result refuse_size(const Connection *connection)
 {
-	GString *json = g_string_new(NULL);
+	const Exchange *exchange = &connection->visit.exchange;
+	GString *json;
 
-	dispatch_refuse_size(connection->config, json);
-	return exchange_respond(&connection->exchange, MHD_HTTP_CONTENT_TOO_LARGE, json);
+	if (is_stranger(connection))
+		return exchange_refuse(
+			exchange, MHD_HTTP_CONTENT_TOO_LARGE,
+			"a request here has at most " G_STRINGIFY(STRANGER_BYTES) " bytes");
+	json = g_string_new(NULL);
+	dispatch_refuse_size(connection->visit.config, json);
+	return exchange_respond(exchange, MHD_HTTP_CONTENT_TOO_LARGE, json);
 }
 
-/* Decides on the headers alone, so that no stranger's body is ever stored. */
+static bool seat_visitor(Connection *connection)
+{
+	const Exchange *exchange = &connection->visit.exchange;
+
+	if (!seat_claim(connection->seat, exchange->visitor.user))
+		return false;
+	if (!connection->patient)
+		MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+					  SILENCE_SECONDS);
+	return connection->patient = true;
+}
+
 static enum MHD_Result admit(Http *http, Connection *connection)
 {
-	Exchange *exchange = &connection->exchange;
-	g_autoptr(GError) error = NULL;
-	guint64 length;
-	guint refusal;
+	Exchange *exchange = &connection->visit.exchange;
+	const Route *route = routes_admit(&connection->visit);
+	const char *stated = exchange->headers.length;
+	guint64 length = stated ? g_ascii_strtoull(stated, NULL, 10) : 0;
 
-	if (!connection->asked)
-		connection->own_user = tcp_peer_is_own_user(exchange_socket(exchange));
-	connection->asked = true;
-	connection->config = gateway_config(http->gateway);
-	exchange_read_headers(exchange);
-	refusal = access_check(connection->config, exchange, connection->own_user, &error);
-	length =
-		exchange->headers.length ? g_ascii_strtoull(exchange->headers.length, NULL, 10) : 0;
-	connection->cut_short =
-		refusal || length > (guint64)connection->config->limits.request_bytes;
-	if (connection->cut_short)
-		return refusal ? exchange_refuse(exchange, refusal, error->message)
-			       : refuse_size(connection);
-	exchange->visitor.user = OWNER;
+	if (!is_stranger(connection))
+		g_atomic_int_inc(&http->unanswered);
+	if (!route)
+		return MHD_YES;
+	if (length > body_limit(connection))
+		return refuse_size(connection);
+	if (!is_stranger(connection) && !seat_visitor(connection))
+		return exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
+				       "too many connections are open; close some, or raise "
+				       "'access.max_connections'");
 	exchange->body = g_string_sized_new(length);
+	connection->route = route;
 	return MHD_YES;
 }
 
 /* A body of unstated length can be refused only at its end. */
 static void collect_body(Connection *connection, const char *bytes, gsize length)
 {
-	GString *body = connection->exchange.body;
+	GString *body = connection->visit.exchange.body;
 
-	connection->too_large |=
-		body->len + length > (gsize)connection->config->limits.request_bytes;
+	connection->too_large |= body->len + length > body_limit(connection);
 	if (!connection->too_large)
 		g_string_append_len(body, bytes, length);
+}
+
+/* A body may take any time to come, and its sender's token may have been revoked meanwhile. */
+static enum MHD_Result answer(Http *http, Connection *connection)
+{
+	Visit *visit = &connection->visit;
+
+	if (connection->too_large)
+		return refuse_size(connection);
+	if (visit->key && !keyring_holds(http->keyring, visit->key))
+		return exchange_refuse(&visit->exchange, MHD_HTTP_UNAUTHORIZED,
+				       "the token has just been revoked; get a new one");
+	seat_set_busy(connection->seat, !is_stranger(connection));
+	return routes_answer(http->routes, connection->route, visit);
 }
 
 /* Runs once for the headers, once for each piece of the body, and once at its end. */
@@ -163,22 +124,18 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *handle, con
 				  size_t *length, void **context)
 {
 	Connection *connection = *context;
-	Http *http = data;
 
 	if (!connection) {
 		connection = *context =
 			MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
 				->socket_context;
-		connection->exchange =
-			(Exchange){ .connection = handle, .method = method, .path = path };
-		g_atomic_int_inc(&http->unanswered);
-		return admit(http, connection);
+		visit_begin(&connection->visit, &connection->entrance, handle, method, path);
+		return admit(data, connection);
 	}
-	if (connection->cut_short)
+	if (!connection->route)
 		return MHD_NO;
 	if (!*length)
-		return connection->too_large ? refuse_size(connection)
-					     : route(http, &connection->exchange);
+		return answer(data, connection);
 	collect_body(connection, bytes, *length);
 	*length = 0;
 	return MHD_YES;
@@ -192,63 +149,107 @@ static void on_completed(void *data, struct MHD_Connection *handle, void **conte
 
 	if (!connection)
 		return;
-	if (connection->cut_short && code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
-		tcp_linger(exchange_socket(&connection->exchange));
-	if (connection->exchange.body)
-		g_string_free(connection->exchange.body, TRUE);
-	g_clear_pointer(&connection->config, config_unref);
+	seat_set_busy(connection->seat, false);
+	if (!connection->route && code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+		tcp_linger(exchange_socket(&connection->visit.exchange));
+	if (!is_stranger(connection))
+		g_atomic_int_add(&http->unanswered, -1);
+	visit_clear(&connection->visit);
+	connection->route = NULL;
 	connection->too_large = false;
-	g_atomic_int_add(&http->unanswered, -1);
 }
 
-static void on_connection(void *data, struct MHD_Connection *handle, void **context,
+static Connection *connection_new(Door *door, struct MHD_Connection *handle)
+{
+	int socket = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+	Connection *connection = g_new0(Connection, 1);
+	Http *http = door_data(door);
+
+	connection->identity = door_secure(door, handle);
+	connection->entrance = (Entrance){ .gateway = http->gateway,
+					   .keyring = http->keyring,
+					   .throttle = &http->throttle,
+					   .door = door_name(door),
+					   .tls = connection->identity,
+					   .peer = tcp_peer(socket) };
+	connection->seat = seats_take(http->seats, socket, connection->entrance.peer.network);
+	return connection;
+}
+
+static void connection_free(Connection *connection)
+{
+	seat_free(connection->seat);
+	g_clear_pointer(&connection->identity, tls_unref);
+	g_free(connection);
+}
+
+static void on_connection(void *door, struct MHD_Connection *handle, void **context,
 			  enum MHD_ConnectionNotificationCode code)
 {
-	g_free(*context);
-	*context = code == MHD_CONNECTION_NOTIFY_STARTED ? g_new0(Connection, 1) : NULL;
+	if (code == MHD_CONNECTION_NOTIFY_STARTED)
+		*context = connection_new(door, handle);
+	else
+		connection_free(g_steal_pointer(context));
+}
+
+/* Does what no request should wait for. */
+static void *keep_house(void *data)
+{
+	Http *http = data;
+
+	while (!g_async_queue_timeout_pop(http->stop, ROUND_WAIT)) {
+		g_autoptr(Config) config = gateway_config(http->gateway);
+
+		seats_resize(http->seats, config->access.max_connections);
+		doors_tend(http->doors, config);
+		keyring_flush(http->keyring);
+	}
+	return NULL;
 }
 
 static void http_free(Http *http)
 {
-	dashboard_free(http->dashboard);
-	sse_listeners_free(http->listeners);
+	g_clear_pointer(&http->doors, doors_free);
+	routes_free(http->routes);
+	seats_free(http->seats);
+	keyring_flush(http->keyring);
+	keyring_free(http->keyring);
+	g_async_queue_unref(http->stop);
 	g_free(http);
 }
 
 Http *http_start(Gateway *gateway, Switchboard *board, int listener, GError **error)
 {
-	Http *http = g_new(Http, 1);
+	g_autoptr(Config) config = gateway_config(gateway);
+	Keyring *keyring = keyring_open(config->state_dir, error);
+	Http *http = keyring ? g_new0(Http, 1) : NULL;
+	const Porter porter = { on_connection, on_request, on_completed, http };
 
-	*http = (Http){ .gateway = gateway,
-			.board = board,
-			.listeners = sse_listeners_new(),
-			.dashboard = dashboard_new(gateway, board),
-			.started = g_get_monotonic_time() };
-	/* clang-format off */
-	http->daemon = MHD_start_daemon(
-		MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
-		0, NULL, NULL, on_request, http,
-		MHD_OPTION_LISTEN_SOCKET, listener,
-		MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-		MHD_OPTION_CONNECTION_TIMEOUT, SILENCE_SECONDS,
-		MHD_OPTION_NOTIFY_CONNECTION, on_connection, NULL,
-		MHD_OPTION_NOTIFY_COMPLETED, on_completed, http,
-		MHD_OPTION_END);
-	/* clang-format on */
-	if (http->daemon)
-		return http;
-	error_set_errno(error, "cannot start the HTTP server");
-	http_free(http);
-	return NULL;
+	if (!http)
+		return NULL;
+	http->gateway = gateway;
+	http->keyring = keyring;
+	http->seats = seats_new();
+	http->routes = routes_new(gateway, board);
+	http->stop = g_async_queue_new();
+	seats_resize(http->seats, config->access.max_connections);
+	http->doors =
+		doors_open(config, listener, &porter, gateway_services(gateway)->events, error);
+	if (http->doors)
+		http->keeper = g_thread_new("doors", keep_house, http);
+	else
+		g_clear_pointer(&http, http_free);
+	return http;
 }
 
 void http_stop(Http *http)
 {
 	gint64 deadline = g_get_monotonic_time() + STOP_WAIT;
 
-	MHD_quiesce_daemon(http->daemon);
+	g_async_queue_push(http->stop, http);
+	g_thread_join(http->keeper);
+	doors_shut(http->doors);
 	while (g_atomic_int_get(&http->unanswered) && g_get_monotonic_time() < deadline)
 		g_usleep(G_TIME_SPAN_MILLISECOND);
-	MHD_stop_daemon(http->daemon);
 	http_free(http);
 }

@@ -1,4 +1,4 @@
-/* The door on TCP: admission, then the routes. A thread serves each connection. */
+/* The gateway on TCP: each connection has a thread, a seat, and one request after another. */
 #pragma once
 
 #include "gateway/gateway.h"
@@ -6,7 +6,10 @@
 
 typedef struct Http Http;
 
-/* `listener` stays the caller's, and open until after http_stop(). */
+/*
+ * Serves `listener`, which stays the caller's and open until after http_stop(), and the
+ * configuration's `listeners`, which open and close as that changes.
+ */
 Http *http_start(Gateway *gateway, Switchboard *board, int listener, GError **error);
 
 /* After switchboard_close(): lets the responses under way go out, then ends every connection. */

@@ -49,6 +49,13 @@ typedef struct {
 	char *secret;	   /* made unless given, and then the caller's to free */
 } Blank;
 
+static inline void blank_clear(Blank *blank)
+{
+	g_free(blank->secret);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Blank, blank_clear)
+
 Keyring *keyring_open(const char *state_dir, GError **error);
 void keyring_free(Keyring *keyring);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keyring, keyring_free)

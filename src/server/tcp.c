@@ -1,6 +1,6 @@
 #include "server/tcp.h"
 
-#include <gio/gio.h>
+#include <arpa/inet.h>
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "config/access.h"
 
 #define LINGER_MILLISECONDS 1000
 
@@ -19,46 +20,65 @@ typedef union {
 	struct sockaddr_in6 v6;
 } Address;
 
-static struct addrinfo *parse_address(const char *address)
+static bool turn_on(int fd, int level, int option)
 {
-	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
-					.ai_socktype = SOCK_STREAM };
-	const char *colon = strrchr(address, ':');
-	g_autofree char *host = NULL;
-	struct addrinfo *found;
+	return setsockopt(fd, level, option, &(int){ 1 }, sizeof(int)) == 0;
+}
 
-	if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 0, G_MAXUINT16, NULL, NULL))
-		return NULL;
-	host = g_strstrip(g_strdelimit(g_strndup(address, colon - address), "[]", ' '));
-	if (getaddrinfo(g_str_equal(host, "localhost") ? "127.0.0.1" : host, colon + 1, &hints,
-			&found) != 0)
-		return NULL;
-	return found;
+/* Only then do the two allow it, so that another gateway still finds the port taken. */
+static void share_port(int fd, const Address *address, int first)
+{
+	socklen_t size = sizeof(Address);
+	Address taken = { 0 };
+
+	if (getsockname(first, &taken.any, &size) == 0 &&
+	    taken.v4.sin_port == address->v4.sin_port && memcmp(&taken, address, size) != 0) {
+		turn_on(first, SOL_SOCKET, SO_REUSEPORT);
+		turn_on(fd, SOL_SOCKET, SO_REUSEPORT);
+	}
+}
+
+static bool bind_socket(int fd, const Address *address, bool *absent)
+{
+	if (bind(fd, &address->any, sizeof(*address)) == 0)
+		return true;
+	if (!absent || errno != EADDRNOTAVAIL)
+		return false;
+	*absent = true;
+	return turn_on(fd, IPPROTO_IP, IP_FREEBIND) &&
+	       bind(fd, &address->any, sizeof(*address)) == 0;
+}
+
+static int open_socket(const char *text, int first, bool *absent, const char *key, GError **error)
+{
+	g_autoptr(GInetSocketAddress) parsed = listener_parse_address(text, error);
+	Address address = { .v6 = { 0 } };
+	auto_fd int fd = -1;
+
+	if (!parsed) {
+		g_prefix_error(error, "in '%s': ", key);
+		return -1;
+	}
+	g_socket_address_to_native(G_SOCKET_ADDRESS(parsed), &address, sizeof(address), NULL);
+	fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (fd >= 0 && first >= 0)
+		share_port(fd, &address, first);
+	if (fd >= 0 && turn_on(fd, SOL_SOCKET, SO_REUSEADDR) && bind_socket(fd, &address, absent) &&
+	    listen(fd, SOMAXCONN) == 0)
+		return g_steal_fd(&fd);
+	error_set(error, ERR_IO, "cannot listen on %s: %s; set '%s' to another address or port",
+		  text, g_strerror(errno), key);
+	return -1;
 }
 
 int tcp_listen(const char *address, GError **error)
 {
-	struct addrinfo *found = parse_address(address);
-	const int yes = 1;
-	int fd;
+	return open_socket(address, -1, NULL, "listen", error);
+}
 
-	if (!found) {
-		error_set(
-			error, ERR_INVALID,
-			"'listen' is '%s'; write an IP address and a port, like \"127.0.0.1:3000\"",
-			address);
-		return -1;
-	}
-	fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes)) < 0 ||
-	    bind(fd, found->ai_addr, found->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0) {
-		error_set(error, ERR_IO,
-			  "cannot listen on %s: %s; set 'listen' to another address or port",
-			  address, g_strerror(errno));
-		fd_close(&fd);
-	}
-	freeaddrinfo(found);
-	return fd;
+int tcp_listen_beside(const char *address, int first, bool *absent, GError **error)
+{
+	return open_socket(address, first, absent, "address", error);
 }
 
 char *tcp_address(int fd)
@@ -88,23 +108,7 @@ static int split_address(const Address *address, __be32 host[4], __be16 *port)
 	return AF_INET;
 }
 
-/* Describes the peer's own socket, whose source is our destination. False unless on loopback. */
-static bool describe_peer(int fd, struct inet_diag_req_v2 *query)
-{
-	socklen_t own_size = sizeof(Address), peer_size = sizeof(Address);
-	struct inet_diag_sockid *id = &query->id;
-	Address own = { 0 }, peer = { 0 };
-
-	if (getsockname(fd, &own.any, &own_size) < 0 || getpeername(fd, &peer.any, &peer_size) < 0)
-		return false;
-	split_address(&own, id->idiag_dst, &id->idiag_dport);
-	query->sdiag_family = split_address(&peer, id->idiag_src, &id->idiag_sport);
-	return query->sdiag_family == AF_INET
-		       ? ntohl(id->idiag_src[0]) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET
-		       : IN6_IS_ADDR_LOOPBACK(&peer.v6.sin6_addr);
-}
-
-bool tcp_peer_is_own_user(int fd)
+static bool is_own_socket(int family, const struct inet_diag_sockid *id)
 {
 	struct {
 		struct nlmsghdr header;
@@ -113,9 +117,10 @@ bool tcp_peer_is_own_user(int fd)
 		.header = { .nlmsg_len = sizeof(request),
 			    .nlmsg_type = SOCK_DIAG_BY_FAMILY,
 			    .nlmsg_flags = NLM_F_REQUEST },
-		.query = { .sdiag_protocol = IPPROTO_TCP,
+		.query = { .sdiag_family = family,
+			   .sdiag_protocol = IPPROTO_TCP,
 			   .idiag_states = ~0U,
-			   .id.idiag_cookie = { INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE } },
+			   .id = *id },
 	};
 	struct {
 		struct nlmsghdr header;
@@ -123,8 +128,7 @@ bool tcp_peer_is_own_user(int fd)
 	} reply;
 	auto_fd int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
 
-	if (kernel < 0 || !describe_peer(fd, &request.query) ||
-	    send(kernel, &request, sizeof(request), 0) != sizeof(request) ||
+	if (kernel < 0 || send(kernel, &request, sizeof(request), 0) != sizeof(request) ||
 	    recv(kernel, &reply, sizeof(reply), 0) != sizeof(reply))
 		return false;
 	/*
@@ -133,6 +137,31 @@ bool tcp_peer_is_own_user(int fd)
 	 */
 	return reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY && reply.socket.idiag_inode != 0 &&
 	       reply.socket.idiag_state != TCP_LISTEN && reply.socket.idiag_uid == geteuid();
+}
+
+TcpPeer tcp_peer(int fd)
+{
+	/* Of the peer's own socket, whose source is our destination. */
+	struct inet_diag_sockid id = { .idiag_cookie = { INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE } };
+	socklen_t own_size = sizeof(Address), far_size = sizeof(Address);
+	char host[INET6_ADDRSTRLEN] = "";
+	Address own = { 0 }, far = { 0 };
+	TcpPeer peer = { 0 };
+	int family;
+
+	if (getsockname(fd, &own.any, &own_size) < 0 || getpeername(fd, &far.any, &far_size) < 0)
+		return peer;
+	split_address(&own, id.idiag_dst, &id.idiag_dport);
+	family = split_address(&far, id.idiag_src, &id.idiag_sport);
+	peer.loopback = family == AF_INET
+				? ntohl(id.idiag_src[0]) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET
+				: IN6_IS_ADDR_LOOPBACK(&far.v6.sin6_addr);
+	peer.own_user = peer.loopback && is_own_socket(family, &id);
+	inet_ntop(family, (__be32[4]){ id.idiag_src[0], id.idiag_src[1] }, peer.network,
+		  sizeof(peer.network));
+	inet_ntop(family, id.idiag_dst, host, sizeof(host));
+	g_snprintf(peer.dialled, sizeof(peer.dialled), family == AF_INET ? "%s" : "[%s]", host);
+	return peer;
 }
 
 void tcp_linger(int fd)

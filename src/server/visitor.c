@@ -1,5 +1,9 @@
 #include "server/visitor.h"
 
+#include "server/keyring.h"
+
+#define SHOWN_BYTES 100
+
 static bool is_owner(const Visitor *visitor)
 {
 	return g_str_equal(visitor->user, OWNER);
@@ -12,23 +16,31 @@ bool visitor_sees(const Visitor *visitor, const char *user)
 
 bool visitor_may_use(const Visitor *visitor, const char *scope)
 {
-	return !visitor->token || strv_has(visitor->scopes, scope);
+	return !visitor->token || strv_has(visitor->scopes, scope) ||
+	       (g_str_equal(scope, SCOPE_METRICS) && strv_has(visitor->scopes, SCOPE_DASHBOARD));
+}
+
+bool visitor_check(const Visitor *visitor, const char *scope, GError **error)
+{
+	g_autofree char *wanted = NULL, *scopes = NULL;
+
+	if (visitor_may_use(visitor, scope))
+		return true;
+	wanted = text_excerpt(scope, SHOWN_BYTES);
+	scopes = strv_join(visitor->scopes, ", ");
+	return error_set(
+		error, ERR_DENIED,
+		"the token '%s' is not for '%s', but for: %s; use one of those, or another "
+		"token",
+		visitor->token, wanted, scopes);
 }
 
 Endpoint *visitor_endpoint(const Visitor *visitor, Gateway *gateway, const char *name,
 			   GError **error)
 {
-	g_autofree char *scopes = NULL;
-
-	if (visitor_may_use(visitor, name))
-		return gateway_endpoint(gateway, name, visitor->token ? visitor->user : NULL,
-					error);
-	scopes = strv_join(visitor->scopes, ", ");
-	error_set(error, ERR_DENIED,
-		  "the token '%s' is not for this endpoint, but for: %s; use one of those, or "
-		  "another token",
-		  visitor->token, scopes);
-	return NULL;
+	if (!visitor_check(visitor, name, error))
+		return NULL;
+	return gateway_endpoint(gateway, name, visitor->token ? visitor->user : NULL, error);
 }
 
 Endpoint *visitor_console(const Visitor *visitor, Gateway *gateway, ConsoleUse use, GError **error)

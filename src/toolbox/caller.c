@@ -18,6 +18,7 @@ static const Record caller_record = RECORD(Caller,
 	FIELD(Caller, host, BOOL),
 	FIELD(Caller, ssh_hosts, STRINGS),
 	FIELD(Caller, approve, BOOL),
+	FIELD(Caller, proven, BOOL),
 	FIELD(Caller, terminal, BOOL));
 
 /* Where toolchains are and how to print; nothing that opens a door. */
@@ -110,7 +111,8 @@ static void grant(Caller *caller, const Config *config, const EndpointConfig *en
 		(Strings)(endpoint->read_roots ? endpoint->read_roots : config->read_roots));
 	caller->slaves = startable_slaves(config, endpoint);
 	caller->env = filter_environment(config, peer->env);
-	if (peer->proven || peer->user) {
+	caller->proven = peer->proven || peer->user;
+	if (caller->proven) {
 		caller->secrets = g_strdupv(endpoint->secrets);
 		caller->network = endpoint->network;
 		caller->host = endpoint->host;
@@ -210,7 +212,7 @@ bool caller_covers(const Caller *caller, const Caller *other, const char *slave_
 	}
 	return (caller->network || !other->network) && (caller->host || !other->host) &&
 	       (other->approve || !caller->approve) &&
-	       strv_has((Strings)caller->slaves, slave_type);
+	       (!slave_type || strv_has((Strings)caller->slaves, slave_type));
 }
 
 Caller *caller_ref(const Caller *caller)

@@ -22,6 +22,7 @@ typedef struct {
 	GStrv ssh_hosts; /* patterns of the SSH systems that it may use */
 	bool approve;	 /* the owner allows each of its commands and writes */
 	bool terminal;	 /* the owner at a terminal, who may steer every job */
+	bool proven;	 /* showed a token, or came over the Unix socket */
 	bool local;	 /* came over the Unix socket; not stored */
 	/*
 	 * A person at the dashboard, short of the owner logged in. It has no roots and starts
@@ -52,7 +53,10 @@ Caller *caller_parse(const Config *config, const char *text, GError **error);
 /* Whether its commands stay in the cage, with neither network nor secrets. */
 bool caller_is_ordinary(const Caller *caller);
 
-/* Whether `caller` has what steering a job takes: every right of `other`, and the job's type. */
+/*
+ * Whether `caller` has what steering a job takes: every right of `other`, and the job's type
+ * unless that is NULL.
+ */
 bool caller_covers(const Caller *caller, const Caller *other, const char *slave_type);
 
 Caller *caller_ref(const Caller *caller);

@@ -18,9 +18,9 @@ static void test_a_closed_peer_is_nobody(void)
 	g_assert_cmpint(connect(client, &address, size), ==, 0);
 	while (accepted < 0)
 		accepted = accept(listener, NULL, NULL);
-	g_assert_true(tcp_peer_is_own_user(accepted));
+	g_assert_true(tcp_peer(accepted).own_user);
 	fd_close(&client);
-	g_assert_false(tcp_peer_is_own_user(accepted));
+	g_assert_false(tcp_peer(accepted).own_user);
 }
 
 static void test_addresses(void)

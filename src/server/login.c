@@ -1,0 +1,99 @@
+#include "server/login.h"
+
+#include "base/log.h"
+#include "server/page.h"
+
+#define TITLE "Log in"
+#define USED_UP "that link or token has expired or been used; ask for a new one"
+
+/* With no action, the form keeps the address's fragment, and the redirect hands that on. */
+enum MHD_Result login_ask(const Visit *visit, guint status, const char *problem)
+{
+	return page_send(visit, status, TITLE,
+			 "<p role=\"alert\">%s</p>\n"
+			 "<p>For a link that logs you in, run this where the gateway runs:</p>\n"
+			 "<pre>geselle token login</pre>\n"
+			 "<form method=\"post\">\n"
+			 "<label for=\"token\">Or enter a token for the dashboard</label>\n"
+			 "<input id=\"token\" name=\"token\" type=\"password\" required autofocus "
+			 "autocomplete=\"current-password\">\n"
+			 "<button>Log in</button>\n</form>",
+			 problem ? problem : "");
+}
+
+enum MHD_Result login_show(Visit *visit)
+{
+	const char *link = exchange_query(&visit->exchange, LOGIN_LINK);
+	g_autofree char *text = link ? g_utf8_make_valid(link, -1) : NULL;
+
+	if (!link)
+		return login_ask(visit, MHD_HTTP_OK, NULL);
+	return page_send(visit, MHD_HTTP_OK, TITLE,
+			 "<p>This link logs one browser in to the dashboard, for 30 days.</p>\n"
+			 "<form method=\"post\" action=\"" LOGIN_PATH "\">\n"
+			 "<input name=\"token\" type=\"hidden\" value=\"%s\">\n"
+			 "<button autofocus>Log in</button>\n</form>",
+			 text);
+}
+
+/* Lax, so that links from elsewhere work; no GET changes anything. */
+static char *spell_cookie(const Visit *visit, const char *value, int seconds)
+{
+	g_autofree char *name = access_cookie_name(visit);
+
+	return g_strdup_printf("%s=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Lax%s", name, value,
+			       seconds, g_str_has_prefix(visit->site, "https:") ? "; Secure" : "");
+}
+
+static enum MHD_Result let_in(const Visit *visit, const Key *key)
+{
+	g_autofree char *bound = access_cookie_bound(visit), *cookie = NULL;
+	g_auto(Blank) blank = { KEY_COOKIE, bound };
+	g_autoptr(GError) error = NULL;
+
+	if (!keyring_trade(visit->entrance->keyring, key, &blank, 1, &error))
+		return login_ask(visit, MHD_HTTP_UNAUTHORIZED, error->message);
+	log_line("'%s' logged in from %s", key->token.name, visit->entrance->peer.network);
+	cookie = spell_cookie(visit, blank.secret, key_lifetime(KEY_COOKIE));
+	return page_redirect(visit, "/", cookie);
+}
+
+enum MHD_Result login_submit(Visit *visit)
+{
+	g_autoptr(GHashTable) form = exchange_form(&visit->exchange);
+	char *secret = g_hash_table_lookup(form, "token");
+	g_autoptr(Key) key =
+		secret ? keyring_find(visit->entrance->keyring, g_strstrip(secret)) : NULL;
+	g_autoptr(GError) error = NULL;
+	guint status;
+
+	if (!secret)
+		return exchange_refuse(&visit->exchange, MHD_HTTP_NOT_FOUND,
+				       "this is where the log-in form goes; MCP is at /mcp");
+	if (!key) {
+		status = access_count_failure(visit, MHD_HTTP_UNAUTHORIZED,
+					      "that link or token is wrong, or no longer good",
+					      &error);
+		return login_ask(visit, status, error->message);
+	}
+	if (!key_is_good(key, KEY_BEARER, NULL) && !key_is_good(key, KEY_LINK, NULL))
+		return login_ask(visit, MHD_HTTP_UNAUTHORIZED, USED_UP);
+	if (!strv_has((Strings)key->token.scopes, SCOPE_DASHBOARD))
+		return login_ask(visit, MHD_HTTP_FORBIDDEN,
+				 "that token is not for the dashboard; make one with --dashboard");
+	return let_in(visit, key);
+}
+
+enum MHD_Result login_end(Visit *visit)
+{
+	g_autofree char *cookie = spell_cookie(visit, "", 0);
+	g_autoptr(GError) error = NULL;
+
+	if (visit->key && visit->key->kind == KEY_COOKIE &&
+	    !keyring_drop(visit->entrance->keyring, visit->key, &error))
+		return exchange_refuse(&visit->exchange, MHD_HTTP_INTERNAL_SERVER_ERROR,
+				       error->message);
+	return exchange_send(
+		&visit->exchange,
+		&(Response){ MHD_HTTP_NO_CONTENT, .headers = STRINGS("Set-Cookie", cookie) });
+}
