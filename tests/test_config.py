@@ -1,10 +1,7 @@
 """The configuration file, as people write it and get it wrong."""
 
-import re
-
 import pytest
 
-from support.gateway import PROJECT
 from support.model import says
 
 
@@ -27,7 +24,7 @@ def complaint(gateway, text):
         ('{"slaves": {"coder": {"tools": ["cta"]}}}', "did you mean 'cat'?"),
         ('{\n"roots": ["a" "b"]}', "line 2"),
         ("[]", "expected an object"),
-        ('{"roots": []}'.encode("utf-16"), "save it as UTF-8"),
+        ('{"roots": []}'.encode("utf-16-le"), "save it as UTF-8"),
         ('{"roots": ["ä"]}'.encode("latin-1"), "save it as UTF-8"),
     ],
 )
@@ -44,24 +41,6 @@ def test_a_file_as_editors_save_it(gateway, model):
     model.play(says("OK"))
     gateway.delegate()
     assert model.requests[0]["temperature"] == 0.75
-
-
-@pytest.mark.parametrize(
-    "shape",
-    ['{"?": 1}']
-    + [
-        f'{{"{key}": {{"?": 1}}}}'
-        for key in ["limits", "files", "sandbox", "wiki", "locate", "web"]
-    ]
-    + [
-        f'{{"{key}": {{"a": {{"?": 1}}}}}}'
-        for key in ["backends", "slaves", "endpoints", "clients"]
-    ],
-)
-def test_every_key_is_in_the_manual(gateway, shape):
-    manual = (PROJECT / "docs/configuration.md").read_text()
-    keys = complaint(gateway, shape).split("choose from: ")[1].strip().split(", ")
-    assert [key for key in keys if not re.search(rf"`{key}[`.]", manual)] == []
 
 
 def test_a_variable_too_short_to_mask_cannot_serve_as_a_secret(gateway):

@@ -75,7 +75,7 @@ REFUSALS = [
     ("some\xa0text\n", "some text", "y", "no-break spaces"),
     ("", "a", "y", "fill it with write"),
     ("hello\n", "quite unrelated", "y", "cat the file"),
-    ("limit = 20\n", "limit = 10", "limit = 20", "already at line 1"),
+    ("limit = 20\n", "limit = 10", "limit = 20", "already there, at line 1"),
     ("import a\nimport b\n", "import a", "import a\nimport b", "already there"),
     ("    a\n    b\n", "  a\n  b", "    a\n    b", "already there"),
     ("if a:\n    b\nc\n", "if a:\nb\nc", "if a:\nb\nnew\nc", "indented unlike the file"),

@@ -4,9 +4,35 @@
 
 #include "base/text.h"
 
-GQuark error_quark(void)
+typedef struct {
+	const char *wording;
+} ErrorPrivate;
+
+static void error_private_init(ErrorPrivate *own)
 {
-	return g_quark_from_static_string("geselle-error");
+}
+
+static void error_private_copy(const ErrorPrivate *from, ErrorPrivate *to)
+{
+	*to = *from;
+}
+
+static void error_private_clear(ErrorPrivate *own)
+{
+}
+
+G_DEFINE_EXTENDED_ERROR(Error, error)
+
+static bool set_wording(GError **error, const char *format)
+{
+	if (error && (*error)->domain == ERR_DOMAIN)
+		error_get_private(*error)->wording = format;
+	return false;
+}
+
+const char *error_wording(const GError *error)
+{
+	return error->domain == ERR_DOMAIN ? error_get_private(error)->wording : NULL;
 }
 
 bool error_set(GError **error, ErrorCode code, const char *format, ...)
@@ -18,7 +44,7 @@ bool error_set(GError **error, ErrorCode code, const char *format, ...)
 	va_start(args, format);
 	g_propagate_error(error, g_error_new_valist(ERR_DOMAIN, code, format, args));
 	va_end(args);
-	return false;
+	return set_wording(error, format);
 }
 
 static ErrorCode code_of_errno(int number)
@@ -37,7 +63,8 @@ bool error_set_errno(GError **error, const char *format, ...)
 	va_start(args, format);
 	what = g_strdup_vprintf(format, args);
 	va_end(args);
-	return error_set(error, code_of_errno(number), "%s: %s", what, g_strerror(number));
+	error_set(error, code_of_errno(number), "%s: %s", what, g_strerror(number));
+	return set_wording(error, format);
 }
 
 bool error_set_unknown(GError **error, const char *kind, const char *name,

@@ -35,6 +35,9 @@ bool error_set_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3
 bool error_set_unknown(GError **error, const char *kind, const char *name,
 		       const char *const *choices);
 
+/* The format that made `error`, which holds nothing that a caller sent. Static; may be NULL. */
+const char *error_wording(const GError *error);
+
 static inline bool error_is(const GError *error, ErrorCode code)
 {
 	return g_error_matches(error, ERR_DOMAIN, code);

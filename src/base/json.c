@@ -205,6 +205,11 @@ void json_set_int(json_object *object, const char *key, gint64 number)
 	json_object_object_add(object, key, json_object_new_int64(number));
 }
 
+void json_set_double(json_object *object, const char *key, double number)
+{
+	json_object_object_add(object, key, json_object_new_double(number));
+}
+
 void json_set_bool(json_object *object, const char *key, bool flag)
 {
 	json_object_object_add(object, key, json_object_new_boolean(flag));
@@ -224,6 +229,14 @@ json_object *json_add_array(json_object *object, const char *key)
 
 	json_object_object_add(object, key, member);
 	return member;
+}
+
+json_object *json_append_object(json_object *array)
+{
+	json_object *item = json_object_new_object();
+
+	json_object_array_add(array, item);
+	return item;
 }
 
 void json_merge(json_object *base, json_object *over)

@@ -46,11 +46,15 @@ gsize json_length(json_object *array);
 void json_set_string(json_object *object, const char *key, const char *text);
 void json_set_strings(json_object *object, const char *key, Strings list);
 void json_set_int(json_object *object, const char *key, gint64 number);
+void json_set_double(json_object *object, const char *key, double number);
 void json_set_bool(json_object *object, const char *key, bool flag);
 
 /* Adds an empty object or array as a member and returns it, borrowed. */
 json_object *json_add_object(json_object *object, const char *key);
 json_object *json_add_array(json_object *object, const char *key);
+
+/* Adds an empty object to an array and returns it, borrowed. */
+json_object *json_append_object(json_object *array);
 
 /* Lays `over` on `base`: objects merge member by member, all else replaces, null removes. */
 void json_merge(json_object *base, json_object *over);

@@ -11,6 +11,7 @@ typedef struct {
 	const char *at;
 	const char *closer;
 	GString *out;
+	bool passing; /* only the end is of interest, so what a string means may stay in doubt */
 } Scan;
 
 static bool read_value(Scan *scan, int depth);
@@ -20,23 +21,27 @@ const char *loose_skip(const char *text)
 	return text + strspn(text, " \t\r\n");
 }
 
-static void skip_comments(Scan *scan)
+const char *loose_past_comment(const char *text)
 {
-	for (;;) {
-		const char *at = scan->at = loose_skip(scan->at), *end;
+	const char *end;
 
-		if (at[0] == '/' && at[1] == '/')
-			scan->at += strcspn(at, "\n");
-		else if (at[0] == '/' && at[1] == '*' && (end = strstr(at + 2, "*/")))
-			scan->at = end + 2;
-		else
-			return;
+	if (text[0] == '/' && text[1] == '/') {
+		end = text + strcspn(text, "\n");
+		return end - (end[-1] == '\r');
 	}
+	return text[0] == '/' && text[1] == '*' && (end = strstr(text + 2, "*/")) ? end + 2 : NULL;
+}
+
+const char *loose_skip_comments(const char *text)
+{
+	for (const char *end; (end = loose_past_comment(text = loose_skip(text)));)
+		text = end;
+	return text;
 }
 
 static bool take(Scan *scan, char wanted)
 {
-	skip_comments(scan);
+	scan->at = loose_skip_comments(scan->at);
 	if (*scan->at != wanted)
 		return false;
 	scan->at++;
@@ -97,6 +102,8 @@ static bool read_string(Scan *scan, const char *quote)
 
 		if (*at != '\\' || !escapes) {
 			append_byte(scan->out, *at++);
+		} else if (scan->passing) {
+			at += at[1] ? 2 : 1;
 		} else if ((length = escape_length(at)) < 0) {
 			return false;
 		} else if (length) {
@@ -175,7 +182,7 @@ static bool read_key(Scan *scan)
 	const char *quote;
 	gsize length;
 
-	skip_comments(scan);
+	scan->at = loose_skip_comments(scan->at);
 	quote = quote_at(scan->at);
 	length = strspn(scan->at, WORD);
 	if (length) {
@@ -231,6 +238,14 @@ bool loose_read(const char **at, const char *closer, GString *out)
 		return false;
 	*at = scan.at;
 	return true;
+}
+
+const char *loose_past(const char *text)
+{
+	g_autoptr(GString) passed = g_string_new(NULL);
+	Scan scan = { .at = text, .out = passed, .passing = true };
+
+	return read_value(&scan, 0) ? scan.at : NULL;
 }
 
 char *loose_copy(const char *text)

@@ -12,6 +12,13 @@
 /* Past white space. */
 const char *loose_skip(const char *text);
 
+/* Past white space and comments. */
+const char *loose_skip_comments(const char *text);
+
+/* Past the one comment, or the one value, that `text` begins with. NULL when there is none. */
+const char *loose_past_comment(const char *text);
+const char *loose_past(const char *text);
+
 /*
  * Appends the value at `*at` to `out` as compact, strict JSON and moves past it. Brackets may be
  * left open where `closer` (may be NULL) follows a whole value. On failure `*at` stays, and `out`

@@ -4,21 +4,51 @@
 
 #define AT(Type, base, field) G_STRUCT_MEMBER(Type, base, (field)->offset)
 
-/* Where in the document a value stands. */
+/* Where in the document a value stands, and how that is read. */
 typedef struct {
 	const char *key; /* dotted; empty at the top */
 	const char *folder;
+	bool thorough;
+	char **culprit; /* may be NULL */
 } Place;
 
 static bool read_record(const Record *record, json_object *json, Place place, void *into,
 			GError **error);
+static void clear_field(const Field *field, void *value);
+
+static Place place_at(Place place, const char *key)
+{
+	place.key = key;
+	return place;
+}
+
+static char *key_within(Place place, const char *name)
+{
+	return g_strconcat(place.key, *place.key ? "." : "", name, NULL);
+}
+
+/* The innermost key that is blamed stays. Returns false. */
+static bool blame(Place place)
+{
+	if (place.culprit && !*place.culprit)
+		*place.culprit = g_strdup(place.key);
+	return false;
+}
+
+/* What stands in the wrong place may be a credential, so only a short word is repeated. */
+static const char *describe(json_object *json)
+{
+	if (json_object_is_type(json, json_type_object))
+		return "an object";
+	if (json_object_is_type(json, json_type_array))
+		return "an array";
+	return json_object_get_string_len(json) > 12 ? "a string" : json_text(json);
+}
 
 static bool expect(bool holds, Place place, const char *what, json_object *json, GError **error)
 {
-	g_autofree char *found = holds ? NULL : text_excerpt(json_text(json), 60);
-
 	return holds || error_set(error, ERR_INVALID, "'%s' must be %s, not %s",
-				  *place.key ? place.key : "the top level", what, found);
+				  *place.key ? place.key : "the top level", what, describe(json));
 }
 
 static char *read_string(const Field *field, json_object *json, Place place, GError **error)
@@ -109,23 +139,21 @@ static bool read_map(const Record *record, json_object *json, Place place, GPtrA
 	if (!expect(json_object_is_type(json, json_type_object), place, "an object", json, error))
 		return false;
 	json_object_object_foreach(json, name, value) {
-		g_autofree char *key = g_strconcat(place.key, ".", name, NULL);
-		char **entry = add_entry(into, record);
+		g_autofree char *key = key_within(place, name);
+		char **entry = value ? add_entry(into, record) : NULL;
 
+		if (!entry)
+			continue;
 		*entry = g_strdup(name);
-		if (!read_record(record, value, (Place){ key, place.folder }, entry, error))
-			return false;
+		if (!read_record(record, value, place_at(place, key), entry, error))
+			return blame(place_at(place, key));
 	}
 	return true;
 }
 
-static bool read_field(const Field *field, json_object *json, Place place, void *into,
+static bool read_value(const Field *field, json_object *json, Place place, void *into,
 		       GError **error)
 {
-	bool takes_list = field->type == FIELD_STRINGS || field->type == FIELD_LIST;
-
-	if (!takes_list && json_length(json) > 0)
-		json = json_object_array_get_idx(json, 0);
 	switch (field->type) {
 	case FIELD_STRING:
 		AT(char *, into, field) = read_string(field, json, place, error);
@@ -153,21 +181,50 @@ static bool read_field(const Field *field, json_object *json, Place place, void 
 	}
 }
 
+bool record_takes_list(const Field *field)
+{
+	return field->type == FIELD_STRINGS || field->type == FIELD_LIST;
+}
+
+static bool read_field(const Field *field, json_object *json, Place place, void *into,
+		       GError **error)
+{
+	if (record_takes_list(field) || json_length(json) == 0)
+		return read_value(field, json, place, into, error);
+	for (gsize i = 1; place.thorough && i < json_length(json); i++) {
+		if (!read_value(field, json_object_array_get_idx(json, i), place, into, error))
+			return false;
+		clear_field(field, into);
+	}
+	return read_value(field, json_object_array_get_idx(json, 0), place, into, error);
+}
+
+const Field *record_field(const Record *record, const char *name, GError **error)
+{
+	g_auto(GStrv) names = NULL;
+
+	for (const Field *field = record->fields; field->name; field++) {
+		if (g_str_equal(field->name, name))
+			return field;
+	}
+	for (const Field *field = record->fields; error && field->name; field++)
+		strv_add(&names, field->name);
+	error_set_unknown(error, "key", name, (Strings)names);
+	return NULL;
+}
+
 static bool check_keys(const Record *record, json_object *json, Place place, GError **error)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	json_object_object_foreach(json, name, value) {
+		g_autofree char *key = NULL;
 
-	for (const Field *field = record->fields; field->name; field++)
-		g_ptr_array_add(names, (char *)field->name);
-	g_ptr_array_add(names, NULL);
-	json_object_object_foreach(json, key, value) {
 		(void)value;
-		if (g_str_equal(key, "$schema") || strv_has((Strings)names->pdata, key))
+		if (g_str_equal(name, "$schema") || record_field(record, name, error))
 			continue;
-		error_set_unknown(error, "key", key, (Strings)names->pdata);
 		if (*place.key)
 			g_prefix_error(error, "in '%s': ", place.key);
-		return false;
+		key = key_within(place, name);
+		return blame(place_at(place, key));
 	}
 	return true;
 }
@@ -188,8 +245,7 @@ static bool read_record(const Record *record, json_object *json, Place place, vo
 	    !check_keys(record, json, place, error))
 		return false;
 	for (const Field *field = record->fields; field->name; field++) {
-		g_autofree char *key =
-			g_strconcat(place.key, *place.key ? "." : "", field->name, NULL);
+		g_autofree char *key = key_within(place, field->name);
 		g_autoptr(json_object) value =
 			json_object_get(json_object_object_get(json, field->name));
 
@@ -197,8 +253,8 @@ static bool read_record(const Record *record, json_object *json, Place place, vo
 			return error_set(error, ERR_INVALID, "'%s' is missing; add it", key);
 		if (!value && fallback_of(field))
 			value = json_parse(fallback_of(field), -1, NULL);
-		if (value && !read_field(field, value, (Place){ key, place.folder }, into, error))
-			return false;
+		if (value && !read_field(field, value, place_at(place, key), into, error))
+			return blame(place_at(place, key));
 	}
 	if (!record->check || record->check(into, error))
 		return true;
@@ -210,7 +266,13 @@ static bool read_record(const Record *record, json_object *json, Place place, vo
 bool record_read(const Record *record, json_object *json, const char *folder, void *into,
 		 GError **error)
 {
-	return read_record(record, json, (Place){ "", folder }, into, error);
+	return read_record(record, json, (Place){ .key = "", .folder = folder }, into, error);
+}
+
+bool record_read_typed(const Record *record, json_object *json, const char *folder, bool thorough,
+		       void *into, char **culprit, GError **error)
+{
+	return read_record(record, json, (Place){ "", folder, thorough, culprit }, into, error);
 }
 
 bool record_parse(const Record *record, const char *text, void *into, GError **error)
@@ -256,7 +318,7 @@ static void write_field(const Field *field, const void *from, json_object *json)
 		json_set_int(json, key, AT(gint64, from, field));
 		break;
 	case FIELD_DOUBLE:
-		json_object_object_add(json, key, json_object_new_double(AT(double, from, field)));
+		json_set_double(json, key, AT(double, from, field));
 		break;
 	case FIELD_BOOL:
 		json_set_bool(json, key, AT(bool, from, field));
@@ -313,18 +375,45 @@ static void free_entries(const Field *field, GPtrArray *entries)
 	g_ptr_array_unref(entries);
 }
 
+static void clear_field(const Field *field, void *value)
+{
+	if (field->type == FIELD_STRING || field->type == FIELD_JSON)
+		g_clear_pointer(&AT(char *, value, field), g_free);
+	else if (field->type == FIELD_STRINGS)
+		g_clear_pointer(&AT(GStrv, value, field), g_strfreev);
+	else if (field->type == FIELD_RECORD)
+		record_clear(field->record, &AT(char, value, field));
+	else if (field->type == FIELD_LIST || field->type == FIELD_MAP)
+		free_entries(field, g_steal_pointer(&AT(GPtrArray *, value, field)));
+}
+
 void record_clear(const Record *record, void *value)
 {
+	for (const Field *field = record->fields; field->name; field++)
+		clear_field(field, value);
+}
+
+bool record_walk(const Record *record, const void *value, const char *key, RecordVisit visit,
+		 void *data)
+{
 	for (const Field *field = record->fields; field->name; field++) {
-		if (field->type == FIELD_STRING || field->type == FIELD_JSON)
-			g_clear_pointer(&AT(char *, value, field), g_free);
-		else if (field->type == FIELD_STRINGS)
-			g_clear_pointer(&AT(GStrv, value, field), g_strfreev);
-		else if (field->type == FIELD_RECORD)
-			record_clear(field->record, &AT(char, value, field));
-		else if (field->type == FIELD_LIST || field->type == FIELD_MAP)
-			free_entries(field, g_steal_pointer(&AT(GPtrArray *, value, field)));
+		g_autofree char *inner = key_within((Place){ .key = key }, field->name);
+		const void *member = &AT(char, value, field);
+
+		if (!(field->type == FIELD_RECORD
+			      ? record_walk(field->record, member, inner, visit, data)
+			      : visit(data, inner, field, member)))
+			return false;
+		for (guint i = 0;
+		     field->type == FIELD_MAP && i < AT(GPtrArray *, value, field)->len; i++) {
+			char **entry = AT(GPtrArray *, value, field)->pdata[i];
+			g_autofree char *named = g_strconcat(inner, ".", *entry, NULL);
+
+			if (!record_walk(field->record, entry, named, visit, data))
+				return false;
+		}
 	}
+	return true;
 }
 
 const void *record_find(const GPtrArray *map, const char *name)

@@ -33,9 +33,12 @@ typedef struct {
 	const Record *record; /* of the nested structs */
 
 	/* Of a configuration key: */
-	const char *doc;  /* one sentence, for the reference, editors and the dashboard */
-	bool tunable;	  /* may be changed over MCP */
-	bool secret_name; /* its strings name secrets, which the environment may then supply */
+	const char *doc;   /* one sentence, for the reference, editors and the dashboard */
+	bool tunable;	   /* may be changed over MCP */
+	bool secret_name;  /* its strings name secrets, which the environment may then supply */
+	bool confidential; /* a command or the like: listings show its first string alone */
+	bool central;	   /* the same for all work, so that no project may set it */
+	bool restart;	   /* a running gateway does not take up a change */
 } Field;
 
 struct Record {
@@ -64,7 +67,20 @@ struct Record {
 bool record_read(const Record *record, json_object *json, const char *folder, void *into,
 		 GError **error);
 
-/* The same from JSON text. */
+/*
+ * The same for what a person wrote. On failure `culprit` gets the dotted key at fault. With
+ * `thorough`, the inactive elements of a choice must be valid too.
+ */
+bool record_read_typed(const Record *record, json_object *json, const char *folder, bool thorough,
+		       void *into, char **culprit, GError **error);
+
+/* The row of this key, or NULL with an error that names the nearest. */
+const Field *record_field(const Record *record, const char *name, GError **error);
+
+/* Whether an array is this field's value, and not a choice between values. */
+bool record_takes_list(const Field *field);
+
+/* The same as record_read(), from JSON text. */
 bool record_parse(const Record *record, const char *text, void *into, GError **error);
 
 /* The struct as JSON text that record_parse() reads back. */
@@ -75,6 +91,13 @@ void record_copy(const Record *record, const void *from, void *into);
 
 /* Frees what the fields own and zeroes them. */
 void record_clear(const Record *record, void *value);
+
+/* Gets a member's dotted key and its address. Returning false ends the walk. */
+typedef bool (*RecordVisit)(void *data, const char *key, const Field *field, const void *member);
+
+/* Visits the members of a struct that was read, and those of its structs and map entries. */
+bool record_walk(const Record *record, const void *value, const char *key, RecordVisit visit,
+		 void *data);
 
 /* The entry of a FIELD_MAP with this name, or NULL; and the names of all, as a new list. */
 const void *record_find(const GPtrArray *map, const char *name);

@@ -125,14 +125,8 @@ static bool report_absence(const Work *work, GError **error)
 	const char *at = span_length(new) > 0 ? span_find(work->text, new) : NULL;
 
 	/* A `new` within `old` is there before the edit as well, and proves nothing. */
-	if (at && !span_find(work->old, new) && !span_find((Span){ at + 1, work->text.end }, new)) {
-		g_autofree char *problem = g_strdup_printf("'old' is not in the file, but 'new' is "
-							   "already at line %zu; if that is the "
-							   "change you meant, go on",
-							   span_line_number(work->text, at));
-
-		return report_miss(work, problem, error);
-	}
+	if (at && !span_find(work->old, new) && !span_find((Span){ at + 1, work->text.end }, new))
+		return report_done(work, at, error);
 	return report_miss(work, "'old' is not in the file", error);
 }
 

@@ -58,6 +58,7 @@ static const char *const protected_names[] = {
 
 typedef enum {
 	RULE_OUTSIDE,
+	RULE_WITHHELD,
 	RULE_GATEWAY,
 	RULE_SYSTEM,
 	RULE_SECRET,
@@ -71,6 +72,8 @@ static const struct {
 	const char *reason;
 } rules[] = {
 	[RULE_OUTSIDE] = { ACCESS_NONE, "leads outside the roots" },
+	[RULE_WITHHELD] = { ACCESS_NONE, "is closed: it belongs to a local_only project, open only "
+					 "to jobs that start in it; work without it" },
 	[RULE_GATEWAY] = { ACCESS_NONE, "is closed: it belongs to the gateway; work without it" },
 	[RULE_SYSTEM] = { ACCESS_NONE, "is closed: it is a system or private folder; only a "
 				       "project folder beneath it can be a root" },
@@ -210,7 +213,8 @@ static Rule judge_place(const Cage *cage, const char *path, const char *root_end
 	const char *in_home = beyond(path, cage->home);
 
 	if (any_encloses((Strings)cage->closed, path, path))
-		return RULE_GATEWAY;
+		return any_encloses((Strings)cage->config->withheld, path, path) ? RULE_WITHHELD
+										 : RULE_GATEWAY;
 	if (beyond(path, "/proc") || any_encloses(system_folders, path, root_end) ||
 	    encloses(cage->ssh, path, root_end))
 		return RULE_SYSTEM;

@@ -1,6 +1,6 @@
 /*
  * The configuration as an immutable, reference-counted snapshot, safe to share between threads.
- * Members are named as their keys, which docs/configuration.md describes. Paths are absolute.
+ * Members are named as their keys, which docs/settings.md describes. Paths are absolute.
  */
 #pragma once
 
@@ -17,6 +17,7 @@ typedef struct {
 	char *url;
 	char *api; /* "chat" or "responses" */
 	char *api_key_secret;
+	char *location; /* "auto", "local" or "remote" */
 	int slots;
 	int context_tokens; /* 0: ask the server */
 } BackendConfig;
@@ -37,6 +38,7 @@ typedef struct {
 
 typedef struct {
 	char *name;
+	char *project;		 /* whose settings its callers get, wherever they start */
 	GStrv tools;		 /* patterns of tool names, and "@module" */
 	GStrv slaves;		 /* patterns of slave types */
 	GStrv roots, read_roots; /* NULL: those of the top level */
@@ -62,6 +64,7 @@ typedef struct {
 	int silence_seconds, outage_seconds, retry_milliseconds;
 	int wait_seconds, idle_exit_seconds;
 	int output_bytes, file_bytes, request_bytes;
+	int search_workers, search_seconds;
 } Limits;
 
 typedef struct {
@@ -98,6 +101,11 @@ typedef struct {
 } WebConfig;
 
 typedef struct {
+	int pages, page_seconds;
+	int indexes, index_days;
+} CacheConfig;
+
+typedef struct {
 	char *listen;
 	GStrv allowed_hosts, allowed_origins;
 	char *state_dir;
@@ -112,6 +120,7 @@ typedef struct {
 	LocateConfig locate;
 	WikiConfig wiki;
 	WebConfig web;
+	CacheConfig cache;
 	GPtrArray *upstreams; /* UpstreamConfig */
 	ShellConfig shell;
 	GPtrArray *listeners; /* ListenerConfig */
@@ -120,27 +129,65 @@ typedef struct {
 	TeamConfig team;
 	TelegramConfig telegram;
 	bool local_only; /* no remote backend, web tool or notification */
+	GStrv root;	 /* the folders that make up the project */
 
 	/* Not keys: */
-	char *path;	     /* of the file, which need not exist */
-	char *source;	     /* the file's text, from which config_parse() rebuilds this */
-	GStrv closed;	     /* the gateway's own files and folders, which no tool may reach */
-	GHashTable *secrets; /* name to value */
+	char *path;	      /* of the central file, which need not exist */
+	const char *project;  /* the name of the project whose file lies on top; or NULL */
+	const char *revision; /* names the content of the central file and of all projects' */
+	char *source;	      /* from which config_parse() rebuilds this */
+	GStrv closed;	      /* what no tool may reach: the gateway's own files, and `withheld` */
+	GStrv withheld;	      /* the folders of local_only projects, for a job that is not */
+	GHashTable *secrets;  /* name to value */
 	Masker *masker;
+	struct Family *family;
 } Config;
 
 /*
- * Reads the file at `path` (NULL: the default place) and secrets.json beside it. An absent file
- * means the defaults. Errors name the file and the key.
+ * Reads the file at `path` (NULL: the default place), and projects/ and secrets.json beside it.
+ * Returns the central configuration; an absent file means the defaults. A fault in any file fails,
+ * and the error names file, line and key.
  */
 Config *config_load(const char *path, GError **error);
 
-/* The same with `source` in place of the file's content. */
+/* Rebuilds a configuration from its `source`, or from a central file's text, with today's secrets.
+ */
 Config *config_parse(const char *path, const char *source, GError **error);
 
-/* A reference to the configuration for work in `folder` (may be NULL): its project's, or `config`.
+/*
+ * Choosing a project. These return a reference to a configuration of the same load as `config`,
+ * and read no file. Whoever is local_only stays so. `folder` may be NULL.
  */
+
+/* That of the innermost project that holds `folder`, else `config`. */
 Config *config_for_folder(const Config *config, const char *folder);
+
+/* For a caller: that of the project which its endpoint names, else as config_for_folder(). */
+Config *config_for_endpoint(const Config *config, const char *endpoint, const char *folder);
+
+/*
+ * For a new job: as config_for_folder(), and local_only if `local` says so. Unless it is, the
+ * projects that are have their folders withheld, so build the job's cage from this.
+ */
+Config *config_for_job(const Config *config, const char *folder, bool local);
+
+/* Today's for a job that was stored with `source`, whoever asks: same project, no less local. */
+Config *config_for_sequel(const Config *config, const char *folder, const char *source);
+
+/* By name, just as its files have it. NULL names the central configuration. */
+Config *config_for_project(const Config *config, const char *name, GError **error);
+
+/* The names of all projects, sorted, as a new list. */
+GStrv config_projects(const Config *config);
+
+/* Puts before `error` the file and line from which the dotted `key` comes. Returns false. */
+bool config_blame(const Config *config, const char *key, GError **error);
+
+/* Whether one of its files sets the dotted `key`. */
+bool config_is_set(const Config *config, const char *key);
+
+/* Whether what is sent to this backend stays with its owner. */
+bool config_backend_is_local(const BackendConfig *backend);
 
 /* `path`, or the default place, made absolute. */
 char *config_locate(const char *path);
@@ -148,6 +195,9 @@ char *config_locate(const char *path);
 Config *config_ref(const Config *config);
 void config_unref(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_unref)
+
+/* Whether a key of any of the files, or a default, names this secret. */
+bool config_names_secret(const Config *config, const char *name);
 
 /* The value of a secret. NULL, with an error that says how to set it, when there is none. */
 const char *config_secret(const Config *config, const char *name, GError **error);

@@ -13,5 +13,8 @@
 
 extern const Record config_record;
 
+/* The names of secrets in the `member` of a struct, as a new list; NULL unless its row says so. */
+GStrv schema_secret_names(const Field *field, const void *member);
+
 /* The built-in slaves, endpoints, clients and presets, as the layer beneath the user's file. */
 extern const char config_builtins[];

@@ -16,20 +16,50 @@ const SlaveConfig *models_find_slave(const Config *config, Strings choices, cons
 	return slave;
 }
 
+static bool is_allowed(const Config *config, const BackendConfig *backend)
+{
+	return !config->local_only || backend == &discovered || config_backend_is_local(backend);
+}
+
 GPtrArray *models_list_backends(const Config *config, const SlaveConfig *slave)
 {
+	g_autoptr(GPtrArray) named = g_ptr_array_new();
 	GPtrArray *backends = g_ptr_array_new();
+	const GPtrArray *all;
 
 	strv_foreach(name, slave->backends ? (Strings)slave->backends : STRINGS(slave->backend))
-		g_ptr_array_add(backends, (void *)record_find(config->backends, *name));
+		g_ptr_array_add(named, (void *)record_find(config->backends, *name));
+	all = named->len ? named : config->backends;
+	for (guint i = 0; i < all->len && (named->len || !backends->len); i++) {
+		if (is_allowed(config, all->pdata[i]))
+			g_ptr_array_add(backends, all->pdata[i]);
+	}
 	if (backends->len == 0)
-		g_ptr_array_add(backends, config->backends->len ? config->backends->pdata[0]
-								: (void *)&discovered);
+		g_ptr_array_add(backends, all->len ? all->pdata[0] : (void *)&discovered);
 	return backends;
 }
 
+static bool check_backend(const Config *config, const BackendConfig *backend, GError **error)
+{
+	return is_allowed(config, backend) ||
+	       error_set(error, ERR_DENIED,
+			 "this work is local_only, and backend '%s' is remote; give the slave a "
+			 "local one, or set 'backends.%s.location' to \"local\" if the machine "
+			 "is your own",
+			 backend->name, backend->name);
+}
+
+/* Ollama passes the requests for a model with such a name on to its makers' service. */
+static bool check_model(const Config *config, const char *model, GError **error)
+{
+	return !config->local_only || !strv_matches(STRINGS("*:cloud", "*:*-cloud"), model) ||
+	       error_set(error, ERR_DENIED,
+			 "this work is local_only, and model '%s' runs in a cloud; choose another",
+			 model);
+}
+
 /* Profiles are filed under a Target's address, which may have gained a "/v1". */
-static char *find_last_used(Store *store, const char *url)
+char *models_last_used(Store *store, const char *url)
 {
 	return store_value(store,
 			   "SELECT model FROM profiles WHERE url IN (rtrim(?1, '/'),"
@@ -55,16 +85,17 @@ bool models_probe(Store *store, const Config *config, const SlaveConfig *slave,
 		slave->api_key_secret ? slave->api_key_secret : backend->api_key_secret;
 	g_autofree char *url =
 		*backend->url ? g_strdup(backend->url) : backend_discover(cancel, error);
-	g_autofree char *last_used = url ? find_last_used(store, url) : NULL;
+	g_autofree char *last_used = url ? models_last_used(store, url) : NULL;
 	BackendConfig found = *backend;
 	Wish wish = { .backend = &found, .model = slave->model, .last_used = last_used };
 
-	if (!url)
+	if (!url || !check_backend(config, backend, error))
 		return false;
 	found.url = url;
 	if (secret && !(wish.api_key = config_secret(config, secret, error)))
 		return false;
-	if (!backend_probe(&wish, cancel, target, error))
+	if (!backend_probe(&wish, cancel, target, error) ||
+	    !check_model(config, target->model, error))
 		return false;
 	load_profile(store, target, profile);
 	return true;

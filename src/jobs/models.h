@@ -8,8 +8,12 @@
 const SlaveConfig *models_find_slave(const Config *config, Strings choices, const char *name,
 				     GError **error);
 
-/* BackendConfig, borrowed from `config`; never empty. */
+/* BackendConfig, borrowed from `config`; never empty. Under local_only, remote ones are listed
+ * only where there is no other, so that models_probe() can say why they are refused. */
 GPtrArray *models_list_backends(const Config *config, const SlaveConfig *slave);
+
+/* The model that was last used on the server at `url`, or NULL. */
+char *models_last_used(Store *store, const char *url);
 
 /* Fills the zeroed `target` and `profile` for a slave on one backend. */
 bool models_probe(Store *store, const Config *config, const SlaveConfig *slave,

@@ -2,9 +2,6 @@
 
 #include <utime.h>
 
-/* So many indexes stay in memory. */
-#define MAX_LOADED 4
-
 /* The place of one index, which lasts as long as the library. */
 typedef struct {
 	char *file;
@@ -45,21 +42,6 @@ void library_free(Library *library)
 	g_free(library);
 }
 
-/* Deletes the indexes of trees that nobody has asked about for `days`. */
-static void weed(const char *folder, int days)
-{
-	g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-
-	for (const char *name; files && (name = g_dir_read_name(files));) {
-		g_autofree char *file = g_build_filename(folder, name, NULL);
-		struct stat status;
-
-		if (g_str_has_suffix(name, ".db") && stat(file, &status) == 0 &&
-		    time(NULL) - status.st_mtime > days * 86400L)
-			postings_discard(file);
-	}
-}
-
 static int compare_file(const void *shelf, const void *file)
 {
 	return strcmp(((const Shelf *)shelf)->file, file);
@@ -79,8 +61,6 @@ static Shelf *take_shelf(Library *library, const Scope *scope)
 		return shelf;
 	}
 	utime(file, NULL);
-	if (g_queue_is_empty(&library->shelves))
-		weed(library->folder, scope->call->config->limits.retention_days);
 	shelf->index = index_new(file);
 	shelf->file = g_steal_pointer(&file);
 	g_mutex_init(&shelf->lock);
@@ -91,9 +71,10 @@ static Shelf *use_shelf(Library *library, const Scope *scope)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
 	Shelf *shelf = take_shelf(library, scope);
+	guint kept = scope->call->config->cache.indexes;
 
 	g_queue_push_head(&library->shelves, shelf);
-	for (GList *link = g_queue_peek_nth_link(&library->shelves, MAX_LOADED); link;
+	for (GList *link = g_queue_peek_nth_link(&library->shelves, kept); link;
 	     link = link->next) {
 		Shelf *stale = link->data;
 

@@ -48,6 +48,13 @@ static bool show_part(GBytes *page, gsize offset, gsize limit, GString *out, GEr
 	return true;
 }
 
+/* A job's tools may have been chosen under another configuration than the one that it runs with. */
+static bool check_allowed(const Call *call, GError **error)
+{
+	return !call->config->local_only ||
+	       error_set(error, ERR_DENIED, "this work is local_only; do without the web");
+}
+
 static bool run_fetch(const Call *call, json_object *args, GString *out, GError **error)
 {
 	const char *address = json_get_string(args, "url");
@@ -58,7 +65,8 @@ static bool run_fetch(const Call *call, json_object *args, GString *out, GError 
 	GString *text;
 	bool is_long;
 
-	if (!url_check_secrets(call->config, address, error) || !(url = url_parse(address, error)))
+	if (!check_allowed(call, error) || !url_check_secrets(call->config, address, error) ||
+	    !(url = url_parse(address, error)))
 		return false;
 	if (offset > 0 && (page = shelf_get(call->config, url)))
 		return show_part(page, offset, call->output_limit, out, error);
@@ -81,13 +89,19 @@ static bool run_fetch(const Call *call, json_object *args, GString *out, GError 
 
 static bool run_search(const Call *call, json_object *args, GString *out, GError **error)
 {
-	return search_web(call->config, json_get_string(args, "query"), call->output_limit,
+	return check_allowed(call, error) &&
+	       search_web(call->config, json_get_string(args, "query"), call->output_limit,
 			  call->cancel, out, error);
+}
+
+static bool can_fetch(const Config *config)
+{
+	return !config->local_only;
 }
 
 static bool can_search(const Config *config)
 {
-	return search_service(config) != NULL;
+	return can_fetch(config) && search_service(config);
 }
 
 static const Param search_params[] = {
@@ -129,7 +143,8 @@ static const Tool tools[] = {
 	  .aliases = "fetch fetch_url fetch_page open_url read_url browse web_extract",
 	  .params = fetch_params,
 	  .effects = EFFECT_NETWORK | EFFECT_WAITS,
-	  .run = run_fetch },
+	  .run = run_fetch,
+	  .available = can_fetch },
 	{ 0 },
 };
 

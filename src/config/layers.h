@@ -1,0 +1,44 @@
+/* The files of a configuration as text: the central one, and projects/NAME.json beside it. */
+#pragma once
+
+#include "base/json.h"
+
+#define LAYER_MAX_BYTES (1 << 20)
+#define LAYERS_MAX_PROJECTS 256
+
+typedef struct {
+	char *name; /* of the project; NULL for the central file */
+	char *path;
+	char *text;
+} Layer;
+
+/* The array owns its layers. The first is the central one, and projects follow by name. */
+GPtrArray *layers_new(const char *path, const char *text);
+GPtrArray *layers_read(const char *path, GError **error);
+
+/* Adds a project's layer, whose file need not exist. */
+Layer *layers_add(GPtrArray *layers, const char *name, const char *text);
+
+/* The layer of a project, or the central one for NULL. */
+Layer *layers_find(const GPtrArray *layers, const char *name, GError **error);
+
+/* The names of the projects, as a new list. */
+GStrv layers_names(const GPtrArray *layers);
+
+/* A short name for all their content. */
+char *layers_revision(const GPtrArray *layers);
+
+/* The layer's object. Errors name file and line. */
+json_object *layer_parse(const Layer *layer, GError **error);
+
+/* The built-in layer, under the central one, under `project` (which may be the central one). */
+json_object *layers_merge(const GPtrArray *layers, const Layer *project, GError **error);
+
+/* Puts before `error` the file, and the line of the dotted `key` or its section. Returns false. */
+bool layer_blame(const Layer *layer, const char *key, GError **error);
+
+/* The paths of what lies in the folder `name` beside the central file, sorted. */
+GStrv layers_list_folder(const char *path, const char *name);
+
+/* The path of that folder. */
+char *layers_locate_folder(const char *path, const char *name);

@@ -1,0 +1,8 @@
+/* The schema table for readers outside the program. */
+#pragma once
+
+/* docs/settings.md. */
+char *reference_page(void);
+
+/* A JSON Schema (draft 7, which editors know best) of the central file and of a project's. */
+char *reference_schema(void);

@@ -1,0 +1,23 @@
+/* The validating path that the command line, the dashboard and MCP share with the editor. */
+#pragma once
+
+#include "config/change.h"
+#include "config/settings.h"
+#include "toolbox/tool.h"
+
+/* config_load() and every further check that a starting gateway makes. */
+Config *settings_load(const char *path, GError **error);
+
+/*
+ * config_change() with those checks. Within a gateway, pass its `services`, and the change is in
+ * force on return; elsewhere NULL, and a running gateway takes it up with its next request.
+ */
+Config *settings_change(const char *path, const Services *services, const ConfigChange *change,
+			GError **error);
+
+/* Appends "revision REV" and the settings at or beneath `key` (NULL: all). */
+bool settings_show(const Config *config, const char *key, GString *out, GError **error);
+
+/* Appends "revision REV" and what a change has led to. `here` is the reader's project, or NULL. */
+void settings_report(const Config *changed, const ConfigChange *change, const char *here,
+		     GString *out);
