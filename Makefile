@@ -46,6 +46,7 @@ format:
 
 reference: all
 	python3 scripts/reference.py $(GESELLE_BUILD)/geselle > docs/tools.md
+	$(BUILD)/geselle config reference > docs/settings.md
 
 bench: all
 	@scripts/install-deps test clients bench

@@ -61,6 +61,14 @@ def test_a_folder_is_one_project_however_it_is_written(team, gateway):
         assert first in team.refused("session_open", project=project, role="master")
 
 
+def test_a_configured_project_is_one_by_name_and_by_folder(team, gateway):
+    gateway.set_project("Garden", root=str(gateway.root))
+    first = team.open(role="master")
+    assert first.startswith("ws-garden-")
+    for project in ("Garden", "garden", str(gateway.root)):
+        assert first in team.refused("session_open", project=project, role="master")
+
+
 def test_one_of_many_gets_the_role(team, gateway):
     gateway.start()
     with ThreadPoolExecutor(8) as pool:

@@ -1,5 +1,6 @@
 """What an earlier release stored opens whole."""
 
+import hashlib
 import shutil
 import sqlite3
 import time
@@ -13,6 +14,11 @@ from support.team import Team
 
 STORED = PROJECT / "tests/data/format1"
 DONE, FAILED, PAUSED = "m2c3bdty", "4apnkv93", "g177bpnd"
+NEW = "new\n"
+
+
+def digest(text):
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 @pytest.fixture(autouse=True)
@@ -21,10 +27,12 @@ def _format1(gateway, model):
     shutil.copytree(STORED / "blobs", gateway.state / "blobs")
     script = (STORED / "jobs.sql").read_text()
     script = script.replace("@FOLDER@", str(gateway.folder)).replace("@MODEL@", model.url)
+    facts = f"{gateway.root}/a.txt {digest(NEW)}\n"
+    script = script.replace("@DISK@", digest(facts))
     with closing(sqlite3.connect(gateway.state / "jobs.db")) as db, db:
         db.executescript(script)
         db.execute("UPDATE jobs SET updated = ?", [int(time.time()) - 20 * 86400])
-    gateway.put("a.txt", "new\n")
+    gateway.put("a.txt", NEW)
 
 
 def test_ended_jobs_keep_receipt_log_diff_and_undo(gateway):

@@ -32,7 +32,7 @@ bool scan_check_time(const Scan *scan, GError **error)
 	       error_set(error, ERR_FAILED,
 			 "the search took over %d s; give a narrower path or glob, or a simpler "
 			 "pattern",
-			 SEARCH_SECONDS);
+			 scan->search->seconds);
 }
 
 static void add_line(Scan *scan, const char *name, gsize number, Span line, const char *match)

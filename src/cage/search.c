@@ -5,7 +5,6 @@
 #include "cage/scan.h"
 
 #define BATCH_FILES 64
-#define MAX_THREADS 8
 
 /* Files that follow each other, searched by one thread. */
 typedef struct {
@@ -100,9 +99,10 @@ static bool visit(void *data, const char *path, const struct stat *status)
 		g_ptr_array_add(batch->paths, g_strdup(path));
 	if (batch->paths->len == BATCH_FILES) {
 		if (!hunt->pool)
-			hunt->pool = g_thread_pool_new(search_batch, hunt,
-						       MIN(g_get_num_processors(), MAX_THREADS),
-						       FALSE, NULL);
+			hunt->pool = g_thread_pool_new(
+				search_batch, hunt,
+				MIN((int)g_get_num_processors(), hunt->search->workers), FALSE,
+				NULL);
 		g_thread_pool_push(hunt->pool, batch, NULL);
 		batch = add_batch(hunt);
 	}
@@ -154,7 +154,7 @@ bool search_run(const Cage *cage, const Search *search, Findings *findings, GErr
 
 	if (!top)
 		return false;
-	hunt.deadline = g_get_monotonic_time() + SEARCH_SECONDS * G_TIME_SPAN_SECOND;
+	hunt.deadline = g_get_monotonic_time() + search->seconds * G_TIME_SPAN_SECOND;
 	g_mutex_init(&hunt.lock);
 	add_batch(&hunt);
 	walked = cage_walk_names(cage, top, search->cancel, visit, &hunt, error);

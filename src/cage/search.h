@@ -4,14 +4,13 @@
 #include "cage/cage.h"
 #include "cage/needle.h"
 
-#define SEARCH_SECONDS 30
-
 typedef struct {
 	const Needle *needle;
 	const Masker *masker;
-	const char *path; /* a folder or a file */
-	const char *glob; /* NULL for all files */
-	guint wanted;	  /* the search may end once it has this many lines */
+	const char *path;     /* a folder or a file */
+	const char *glob;     /* NULL for all files */
+	guint wanted;	      /* the search may end once it has this many lines */
+	int workers, seconds; /* at most */
 	GCancellable *cancel;
 } Search;
 

@@ -58,24 +58,27 @@ static const char *given(const char *text)
 	return text_is_blank(text) ? NULL : text;
 }
 
-/* One project has one spelling: its canonical folder, or else its name in lower case. */
+/* One project has one spelling: its configured name, its canonical folder, or lower case. */
 static void name_project(Draft *draft, const char *project)
 {
 	const Call *call = draft->call;
-	g_autofree char *folder = project ? cage_resolve(call->cage, project, NULL, NULL) : NULL;
-	g_autoptr(Config) config = NULL;
-	g_autofree char *plain = NULL;
+	bool is_path = project && (strchr(project, '/') || strchr("~.", *project));
+	g_autofree char *plain = project ? text_excerpt(project, PROJECT_BYTES) : NULL;
+	g_autofree char *lower = plain && !is_path ? g_utf8_strdown(plain, -1) : NULL;
+	g_autofree char *folder = is_path ? cage_resolve(call->cage, project, NULL, NULL)
+					  : g_strdup(project ? NULL : cage_start(call->cage, NULL));
+	g_autoptr(Config) named = lower ? config_for_project(call->config, plain, NULL) : NULL;
+	g_autoptr(Config) config =
+		named ? config_ref(named)
+		      : config_for_folder(call->config, is_path && !folder ? project : folder);
 
-	if (!project)
-		folder = g_strdup(cage_start(call->cage, NULL));
-	config = config_for_folder(call->config, folder);
-	draft->local_only = config->local_only;
-	if (folder && (!project || strpbrk(project, "/~") || *project == '.')) {
-		draft->project = g_steal_pointer(&folder);
-	} else if (project) {
-		plain = text_excerpt(project, PROJECT_BYTES);
-		draft->project = strchr(plain, '/') ? g_strdup(plain) : g_utf8_strdown(plain, -1);
-	}
+	draft->local_only = config->local_only || call->config->local_only;
+	if (lower)
+		draft->project = g_steal_pointer(&lower);
+	else if (config->project)
+		draft->project = g_utf8_strdown(config->project, -1);
+	else
+		draft->project = g_strdup(folder ? folder : plain);
 }
 
 static char *invent_id(Store *store, const char *project)

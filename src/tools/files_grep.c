@@ -10,6 +10,8 @@ static bool find(const Call *call, json_object *args, const Needle *needle, Find
 	Search search = {
 		.needle = needle,
 		.masker = call->config->masker,
+		.workers = call->config->limits.search_workers,
+		.seconds = call->config->limits.search_seconds,
 		.path = files_path(args),
 		.glob = json_get_string(args, "glob"),
 		.wanted = MAX(json_get_int(args, "offset", 1), 1) + PAGE_LINES,

@@ -184,6 +184,11 @@ class Gateway:
         file.write_bytes(content if isinstance(content, bytes) else content.encode())
         return file
 
+    def set_project(self, name, **keys):
+        file = self.config_file.with_name("projects") / f"{name}.json"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(json.dumps(keys))
+
     def set_secrets(self, **secrets):
         file = self.config_file.with_name("secrets.json")
         file.touch(0o600)
