@@ -5,7 +5,7 @@
  */
 #include "base/mask.h"
 
-#include "base/text.h"
+#include "base/json.h"
 
 #define KEY_MASK MASK_PREFIX "key]"
 #define LEAD_BYTES 3
@@ -357,6 +357,90 @@ bool mask_would_hide(const Masker *masker, const char *text, gsize length)
 	g_autoptr(GArray) spans = find_spans(masker, text, length);
 
 	return spans;
+}
+
+bool mask_strings(const Masker *masker, json_object *value)
+{
+	bool changed = false;
+
+	if (json_object_is_type(value, json_type_string)) {
+		g_autoptr(GString) text = g_string_new(json_object_get_string(value));
+
+		return mask_apply(masker, text) && json_object_set_string(value, text->str);
+	}
+	if (json_object_is_type(value, json_type_object)) {
+		json_object_object_foreach(value, key, member) {
+			(void)key;
+			changed |= mask_strings(masker, member);
+		}
+	}
+	for (gsize i = 0; i < json_length(value); i++)
+		changed |= mask_strings(masker, json_object_array_get_idx(value, i));
+	return changed;
+}
+
+/* ---- Text that is still growing ---- */
+
+/* Where the earliest secret begins of which the text has only a start; else the text's end. */
+static gsize find_open_secret(const Scan *scan)
+{
+	gsize longest = 0;
+
+	for (guint i = 0; i < scan->masker->secrets->len; i++) {
+		const Secret *secret = &g_array_index(scan->masker->secrets, Secret, i);
+
+		for (gsize n = MIN(secret->length - 1, scan->length); n > longest; n--) {
+			if (memcmp(scan->text + scan->length - n, secret->value, n) == 0)
+				longest = n;
+		}
+	}
+	return scan->length - longest;
+}
+
+/* The same for a private key, whose lines are known for what they are only by its last one. */
+static gsize find_open_pem(const Scan *scan)
+{
+	const char *tail = scan->text + scan->length - MIN(scan->length, 2 * PEM_LINE_BYTES);
+	gsize start = find_pem_start(scan, scan->length);
+
+	for (; (tail = strstr(tail, PEM_DASHES)); tail++) {
+		gsize dashes = tail - scan->text, body = find_pem_start(scan, dashes);
+
+		if (body < dashes)
+			start = MIN(start, body);
+	}
+	return start;
+}
+
+/* The same for a key with a shape: any word may become one. */
+static gsize find_open_word(const Scan *scan)
+{
+	gsize at = scan->length;
+
+	while (at > 0 && is_of(scan->text[at - 1], "-_.+/="))
+		at--;
+	return at;
+}
+
+char *mask_unfinished(const Masker *masker, const char *text)
+{
+	Scan scan = { .masker = masker, .text = text, .length = strlen(text) };
+	g_autoptr(GArray) spans = find_spans(masker, text, scan.length);
+	gsize end = MIN(find_open_secret(&scan), find_open_word(&scan));
+	gsize pem = find_open_pem(&scan);
+	g_autofree char *settled = NULL;
+
+	end = MIN(end, pem);
+	if (spans)
+		g_array_sort(spans, compare_spans);
+	for (guint i = spans ? spans->len : 0; i-- > 0;) {
+		const Span *span = &g_array_index(spans, Span, i);
+
+		if (span->to > end)
+			end = MIN(end, span->from);
+	}
+	settled = g_strndup(text, end);
+	return mask_text(masker, settled);
 }
 
 /* ---- The masker ---- */

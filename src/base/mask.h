@@ -5,6 +5,7 @@
 #pragma once
 
 #include <glib.h>
+#include <json.h>
 #include <stdbool.h>
 
 #define MASK_PREFIX "[masked:"
@@ -29,6 +30,12 @@ bool mask_apply(const Masker *masker, GString *text);
 
 /* A masked copy; NULL for NULL. */
 char *mask_text(const Masker *masker, const char *text);
+
+/* Masks every string within a JSON value, which may be NULL. Returns whether any was masked. */
+bool mask_strings(const Masker *masker, json_object *value);
+
+/* mask_text() for a text that is still growing: without an end that may yet be masked. */
+char *mask_unfinished(const Masker *masker, const char *text);
 
 /* Whether mask_apply() would change these bytes. */
 bool mask_would_hide(const Masker *masker, const char *text, gsize length);

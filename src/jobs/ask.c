@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "jobs/models.h"
 #include "jobs/worker.h"
+#include "model/preview.h"
 
 #define MAX_ATTEMPTS 6
 #define TYPICAL_TOKENS 400 /* of a job, until one has ended well */
@@ -9,6 +10,12 @@
 
 /* Past its time, a round is given up when it has been silent for this long. */
 #define LATE_SILENCE_SECONDS 10
+
+/* The request under way. */
+typedef struct {
+	Worker *worker;
+	Preview preview;
+} Asking;
 
 static int back_off(const Worker *worker)
 {
@@ -120,15 +127,25 @@ static void describe(Worker *worker, const Pulse *pulse)
 		   worker->job->work.agent.rounds + 1, text->str);
 }
 
+static void announce_stream(void *data, const char *part, const char *text)
+{
+	const Worker *worker = data;
+
+	queue_announce(worker->queue, worker->job,
+		       (Event){ .kind = EVENT_JOB_STREAM, .outcome = part, .text = text });
+}
+
 static bool on_pulse(void *data, const Pulse *pulse)
 {
-	Worker *worker = data;
+	Asking *asking = data;
+	Worker *worker = asking->worker;
 	/* Ollama sends a call only when it is whole, so its silence may be a long write. */
 	bool holds_back = g_str_equal(worker->target.server, "ollama");
 	bool producing =
 		holds_back || (pulse->tokens > 0 && pulse->silent_seconds < LATE_SILENCE_SECONDS);
 
 	describe(worker, pulse);
+	preview_advance(&asking->preview, pulse->draft);
 	worker_clock(worker);
 	return !ticket_interrupts(worker->ticket, producing) &&
 	       (producing || !agent_is_late(&worker->agent));
@@ -136,7 +153,7 @@ static bool on_pulse(void *data, const Pulse *pulse)
 
 static bool is_tool(void *data, const char *name)
 {
-	const Call *call = &((Worker *)data)->agent.call;
+	const Call *call = &((Asking *)data)->worker->agent.call;
 
 	return toolbox_resolve(call->toolbox, call->tools, name);
 }
@@ -146,7 +163,7 @@ static void blend(double *average, double value)
 	*average = *average > 0 ? 0.7 * *average + 0.3 * value : value;
 }
 
-static void take_reply(Worker *worker, const Reply *reply)
+static void take_reply(Worker *worker, Reply *reply)
 {
 	double generating = reply->seconds - reply->first_token_seconds;
 	int fresh = reply->prompt_tokens - reply->cached_tokens;
@@ -161,6 +178,12 @@ static void take_reply(Worker *worker, const Reply *reply)
 		       (Event){ .kind = EVENT_JOB_ROUND,
 				.round = { worker->job->work.model, reply->prompt_tokens,
 					   reply->cached_tokens, reply->tokens, reply->seconds } });
+	reply->message->round = (RoundFacts){ .number = worker->job->work.agent.rounds + 1,
+					      .model = g_strdup(worker->job->work.model),
+					      .read = reply->prompt_tokens,
+					      .written = reply->tokens,
+					      .context = worker->agent.context_tokens,
+					      .seconds = reply->seconds };
 	agent_hear(&worker->agent, reply);
 	/* A model tells its real context only once it is loaded. */
 	if (!worker->target.loaded)
@@ -192,16 +215,20 @@ void ask_model(Worker *worker)
 {
 	g_auto(Reply) reply = { 0 };
 	g_autoptr(GError) error = NULL;
+	Asking asking = { worker, { worker->job->config->masker, announce_stream, worker } };
 	Question question;
+	bool replied;
 
 	if (!agent_ask(&worker->agent, &question))
 		return;
 	question.target = &worker->target;
 	question.is_tool = is_tool;
 	question.on_pulse = on_pulse;
-	question.data = worker;
+	question.data = &asking;
 	describe(worker, &(Pulse){ .prompt_percent = -1 });
-	if (model_ask(&question, &reply, &error))
+	replied = model_ask(&question, &reply, &error);
+	preview_end(&asking.preview);
+	if (replied)
 		take_reply(worker, &reply);
 	else if (error_is(error, ERR_OVERFLOW))
 		agent_overflow(&worker->agent, reply.context_tokens);

@@ -16,7 +16,7 @@ typedef enum {
 	ENDING_CUT,   /* a limit ended it */
 } Ending;
 
-typedef struct {
+typedef struct Draft {
 	GString *content, *reasoning;
 	GPtrArray *calls; /* DraftCall */
 	Ending ending;

@@ -6,12 +6,21 @@ static const Record call_record = RECORD(ToolCall,
 	FIELD(ToolCall, name, STRING),
 	FIELD(ToolCall, arguments, STRING));
 
+static const Record round_record = RECORD(RoundFacts,
+	FIELD(RoundFacts, number, INT),
+	FIELD(RoundFacts, model, STRING),
+	FIELD(RoundFacts, read, INT),
+	FIELD(RoundFacts, written, INT),
+	FIELD(RoundFacts, context, INT),
+	FIELD(RoundFacts, seconds, DOUBLE));
+
 const Record message_record = RECORD(Message,
 	FIELD(Message, role, STRING, .required = true),
 	FIELD(Message, content, STRING),
 	FIELD(Message, reasoning, STRING),
 	FIELD(Message, calls, LIST, .record = &call_record),
-	FIELD(Message, call_id, STRING));
+	FIELD(Message, call_id, STRING),
+	FIELD(Message, round, RECORD, .record = &round_record));
 /* clang-format on */
 
 Message *message_new(const char *role, const char *content)

@@ -9,12 +9,22 @@ typedef struct {
 	char *arguments; /* a strictly valid JSON object, as text */
 } ToolCall;
 
+/* The round that made a reply. For people: it never goes to a server. */
+typedef struct {
+	int number;
+	char *model;
+	int read, written; /* tokens; `read` is 0 when the server did not tell */
+	int context;	   /* the tokens that the model had room for; 0 when unknown */
+	double seconds;
+} RoundFacts;
+
 typedef struct {
 	char *role;	  /* "system", "user", "assistant" or "tool" */
 	char *content;	  /* may be NULL */
 	char *reasoning;  /* of an assistant; may be NULL */
 	GPtrArray *calls; /* ToolCall, of an assistant; never NULL */
 	char *call_id;	  /* of a tool result */
+	RoundFacts round; /* of an assistant */
 } Message;
 
 /* For record_print(), record_parse() and record_copy(). */

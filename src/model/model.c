@@ -51,7 +51,8 @@ static bool on_tick(void *data)
 
 	if (question->on_pulse && now - round->last_pulse >= PULSE_SECONDS) {
 		Pulse pulse = { draft->prompt_percent, draft_tokens(draft),
-				decoder_is_reasoning(round->decoder), now - round->last_token };
+				decoder_is_reasoning(round->decoder), now - round->last_token,
+				draft };
 
 		round->last_pulse = now;
 		round->declined = !question->on_pulse(question->data, &pulse);

@@ -15,6 +15,7 @@ typedef struct {
 	int tokens;	       /* generated so far */
 	bool reasoning;	       /* whether the latest of them were reasoning */
 	double silent_seconds; /* since the last token, or since the request when there was none */
+	const struct Draft *draft; /* for model/preview.h */
 } Pulse;
 
 typedef struct {

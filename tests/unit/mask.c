@@ -19,6 +19,18 @@ static char *spell_out(const char *sketch)
 	return g_string_free(text, FALSE);
 }
 
+/* However much of the text has come, what is shown is a start of the whole text's masked form. */
+static void expect_no_glimpse(const char *text, const char *masked)
+{
+	for (gsize length = 0; length <= strlen(text); length++) {
+		g_autofree char *start = g_strndup(text, length);
+		g_autofree char *shown = mask_unfinished(masker, start);
+
+		if (!g_str_has_prefix(masked, shown))
+			g_error("'%s' shows as '%s'", start, shown);
+	}
+}
+
 /* A NULL `wanted` means that nothing changes. */
 static void expect(const char *sketch, const char *wanted)
 {
@@ -28,6 +40,7 @@ static void expect(const char *sketch, const char *wanted)
 
 	g_assert_cmpstr(once, ==, result);
 	g_assert_cmpstr(twice, ==, once);
+	expect_no_glimpse(text, once);
 	g_assert_true(mask_would_hide(masker, exact, strlen(text)) == (wanted != NULL));
 }
 
@@ -118,6 +131,15 @@ static void test_random_text(void)
 	}
 }
 
+static void test_unfinished(void)
+{
+	g_autofree char *word = mask_unfinished(masker, "use hunter22 and then someth");
+	g_autofree char *phrase = mask_unfinished(masker, "on the first l");
+
+	g_assert_cmpstr(word, ==, "use [masked:password] and then ");
+	g_assert_cmpstr(phrase, ==, "on the ");
+}
+
 int main(int argc, char **argv)
 {
 	g_autoptr(GHashTable) secrets = g_hash_table_new(g_str_hash, g_str_equal);
@@ -134,6 +156,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/mask/values", test_values);
 	g_test_add_func("/mask/shapes", test_shapes);
 	g_test_add_func("/mask/private-keys", test_private_keys);
+	g_test_add_func("/mask/unfinished", test_unfinished);
 	g_test_add_func("/mask/hostile-text", test_hostile_text);
 	g_test_add_func("/mask/random-text", test_random_text);
 	return g_test_run();
