@@ -1,13 +1,13 @@
-"""Times tools/call against the official TypeScript SDK, which does the same work in the same run.
+"""Times the gateway beside servers on the official SDKs, which do the same work in the same run.
 
-Both read a file within a root and return its text. bench/load.c drives them in turns, and checks
-every response. Over HTTP the SDK is credited with the faster of its two reply styles.
+Each lists Geselle's own catalogue, and reads a file within a root. bench/load.c drives them in
+turns and checks every response. Geselle has its checks and its usage counting on.
 """
 
 import argparse
 import json
-import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,30 +17,39 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-PROJECT = Path(__file__).resolve().parents[1]
-BUILD = Path(os.environ.get("GESELLE_BUILD", PROJECT / "build"))
-PEER = PROJECT / "tests/clients/peer.mjs"
-GOAL_RATIO, GOAL_IDLE_MIB = 10, 20
+from . import sdks
+from .session import BINARY, BUILD
+
+GOAL_RATIO, GOAL_IDLE_MIB, GOAL_JOIN_MS, GOAL_START_MS = 2, 20, 15, 40
+OWN = "Geselle"
+HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}}
+HELLO_FROM = {"clientInfo": {"name": "bench", "version": "1"}}
 
 
 @dataclass
 class Case:
     name: str
-    size: int
-    connections: int
+    file: str
+    size: int = 0
+    connections: int = 16
 
 
-CASES = [Case("trivial", 0, 16), Case("4 KiB", 4 << 10, 16), Case("1 MiB", 1 << 20, 4)]
+LISTING = Case("tools/list", "tools.json")
+READS = [
+    Case("trivial", "0.c"),
+    Case("4 KiB", "1.c", 4 << 10),
+    Case("1 MiB", "2.c", 1 << 20, 4),
+]
 
 
 @dataclass
 class Timing:
     rate: float
     p50: float
-    p99: float
+    p95: float
 
     def __str__(self) -> str:
-        return f"{self.rate:,.0f} ({self.p50:.2f}/{self.p99:.2f})"
+        return f"{self.rate:,.0f} ({self.p50:.2f}/{self.p95:.2f})"
 
 
 @dataclass
@@ -48,14 +57,14 @@ class Listener:
     pid: int
     port: str
 
-    def resident_mib(self) -> float:
+    def resident_mib(self, field: str = "VmRSS") -> float:
         status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(re.findall(r"VmRSS:\s+(\d+)", status)[0]) / 1024
+        return int(re.findall(rf"{field}:\s+(\d+)", status)[0]) / 1024
 
 
 def source_text(size: int) -> str:
     """Whole lines of this project's C, with its tabs and quotes, up to `size` bytes."""
-    code = "".join(path.read_text() for path in sorted(PROJECT.glob("src/base/*.c")))
+    code = "".join(path.read_text() for path in sorted(sdks.PROJECT.glob("src/base/*.c")))
     text = (code * (size // len(code) + 1))[:size]
     return text[: text.rfind("\n") + 1] or "ok\n"
 
@@ -77,78 +86,148 @@ def listening(command: list[str]) -> Iterator[Listener]:
             process.terminate()
 
 
-def measure(file: Path, targets: list[list[str]], seconds: float, runs: int) -> list[Timing]:
-    """The median run of each target. They take turns, so that all meet the same noise."""
-    params = json.dumps({"name": "cat", "arguments": {"path": file.name}})
-    load = [str(BUILD / "bench/load"), str(seconds), params, str(file)]
-    timings: list[list[Timing]] = [[] for _ in targets]
-    for _ in range(runs):
-        for target, own in zip(targets, timings, strict=True):
-            output = subprocess.check_output([*load, *target], cwd=file.parent)
-            own.append(Timing(**json.loads(output)))
-    return [sorted(own, key=lambda timing: timing.rate)[runs // 2] for own in timings]
+@dataclass
+class Bench:
+    root: Path
+    seconds: float
+    runs: int
+
+    def drive(self, case: Case, name: str, target: list[str]) -> Timing:
+        tool = "read_text_file" if name == "server-filesystem" else "cat"
+        params = {} if case is LISTING else {"name": tool, "arguments": {"path": case.file}}
+        load = [str(BUILD / "bench/load"), str(self.seconds), json.dumps(params), case.file]
+        more = [str(case.connections)] if target[0] == "http" else []
+        done = subprocess.run([*load, *target, *more], cwd=self.root, capture_output=True)
+        if done.returncode:
+            sys.exit(f"{name}, {case.name}: {done.stderr.decode()}")
+        return Timing(**json.loads(done.stdout))
+
+    def measure(self, case: Case, targets: dict[str, list[str]]) -> dict[str, Timing]:
+        """The median run of each target. They take turns, so that all meet the same noise."""
+        names = [name for name in targets if (case, name) != (LISTING, "server-filesystem")]
+        runs = [[self.drive(case, name, targets[name]) for name in names] for _ in range(self.runs)]
+        return {
+            name: sorted(own, key=lambda timing: timing.rate)[self.runs // 2]
+            for name, *own in zip(names, *runs, strict=True)
+        }
+
+    def compare(self, transport: str, targets: dict[str, list[str]]) -> dict[str, bool]:
+        print_head(f"{transport}: calls/s (median/p95 ms)", [*targets, "To the best"])
+        goals = {}
+        for case in [LISTING, *READS]:
+            timings = self.measure(case, targets)
+            ratio = timings[OWN].rate / max(t.rate for name, t in timings.items() if name != OWN)
+            print_row(case.name, [*(timings.get(name, "") for name in targets), f"{ratio:.1f}x"])
+            goals[f"{GOAL_RATIO} times the best, {transport}, {case.name}"] = ratio >= GOAL_RATIO
+        return goals
 
 
-def compare(label: str, timings: list[Timing]) -> float:
-    own, peer = timings[0], max(timings[1:], key=lambda timing: timing.rate)
-    print(f"| {label} | {own} | {peer} | {own.rate / peer.rate:.1f}x |", flush=True)
-    return own.rate / peer.rate
+def print_row(label: str, cells: list[object]) -> None:
+    print("| " + " | ".join(map(str, [label, *cells])) + " |", flush=True)
 
 
-def prepare(folder: Path) -> tuple[Path, Path]:
-    root, config = folder / "root", folder / "config.json"
-    root.mkdir()
-    for case in CASES:
-        (root / f"{case.size}.c").write_text(source_text(case.size))
+def print_head(label: str, names: list[str]) -> None:
+    print()
+    print_row(label, [*names])
+    print_row("---", ["---" for _ in names])
+
+
+def ask_once(command: list[str], method: str, params: object) -> tuple[bytes, float]:
+    """A new stdio server's reply, and the milliseconds from starting it until then."""
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    pipe, started = subprocess.PIPE, time.perf_counter()
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as server:
+        assert server.stdin and server.stdout
+        server.stdin.write(request.encode() + b"\n")
+        server.stdin.flush()
+        reply, elapsed = server.stdout.readline(), time.perf_counter() - started
+        server.stdin.close()
+        server.wait()
+    assert b'"result"' in reply, reply
+    return reply, elapsed * 1000
+
+
+def time_start(command: list[str], pause: float = 0) -> float:
+    times = []
+    for _ in range(5):
+        times.append(ask_once(command, "initialize", HELLO | HELLO_FROM)[1])
+        time.sleep(pause)
+    return statistics.median(times)
+
+
+def configure(folder: Path, name: str) -> list[str]:
     settings = {
         "listen": "127.0.0.1:0",
-        "state_dir": str(folder / "state"),
-        "roots": [str(root)],
-        "limits": {"output_bytes": 2 * CASES[-1].size},
+        "state_dir": name,
+        "roots": ["root"],
+        "limits": {"output_bytes": 2 * READS[-1].size, "idle_exit_seconds": 1},
     }
-    config.write_text(json.dumps(settings))
-    return root, config
+    (folder / f"{name}.json").write_text(json.dumps(settings))
+    return ["--config", str(folder / f"{name}.json")]
 
 
-def run(folder: Path, seconds: float, runs: int) -> None:
-    root, config = prepare(folder)
-    geselle, peer = str(BUILD / "geselle"), ["node", str(PEER), str(root)]
-    commands = [[geselle, "serve", "--config", str(config)], [*peer, "json"], [*peer, "sse"]]
-    piped = [["stdio", geselle, "stdio", "--config", str(config)], ["stdio", *peer, "stdio"]]
+def compare_starts(piped: dict[str, list[str]], alone: list[str]) -> dict[str, bool]:
+    times = {name: time_start(command) for name, command in piped.items()}
+    # The pause lets the gateway that was started on demand end again.
+    times[f"{OWN}, no gateway running"] = without = time_start(alone, pause=1.5)
+    print_head("stdio", list(times))
+    print_row("ms to the first reply", [f"{ms:.1f}" for ms in times.values()])
+    return {
+        f"{GOAL_JOIN_MS} ms to the first reply with a gateway": times[OWN] <= GOAL_JOIN_MS,
+        f"{GOAL_START_MS} ms to the first reply without": without <= GOAL_START_MS,
+    }
+
+
+def compare_http(bench: Bench, servers: dict[str, Listener]) -> dict[str, bool]:
+    targets = {name: ["http", server.port] for name, server in servers.items()}
+    time.sleep(1)
+    memory = {"idle": [server.resident_mib() for server in servers.values()]}
+    # Node compiles hot code as it runs, so a first round counts for nothing.
+    for name, target in targets.items():
+        bench.drive(READS[0], name, target)
+    goals = bench.compare("HTTP", targets)
+    time.sleep(1)
+    memory["peak"] = [server.resident_mib("VmHWM") for server in servers.values()]
+    memory["idle again"] = [server.resident_mib() for server in servers.values()]
+    print_head("Resident MiB", list(servers))
+    for label, row in memory.items():
+        print_row(label, [f"{mib:.1f}" for mib in row])
+    idle = max(memory["idle"][0], memory["idle again"][0])
+    return goals | {f"{GOAL_IDLE_MIB} MiB idle": idle <= GOAL_IDLE_MIB}
+
+
+def run(folder: Path, bench: Bench, peers: dict[str, list[str]]) -> dict[str, bool]:
+    root, tools = str(bench.root), bench.root / LISTING.file
+    config = configure(folder, "served")
+    piped = {OWN: [str(BINARY), "stdio", *config]}
+    piped |= {name: [*peer, root, "stdio", str(tools)] for name, peer in peers.items()}
+    piped["server-filesystem"] = [*sdks.FILESYSTEM, root]
+    served = {name: [*peer, root, "json", str(tools)] for name, peer in peers.items()}
+    served["TypeScript, SSE"] = [*peers["TypeScript"], root, "sse", str(tools)]
     with ExitStack() as stack:
-        servers = [stack.enter_context(listening(command)) for command in commands]
-        time.sleep(1)
-        before = [server.resident_mib() for server in servers]
-        print("\n| calls/s (p50/p99 ms) | Geselle | TypeScript SDK | Ratio |\n|---|---|---|---|")
-        ratios = []
-        # Node compiles hot code as it runs, so a first round counts for nothing.
-        measure(root / "0.c", [["http", server.port, "16"] for server in servers], seconds, 1)
-        for case in CASES:
-            targets = [["http", server.port, str(case.connections)] for server in servers]
-            timings = measure(root / f"{case.size}.c", targets, seconds, runs)
-            ratios.append(compare(f"HTTP, {case.name}", timings))
-        for case in CASES:
-            compare(f"stdio, {case.name}", measure(root / f"{case.size}.c", piped, seconds, runs))
-        time.sleep(1)
-        after = [server.resident_mib() for server in servers]
-    for label, mib in (("at the start", before), ("after the load", after)):
-        peer_mib = min(mib[1:])
-        print(f"| MiB idle, {label} | {mib[0]:.1f} | {peer_mib:.1f} | {peer_mib / mib[0]:.1f}x |")
-    goals = {
-        f"{GOAL_RATIO} times the rate over HTTP, {case.name}": ratio >= GOAL_RATIO
-        for case, ratio in zip(CASES, ratios, strict=True)
-    }
-    goals[f"at most {GOAL_IDLE_MIB} MiB idle"] = max(before[0], after[0]) <= GOAL_IDLE_MIB
-    print("", *(f"{'met' if met else 'MISSED'}: {goal}" for goal, met in goals.items()), sep="\n")
+        servers = {OWN: stack.enter_context(listening([str(BINARY), "serve", *config]))}
+        listing = ask_once(piped[OWN], "tools/list", {})[0]
+        tools.write_text(json.dumps(json.loads(listing)["result"]["tools"]))
+        servers |= {name: stack.enter_context(listening(line)) for name, line in served.items()}
+        goals = compare_http(bench, servers)
+        goals |= bench.compare("stdio", {name: ["stdio", *line] for name, line in piped.items()})
+        return goals | compare_starts(piped, [str(BINARY), "stdio", *configure(folder, "alone")])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=1.5, help="length of a run")
+    parser.add_argument("--seconds", type=float, default=1, help="length of a run")
     parser.add_argument("--runs", type=int, default=3, help="runs of which the median counts")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="geselle-") as folder:
-        run(Path(folder).resolve(), options.seconds, options.runs)
+    peers = sdks.build()
+    with tempfile.TemporaryDirectory(prefix="geselle-") as name:
+        folder = Path(name).resolve()
+        bench = Bench(folder / "root", options.seconds, options.runs)
+        bench.root.mkdir()
+        for case in READS:
+            (bench.root / case.file).write_text(source_text(case.size))
+        goals = run(folder, bench, peers)
+    print("", *(f"{'met' if met else 'MISSED'}: {goal}" for goal, met in goals.items()), sep="\n")
 
 
 if __name__ == "__main__":

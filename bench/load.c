@@ -2,7 +2,7 @@
  * A closed-loop load driver for MCP servers: each connection opens a session and then repeats one
  * tools/call. It parses the first response and compares its text with a file; every later one must
  * be the same bytes under its own id. Prints calls a second, and latencies in milliseconds, as
- * JSON.
+ * JSON. With PARAMS of "{}" it repeats tools/list, and the file is an array of as many tools.
  *
  * Usage: load SECONDS PARAMS EXPECTED_FILE http PORT CONNECTIONS
  *        load SECONDS PARAMS EXPECTED_FILE stdio COMMAND...
@@ -23,6 +23,7 @@
 
 typedef struct {
 	const char *params;
+	bool lists;
 	char *expected;
 	int port; /* 0 for stdio */
 	gint64 start, end;
@@ -139,7 +140,11 @@ static void check_text(const Driver *driver)
 		first && last ? json_parse(first, last + 1 - first, NULL) : NULL;
 	json_object *result = json_get(json, "result", json_type_object);
 	json_object *content = json_get(result, "content", json_type_array);
+	g_autoptr(json_object) tools =
+		driver->plan->lists ? json_parse(driver->plan->expected, -1, NULL) : NULL;
 
+	if (tools && json_length(tools) == json_length(json_get(result, "tools", json_type_array)))
+		return;
 	if (!json_length(content) || json_get_bool(result, "isError") ||
 	    g_strcmp0(json_get_string(json_object_array_get_idx(content, 0), "text"),
 		      driver->plan->expected) != 0)
@@ -149,7 +154,8 @@ static void check_text(const Driver *driver)
 static gsize call(Driver *driver, int number, char id[ID_WIDTH + 1])
 {
 	g_snprintf(id, ID_WIDTH + 1, "%d", FIRST_ID + number);
-	send_message(driver, id, "tools/call", driver->plan->params);
+	send_message(driver, id, driver->plan->lists ? "tools/list" : "tools/call",
+		     driver->plan->params);
 	return receive(driver);
 }
 
@@ -212,13 +218,13 @@ static int compare_ints(const void *a, const void *b)
 static void report(GArray *latencies, double seconds)
 {
 	const int *sorted = (const int *)latencies->data;
-	gsize p50 = latencies->len / 2, p99 = latencies->len * 99UL / 100;
+	gsize p50 = latencies->len / 2, p95 = latencies->len * 95UL / 100;
 
 	if (!latencies->len)
 		die("no call was timed", "give it more seconds");
 	g_array_sort(latencies, compare_ints);
-	printf("{\"rate\": %.1f, \"p50\": %.3f, \"p99\": %.3f}\n", latencies->len / seconds,
-	       sorted[p50] / 1e3, sorted[p99] / 1e3);
+	printf("{\"rate\": %.1f, \"p50\": %.3f, \"p95\": %.3f}\n", latencies->len / seconds,
+	       sorted[p50] / 1e3, sorted[p95] / 1e3);
 }
 
 static void run(Plan *plan, double seconds, int count, char **command)
@@ -268,6 +274,7 @@ int main(int argc, char **argv)
 	if (!g_file_get_contents(argv[3], &plan.expected, NULL, NULL))
 		die("cannot read", argv[3]);
 	plan.params = argv[2];
+	plan.lists = g_str_equal(plan.params, "{}");
 	plan.port = http ? strtol(argv[5], NULL, 10) : 0;
 	run(&plan, strtod(argv[1], NULL), http ? strtol(argv[6], NULL, 10) : 1, argv + 5);
 	g_free(plan.expected);

@@ -1,15 +1,17 @@
 // The benchmark's peer: `cat` within a root, on the official TypeScript SDK.
-// Usage: node peer.mjs ROOT (stdio | json | sse)     The last two are Streamable HTTP's reply styles.
+// Usage: node peer.mjs ROOT (stdio | json | sse) TOOLS
+// `json` and `sse` are Streamable HTTP's reply styles. TOOLS is the catalogue that it lists.
 import { randomUUID } from "node:crypto";
 import { readFileSync, realpathSync } from "node:fs";
 import { createServer } from "node:http";
 import { resolve } from "node:path";
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
-import { z } from "zod";
+import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
-const [root, style] = process.argv.slice(2);
+const [root, style, catalogue] = process.argv.slice(2);
+const tools = JSON.parse(readFileSync(catalogue, "utf8"));
 
 // Synchronous reads are the faster kind for files in the page cache.
 function cat({ path }) {
@@ -19,8 +21,9 @@ function cat({ path }) {
 }
 
 async function serve(transport) {
-  const server = new McpServer({ name: "peer", version: "1" });
-  server.registerTool("cat", { inputSchema: { path: z.string() } }, cat);
+  const server = new Server({ name: "peer", version: "1" }, { capabilities: { tools: {} } });
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools }));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }) => cat(params.arguments));
   await server.connect(transport);
   return transport;
 }
