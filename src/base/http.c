@@ -6,56 +6,93 @@
 
 #define CONNECT_SECONDS 10L
 #define TICK_MS 250
+#define MAX_HEAD_BYTES (64 << 10)
 #define DEFAULT_MAX_BYTES (16 << 20)
 
-typedef struct {
+/* Servers close an idle connection after as little as 5 s, and a request might cross that. */
+#define REUSE_SECONDS 3L
+
+struct HttpLine {
+	CURLM *multi;
+	CURL *curl;
+
+	/* Of the exchange under way: */
 	const HttpRequest *request;
 	HttpResponse *response;
-	CURL *curl;
+	struct curl_slist *headers;
 	gsize max_bytes;
-	bool stopped, too_big, refused;
-} Exchange;
+	bool arrived, stopped, too_big, refused, lost;
+};
 
-static int status_of(CURL *curl)
+static void read_head(HttpLine *line)
 {
+	HttpResponse *response = line->response;
+	char *type = NULL, *location = NULL;
+	curl_off_t retry_after = 0;
 	long status = 0;
 
-	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-	return status;
+	curl_easy_getinfo(line->curl, CURLINFO_RESPONSE_CODE, &status);
+	curl_easy_getinfo(line->curl, CURLINFO_CONTENT_TYPE, &type);
+	curl_easy_getinfo(line->curl, CURLINFO_REDIRECT_URL, &location);
+	curl_easy_getinfo(line->curl, CURLINFO_RETRY_AFTER, &retry_after);
+	response->status = status;
+	text_set(&response->content_type, type);
+	text_set(&response->location, location);
+	response->retry_after_seconds = CLAMP(retry_after, 0, 3600);
+}
+
+static size_t take_header(char *bytes, size_t one, size_t length, void *data)
+{
+	HttpLine *line = data;
+
+	if (line->response->head->len < MAX_HEAD_BYTES)
+		g_string_append_len(line->response->head, bytes, length);
+	if (length <= strlen("\r\n")) {
+		line->arrived = true;
+		read_head(line);
+	}
+	return length;
 }
 
 static size_t take_bytes(char *bytes, size_t one, size_t length, void *data)
 {
-	Exchange *exchange = data;
-	const HttpRequest *request = exchange->request;
+	HttpLine *line = data;
+	const HttpRequest *request = line->request;
 
-	if (request->on_data && status_of(exchange->curl) / 100 == 2) {
-		exchange->stopped = !request->on_data(request->data, bytes, length);
-		return exchange->stopped ? 0 : length;
+	line->arrived = true;
+	if (request->on_data && line->response->status / 100 == 2) {
+		line->stopped = !request->on_data(request->data, bytes, length);
+		return line->stopped ? 0 : length;
 	}
-	exchange->too_big = exchange->response->body->len + length > exchange->max_bytes;
-	if (exchange->too_big)
+	line->too_big = line->response->body->len + length > line->max_bytes;
+	if (line->too_big)
 		return 0;
-	g_string_append_len(exchange->response->body, bytes, length);
+	g_string_append_len(line->response->body, bytes, length);
 	return length;
 }
 
 static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_sockaddr *to)
 {
-	Exchange *exchange = data;
-	const HttpRequest *request = exchange->request;
+	HttpLine *line = data;
+	const HttpRequest *request = line->request;
+	long sent = 0;
 
+	/* When a kept connection breaks, libcurl sends again what may have been carried out. */
+	curl_easy_getinfo(line->curl, CURLINFO_REQUEST_SIZE, &sent);
+	line->lost = sent && request->body;
+	if (line->lost)
+		return CURL_SOCKET_BAD;
 	if (request->may_connect && !request->may_connect(request->data, &to->addr)) {
-		exchange->refused = true;
+		line->refused = true;
 		return CURL_SOCKET_BAD;
 	}
 	return socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol);
 }
 
-static void configure(Exchange *exchange, struct curl_slist *headers)
+static void configure(HttpLine *line)
 {
-	const HttpRequest *request = exchange->request;
-	CURL *curl = exchange->curl;
+	const HttpRequest *request = line->request;
+	CURL *curl = line->curl;
 
 	curl_easy_setopt(curl, CURLOPT_URL, request->url);
 #if CURL_AT_LEAST_VERSION(7, 85, 0)
@@ -71,59 +108,22 @@ static void configure(Exchange *exchange, struct curl_slist *headers)
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "geselle/" GESELLE_VERSION);
-	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, line->headers);
 	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)request->timeout_seconds);
+	curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, REUSE_SECONDS);
+	curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
+	curl_easy_setopt(curl, CURLOPT_HEADERDATA, line);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_bytes);
-	curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, line);
 	curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
-	curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, exchange);
+	curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, line);
 	if (request->body)
 		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
 	/* A compressing proxy would hold a stream's events back. */
 	if (!request->on_data)
 		curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
-}
-
-/* The multi interface, unlike curl_easy_perform(), wakes at once on a cancellation. */
-static CURLcode perform(Exchange *exchange)
-{
-	const HttpRequest *request = exchange->request;
-	struct curl_waitfd cancel = { g_cancellable_get_fd(request->cancel), CURL_WAIT_POLLIN, 0 };
-	CURLM *multi = curl_multi_init();
-	CURLcode result = CURLE_ABORTED_BY_CALLBACK;
-	int running, left;
-	CURLMsg *done;
-
-	curl_multi_add_handle(multi, exchange->curl);
-	while (!g_cancellable_is_cancelled(request->cancel) &&
-	       curl_multi_perform(multi, &running) == CURLM_OK && running) {
-		exchange->stopped = request->on_tick && !request->on_tick(request->data);
-		if (exchange->stopped)
-			break;
-		curl_multi_poll(multi, &cancel, cancel.fd >= 0, TICK_MS, NULL);
-	}
-	done = curl_multi_info_read(multi, &left);
-	if (done)
-		result = done->data.result;
-	curl_multi_remove_handle(multi, exchange->curl);
-	curl_multi_cleanup(multi);
-	g_cancellable_release_fd(request->cancel);
-	return result;
-}
-
-static void read_head(CURL *curl, HttpResponse *response)
-{
-	char *type = NULL, *location = NULL;
-	curl_off_t retry_after = 0;
-
-	curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
-	curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &location);
-	curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
-	response->status = status_of(curl);
-	response->content_type = g_strdup(type);
-	response->location = g_strdup(location);
-	response->retry_after_seconds = CLAMP(retry_after, 0, 3600);
 }
 
 char *http_redact(const char *url)
@@ -139,23 +139,24 @@ char *http_redact(const char *url)
 			       shown);
 }
 
-static bool judge(const Exchange *exchange, CURLcode result, GError **error)
+static bool judge(const HttpLine *line, CURLcode result, GError **error)
 {
 	g_autofree char *url = NULL;
 
-	if (result == CURLE_OK || exchange->stopped)
+	if (result == CURLE_OK || line->stopped)
 		return true;
-	url = http_redact(exchange->request->url);
-	if (g_cancellable_is_cancelled(exchange->request->cancel))
+	url = http_redact(line->request->url);
+	if (g_cancellable_is_cancelled(line->request->cancel))
 		return error_set(error, ERR_CANCELLED, "the request to %s was cancelled", url);
-	if (exchange->too_big)
+	if (line->too_big)
 		return error_set(error, ERR_LIMIT, "%s sent more than %zu bytes", url,
-				 exchange->max_bytes);
-	if (exchange->refused && result == CURLE_COULDNT_CONNECT)
+				 line->max_bytes);
+	if (line->refused && result == CURLE_COULDNT_CONNECT)
 		return error_set(error, ERR_DENIED, "%s has an address that is not allowed", url);
 	if (result == CURLE_URL_MALFORMAT || result == CURLE_UNSUPPORTED_PROTOCOL)
 		return error_set(error, ERR_INVALID, "'%s' is not an http or https address", url);
-	return error_set(error, ERR_UNAVAILABLE, "%s: %s", url, curl_easy_strerror(result));
+	return error_set(error, ERR_UNAVAILABLE, "%s: %s", url,
+			 curl_easy_strerror(line->lost ? CURLE_GOT_NOTHING : result));
 }
 
 static void *initialise(void *unused)
@@ -164,13 +165,29 @@ static void *initialise(void *unused)
 	return NULL;
 }
 
-bool http_send(const HttpRequest *request, HttpResponse *response, GError **error)
+HttpLine *http_line_new(void)
 {
 	static GOnce once = G_ONCE_INIT;
-	Exchange exchange = { .request = request, .response = response };
-	struct curl_slist *headers = NULL;
-	CURLcode result;
+	HttpLine *line = g_new0(HttpLine, 1);
 
+	g_once(&once, initialise, NULL);
+	line->multi = curl_multi_init();
+	line->curl = curl_easy_init();
+	return line;
+}
+
+void http_line_free(HttpLine *line)
+{
+	if (line->request)
+		http_end(line, NULL);
+	curl_easy_cleanup(line->curl);
+	curl_multi_cleanup(line->multi);
+	g_free(line);
+}
+
+bool http_begin(HttpLine *line, const HttpRequest *request, HttpResponse *response, GError **error)
+{
+	response->head = g_string_new(NULL);
 	response->body = g_string_new(NULL);
 	strv_foreach(header, request->headers) {
 		if (strpbrk(*header, "\r\n"))
@@ -178,27 +195,87 @@ bool http_send(const HttpRequest *request, HttpResponse *response, GError **erro
 					 "header '%.*s' holds a line end; check the API key",
 					 (int)strcspn(*header, ":\r\n"), *header);
 	}
-	g_once(&once, initialise, NULL);
+	*line = (HttpLine){ line->multi, line->curl, request, response };
+	line->max_bytes = request->max_bytes ? request->max_bytes : DEFAULT_MAX_BYTES;
 	strv_foreach(header, request->headers)
-		headers = curl_slist_append(headers, *header);
+		line->headers = curl_slist_append(line->headers, *header);
 	if (request->body) {
-		headers = curl_slist_append(headers, "Content-Type: application/json");
-		headers = curl_slist_append(headers, "Expect:");
+		line->headers = curl_slist_append(line->headers, "Content-Type: application/json");
+		line->headers = curl_slist_append(line->headers, "Expect:");
 	}
-	exchange.max_bytes = request->max_bytes ? request->max_bytes : DEFAULT_MAX_BYTES;
-	exchange.curl = curl_easy_init();
-	configure(&exchange, headers);
-	result = perform(&exchange);
-	read_head(exchange.curl, response);
-	curl_easy_cleanup(exchange.curl);
-	curl_slist_free_all(headers);
-	return judge(&exchange, result, error);
+	configure(line);
+	curl_multi_add_handle(line->multi, line->curl);
+	return true;
+}
+
+static bool perform(HttpLine *line)
+{
+	int running;
+
+	return curl_multi_perform(line->multi, &running) == CURLM_OK && running;
+}
+
+bool http_advance(HttpLine *line, int milliseconds, int fd, int other_fd)
+{
+	/* Older versions of libcurl trip over a descriptor of -1. */
+	struct curl_waitfd others[] = { { MAX(fd, other_fd), CURL_WAIT_POLLIN, 0 },
+					{ MIN(fd, other_fd), CURL_WAIT_POLLIN, 0 } };
+
+	line->arrived = false;
+	if (!perform(line))
+		return false;
+	if (line->arrived || !milliseconds)
+		return true;
+	curl_multi_poll(line->multi, others, (fd >= 0) + (other_fd >= 0), milliseconds, NULL);
+	return perform(line);
+}
+
+bool http_end(HttpLine *line, GError **error)
+{
+	int left;
+	const CURLMsg *done = curl_multi_info_read(line->multi, &left);
+	bool ok = judge(line, done ? done->data.result : CURLE_ABORTED_BY_CALLBACK, error);
+
+	read_head(line);
+	curl_multi_remove_handle(line->multi, line->curl);
+	curl_easy_reset(line->curl);
+	g_clear_pointer(&line->headers, curl_slist_free_all);
+	line->request = NULL;
+	return ok;
+}
+
+bool http_send(const HttpRequest *request, HttpResponse *response, GError **error)
+{
+	g_autoptr(HttpLine) line = http_line_new();
+	int cancel;
+
+	if (!http_begin(line, request, response, error))
+		return false;
+	cancel = g_cancellable_get_fd(request->cancel);
+	while (!line->stopped && !g_cancellable_is_cancelled(request->cancel) &&
+	       http_advance(line, TICK_MS, cancel, -1))
+		line->stopped = request->on_tick && !request->on_tick(request->data);
+	g_cancellable_release_fd(request->cancel);
+	return http_end(line, error);
+}
+
+char *http_header(const HttpResponse *response, const char *name)
+{
+	g_autofree char *start = g_strconcat("\n", name, ":", NULL);
+	const char *value = strcasestr(response->head->str, start);
+
+	if (!value)
+		return NULL;
+	value += strlen(start);
+	return g_strstrip(g_strndup(value, strcspn(value, "\r\n")));
 }
 
 void http_response_clear(HttpResponse *response)
 {
 	g_free(response->content_type);
 	g_free(response->location);
+	if (response->head)
+		g_string_free(response->head, TRUE);
 	if (response->body)
 		g_string_free(response->body, TRUE);
 	*response = (HttpResponse){ 0 };

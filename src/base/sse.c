@@ -1,6 +1,7 @@
 #include "base/sse.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #define BOM "\xef\xbb\xbf"
 
@@ -9,6 +10,8 @@ struct SseReader {
 	SseHandler handler;
 	void *data;
 	GString *line, *name, *text;
+	char *id, *last_id;
+	int retry;
 	bool after_return; /* so that a line feed now ends no second line */
 };
 
@@ -28,6 +31,8 @@ void sse_free(SseReader *reader)
 	g_string_free(reader->line, TRUE);
 	g_string_free(reader->name, TRUE);
 	g_string_free(reader->text, TRUE);
+	g_free(reader->id);
+	g_free(reader->last_id);
 	g_free(reader);
 }
 
@@ -36,6 +41,8 @@ static bool dispatch(SseReader *reader)
 	GString *text = reader->text;
 	bool go_on = true;
 
+	if (reader->id)
+		text_take(&reader->last_id, g_steal_pointer(&reader->id));
 	if (text->len) {
 		g_string_truncate(text, text->len - 1);
 		go_on = reader->handler(reader->data, reader->name->str, text->str, text->len);
@@ -67,6 +74,10 @@ static bool end_line(SseReader *reader)
 		g_string_append_c(g_string_append_len(reader->text, value, end - value), '\n');
 	else if ((value = value_of(line, "event:")))
 		g_string_assign(reader->name, value);
+	else if ((value = value_of(line, "id:")))
+		text_set(&reader->id, value);
+	else if ((value = value_of(line, "retry:")))
+		reader->retry = MIN(g_ascii_strtoull(value, NULL, 10), G_MAXINT);
 	g_string_truncate(reader->line, 0);
 	return true;
 }
@@ -87,6 +98,24 @@ bool sse_feed(SseReader *reader, const char *bytes, gsize length, GError **error
 			return false;
 	}
 	return true;
+}
+
+const char *sse_last_id(const SseReader *reader)
+{
+	return text_is_blank(reader->last_id) ? NULL : reader->last_id;
+}
+
+int sse_retry_milliseconds(const SseReader *reader, int fallback)
+{
+	return reader->retry ? reader->retry : fallback;
+}
+
+void sse_restart(SseReader *reader)
+{
+	g_string_truncate(reader->line, 0);
+	g_string_truncate(reader->name, 0);
+	g_string_truncate(reader->text, 0);
+	g_clear_pointer(&reader->id, g_free);
 }
 
 void sse_flush(SseReader *reader)

@@ -17,5 +17,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SseReader, sse_free)
 /* Returns false when the handler did, and with ERR_LIMIT when an event is too large. */
 bool sse_feed(SseReader *reader, const char *bytes, gsize length, GError **error);
 
+/* For resuming: the id of the last whole event, or NULL; and the wait that the stream asked for. */
+const char *sse_last_id(const SseReader *reader);
+int sse_retry_milliseconds(const SseReader *reader, int fallback);
+
+/* Drops what is left of a broken stream, to read the one that resumes it. */
+void sse_restart(SseReader *reader);
+
 /* Hands over the event that the stream ended in, if any. It may be cut off. */
 void sse_flush(SseReader *reader);
