@@ -1,0 +1,309 @@
+/* A client's request: it waits for the upstream's link, and then is an exchange on that. */
+#include "base/error.h"
+#include "base/fd.h"
+#include "upstream/pool.h"
+
+#define MAX_OPEN_CALLS 256
+/* A pause before a restart is waited out up to this length; a longer one is reported. */
+#define PATIENCE_MILLISECONDS 1500
+
+struct UpstreamCall {
+	Upstream *upstream; /* NULL when it was refused at once */
+	UpstreamRequest request;
+	GStringChunk *strings; /* of the request */
+	int bell;
+	bool waiting;
+	guint failed_starts; /* as they were when it began to wait */
+	bool resent;
+
+	Exchange *exchange;
+	gint64 silent_at;
+	Letter *letter; /* the latest news */
+};
+
+static const char *keep(UpstreamCall *call, const char *text)
+{
+	return text ? g_string_chunk_insert(call->strings, text) : NULL;
+}
+
+UpstreamCall *call_new(const UpstreamRequest *request)
+{
+	UpstreamCall *call = g_new(UpstreamCall, 1);
+
+	*call = (UpstreamCall){ .request = *request,
+				.strings = g_string_chunk_new(256),
+				.bell = bell_new() };
+	call->request.method = keep(call, request->method);
+	call->request.params = keep(call, request->params);
+	call->request.capabilities = keep(call, request->capabilities);
+	call->request.log_level = keep(call, request->log_level);
+	call->request.client = keep(call, request->client);
+	return call;
+}
+
+static bool has_ended(const UpstreamCall *call)
+{
+	return call->letter && call->letter->kind >= NEWS_RESULT;
+}
+
+/* With the lock held, like all that follows until find_link(). */
+static void fail(UpstreamCall *call, const Upstream *upstream, ErrorCode code, const char *why)
+{
+	g_autoptr(GError) error = g_error_new_literal(ERR_DOMAIN, code, why);
+	g_autoptr(GError) blamed = upstream_blame(upstream, error);
+
+	call->letter = letter_new_failure(blamed);
+}
+
+static void set_waiting(UpstreamCall *call, bool waiting)
+{
+	GArray *bells = call->upstream->waiting;
+
+	for (guint i = 0; !waiting && i < bells->len; i++) {
+		if (g_array_index(bells, int, i) == call->bell)
+			g_array_remove_index_fast(bells, i);
+	}
+	if (waiting && !call->waiting) {
+		g_array_append_val(bells, call->bell);
+		call->failed_starts = call->upstream->failed_starts;
+		upstream_wake(call->upstream);
+	}
+	call->waiting = waiting;
+}
+
+UpstreamCall *call_address(UpstreamCall *call, Upstream *upstream, const char *name)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!upstream) {
+		error_set(&error, ERR_NOT_FOUND, "there is no upstream '%s' any more", name);
+		call->letter = letter_new_failure(error);
+	} else if (upstream->off || (upstream->remote && call->request.local_only)) {
+		fail(call, upstream, ERR_DENIED, upstream->off ? upstream->off : LOCAL_ONLY);
+	} else if (upstream->open_calls == MAX_OPEN_CALLS || call->bell < 0) {
+		fail(call, upstream, ERR_LIMIT, "too many requests are open; try again later");
+	} else {
+		call->upstream = upstream_ref(upstream);
+		upstream->open_calls++;
+	}
+	return call;
+}
+
+/* Whether the upstream's failure is this call's too. */
+static bool shares_failure(const UpstreamCall *call)
+{
+	const Upstream *upstream = call->upstream;
+
+	if (!upstream->problem || upstream->link)
+		return false;
+	return (call->waiting && call->failed_starts != upstream->failed_starts) ||
+	       (!upstream->settings.url && !upstream->starting && !upstream->hurried &&
+		milliseconds_until(upstream->retry_at) > PATIENCE_MILLISECONDS);
+}
+
+static void share_failure(UpstreamCall *call)
+{
+	const Upstream *upstream = call->upstream;
+	int pause = upstream->settings.url ? 0 : milliseconds_until(upstream->retry_at);
+	GError *error;
+
+	call->letter = letter_new_failure(upstream->problem);
+	error = call->letter->error;
+	if (pause > PATIENCE_MILLISECONDS)
+		text_take(&error->message, g_strdup_printf("%s (it is not started again for %d s)",
+							   error->message, pause / 1000));
+}
+
+/* A link to send on, with the tools that go with it. Otherwise the call waits, or has failed. */
+static Link *find_link(UpstreamCall *call, Stock **tools, gint64 *look_again)
+{
+	Upstream *upstream = call->upstream;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
+	bool ready = upstream->link && !link_retired(upstream->link);
+	bool held = milliseconds_until(upstream->held_until);
+
+	if (g_cancellable_is_cancelled(upstream->stop) || upstream->pool->stopped)
+		fail(call, upstream, ERR_UNAVAILABLE, "the gateway is ending it; try again");
+	else if (shares_failure(call))
+		share_failure(call);
+	set_waiting(call, !call->letter && (!ready || held));
+	if (held)
+		*look_again = MIN(*look_again, upstream->held_until);
+	if (call->letter || call->waiting)
+		return NULL;
+	*tools = stock_ref(upstream->stocks[ITEM_TOOL]);
+	return link_ref(upstream->link);
+}
+
+/* Only the headers of a stateless request over HTTP need it. */
+static const char *find_schema(const UpstreamCall *call, Link *link, const Stock *tools)
+{
+	g_autofree char *params = NULL, *name = NULL;
+	const UpstreamItem *tool;
+
+	if (!tools->has_marks || !link_is_stateless(link) ||
+	    !g_str_equal(call->request.method, "tools/call"))
+		return NULL;
+	params = g_strconcat("{", call->request.params, "}", NULL);
+	name = raw_string(raw_get(raw_of(params), "name"));
+	tool = name ? g_hash_table_lookup(tools->own_name, name) : NULL;
+	return tool ? tool->schema : NULL;
+}
+
+static void reset_silence(UpstreamCall *call)
+{
+	call->silent_at = deadline_in(call->upstream->settings.timeout_seconds);
+}
+
+static void try_sending(UpstreamCall *call, gint64 deadline, GCancellable *cancel)
+{
+	g_autoptr(Stock) tools = NULL;
+	g_autoptr(Link) link = find_link(call, &tools, &deadline);
+
+	if (link) {
+		call->exchange = exchange_open(link, &call->request, find_schema(call, link, tools),
+					       call->bell);
+		reset_silence(call);
+	} else if (!call->letter) {
+		bell_wait((Wait){ call->bell, g_cancellable_get_fd(cancel),
+				  milliseconds_until(deadline) },
+			  -1);
+		g_cancellable_release_fd(cancel);
+	}
+}
+
+static Letter *give_up(UpstreamCall *call)
+{
+	Upstream *upstream = call->upstream;
+	g_autoptr(GError) error = NULL;
+
+	error_set(&error, ERR_LIMIT,
+		  "no reply or progress within %d s; try again, or raise its 'timeout_seconds'",
+		  upstream->settings.timeout_seconds);
+	g_mutex_lock(&upstream->pool->lock);
+	upstream->suspect = !g_str_equal(upstream->transport, "http");
+	upstream_wake(upstream);
+	g_mutex_unlock(&upstream->pool->lock);
+	return letter_new_failure(error);
+}
+
+/* Notes what the end of the call says about the upstream's health. */
+static void conclude(UpstreamCall *call)
+{
+	Upstream *upstream = call->upstream;
+	Link *link = call->exchange->link;
+	g_autoptr(GError) error =
+		call->letter->error ? link_explain(link, call->letter->error) : NULL;
+	bool recovered;
+
+	g_mutex_lock(&upstream->pool->lock);
+	recovered = !error && upstream->problem && upstream->link == link;
+	if (error) {
+		g_error_free(call->letter->error);
+		call->letter->error = upstream_blame(upstream, error);
+	} else {
+		upstream->strikes = 0;
+	}
+	g_mutex_unlock(&upstream->pool->lock);
+	if ((recovered || error_is(error, ERR_UNAVAILABLE)) && !link_retired(link))
+		upstream_report(upstream, error);
+	g_clear_pointer(&call->exchange, exchange_free);
+}
+
+static void try_receiving(UpstreamCall *call, gint64 deadline, GCancellable *cancel)
+{
+	g_autoptr(Letter) letter =
+		exchange_step(call->exchange, MIN(deadline, call->silent_at), cancel);
+
+	if (!letter && !milliseconds_until(call->silent_at)) {
+		if (exchange_awaits_answer(call->exchange))
+			reset_silence(call);
+		else
+			letter = give_up(call);
+	}
+	if (!letter)
+		return;
+	/* A request to a session that has expired was not carried out. */
+	if (error_is(letter->error, ERR_CONFLICT) && !call->resent) {
+		call->resent = true;
+		g_clear_pointer(&call->exchange, exchange_free);
+		return;
+	}
+	call->letter = g_steal_pointer(&letter);
+	if (has_ended(call))
+		conclude(call);
+	else if (!g_str_equal(call->letter->method, "notifications/message"))
+		reset_silence(call);
+}
+
+UpstreamNews upstream_call_next(UpstreamCall *call, gint64 deadline, GCancellable *cancel)
+{
+	const Letter *letter;
+
+	if (!has_ended(call))
+		g_clear_pointer(&call->letter, letter_free);
+	for (bool in_time = true; !call->letter && in_time && !g_cancellable_is_cancelled(cancel);
+	     in_time = milliseconds_until(deadline)) {
+		if (!call->exchange)
+			try_sending(call, deadline, cancel);
+		if (call->exchange)
+			try_receiving(call, deadline, cancel);
+	}
+	letter = call->letter;
+	if (!letter)
+		return (UpstreamNews){ NEWS_NONE };
+	return (UpstreamNews){ letter->kind, letter->method, letter->id, letter_json(letter),
+			       letter->error };
+}
+
+void upstream_call_answer(UpstreamCall *call, const char *id, const char *json, bool is_error)
+{
+	if (!call->exchange)
+		return;
+	exchange_answer(call->exchange, id, json, is_error);
+	reset_silence(call);
+}
+
+Raw upstream_call_finish(UpstreamCall *call, GCancellable *cancel, GError **error)
+{
+	UpstreamNews news;
+
+	while ((news = upstream_call_next(call, G_MAXINT64, cancel)).kind && !has_ended(call)) {
+		if (news.kind == NEWS_QUESTION)
+			upstream_call_answer(
+				call, news.id,
+				"{\"code\":-32601,\"message\":\"nobody can be asked here\"}", true);
+	}
+	if (news.kind == NEWS_NONE)
+		error_set(error, ERR_CANCELLED, "the call was cancelled");
+	else if (raw_says(raw_get(news.json, "resultType"), "input_required"))
+		error_set(error, ERR_FAILED,
+			  "the tool wants input that only an MCP client can give: %.*s",
+			  RAW_FORMAT(news.json));
+	else
+		return letter_result(call->letter, error);
+	return (Raw){ 0 };
+}
+
+static void leave(UpstreamCall *call)
+{
+	Upstream *upstream = call->upstream;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
+
+	set_waiting(call, false);
+	upstream->used = g_get_monotonic_time();
+	if (--upstream->open_calls == 0 && upstream->dismissed)
+		g_cancellable_cancel(upstream->stop);
+}
+
+void upstream_call_free(UpstreamCall *call)
+{
+	g_clear_pointer(&call->exchange, exchange_free);
+	if (call->upstream)
+		leave(call);
+	g_clear_pointer(&call->upstream, upstream_unref);
+	g_clear_pointer(&call->letter, letter_free);
+	g_string_chunk_free(call->strings);
+	fd_close(&call->bell);
+	g_free(call);
+}

@@ -1,0 +1,109 @@
+#include "upstream/following.h"
+
+#include "base/json.h"
+
+#define REPLY_SECONDS 1
+#define LONGEST_DELAY_SECONDS 64
+
+/* Sends `method` for each URI in the set `these` that the set `known` (may be NULL) lacks. */
+static void ask_for_each(Link *link, const char *method, GHashTable *these, GHashTable *known)
+{
+	g_autoptr(GList) uris = these ? g_hash_table_get_keys(these) : NULL;
+
+	for (GList *uri = uris; uri; uri = uri->next) {
+		g_autoptr(GString) params = g_string_new("\"uri\":");
+
+		json_quote(params, uri->data, -1);
+		if (!known || !g_hash_table_contains(known, uri->data))
+			letter_free(link_ask(link, method, params->str,
+					     link->owner.settings->start_seconds));
+	}
+}
+
+/* NULL when there is nothing to listen for. */
+static char *describe_interest(const Link *link, GHashTable *set)
+{
+	g_autoptr(GString) params = g_string_new("\"notifications\":{");
+	g_autoptr(GList) uris = g_hash_table_get_keys(set);
+	gsize empty = params->len;
+
+	strv_foreach(list, STRINGS("tools", "prompts", "resources")) {
+		if (raw_is(raw_get(raw_get(raw_of(link->capabilities), *list), "listChanged"),
+			   "true"))
+			g_string_append_printf(params, "\"%sListChanged\":true,", *list);
+	}
+	for (GList *uri = uris; uri; uri = uri->next) {
+		json_quote(g_string_append(params, uri->prev ? "" : "\"resourceSubscriptions\":["),
+			   uri->data, -1);
+		g_string_append_c(params, uri->next ? ',' : ']');
+	}
+	if (params->len == empty)
+		return NULL;
+	raw_close(params, '}');
+	return g_string_free(g_steal_pointer(&params), FALSE);
+}
+
+/* Returns whether a letter came. A server that refuses to be listened to is not asked again. */
+static bool listen_once(Following *following, gint64 deadline, GCancellable *stop)
+{
+	g_autoptr(Letter) letter = exchange_step(following->listen, deadline, stop);
+
+	if (letter && letter->kind == NEWS_NOTICE)
+		following->breaks = 0;
+	if (!letter || letter->kind < NEWS_RESULT)
+		return letter;
+	g_clear_pointer(&following->listen, exchange_free);
+	if (letter->kind != NEWS_ERROR)
+		following->retry_at =
+			deadline_in(MIN(1 << MIN(following->breaks, 10), LONGEST_DELAY_SECONDS));
+	following->breaks++;
+	return true;
+}
+
+/* The request before stays open until the new one is acknowledged, so that nothing is missed. */
+static void listen_anew(Following *following, Link *link, GHashTable *uris)
+{
+	g_autoptr(Exchange) before = g_steal_pointer(&following->listen);
+	g_autofree char *params = describe_interest(link, uris);
+	g_autoptr(Letter) last = NULL;
+	gint64 deadline = deadline_in(REPLY_SECONDS);
+	GCancellable *stop = link->owner.stop;
+
+	following->retry_at = 0;
+	if (!params)
+		return;
+	following->listen = exchange_open_own(link, "subscriptions/listen", params);
+	while (!listen_once(following, deadline, stop) && milliseconds_until(deadline) &&
+	       !g_cancellable_is_cancelled(stop))
+		;
+	last = before ? exchange_await(before, 0) : NULL;
+}
+
+void following_update(Following *following, Link *link, GHashTable *uris)
+{
+	if (link_is_stateless(link)) {
+		listen_anew(following, link, uris);
+		return;
+	}
+	ask_for_each(link, "resources/subscribe", uris, following->uris);
+	ask_for_each(link, "resources/unsubscribe", following->uris, uris);
+	g_clear_pointer(&following->uris, g_hash_table_unref);
+	following->uris = g_hash_table_ref(uris);
+}
+
+void following_wait(Following *following, int bell, gint64 deadline, GCancellable *stop)
+{
+	if (following->listen) {
+		listen_once(following, deadline, stop);
+		return;
+	}
+	bell_wait((Wait){ bell, g_cancellable_get_fd(stop), milliseconds_until(deadline) }, -1);
+	g_cancellable_release_fd(stop);
+}
+
+void following_clear(Following *following)
+{
+	g_clear_pointer(&following->listen, exchange_free);
+	g_clear_pointer(&following->uris, g_hash_table_unref);
+	*following = (Following){ 0 };
+}

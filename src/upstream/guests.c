@@ -1,0 +1,125 @@
+#include "upstream/guests.h"
+
+#include "base/error.h"
+#include "upstream/pool.h"
+
+#define MAX_PER_SESSION 8
+#define MAX_IN_ALL 64
+#define WAIT_STEP_SECONDS 0.1
+
+/* With the lock held, like the next two. */
+static GStrv list_names(const Upstreams *pool, const char *session)
+{
+	GStrv names = g_new0(char *, 1);
+
+	for (guint i = 0; i < pool->guests->len; i++) {
+		const Upstream *guest = pool->guests->pdata[i];
+
+		if (g_str_equal(guest->session, session))
+			strv_add(&names, guest->settings.name);
+	}
+	return names;
+}
+
+static Upstream *find(const Upstreams *pool, const char *session, const char *name, GError **error)
+{
+	g_auto(GStrv) names = list_names(pool, session);
+
+	for (guint i = 0; i < pool->guests->len; i++) {
+		Upstream *guest = pool->guests->pdata[i];
+
+		if (g_str_equal(guest->session, session) && g_str_equal(guest->settings.name, name))
+			return guest;
+	}
+	if (*names)
+		error_set_unknown(error, "connection", name, (Strings)names);
+	else
+		error_set(error, ERR_NOT_FOUND,
+			  "this session has no connection '%s'; add it, also after an idle hour or "
+			  "a restart of the gateway",
+			  name);
+	return NULL;
+}
+
+static bool admit(Upstreams *pool, Upstream *guest, GError **error)
+{
+	g_auto(GStrv) names = list_names(pool, guest->session);
+	const char *name = guest->settings.name;
+
+	if (guest->off)
+		return error_set(error, ERR_DENIED, "upstream '%s': %s", name, guest->off);
+	if (strv_has((Strings)names, name))
+		return error_set(
+			error, ERR_CONFLICT,
+			"this session has a connection '%s'; remove it, or choose another name",
+			name);
+	if (g_strv_length(names) == MAX_PER_SESSION || pool->guests->len == MAX_IN_ALL)
+		return error_set(
+			error, ERR_LIMIT,
+			"a session may have %d connections, and all together %d; remove one",
+			MAX_PER_SESSION, MAX_IN_ALL);
+	g_ptr_array_add(pool->guests, upstream_ref(guest));
+	guest->outdated = true;
+	upstream_wake(guest);
+	return true;
+}
+
+bool guests_add(Upstreams *pool, const char *session, const UpstreamConfig *settings,
+		GCancellable *cancel, GError **error)
+{
+	g_autoptr(Config) config = pool_config(pool, NULL);
+	g_autoptr(Upstream) guest = upstream_new(pool, config, settings, session);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+
+	if (!admit(pool, guest, error))
+		return false;
+	while (!guest->listed && !guest->problem && !guest->dismissed && !pool->stopped &&
+	       !g_cancellable_is_cancelled(cancel))
+		g_cond_wait_until(&pool->changed, &pool->lock, deadline_in(WAIT_STEP_SECONDS));
+	if (guest->listed)
+		return true;
+	g_ptr_array_remove(pool->guests, guest);
+	if (!guest->problem)
+		return error_set(error, ERR_CANCELLED, "adding '%s' was cancelled", settings->name);
+	return error_set(error, guest->problem->code, "%s", guest->problem->message);
+}
+
+bool guests_remove(Upstreams *pool, const char *session, const char *name, GError **error)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	Upstream *guest = find(pool, session, name, error);
+
+	return guest && g_ptr_array_remove(pool->guests, guest);
+}
+
+GPtrArray *guests_health(Upstreams *pool, const char *session)
+{
+	GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)upstream_health_free);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	g_auto(GStrv) names = list_names(pool, session);
+
+	strv_foreach(name, names)
+		g_ptr_array_add(rows, upstream_health(find(pool, session, *name, NULL)));
+	return rows;
+}
+
+UpstreamCatalog *guests_catalog(Upstreams *pool, const char *session, const char *name,
+				GError **error)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	const Upstream *guest = find(pool, session, name, error);
+	UpstreamCatalog *catalog = guest ? catalog_begin() : NULL;
+
+	if (catalog)
+		catalog_add(catalog, ITEM_TOOL, guest->stocks[ITEM_TOOL]);
+	return catalog;
+}
+
+UpstreamCall *guests_send(Upstreams *pool, const char *session, const char *name,
+			  const UpstreamRequest *request)
+{
+	UpstreamCall *call = call_new(request);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+
+	return call_address(call, find(pool, session, name, NULL), name);
+}

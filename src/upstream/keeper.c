@@ -1,0 +1,333 @@
+/* An upstream's thread: all that takes time and is no call. */
+#include "base/error.h"
+#include "base/log.h"
+#include "upstream/dial.h"
+#include "upstream/following.h"
+#include "upstream/guests.h"
+#include "upstream/pool.h"
+
+#define FIRST_DELAY_SECONDS 0.25
+#define LONGEST_DELAY_SECONDS 300
+#define PROBE_SECONDS 5
+
+typedef struct {
+	Upstream *upstream;
+	Upstreams *pool;
+	Link *link;
+	Following following;
+	bool shuns_discovery;
+	guint futile_lists; /* in a row, that changed nothing */
+	gint64 list_at;	    /* no list before then */
+} Keeper;
+
+typedef void (*Chore)(Keeper *keeper);
+
+/* None after the first setback, then doubling. */
+static gint64 back_off(guint setbacks)
+{
+	return deadline_in(setbacks < 2 ? 0
+					: MIN(FIRST_DELAY_SECONDS * (1 << MIN(setbacks - 2, 20)),
+					      LONGEST_DELAY_SECONDS));
+}
+
+/* ---- What the link tells, on any thread ---- */
+
+static void pass_update(Upstream *upstream, Raw params)
+{
+	Upstreams *pool = upstream->pool;
+	g_autofree char *uri = raw_string(raw_get(params, "uri"));
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->update_lock);
+
+	if (uri && pool->updated && !upstream->session)
+		pool->updated(pool->updated_data, upstream->settings.name, uri);
+}
+
+static void mark_outdated(Upstream *upstream)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
+
+	upstream->outdated = true;
+	bell_ring(upstream->bell);
+}
+
+static void take_notice(void *upstream, const char *method, Raw params)
+{
+	if (g_str_equal(method, "notifications/resources/updated"))
+		pass_update(upstream, params);
+	else if (g_str_has_suffix(method, "/list_changed"))
+		mark_outdated(upstream);
+}
+
+static void note_attempt(void *data, Link *link)
+{
+	Upstream *upstream = data;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
+
+	upstream->trying = link;
+}
+
+/* ---- Chores ---- */
+
+/* With the lock held. A catalogue that was never fetched stays on the list of things to do. */
+static void end_listing(Upstream *upstream)
+{
+	upstream->outdated |= !upstream->listed;
+	upstream->awaited_until = g_get_monotonic_time();
+	g_cond_broadcast(&upstream->pool->changed);
+}
+
+static void begin_start(Upstream *upstream)
+{
+	g_mutex_lock(&upstream->pool->lock);
+	upstream->starting = true;
+	upstream->starts++;
+	g_mutex_unlock(&upstream->pool->lock);
+	pool_publish(upstream, EVENT_UPSTREAM);
+}
+
+static void end_start(Upstream *upstream, Link *link)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
+
+	upstream->starting = upstream->suspect = false;
+	upstream->trying = NULL;
+	upstream->link = link;
+	upstream->outdated = upstream->subscriptions_changed = link;
+	if (link) {
+		upstream->transport = link->transport->name;
+		upstream->version = link->version;
+	} else {
+		upstream->failed_starts++;
+		upstream->retry_at = back_off(++upstream->strikes + 1);
+		end_listing(upstream);
+	}
+	upstream_wake_calls(upstream);
+}
+
+static void connect_link(Keeper *keeper)
+{
+	Upstream *upstream = keeper->upstream;
+	const LinkOwner owner = { &upstream->settings, upstream->stop, upstream->bell, take_notice,
+				  upstream };
+	g_auto(GStrv) roots = NULL;
+	g_autoptr(Config) config = pool_config(keeper->pool, &roots);
+	Dial dial = { config, (Strings)roots, upstream->session, note_attempt,
+		      keeper->shuns_discovery };
+	g_autoptr(GError) error = NULL;
+
+	begin_start(upstream);
+	keeper->link = dial_upstream(&owner, &dial, &error);
+	keeper->shuns_discovery = dial.shuns_discovery;
+	keeper->list_at = 0;
+	if (!g_cancellable_is_cancelled(upstream->stop))
+		upstream_report(upstream, error);
+	end_start(upstream, keeper->link);
+	pool_publish(upstream, EVENT_UPSTREAM);
+}
+
+static void drop_link(Keeper *keeper)
+{
+	Upstream *upstream = keeper->upstream;
+	Link *link = g_steal_pointer(&keeper->link);
+	const GError *why = link_retired(link);
+	g_autoptr(GError) error =
+		why && !error_is(why, ERR_CONFLICT) ? link_explain(link, why) : NULL;
+
+	upstream_report(upstream, error);
+	g_mutex_lock(&keeper->pool->lock);
+	upstream->link = NULL;
+	upstream->retry_at = back_off(++upstream->strikes);
+	g_mutex_unlock(&keeper->pool->lock);
+	following_clear(&keeper->following);
+	link_close(link);
+}
+
+/* A child that answers nothing any more makes way for a new one. */
+static void probe(Keeper *keeper)
+{
+	const char *method = link_is_stateless(keeper->link) ? "server/discover" : "ping";
+	g_autoptr(Letter) letter = link_ask(keeper->link, method, NULL, PROBE_SECONDS);
+
+	if (letter->error)
+		link_retire(keeper->link, letter->error, true);
+}
+
+static void follow(Keeper *keeper)
+{
+	Upstream *upstream = keeper->upstream;
+	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	GHashTable *counts;
+	GHashTableIter iter;
+	void *uri;
+
+	g_mutex_lock(&keeper->pool->lock);
+	counts = pool_subscriptions(upstream);
+	if (counts)
+		g_hash_table_iter_init(&iter, counts);
+	while (counts && g_hash_table_iter_next(&iter, &uri, NULL))
+		g_hash_table_add(wanted, g_strdup(uri));
+	g_mutex_unlock(&keeper->pool->lock);
+
+	following_update(&keeper->following, keeper->link, wanted);
+
+	g_mutex_lock(&keeper->pool->lock);
+	if (!upstream->subscriptions_changed)
+		upstream->held_until = 0;
+	upstream_wake_calls(upstream);
+	g_mutex_unlock(&keeper->pool->lock);
+}
+
+/* Returns whether the list differs from the one before. */
+static bool restock(Upstream *upstream, ItemKind kind, const char *sent)
+{
+	g_autoptr(Stock) before = NULL;
+	Stock *stock;
+
+	if (g_str_equal(sent, upstream->stocks[kind]->sent))
+		return false;
+	stock = stock_new(&upstream->settings, kind, raw_of(sent));
+	strv_foreach(note, stock->notes) {
+		if (!strv_has((Strings)upstream->stocks[kind]->notes, *note))
+			log_line("upstream '%s': %s", upstream->settings.name, *note);
+	}
+	g_mutex_lock(&upstream->pool->lock);
+	before = upstream->stocks[kind];
+	upstream->stocks[kind] = stock;
+	if (!upstream->session)
+		pool_rebuild_catalog(upstream->pool);
+	g_mutex_unlock(&upstream->pool->lock);
+	pool_publish(upstream, EVENT_TOOLS);
+	return true;
+}
+
+static void note_failure(GStrv *notes, ItemKind kind, const GError *error, const Masker *masker)
+{
+	g_autofree char *masked = mask_text(masker, error->message);
+	g_autofree char *why = text_excerpt(masked, 300);
+	g_autofree char *note =
+		g_strdup_printf("its %s could not be listed: %s", stock_key(kind), why);
+
+	strv_add(notes, note);
+}
+
+/* Each list counts as soon as it is there; one that fails stays as it was. Only tools must work. */
+static void list(Keeper *keeper)
+{
+	Upstream *upstream = keeper->upstream;
+	g_autoptr(Config) config = pool_config(keeper->pool, NULL);
+	g_autoptr(GError) failure = NULL;
+	GStrv notes = NULL;
+
+	keeper->futile_lists++;
+	for (int kind = 0; kind < ITEM_KINDS && !failure; kind++) {
+		g_autoptr(GError) error = NULL;
+		g_autofree char *sent = stock_fetch(keeper->link, kind, config->masker, &error);
+
+		if (sent && restock(upstream, kind, sent))
+			keeper->futile_lists = 0;
+		else if (error && kind != ITEM_TOOL && !link_retired(keeper->link))
+			note_failure(&notes, kind, error, config->masker);
+		else if (error)
+			failure = link_explain(keeper->link, error);
+	}
+	keeper->list_at = back_off(MIN(keeper->futile_lists, failure ? G_MAXUINT : 7));
+	if (!g_cancellable_is_cancelled(upstream->stop) && !link_retired(keeper->link))
+		upstream_report(upstream, failure);
+
+	g_mutex_lock(&keeper->pool->lock);
+	g_strfreev(upstream->list_notes);
+	upstream->list_notes = notes;
+	upstream->listed = failure ? upstream->listed : g_get_real_time();
+	upstream->outdated |= error_is(failure, ERR_CONFLICT);
+	g_mutex_unlock(&keeper->pool->lock);
+	if (!failure && !upstream->session && !g_cancellable_is_cancelled(upstream->stop))
+		upstream_remember(upstream, config);
+
+	g_mutex_lock(&keeper->pool->lock);
+	if (!upstream->hurried && !error_is(failure, ERR_CONFLICT))
+		end_listing(upstream);
+	g_mutex_unlock(&keeper->pool->lock);
+}
+
+/* ---- The loop ---- */
+
+static bool is_due(gint64 time, gint64 *next)
+{
+	*next = MIN(*next, time);
+	return !milliseconds_until(time);
+}
+
+static bool take_flag(bool *flag)
+{
+	bool was = *flag;
+
+	*flag = false;
+	return was;
+}
+
+/* A call tries an HTTP server at once, whatever came before: that starts no program. */
+static bool should_connect(const Upstream *upstream, gint64 *next)
+{
+	if (upstream->waiting->len && upstream->settings.url)
+		return true;
+	return (upstream->waiting->len || upstream->outdated || pool_subscriptions(upstream)) &&
+	       is_due(upstream->hurried ? 0 : upstream->retry_at, next);
+}
+
+/* NULL when there is nothing to do before `next`. */
+static Chore choose(Keeper *keeper, gint64 *next)
+{
+	Upstream *upstream = keeper->upstream;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&keeper->pool->lock);
+
+	if (upstream->session &&
+	    is_due((upstream->open_calls ? g_get_monotonic_time() : upstream->used) +
+			   GUEST_IDLE_SECONDS * G_TIME_SPAN_SECOND,
+		   next)) {
+		g_ptr_array_remove(keeper->pool->guests, upstream);
+		return NULL;
+	}
+	if (!keeper->link && !should_connect(upstream, next))
+		return NULL;
+	if (keeper->link && link_retired(keeper->link))
+		return drop_link;
+	if (take_flag(&upstream->hurried))
+		keeper->list_at = 0;
+	if (!keeper->link)
+		return connect_link;
+	if (take_flag(&upstream->suspect))
+		return probe;
+	if (take_flag(&upstream->subscriptions_changed))
+		return follow;
+	if (keeper->following.retry_at && is_due(keeper->following.retry_at, next)) {
+		upstream->outdated = true;
+		return follow;
+	}
+	return upstream->outdated && is_due(keeper->list_at, next) && take_flag(&upstream->outdated)
+		       ? list
+		       : NULL;
+}
+
+void *keeper_run(void *data)
+{
+	Upstream *upstream = data;
+	Keeper keeper = { .upstream = upstream, .pool = upstream->pool };
+
+	while (!g_cancellable_is_cancelled(upstream->stop)) {
+		gint64 next = G_MAXINT64;
+		Chore chore = choose(&keeper, &next);
+
+		if (chore)
+			chore(&keeper);
+		else
+			following_wait(&keeper.following, upstream->bell, next, upstream->stop);
+	}
+	if (keeper.link)
+		drop_link(&keeper);
+	g_mutex_lock(&keeper.pool->lock);
+	upstream_wake_calls(upstream);
+	g_ptr_array_remove(keeper.pool->kept, upstream);
+	g_cond_broadcast(&keeper.pool->changed);
+	g_mutex_unlock(&keeper.pool->lock);
+	return NULL;
+}

@@ -1,0 +1,17 @@
+/* The HTTP transports: Streamable HTTP in both eras, and the older pair of SSE and POST. */
+#pragma once
+
+#include "upstream/link.h"
+
+typedef struct {
+	const Config *config; /* for `local_only`, and the hosts that are allowed */
+	Strings headers;      /* "Name: value" */
+	bool public_only;     /* addresses obey the rules of web_fetch */
+	bool legacy;	      /* SSE and POST */
+} RemoteSetup;
+
+/* Only the legacy transport connects at once, and may fail. */
+Link *remote_open(const LinkOwner *owner, const RemoteSetup *setup, GError **error);
+
+/* Whether `url` names this machine. */
+bool remote_is_loopback(const char *url);

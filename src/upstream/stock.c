@@ -1,0 +1,346 @@
+#include "upstream/stock.h"
+
+#include "base/error.h"
+#include "mcp/rpc.h"
+#include "upstream/mirror.h"
+#include "upstream/remote.h"
+#include "upstream/repair.h"
+
+#define MAX_ITEMS 10000
+#define MAX_PAGES 1000
+#define MAX_ITEM_BYTES (256 << 10)
+#define MAX_NOTES 50
+/* What the models' APIs take for a tool's name. */
+#define MAX_NAME_BYTES 64
+#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-."
+#define DIGEST_LENGTH 6
+
+static const struct {
+	const char *noun, *capability, *method, *key, *uri;
+} kinds[ITEM_KINDS] = {
+	[ITEM_TOOL] = { "tool", "tools", "tools/list", "tools" },
+	[ITEM_PROMPT] = { "prompt", "prompts", "prompts/list", "prompts" },
+	[ITEM_RESOURCE] = { "resource", "resources", "resources/list", "resources", "uri" },
+	[ITEM_TEMPLATE] = { "template", "resources", "resources/templates/list",
+			    "resourceTemplates", "uriTemplate" },
+};
+
+const char *stock_key(ItemKind kind)
+{
+	return kinds[kind].key;
+}
+
+/* ---- Fetching ---- */
+
+/* A server that declares nothing at all is asked all the same. */
+static bool may_offer(const Link *link, ItemKind kind)
+{
+	Raw declared = raw_of(link->capabilities);
+
+	return !raw_next(declared, &(RawEntry){ 0 }) ||
+	       raw_get(declared, kinds[kind].capability).text;
+}
+
+static void append_masked(GString *list, Raw entry, const Masker *masker)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	raw_append(text, entry);
+	if (!mask_apply(masker, text) || raw_parse(text->str, text->len).text)
+		g_string_append_c(g_string_append(list, text->str), ',');
+}
+
+/* Replaces `*params` by those for the next page, or by NULL. */
+static bool fetch_page(Link *link, ItemKind kind, const Masker *masker, char **params,
+		       GString *list, GError **error)
+{
+	g_autofree char *asked = g_steal_pointer(params);
+	g_autoptr(Letter) letter =
+		link_ask(link, kinds[kind].method, asked, link->owner.settings->start_seconds);
+	Raw result, entries, cursor;
+
+	if (letter->kind == NEWS_ERROR &&
+	    raw_int(raw_get(letter_json(letter), "code"), 0) == RPC_UNKNOWN_METHOD)
+		return true;
+	result = letter_result(letter, error);
+	entries = raw_get(result, kinds[kind].key);
+	raw_foreach(entry, entries)
+		append_masked(list, entry.value, masker);
+	cursor = raw_get(result, "nextCursor");
+	if (raw_kind(cursor) == '"' && !raw_is(cursor, "\"\""))
+		*params = g_strdup_printf("\"cursor\":%.*s", RAW_FORMAT(cursor));
+	if (g_strcmp0(*params, asked) == 0)
+		g_clear_pointer(params, g_free);
+	return result.text;
+}
+
+char *stock_fetch(Link *link, ItemKind kind, const Masker *masker, GError **error)
+{
+	g_autoptr(GString) list = g_string_new("[");
+	g_autofree char *params = NULL;
+	gsize limit = link->owner.settings->message_bytes;
+
+	/* Of a list without end, the beginning is of more use than nothing. */
+	for (int page = 0;
+	     page ? params && page < MAX_PAGES && list->len < limit : may_offer(link, kind);
+	     page++) {
+		if (!fetch_page(link, kind, masker, &params, list, error))
+			return NULL;
+	}
+	raw_close(list, ']');
+	return g_string_free(g_steal_pointer(&list), FALSE);
+}
+
+/* ---- Items ---- */
+
+static void item_clear(void *data)
+{
+	UpstreamItem *item = data;
+
+	g_free(item->upstream);
+	g_free(item->name);
+	g_free(item->own_name);
+	g_free(item->uri);
+	g_free(item->json);
+	g_free(item->description);
+	g_free(item->schema);
+}
+
+static void item_unref(UpstreamItem *item)
+{
+	g_atomic_rc_box_release_full(item, item_clear);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UpstreamItem, item_unref)
+
+const char *stock_item_key(const UpstreamItem *item)
+{
+	return item->uri ? item->uri : item->name;
+}
+
+/* A tool's name that is too long, or that had to change, may end in a digest to stay its own. */
+static char *name_publicly(const UpstreamConfig *settings, ItemKind kind, const char *own)
+{
+	char *name =
+		settings->prefix ? g_strconcat(settings->name, "__", own, NULL) : g_strdup(own);
+	g_autofree char *digest = NULL;
+
+	if (kind != ITEM_TOOL)
+		return name;
+	g_strcanon(name, NAME_CHARACTERS, '_');
+	if (strlen(name) <= MAX_NAME_BYTES && g_str_is_ascii(own))
+		return name;
+	digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, own, -1);
+	text_take(&name, g_strdup_printf("%.*s_%.*s", MAX_NAME_BYTES - DIGEST_LENGTH - 1, name,
+					 DIGEST_LENGTH, digest));
+	return name;
+}
+
+static bool matches(GStrv patterns, const UpstreamItem *item)
+{
+	return strv_matches((Strings)patterns, item->own_name) ||
+	       strv_matches((Strings)patterns, item->name) ||
+	       (item->uri && strv_matches((Strings)patterns, item->uri));
+}
+
+/* Returns why the tool cannot be offered, or NULL. */
+static const char *read_tool(UpstreamItem *item, Raw entry, bool over_http, bool *repaired)
+{
+	GString *schema = g_string_new(NULL);
+	SchemaVerdict verdict = repair_schema(schema, raw_get(entry, "inputSchema"));
+	Raw hints = raw_get(entry, "annotations");
+
+	item->schema = g_string_free(schema, FALSE);
+	item->description = raw_string(raw_get(entry, "description"));
+	item->description = item->description ? item->description : g_strdup("");
+	item->read_only = raw_is(raw_get(hints, "readOnlyHint"), "true");
+	item->destructive = !item->read_only && !raw_is(raw_get(hints, "destructiveHint"), "false");
+	item->open_world = !raw_is(raw_get(hints, "openWorldHint"), "false");
+	*repaired = verdict == SCHEMA_REPAIRED;
+	if (verdict == SCHEMA_HOPELESS)
+		return "its input schema describes no object, or is nested too deeply";
+	if (over_http && !mirror_accepts(raw_of(item->schema)))
+		return "it marks a parameter with an invalid 'x-mcp-header'";
+	if (raw_says(raw_get(raw_get(entry, "execution"), "taskSupport"), "required"))
+		return "it runs only as a task of revision 2025-11-25";
+	return NULL;
+}
+
+static bool print_item(UpstreamItem *item, Raw entry)
+{
+	GString *json = g_string_new("{\"name\":");
+	bool repaired;
+
+	json_quote(json, item->name, -1);
+	repaired = repair_entry(g_string_append_c(json, ','), entry);
+	if (item->schema)
+		g_string_append(g_string_append(json, "\"inputSchema\":"), item->schema);
+	raw_close(json, '}');
+	item->json = g_string_free(json, FALSE);
+	return repaired;
+}
+
+static void note(Stock *stock, ItemKind kind, const char *name, const char *dropped_since)
+{
+	g_autofree char *shown = text_excerpt(name ? name : "", 80);
+	g_autofree char *line = g_strdup_printf("%s '%s' was %s%s", kinds[kind].noun, shown,
+						dropped_since ? "dropped: " : "repaired",
+						dropped_since ? dropped_since : "");
+
+	if (!stock->notes || g_strv_length(stock->notes) < MAX_NOTES)
+		strv_add(&stock->notes, line);
+}
+
+/* NULL when the entry lacks what it is known by. */
+static UpstreamItem *identify(const UpstreamConfig *settings, ItemKind kind, Raw entry)
+{
+	g_autoptr(UpstreamItem) item = g_atomic_rc_box_new0(UpstreamItem);
+
+	item->uri = kinds[kind].uri ? raw_string(raw_get(entry, kinds[kind].uri)) : NULL;
+	item->own_name = raw_string(raw_get(entry, "name"));
+	if (text_is_blank(item->own_name))
+		text_set(&item->own_name, item->uri);
+	if (text_is_blank(kinds[kind].uri ? item->uri : item->own_name))
+		return NULL;
+	item->upstream = g_strdup(settings->name);
+	item->name = name_publicly(settings, kind, item->own_name);
+	return g_steal_pointer(&item);
+}
+
+static void add_entry(Stock *stock, const UpstreamConfig *settings, ItemKind kind, Raw entry,
+		      GHashTable *taken)
+{
+	g_autoptr(UpstreamItem) item = identify(settings, kind, entry);
+	const char *flaw = NULL;
+	bool repaired = false;
+
+	if (item && ((settings->include && !matches(settings->include, item)) ||
+		     matches(settings->exclude, item)))
+		return;
+	if (!item)
+		flaw = kinds[kind].uri ? "it has no URI" : "it has no name";
+	else if (g_hash_table_contains(taken, stock_item_key(item)))
+		flaw = "it is listed twice";
+	else if (entry.length > MAX_ITEM_BYTES)
+		flaw = "it is larger than 256 KiB";
+	else if (stock->items->len == MAX_ITEMS)
+		flaw = "there are more than " G_STRINGIFY(MAX_ITEMS);
+	else if (kind == ITEM_TOOL)
+		flaw = read_tool(item, entry, settings->url, &repaired);
+	if (flaw) {
+		note(stock, kind, item ? item->own_name : NULL, flaw);
+		return;
+	}
+	if (print_item(item, entry) || repaired)
+		note(stock, kind, item->own_name, NULL);
+	g_hash_table_add(taken, (char *)stock_item_key(item));
+	g_hash_table_insert(stock->own_name, item->own_name, item);
+	g_ptr_array_add(stock->items, g_steal_pointer(&item));
+}
+
+Stock *stock_new(const UpstreamConfig *settings, ItemKind kind, Raw sent)
+{
+	Stock *stock = g_atomic_rc_box_new0(Stock);
+	g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+	bool remote = settings->url && !remote_is_loopback(settings->url);
+
+	stock->sent = sent.text ? raw_copy(sent) : g_strdup("[]");
+	stock->has_marks = settings->url && mirror_has_marks(sent);
+	stock->items = g_ptr_array_new_with_free_func((GDestroyNotify)item_unref);
+	stock->own_name = g_hash_table_new(g_str_hash, g_str_equal);
+	raw_foreach(entry, sent)
+		add_entry(stock, settings, kind, entry.value, taken);
+	for (guint i = 0; i < stock->items->len; i++)
+		((UpstreamItem *)stock->items->pdata[i])->remote = remote;
+	return stock;
+}
+
+Stock *stock_ref(Stock *stock)
+{
+	return g_atomic_rc_box_acquire(stock);
+}
+
+static void stock_clear(void *data)
+{
+	Stock *stock = data;
+
+	g_free(stock->sent);
+	g_hash_table_unref(stock->own_name);
+	g_ptr_array_unref(stock->items);
+	g_strfreev(stock->notes);
+}
+
+void stock_unref(Stock *stock)
+{
+	g_atomic_rc_box_release_full(stock, stock_clear);
+}
+
+/* ---- The catalogue ---- */
+
+UpstreamCatalog *catalog_begin(void)
+{
+	UpstreamCatalog *catalog = g_atomic_rc_box_new0(UpstreamCatalog);
+
+	for (int kind = 0; kind < ITEM_KINDS; kind++) {
+		catalog->items[kind] = g_ptr_array_new_with_free_func((GDestroyNotify)item_unref);
+		catalog->index[kind] = g_hash_table_new(g_str_hash, g_str_equal);
+	}
+	return catalog;
+}
+
+void catalog_add(UpstreamCatalog *catalog, ItemKind kind, const Stock *stock)
+{
+	for (guint i = 0; i < stock->items->len; i++) {
+		UpstreamItem *item = stock->items->pdata[i];
+
+		if (g_hash_table_contains(catalog->index[kind], stock_item_key(item)))
+			continue;
+		g_hash_table_insert(catalog->index[kind], (char *)stock_item_key(item), item);
+		g_ptr_array_add(catalog->items[kind], g_atomic_rc_box_acquire(item));
+	}
+}
+
+UpstreamCatalog *upstream_catalog_ref(const UpstreamCatalog *catalog)
+{
+	return g_atomic_rc_box_acquire((UpstreamCatalog *)catalog);
+}
+
+static void catalog_clear(void *data)
+{
+	UpstreamCatalog *catalog = data;
+
+	for (int kind = 0; kind < ITEM_KINDS; kind++) {
+		g_hash_table_unref(catalog->index[kind]);
+		g_ptr_array_unref(catalog->items[kind]);
+	}
+}
+
+void upstream_catalog_unref(UpstreamCatalog *catalog)
+{
+	g_atomic_rc_box_release_full(catalog, catalog_clear);
+}
+
+/* Enough to tell whose it is: each {expression} stands for anything. */
+static bool fits_template(const char *template, const char *uri)
+{
+	g_autoptr(GString) pattern = g_string_new(NULL);
+
+	for (const char *at = template; *at; at++) {
+		const char *end = *at == '{' ? strchr(at, '}') : NULL;
+
+		g_string_append_c(pattern, end ? '*' : *at);
+		at = end ? end : at;
+	}
+	return g_pattern_match_simple(pattern->str, uri);
+}
+
+const UpstreamItem *upstream_catalog_route(const UpstreamCatalog *catalog, const char *uri)
+{
+	const UpstreamItem *item = g_hash_table_lookup(catalog->index[ITEM_RESOURCE], uri);
+	const GPtrArray *templates = catalog->items[ITEM_TEMPLATE];
+
+	for (guint i = 0; !item && i < templates->len; i++) {
+		if (fits_template(((UpstreamItem *)templates->pdata[i])->uri, uri))
+			item = templates->pdata[i];
+	}
+	return item;
+}

@@ -1,0 +1,32 @@
+/* One list of one upstream, as it was sent and as we offer it. Immutable and thread-safe. */
+#pragma once
+
+#include "upstream/link.h"
+
+typedef struct {
+	char *sent;	      /* a JSON array, masked */
+	GPtrArray *items;     /* UpstreamItem: chosen, named and repaired */
+	GHashTable *own_name; /* to the item */
+	bool has_marks;	      /* some tool wants arguments repeated in HTTP headers */
+	GStrv notes;
+} Stock;
+
+/* The member of a list's result that holds each kind, such as "tools". */
+const char *stock_key(ItemKind kind);
+
+/* Fetches all pages of a list, as a masked JSON array. It is empty if the server has no such list.
+ */
+char *stock_fetch(Link *link, ItemKind kind, const Masker *masker, GError **error);
+
+Stock *stock_new(const UpstreamConfig *settings, ItemKind kind, Raw sent);
+Stock *stock_ref(Stock *stock);
+void stock_unref(Stock *stock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stock, stock_unref)
+
+UpstreamCatalog *catalog_begin(void);
+
+/* Adds the items whose names or URIs are still free. */
+void catalog_add(UpstreamCatalog *catalog, ItemKind kind, const Stock *stock);
+
+/* The key under which a catalogue holds an item. */
+const char *stock_item_key(const UpstreamItem *item);
