@@ -1,6 +1,8 @@
 #include "base/log.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/fd.h"
@@ -8,11 +10,12 @@
 
 #define LINE_BYTES 2000
 #define FILE_BYTES 1000000
+#define KEPT_FILES 50
 #define DAY_SECONDS 86400
 
 static GMutex lock;
 static Masker *log_masker;
-static char *log_path; /* NULL until log_keep() */
+static char *log_path, *log_folder; /* NULL until log_keep() */
 static bool log_echoes = true;
 
 void log_set_masker(Masker *masker)
@@ -28,16 +31,39 @@ void log_keep(const char *state_dir, bool echo)
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
 
 	text_take(&log_path, g_build_filename(state_dir, LOG_NAME, NULL));
+	text_take(&log_folder, g_build_filename(state_dir, LOG_FOLDER, NULL));
 	log_echoes = echo;
+}
+
+static int is_log(const struct dirent *entry)
+{
+	return g_str_has_suffix(entry->d_name, ".log");
+}
+
+/* Sweeps are minutes apart, and a flood of lines must not fill the disk in between. */
+static void drop_oldest(void)
+{
+	g_autofree struct dirent **files = NULL;
+	int count = scandir(log_folder, &files, is_log, versionsort);
+
+	for (int i = 0; i < count; i++) {
+		g_autofree char *path = g_build_filename(log_folder, files[i]->d_name, NULL);
+
+		if (i < count - KEPT_FILES)
+			unlink(path);
+		free(files[i]);
+	}
 }
 
 static void rotate(void)
 {
-	g_autoptr(GDateTime) now = g_date_time_new_now_local();
-	g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S.%f");
-	g_autofree char *aside = g_strconcat(log_path, ".", stamp, NULL);
+	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+	g_autofree char *name = g_date_time_format(now, "until-%Y%m%d-%H%M%S-%f.log");
+	g_autofree char *aside = g_build_filename(log_folder, name, NULL);
 
+	mkdir(log_folder, 0700);
 	rename(log_path, aside);
+	drop_oldest();
 }
 
 /* Lines are few, so the file is opened for each: it may be swept or deleted at any time. */

@@ -1,51 +1,246 @@
 #include "jobs/retention.h"
 
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "jobs/stash.h"
 #include "store/blobs.h"
+#include "store/sweep.h"
 
-#define DAY ((gint64)86400)
+#define ENDED "state IN ('done', 'failed', 'cancelled')"
 
-static bool forget_jobs(Store *store, void *before, GError **error)
+/* So many jobs are cleared in one transaction, while all others wait for the database. */
+#define BATCH 200
+
+typedef struct {
+	Store *store;
+	Sweep *sweep;
+	char *newest;	      /* the job with the newest undo; may be NULL */
+	bool spare_inherited; /* jobs from before there was a budget stay as they were promised */
+	gint64 details_expiry, jobs_expiry;
+} Pass;
+
+/* An owner who has said only how long jobs stay means all of them. */
+static int detail_days(const Config *config)
 {
-	return store_run(store, error,
-			 "DELETE FROM jobs WHERE updated < ? AND state IN ('done', 'failed', "
-			 "'cancelled')",
-			 "t", *(gint64 *)before) &&
-	       store_run(store, error,
-			 "DELETE FROM configs WHERE hash NOT IN (SELECT config FROM jobs)", "") &&
-	       store_run(store, error, "DELETE FROM sweeps", "") &&
-	       store_run(store, error, "INSERT INTO sweeps VALUES (?)", "t", (gint64)time(NULL));
+	bool whole = config_is_set(config, "limits.retention_days") &&
+		     !config_is_set(config, "storage.detail_days");
+
+	return whole ? config->limits.retention_days : config->storage.detail_days;
 }
 
-void retention_apply(Queue *queue, const Config *config)
+static char *find_newest_undo(Store *store)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
-	gint64 now = time(NULL), before = now - config->limits.retention_days * DAY;
-	g_autoptr(GHashTable) keep = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GPtrArray) hashes = NULL;
-	g_autofree char *hindrance = store_value(
-		queue->store,
-		"SELECT 1 FROM sweeps WHERE time > ? UNION ALL SELECT 1 FROM jobs WHERE"
-		" state = 'running' AND json_extract(work, '$.check.stash') IS NOT NULL",
-		"t", now - DAY);
+	return store_value(
+		store,
+		"SELECT id FROM (SELECT id, rowid AS place FROM jobs WHERE " ENDED
+		" ORDER BY updated DESC, rowid DESC LIMIT -1) WHERE EXISTS (SELECT 1 FROM"
+		" jobs, json_each(work, '$.changes') WHERE jobs.rowid = place AND"
+		" json_extract(value, '$.undone') IS NOT 1) LIMIT 1",
+		"");
+}
 
-	if (hindrance || !board_is_idle(queue->board) ||
-	    !store_transact(queue->store, forget_jobs, &before, NULL))
-		return;
-	hashes = store_rows(queue->store, NULL,
-			    "SELECT DISTINCT atom FROM jobs, json_tree(work, '$.changes')"
-			    " WHERE key IN ('old_hash', 'new_hash')",
-			    "");
-	if (!hashes)
-		return;
-	for (guint i = 0; i < hashes->len; i++)
-		g_hash_table_add(keep, *(GStrv)hashes->pdata[i]);
-	blobs_sweep(config->state_dir, keep, before);
+/* ---- Rows ---- */
+
+static bool forget_job(const Pass *pass, const char *id, GError **error)
+{
+	return store_run(pass->store, error, "DELETE FROM jobs WHERE id = ?", "s", id);
+}
+
+static bool forget_details(const Pass *pass, const char *id, GError **error)
+{
+	return store_run(pass->store, error, "DELETE FROM messages WHERE job = ?", "s", id) &&
+	       store_run(pass->store, error, "DELETE FROM log WHERE job = ?", "s", id) &&
+	       store_run(pass->store, error, "INSERT INTO log VALUES (?, ?)", "ss", id,
+			 "the transcript and the log were swept; see 'storage.detail_days'\n") &&
+	       store_run(pass->store, error,
+			 "UPDATE jobs SET work = json_set(work, '$.details_swept', json('true'))"
+			 " WHERE id = ?",
+			 "s", id);
+}
+
+typedef struct {
+	const Pass *pass;
+	bool (*forget)(const Pass *pass, const char *id, GError **error);
+	const GPtrArray *ids;
+	guint done;
+} Clearing;
+
+static bool clear_batch(Store *store, void *data, GError **error)
+{
+	Clearing *clearing = data;
+	guint end = MIN(clearing->done + BATCH, clearing->ids->len);
+
+	while (clearing->done < end) {
+		GStrv row = clearing->ids->pdata[clearing->done++];
+
+		if (!clearing->forget(clearing->pass, row[0], error))
+			return false;
+	}
+	return true;
+}
+
+/* Takes `ids`, which is NULL after a failure. */
+static bool clear(const Pass *pass, bool (*forget)(const Pass *, const char *, GError **),
+		  GPtrArray *ids, GError **error)
+{
+	g_autoptr(GPtrArray) taken = ids;
+	Clearing clearing = { pass, forget, taken };
+
+	while (ids && clearing.done < ids->len) {
+		if (!store_transact(pass->store, clear_batch, &clearing, error))
+			return false;
+	}
+	return ids;
+}
+
+static bool sweep_rows(const Pass *pass, GError **error)
+{
+	Store *store = pass->store;
+
+	return clear(pass, forget_job,
+		     store_rows(store, error,
+				"SELECT id FROM jobs WHERE " ENDED
+				" AND updated < ? AND id IS NOT ?",
+				"ts", pass->jobs_expiry / G_USEC_PER_SEC, pass->newest),
+		     error) &&
+	       clear(pass, forget_details,
+		     store_rows(store, error,
+				"SELECT id FROM jobs WHERE " ENDED
+				" AND updated < iif(inherited AND"
+				" ?, ?, ?) AND json_extract(work, '$.details_swept') IS NOT 1",
+				"itt", pass->spare_inherited, pass->jobs_expiry / G_USEC_PER_SEC,
+				pass->details_expiry / G_USEC_PER_SEC),
+		     error) &&
+	       store_run(store, error,
+			 "DELETE FROM configs WHERE hash NOT IN (SELECT config FROM jobs)", "") &&
+	       store_shrink(store, error);
+}
+
+/* ---- Files ---- */
+
+/* Those of ended jobs go. After a restart, the jobs' records say which saved files they need. */
+static bool renew_pins(Store *store, Pins *pins, GError **error)
+{
+	g_autoptr(GPtrArray) rows = store_rows(
+		store, error,
+		"SELECT jobs.id, atom FROM jobs LEFT JOIN json_tree(work) ON type = 'text'"
+		" AND length(atom) = ? WHERE state IN ('queued', 'running')",
+		"i", STASH_TOKEN_LENGTH);
+	g_auto(GStrv) unfinished = NULL;
+
+	for (guint i = 0; rows && i < rows->len; i++) {
+		GStrv row = rows->pdata[i];
+
+		strv_add(&unfinished, row[0]);
+		if (*row[1])
+			stash_pin(pins, row[1], row[0]);
+	}
+	if (rows)
+		pins_keep_only(pins, (Strings)unfinished);
+	return rows;
+}
+
+static gint64 date_by_job(void *store, const char *id, gint64 written)
+{
+	g_autofree char *date =
+		store_value(store,
+			    "SELECT coalesce((SELECT iif(" ENDED ", updated * 1000000, ?) FROM jobs"
+			    " WHERE id = ?), ?)",
+			    "tst", (gint64)SWEEP_NEVER, id, written);
+
+	return date ? strtoll(date, NULL, 10) : SWEEP_NEVER;
+}
+
+static gint64 date_by_hash(void *dates, const char *hash, gint64 written)
+{
+	const char *date = g_hash_table_lookup(dates, hash);
+
+	return date ? strtoll(date, NULL, 10) : written;
+}
+
+enum {
+	HASH,
+	DATE,
+	SPARED
+};
+
+/* A blob is as old as the last job that names it. Within a second, the later job is younger. */
+static GPtrArray *list_blobs(const Pass *pass, GError **error)
+{
+	return store_rows(pass->store, error,
+			  "SELECT atom, max(iif(" ENDED " AND jobs.id IS NOT ?1 AND NOT (inherited"
+			  " AND ?2), updated * 1000000 + jobs.rowid % 1000000, ?3)),"
+			  " max(inherited AND ?2) FROM jobs, json_tree(work)"
+			  " WHERE type = 'text' AND length(atom) = ?4 GROUP BY atom",
+			  "siti", pass->newest, pass->spare_inherited, (gint64)SWEEP_NEVER,
+			  BLOBS_HASH_LENGTH);
+}
+
+static bool sweep_undo(const Pass *pass, GError **error)
+{
+	g_autoptr(GPtrArray) blobs = list_blobs(pass, error);
+	g_autoptr(GHashTable) dates = g_hash_table_new(g_str_hash, g_str_equal);
+	gint64 spared = 0;
+
+	if (!blobs)
+		return false;
+	for (guint i = 0; i < blobs->len; i++) {
+		GStrv row = blobs->pdata[i];
+
+		g_hash_table_insert(dates, row[HASH], row[DATE]);
+		if (*row[SPARED] == '1')
+			spared += blobs_weigh(pass->sweep->config->state_dir, row[HASH]);
+	}
+	sweep_spare(pass->sweep, spared);
+	/* Saved files that no command needs only make the next saving quicker. */
+	sweep_heap(pass->sweep, &(Heap){ "stash", SHARE_UNDO, pass->jobs_expiry });
+	sweep_heap(pass->sweep,
+		   &(Heap){ "blobs", SHARE_UNDO, pass->jobs_expiry, date_by_hash, dates });
+	return true;
+}
+
+static bool sweep_files(const Pass *pass, GError **error)
+{
+	sweep_heap(pass->sweep, &(Heap){ "scratch", SHARE_SCRATCH, pass->details_expiry,
+					 date_by_job, pass->store });
+	sweep_heap(pass->sweep, &(Heap){ "output", SHARE_DIAGNOSTICS, pass->details_expiry,
+					 date_by_job, pass->store });
+	return renew_pins(pass->store, storage_pins(pass->sweep->storage), error) &&
+	       sweep_undo(pass, error);
+}
+
+/* With the desk held, no job starts, ends or is undone meanwhile. */
+static void sweep_jobs(void *data, Sweep *sweep)
+{
+	Queue *queue = data;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
+	g_autofree char *newest = find_newest_undo(queue->store);
+	g_autoptr(GError) error = NULL;
+	const Pass pass = {
+		.store = queue->store,
+		.sweep = sweep,
+		.newest = newest,
+		.spare_inherited = !sweep->config->storage.sweep_inherited,
+		.details_expiry = sweep_days_ago(sweep, detail_days(sweep->config)),
+		.jobs_expiry = sweep_days_ago(sweep, sweep->config->limits.retention_days),
+	};
+
+	/* On a full disk the rows cannot be changed, and the files must go all the more. */
+	if (!sweep_rows(&pass, &error))
+		log_line("cannot sweep old jobs: %s", error->message);
+	g_clear_error(&error);
+	if (!sweep_files(&pass, &error))
+		log_line("cannot sweep the files of old jobs: %s", error->message);
 }
 
 void retention_start(Queue *queue)
 {
+	renew_pins(queue->store, storage_pins(queue->services->storage), NULL);
+	storage_add_sweeper(queue->services->storage, sweep_jobs, queue);
 }
 
 void retention_stop(Queue *queue)
 {
+	storage_remove_sweeper(queue->services->storage, queue);
 }

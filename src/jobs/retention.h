@@ -1,10 +1,10 @@
-/* Forgetting jobs that ended more than `limits.retention_days` ago, with their undo data. */
+/*
+ * What stays of ended jobs: their details for `storage.detail_days`, they themselves and their undo
+ * data for `limits.retention_days`, and their files only as long as there is room.
+ */
 #pragma once
 
 #include "jobs/shop.h"
-
-/* Does so at most once a day, and only while no job runs. */
-void retention_apply(Queue *queue, const Config *config);
 
 /* Has the storage sweep this queue's jobs from now on, and no longer. */
 void retention_start(Queue *queue);

@@ -16,11 +16,11 @@
 #define ID_LENGTH 8
 #define PACK_NAME_LENGTH (KEY_LENGTH + 1 + ID_LENGTH)
 #define TOKEN_LENGTH (PACK_NAME_LENGTH + 1 + ID_LENGTH)
+G_STATIC_ASSERT(TOKEN_LENGTH == STASH_TOKEN_LENGTH);
 
 #define UNSAVED (-1)
 #define WRITE_BYTES (1 << 20)
 #define SLACK_BYTES (16 << 20) /* a pack starts afresh past this and twice its live content */
-#define KEPT_LISTS 32	       /* of one directory, beside those that may still be in use */
 #define SYNCED_BLOBS 16
 
 typedef struct {
@@ -186,7 +186,8 @@ static int smaller_first(const void *a, const void *b)
 static GPtrArray *choose(const Config *config, const Stash *stash)
 {
 	GPtrArray *chosen = g_ptr_array_sized_new(stash->entries->len);
-	gint64 room = config->sandbox.stash_bytes;
+	gint64 room =
+		MIN(config->sandbox.stash_bytes, config->storage.undo_megabytes * MEGABYTE / 2);
 	guint count = 0;
 
 	for (guint i = 0; i < stash->entries->len; i++)
@@ -211,6 +212,12 @@ static bool flush(Stash *stash)
 	return written >= 0;
 }
 
+static bool is_unchanged(const Row *earlier, const Row *row)
+{
+	return earlier && earlier->offset != UNSAVED && !earlier->racy &&
+	       stamp_equal(earlier->stamp, row->stamp);
+}
+
 /* `earlier` is the file's row in `old`, whose pack this is as well; it may be NULL. */
 static bool save(Stash *stash, const Cage *cage, Entry *entry, const Stash *old, const Row *earlier)
 {
@@ -218,8 +225,7 @@ static bool save(Stash *stash, const Cage *cage, Entry *entry, const Stash *old,
 	g_autoptr(GBytes) saved = NULL;
 	Row *row = &entry->row;
 
-	if (earlier && earlier->offset != UNSAVED && !earlier->racy &&
-	    stamp_equal(earlier->stamp, row->stamp)) {
+	if (is_unchanged(earlier, row)) {
 		row->offset = earlier->offset;
 		return true;
 	}
@@ -237,28 +243,68 @@ static bool save(Stash *stash, const Cage *cage, Entry *entry, const Stash *old,
 	return stash->pending->len < WRITE_BYTES || flush(stash);
 }
 
-static bool fill_pack(const Config *config, const Cage *cage, Stash *stash, const Stash *old,
-		      GCancellable *cancel, GError **error)
+/* The rows of `old`, which may be NULL, by their paths. */
+static GHashTable *index_rows(const Stash *old)
 {
-	g_autoptr(GHashTable) earlier = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GPtrArray) chosen = choose(config, stash);
-	bool well = open_pack(config, stash, O_RDWR | O_CREAT);
-	gint64 start = stash->pack_size;
+	GHashTable *rows = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (guint i = 0; old && i < old->entries->len; i++)
-		g_hash_table_insert(earlier, (char *)entry_at(old, i)->path,
-				    &entry_at(old, i)->row);
-	for (guint i = 0; well && i < chosen->len; i++) {
+		g_hash_table_insert(rows, (char *)entry_at(old, i)->path, &entry_at(old, i)->row);
+	return rows;
+}
+
+static gint64 list_bytes(const Stash *stash)
+{
+	gint64 sum = 0;
+
+	for (guint i = 0; i < stash->entries->len; i++)
+		sum += (gint64)(sizeof(Row) + strlen(entry_at(stash, i)->path) + 1);
+	return sum;
+}
+
+static gint64 changed_bytes(const GPtrArray *chosen, GHashTable *earlier)
+{
+	gint64 sum = 0;
+
+	for (guint i = 0; i < chosen->len; i++) {
+		const Entry *entry = chosen->pdata[i];
+
+		if (!is_unchanged(g_hash_table_lookup(earlier, entry->path), &entry->row))
+			sum += entry->row.stamp.size;
+	}
+	return sum;
+}
+
+/* Fills the zeroed `room`, and leaves in it what the list needs. */
+static bool fill_pack(const Saver *saver, Stash *stash, const Stash *old, Room *room,
+		      GCancellable *cancel, GError **error)
+{
+	g_autoptr(GHashTable) earlier = index_rows(old);
+	g_autoptr(GPtrArray) chosen = choose(saver->config, stash);
+	gint64 start;
+	bool well;
+
+	if (!storage_reserve(saver->storage, SHARE_UNDO,
+			     changed_bytes(chosen, earlier) + list_bytes(stash), room, error))
+		return false;
+	well = open_pack(saver->config, stash, O_RDWR | O_CREAT);
+	start = stash->pack_size;
+	for (guint i = 0; well && i < chosen->len && !g_cancellable_is_cancelled(cancel); i++) {
 		Entry *entry = chosen->pdata[i];
 
-		if (g_cancellable_is_cancelled(cancel))
-			return error_set(error, ERR_CANCELLED, "cancelled while saving files");
-		well = save(stash, cage, entry, old, g_hash_table_lookup(earlier, entry->path));
+		well = save(stash, saver->cage, entry, old,
+			    g_hash_table_lookup(earlier, entry->path));
 	}
-	if (well && flush(stash) && (stash->pack_size == start || fdatasync(stash->pack) == 0))
+	if (g_cancellable_is_cancelled(cancel)) {
+		error_set(error, ERR_CANCELLED, "cancelled while saving files");
+	} else if (well && flush(stash) &&
+		   (stash->pack_size == start || fdatasync(stash->pack) == 0)) {
+		room_use(room, stash->pack_size - start);
 		return true;
-	error_set_errno(error, "cannot save the files in '%s' before the command",
-			config->state_dir);
+	} else {
+		error_set_errno(error, "cannot save the files in '%s' before the command",
+				saver->config->state_dir);
+	}
 	/* On a full disk, the database needs the room more. */
 	if (stash->pack >= 0 && ftruncate(stash->pack, start) < 0)
 		log_line("cannot shorten a pack of saved files: %s", g_strerror(errno));
@@ -310,7 +356,7 @@ static int newer_first(const void *a, const void *b)
 	return (one < other) - (one > other);
 }
 
-static GArray *list_shelf(const char *folder)
+static GArray *list_shelf(const char *folder, const char *key)
 {
 	GArray *files = g_array_new(FALSE, FALSE, sizeof(Shelved));
 	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
@@ -320,6 +366,8 @@ static GArray *list_shelf(const char *folder)
 		struct stat status = { 0 };
 		Shelved file;
 
+		if (!g_str_has_prefix(name, key))
+			continue;
 		lstat(path, &status);
 		file.mtime = nanoseconds(status.st_mtim) / 1000;
 		g_strlcpy(file.name, name, sizeof file.name);
@@ -329,26 +377,21 @@ static GArray *list_shelf(const char *folder)
 	return files;
 }
 
-/* Removes old lists, and the packs that no list needs. Returns the newest token of `key`. */
-static char *tidy(const Config *config, const char *folder, const char *key)
+/* Removes the old lists of `key`, and the packs that no list needs. Returns its newest token. */
+static char *tidy(Pins *pins, const char *folder, const char *key)
 {
 	g_autoptr(GHashTable) needed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GArray) files = list_shelf(folder);
-	gint64 in_use = (config->sandbox.timeout_seconds + 600) * G_TIME_SPAN_SECOND;
+	g_autoptr(GArray) files = list_shelf(folder, key);
 	char *newest = NULL;
 
-	for (guint i = 0, count = 0; i < files->len; i++) {
+	for (guint i = 0; i < files->len; i++) {
 		const Shelved *file = &g_array_index(files, Shelved, i);
-		gint64 age = g_get_real_time() - file->mtime;
-		bool own = g_str_has_prefix(file->name, key);
 
-		if (strlen(file->name) != TOKEN_LENGTH ||
-		    age > config->limits.retention_days * G_TIME_SPAN_DAY ||
-		    (own && ++count > KEPT_LISTS && age > in_use))
+		if (strlen(file->name) != TOKEN_LENGTH || (newest && !pins_have(pins, file->name)))
 			continue;
 		g_hash_table_add(needed, g_strdup(file->name));
 		g_hash_table_add(needed, g_strndup(file->name, PACK_NAME_LENGTH));
-		if (own && !newest)
+		if (!newest)
 			newest = g_strdup(file->name);
 	}
 	for (guint i = 0; i < files->len; i++) {
@@ -361,36 +404,54 @@ static char *tidy(const Config *config, const char *folder, const char *key)
 	return newest;
 }
 
-static char *take(const Config *config, const Cage *cage, const char *start, GCancellable *cancel,
-		  GError **error)
+void stash_pin(Pins *pins, const char *token, const char *job)
+{
+	g_autofree char *key = g_strndup(token, KEY_LENGTH);
+
+	pins_add(pins, key, job);
+	pins_add(pins, token, job);
+}
+
+static char *take(const Saver *saver, const char *start, GCancellable *cancel, GError **error)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&taking);
+	const Config *config = saver->config;
+	Pins *pins = storage_pins(saver->storage);
 	g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, start, -1);
 	g_autofree char *folder = locate(config, "", 0);
 	g_autofree char *pack = text_random(ID_LENGTH), *list = text_random(ID_LENGTH);
 	g_autofree char *newest = NULL;
 	g_autoptr(Stash) stash = stash_new();
 	g_autoptr(Stash) old = NULL;
+	g_auto(Room) room = { 0 };
+	char *token;
 
 	key[KEY_LENGTH] = '\0';
+	pins_add(pins, key, saver->job);
+	pins_drop_dotted(pins, key, saver->job);
 	g_mkdir_with_parents(folder, 0700);
-	newest = tidy(config, folder, key);
+	newest = tidy(pins, folder, key);
 	old = load(config, newest);
 	if (old->pack < 0 || old->pack_size > 2 * live_bytes(old) + SLACK_BYTES)
 		g_clear_pointer(&old, stash_free);
 	stash->token = old ? g_strdup_printf("%.*s.%s", PACK_NAME_LENGTH, old->token, list)
 			   : g_strdup_printf("%s.%s.%s", key, pack, list);
-	if (!cage_walk(cage, start, cancel, note_file, stash, error) ||
-	    !fill_pack(config, cage, stash, old, cancel, error))
+	if (!cage_walk(saver->cage, start, cancel, note_file, stash, error) ||
+	    !fill_pack(saver, stash, old, &room, cancel, error))
 		return NULL;
-	return publish(config, stash, old, error);
+	token = publish(config, stash, old, error);
+	if (token) {
+		room_use(&room, list_bytes(stash));
+		stash_pin(pins, token, saver->job);
+	}
+	return token;
 }
 
-char *stash_take(const Config *config, const Cage *cage, GCancellable *cancel, GError **error)
+char *stash_save(const Saver *saver, GCancellable *cancel, GError **error)
 {
-	const char *start = cage_start(cage, error);
+	const char *start = cage_start(saver->cage, error);
 
-	return start ? take(config, cage, start, cancel, error) : NULL;
+	return start ? take(saver, start, cancel, error) : NULL;
 }
 
 /* ---- Comparing ---- */
@@ -405,18 +466,36 @@ static void change_free(void *data)
 	g_free(change);
 }
 
-static bool keep(const Config *config, const GPtrArray *changes, GBytes *bytes, char **hash,
-		 GError **error)
+typedef struct {
+	const Saver *saver;
+	GPtrArray *changes;
+	Share share; /* that has room; SHARES when neither has */
+} Findings;
+
+/* The harm is done by now, so a lack of room fails nothing: `hash` just stays NULL. */
+static bool keep(Findings *findings, GBytes *bytes, char **hash, GError **error)
 {
-	if (bytes)
-		*hash = (changes->len <= SYNCED_BLOBS ? blobs_put : blobs_put_unsynced)(
-			config->state_dir, bytes, error);
-	return !bytes || *hash;
+	const Saver *saver = findings->saver;
+
+	while (bytes && findings->share != SHARES) {
+		g_autoptr(GError) cause = NULL;
+
+		*hash = (findings->changes->len <= SYNCED_BLOBS ? blobs_save : blobs_save_unsynced)(
+			saver->storage, findings->share, saver->job, bytes, &cause);
+		if (*hash)
+			break;
+		if (!error_is(cause, ERR_LIMIT)) {
+			g_propagate_error(error, g_steal_pointer(&cause));
+			return false;
+		}
+		findings->share = findings->share == SHARE_UNDO ? SHARE_RESTORE : SHARES;
+	}
+	return true;
 }
 
-static bool compare(const Config *config, const Cage *cage, const Stash *stash, const Entry *entry,
-		    GPtrArray *changes, GError **error)
+static bool compare(Findings *findings, const Stash *stash, const Entry *entry, GError **error)
 {
+	const Cage *cage = findings->saver->cage;
 	const Row *row = &entry->row;
 	g_autoptr(GBytes) saved = NULL;
 	g_auto(CageFile) file = { 0 };
@@ -436,36 +515,30 @@ static bool compare(const Config *config, const Cage *cage, const Stash *stash, 
 		return true;
 	change = g_new(StashChange, 1);
 	*change = (StashChange){ .path = g_strdup(entry->path), .mode = row->mode };
-	change->new_hash = exists && !file.bytes ? g_strdup("") : NULL;
-	g_ptr_array_add(changes, change);
-	return keep(config, changes, saved, &change->old_hash, error) &&
-	       keep(config, changes, file.bytes, &change->new_hash, error);
+	g_ptr_array_add(findings->changes, change);
+	if (!keep(findings, saved, &change->old_hash, error) ||
+	    !keep(findings, file.bytes, &change->new_hash, error))
+		return false;
+	if (exists && !change->new_hash)
+		change->new_hash = g_strdup("");
+	return true;
 }
 
-GPtrArray *stash_compare(const Config *config, const Cage *cage, const char *token, GError **error)
+GPtrArray *stash_changes(const Saver *saver, const char *token, GError **error)
 {
 	g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(change_free);
-	g_autoptr(Stash) stash = load(config, token);
+	g_autoptr(Stash) stash = load(saver->config, token);
+	Findings findings = { saver, changes, SHARE_UNDO };
 
 	if (!stash->list) {
 		error_set(error, ERR_NOT_FOUND, "the files saved before the command are gone");
 		return NULL;
 	}
 	for (guint i = 0; i < stash->entries->len; i++) {
-		if (!compare(config, cage, stash, entry_at(stash, i), changes, error))
+		if (!compare(&findings, stash, entry_at(stash, i), error))
 			return NULL;
 	}
-	if (changes->len > SYNCED_BLOBS && !blobs_sync(config->state_dir, error))
+	if (changes->len > SYNCED_BLOBS && !blobs_sync(saver->config->state_dir, error))
 		return NULL;
 	return g_steal_pointer(&changes);
-}
-
-char *stash_save(const Saver *saver, GCancellable *cancel, GError **error)
-{
-	return stash_take(saver->config, saver->cage, cancel, error);
-}
-
-GPtrArray *stash_changes(const Saver *saver, const char *token, GError **error)
-{
-	return stash_compare(saver->config, saver->cage, token, error);
 }

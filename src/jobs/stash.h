@@ -20,18 +20,21 @@ typedef struct {
 	int mode;
 } StashChange;
 
+#define STASH_TOKEN_LENGTH 34
+
 /*
  * Saves the files beneath the cage's start that Git does not ignore, incrementally and within
- * `sandbox.stash_bytes`. Returns a token that stays good across a restart. Thread-safe.
+ * `sandbox.stash_bytes` and half the undo share. Returns a token that stays good until the job ends
+ * or saves again, also across a restart if the job stores it. Thread-safe.
  */
-char *stash_take(const Config *config, const Cage *cage, GCancellable *cancel, GError **error);
+char *stash_save(const Saver *saver, GCancellable *cancel, GError **error);
 
 /*
  * What changed or vanished since: an array of StashChange that frees its elements. `new_hash` is ""
  * for a file that cannot be read any more, and NULL also when a link or folder has taken its place.
+ * The contents take room in the undo share, and then in the restore reserve.
  */
-GPtrArray *stash_compare(const Config *config, const Cage *cage, const char *token, GError **error);
-
-/* These replace the two above. No sweep takes what they store while the job is unfinished. */
-char *stash_save(const Saver *saver, GCancellable *cancel, GError **error);
 GPtrArray *stash_changes(const Saver *saver, const char *token, GError **error);
+
+/* Keeps what `token` needs for as long as `job` is unfinished. */
+void stash_pin(Pins *pins, const char *token, const char *job);

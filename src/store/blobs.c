@@ -6,15 +6,18 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "store/tree.h"
 
-#define HASH_LENGTH 64
-
-/* A sweep must not remove a blob between a put's finding it and the put's return. */
-static GRWLock sweeping;
+#define BLOCK_BYTES 4096
 
 char *blobs_hash(GBytes *bytes)
 {
 	return bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
+}
+
+static char *locate(const char *state_dir, const char *hash)
+{
+	return g_build_filename(state_dir, "blobs", hash, NULL);
 }
 
 static GBytes *read_whole(const char *path, GError **error)
@@ -26,7 +29,7 @@ static GBytes *read_whole(const char *path, GError **error)
 								: NULL;
 }
 
-/* Whether the blob is there and undamaged. If so, it counts as put now. */
+/* Whether the blob is there and undamaged. If so, it counts as saved now. */
 static bool renew(const char *path, GBytes *bytes)
 {
 	g_autoptr(GBytes) stored = read_whole(path, NULL);
@@ -34,43 +37,47 @@ static bool renew(const char *path, GBytes *bytes)
 	return stored && g_bytes_equal(stored, bytes) && utimensat(AT_FDCWD, path, NULL, 0) == 0;
 }
 
-static char *put(const char *state_dir, GBytes *bytes, GFileSetContentsFlags flags, GError **error)
+static bool write_blob(const char *path, GBytes *bytes, GFileSetContentsFlags flags, GError **error)
 {
-	G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) lock = g_rw_lock_reader_locker_new(&sweeping);
-	g_autofree char *hash = blobs_hash(bytes);
-	g_autofree char *folder = g_build_filename(state_dir, "blobs", NULL);
-	g_autofree char *path = g_build_filename(folder, hash, NULL);
+	g_autofree char *folder = g_path_get_dirname(path);
 	g_autoptr(GError) cause = NULL;
 	gsize length;
 	const char *data = g_bytes_get_data(bytes, &length);
 
-	if (renew(path, bytes))
-		return g_steal_pointer(&hash);
-	if (g_mkdir_with_parents(folder, 0700) < 0) {
-		error_set_errno(error, "cannot save undo data in '%s'", folder);
-		return NULL;
-	}
-	if (!g_file_set_contents_full(path, data, length, G_FILE_SET_CONTENTS_CONSISTENT | flags,
-				      0600, &cause)) {
-		error_set(error, ERR_IO, "cannot save undo data: %s", cause->message);
-		return NULL;
-	}
-	return g_steal_pointer(&hash);
+	if (g_mkdir_with_parents(folder, 0700) < 0)
+		return error_set_errno(error, "cannot save undo data in '%s'", folder);
+	return g_file_set_contents_full(path, data, length, G_FILE_SET_CONTENTS_CONSISTENT | flags,
+					0600, &cause) ||
+	       error_set(error, ERR_IO, "cannot save undo data: %s", cause->message);
 }
 
-char *blobs_put(const char *state_dir, GBytes *bytes, GError **error)
+static char *save(Storage *storage, Share share, const char *job, GBytes *bytes,
+		  GFileSetContentsFlags flags, GError **error)
 {
-	return put(state_dir, bytes, G_FILE_SET_CONTENTS_DURABLE, error);
+	g_autofree char *hash = blobs_hash(bytes);
+	g_autofree char *path = locate(storage_folder(storage), hash);
+	gint64 blocks = (gint64)(g_bytes_get_size(bytes) + BLOCK_BYTES - 1) / BLOCK_BYTES;
+	g_auto(Room) room = { 0 };
+
+	pins_add(storage_pins(storage), hash, job);
+	if (renew(path, bytes))
+		return g_steal_pointer(&hash);
+	if (!storage_reserve(storage, share, blocks * BLOCK_BYTES, &room, error) ||
+	    !write_blob(path, bytes, flags, error))
+		return NULL;
+	room_use(&room, room.bytes);
+	return g_steal_pointer(&hash);
 }
 
 char *blobs_save(Storage *storage, Share share, const char *job, GBytes *bytes, GError **error)
 {
-	return put(storage_folder(storage), bytes, G_FILE_SET_CONTENTS_DURABLE, error);
+	return save(storage, share, job, bytes, G_FILE_SET_CONTENTS_DURABLE, error);
 }
 
-char *blobs_put_unsynced(const char *state_dir, GBytes *bytes, GError **error)
+char *blobs_save_unsynced(Storage *storage, Share share, const char *job, GBytes *bytes,
+			  GError **error)
 {
-	return put(state_dir, bytes, G_FILE_SET_CONTENTS_ONLY_EXISTING, error);
+	return save(storage, share, job, bytes, G_FILE_SET_CONTENTS_ONLY_EXISTING, error);
 }
 
 bool blobs_sync(const char *state_dir, GError **error)
@@ -83,37 +90,30 @@ bool blobs_sync(const char *state_dir, GError **error)
 
 static bool is_hash(const char *text)
 {
-	return strspn(text, "0123456789abcdef") == HASH_LENGTH && !text[HASH_LENGTH];
+	return strspn(text, "0123456789abcdef") == BLOBS_HASH_LENGTH && !text[BLOBS_HASH_LENGTH];
 }
 
 GBytes *blobs_get(const char *state_dir, const char *hash, GError **error)
 {
-	g_autofree char *path = g_build_filename(state_dir, "blobs", hash, NULL);
+	g_autofree char *path = locate(state_dir, hash);
 	g_autoptr(GBytes) bytes = is_hash(hash) ? read_whole(path, NULL) : NULL;
 	g_autofree char *actual = blobs_hash(bytes);
 
-	if (!bytes)
-		error_set(error, ERR_NOT_FOUND, "the saved copy '%s' is gone", path);
-	else if (!g_str_equal(actual, hash))
+	if (!bytes && !g_file_test(path, G_FILE_TEST_EXISTS))
+		error_set(
+			error, ERR_NOT_FOUND,
+			"the undo data is gone: the oldest is swept when 'storage.undo_megabytes' "
+			"or the budget runs short; restore from version control or a backup");
+	else if (g_strcmp0(actual, hash) != 0)
 		error_set(error, ERR_IO, "the saved copy '%s' is damaged", path);
 	else
 		return g_steal_pointer(&bytes);
 	return NULL;
 }
 
-/* What a crash left of a half-written blob is in no `keep`, so it goes the same way. */
-void blobs_sweep(const char *state_dir, GHashTable *keep, gint64 before)
+gint64 blobs_weigh(const char *state_dir, const char *hash)
 {
-	G_GNUC_UNUSED g_autoptr(GRWLockWriterLocker) lock = g_rw_lock_writer_locker_new(&sweeping);
-	g_autofree char *folder = g_build_filename(state_dir, "blobs", NULL);
-	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+	g_autofree char *path = locate(state_dir, hash);
 
-	for (const char *name; dir && (name = g_dir_read_name(dir));) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-		struct stat status;
-
-		if (!g_hash_table_contains(keep, name) && lstat(path, &status) == 0 &&
-		    status.st_mtime < before)
-			unlink(path);
-	}
+	return is_hash(hash) ? tree_weigh(path) : 0;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "store/pins.h"
 
 #define MEGABYTE ((gint64)1000 * 1000)
 
@@ -12,6 +13,7 @@
 #define LARGE_ARTEFACT MEGABYTE
 
 typedef struct Storage Storage;
+typedef struct Sweep Sweep;
 
 typedef enum {
 	SHARE_UNDO,	   /* blobs/ and stash/ */
@@ -43,6 +45,7 @@ void storage_free(Storage *storage);
 
 /* The state directory. */
 const char *storage_folder(const Storage *storage);
+Pins *storage_pins(const Storage *storage);
 
 /* Measures the state directory afresh. The second form needs no gateway. */
 Figures storage_figures(Storage *storage);
@@ -75,3 +78,14 @@ void room_use(Room *room, gint64 bytes);
 /* Gives back what is left. */
 void room_release(Room *room);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Room, room_release)
+
+/*
+ * Removes what is old, with the help of store/sweep.h. Runs a second after the start or a change of
+ * the configuration, every ten minutes, and when a reservation finds no room; never twice at once.
+ */
+typedef void (*Sweeper)(void *data, Sweep *sweep);
+
+void storage_add_sweeper(Storage *storage, Sweeper sweeper, void *data);
+
+/* Once this returns, no sweeper runs with `data` any more. */
+void storage_remove_sweeper(Storage *storage, void *data);

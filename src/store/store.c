@@ -7,14 +7,44 @@
 #include "base/error.h"
 #include "base/fd.h"
 
+#define MAX_STATEMENTS 100
+#define SLACK_PAGES 256
+
 struct Store {
 	GRecMutex lock;
 	sqlite3 *db;
 	const Database *database;
 	char *path;
+	GHashTable *statements; /* prepared, by their text */
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+static void finalize(void *statement)
+{
+	sqlite3_finalize(statement);
+}
+
+/* A statement that is not reset holds on to its snapshot of the database. */
+static void put_back(sqlite3_stmt *statement)
+{
+	sqlite3_reset(statement);
+	sqlite3_clear_bindings(statement);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, put_back)
+
+static int prepare(Store *store, const char *sql, sqlite3_stmt **statement)
+{
+	int status;
+
+	*statement = g_hash_table_lookup(store->statements, sql);
+	if (*statement)
+		return SQLITE_OK;
+	if (g_hash_table_size(store->statements) == MAX_STATEMENTS)
+		g_hash_table_remove_all(store->statements);
+	status = sqlite3_prepare_v2(store->db, sql, -1, statement, NULL);
+	if (status == SQLITE_OK)
+		g_hash_table_insert(store->statements, g_strdup(sql), *statement);
+	return status;
+}
 
 static bool fail(Store *store, GError **error)
 {
@@ -51,7 +81,7 @@ static GPtrArray *query(Store *store, const char *sql, const char *types, va_lis
 	g_autoptr(GRecMutexLocker) locked = g_rec_mutex_locker_new(&store->lock);
 	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
 	g_autoptr(sqlite3_stmt) statement = NULL;
-	int status = sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL);
+	int status = prepare(store, sql, &statement);
 
 	for (int i = 0; status == SQLITE_OK && types[i]; i++) {
 		if (types[i] == 's')
@@ -119,6 +149,29 @@ bool store_transact(Store *store, bool (*body)(Store *store, void *data, GError 
 	return false;
 }
 
+static gint64 read_pragma(Store *store, const char *sql)
+{
+	g_autofree char *value = store_value(store, sql, "");
+
+	return value ? strtoll(value, NULL, 10) : 0;
+}
+
+/* Only the first time rewrites the file. That prepares it to shrink in place from then on. */
+bool store_shrink(Store *store, GError **error)
+{
+	g_autoptr(GRecMutexLocker) locked = g_rec_mutex_locker_new(&store->lock);
+	gint64 slack = SLACK_PAGES + read_pragma(store, "PRAGMA page_count") / 8;
+
+	if (read_pragma(store, "PRAGMA freelist_count") <= slack)
+		return true;
+	return run_script(store,
+			  read_pragma(store, "PRAGMA auto_vacuum")
+				  ? "PRAGMA incremental_vacuum"
+				  : "PRAGMA auto_vacuum = INCREMENTAL; VACUUM",
+			  error) &&
+	       run_script(store, "PRAGMA wal_checkpoint(TRUNCATE)", error);
+}
+
 static bool migrate(Store *store, void *unused, GError **error)
 {
 	Strings migrations = store->database->migrations;
@@ -156,6 +209,7 @@ Store *store_open(const char *state_dir, const Database *database, GError **erro
 
 	g_rec_mutex_init(&store->lock);
 	store->database = database;
+	store->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
 	store->path = g_build_filename(state_dir, database->file, NULL);
 	if (!create_private(store->path, error))
 		return NULL;
@@ -165,7 +219,11 @@ Store *store_open(const char *state_dir, const Database *database, GError **erro
 	}
 	sqlite3_busy_timeout(store->db, 5000);
 	if (!run_script(store,
-			"PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+			database->hasty ? "PRAGMA synchronous = NORMAL"
+					: "PRAGMA synchronous = FULL",
+			error) ||
+	    !run_script(store,
+			"PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 1000000;"
 			"PRAGMA foreign_keys = ON; PRAGMA cache_size = -512",
 			error) ||
 	    !store_transact(store, migrate, NULL, error))
@@ -175,6 +233,7 @@ Store *store_open(const char *state_dir, const Database *database, GError **erro
 
 void store_free(Store *store)
 {
+	g_hash_table_unref(store->statements);
 	sqlite3_close(store->db);
 	g_rec_mutex_clear(&store->lock);
 	g_free(store->path);

@@ -14,6 +14,7 @@ typedef struct {
 	const char *file;   /* in the state directory */
 	const char *holds;  /* what is gone with it, in a word or two */
 	Strings migrations; /* entry N takes version N to N + 1; a released one never changes */
+	bool hasty; /* a commit does not wait for the disk; a power cut may lose the last ones */
 } Database;
 
 /* Opens or creates a database, and migrates it. Refuses one from a later release. */
@@ -32,3 +33,6 @@ char *store_value(Store *store, const char *sql, const char *types, ...);
 /* Runs `body`, and keeps all that it did or, when it or the commit fails, nothing. Nests. */
 bool store_transact(Store *store, bool (*body)(Store *store, void *data, GError **error),
 		    void *data, GError **error);
+
+/* Gives the room of deleted rows back to the disk, if there is much. Not within a transaction. */
+bool store_shrink(Store *store, GError **error);

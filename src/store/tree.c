@@ -62,8 +62,10 @@ int tree_hold(const char *folder)
 		if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_SH)) < 0 || fstat(fd, &status) < 0)
 			break;
 		/* Without a link, it was removed while this waited for the lock. */
-		if (status.st_nlink > 0)
-			return g_steal_fd(&fd);
+		if (status.st_nlink == 0)
+			continue;
+		futimens(fd, NULL);
+		return g_steal_fd(&fd);
 	}
 	return -1;
 }

@@ -10,5 +10,8 @@ gint64 tree_weigh(const char *path);
 /* Removes it, read-only folders included, unless it is held. Returns whether it is gone. */
 bool tree_remove(const char *path);
 
-/* Makes the folder if need be, and keeps tree_remove() off it until the result is closed. Or -1. */
+/*
+ * Makes the folder if need be, dates it now, and keeps tree_remove() off it until the descriptor
+ * that this returns is closed. -1 on a failure.
+ */
 int tree_hold(const char *folder);

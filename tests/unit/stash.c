@@ -4,13 +4,35 @@
 #include "store/blobs.h"
 #include "yard.h"
 
-static char *take(const Yard *yard)
+static Storage *storage;
+
+static void begin(Yard *yard, const void *unused)
+{
+	yard_open(yard, NULL);
+	storage = storage_new(yard->config);
+}
+
+static void end(Yard *yard, const void *unused)
+{
+	storage_free(storage);
+	yard_close(yard, NULL);
+}
+
+#define STASH_TEST(path, function) g_test_add(path, Yard, NULL, begin, function, end)
+#define SAVER(yard, job) (&(Saver){ (yard)->config, storage, (yard)->cage, (job) })
+
+static char *take_for(const Yard *yard, const char *job)
 {
 	g_autoptr(GError) error = NULL;
-	char *token = stash_take(yard->config, yard->cage, NULL, &error);
+	char *token = stash_save(SAVER(yard, job), NULL, &error);
 
 	g_assert_no_error(error);
 	return token;
+}
+
+static char *take(const Yard *yard)
+{
+	return take_for(yard, "job");
 }
 
 static void append_blob(const Yard *yard, GString *out, const char *hash)
@@ -27,7 +49,7 @@ static void append_blob(const Yard *yard, GString *out, const char *hash)
 /* Each change as "path:old>new ", with "-" for no hash and "?" for one without a blob. */
 static void expect_changes(const Yard *yard, const char *token, const char *wanted)
 {
-	g_autoptr(GPtrArray) changes = stash_compare(yard->config, yard->cage, token, NULL);
+	g_autoptr(GPtrArray) changes = stash_changes(SAVER(yard, "job"), token, NULL);
 	g_autoptr(GString) out = g_string_new(NULL);
 
 	for (guint i = 0; i < changes->len; i++) {
@@ -63,8 +85,9 @@ static void test_same_size_and_time(Yard *yard, const void *unused)
 	outside(yard, "printf one > a; touch -d 2020-01-01 a");
 	first = take(yard);
 	outside(yard, "printf two > a; touch -d 2020-01-01 a");
-	second = take(yard);
+	second = take_for(yard, "other");
 	outside(yard, "printf six > a; touch -d 2020-01-01 a");
+	g_free(take_for(yard, "third"));
 	expect_changes(yard, first, "a:one>six ");
 	expect_changes(yard, second, "a:two>six ");
 }
@@ -95,25 +118,19 @@ static void test_limit(Yard *yard, const void *unused)
 	token = take(yard);
 	outside(yard, "rm a b c");
 	expect_changes(yard, token, "a:->- b:b>- c:c>- ");
-	g_assert_null(stash_compare(yard->config, yard->cage, "unknown", &error));
+	g_assert_null(stash_changes(SAVER(yard, "job"), "unknown", &error));
 	g_assert_true(error_is(error, ERR_NOT_FOUND));
 }
 
 static void test_blobs(Yard *yard, const void *unused)
 {
 	const char *state = yard->config->state_dir;
-	g_autoptr(GBytes) one = g_bytes_new("a\0b", 3), other = g_bytes_new("", 0), back = NULL;
-	g_autofree char *kept = blobs_put(state, one, NULL), *swept = blobs_put(state, other, NULL);
-	g_autoptr(GHashTable) keep = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GBytes) one = g_bytes_new("a\0b", 3), back = NULL;
+	g_autofree char *kept = blobs_save(storage, SHARE_UNDO, "job", one, NULL);
 
-	g_hash_table_add(keep, kept);
-	blobs_sweep(state, keep, 0);
-	outside(yard, "test $(ls ../state/blobs | wc -l) = 2");
-	blobs_sweep(state, keep, G_MAXINT64);
-	g_assert_null(blobs_get(state, swept, NULL));
 	outside(yard, "printf xyz > ../state/blobs/*");
 	g_assert_null(blobs_get(state, kept, NULL));
-	g_free(blobs_put(state, one, NULL));
+	g_free(blobs_save(storage, SHARE_UNDO, "job", one, NULL));
 	back = blobs_get(state, kept, NULL);
 	g_assert_true(g_bytes_equal(back, one));
 }
@@ -121,10 +138,10 @@ static void test_blobs(Yard *yard, const void *unused)
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
-	YARD_TEST("/stash/changes", test_changes);
-	YARD_TEST("/stash/same-size-and-time", test_same_size_and_time);
-	YARD_TEST("/stash/incremental", test_incremental);
-	YARD_TEST("/stash/limit", test_limit);
-	YARD_TEST("/stash/blobs", test_blobs);
+	STASH_TEST("/stash/changes", test_changes);
+	STASH_TEST("/stash/same-size-and-time", test_same_size_and_time);
+	STASH_TEST("/stash/incremental", test_incremental);
+	STASH_TEST("/stash/limit", test_limit);
+	STASH_TEST("/stash/blobs", test_blobs);
 	return g_test_run();
 }
