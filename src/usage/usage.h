@@ -30,10 +30,12 @@ void usage_count(Usage *usage, const UsageCall *call);
 /* ---- Queries. Each sees every call counted before it, and may wait for the disk. ---- */
 
 typedef struct {
-	const char *user;		  /* NULL: everybody's, as only the owner may see it */
-	gint64 since;			  /* Unix seconds; totals begin at that hour's start */
-	const char *tool, *session, *job; /* NULL: any. For usage_calls() and usage_errors() */
-	int limit;			  /* of those two: the most rows */
+	const char *user;    /* NULL: everybody's, as only the owner may see it */
+	gint64 since;	     /* Unix seconds; totals begin at that hour's start */
+	const char *tool;    /* NULL: any. For tools, calls, and as the source of errors */
+	const char *job;     /* likewise for the ledger, calls and errors */
+	const char *session; /* likewise for calls */
+	int limit;	     /* the most calls or errors */
 } UsageFilter;
 
 /* The quantiles come from a histogram, and are within 5%. */

@@ -1,0 +1,68 @@
+/*
+ * What has been counted and not yet stored. All that is kept of a call or an event is chosen here.
+ * Its size is bounded: past a limit, calls count in the totals alone. Not thread-safe.
+ */
+#pragma once
+
+#include "usage/spread.h"
+#include "usage/usage.h"
+
+#define HOUR_SECONDS 3600
+#define DAY_SECONDS 86400
+
+/* Within a batch equal strings are one pointer, and none is NULL. */
+typedef struct {
+	gint64 milliseconds, microseconds;
+	const char *tool, *user, *endpoint, *client, *session, *job, *error;
+	bool by_slave;
+} Line;
+
+/* What is added up. Members that do not apply are zero. */
+typedef struct {
+	gint64 time; /* the start of the hour; of the day for a Trouble */
+	const char *user, *name, *job, *kind, *text;
+} Key;
+
+typedef struct {
+	Key key; /* user, and the tool's name */
+	gint64 calls, errors, microseconds;
+	Spread spread;
+} Tally;
+
+/* Stored as numbers: never renumber. */
+typedef enum {
+	FATE_OPEN = 0,
+	FATE_DONE = 1,
+	FATE_LOST = 2,	  /* it failed or was cancelled */
+	FATE_COMMAND = 3, /* no model works on it, so it is no part of the ledger */
+} Fate;
+
+typedef struct {
+	Key key; /* user and job */
+	Spending spending;
+	gint64 done, failed, cancelled;
+	Fate fate;
+} Account;
+
+typedef struct {
+	Key key; /* all; the name is the source */
+	const char *text;
+	gint64 first, last, count;
+} Trouble;
+
+typedef struct {
+	GStringChunk *strings;
+	GArray *lines;
+	GHashTable *tallies, *accounts, *troubles; /* sets */
+} Batch;
+
+Batch *batch_new(void);
+void batch_free(Batch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
+
+/* `now` is Unix time in microseconds. */
+void batch_add_call(Batch *batch, const UsageCall *call, gint64 now);
+
+/* Whether batch_add_event() has a use for it. */
+bool batch_takes(const Event *event);
+void batch_add_event(Batch *batch, const Event *event, gint64 now);

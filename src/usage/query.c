@@ -1,0 +1,217 @@
+/* The queries of usage.h. */
+#include <stdlib.h>
+
+#include "usage/book.h"
+
+#define MAX_POINTS 1000
+
+/* Every query has the filter's time as ?1 and its user as ?2. */
+#define OF_USER "(?2 IS NULL OR user = ?2)"
+#define IN_FILTER "time >= ?1 AND " OF_USER
+
+static gint64 number(const char *cell)
+{
+	return strtoll(cell, NULL, 10);
+}
+
+static gint64 first_hour(const UsageFilter *filter)
+{
+	return filter->since - filter->since % HOUR_SECONDS;
+}
+
+/* A result that borrows its strings from a row, and owns that. */
+typedef struct {
+	union {
+		ToolUsage tool;
+		CallRow call;
+		ErrorRow error;
+	};
+	GStrv row;
+} Result;
+
+static void result_free(void *data)
+{
+	g_strfreev(((Result *)data)->row);
+	g_free(data);
+}
+
+/* Takes `rows`, which is NULL after a failure. */
+static GPtrArray *convert(GPtrArray *rows, void (*fill)(Result *result, GStrv row))
+{
+	g_autoptr(GPtrArray) taken = rows;
+	GPtrArray *results = rows ? g_ptr_array_new_with_free_func(result_free) : NULL;
+
+	for (guint i = 0; taken && i < taken->len; i++) {
+		Result *result = g_new(Result, 1);
+
+		result->row = g_steal_pointer(&taken->pdata[i]);
+		fill(result, result->row);
+		g_ptr_array_add(results, result);
+	}
+	return results;
+}
+
+static void fill_tool(Result *result, GStrv row)
+{
+	Spread spread = { 0 };
+
+	spread_merge(&spread, row[4]);
+	result->tool = (ToolUsage){ .tool = row[0],
+				    .calls = number(row[1]),
+				    .errors = number(row[2]),
+				    .seconds = (double)number(row[3]) / G_USEC_PER_SEC,
+				    .median_seconds = spread_quantile(&spread, 50),
+				    .p95_seconds = spread_quantile(&spread, 95) };
+}
+
+GPtrArray *usage_tools(Usage *usage, const UsageFilter *filter, GError **error)
+{
+	Store *store = usage_book(usage, error);
+
+	if (!store)
+		return NULL;
+	return convert(store_rows(store, error,
+				  "SELECT tool, sum(calls), sum(errors), sum(microseconds),"
+				  " group_concat(spread, '') FROM tallies WHERE " IN_FILTER
+				  " AND (?3 IS NULL OR tool = ?3) GROUP BY tool ORDER BY 2 DESC, 1",
+				  "tss", first_hour(filter), filter->user, filter->tool),
+		       fill_tool);
+}
+
+static void add_spending(Spending *sum, GStrv cells)
+{
+	gint64 *members[] = { &sum->rounds,	  &sum->read,	&sum->cached, &sum->written,
+			      &sum->milliseconds, &sum->briefs, &sum->waits,  &sum->receipts };
+
+	for (gsize i = 0; i < G_N_ELEMENTS(members); i++)
+		*members[i] += number(cells[i]);
+}
+
+bool usage_ledger(Usage *usage, const UsageFilter *filter, UsageLedger *ledger, GError **error)
+{
+	Store *store = usage_book(usage, error);
+	g_autoptr(GPtrArray) rows = NULL;
+
+	*ledger = (UsageLedger){ 0 };
+	if (!store)
+		return false;
+	rows = store_rows(
+		store, error,
+		"SELECT fate, sum(done), sum(failed), sum(cancelled), sum(rounds), sum(read),"
+		" sum(cached), sum(written), sum(milliseconds), sum(briefs), sum(waits),"
+		" sum(receipts) FROM accounts WHERE " IN_FILTER
+		" AND (?3 IS NULL OR job = ?3) AND fate != ?4 GROUP BY fate",
+		"tssi", first_hour(filter), filter->user, filter->job, FATE_COMMAND);
+	for (guint i = 0; rows && i < rows->len; i++) {
+		GStrv row = rows->pdata[i];
+
+		ledger->done += number(row[1]);
+		ledger->failed += number(row[2]);
+		ledger->cancelled += number(row[3]);
+		add_spending(&ledger->all, row + 4);
+		if (number(row[0]) == FATE_LOST)
+			add_spending(&ledger->lost, row + 4);
+	}
+	return rows;
+}
+
+static GArray *list_steps(gint64 start, gint64 step, guint count)
+{
+	GArray *points = g_array_sized_new(FALSE, FALSE, sizeof(UsagePoint), count);
+
+	for (guint i = 0; i < count; i++)
+		g_array_append_vals(points, &(UsagePoint){ start + i * step }, 1);
+	return points;
+}
+
+GArray *usage_series(Usage *usage, const UsageFilter *filter, int step_hours, GError **error)
+{
+	Store *store = usage_book(usage, error);
+	gint64 step = (gint64)MAX(step_hours, 1) * HOUR_SECONDS, start = first_hour(filter);
+	gint64 steps = MAX(time(NULL) - start, 0) / step + 1, count = MIN(steps, MAX_POINTS);
+	g_autoptr(GPtrArray) rows = NULL;
+	GArray *points;
+
+	start += (steps - count) * step;
+	if (store)
+		rows = store_rows(
+			store, error,
+			"SELECT (time - ?1) / ?3 AS step, sum(calls), sum(errors), sum(local),"
+			" sum(master) FROM (SELECT time, user, calls, errors, 0 AS local, 0 AS "
+			"master"
+			" FROM tallies UNION ALL SELECT time, user, 0, 0, read + written, briefs +"
+			" waits + receipts FROM accounts WHERE fate != ?4) WHERE " IN_FILTER
+			" GROUP BY step HAVING step < ?5",
+			"tstit", start, filter->user, step, FATE_COMMAND, count);
+	if (!rows)
+		return NULL;
+	points = list_steps(start, step, count);
+	for (guint i = 0; i < rows->len; i++) {
+		GStrv row = rows->pdata[i];
+		UsagePoint *point = &g_array_index(points, UsagePoint, number(row[0]));
+
+		*point = (UsagePoint){ point->time, number(row[1]), number(row[2]), number(row[3]),
+				       number(row[4]) };
+	}
+	return points;
+}
+
+static void fill_call(Result *result, GStrv row)
+{
+	result->call = (CallRow){ .milliseconds = number(row[0]),
+				  .microseconds = number(row[1]),
+				  .tool = row[2],
+				  .user = row[3],
+				  .endpoint = row[4],
+				  .client = row[5],
+				  .session = row[6],
+				  .job = row[7],
+				  .error = row[8],
+				  .by_slave = number(row[9]) };
+}
+
+GPtrArray *usage_calls(Usage *usage, const UsageFilter *filter, GError **error)
+{
+	Store *store = usage_book(usage, error);
+
+	if (!store)
+		return NULL;
+	return convert(
+		store_rows(store, error,
+			   "SELECT milliseconds, microseconds, tool, user, endpoint, client,"
+			   " session, job, error, by_slave FROM calls WHERE milliseconds >= ?1"
+			   " AND " OF_USER " AND (?3 IS NULL OR tool = ?3) AND (?4 IS NULL OR"
+			   " session = ?4) AND (?5 IS NULL OR job = ?5) ORDER BY id DESC"
+			   " LIMIT ?6",
+			   "tssssi", filter->since * 1000, filter->user, filter->tool,
+			   filter->session, filter->job, filter->limit),
+		fill_call);
+}
+
+static void fill_error(Result *result, GStrv row)
+{
+	result->error = (ErrorRow){ .first = number(row[0]),
+				    .last = number(row[1]),
+				    .count = number(row[2]),
+				    .source = row[3],
+				    .user = row[4],
+				    .job = row[5],
+				    .kind = row[6],
+				    .text = row[7] };
+}
+
+GPtrArray *usage_errors(Usage *usage, const UsageFilter *filter, GError **error)
+{
+	Store *store = usage_book(usage, error);
+
+	if (!store)
+		return NULL;
+	return convert(
+		store_rows(store, error,
+			   "SELECT first, last, count, source, user, job, kind, text FROM errors"
+			   " WHERE last >= ?1 AND " OF_USER " AND (?3 IS NULL OR source = ?3)"
+			   " AND (?4 IS NULL OR job = ?4) ORDER BY last DESC LIMIT ?5",
+			   "tsssi", filter->since, filter->user, filter->tool, filter->job,
+			   filter->limit),
+		fill_error);
+}
