@@ -1,0 +1,14 @@
+option(GESELLE_TSAN "Build with ThreadSanitizer" OFF)
+
+if(GESELLE_TSAN)
+	set(wrappers ${PROJECT_SOURCE_DIR}/tests/support/tsan.c)
+	set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${wrappers})
+	file(STRINGS ${wrappers} wrapped REGEX "^WRAP")
+	list(TRANSFORM wrapped REPLACE "^WRAP\\(([a-z_]+),.*" "LINKER:--wrap=\\1")
+	target_sources(core PRIVATE ${wrappers})
+	target_compile_options(core PUBLIC -O1 -fsanitize=thread)
+	target_link_options(core PUBLIC -fsanitize=thread ${wrapped})
+
+	add_executable(race tests/support/race.c)
+	target_link_libraries(race core)
+endif()
