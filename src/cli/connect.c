@@ -1,165 +1,297 @@
-/* The settings go to standard output, ready to paste; where they belong goes to standard error. */
+/* The settings go to standard output, ready to paste; what to do with them, to standard error. */
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/textfile.h"
 #include "cli/cli.h"
-#include "toolbox/caller.h"
+#include "setup/clients.h"
+#include "setup/door.h"
+#include "setup/host.h"
+#include "setup/pass.h"
+#include "tools/settings.h"
 
-/* Where a client's limit has to be raised, it is to outlast the default job, and a call ends first.
- */
-#define RAISED_LIMIT "3900"
-#define RAISED_WAIT "3840"
+#define CLIENTS "opencode | claude | codex | hermes | pi | openwebui"
+#define ENTRY_NAME "geselle"
 
-/* $URL and $PROGRAM become JSON strings and $ARGS a list of them, which TOML and YAML read too. */
 typedef struct {
-	const char *name, *place;
-	const char *http, *stdio; /* `stdio` is NULL when the client starts no programs */
-	bool raised;
-} Recipe;
+	/* From the command line: */
+	gboolean write, stdio, http;
+	char *config_path, *file, *remote, *listen, *certificate, *key;
+	GStrv endpoints;
 
-#define JSON_ENTRY(key, members) "{\n  \"" key "\": {\n    \"geselle\": { " members " }\n  }\n}\n"
-#define JSON_COMMAND "\"command\": $PROGRAM, \"args\": [$ARGS]"
-#define CODEX_ENTRY(lines) "[mcp_servers.geselle]\n" lines "\ntool_timeout_sec = " RAISED_LIMIT "\n"
-#define HERMES_ENTRY(lines)                                                                        \
-	"mcp_servers:\n  geselle:\n    " lines "\n    timeout: " RAISED_LIMIT "\n"
+	const Recipe *recipe;
+	Config *config;
+	Approach approach;
+	Door door; /* its `url` is NULL over stdio */
+	bool needs_token;
+	Pass pass;
+} Connect;
 
-static const Recipe recipes[] = {
-	{ "opencode", "opencode.json, in the project or in ~/.config/opencode",
-	  JSON_ENTRY("mcp", "\"type\": \"remote\", \"url\": $URL, \"oauth\": false"),
-	  JSON_ENTRY("mcp", "\"type\": \"local\", \"command\": [$PROGRAM, $ARGS]") },
-	{ "claude", ".mcp.json in the project",
-	  JSON_ENTRY("mcpServers", "\"type\": \"http\", \"url\": $URL"),
-	  JSON_ENTRY("mcpServers", JSON_COMMAND) },
-	{ "codex", "~/.codex/config.toml", CODEX_ENTRY("url = $URL"),
-	  CODEX_ENTRY("command = $PROGRAM\nargs = [$ARGS]"), .raised = true },
-	{ "hermes", "~/.hermes/config.yaml", HERMES_ENTRY("url: $URL"),
-	  HERMES_ENTRY("command: $PROGRAM\n    args: [$ARGS]"), .raised = true },
-	{ "pi", "~/.pi/agent/mcp.json",
-	  JSON_ENTRY("mcpServers", "\"url\": $URL, \"exposure\": \"direct\""),
-	  JSON_ENTRY("mcpServers", JSON_COMMAND ", \"exposure\": \"direct\"") },
-	{ "open-webui",
-	  "the admin's integrations page. Open WebUI must run as this user, in this machine's "
-	  "own network",
-	  "Type: MCP (Streamable HTTP)\nURL: $URL\nAuth: None\n" },
-};
-
-static const Recipe *find_recipe(const char *name, GError **error)
+static void connect_clear(Connect *self)
 {
-	const char *names[G_N_ELEMENTS(recipes) + 1] = { 0 };
+	char *texts[] = { self->config_path, self->file,	self->remote,
+			  self->listen,	     self->certificate, self->key };
 
-	for (guint i = 0; i < G_N_ELEMENTS(recipes); i++) {
-		if (g_ascii_strcasecmp(name, recipes[i].name) == 0)
-			return &recipes[i];
-		names[i] = recipes[i].name;
-	}
-	if (g_ascii_strcasecmp(name, "chatgpt") == 0)
-		error_set(error, ERR_DENIED,
-			  "ChatGPT needs a public HTTPS address, and this gateway serves only its "
-			  "own user on loopback; use 'codex'");
-	else
-		error_set_unknown(error, "client", name, names);
+	for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
+		g_free(texts[i]);
+	g_strfreev(self->endpoints);
+	g_clear_pointer(&self->config, config_unref);
+	door_clear(&self->door);
+	pass_clear(&self->pass);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Connect, connect_clear)
+
+static const char *find_contradiction(const Connect *self)
+{
+	if (self->stdio && (self->http || self->remote))
+		return "--stdio goes with neither --http nor --remote";
+	if (!self->remote && (self->listen || self->certificate || self->key))
+		return "--listen, --certificate and --key go with --remote";
+	if (self->recipe->section)
+		return NULL;
+	if (self->stdio)
+		return "Open WebUI speaks only HTTP; leave out --stdio";
+	if (self->file || (self->write && !self->remote))
+		return "Open WebUI keeps its settings in no file; leave out --write and --file, "
+		       "and "
+		       "enter what is printed";
 	return NULL;
 }
 
-/* In one pass, so that no value is searched for placeholders. */
-static void print_filled(const char *template, Strings url, Strings program, Strings args)
+/* A coding client has file tools of its own. */
+static bool choose_endpoints(Connect *self, GError **error)
 {
-	g_autoptr(GString) out = g_string_new(NULL);
-	const char *mark;
+	g_auto(GStrv) given = g_steal_pointer(&self->endpoints);
+	Strings usual = self->remote ? STRINGS("operator", "web", "knowledge", "delegate")
+			: self->recipe->section ? STRINGS("delegate")
+						: STRINGS("default");
 
-	while ((mark = strchr(template, '$'))) {
-		Strings values = mark[1] == 'U' ? url : mark[1] == 'P' ? program : args;
+	strv_foreach(name, given ? (Strings)given : usual) {
+		g_autoptr(Caller) caller =
+			caller_new(self->config, *name, &(Peer){ .proven = !self->http }, error);
 
-		g_string_append_len(out, template, mark - template);
-		strv_foreach(value, values)
-			json_quote(g_string_append(out, value == values ? "" : ", "), *value, -1);
-		template = mark + 1 + strspn(mark + 1, G_CSET_A_2_Z);
+		if (!caller)
+			return false;
+		strv_add(&self->endpoints, *name);
 	}
-	printf("%s%s", out->str, template);
+	return true;
 }
 
-static void print_http(const Recipe *recipe, const Config *config, const char *endpoint)
+static bool plan_local_url(Connect *self, GError **error)
 {
-	bool everywhere = strv_matches(STRINGS("0.0.0.0:*", "[::]:*"), config->listen);
-	g_autoptr(GString) url = g_string_new("http://");
+	const char *listen = self->config->listen, *port = strrchr(listen, ':');
+	bool everywhere = strv_matches(STRINGS("0.0.0.0:*", "[::]:*"), listen);
 
-	g_string_append_printf(url, "%s%s/mcp", everywhere ? "127.0.0.1" : "",
-			       everywhere ? strrchr(config->listen, ':') : config->listen);
-	if (endpoint)
-		g_string_append_uri_escaped(g_string_append_c(url, '/'), endpoint, NULL, FALSE);
-	if (recipe->raised)
-		g_string_append(url, "?wait_seconds=" RAISED_WAIT);
-	print_filled(recipe->http, STRINGS(url->str), NULL, NULL);
+	if (!port || g_ascii_strtoull(port + 1, NULL, 10) == 0)
+		return error_set(error, ERR_INVALID,
+				 "'listen' is \"%s\", which names no fixed port; run 'geselle "
+				 "config set listen 127.0.0.1:3000'",
+				 listen);
+	self->door.url = everywhere ? g_strconcat("http://127.0.0.1", port, NULL)
+				    : g_strconcat("http://", listen, NULL);
+	return true;
 }
 
-static void add_option(GStrvBuilder *args, const char *name, const char *value)
+/* A project's file is shared and committed, so a token goes to the user's. */
+static bool choose_file(Connect *self, GError **error)
 {
-	if (value)
-		g_strv_builder_add_many(args, name, value, NULL);
+	g_autofree char *here = realpath(".", NULL), *home = realpath(g_get_home_dir(), NULL);
+	bool no_project = !here || strv_has(STRINGS("/", home), here);
+
+	if (self->file || !self->recipe->section)
+		return true;
+	self->file = recipe_locate(self->recipe, self->needs_token);
+	return !(self->write && no_project && self->recipe->project_files && !self->needs_token) ||
+	       error_set(error, ERR_INVALID,
+			 "this folder is no project; run the command in one, or name the client's "
+			 "file for all projects with --file");
 }
 
-static void print_stdio(const Recipe *recipe, const char *config_path, const char *endpoint)
+/* Everything that can be refused before anything is changed. */
+static bool plan(Connect *self, GError **error)
 {
-	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_auto(GStrv) args = NULL;
-
-	g_strv_builder_add(builder, "stdio");
-	add_option(builder, "--config", config_path);
-	add_option(builder, "--endpoint", endpoint);
-	add_option(builder, "--wait-seconds", recipe->raised ? RAISED_WAIT : NULL);
-	args = g_strv_builder_end(builder);
-	print_filled(recipe->stdio, NULL, STRINGS(program), (Strings)args);
+	self->http |= self->remote || !self->recipe->section;
+	self->needs_token = self->remote || (self->http && !self->config->access.trust_same_user);
+	self->approach = (Approach){ self->remote, self->listen, self->certificate, self->key,
+				     .containers = !self->recipe->section };
+	return choose_endpoints(self, error) && choose_file(self, error) &&
+	       (self->remote ? door_plan(&self->approach, &self->door, error)
+			     : !self->http || plan_local_url(self, error));
 }
 
-static void print_advice(const Recipe *recipe, bool over_stdio)
+static char *name_entry(const Connect *self, const char *endpoint)
+{
+	if (!self->remote && !self->endpoints[1])
+		return g_strdup(ENTRY_NAME);
+	return g_strcanon(g_strconcat(ENTRY_NAME "-", endpoint, NULL),
+			  G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
+}
+
+/* `before`, the text of the client's file, with every endpoint connected. */
+static char *compose(const Connect *self, const char *before, GError **error)
+{
+	const char *body = textfile_skip_mark(before);
+	g_autoptr(GStrvBuilder) builder = host_command(self->config, "stdio");
+	g_auto(GStrv) command = g_strv_builder_end(builder), env = host_variables();
+	g_autoptr(GString) text = g_string_new(body);
+
+	strv_foreach(endpoint, self->endpoints) {
+		g_autofree char *name = name_entry(self, *endpoint);
+		const Connection connection = {
+			name,	     *endpoint, self->door.url, self->pass.secret, (Strings)command,
+			(Strings)env
+		};
+
+		if (!recipe_apply(self->recipe, &connection, text, error)) {
+			g_prefix_error(error, "%s is left as it is: ", self->file);
+			return NULL;
+		}
+	}
+	return g_string_free(g_string_prepend_len(g_steal_pointer(&text), before, body - before),
+			     FALSE);
+}
+
+static bool save(const Connect *self, const char *before, const char *after, GError **error)
+{
+	g_autofree char *shown = path_abbreviate(self->file), *backup = NULL;
+
+	if (g_str_equal(before, after))
+		printf("%s is up to date.\n", shown);
+	else if (!host_write(self->file, after, self->needs_token, &backup, error))
+		return false;
+	else if (backup)
+		printf("Changed %s; the old one is %s beside it.\n", shown,
+		       strrchr(backup, '/') ? strrchr(backup, '/') + 1 : backup);
+	else
+		printf("Wrote %s.\n", shown);
+	return true;
+}
+
+static bool print(const char *settings, GError **error)
+{
+	return (fputs(settings, stdout) >= 0 && fflush(stdout) == 0) ||
+	       error_set_errno(error, "cannot print the settings");
+}
+
+static bool carry_out(Connect *self, GError **error)
+{
+	bool to_file = self->write && self->file;
+	g_autofree char *before = to_file ? host_read(self->file, error) : g_strdup("");
+	/* A first pass, so that a file that cannot be changed costs no listener and no token. */
+	g_autofree char *after = before ? compose(self, before, error) : NULL;
+
+	if (!after ||
+	    (self->remote && !door_open(self->config, &self->approach, &self->door, error)))
+		return false;
+	if (self->needs_token) {
+		if (!pass_get(self->config, self->recipe->name, (Strings)self->endpoints, before,
+			      &self->pass, error))
+			return false;
+		text_take(&after, compose(self, before, error));
+	}
+	if (after && (to_file ? save(self, before, after, error) : print(after, error)))
+		return true;
+	pass_withdraw(self->config, &self->pass);
+	return false;
+}
+
+static void explain_place(const Connect *self)
+{
+	g_autofree char *shown = self->file ? path_abbreviate(self->file) : NULL;
+
+	if (!shown)
+		fputs("\nEnter this in Open WebUI's admin settings, under Integrations.\n", stderr);
+	else if (!self->write)
+		fprintf(stderr, "\nAdd this to %s%s.\n", shown,
+			self->remote ? " where the client runs" : ", or let --write do it");
+	if (!shown && !self->remote)
+		fputs("It must run as this user, in this machine's own network. From Docker, use "
+		      "--remote host.docker.internal.\n",
+		      stderr);
+}
+
+static void explain_door(const Connect *self)
+{
+	const Door *door = &self->door;
+
+	fprintf(stderr, "The gateway listens on %s for %s.\n", door->listen, door->url);
+	if (door->absent)
+		fputs("This machine has no such address now. Behind a router, give its own with "
+		      "--listen.\n",
+		      stderr);
+	if (door->exposed)
+		fputs("That is plain HTTP: whoever can read that network's traffic can take the "
+		      "token. --certificate and --key add TLS.\n",
+		      stderr);
+	else if (!self->key && g_str_has_prefix(door->url, "https:"))
+		fputs("Have your TLS proxy forward there, with the Host header as it came.\n",
+		      stderr);
+	if (g_str_equal(door->host, "host.docker.internal"))
+		fputs("On Linux, start the container with "
+		      "--add-host=host.docker.internal:host-gateway.\n",
+		      stderr);
+}
+
+static void explain(const Connect *self)
 {
 	fflush(stdout);
-	fprintf(stderr, "\nAdd this to %s.\n", recipe->place);
-	if (over_stdio)
-		fputs("The client starts the gateway, and grants the folder that it runs in.\n",
-		      stderr);
+	explain_place(self);
+	if (self->remote)
+		explain_door(self);
+	if (self->pass.fresh)
+		fprintf(stderr,
+			"The token is new, and is shown nowhere else; 'geselle token revoke %s' "
+			"ends it.\n",
+			self->pass.name);
+	if (self->http)
+		fprintf(stderr, "Keep 'geselle serve%s' running; 'geselle service install' does.\n",
+			strv_is_empty((Strings)self->config->roots) ? " --root PROJECT" : "");
 	else
-		fprintf(stderr, "Keep 'geselle serve --root PROJECT' running%s.\n",
-			recipe->stdio ? ", or add --stdio for settings that need no server" : "");
+		fputs("The client starts the gateway, and grants it the project that it runs in.\n",
+		      stderr);
 }
 
 int cli_connect(int argc, char **argv)
 {
-	g_autofree char *config_path = NULL, *endpoint = NULL;
+	g_auto(Connect) self = { 0 };
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Config) config = NULL;
-	g_autoptr(Caller) caller = NULL;
-	gboolean over_stdio = FALSE;
 	const GOptionEntry entries[] = {
-		{ "stdio", 0, 0, G_OPTION_ARG_NONE, &over_stdio,
-		  "Let the client start 'geselle stdio', in place of HTTP" },
-		{ "endpoint", 0, 0, G_OPTION_ARG_STRING, &endpoint,
-		  "The set of tools to offer (default: default)", "NAME" },
+		{ "write", 0, 0, G_OPTION_ARG_NONE, &self.write,
+		  "Add the settings to the client's file, and keep a backup" },
+		{ "file", 0, 0, G_OPTION_ARG_FILENAME, &self.file,
+		  "The client's file, if not the usual one", "FILE" },
+		{ "endpoint", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self.endpoints,
+		  "The set of tools to offer (default: delegate); may be repeated", "NAME" },
+		{ "stdio", 0, 0, G_OPTION_ARG_NONE, &self.stdio,
+		  "Let the client start 'geselle stdio' (the default)" },
+		{ "http", 0, 0, G_OPTION_ARG_NONE, &self.http,
+		  "Connect to 'geselle serve' on this machine" },
+		{ "remote", 0, 0, G_OPTION_ARG_STRING, &self.remote,
+		  "Set up a listener and a token for a client that reaches this machine at ADDRESS",
+		  "ADDRESS" },
+		{ "listen", 0, 0, G_OPTION_ARG_STRING, &self.listen,
+		  "Where that listener binds, if not at ADDRESS", "IP:PORT" },
+		{ "certificate", 0, 0, G_OPTION_ARG_FILENAME, &self.certificate,
+		  "That listener's TLS certificate", "FILE" },
+		{ "key", 0, 0, G_OPTION_ARG_FILENAME, &self.key, "The certificate's private key",
+		  "FILE" },
 		{ 0 },
 	};
-	const Recipe *recipe;
 
-	if (!cli_parse(&argc, &argv, "CLIENT", entries, &config_path))
+	if (!cli_parse(&argc, &argv, CLIENTS, entries, &self.config_path))
 		return EXIT_USAGE;
 	if (argc != 2)
-		return cli_fail(
-			EXIT_USAGE,
-			"name one client: opencode, claude, codex, hermes, pi or open-webui");
-	recipe = find_recipe(argv[1], &error);
-	config = recipe ? config_load(config_path, &error) : NULL;
-	if (config && endpoint)
-		caller = caller_new(config, endpoint, &(Peer){ .proven = over_stdio }, &error);
-	if (!config || (endpoint && !caller))
-		return cli_fail(recipe && !config ? EXIT_FAILURE : EXIT_USAGE, "%s",
-				error->message);
-	if (over_stdio && !recipe->stdio)
-		return cli_fail(EXIT_USAGE, "'%s' speaks only HTTP; leave out --stdio",
-				recipe->name);
-	if (over_stdio)
-		print_stdio(recipe, config_path ? config->path : NULL, endpoint);
-	else
-		print_http(recipe, config, endpoint);
-	print_advice(recipe, over_stdio);
+		return cli_fail(EXIT_USAGE, "name one client: " CLIENTS);
+	self.recipe = recipe_find(argv[1], &error);
+	if (!self.recipe)
+		return cli_fail(EXIT_USAGE, "%s", error->message);
+	if (find_contradiction(&self))
+		return cli_fail(EXIT_USAGE, "%s", find_contradiction(&self));
+	self.config = settings_load(self.config_path, &error);
+	if (self.config && !plan(&self, &error))
+		return cli_fail(EXIT_USAGE, "%s", error->message);
+	if (!self.config || !carry_out(&self, &error))
+		return cli_fail(EXIT_FAILURE, "%s", error->message);
+	explain(&self);
 	return EXIT_SUCCESS;
 }

@@ -1,0 +1,254 @@
+#include "setup/door.h"
+
+#include <ifaddrs.h>
+#include <netinet/in.h>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "setup/host.h"
+#include "tools/settings.h"
+#include "web/address.h"
+#include "web/url.h"
+
+#define PLAIN_PORT 3001
+#define TLS_PORT 3443
+#define DOCKER_HOST "host.docker.internal"
+
+static const char *const container_hosts[] = { DOCKER_HOST, "host.containers.internal", NULL };
+
+/* Endings that the public DNS does not resolve, and Tailscale's. */
+static const char *const private_names[] = {
+	"*.internal", "*.local", "*.localhost", "*.lan",       "*.home", "*.home.arpa",
+	"*.ts.net",   "*.test",	 "*.example",	"*.fritz.box", NULL,
+};
+
+void door_clear(Door *door)
+{
+	g_free(door->url);
+	g_free(door->host);
+	g_free(door->listen);
+}
+
+/* The first address of an interface of this machine that has this name or this address. */
+static char *find_interface(const char *wanted)
+{
+	struct ifaddrs *all = NULL;
+	char *found = NULL;
+
+	getifaddrs(&all);
+	for (struct ifaddrs *one = all; one && !found; one = one->ifa_next) {
+		int family = one->ifa_addr ? one->ifa_addr->sa_family : AF_UNSPEC;
+		g_autoptr(GSocketAddress) address = NULL;
+
+		if (family != AF_INET && family != AF_INET6)
+			continue;
+		address = g_socket_address_new_from_native(one->ifa_addr,
+							   sizeof(struct sockaddr_in6));
+		found = g_inet_address_to_string(
+			g_inet_socket_address_get_address(G_INET_SOCKET_ADDRESS(address)));
+		if (!g_str_equal(found, wanted) &&
+		    !(family == AF_INET && g_str_equal(one->ifa_name, wanted)))
+			g_clear_pointer(&found, g_free);
+	}
+	freeifaddrs(all);
+	return found;
+}
+
+static bool is_private(const char *host)
+{
+	g_autoptr(GSocketAddress) address = g_inet_socket_address_new_from_string(host, 0);
+	struct sockaddr_storage native;
+
+	if (!address)
+		return !strchr(host, '.') || strv_matches(private_names, host);
+	g_socket_address_to_native(address, &native, sizeof native, NULL);
+	return !address_is_public((struct sockaddr *)&native);
+}
+
+static char *bracket(const char *host)
+{
+	return strchr(host, ':') ? g_strdup_printf("[%s]", host) : g_strdup(host);
+}
+
+/* Docker's name for the host leads to the bridge's address, which no other machine reaches. */
+static char *choose_ip(const char *host)
+{
+	char *bridge = g_str_equal(host, DOCKER_HOST) ? find_interface("docker0") : NULL;
+
+	if (bridge)
+		return bridge;
+	if (g_hostname_is_ip_address(host))
+		return bracket(host);
+	return g_strdup(strv_matches(STRINGS("localhost", "*.localhost"), host) ? "127.0.0.1"
+										: "0.0.0.0");
+}
+
+static GUri *read_address(const Approach *approach, GError **error)
+{
+	g_autoptr(GUri) url = url_parse_host(approach->address, NULL);
+	bool stated = strstr(approach->address, "://");
+	g_autofree char *shown = text_excerpt(approach->address, 200);
+
+	if (!url || !g_str_equal(g_uri_get_path(url), "/") || g_uri_get_query(url) ||
+	    g_uri_get_port(url) == 0)
+		error_set(error, ERR_INVALID,
+			  "'%s' is not an address for --remote; write where the client reaches "
+			  "this machine, with no path and a port other than 0: 192.168.1.5:3001, "
+			  "host.docker.internal, https://geselle.example.org",
+			  shown);
+	else if (!approach->certificate != !approach->key)
+		error_set(error, ERR_INVALID, "TLS takes both --certificate and --key");
+	else if (approach->key && g_str_equal(g_uri_get_scheme(url), "http"))
+		error_set(error, ERR_INVALID, "with a certificate the address begins https://");
+	else if (!stated && !approach->key && !is_private(g_uri_get_host(url)))
+		error_set(error, ERR_DENIED,
+			  "'%s' may be reached over the Internet, where the token must not travel "
+			  "unencrypted; add --certificate and --key, or write https://%s if a "
+			  "proxy adds TLS, or http://%s if a VPN protects the way",
+			  shown, shown, shown);
+	else
+		return g_steal_pointer(&url);
+	return NULL;
+}
+
+static bool judge_listen(Door *door, bool tls, GError **error)
+{
+	g_autoptr(GInetSocketAddress) address = listener_parse_address(door->listen, error);
+	GInetAddress *ip = address ? g_inet_socket_address_get_address(address) : NULL;
+	g_autofree char *text = ip ? g_inet_address_to_string(ip) : NULL;
+	g_autofree char *own = ip ? find_interface(text) : NULL;
+
+	if (!ip)
+		return false;
+	door->exposed = !tls && !g_inet_address_get_is_loopback(ip);
+	door->absent =
+		!own && !g_inet_address_get_is_any(ip) && !g_inet_address_get_is_loopback(ip);
+	return g_inet_socket_address_get_port(address) ||
+	       error_set(error, ERR_INVALID, "port 0 is another at each start; choose a fixed one");
+}
+
+bool door_plan(const Approach *approach, Door *door, GError **error)
+{
+	g_autoptr(GUri) url = read_address(approach, error);
+	g_autofree char *ip = NULL;
+	const char *host;
+	bool proxied, secure;
+	int port;
+
+	if (!url)
+		return false;
+	host = g_uri_get_host(url);
+	port = g_uri_get_port(url);
+	proxied = !approach->key && g_ascii_strncasecmp(approach->address, "https:", 6) == 0;
+	secure = proxied || approach->key;
+	if (port < 0 && !proxied)
+		port = secure ? TLS_PORT : PLAIN_PORT;
+	ip = proxied ? g_strdup("127.0.0.1") : choose_ip(host);
+	door->listen = approach->listen ? g_strdup(approach->listen)
+					: g_strdup_printf("%s:%d", ip, proxied ? PLAIN_PORT : port);
+	if (strv_has(STRINGS("0.0.0.0", "::"), host))
+		host = approach->containers ? DOCKER_HOST : g_get_host_name();
+	door->host = bracket(host);
+	door->url = g_uri_join(G_URI_FLAGS_NONE, secure ? "https" : "http", NULL, host,
+			       secure && port == 443 ? -1 : port, "", NULL, NULL);
+	return judge_listen(door, approach->key, error);
+}
+
+bool door_covers(const char *outer, const char *inner)
+{
+	g_autoptr(GInetSocketAddress) a = listener_parse_address(outer, NULL);
+	g_autoptr(GInetSocketAddress) b = listener_parse_address(inner, NULL);
+	GInetAddress *ip = a ? g_inet_socket_address_get_address(a) : NULL;
+
+	return a && b && g_inet_socket_address_get_port(a) == g_inet_socket_address_get_port(b) &&
+	       (g_inet_address_get_is_any(ip) ||
+		g_inet_address_equal(ip, g_inet_socket_address_get_address(b)));
+}
+
+/* Sets `shared` to the listener that serves the door already, if one does. */
+static bool find_listener(const Config *config, const Approach *approach, const Door *door,
+			  const ListenerConfig **shared, GError **error)
+{
+	for (guint i = 0; i < config->listeners->len; i++) {
+		const ListenerConfig *listener = config->listeners->pdata[i];
+		bool serves = door_covers(listener->address, door->listen);
+
+		if (serves && !listener->endpoint && !listener->key == !approach->key)
+			*shared = listener;
+		else if (serves || door_covers(door->listen, listener->address))
+			return error_set(error, ERR_CONFLICT,
+					 "the listener '%s' has %s, with other settings; choose "
+					 "another port, or remove it from %s",
+					 listener->name, listener->address, config->path);
+	}
+	return true;
+}
+
+static void set_path(json_object *object, const char *key, const char *path)
+{
+	g_autofree char *expanded = path ? path_expand(path) : NULL;
+	g_autofree char *absolute = path ? g_canonicalize_filename(expanded, NULL) : NULL;
+
+	json_set_string(object, key, absolute);
+}
+
+static json_object *describe_listener(const Approach *approach, const Door *door)
+{
+	json_object *listener = json_object_new_object();
+
+	json_set_string(listener, "address", door->listen);
+	json_set_string(listener, "url", door->url);
+	set_path(listener, "certificate", approach->certificate);
+	set_path(listener, "key", approach->key);
+	if (door->exposed)
+		json_set_bool(listener, "plain_http", true);
+	return listener;
+}
+
+/* `allowed_hosts` with what the listener's `url` does not allow; NULL when nothing is missing. */
+static json_object *widen_hosts(const Config *config, const Approach *approach, const Door *door,
+				const char *listener_url)
+{
+	g_auto(GStrv) wanted = approach->containers ? g_strdupv((GStrv)container_hosts) : NULL;
+	json_object *hosts = json_object_new_array();
+	gsize known;
+
+	if (g_strcmp0(listener_url, door->url) != 0)
+		strv_add(&wanted, door->host);
+	strv_foreach(host, config->allowed_hosts)
+		json_object_array_add(hosts, json_object_new_string(*host));
+	known = json_length(hosts);
+	strv_foreach(host, wanted) {
+		if (!strv_matches((Strings)config->allowed_hosts, *host))
+			json_object_array_add(hosts, json_object_new_string(*host));
+	}
+	if (json_length(hosts) == known)
+		g_clear_pointer(&hosts, json_object_put);
+	return hosts;
+}
+
+bool door_open(const Config *config, const Approach *approach, const Door *door, GError **error)
+{
+	const ListenerConfig main = { .address = config->listen }, *shared = NULL;
+	g_autoptr(json_object) listener = describe_listener(approach, door);
+	g_autoptr(json_object) hosts = NULL;
+	g_autofree char *name = NULL, *key = NULL;
+	g_autoptr(Config) changed = NULL;
+	ConfigEdit edits[3] = { 0 }, *edit = edits;
+
+	if (!find_listener(config, approach, door, &shared, error))
+		return false;
+	if (!approach->key && door_covers(main.address, door->listen))
+		shared = &main;
+	for (int number = 1; !name || record_find(config->listeners, name); number++)
+		text_take(&name, host_number_name("remote", number));
+	key = g_strconcat("listeners.", name, NULL);
+	hosts = widen_hosts(config, approach, door, shared ? shared->url : door->url);
+	if (!shared)
+		*edit++ = (ConfigEdit){ key, json_text(listener) };
+	if (hosts)
+		*edit++ = (ConfigEdit){ "allowed_hosts", json_text(hosts) };
+	if (edit > edits)
+		changed = settings_change(config->path, NULL, &(ConfigChange){ edits }, error);
+	return edit == edits || changed;
+}
