@@ -185,7 +185,10 @@ def test_sampling_and_extra_fields(gateway, model):
     assert sent == [[0.2, 0.95, None], [0.7, None, 20]]
 
 
-def test_responses_api(gateway, model):
+@pytest.mark.parametrize("server", ["lmstudio", "ollama"])
+def test_responses_api(gateway, model, server):
+    model.routes = SERVERS[server]
+
     def event(kind, **fields):
         return {"type": f"response.{kind}", **fields}
 
@@ -205,8 +208,14 @@ def test_responses_api(gateway, model):
     thought, made, result = request["input"][2:]
     assert "cat" in [tool["name"] for tool in request["tools"]] and request["store"] is False
     assert thought["content"][0]["text"] == "Look first."
+    assert thought.get("encrypted_content") == ("Look first." if server == "ollama" else None)
     assert json.loads(made["arguments"]) == {"path": "notes.txt"}
     assert result["call_id"] == "c1" and "alpha" in result["output"]
+
+
+def test_a_reply_that_the_server_ends_for_repeating_itself_is_no_answer(gateway, model):
+    model.play(Stream([delta(content="It is is is"), delta("repetition")]), says("It is alpha."))
+    assert "It is alpha." in answers(gateway).text
 
 
 class Slots(dict):

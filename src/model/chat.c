@@ -97,13 +97,15 @@ static void take_text(Draft *draft, json_object *delta)
 
 static void take_ending(Draft *draft, const char *reason)
 {
+	static const char *const cuts[] = { "length",	      "max_tokens", "model_length",
+					    "content_filter", "repetition", NULL };
 	Ending ending = ENDING_STOP;
 
 	if (text_is_blank(reason) || g_str_equal(reason, "null"))
 		return;
 	if (strv_has(STRINGS("error", "abort"), reason) && !draft->failure)
 		draft->failure = g_strdup_printf("the reply ended with '%s'", reason);
-	if (strv_has(STRINGS("length", "max_tokens", "model_length", "content_filter"), reason))
+	if (strv_has(cuts, reason))
 		ending = ENDING_CUT;
 	else if (strv_has(STRINGS("tool_calls", "function_call"), reason))
 		ending = ENDING_CALLS;

@@ -40,6 +40,9 @@ static void add_message(json_object *list, const Message *message, const char *s
 		json_set_string(item, "id", id);
 		json_add_array(item, "summary");
 		add_part(item, "reasoning_text", message->reasoning);
+		/* Ollama reads no other field, and encrypts nothing. */
+		if (g_str_equal(server, "ollama"))
+			json_set_string(item, "encrypted_content", message->reasoning);
 	}
 	if (message_is(message, "tool")) {
 		item = wire_add_item(list, "type", "function_call_output");
