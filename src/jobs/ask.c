@@ -43,6 +43,19 @@ static bool may_wait(const Worker *worker, const GError *error)
 	return waited < worker->job->config->limits.outage_seconds * G_TIME_SPAN_SECOND;
 }
 
+/* In our own words, since a server's may quote the prompt. */
+static void announce_failure(const Worker *worker, const GError *error)
+{
+	const char *text = error_is(error, ERR_UNAVAILABLE)
+				   ? "the model server is down or broke off"
+			   : error_is(error, ERR_NO_MODEL) ? "the model is not loaded"
+							   : "the model server refused a request";
+
+	events_publish(
+		worker->queue->services->events,
+		&(Event){ .kind = EVENT_ERROR, .subject = worker->backend->name, .text = text });
+}
+
 static void note_failure(Worker *worker, const GError *error)
 {
 	worker->probed = NULL;
@@ -51,6 +64,7 @@ static void note_failure(Worker *worker, const GError *error)
 	worker->outage_since = g_get_monotonic_time();
 	job_log(worker->job, "server: %s", error->message);
 	log_line("job %s: backend '%s' failed", worker->job->id, worker->backend->name);
+	announce_failure(worker, error);
 }
 
 bool ask_probe(Worker *worker)
@@ -163,6 +177,16 @@ static void blend(double *average, double value)
 	*average = *average > 0 ? 0.7 * *average + 0.3 * value : value;
 }
 
+/* A reply that was dropped or broke off has cost its tokens too. */
+static void announce_round(const Worker *worker, const Reply *reply)
+{
+	queue_announce(worker->queue, worker->job,
+		       (Event){ .kind = EVENT_JOB_ROUND,
+				.round = { reply->model ? reply->model : worker->target.model,
+					   reply->prompt_tokens, reply->cached_tokens,
+					   reply->tokens, reply->seconds } });
+}
+
 static void take_reply(Worker *worker, Reply *reply)
 {
 	double generating = reply->seconds - reply->first_token_seconds;
@@ -174,10 +198,6 @@ static void take_reply(Worker *worker, Reply *reply)
 		blend(&worker->profile.generation_rate, reply->tokens / generating);
 	if (reply->cached_tokens > 0 && fresh >= 200 && reply->first_token_seconds >= 0.5)
 		blend(&worker->profile.prompt_rate, fresh / reply->first_token_seconds);
-	queue_announce(worker->queue, worker->job,
-		       (Event){ .kind = EVENT_JOB_ROUND,
-				.round = { worker->job->work.model, reply->prompt_tokens,
-					   reply->cached_tokens, reply->tokens, reply->seconds } });
 	reply->message->round = (RoundFacts){ .number = worker->job->work.agent.rounds + 1,
 					      .model = g_strdup(worker->job->work.model),
 					      .read = reply->prompt_tokens,
@@ -228,6 +248,8 @@ void ask_model(Worker *worker)
 	describe(worker, &(Pulse){ .prompt_percent = -1 });
 	replied = model_ask(&question, &reply, &error);
 	preview_end(&asking.preview);
+	if (replied || reply.tokens > 0)
+		announce_round(worker, &reply);
 	if (replied)
 		take_reply(worker, &reply);
 	else if (error_is(error, ERR_OVERFLOW))
