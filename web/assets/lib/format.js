@@ -1,0 +1,48 @@
+// Numbers and times, as people read them.
+
+const short = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+
+/** @param {number} value */
+export const number = (value) => value.toLocaleString("en");
+
+/** @param {number} value */
+export const compact = (value) => short.format(value).replace("K", "k");
+
+/**
+ * @param {number} value
+ * @param {string} noun
+ */
+export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  const whole = Math.round(seconds);
+  const two = (/** @type {number} */ value) => String(Math.floor(value)).padStart(2, "0");
+  if (seconds < 0.001) return `${Math.round(seconds * 1e6)} µs`;
+  if (seconds < 1) return `${Math.round(seconds * 1e3)} ms`;
+  if (whole < 60) return `${seconds < 10 ? seconds.toFixed(1) : whole} s`;
+  if (whole < 3600) return `${Math.floor(whole / 60)}m ${two(whole % 60)}s`;
+  return `${Math.floor(whole / 3600)}h ${two((whole % 3600) / 60)}m`;
+}
+
+/** @param {number} value */
+export function bytes(value) {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(value, 1)) / 3));
+  return `${+(value / 1000 ** power).toPrecision(3)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+/** @param {number} time in Unix seconds */
+export function ago(time) {
+  const minutes = Math.floor((Date.now() / 1000 - time) / 60);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  return `${Math.floor(minutes / 60 / 24)} days ago`;
+}
+
+/** @param {number} time in Unix seconds */
+export const stamp = (time) =>
+  new Date(time * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+
+/** @param {string} name such as "check_failed" */
+export const words = (name) => name.replaceAll("_", " ");

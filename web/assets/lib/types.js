@@ -1,0 +1,202 @@
+// What the gateway sends, for the type checker. No browser loads this file.
+
+/**
+ * @typedef {(route: import("./route.js").Route, visitor: Visitor) => import("./dom.js").Child} View
+ *
+ * @typedef {{ name: string, slaves?: string[], roots?: string[] }} Endpoint
+ *
+ * @typedef {object} Visitor
+ * @property {string} user
+ * @property {boolean} owner
+ * @property {boolean} logged_in
+ * @property {string} version
+ * @property {Endpoint[]} endpoints those by which it may start jobs
+ */
+
+/**
+ * @typedef {"queued" | "running" | "paused" | "done" | "failed" | "cancelled"} State
+ *
+ * @typedef {object} Standing
+ * @property {string} id
+ * @property {State} state
+ * @property {string} [activity]
+ * @property {string} [question]
+ * @property {string} [backend] whose slot it holds
+ *
+ * @typedef {{ reasoning: string, content: string, call: string }} Draft
+ *
+ * @typedef {object} JobSummary
+ * @property {string} id
+ * @property {State} state
+ * @property {string} [reason]
+ * @property {string} [question]
+ * @property {string} title
+ * @property {string} [type] absent when no model works on it
+ * @property {string} [project]
+ * @property {string} user
+ * @property {boolean} command
+ * @property {boolean} undone
+ * @property {number} created
+ * @property {number} tokens
+ * @property {number} seconds
+ *
+ * @typedef {{ jobs: JobSummary[], next?: string, counts: Record<string, number> }} JobPage
+ *
+ * @typedef {{ name: string, arguments: string }} ToolCall
+ *
+ * @typedef {object} Round
+ * @property {number} number
+ * @property {string} [model]
+ * @property {number} read
+ * @property {number} written
+ * @property {number} context
+ * @property {number} seconds
+ *
+ * @typedef {object} Turn
+ * @property {string} role
+ * @property {string} [content]
+ * @property {string} [reasoning]
+ * @property {ToolCall[]} [calls]
+ * @property {Round} [round]
+ *
+ * @typedef {{ command: string, before?: string, now?: string, output?: string }} Check
+ *
+ * @typedef {object} JobDetails
+ * @property {string} task
+ * @property {string} [cwd]
+ * @property {string[]} [files]
+ * @property {string} [session]
+ * @property {string} [after]
+ * @property {string} [host]
+ * @property {string} endpoint
+ * @property {boolean} ordinary without network, secrets or the host
+ * @property {string} [model]
+ * @property {number} rounds
+ * @property {number} calls
+ * @property {number} changes
+ * @property {boolean} pausing
+ * @property {boolean} swept
+ * @property {string} [answer]
+ * @property {string} [cause]
+ * @property {string[]} [warnings]
+ * @property {string} [ending]
+ * @property {string} [revert]
+ * @property {number} revert_at
+ * @property {string} [revert_outcome]
+ * @property {Check} [check]
+ * @property {string} [question_details]
+ * @property {number} question_number
+ * @property {Turn[]} messages
+ * @property {{ time: number, kind: string, text: string }[]} journal
+ *
+ * @typedef {JobSummary & JobDetails} Job
+ *
+ * @typedef {object} ChangedFile
+ * @property {string} path
+ * @property {boolean} by_command
+ * @property {number} [added]
+ * @property {number} [removed]
+ * @property {string} [fate]
+ * @property {string} [diff]
+ * @property {string} [problem]
+ */
+
+/**
+ * @typedef {object} Backend
+ * @property {string} name
+ * @property {number} slots
+ * @property {string} [problem] then all that follows is absent
+ * @property {string} server
+ * @property {string} model
+ * @property {boolean} loaded
+ * @property {number} context
+ * @property {number} generation_rate
+ * @property {number} prompt_rate
+ *
+ * @typedef {Record<"read" | "cached" | "written" | "briefs" | "waits" | "receipts", number>} Spending
+ * @typedef {Record<"time" | "calls" | "errors" | "local" | "master", number>} Point
+ * @typedef {{ name: string, calls: number, errors: number, median: number, p95: number }} ToolUsage
+ *
+ * @typedef {object} Usage
+ * @property {Spending} all
+ * @property {Spending} lost
+ * @property {number} done
+ * @property {number} failed
+ * @property {number} cancelled
+ * @property {number} step_hours
+ * @property {Point[]} series
+ * @property {ToolUsage[]} tools
+ *
+ * @typedef {{ time: number, count: number, source: string, job: string, text: string }} Fault
+ * @typedef {{ name: string, used: number, limit: number }} Share
+ */
+
+/**
+ * Times are in milliseconds here.
+ *
+ * @typedef {object} Session
+ * @property {string} id
+ * @property {string} user
+ * @property {string | null} client
+ * @property {string | null} project
+ * @property {string | null} role
+ * @property {number} seen
+ * @property {number} open
+ *
+ * @typedef {object} Message
+ * @property {number} id
+ * @property {string} from
+ * @property {string} to
+ * @property {string | null} job
+ * @property {string} text
+ * @property {"received" | "delivered" | "done"} state
+ * @property {number} received
+ * @property {number | null} delivered
+ * @property {number | null} done
+ */
+
+/**
+ * @typedef {object} Upstream
+ * @property {string} name
+ * @property {string} state
+ * @property {string} transport
+ * @property {string} target
+ * @property {string} [version]
+ * @property {string} [problem]
+ * @property {string[]} [notes]
+ * @property {number} tools
+ * @property {number} starts
+ *
+ * @typedef {{ name: string, path: string, problem?: string, serves: boolean }} ModuleFile
+ * @typedef {{ name: string, module: string, doc: string, writes: boolean, network: boolean }} Tool
+ *
+ * @typedef {object} Catalog
+ * @property {Tool[]} tools
+ * @property {string[]} [remarks]
+ * @property {{ name: string, tools?: string[] }[]} endpoints
+ * @property {Upstream[]} upstreams
+ * @property {ModuleFile[]} modules
+ */
+
+/**
+ * @typedef {object} Setting
+ * @property {string} key
+ * @property {string} [value] as JSON text
+ * @property {string[]} [alternatives] likewise
+ * @property {string[]} [choices] all the strings that it allows
+ * @property {string} origin
+ * @property {string} type
+ * @property {string} [doc]
+ * @property {boolean} tunable
+ * @property {boolean} central
+ * @property {boolean} restart
+ *
+ * @typedef {object} Settings
+ * @property {string} revision
+ * @property {string} path
+ * @property {string[]} [projects]
+ * @property {string} [problem] why the files as they are now cannot be used
+ * @property {Setting[]} rows
+ */
+
+export {};

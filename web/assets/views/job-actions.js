@@ -1,0 +1,164 @@
+// What a person can do to a job.
+
+import { call } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { stamp } from "../lib/format.js";
+import { button, logInHint } from "../parts/basics.js";
+import { unifiedDiff } from "../parts/diff.js";
+import { ask, field, report } from "../parts/forms.js";
+import { icon } from "../parts/icons.js";
+import { hasEnded } from "../parts/jobs.js";
+
+/**
+ * @import { Child } from "../lib/dom.js"
+ * @import { Job, Visitor } from "../lib/types.js"
+ */
+
+/**
+ * @param {Job} job
+ * @param {string} action
+ * @param {string} [text]
+ */
+export const control = (job, action, text = "") =>
+  call("job_control", { job_id: job.id, action, text });
+
+/**
+ * @param {string} label
+ * @param {string} hint
+ * @param {boolean} required
+ */
+const textField = (label, hint, required) => () =>
+  field(label, h("textarea", { name: "text", rows: 4, required }), hint);
+
+/** @param {Job} job */
+function amend(job) {
+  const fields = textField("Addition", "The model reads it at its next round.", true);
+  ask("Amend the task", fields, "Send", ({ text }) => control(job, "amend", text));
+}
+
+/**
+ * A correction is a delegation, and so wants an endpoint that has all of the job's rights.
+ * @param {Job} job
+ * @param {Visitor} visitor
+ */
+function correct(job, { owner, logged_in }) {
+  const caveat = logged_in ? "" : " For a folder outside the configured roots, log in first.";
+  const fields = textField(
+    "Correction",
+    `The job goes on in the same conversation.${caveat}`,
+    true,
+  );
+  const endpoint = owner && logged_in ? "terminal" : job.endpoint.replace(/^terminal$/, "default");
+  ask("Send a correction", fields, "Send", ({ text }) =>
+    call("delegate_to_slave", { task: text, continue_job: job.id, background: true }, endpoint),
+  );
+}
+
+/** @param {Job} job */
+function retry(job) {
+  const fields = textField("Hint", "Optional. It is added to the task.", false);
+  if (job.type && hasEnded(job))
+    ask("Retry this job", fields, "Retry", ({ text }) => control(job, "retry", text));
+  else report(control(job, "retry"), "Trying again");
+}
+
+/** @param {Job} job */
+function undo(job) {
+  const text = () => h("p", "The files go back to how they were. Later edits by others stay.");
+  ask("Undo this job's changes?", text, "Undo changes", () => control(job, "undo"));
+}
+
+/** @param {Job} job */
+function openButtons(job) {
+  const run = (/** @type {string} */ action, /** @type {string} */ success) => () =>
+    report(control(job, action), success);
+  const running = job.state === "running";
+  const pausing = running && job.pausing;
+  return [
+    job.type && button("pen", "Amend", () => amend(job)),
+    job.state === "queued" && button("up", "Prioritize", run("prioritize", "It is next in line")),
+    running && job.type && button("retry", "Retry", () => retry(job)),
+    job.state !== "paused" &&
+      button("pause", pausing ? "Pause now" : "Pause", run("pause", "Pausing")),
+    job.pausing && button("play", "Resume", run("resume", "Resumed")),
+    button("cross", "Cancel", run("cancel", "Cancelled"), "danger"),
+  ];
+}
+
+/**
+ * @param {Job} job
+ * @param {Visitor} visitor
+ */
+const endedButtons = (job, visitor) => [
+  job.type && button("pen", "Correct", () => correct(job, visitor)),
+  (job.state !== "done" || job.undone) && button("retry", "Retry", () => retry(job)),
+  job.changes > 0 && button("undo", "Undo", () => undo(job)),
+];
+
+/**
+ * The gateway decides; this only spares the visitor a button that it would refuse.
+ * @param {Job} job
+ * @param {Visitor} visitor
+ */
+export const maySteer = (job, visitor) => visitor.logged_in || job.ordinary;
+
+/**
+ * @param {Job} job
+ * @param {Visitor} visitor
+ */
+export function actions(job, visitor) {
+  if (!maySteer(job, visitor)) return logInHint("steer this job");
+  return h("div.row", hasEnded(job) ? endedButtons(job, visitor) : openButtons(job));
+}
+
+/**
+ * @param {string} title
+ * @param {Child} body
+ * @param {Child} buttons
+ * @param {Visitor} visitor
+ */
+function decision(title, body, buttons, visitor) {
+  const refusal = visitor.owner ? logInHint("answer") : h("p.faint", "The owner answers this.");
+  return h(
+    "section.card.decision",
+    h("header", h("h2", icon("asking"), title)),
+    body,
+    h("footer.row.end", visitor.owner && visitor.logged_in ? buttons : refusal),
+  );
+}
+
+/**
+ * @param {Job} job
+ * @param {Visitor} visitor
+ */
+export function question(job, visitor) {
+  const { question: text, question_details: details, question_number: number } = job;
+  // The number keeps an answer from reaching a later question than the one shown.
+  const answer = (/** @type {string} */ reply) => control(job, "confirm", `q${number} ${reply}`);
+  const reason = textField("Reason", "Optional. The model is told.", false);
+  const decline = () =>
+    ask("Decline this step", reason, "Decline", (values) =>
+      answer(values.text.trim() ? `no: ${values.text}` : "no"),
+    );
+  const buttons = [
+    button("cross", "Decline", decline),
+    button("check", "Approve", () => report(answer("yes"), "Approved"), "primary"),
+  ];
+  const body = details && (details.startsWith("--- ") ? unifiedDiff(details) : h("pre", details));
+  return text && decision(text, body, buttons, visitor);
+}
+
+/**
+ * @param {Job} job
+ * @param {Visitor} visitor
+ */
+export function armedRevert(job, visitor) {
+  const keep = () => report(control(job, "confirm", "keep"), "The change stays");
+  if (!job.revert_at || job.revert_outcome || job.revert_at * 1000 < Date.now()) return false;
+  return decision(
+    `Unless you keep the change, this reverts it at ${stamp(job.revert_at)}`,
+    h("pre", job.revert),
+    button("check", "Keep the change", keep, "primary"),
+    visitor,
+  );
+}

@@ -1,0 +1,150 @@
+// A job's conversation with its model, round by round, down to the one that is being generated.
+
+import { h } from "../lib/dom.js";
+import { duration, number } from "../lib/format.js";
+import { live } from "../lib/live.js";
+import { badge, empty, notes } from "../parts/basics.js";
+import { replacement } from "../parts/diff.js";
+import { icon } from "../parts/icons.js";
+import { activityOf, hasEnded } from "../parts/jobs.js";
+
+/**
+ * @import { Child, Props } from "../lib/dom.js"
+ * @import { Job, Round, Turn, ToolCall } from "../lib/types.js"
+ */
+
+/** The arguments that say best what a call is about. */
+const TELLING = ["command", "pattern", "path", "query", "url", "expression", "article"];
+
+/**
+ * @param {Props} props
+ * @param {Child} summary
+ * @param {Child[]} body
+ */
+const fold = (props, summary, ...body) =>
+  h("details.fold", props, h("summary", icon("chevron"), summary), body);
+
+/**
+ * @param {string} label
+ * @param {string} text
+ * @param {boolean} [open]
+ */
+const aside = (label, text, open) =>
+  fold(
+    { class: "aside", open },
+    [h("span.label", label), h("span.line.gist", text.slice(0, 200))],
+    h("div.prose", text),
+  );
+
+/** @param {unknown} value */
+const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+/** @param {Record<string, unknown>} args */
+function changeOf({ old, new: fresh, content }) {
+  if (typeof old === "string" && typeof fresh === "string") return replacement(old, fresh);
+  return typeof content === "string" && replacement("", content);
+}
+
+/**
+ * @param {ToolCall} call
+ * @param {string | undefined} result
+ * @param {Job} job
+ */
+function toolCall(call, result, job) {
+  const args = JSON.parse(call.arguments);
+  const subject = args[TELLING.find((name) => name in args) ?? Object.keys(args)[0]];
+  const failed = result?.startsWith("error: ");
+  const change = changeOf(args);
+  return fold(
+    { class: "call", open: failed || "old" in args },
+    [
+      h("code.strong", call.name),
+      h("code.line.grow", asText(subject)),
+      failed && badge("bad", "error"),
+      result === undefined && badge("plain", hasEnded(job) ? "not run" : "waiting"),
+    ],
+    change || h("pre.arguments", call.arguments),
+    result && h("pre", result),
+  );
+}
+
+/**
+ * @param {Props} props
+ * @param {Child} mark
+ * @param {Child} head
+ * @param {Child[]} body
+ */
+const step = (props, mark, head, ...body) =>
+  h("li.step", props, h("span.mark", mark), h("div.stack.tight", h("header", head), body));
+
+/**
+ * @param {Round} facts
+ * @param {Job} job
+ */
+const roundHead = (facts, job) => [
+  h("h3", `Round ${facts.number}`),
+  notes(
+    facts.read > 0 && `${number(facts.read)} read`,
+    `${number(facts.written)} written`,
+    duration(facts.seconds),
+    facts.model !== job.model && facts.model,
+  ),
+];
+
+/**
+ * @param {Job} job
+ * @param {number} place of a reply among the messages
+ */
+function round(job, place) {
+  const { round: facts, reasoning, content, calls = [] } = job.messages[place];
+  const resultOf = (/** @type {number} */ i) => job.messages[place + 1 + i]?.content;
+  return step(
+    { key: place },
+    facts?.number || "·",
+    facts?.number ? roundHead(facts, job) : h("h3", "Round"),
+    reasoning?.trim() && aside("Reasoning", reasoning),
+    content?.trim() && h("div.prose", content.trim()),
+    calls.map((call, i) => toolCall(call, resultOf(i), job)),
+  );
+}
+
+/**
+ * @param {Job} job
+ * @param {Turn} turn
+ * @param {number} place
+ */
+function message(job, { role, content = "" }, place) {
+  if (role === "assistant") return round(job, place);
+  if (role !== "user") return [];
+  const system = place === 1 && job.messages[0].content;
+  return step(
+    { key: place },
+    icon("messages"),
+    h("h3", system ? "Brief" : "Told to the model"),
+    system ? [aside("System", system), aside("Prompt", content)] : h("div.prose", content),
+  );
+}
+
+/** @param {Job} job */
+function roundUnderWay(job) {
+  const draft = live.drafts.get(job.id);
+  return step(
+    { key: "now", class: "now" },
+    icon(job.state === "running" ? "running" : "queued"),
+    [h("h3", "Now"), notes(activityOf(job) ?? job.question ?? job.state)],
+    draft?.reasoning && aside("Reasoning", draft.reasoning, true),
+    draft?.content && h("div.prose", draft.content),
+    draft?.call && h("pre.draft", draft.call),
+  );
+}
+
+/** @param {Job} job */
+export function rounds(job) {
+  if (hasEnded(job) && !job.messages.length)
+    return empty("chip", "The model was never asked", "The log may say why.");
+  return h(
+    "ol.steps",
+    job.messages.map((turn, place) => message(job, turn, place)),
+    !hasEnded(job) && roundUnderWay(job),
+  );
+}

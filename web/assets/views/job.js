@@ -1,0 +1,236 @@
+// One job: how it stands, and tabs for what it did.
+
+import { query } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { compact, count, duration, number, stamp } from "../lib/format.js";
+import { href, jobHref } from "../lib/route.js";
+import {
+  badge,
+  card,
+  choices,
+  empty,
+  facts,
+  loaded,
+  meter,
+  notice,
+  when,
+} from "../parts/basics.js";
+import { unifiedDiff } from "../parts/diff.js";
+import { form, submitButton } from "../parts/forms.js";
+import { icon } from "../parts/icons.js";
+import { activityOf, hasEnded, stateBadge } from "../parts/jobs.js";
+import { actions, armedRevert, control, maySteer, question } from "./job-actions.js";
+import { rounds } from "./job-rounds.js";
+
+/**
+ * @import { Child } from "../lib/dom.js"
+ * @import { ChangedFile, Check, Job, View, Visitor } from "../lib/types.js"
+ */
+
+/** For a server that does not count the prompt. */
+const BYTES_PER_TOKEN = 4;
+
+/**
+ * @param {string} id
+ * @param {string} [part]
+ */
+const queryJob = (id, part) => query(`jobs/${id}${part ? `?part=${part}` : ""}`, [`job ${id}`]);
+
+/** @param {ChangedFile} file */
+function changedFile({ path, by_command, added, removed, fate, diff, problem }) {
+  const missing = problem ?? "This diff is too long for the page; job_result pages through it.";
+  return card(
+    h("code", path),
+    [
+      by_command && badge("plain", "by a command"),
+      fate && badge("plain", fate),
+      !problem && [h("code.good", `+${added}`), h("code.bad", `−${removed}`)],
+    ],
+    diff === undefined ? h("p.padded.faint", missing) : unifiedDiff(diff),
+  );
+}
+
+/** @param {Job} job */
+function changes(job) {
+  const why = job.undone ? "They were undone." : "What the job edits shows here, as a diff.";
+  if (!job.changes) return empty("pen", "No changes on disk", why);
+  return loaded(queryJob(job.id, "diff"), ({ files }) => [
+    files.map(changedFile),
+    files.length < job.changes &&
+      h("p.faint", `and ${count(job.changes - files.length, "more file")}`),
+  ]);
+}
+
+/** @param {Job} job */
+function log(job) {
+  const advice = activityOf(job) ?? "Each step adds to it.";
+  return loaded(queryJob(job.id, "log"), ({ text }) =>
+    text ? h("pre.card.whole", text) : empty("terminal", "Nothing is logged", advice),
+  );
+}
+
+/**
+ * @param {Job} job
+ * @param {Visitor} visitor
+ */
+function journal(job, visitor) {
+  const entry = (/** @type {Job["journal"][0]} */ { time, kind, text }) =>
+    h(
+      "div.item.entry",
+      h("span.kind", badge("plain", kind)),
+      h("div.prose.grow", text),
+      h("span.figure", when(time)),
+    );
+  const note = h("textarea", {
+    name: "text",
+    rows: 2,
+    required: true,
+    "aria-label": "Record",
+    placeholder: 'A decision, "commit: HASH" or "release: NAME"',
+  });
+  const record = (/** @type {Record<string, string>} */ { text }) => control(job, "record", text);
+  return [
+    h("div.card.list", job.journal.map(entry)),
+    maySteer(job, visitor) && form("record", record, note, submitButton("Record", "")),
+  ];
+}
+
+/** @type {Record<string, { name: string, draw: (job: Job, visitor: Visitor) => Child }>} */
+const TABS = {
+  rounds: { name: "Rounds", draw: rounds },
+  diff: { name: "Changes", draw: changes },
+  log: { name: "Log", draw: log },
+  journal: { name: "Journal", draw: journal },
+};
+
+/**
+ * @param {Job} job
+ * @param {Visitor} visitor
+ * @param {string} wanted
+ */
+function tabs(job, visitor, wanted) {
+  const all = Object.keys(TABS);
+  const keys = job.type ? all : ["log", ...(job.changes ? ["diff"] : []), "journal"];
+  const current = keys.includes(wanted) ? wanted : keys[0];
+  /** @type {Record<string, number>} */
+  const counts = { rounds: job.rounds, diff: job.changes };
+  const items = keys.map((key) => ({
+    name: TABS[key].name,
+    href: `${jobHref(job.id)}/${key}`,
+    current: key === current,
+    count: counts[key],
+  }));
+  return [
+    choices("tabs", "Parts of the job", items),
+    h("div.stack", { key: current }, TABS[current].draw(job, visitor)),
+  ];
+}
+
+/** @param {Check} check */
+function checkCard({ command, before, now, output }) {
+  const tone = (/** @type {string} */ result) => (result === "passed" ? "good" : "bad");
+  return h(
+    "section.card",
+    h(
+      "header",
+      h("h2", "Check", h("code.faint", command)),
+      h(
+        "div.row",
+        before && badge(tone(before), `${before} before`),
+        before && now && icon("arrow"),
+        now && badge(tone(now), now === "passed" ? "passes now" : "fails now"),
+        !before && !now && badge("plain", "not run"),
+      ),
+    ),
+    output && h("pre", output),
+  );
+}
+
+/** @param {Job} job */
+const outcome = (job) => [
+  job.cause && notice(job.state === "failed" ? "bad" : "warn", job.cause),
+  job.warnings?.map((warning) => notice("warn", warning)),
+  job.swept && notice("plain", "The transcript and the log were old, and have been removed."),
+  job.task.trim() !== job.title &&
+    card(job.command ? "Command" : "Task", null, h(job.command ? "pre" : "pre.prose", job.task)),
+  job.answer && job.type && card("Answer", null, h("pre.prose", job.answer)),
+  job.check && checkCard(job.check),
+];
+
+/** @param {Job} job */
+function contextFill({ messages }) {
+  const round = messages.findLast((turn) => turn.round?.number)?.round;
+  if (!round) return false;
+  const used = round.read
+    ? round.read + round.written
+    : Math.round(
+        JSON.stringify(messages.map(({ content, calls }) => [content, calls])).length /
+          BYTES_PER_TOKEN,
+      );
+  const limit = round.context ? ` of ${compact(round.context)}` : "";
+  return [
+    `${round.read ? "" : "about "}${compact(used)}${limit} tokens`,
+    round.context > 0 && meter("Context", used, round.context),
+  ];
+}
+
+/** @param {Job} job */
+function aside(job) {
+  const work = facts({
+    Model: job.model && h("code", job.model),
+    Context: contextFill(job),
+    Work: job.rounds > 0 && `${count(job.rounds, "round")}, ${count(job.calls, "tool call")}`,
+    Generated: job.tokens > 0 && `${number(job.tokens)} tokens`,
+    Result: job.ending,
+    Revert: job.revert_outcome,
+    "Running time": job.seconds > 0 && duration(job.seconds),
+    Started: stamp(job.created),
+  });
+  const terms = facts({
+    Type: job.type,
+    Host: job.host,
+    Folder: job.cwd && h("code", job.cwd),
+    Files: job.files?.length && job.files.map((file) => h("div", h("code", file))),
+    After: job.after && h("a.mono", { href: jobHref(job.after) }, job.after),
+    Session:
+      job.session && h("a.mono", { href: href("sessions", { party: job.session }) }, job.session),
+    Endpoint: job.endpoint,
+    User: job.user !== "owner" && job.user,
+  });
+  return h("aside.card", work, terms);
+}
+
+/**
+ * @param {Job} job
+ * @param {Visitor} visitor
+ */
+const head = (job, visitor) =>
+  h(
+    "header.job-head",
+    h("h1", { class: job.command && "mono" }, job.title),
+    h(
+      "div.toolbar",
+      h("div.row", stateBadge(job), job.undone && badge("plain", icon("undo"), "undone")),
+      actions(job, visitor),
+    ),
+  );
+
+/** @type {View} */
+export function jobView({ path: [, id, tab] }, visitor) {
+  return [
+    h("nav.crumbs", h("a", { href: href("jobs") }, "Jobs"), icon("chevron"), h("code", id)),
+    loaded(queryJob(id), (job) => [
+      head(job, visitor),
+      h(
+        "div.columns.job",
+        { "data-follow": !hasEnded(job) },
+        h(
+          "div.stack",
+          h("div.stack", question(job, visitor), armedRevert(job, visitor), outcome(job)),
+          tabs(job, visitor, tab),
+        ),
+        aside(job),
+      ),
+    ]),
+  ];
+}

@@ -1,0 +1,153 @@
+// One setting, and changing it.
+
+import { outdate, request } from "../lib/api.js";
+import { h, redraw } from "../lib/dom.js";
+import { withParams } from "../lib/route.js";
+import { badge, notice } from "../parts/basics.js";
+import { report, say, select } from "../parts/forms.js";
+import { icon } from "../parts/icons.js";
+
+/**
+ * @import { Setting } from "../lib/types.js"
+ * @typedef {{ project: string, revision: string, unlocked: boolean }} Scope
+ */
+
+/**
+ * A change that is not saved yet. It keeps the revision on which it began, so that it cannot
+ * silently replace what somebody else has saved since.
+ * @typedef {{ text: string, revision: string, typed: boolean, problem?: string }} Edit
+ */
+
+/** @type {Map<string, Edit>} by project and key */
+const edits = new Map();
+
+const OTHER = "\nother";
+
+/**
+ * A value as a person types it.
+ * @param {string} [json]
+ */
+const typed = (json = "") => (json.startsWith('"') ? String(JSON.parse(json)) : json);
+
+/** @param {Setting} setting */
+function optionsOf({ type, value, choices, alternatives }) {
+  if (type === "boolean") return ["true", "false"];
+  if (choices && type === "string") return value ? choices : ["", ...choices];
+  return alternatives?.length ? [...[value, ...alternatives].map(typed), OTHER] : undefined;
+}
+
+/**
+ * An empty `value` removes the key from the file.
+ * @param {Scope} scope
+ * @param {string} key
+ * @param {string} value
+ */
+export async function change({ project, revision }, key, value) {
+  await request("api/settings", { key, revision, value: value || null, project: project || null });
+  outdate("config");
+}
+
+/**
+ * @param {Scope} scope
+ * @param {string} key
+ * @param {Edit} edit
+ */
+async function save(scope, key, edit) {
+  try {
+    await change({ ...scope, revision: edit.revision }, key, edit.text);
+    edits.delete(`${scope.project}/${key}`);
+    say(`Saved ${key}`);
+  } catch (error) {
+    const path = withParams("api/settings", { project: scope.project });
+    const now = await request(path).catch(() => undefined);
+    const value = now?.rows.find((/** @type {Setting} */ row) => row.key === key)?.value;
+    const conflicts = now && now.revision !== edit.revision;
+    edit.problem = conflicts
+      ? `The settings changed while you were editing. This one is now ${value ?? "not set"}. ` +
+        "Save again to replace that."
+      : /** @type {Error} */ (error).message;
+    if (conflicts) edit.revision = now.revision;
+  }
+  redraw();
+}
+
+/**
+ * @param {Setting} setting
+ * @param {Scope} scope
+ * @param {boolean} disabled
+ */
+function control(setting, scope, disabled) {
+  const id = `${scope.project}/${setting.key}`;
+  const edit = edits.get(id);
+  const options = edit?.typed ? undefined : optionsOf(setting);
+  // What is shown with a part left out must not be saved that way.
+  const partial = /\[hidden]|\[masked:/.test(setting.value ?? "");
+  const oninput = (/** @type {any} */ { target: { value } }) => {
+    const [text, revision] = [value === OTHER ? "" : value, edit?.revision ?? scope.revision];
+    edits.set(id, { text, revision, typed: !options || value === OTHER });
+    redraw();
+  };
+  const value = edit?.text ?? (partial ? "" : typed(setting.value));
+  const props = { id: setting.key, value, disabled, oninput };
+  const label = (/** @type {string} */ option) =>
+    option === OTHER ? "Other…" : option || "not set";
+  if (options) return select(props, options, label);
+  return h("input.mono", {
+    ...props,
+    placeholder: partial ? setting.value : "not set",
+    spellcheck: "false",
+    autocomplete: "off",
+    autocapitalize: "off",
+  });
+}
+
+/**
+ * @param {Setting} setting
+ * @param {Scope} scope
+ */
+function lockOf({ tunable, central }, { project, unlocked }) {
+  if (project && central) return "No project can set this";
+  return !tunable && !unlocked && "Log in to change this";
+}
+
+/**
+ * @param {Setting} setting
+ * @param {Scope} scope
+ * @param {string} name what to call it
+ */
+export function settingRow(setting, scope, name) {
+  const { key, origin, doc, restart } = setting;
+  const edit = edits.get(`${scope.project}/${key}`);
+  const lock = lockOf(setting, scope);
+  const setHere = origin === (scope.project ? "project" : "central");
+  const onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    if (edit) save(scope, key, edit);
+  };
+  const discard = () => edits.delete(`${scope.project}/${key}`) && redraw();
+  const reset = () => report(change(scope, key, ""), `Reset ${key}`);
+  const small = (/** @type {string} */ label, /** @type {() => void} */ onclick) =>
+    h("button.button.small", { key: label, type: "button", onclick }, label);
+  return h(
+    "form.item.setting",
+    { key, onsubmit },
+    h(
+      "div.grow",
+      h(
+        "div.row",
+        h("label.mono.strong", { for: key }, name),
+        badge(origin === "default" ? "plain" : origin === "project" ? "good" : "busy", origin),
+        lock && h("span.faint", { title: lock, role: "img", "aria-label": lock }, icon("lock")),
+      ),
+      h("p.faint", doc, restart && " Takes effect at the next start."),
+    ),
+    h(
+      "div.stack.tight.value",
+      control(setting, scope, Boolean(lock)),
+      edit?.problem && notice("bad", edit.problem),
+      edit
+        ? h("div.row.end", small("Discard", discard), h("button.button.small.primary", "Save"))
+        : setHere && !lock && h("div.row.end", small("Reset", reset)),
+    ),
+  );
+}
