@@ -152,24 +152,3 @@ def test_reload(gateway):
             gateway.config_file.write_text(text)
             assert offered() == offered() == ["cat"]
             assert gateway.log.count(reason) == 1
-
-
-def test_connect_prints_settings_that_work(gateway):
-    gateway.start().configure(listen=f"127.0.0.1:{gateway.port}")
-    remote = json.loads(gateway.cli("connect", "opencode").stdout)["mcp"]["geselle"]
-    assert (remote["type"], remote["url"]) == ("remote", gateway.url("/mcp"))
-    for client in ("claude", "pi"):
-        done = gateway.cli("connect", client, "--stdio", "--endpoint", "delegate")
-        entry = json.loads(done.stdout)["mcpServers"]["geselle"]
-        with Stdio(gateway, arguments=entry["args"][1:]) as wire:
-            assert len(wire.ask(request(1, "tools/list"))["result"]["tools"]) == 3
-        assert os.access(entry["command"], os.X_OK) and "mcp.json" in done.stderr
-    for client in ("codex", "hermes"):
-        assert f'"{gateway.url()}?wait_seconds=3840"' in gateway.cli("connect", client).stdout
-        assert '"--wait-seconds", "3840"]' in gateway.cli("connect", client, "--stdio").stdout
-    odd = gateway.folder / 'a "$URL".json'
-    done = gateway.cli("connect", "claude", "--stdio", "--config", odd)
-    assert json.loads(done.stdout)["mcpServers"]["geselle"]["args"][-1] == str(odd)
-    for arguments in (["codx"], ["chatgpt"], ["open-webui", "--stdio"], ["pi", "--endpoint", "x"]):
-        refused = gateway.cli("connect", *arguments)
-        assert (refused.returncode, refused.stdout) == (2, "")

@@ -63,6 +63,21 @@ def test_listing_follows_the_endpoint_and_states_effects(gateway):
     assert re.search(r"\d+ tools from \d+ modules", gateway.log)
 
 
+def test_catalogues_stay_small(gateway):
+    (wiki := gateway.folder / "wiki").mkdir()
+    gateway.configure(wiki={"dirs": [str(wiki)]})
+    for endpoint, limit in (("default", 9000), ("delegate", 3500)):
+        response = exchange(gateway, request(1, "tools/list"), path=f"/mcp/{endpoint}")
+        with response, response.socket:
+            assert 1000 < len(response.read()) < limit
+
+
+def test_instructions_come_with_delegation(gateway):
+    for message in ((initialize(),), stateless(request(1, "server/discover"))):
+        assert "`check`" in post(gateway, *message)[1]["result"]["instructions"]
+        assert "instructions" not in post(gateway, *message, path="/mcp/web")[1]["result"]
+
+
 def test_bad_arguments_are_the_tools_error(gateway):
     assert "path" in gateway.refused("cat")
     for arguments in ([], "text", 3):
@@ -133,8 +148,10 @@ def test_no_request_needs_a_session(gateway):
     assert "result" in post(gateway, tool_call(1, "ls"), old)[1]
     assert post(gateway, None, old, method="DELETE")[0] == 200
     assert "result" in post(gateway, tool_call(1, "ls"), old, path="/sse")[1]
-    assert post(gateway, None, old, method="GET")[0] == 405
-    assert post(gateway, None, old, method="GET", path="/sse")[0] == 405
+    assert post(gateway, method="GET")[0] == 405
+    for path in ("/mcp", "/sse"):
+        with exchange(gateway, None, old, path, "GET") as stream, stream.socket:
+            assert (stream.status, stream.readline()) == (200, b":\n")
     assert post(gateway, method="GET", path="/health")[1]["status"] == "ok"
     assert post(gateway, method="GET", path="/mcpx")[0] == 404
 

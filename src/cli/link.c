@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "cli/joiner.h"
+#include "mcp/content.h"
 #include "mcp/rpc.h"
 
 /* A person at a terminal waits without limit, which a year is near enough to. */
@@ -96,45 +97,41 @@ static bool await_input(Link *link, const char *id, GCancellable *cancel, GError
 	return true;
 }
 
-static json_object *receive(Link *link, const char *id, GCancellable *cancel, GError **error)
+/* The message lasts until the next one is received. */
+static Raw receive(Link *link, const char *id, GCancellable *cancel, GError **error)
 {
-	json_object *json;
 	const char *line;
 	gsize length;
+	Raw json;
 
 	while (lines_take(&link->lines, G_MAXSIZE, &line, &length) == LINE_NONE) {
 		if (link->lines.ended)
 			lose(link, error);
 		if (link->lines.ended || !await_input(link, id, cancel, error))
-			return NULL;
+			return (Raw){ 0 };
 	}
-	json = json_parse(line, length, NULL);
-	if (!json)
+	json = raw_parse(line, length);
+	if (!json.text)
 		lose(link, error);
 	return json;
 }
 
-static char *text_of(json_object *response, GError **error)
+static char *text_of(const RpcMessage *response, GError **error)
 {
-	json_object *result = json_get(response, "result", json_type_object);
-	json_object *content = json_get(result, "content", json_type_array);
-	const char *text =
-		json_length(content)
-			? json_get_string(json_object_array_get_idx(content, 0), "text")
-			: json_get_string(json_get(response, "error", json_type_object), "message");
+	g_autofree char *refusal = raw_string(raw_get(response->error, "message"));
+	g_autoptr(GString) text = g_string_new(refusal);
 
-	if (result && !json_get_bool(result, "isError"))
-		return g_strdup(text);
-	error_set(error, result ? ERR_FAILED : ERR_INVALID, "%s", text);
+	if (response->result.text && content_to_text(response->result, text))
+		return g_string_free(g_steal_pointer(&text), FALSE);
+	error_set(error, response->result.text ? ERR_FAILED : ERR_INVALID, "%s", text->str);
 	return NULL;
 }
 
 static void report_progress(const RpcMessage *message, const char *id, const LinkWatch *watch)
 {
-	const char *text = json_get_string(message->params, "message");
+	g_autofree char *text = rpc_copy_param(message, "message");
 
-	if (text && watch->on_progress &&
-	    g_strcmp0(rpc_get_id(message->params, "progressToken"), id) == 0)
+	if (text && watch->on_progress && raw_is(raw_get(message->params, "progressToken"), id))
 		watch->on_progress(watch->data, text);
 }
 
@@ -148,16 +145,16 @@ char *link_call(Link *link, const char *tool, json_object *args, const LinkWatch
 	if (!send_call(link, id, tool, args, error))
 		return NULL;
 	for (;;) {
-		g_autoptr(json_object) json = receive(link, id, watch->cancel, error);
-		RpcMessage message;
+		Raw json = receive(link, id, watch->cancel, error);
+		g_auto(RpcMessage) message = { 0 };
 
-		if (!json)
+		if (!json.text)
 			return NULL;
 		rpc_read(json, &message);
 		/* The error for a request that could not be read has no id. */
 		if (message.method)
 			report_progress(&message, id, watch);
 		else if (!message.id || g_str_equal(message.id, id))
-			return text_of(json, error);
+			return text_of(&message, error);
 	}
 }

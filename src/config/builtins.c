@@ -23,7 +23,7 @@ const char config_builtins[] = TEXT({
 	},
 	"endpoints": {
 		"default": { "tools": ["@delegation", "@files", "@maths", "@wiki", "@locate",
-				       "@platform", "@reload"] },
+				       "@platform", "@reload", "@modules", "@upstreams"] },
 		"delegate": { "tools": ["@delegation"] },
 		"operator": { "tools": ["@shell", "@delegation", "@files"], "slaves": ["*"] },
 		"web": { "tools": ["@web"] },

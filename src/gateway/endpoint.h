@@ -2,6 +2,7 @@
 #pragma once
 
 #include "toolbox/gate.h"
+#include "upstream/upstreams.h"
 
 typedef struct {
 	Config *config;
@@ -9,7 +10,14 @@ typedef struct {
 	const Services *services;
 	Caller *caller;
 	GStrv tools;
-	char *listing; /* the tools as the JSON array of tools/list */
+	GStrv upstreams;	    /* whose prompts and resources it offers; NULL for none */
+	bool relays;		    /* it offers, or may come to offer, anything of an upstream's */
+	UpstreamCatalog *catalog;   /* NULL without `upstreams` */
+	char *listings[ITEM_KINDS]; /* the JSON arrays of tools/list and its kin */
+
+	/* For gateway_renew(): */
+	Peer peer;
+	guint generation;
 } Endpoint;
 
 Endpoint *endpoint_new(const Config *config, const Toolbox *toolbox, const Services *services,
@@ -19,6 +27,15 @@ Endpoint *endpoint_ref(const Endpoint *endpoint);
 void endpoint_unref(Endpoint *endpoint);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Endpoint, endpoint_unref)
 
+/* What a handler knows of a client's call here. `cancel` may be NULL. */
+Call endpoint_make_call(const Endpoint *endpoint, Client *client, GCancellable *cancel);
+
 /* Passes a client's call through the gate. `cancel` and `args` may be NULL. */
 Outcome endpoint_call(const Endpoint *endpoint, Client *client, GCancellable *cancel,
 		      const char *tool, json_object *args, GString *out);
+
+/* The prompt with this name, if it offers one. */
+const UpstreamItem *endpoint_find_prompt(const Endpoint *endpoint, const char *name);
+
+/* Which of its upstreams to ask for a resource or a template; NULL for none. */
+const char *endpoint_route_resource(const Endpoint *endpoint, const char *uri);

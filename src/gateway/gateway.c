@@ -1,107 +1,190 @@
 #include "gateway/gateway.h"
 
-#include <sys/stat.h>
-
 #include "base/log.h"
-#include "config/secrets.h"
+#include "gateway/lookout.h"
 #include "gateway/services.h"
+#include "gateway/supply.h"
 #include "jobs/queue.h"
 #include "tools/catalog.h"
+#include "tools/settings.h"
 
-/* The kernel dates files by a clock that may tick only this often. */
-#define FILE_CLOCK_MICROSECONDS 10000
-
-/* What tells one state of a file from the next. All zero when it is absent. */
-typedef struct {
-	gint64 inode, size, changed;
-} Stamp;
-
-typedef struct {
-	Stamp config, secrets;
-} Stamps;
+/* No event tells of a file on a network mount, or of a link that changed further up its path. */
+#define TICKS_PER_LOOK 5
 
 struct Gateway {
-	char *config_path, *secrets_path;
+	char *config_path;
 	GStrv roots;
 	Services services;
+	Lookout *lookout;
+	Supply *supply;
+	int restocked; /* atomic: an upstream's catalogue has changed */
+	guint ticks;
 
 	GMutex lock;
-	Stamps stamps;
+	Sighting seen;
 	Config *config;
+	GError *fault; /* why the file is not the configuration in force */
+	GPtrArray *modules;
 	Toolbox *toolbox;
+	GStrv remarks;	       /* the toolbox's */
 	GHashTable *endpoints; /* by name and user, for peers on TCP */
+	guint generation;      /* counts toolboxes */
 };
 
-static Stamp stamp_file(const char *path)
-{
-	struct stat status;
+#define LOCK(gateway) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(gateway)->lock)
 
-	if (stat(path, &status) < 0)
-		return (Stamp){ 0 };
-	return (Stamp){ status.st_ino, status.st_size,
-			status.st_ctim.tv_sec * G_TIME_SPAN_SECOND +
-				status.st_ctim.tv_nsec / 1000 };
+static void complain(Gateway *gateway, const char *subject, const char *lead, const char *problem)
+{
+	g_autofree char *masked = mask_text(gateway->config->masker, problem);
+
+	log_line("%s: %s", lead, problem);
+	events_publish(gateway->services.events,
+		       &(Event){ .kind = EVENT_ERROR, .subject = subject, .text = masked });
 }
 
-static Stamps stamp_files(const Gateway *gateway)
+static void restock(Gateway *gateway)
 {
-	return (Stamps){ stamp_file(gateway->config_path), stamp_file(gateway->secrets_path) };
-}
+	g_autoptr(Toolbox) before = gateway->toolbox;
+	g_auto(GStrv) known = gateway->remarks;
 
-static bool is_current(const Gateway *gateway, Stamps stamps)
-{
-	return memcmp(&stamps, &gateway->stamps, sizeof(stamps)) == 0;
-}
-
-/* A second change within one tick would leave the stamp as it is, so let that tick pass. */
-static Stamps stamp_settled_files(const Gateway *gateway)
-{
-	Stamps stamps = stamp_files(gateway);
-	gint64 age = g_get_real_time() - MAX(stamps.config.changed, stamps.secrets.changed);
-
-	if (age >= 0 && age < FILE_CLOCK_MICROSECONDS) {
-		g_usleep(FILE_CLOCK_MICROSECONDS);
-		stamps = stamp_files(gateway);
+	g_atomic_int_set(&gateway->restocked, false);
+	supply_set(gateway->supply, gateway->config, gateway->modules);
+	gateway->toolbox =
+		toolbox_extend(before, gateway->config, supply_supplier(gateway->supply));
+	gateway->remarks = toolbox_remarks(gateway->toolbox);
+	gateway->generation++;
+	g_hash_table_remove_all(gateway->endpoints);
+	strv_foreach(remark, gateway->remarks) {
+		if (!strv_has((Strings)known, *remark))
+			complain(gateway, "tools", "warning", *remark);
 	}
-	return stamps;
 }
 
-static bool load(Gateway *gateway, GError **error)
+static bool load_config(Gateway *gateway, GError **error)
 {
-	g_autoptr(Config) config = NULL;
-	Toolbox *toolbox;
+	g_autoptr(Config) config = settings_load(gateway->config_path, error);
 
-	gateway->stamps = stamp_settled_files(gateway);
-	config = config_load(gateway->config_path, error);
 	if (!config)
 		return false;
 	/* The directory in use would no longer be closed to the file tools. */
 	if (gateway->config && !g_str_equal(config->state_dir, gateway->config->state_dir))
 		return error_set(error, ERR_CONFLICT, "%s: a new 'state_dir' takes a restart",
 				 config->path);
-	toolbox = toolbox_new(config, catalog_modules(), error);
-	if (!toolbox)
-		return false;
-	g_hash_table_remove_all(gateway->endpoints);
-	g_clear_pointer(&gateway->toolbox, toolbox_unref);
 	g_clear_pointer(&gateway->config, config_unref);
-	gateway->toolbox = toolbox;
 	gateway->config = g_steal_pointer(&config);
 	log_set_masker(gateway->config->masker);
 	services_configure(&gateway->services, gateway->config);
-	events_publish(gateway->services.events, &(Event){ .kind = EVENT_CONFIG });
 	return true;
 }
 
-static bool reload_now(void *data, GString *report, GError **error)
+static bool reload_config(Gateway *gateway)
+{
+	g_clear_error(&gateway->fault);
+	if (load_config(gateway, &gateway->fault))
+		log_line("reloaded %s", gateway->config_path);
+	else
+		complain(gateway, "config", "keeping the configuration in force",
+			 gateway->fault->message);
+	return !gateway->fault;
+}
+
+static const char *describe_fate(const ModuleFile *file)
+{
+	return file->addon ? "broken module, kept as it last worked" : "broken module, left out";
+}
+
+static void load_modules(Gateway *gateway)
+{
+	g_autoptr(GPtrArray) before = gateway->modules;
+
+	gateway->modules = modules_read(gateway->config_path, before);
+	for (guint i = 0; i < gateway->modules->len; i++) {
+		const ModuleFile *file = gateway->modules->pdata[i];
+		const ModuleFile *was = before ? record_find(before, file->name) : NULL;
+
+		if (file->problem && (!was || g_strcmp0(was->problem, file->problem) != 0))
+			complain(gateway, file->name, describe_fate(file), file->problem);
+	}
+}
+
+/* With `retry`, a refused configuration is tried again though it has not changed. */
+static void look(Gateway *gateway, bool retry)
+{
+	Sighting seen = lookout_look(gateway->lookout, &gateway->seen);
+	bool modules = memcmp(seen.modules, gateway->seen.modules, sizeof seen.modules) != 0;
+	bool settings = memcmp(seen.settings, gateway->seen.settings, sizeof seen.settings) != 0;
+
+	gateway->seen = seen;
+	if (modules)
+		load_modules(gateway);
+	/* A new module may bring the tool that it was refused for naming. */
+	settings = (settings || ((retry || modules) && gateway->fault)) && reload_config(gateway);
+	if (settings || modules)
+		restock(gateway);
+	if (settings)
+		events_publish(gateway->services.events, &(Event){ .kind = EVENT_CONFIG });
+	if (modules)
+		events_publish(gateway->services.events, &(Event){ .kind = EVENT_TOOLS });
+}
+
+/* Takes the lock. A thread that finds no event because another has just read it waits there. */
+static GMutexLocker *lock_current(Gateway *gateway)
+{
+	bool stirred = lookout_is_stirred(gateway->lookout);
+	GMutexLocker *locked = g_mutex_locker_new(&gateway->lock);
+
+	if (stirred && lookout_is_stirred(gateway->lookout))
+		look(gateway, false);
+	if (g_atomic_int_get(&gateway->restocked))
+		restock(gateway);
+	return locked;
+}
+
+static void report_modules(const Gateway *gateway, GString *report)
+{
+	for (guint i = 0; i < gateway->modules->len; i++) {
+		const ModuleFile *file = gateway->modules->pdata[i];
+		const GArray *tools = file->addon ? file->addon->tools : NULL;
+
+		if (file->problem)
+			g_string_append_printf(report, "\n%s: %s", describe_fate(file),
+					       file->problem);
+		if (tools)
+			g_string_append_printf(report, "\nmodule %s:", file->name);
+		for (guint j = 0; tools && j < tools->len; j++)
+			g_string_append_printf(report, " %s", g_array_index(tools, Tool, j).name);
+	}
+	strv_foreach(remark, gateway->remarks)
+		g_string_append_printf(report, "\nwarning: %s", *remark);
+}
+
+bool gateway_reload(Gateway *gateway, GString *report, GError **error)
+{
+	LOCK(gateway);
+
+	look(gateway, true);
+	if (gateway->fault) {
+		g_propagate_error(error, g_error_copy(gateway->fault));
+		return false;
+	}
+	if (report) {
+		g_string_append_printf(report, "reloaded %s", gateway->config_path);
+		report_modules(gateway, report);
+	}
+	return true;
+}
+
+static bool reload(void *gateway, GString *report, GError **error)
+{
+	return gateway_reload(gateway, report, error);
+}
+
+static void note_catalogue(void *data, const Event *event)
 {
 	Gateway *gateway = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&gateway->lock);
 
-	if (!load(gateway, error))
-		return false;
-	g_string_append_printf(report, "reloaded %s", gateway->config_path);
-	return true;
+	if (event->kind == EVENT_TOOLS)
+		g_atomic_int_set(&gateway->restocked, true);
 }
 
 Gateway *gateway_new(const char *config_path, Strings roots, GError **error)
@@ -110,22 +193,36 @@ Gateway *gateway_new(const char *config_path, Strings roots, GError **error)
 
 	g_mutex_init(&gateway->lock);
 	gateway->services =
-		(Services){ .events = events_new(), .reload = reload_now, .gateway = gateway };
+		(Services){ .events = events_new(), .reload = reload, .gateway = gateway };
 	gateway->config_path = config_locate(config_path);
-	gateway->secrets_path = secrets_locate(gateway->config_path);
 	gateway->roots = g_strdupv((GStrv)roots);
+	gateway->lookout = lookout_new(gateway->config_path);
+	gateway->supply = supply_new(&gateway->services);
 	gateway->endpoints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						   (GDestroyNotify)endpoint_unref);
-	return load(gateway, error) ? g_steal_pointer(&gateway) : NULL;
+	gateway->seen = lookout_look(gateway->lookout, NULL);
+	if (!load_config(gateway, error) ||
+	    !(gateway->toolbox = toolbox_new(gateway->config, catalog_modules(), error)))
+		return NULL;
+	load_modules(gateway);
+	restock(gateway);
+	events_listen(gateway->services.events, note_catalogue, gateway);
+	return g_steal_pointer(&gateway);
 }
 
 bool gateway_start(Gateway *gateway, GError **error)
 {
-	g_auto(GStrv) tools = toolbox_select(gateway->toolbox, STRINGS("*"), FOR_TERMINAL);
+	g_autoptr(Config) config = gateway_config(gateway);
+	g_autoptr(Toolbox) toolbox = toolbox_ref(gateway->toolbox);
+	g_auto(GStrv) tools = toolbox_select(toolbox, STRINGS("*"), FOR_TERMINAL);
 
 	log_line("geselle " GESELLE_VERSION ": %u tools from %u modules", g_strv_length(tools),
-		 toolbox_count_modules(gateway->toolbox));
-	return services_open(&gateway->services, gateway->config, gateway->toolbox, error);
+		 toolbox_count_modules(toolbox));
+	if (!services_open(&gateway->services, config, toolbox, error))
+		return false;
+	g_atomic_int_set(&gateway->restocked, true);
+	upstreams_note_roots(gateway->services.upstreams, (Strings)gateway->roots);
+	return true;
 }
 
 const Services *gateway_services(Gateway *gateway)
@@ -148,46 +245,80 @@ void gateway_free(Gateway *gateway)
 	services_close(&gateway->services);
 	events_free(gateway->services.events);
 	g_hash_table_unref(gateway->endpoints);
+	g_strfreev(gateway->remarks);
 	g_clear_pointer(&gateway->toolbox, toolbox_unref);
+	g_clear_pointer(&gateway->modules, g_ptr_array_unref);
+	g_clear_error(&gateway->fault);
 	g_clear_pointer(&gateway->config, config_unref);
+	supply_free(gateway->supply);
+	lookout_free(gateway->lookout);
 	g_strfreev(gateway->roots);
-	g_free(gateway->secrets_path);
 	g_free(gateway->config_path);
 	g_mutex_clear(&gateway->lock);
 	g_free(gateway);
 }
 
-static void reload(Gateway *gateway)
-{
-	g_autoptr(GError) error = NULL;
-
-	if (load(gateway, &error))
-		log_line("reloaded %s", gateway->config_path);
-	else
-		log_line("keeping the configuration in force: %s", error->message);
-}
-
 Config *gateway_config(Gateway *gateway)
 {
-	Stamps stamps = stamp_files(gateway);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&gateway->lock);
+	g_autoptr(GMutexLocker) locked = lock_current(gateway);
 
-	/* The second look is for when another thread has just reloaded. */
-	if (!is_current(gateway, stamps) && !is_current(gateway, stamp_files(gateway)))
-		reload(gateway);
 	return config_ref(gateway->config);
 }
 
-Endpoint *gateway_endpoint(Gateway *gateway, const char *name, const char *user, GError **error)
+void gateway_tick(Gateway *gateway)
+{
+	g_autoptr(GMutexLocker) locked = lock_current(gateway);
+
+	if (++gateway->ticks % TICKS_PER_LOOK == 0)
+		look(gateway, false);
+}
+
+void gateway_await_upstreams(Gateway *gateway, GCancellable *cancel)
+{
+	upstreams_await(gateway->services.upstreams, cancel);
+	/* Their event may still be on its way. */
+	g_atomic_int_set(&gateway->restocked, true);
+}
+
+GPtrArray *gateway_modules(Gateway *gateway)
+{
+	g_autoptr(GMutexLocker) locked = lock_current(gateway);
+
+	return g_ptr_array_ref(gateway->modules);
+}
+
+/* A peer without a directory works in the project of its only root. */
+static Config *choose_project(const Config *config, const char *name, const Peer *peer)
+{
+	g_autoptr(Caller) caller = caller_new(config, name, peer, NULL);
+	const char *start = caller ? cage_start(caller->cage, NULL) : NULL;
+
+	return config_for_endpoint(config, name, start ? start : peer->directory);
+}
+
+static Endpoint *open_endpoint(Gateway *gateway, const char *name, const Peer *peer, GError **error)
+{
+	g_autoptr(Config) config = choose_project(gateway->config, name, peer);
+	g_autoptr(Toolbox) toolbox = config == gateway->config
+					     ? toolbox_ref(gateway->toolbox)
+					     : toolbox_extend(gateway->toolbox, config,
+							      supply_supplier(gateway->supply));
+	Endpoint *endpoint = endpoint_new(config, toolbox, &gateway->services, name, peer, error);
+
+	if (endpoint)
+		endpoint->generation = gateway->generation;
+	return endpoint;
+}
+
+static Endpoint *share_endpoint(Gateway *gateway, const char *name, const char *user,
+				GError **error)
 {
 	g_autofree char *key = g_strconcat(name, "\n", user, NULL);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&gateway->lock);
 	Endpoint *endpoint = g_hash_table_lookup(gateway->endpoints, key);
 	const Peer peer = { .user = user, .roots = (Strings)gateway->roots };
 
 	if (!endpoint) {
-		endpoint = endpoint_new(gateway->config, gateway->toolbox, &gateway->services, name,
-					&peer, error);
+		endpoint = open_endpoint(gateway, name, &peer, error);
 		if (!endpoint)
 			return NULL;
 		g_hash_table_insert(gateway->endpoints, g_steal_pointer(&key), endpoint);
@@ -195,14 +326,31 @@ Endpoint *gateway_endpoint(Gateway *gateway, const char *name, const char *user,
 	return endpoint_ref(endpoint);
 }
 
+Endpoint *gateway_endpoint(Gateway *gateway, const char *name, const char *user, GError **error)
+{
+	LOCK(gateway);
+
+	return share_endpoint(gateway, name, user, error);
+}
+
 Endpoint *gateway_endpoint_for(Gateway *gateway, const char *name, const char *directory,
 			       Strings env, GError **error)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&gateway->lock);
 	const Peer peer = {
 		.proven = true, .directory = directory, .env = env, .roots = (Strings)gateway->roots
 	};
+	LOCK(gateway);
 
-	return endpoint_new(gateway->config, gateway->toolbox, &gateway->services, name, &peer,
-			    error);
+	return open_endpoint(gateway, name, &peer, error);
+}
+
+Endpoint *gateway_renew(Gateway *gateway, const Endpoint *endpoint, GError **error)
+{
+	g_autoptr(GMutexLocker) locked = lock_current(gateway);
+	const char *name = endpoint->caller->endpoint;
+
+	if (endpoint->generation == gateway->generation)
+		return endpoint_ref(endpoint);
+	return endpoint->peer.proven ? open_endpoint(gateway, name, &endpoint->peer, error)
+				     : share_endpoint(gateway, name, endpoint->peer.user, error);
 }

@@ -25,10 +25,22 @@ void gateway_free(Gateway *gateway);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gateway, gateway_free)
 
 /*
- * A reference to the configuration in force, which is read again if config.json or secrets.json
- * has changed. A bad file is logged and changes nothing.
+ * A reference to the configuration in force. Whatever was saved of it, its secrets, projects and
+ * modules is taken up first. A bad file is logged and changes nothing.
  */
 Config *gateway_config(Gateway *gateway);
+
+/* Reads those files even if no save was noticed, and says what it found. `report` may be NULL. */
+bool gateway_reload(Gateway *gateway, GString *report, GError **error);
+
+/* To be called every second, so that a save is taken up even when no request comes. */
+void gateway_tick(Gateway *gateway);
+
+/* Waits a while for the upstreams that have not told what they offer, and takes that up. */
+void gateway_await_upstreams(Gateway *gateway, GCancellable *cancel);
+
+/* A reference to the ModuleFile array in force (upstream/modules.h). */
+GPtrArray *gateway_modules(Gateway *gateway);
 
 /* An endpoint, as of the last gateway_config(), for peers on TCP. `user` is as in Peer. */
 Endpoint *gateway_endpoint(Gateway *gateway, const char *name, const char *user, GError **error);
@@ -36,3 +48,6 @@ Endpoint *gateway_endpoint(Gateway *gateway, const char *name, const char *user,
 /* The same for a peer on the Unix socket, with its working directory and environment. */
 Endpoint *gateway_endpoint_for(Gateway *gateway, const char *name, const char *directory,
 			       Strings env, GError **error);
+
+/* What the peer of `endpoint`, which came from one of those two, gets now; often just that. */
+Endpoint *gateway_renew(Gateway *gateway, const Endpoint *endpoint, GError **error);

@@ -1,11 +1,10 @@
 #include "mcp/revision.h"
 
-#define STATELESS "2026-07-28"
 #define VERSION_KEY MCP_PREFIX "protocolVersion"
 #define CAPABILITIES_KEY MCP_PREFIX "clientCapabilities"
 
-static const char *const versions[] = { STATELESS,    "2025-11-25", "2025-06-18",
-					"2025-03-26", "2024-11-05", NULL };
+static const char *const versions[] = { MCP_STATELESS, "2025-11-25", "2025-06-18",
+					"2025-03-26",  "2024-11-05", NULL };
 static const Strings with_handshake = versions + 1;
 
 const char *revision_negotiate(const char *wanted)
@@ -49,19 +48,21 @@ static bool header_wraps(const char *header, const char *name)
 }
 
 /* What the request is about, which proxies route it by. */
-static const char *name_of(const RpcMessage *request)
+static char *name_of(const RpcMessage *request)
 {
 	if (strv_has(STRINGS("tasks/get", "tasks/update", "tasks/cancel"), request->method))
-		return json_get_string(request->params, "taskId");
-	return g_str_equal(request->method, "tools/call") ? json_get_string(request->params, "name")
-							  : NULL;
+		return rpc_copy_param(request, "taskId");
+	if (strv_has(STRINGS("tools/call", "prompts/get"), request->method))
+		return rpc_copy_param(request, "name");
+	return g_str_equal(request->method, "resources/read") ? rpc_copy_param(request, "uri")
+							      : NULL;
 }
 
 /* The first header that fails to repeat the body, or NULL. */
 static const char *find_mismatch(const RpcMessage *request, const McpHeaders *headers,
 				 const char *version)
 {
-	const char *name = name_of(request);
+	g_autofree char *name = name_of(request);
 
 	if (g_strcmp0(headers->version, version) != 0)
 		return "MCP-Protocol-Version";
@@ -77,9 +78,10 @@ static RpcCode check_stateless(const RpcMessage *request, const McpHeaders *head
 {
 	const char *header;
 
-	if (!version || !json_get(request->meta, CAPABILITIES_KEY, json_type_object))
+	if (!version || raw_kind(revision_capabilities(request)) != '{')
 		return rpc_error(out, request->id, RPC_INVALID_PARAMS, NULL,
-				 "'params._meta' lacks '%s', which revision " STATELESS " requires",
+				 "'params._meta' lacks '%s', which revision " MCP_STATELESS
+				 " requires",
 				 version ? CAPABILITIES_KEY : VERSION_KEY);
 	header = headers ? find_mismatch(request, headers, version) : NULL;
 	if (header)
@@ -91,7 +93,7 @@ static RpcCode check_stateless(const RpcMessage *request, const McpHeaders *head
 RpcCode revision_check(const RpcMessage *request, const McpHeaders *headers, bool *stateless,
 		       GString *out)
 {
-	const char *in_body = json_get_string(request->meta, VERSION_KEY);
+	g_autofree char *in_body = raw_string(raw_get(request->meta, VERSION_KEY));
 	const char *in_header = headers ? headers->version : NULL;
 	const char *version = in_body ? in_body : in_header;
 
@@ -102,15 +104,19 @@ RpcCode revision_check(const RpcMessage *request, const McpHeaders *headers, boo
 	    (!in_header || g_str_equal(in_header, version)))
 		return refuse_version(request, version, out);
 	*stateless = (in_body && !strv_has(with_handshake, in_body)) ||
-		     g_strcmp0(in_header, STATELESS) == 0 ||
+		     g_strcmp0(in_header, MCP_STATELESS) == 0 ||
 		     g_str_equal(request->method, "server/discover");
 	return *stateless ? check_stateless(request, headers, in_body, out) : RPC_OK;
 }
 
+Raw revision_capabilities(const RpcMessage *request)
+{
+	return raw_get(request->meta, CAPABILITIES_KEY);
+}
+
 bool revision_declares_tasks(const RpcMessage *request)
 {
-	json_object *capabilities = json_get(request->meta, CAPABILITIES_KEY, json_type_object);
+	Raw extensions = raw_get(revision_capabilities(request), "extensions");
 
-	return json_get(json_get(capabilities, "extensions", json_type_object), MCP_TASKS,
-			json_type_object);
+	return raw_kind(raw_get(extensions, MCP_TASKS)) == '{';
 }

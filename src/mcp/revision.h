@@ -6,6 +6,7 @@
 
 #include "mcp/rpc.h"
 
+#define MCP_STATELESS "2026-07-28"
 #define MCP_PREFIX "io.modelcontextprotocol/"
 #define MCP_TASKS MCP_PREFIX "tasks"
 
@@ -26,6 +27,9 @@ char *revision_list(void);
  */
 RpcCode revision_check(const RpcMessage *request, const McpHeaders *headers, bool *stateless,
 		       GString *out);
+
+/* The client's capabilities, as a stateless request declares them. */
+Raw revision_capabilities(const RpcMessage *request);
 
 /* Whether a stateless request declares the tasks extension. */
 bool revision_declares_tasks(const RpcMessage *request);

@@ -2,51 +2,75 @@
 
 #include "base/error.h"
 
-#define BOM "\xef\xbb\xbf"
-
-json_object *rpc_parse(const char *text, gsize length, GError **error)
+void rpc_message_clear(RpcMessage *message)
 {
-	gsize skip = length >= strlen(BOM) && memcmp(text, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
-
-	if (g_utf8_validate_len(text, length, NULL))
-		return json_parse(text + skip, length - skip, error);
-	error_set(error, ERR_INVALID, "the message is not UTF-8; send it as UTF-8");
-	return NULL;
+	g_clear_pointer(&message->id, g_free);
+	g_clear_pointer(&message->method, g_free);
 }
 
-const char *rpc_get_id(json_object *object, const char *key)
+Raw rpc_parse(const char *text, gsize length, GError **error)
 {
-	json_object *id = json_object_object_get(object, key);
-	json_type type = json_object_get_type(id);
+	Raw json = raw_parse(text, length);
+	g_autoptr(json_object) lenient = NULL;
 
-	if (type == json_type_int || type == json_type_string || type == json_type_double)
-		return json_text(id);
-	return NULL;
+	if (json.text)
+		return json;
+	if (!g_utf8_validate_len(text, length, NULL))
+		error_set(error, ERR_INVALID, "the message is not UTF-8; send it as UTF-8");
+	else if ((lenient = json_parse(text, length, error))) /* which names the place */
+		error_set(error, ERR_INVALID, "invalid JSON; quote and escape every string");
+	return json;
 }
 
-static bool has_member(json_object *object, const char *key)
+char *rpc_copy_id(Raw value)
 {
-	return json_object_object_get_ex(object, key, NULL);
+	char kind = raw_kind(value);
+
+	return kind == '"' || kind == '-' || g_ascii_isdigit(kind)
+		       ? g_strndup(value.text, value.length)
+		       : NULL;
 }
 
-const char *rpc_read(json_object *json, RpcMessage *message)
+char *rpc_copy_param(const RpcMessage *message, const char *key)
 {
-	*message = (RpcMessage){
-		.json = json,
-		.id = rpc_get_id(json, "id"),
-		.method = json_get_string(json, "method"),
-		.params = json_get(json, "params", json_type_object),
-	};
-	message->meta = json_get(message->params, "_meta", json_type_object);
-	if (g_strcmp0(json_get_string(json, "jsonrpc"), "2.0") != 0)
+	return raw_string(raw_get(message->params, key));
+}
+
+static Raw if_object(Raw value)
+{
+	return raw_kind(value) == '{' ? value : (Raw){ 0 };
+}
+
+const char *rpc_read(Raw json, RpcMessage *message)
+{
+	Raw version = { 0 }, id = { 0 }, method = { 0 }, params = { 0 };
+
+	*message = (RpcMessage){ .whole = json };
+	raw_foreach(member, json) {
+		Raw *part = raw_says(member.key, "jsonrpc")  ? &version
+			    : raw_says(member.key, "id")     ? &id
+			    : raw_says(member.key, "method") ? &method
+			    : raw_says(member.key, "params") ? &params
+			    : raw_says(member.key, "result") ? &message->result
+			    : raw_says(member.key, "error")  ? &message->error
+							     : NULL;
+
+		if (part)
+			*part = member.value;
+	}
+	message->id = rpc_copy_id(id);
+	message->method = raw_string(method);
+	message->params = if_object(params);
+	message->meta = if_object(raw_get(message->params, "_meta"));
+	if (!raw_says(version, "2.0"))
 		return "a message must be an object with \"jsonrpc\": \"2.0\"";
 	if (!message->method)
-		return has_member(json, "result") || has_member(json, "error")
+		return message->result.text || message->error.text
 			       ? NULL
 			       : "a request needs a 'method', as a string";
-	if (!message->id && has_member(json, "id"))
+	if (!message->id && id.text)
 		return "'id' must be a string or a number";
-	if (!message->params && json_object_object_get(json, "params"))
+	if (!message->params.text && params.text && !raw_is(params, "null"))
 		return "'params' must be an object";
 	return NULL;
 }
@@ -69,9 +93,8 @@ void rpc_begin_result(GString *out, const char *id)
 
 void rpc_end_result(GString *out)
 {
-	if (out->str[out->len - 1] == ',')
-		g_string_truncate(out, out->len - 1);
-	g_string_append(out, "}}");
+	raw_close(out, '}');
+	g_string_append_c(out, '}');
 }
 
 RpcCode rpc_error(GString *out, const char *id, RpcCode code, const char *data, const char *format,

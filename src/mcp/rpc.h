@@ -1,7 +1,8 @@
-/* JSON-RPC 2.0 as MCP uses it. Messages are read into json-c and written straight as text. */
+/* JSON-RPC 2.0 as MCP uses it. Messages are read as spans and written straight as text. */
 #pragma once
 
 #include "base/json.h"
+#include "base/raw.h"
 
 typedef enum {
 	RPC_OK = 0,
@@ -10,28 +11,35 @@ typedef enum {
 	RPC_UNKNOWN_METHOD = -32601,
 	RPC_INVALID_PARAMS = -32602,
 	RPC_INTERNAL_ERROR = -32603,
+	RPC_UNKNOWN_RESOURCE = -32002, /* before the stateless revision */
 	RPC_HEADER_MISMATCH = -32020,
 	RPC_MISSING_CAPABILITY = -32021,
 	RPC_UNSUPPORTED_VERSION = -32022,
 } RpcCode;
 
-/* The parts of a message, borrowed from its JSON. */
+/* The parts of a message. The spans are borrowed from its text, and may be absent. */
 typedef struct {
-	json_object *json;
-	const char *id;	     /* as JSON text; NULL in a notification */
-	const char *method;  /* NULL in a response */
-	json_object *params; /* an object, or NULL */
-	json_object *meta;   /* params._meta, or NULL */
+	Raw whole;
+	char *id;	  /* as JSON text; NULL in a notification */
+	char *method;	  /* NULL in a response */
+	Raw params, meta; /* objects; the second is params._meta */
+	Raw result, error;
 } RpcMessage;
 
-/* Parses a message or a batch. A BOM is fine; text that is not UTF-8 is not. */
-json_object *rpc_parse(const char *text, gsize length, GError **error);
+void rpc_message_clear(RpcMessage *message);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RpcMessage, rpc_message_clear)
+
+/* Checks a message or a batch. A BOM is fine; text that is not UTF-8 is not. */
+Raw rpc_parse(const char *text, gsize length, GError **error);
 
 /* Takes `json` apart. Returns NULL, or why it is no message; the id is filled even then. */
-const char *rpc_read(json_object *json, RpcMessage *message);
+const char *rpc_read(Raw json, RpcMessage *message);
 
-/* A member that is a string or a number, as JSON text: an id or a progress token. Or NULL. */
-const char *rpc_get_id(json_object *object, const char *key);
+/* An id or a progress token as JSON text. NULL unless the value is a string or a number. */
+char *rpc_copy_id(Raw value);
+
+/* A parameter that is a string, or NULL. */
+char *rpc_copy_param(const RpcMessage *message, const char *key);
 
 /* Appends a result in steps: between the two calls go its members, each followed by a comma. */
 void rpc_begin_result(GString *out, const char *id);

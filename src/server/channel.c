@@ -4,14 +4,15 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "mcp/rpc.h"
 
 #define BEAT (2 * G_TIME_SPAN_SECOND)
 #define GRACE (500 * G_TIME_SPAN_MILLISECOND)
 #define MAX_PENDING 64
 #define MAX_QUEUED 1000
+#define QUESTION_ID_LENGTH 16
 
 struct Switchboard {
+	Commons commons;
 	GMutex lock; /* taken before a channel's */
 	GPtrArray *channels;
 	int closed; /* atomic */
@@ -20,9 +21,11 @@ struct Switchboard {
 struct Channel {
 	Switchboard *board;
 	char *session;
-	int bell; /* an eventfd */
 
 	GMutex lock;
+	GCond changed;	/* a call was answered, interrupted, started or dismissed */
+	int bell;	/* an eventfd, from the first poll on */
+	guint held;	/* calls that are admitted, and as yet neither started nor dismissed */
 	GQueue outbox;	/* char * */
 	GQueue pending; /* Pending * */
 	gint64 next_beat;
@@ -32,15 +35,16 @@ struct Channel {
 
 struct Pending {
 	Channel *channel;
-	Work work; /* owns its strings */
+	Work work; /* owns its strings, and from its start on its request */
 	GThread *thread;
 	GCancellable *cancel;
 
 	/* Under the channel's lock: */
 	char *text;
-	char *response; /* set when the thread is done */
+	char *response;		 /* set when the thread is done */
+	char *question, *answer; /* the id of a request to the client, and its response */
 	int notifications;
-	bool withdrawn;
+	bool withdrawn, interrupted;
 };
 
 #define LOCK(owner) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(owner)->lock)
@@ -48,13 +52,21 @@ struct Pending {
 static void ring(Channel *channel)
 {
 	channel->rung = true;
-	eventfd_write(channel->bell, 1);
+	if (channel->bell >= 0)
+		eventfd_write(channel->bell, 1);
+}
+
+static void queue_request(Pending *pending, const char *id, const char *method, const char *params)
+{
+	GString *message = g_string_new(NULL);
+
+	rpc_request(message, id, method, params);
+	g_queue_push_tail(&pending->channel->outbox, g_string_free(message, FALSE));
 }
 
 static void queue_progress(Pending *pending)
 {
 	g_autoptr(GString) params = NULL;
-	GString *message;
 
 	if (!pending->work.token || pending->withdrawn || pending->response)
 		return;
@@ -63,9 +75,7 @@ static void queue_progress(Pending *pending)
 			++pending->notifications);
 	if (pending->text)
 		json_quote(g_string_append(params, ",\"message\":"), pending->text, -1);
-	message = g_string_new(NULL);
-	rpc_request(message, NULL, "notifications/progress", g_string_append_c(params, '}')->str);
-	g_queue_push_tail(&pending->channel->outbox, g_string_free(message, FALSE));
+	queue_request(pending, NULL, "notifications/progress", g_string_append_c(params, '}')->str);
 }
 
 void pending_report(Pending *pending, const char *text)
@@ -82,6 +92,38 @@ void pending_report(Pending *pending, const char *text)
 	}
 }
 
+void pending_notify(Pending *pending, const char *method, const char *params)
+{
+	LOCK(pending->channel);
+
+	if (pending->withdrawn || pending->channel->outbox.length >= MAX_QUEUED)
+		return;
+	queue_request(pending, NULL, method, params);
+	ring(pending->channel);
+}
+
+char *pending_ask(Pending *pending, const char *method, const char *params, gint64 deadline)
+{
+	g_autofree char *random = text_random(QUESTION_ID_LENGTH);
+	g_autofree char *id = g_strdup_printf("\"%s\"", random);
+	g_autofree char *withdrawal = g_strdup_printf("{\"requestId\":%s}", id);
+	Channel *channel = pending->channel;
+	LOCK(channel);
+
+	pending->question = id;
+	queue_request(pending, id, method, params);
+	ring(channel);
+	while (!pending->answer && !pending->interrupted &&
+	       g_cond_wait_until(&channel->changed, &channel->lock, deadline))
+		continue;
+	pending->question = NULL;
+	if (!pending->answer) {
+		queue_request(pending, NULL, "notifications/cancelled", withdrawal);
+		ring(channel);
+	}
+	return g_steal_pointer(&pending->answer);
+}
+
 GCancellable *pending_cancellable(const Pending *pending)
 {
 	return pending->cancel;
@@ -92,7 +134,7 @@ static void *pending_run(void *data)
 	Pending *pending = data;
 	GString *response = g_string_new(NULL);
 
-	pending->work.answer(pending->work.data, pending->work.request, pending, response);
+	pending->work.answer(pending->work.data, pending->work.request.text, pending, response);
 	g_mutex_lock(&pending->channel->lock);
 	pending->response = g_string_free(response, FALSE);
 	ring(pending->channel);
@@ -108,7 +150,7 @@ static void pending_free(void *data)
 	g_object_unref(pending->cancel);
 	g_free((char *)pending->work.id);
 	g_free((char *)pending->work.token);
-	g_free((char *)pending->work.request);
+	g_free((char *)pending->work.request.text);
 	g_free(pending->text);
 	g_free(pending->response);
 	g_free(pending);
@@ -131,18 +173,26 @@ static void gather(Channel *channel, const char *id, bool withdraw, GPtrArray *t
 
 		if (!id || g_str_equal(id, pending->work.id)) {
 			pending->withdrawn |= withdraw;
+			pending->interrupted = true;
+			g_cond_broadcast(&channel->changed);
 			g_ptr_array_add(to_trip, g_object_ref(pending->cancel));
 		}
 	}
 }
 
-Switchboard *switchboard_new(void)
+Switchboard *switchboard_new(Commons commons)
 {
 	Switchboard *board = g_new0(Switchboard, 1);
 
 	g_mutex_init(&board->lock);
+	board->commons = commons;
 	board->channels = g_ptr_array_new();
 	return board;
+}
+
+const Commons *switchboard_commons(const Switchboard *board)
+{
+	return &board->commons;
 }
 
 void switchboard_cancel(Switchboard *board, const char *session, const char *id)
@@ -158,6 +208,32 @@ void switchboard_cancel(Switchboard *board, const char *session, const char *id)
 			gather(channel, id, true, to_trip);
 			g_mutex_unlock(&channel->lock);
 		}
+	}
+}
+
+static void take_answer(Channel *channel, const RpcMessage *response)
+{
+	LOCK(channel);
+
+	for (GList *item = channel->pending.head; item; item = item->next) {
+		Pending *pending = item->data;
+
+		if (!pending->answer && g_strcmp0(pending->question, response->id) == 0) {
+			pending->answer = raw_copy(response->whole);
+			g_cond_broadcast(&channel->changed);
+		}
+	}
+}
+
+void switchboard_answer(Switchboard *board, const char *session, const RpcMessage *response)
+{
+	LOCK(board);
+
+	for (guint i = 0; session && response->id && i < board->channels->len; i++) {
+		Channel *channel = board->channels->pdata[i];
+
+		if (g_strcmp0(channel->session, session) == 0)
+			take_answer(channel, response);
 	}
 }
 
@@ -190,8 +266,8 @@ Channel *channel_open(Switchboard *board, const char *session)
 	g_mutex_init(&channel->lock);
 	channel->board = board;
 	channel->session = g_strdup(session);
-	/* Should descriptors run out, poll() ignores the -1 and news waits for the next beat. */
-	channel->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	g_cond_init(&channel->changed);
+	channel->bell = -1;
 	channel->next_beat = g_get_monotonic_time() + BEAT;
 	channel->interrupt_at = G_MAXINT64;
 	if (switchboard_is_closed(board))
@@ -211,12 +287,16 @@ void channel_end(Channel *channel)
 
 	g_mutex_lock(&channel->lock);
 	gather(channel, NULL, true, to_trip);
-	pending = channel->pending;
-	g_queue_init(&channel->pending);
 	channel->ended = true;
 	g_mutex_unlock(&channel->lock);
-
 	g_ptr_array_unref(to_trip);
+
+	g_mutex_lock(&channel->lock);
+	while (channel->held)
+		g_cond_wait(&channel->changed, &channel->lock);
+	pending = channel->pending;
+	g_queue_init(&channel->pending);
+	g_mutex_unlock(&channel->lock);
 	g_queue_clear_full(&pending, pending_free);
 	channel_unref(channel);
 }
@@ -233,6 +313,7 @@ static void channel_clear(void *data)
 	g_queue_clear_full(&channel->outbox, g_free);
 	fd_close(&channel->bell);
 	g_free(channel->session);
+	g_cond_clear(&channel->changed);
 	g_mutex_clear(&channel->lock);
 }
 
@@ -241,31 +322,70 @@ void channel_unref(Channel *channel)
 	g_atomic_rc_box_release_full(channel, channel_clear);
 }
 
-bool channel_start(Channel *channel, const Work *work, GError **error)
+static bool has_room(const Channel *channel, GError **error)
+{
+	if (channel->ended)
+		return error_set(error, ERR_UNAVAILABLE, "the event stream has ended; reconnect");
+	return channel->pending.length < MAX_PENDING ||
+	       error_set(error, ERR_LIMIT,
+			 "%d calls are waiting on this connection; let one end first", MAX_PENDING);
+}
+
+Pending *channel_admit(Channel *channel, const Work *work, GError **error)
 {
 	Pending *pending;
 	LOCK(channel);
 
-	if (channel->ended)
-		return error_set(error, ERR_UNAVAILABLE, "the event stream has ended; reconnect");
-	if (channel->pending.length >= MAX_PENDING)
-		return error_set(error, ERR_LIMIT,
-				 "%d calls are waiting on this connection; let one end first",
-				 MAX_PENDING);
+	if (!has_room(channel, error))
+		return NULL;
 	pending = g_new(Pending, 1);
 	*pending = (Pending){ .channel = channel, .work = *work, .cancel = g_cancellable_new() };
 	pending->work.id = g_strdup(work->id);
 	pending->work.token = g_strdup(work->token);
-	pending->work.request = g_strdup(work->request);
-	pending->thread = g_thread_try_new("call", pending_run, pending, error);
-	if (!pending->thread) {
-		pending_free(pending);
-		return false;
-	}
 	g_queue_push_tail(&channel->pending, pending);
+	channel->held++;
 	if (channel->closed)
 		channel->interrupt_at = g_get_monotonic_time() + GRACE;
-	return true;
+	return pending;
+}
+
+static void let_go(Pending *pending)
+{
+	Channel *channel = pending->channel;
+
+	if (!pending->thread) {
+		g_queue_remove(&channel->pending, pending);
+		pending_free(pending);
+	}
+	if (--channel->held == 0 && channel->ended)
+		g_cond_broadcast(&channel->changed);
+}
+
+bool pending_start(Pending *pending, GError **error)
+{
+	bool started;
+	LOCK(pending->channel);
+
+	pending->work.request.text = raw_copy(pending->work.request);
+	pending->thread = g_thread_try_new("call", pending_run, pending, error);
+	started = pending->thread;
+	let_go(pending);
+	return started;
+}
+
+void pending_dismiss(Pending *pending)
+{
+	LOCK(pending->channel);
+
+	pending->work.request.text = NULL;
+	let_go(pending);
+}
+
+bool channel_start(Channel *channel, const Work *work, GError **error)
+{
+	Pending *pending = channel_admit(channel, work, error);
+
+	return pending && pending_start(pending, error);
 }
 
 void channel_send(Channel *channel, const char *message)
@@ -281,6 +401,9 @@ int channel_prepare_poll(Channel *channel, struct pollfd *entry)
 	LOCK(channel);
 	gint64 left = MIN(channel->next_beat, channel->interrupt_at) - g_get_monotonic_time();
 
+	/* Should descriptors run out, poll() ignores the -1 and news waits for the next beat. */
+	if (channel->bell < 0)
+		channel->bell = eventfd(channel->rung, EFD_CLOEXEC | EFD_NONBLOCK);
 	*entry = (struct pollfd){ .fd = channel->bell, .events = POLLIN };
 	return MAX(left, 0) / G_TIME_SPAN_MILLISECOND + 1;
 }
@@ -361,8 +484,8 @@ GStrv channel_requests(Channel *channel)
 	for (GList *item = channel->pending.head; item; item = item->next) {
 		const Pending *pending = item->data;
 
-		if (!pending->withdrawn)
-			strv_add(&requests, pending->work.request);
+		if (pending->thread && !pending->withdrawn)
+			strv_add(&requests, pending->work.request.text);
 	}
 	return requests;
 }

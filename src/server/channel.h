@@ -9,15 +9,28 @@
 #include <poll.h>
 #include <stdbool.h>
 
+#include "mcp/rpc.h"
+
 /* All open channels. Through it, a request on one connection cancels a call on another. */
 typedef struct Switchboard Switchboard;
 typedef struct Channel Channel;
 typedef struct Pending Pending;
 
-Switchboard *switchboard_new(void);
+/* What else the connections of one gateway share. */
+typedef struct {
+	struct Gateway *gateway;
+	struct Notices *notices;
+	struct Parking *parking;
+} Commons;
+
+Switchboard *switchboard_new(Commons commons);
+const Commons *switchboard_commons(const Switchboard *board);
 
 /* Cancels a session's request, or with a NULL `id` all of them. They get no response. */
 void switchboard_cancel(Switchboard *board, const char *session, const char *id);
+
+/* Hands a client's response to the call of its session that asked for it, if there is one. */
+void switchboard_answer(Switchboard *board, const char *session, const RpcMessage *response);
 
 /* Closes every channel, also those opened later. */
 void switchboard_close(Switchboard *board);
@@ -36,10 +49,10 @@ Channel *channel_ref(Channel *channel);
 void channel_unref(Channel *channel);
 
 typedef struct {
-	const char *id;	     /* of the request, as JSON text */
-	const char *token;   /* for progress, as JSON text; NULL when the client wants none */
-	const char *request; /* the whole message */
-	bool eager;	     /* each new progress text goes out at once, not with the next beat */
+	const char *id;	   /* of the request, as JSON text */
+	const char *token; /* for progress, as JSON text; NULL when the client wants none */
+	Raw request;	   /* the whole message */
+	bool eager;	   /* each new progress text goes out at once, not with the next beat */
 	/* Appends the response to `request`, and frees `data`. */
 	void (*answer)(void *data, const char *request, Pending *pending, GString *response);
 	void *data;
@@ -48,9 +61,24 @@ typedef struct {
 /* Starts the work, whose strings are copied. On failure `data` stays the caller's. */
 bool channel_start(Channel *channel, const Work *work, GError **error);
 
+/*
+ * The same in two steps, for work that is mostly over at once and so needs no thread. An admitted
+ * call can be cancelled. Its caller then starts it, or dismisses it and answers in its place.
+ * A start that fails dismisses it.
+ */
+Pending *channel_admit(Channel *channel, const Work *work, GError **error);
+bool pending_start(Pending *pending, GError **error);
+void pending_dismiss(Pending *pending);
+
 /* For Work.answer: what tells it to stop, and the text of its coming progress notifications. */
 GCancellable *pending_cancellable(const Pending *pending);
 void pending_report(Pending *pending, const char *text);
+
+/* Sends a notification about the call, unless the client is far behind. `params` is JSON text. */
+void pending_notify(Pending *pending, const char *method, const char *params);
+
+/* Sends a request and returns the client's response. NULL when the call ends or time runs out. */
+char *pending_ask(Pending *pending, const char *method, const char *params, gint64 deadline);
 
 /* Whether the client is so far behind that it should get no new work done. */
 bool channel_is_clogged(Channel *channel);

@@ -15,5 +15,11 @@ typedef enum {
  */
 Dispatched dispatch(Session *session, const char *text, gsize length, GString *out);
 
+/*
+ * Answers a waiting request that a gateway died over. A call that began a job finds it again and
+ * reports it without waiting; one that may have changed something else is not repeated.
+ */
+void dispatch_again(Session *session, const char *request, GString *out);
+
 /* Appends the error for a message past `limits.request_bytes`. */
 void dispatch_refuse_size(const Config *config, GString *out);

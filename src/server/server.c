@@ -9,6 +9,8 @@
 #include "server/hello.h"
 #include "server/http.h"
 #include "server/local.h"
+#include "server/notices.h"
+#include "server/parking.h"
 #include "server/tcp.h"
 
 #define WATCH_MILLISECONDS 100
@@ -67,6 +69,8 @@ static bool open_doors(Server *server, GError **error)
 
 	if (listener < 0)
 		return false;
+	server->board = switchboard_new(
+		(Commons){ server->gateway, notices_new(server->gateway), parking_new() });
 	server->local = local_start(server->gateway, server->board, listener);
 	if (server->tcp < 0)
 		return true;
@@ -78,9 +82,41 @@ static bool open_doors(Server *server, GError **error)
 	return true;
 }
 
+static void close_doors(Server *server)
+{
+	const Commons *commons = switchboard_commons(server->board);
+
+	switchboard_close(server->board);
+	g_clear_pointer(&server->http, http_stop);
+	g_clear_pointer(&server->local, local_stop);
+	notices_free(commons->notices);
+	parking_free(commons->parking);
+	g_clear_pointer(&server->board, switchboard_free);
+}
+
 static gboolean on_signal(void *data)
 {
 	((Server *)data)->ending = "signal received";
+	return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_hangup(void *data)
+{
+	const Server *server = data;
+
+	log_line("reloading on SIGHUP");
+	gateway_reload(server->gateway, NULL, NULL);
+	upstreams_refresh(gateway_services(server->gateway)->upstreams);
+	return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_tick(void *data)
+{
+	const Commons *commons = switchboard_commons(((Server *)data)->board);
+
+	gateway_tick(commons->gateway);
+	notices_sweep(commons->notices);
+	parking_sweep(commons->parking);
 	return G_SOURCE_CONTINUE;
 }
 
@@ -106,10 +142,15 @@ static bool serve(Server *server, const ServerOptions *options, GError **error)
 	guint sources[] = {
 		g_unix_signal_add(SIGTERM, on_signal, server),
 		g_unix_signal_add(SIGINT, on_signal, server),
+		g_unix_signal_add(SIGHUP, on_hangup, server),
+		g_timeout_add_seconds(1, on_tick, server),
 		options->on_demand ? g_timeout_add(WATCH_MILLISECONDS, watch_demand, server) : 0,
 	};
-	bool opened = gateway_start(server->gateway, error) && open_doors(server, error);
+	g_autoptr(Config) config = gateway_config(server->gateway);
+	bool opened;
 
+	log_keep(config->state_dir, !options->on_demand);
+	opened = gateway_start(server->gateway, error) && open_doors(server, error);
 	if (opened && options->on_ready)
 		options->on_ready();
 	while (opened && !server->ending)
@@ -121,9 +162,8 @@ static bool serve(Server *server, const ServerOptions *options, GError **error)
 		log_line("stopping: %s", server->ending);
 	/* Jobs stop first: a connection that ended before would look like a client that left. */
 	gateway_stop(server->gateway, server->making_way);
-	switchboard_close(server->board);
-	g_clear_pointer(&server->http, http_stop);
-	g_clear_pointer(&server->local, local_stop);
+	if (server->board)
+		close_doors(server);
 	return opened;
 }
 
@@ -151,10 +191,8 @@ bool server_run(const ServerOptions *options, GError **error)
 	/* Left to adapt, malloc keeps in each thread's arena what the largest call needed. */
 	mallopt(M_MMAP_THRESHOLD, LARGE_BYTES);
 	mallopt(M_TRIM_THRESHOLD, LARGE_BYTES / 2);
-	server.board = switchboard_new();
 	ok = run(&server, options, error);
 	fd_close(&server.tcp);
-	switchboard_free(server.board);
 	gateway_free(server.gateway);
 	g_clear_pointer(&server.state, state_free);
 	return ok;

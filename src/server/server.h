@@ -12,7 +12,7 @@ typedef struct {
 } ServerOptions;
 
 /*
- * Serves until SIGTERM or SIGINT. A gateway on demand that finds another one in its state
- * directory has nothing to do, and succeeds.
+ * Serves until SIGTERM or SIGINT; SIGHUP reloads. A gateway on demand that finds another one in its
+ * state directory has nothing to do, and succeeds.
  */
 bool server_run(const ServerOptions *options, GError **error);

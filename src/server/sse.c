@@ -1,6 +1,7 @@
 #include "server/sse.h"
 
 #include "server/dispatch.h"
+#include "server/notices.h"
 #include "server/streamable.h"
 
 /* Short, since some clients come back as strangers, and miss the responses to POSTs until then. */
@@ -12,14 +13,18 @@
 struct Listeners {
 	GMutex lock;
 	GCond opened;
-	GHashTable *by_id;
+	GHashTable *by_scope;
 };
 
 typedef struct {
 	Listeners *all;
-	char *id;
+	Notices *notices;
+	char *id, *scope;
 	Channel *channel;
-	char *client; /* under the lock */
+
+	/* Under the lock: */
+	char *client;
+	Abilities abilities;
 } Listener;
 
 Listeners *sse_listeners_new(void)
@@ -28,13 +33,13 @@ Listeners *sse_listeners_new(void)
 
 	g_mutex_init(&listeners->lock);
 	g_cond_init(&listeners->opened);
-	listeners->by_id = g_hash_table_new(g_str_hash, g_str_equal);
+	listeners->by_scope = g_hash_table_new(g_str_hash, g_str_equal);
 	return listeners;
 }
 
 void sse_listeners_free(Listeners *listeners)
 {
-	g_hash_table_unref(listeners->by_id);
+	g_hash_table_unref(listeners->by_scope);
 	g_cond_clear(&listeners->opened);
 	g_mutex_clear(&listeners->lock);
 	g_free(listeners);
@@ -43,7 +48,8 @@ void sse_listeners_free(Listeners *listeners)
 static void append_ticket(Listener *listener, GString *out)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&listener->all->lock);
-	g_autofree char *ticket = session_make_ticket(listener->id, listener->client);
+	g_autofree char *ticket =
+		session_make_ticket(listener->id, listener->client, listener->abilities);
 
 	g_string_append_printf(out, "id: %s\n", ticket);
 }
@@ -58,12 +64,15 @@ static void frame(void *listener, const char *message, GString *out)
 static void forget(void *data)
 {
 	Listener *listener = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&listener->all->lock);
 
+	g_mutex_lock(&listener->all->lock);
 	/* Its client may have reconnected already. */
-	if (g_hash_table_lookup(listener->all->by_id, listener->id) == listener)
-		g_hash_table_remove(listener->all->by_id, listener->id);
+	if (g_hash_table_lookup(listener->all->by_scope, listener->scope) == listener)
+		g_hash_table_remove(listener->all->by_scope, listener->scope);
+	g_mutex_unlock(&listener->all->lock);
+	notices_detach(listener->notices, listener->channel);
 	g_free(listener->client);
+	g_free(listener->scope);
 	g_free(listener->id);
 	g_free(listener);
 }
@@ -91,17 +100,23 @@ static char *opening_event(Listener *listener, const Exchange *exchange, const S
 
 enum MHD_Result sse_open(Listeners *listeners, Exchange *exchange, Session *session)
 {
+	const char *ticket = exchange->headers.last_event;
 	Listener *listener = g_new(Listener, 1);
 	g_autofree char *opening = NULL;
 
 	listener->all = listeners;
-	listener->id = choose_id(exchange->headers.last_event);
-	listener->client = session_client_of_ticket(exchange->headers.last_event);
-	listener->channel = channel_open(session->board, listener->id);
+	listener->notices = notices_of(session);
+	session->id = listener->id = choose_id(ticket);
+	listener->scope = session_scope(session);
+	listener->client = session_read_ticket(ticket, &listener->abilities);
+	listener->channel = session_channel(session);
+	/* A client that comes back will not send `initialize` again. */
+	if (listener->client)
+		notices_attach(session, listener->channel);
 	opening = opening_event(listener, exchange, session);
 
 	g_mutex_lock(&listeners->lock);
-	g_hash_table_replace(listeners->by_id, listener->id, listener);
+	g_hash_table_replace(listeners->by_scope, listener->scope, listener);
 	g_cond_broadcast(&listeners->opened);
 	g_mutex_unlock(&listeners->lock);
 	return exchange_stream(exchange, &(Stream){ .channel = listener->channel,
@@ -116,27 +131,32 @@ enum MHD_Result sse_open(Listeners *listeners, Exchange *exchange, Session *sess
 /* Gives the session its stream's channel and client, if it has a stream. */
 static bool join(Listeners *listeners, Session *session)
 {
+	g_autofree char *scope = session_scope(session);
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&listeners->lock);
 	gint64 deadline = g_get_monotonic_time() + RECONNECT_WAIT;
 	const Listener *listener;
 
-	while (!(listener = g_hash_table_lookup(listeners->by_id, session->id))) {
+	while (!(listener = g_hash_table_lookup(listeners->by_scope, scope))) {
 		if (!g_cond_wait_until(&listeners->opened, &listeners->lock, deadline))
 			return false;
 	}
 	session->channel = channel_ref(listener->channel);
 	session->client = g_strdup(listener->client);
+	session->abilities = listener->abilities;
+	session->linger = SHARED_LINGER;
 	return true;
 }
 
 static void remember_client(Listeners *listeners, Session *session)
 {
+	g_autofree char *scope = session_scope(session);
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&listeners->lock);
-	Listener *listener = g_hash_table_lookup(listeners->by_id, session->id);
+	Listener *listener = g_hash_table_lookup(listeners->by_scope, scope);
 
 	if (listener) {
 		g_free(listener->client);
 		listener->client = g_steal_pointer(&session->client);
+		listener->abilities = session->abilities;
 	}
 }
 

@@ -4,30 +4,33 @@
 #include <glib-unix.h>
 
 #include "base/log.h"
-#include "server/calls.h"
 #include "server/dispatch.h"
+#include "server/notices.h"
 
 /* All that a client would miss if its gateway were replaced. */
 typedef struct {
 	char *client;
+	int abilities;
 	GStrv waiting; /* requests */
+	GStrv wishes;  /* from notices_save() */
 	char *unread, *unsent;
 } Journal;
 
 /* clang-format off */
 static const Record journal_record = RECORD(Journal,
 	FIELD(Journal, client, STRING),
+	FIELD(Journal, abilities, INT),
 	FIELD(Journal, waiting, STRINGS),
+	FIELD(Journal, wishes, STRINGS),
 	FIELD(Journal, unread, STRING),
 	FIELD(Journal, unsent, STRING));
 /* clang-format on */
 
 typedef struct {
 	Gateway *gateway;
-	const Hello *hello;
 	Wires wires;
 	Session session;
-	Endpoint *endpoint; /* NULL while the configuration has no such endpoint */
+	Endpoint *endpoint;
 	Lines input;
 	GString *output;
 	gsize written; /* of `output` */
@@ -37,8 +40,10 @@ typedef struct {
 
 static void write_journal(const Stdio *stdio, const char *unread, const char *unsent)
 {
-	const Journal journal = { stdio->session.client, stdio->waiting, (char *)unread,
-				  (char *)unsent };
+	const Session *session = &stdio->session;
+	g_auto(GStrv) wishes = notices_save(session);
+	const Journal journal = { session->client, session->abilities, stdio->waiting,
+				  wishes,	   (char *)unread,     (char *)unsent };
 	g_autofree char *text = record_print(&journal_record, &journal);
 
 	/* The NUL ends the entry, so that one write replaces a longer one. */
@@ -55,9 +60,9 @@ static void update_journal(Stdio *stdio)
 	stdio->waiting = channel_requests(stdio->session.channel);
 	same = old && stdio->waiting ? g_strv_equal((Strings)old, (Strings)stdio->waiting)
 				     : old == stdio->waiting;
-	if (!same || stdio->session.initialized)
+	if (!same || stdio->session.wished)
 		write_journal(stdio, NULL, NULL);
-	stdio->session.initialized = false;
+	stdio->session.wished = false;
 }
 
 static void end_line(GString *output)
@@ -75,12 +80,14 @@ static void resume_from_journal(Stdio *stdio)
 	if (g_file_get_contents(path, &text, NULL, NULL))
 		record_parse(&journal_record, text, &journal, NULL);
 	stdio->session.client = g_strdup(journal.client);
+	stdio->session.abilities = journal.abilities;
 	stdio->output = g_string_new(journal.unsent);
 	lines_init(&stdio->input, journal.unread);
+	notices_restore(&stdio->session, (Strings)journal.wishes);
 	/* Forgotten first: a request that kills gateways must not kill them for ever. */
 	write_journal(stdio, NULL, NULL);
 	strv_foreach(request, journal.waiting) {
-		calls_answer_again(&stdio->session, *request, stdio->output);
+		dispatch_again(&stdio->session, *request, stdio->output);
 		end_line(stdio->output);
 	}
 	record_clear(&journal_record, &journal);
@@ -89,20 +96,16 @@ static void resume_from_journal(Stdio *stdio)
 /* Follows the configuration. A client whose endpoint was removed is sent away. */
 static void refresh_endpoint(Stdio *stdio)
 {
-	g_autoptr(Config) config = gateway_config(stdio->gateway);
-	const Hello *hello = stdio->hello;
 	g_autoptr(GError) error = NULL;
+	Endpoint *renewed = gateway_renew(stdio->gateway, stdio->endpoint, &error);
 
-	if (config == stdio->endpoint->config)
-		return;
-	endpoint_unref(stdio->endpoint);
-	stdio->endpoint = gateway_endpoint_for(stdio->gateway, hello->endpoint, hello->directory,
-					       (Strings)hello->env, &error);
-	stdio->session.endpoint = stdio->endpoint;
-	if (error) {
+	if (!renewed) {
 		log_line("ending a connection: %s", error->message);
 		stdio->gone = true;
+		return;
 	}
+	endpoint_unref(stdio->endpoint);
+	stdio->session.endpoint = stdio->endpoint = renewed;
 }
 
 /* Returns whether there was a line. */
@@ -118,6 +121,7 @@ static bool answer_line(Stdio *stdio)
 	refresh_endpoint(stdio);
 	if (stdio->gone)
 		return false;
+	stdio->session.linger = *lines_unread(&stdio->input) ? 0 : SHARED_LINGER;
 	if (status == LINE_TAKEN)
 		dispatch(&stdio->session, line, length, stdio->output);
 	else
@@ -207,25 +211,27 @@ bool stdio_serve(Gateway *gateway, Switchboard *board, const Hello *hello, const
 	g_autofree char *id = text_random(SESSION_ID_LENGTH);
 	Stdio stdio = {
 		.gateway = gateway,
-		.hello = hello,
 		.wires = *wires,
 		.endpoint = endpoint_ref(endpoint),
 		.session = { .board = board,
 			     .endpoint = endpoint,
 			     .id = id,
-			     .wait_seconds = hello->wait_seconds,
-			     .channel = channel_open(board, id) },
+			     .wait_seconds = hello->wait_seconds },
 	};
+	g_autofree char *scope = session_scope(&stdio.session);
 	bool left;
 
 	/* A client that stops reading must not block us. A terminal's mode is its shell's too. */
 	if (!isatty(wires->output))
 		g_unix_set_fd_nonblocking(wires->output, TRUE, NULL);
+	session_channel(&stdio.session);
 	resume_from_journal(&stdio);
 	left = converse(&stdio);
 	write_journal(&stdio, lines_unread(&stdio.input), stdio.output->str + stdio.written);
+	notices_detach(notices_of(&stdio.session), stdio.session.channel);
 	channel_end(stdio.session.channel);
-	g_clear_pointer(&stdio.endpoint, endpoint_unref);
+	notices_forget(notices_of(&stdio.session), scope);
+	endpoint_unref(stdio.endpoint);
 	g_string_free(stdio.output, TRUE);
 	g_strfreev(stdio.waiting);
 	g_free(stdio.session.client);

@@ -1,6 +1,23 @@
 #include "server/streamable.h"
 
 #include "server/dispatch.h"
+#include "server/notices.h"
+
+/* A POST has its connection to itself. A reply within this time needs no stream and no thread. */
+#define LINGER G_TIME_SPAN_SECOND
+
+typedef struct {
+	Notices *notices;
+	Channel *channel;
+} Listening;
+
+static void stop_listening(void *data)
+{
+	Listening *listening = data;
+
+	notices_detach(listening->notices, listening->channel);
+	g_free(listening);
+}
 
 /* JSON may begin with any amount of white space, and that keeps the connection alive. */
 static void frame_json(void *data, const char *message, GString *out)
@@ -23,6 +40,13 @@ static enum MHD_Result stream_responses(const Exchange *exchange, const Session 
 		.frame = session->no_progress ? frame_json : exchange_frame_event,
 	};
 
+	if (session->listens) {
+		Listening listening = { notices_of(session), session->channel };
+
+		stream.until_closed = session->board;
+		stream.ended = stop_listening;
+		stream.data = g_memdup2(&listening, sizeof listening);
+	}
 	stream.frame(NULL, first, opening);
 	stream.opening = opening->str;
 	return exchange_stream(exchange, &stream);
@@ -39,24 +63,37 @@ enum MHD_Result streamable_post(Exchange *exchange, Session *session)
 	g_autofree char *ticket = NULL;
 	guint status;
 
-	session->client = session_client_of_ticket(session->id);
+	session->client = session_read_ticket(session->id, &session->abilities);
+	session->linger = LINGER;
 	session->headers = &exchange->headers.mcp;
 	session->no_progress = accepts_only_json(exchange->headers.accept);
 	status = statuses[dispatch(session, exchange->body->str, exchange->body->len, out)];
 	if (session->initialized) {
 		g_autofree char *id = text_random(SESSION_ID_LENGTH);
 
-		exchange->ticket = ticket = session_make_ticket(id, session->client);
+		exchange->ticket = ticket =
+			session_make_ticket(id, session->client, session->abilities);
 	}
 	g_clear_pointer(&session->client, g_free);
-	if (session->channel)
+	if (session->listens || (session->channel && !channel_is_idle(session->channel)))
 		return stream_responses(exchange, session, out->str);
+	g_clear_pointer(&session->channel, channel_end);
 	status = out->len ? status : MHD_HTTP_ACCEPTED;
 	return exchange_respond(exchange, status, g_steal_pointer(&out));
 }
 
+enum MHD_Result streamable_get(Exchange *exchange, Session *session)
+{
+	notices_attach(session, session_channel(session));
+	session->listens = true;
+	return stream_responses(exchange, session, "");
+}
+
 enum MHD_Result streamable_delete(Exchange *exchange, Session *session)
 {
-	switchboard_cancel(session->board, session->id, NULL);
+	g_autofree char *scope = session_scope(session);
+
+	switchboard_cancel(session->board, scope, NULL);
+	notices_forget(notices_of(session), scope);
 	return exchange_respond(exchange, MHD_HTTP_OK, NULL);
 }

@@ -5,13 +5,13 @@
 
 bool tasks_are_wanted(const Endpoint *endpoint, const Request *request, const Tool *tool)
 {
-	json_object *args = json_object_object_get(request->message.params, "arguments");
+	Raw background = raw_get(raw_get(request->message.params, "arguments"), "background");
 
 	/* A client hides a task from its model, which in the background wants the id at once. */
 	return request->stateless && revision_declares_tasks(&request->message) &&
 	       strv_has((Strings)endpoint->tools, "job_result") &&
-	       !g_str_has_prefix(tool->name, "job_") &&
-	       !json_object_get_boolean(json_object_object_get(args, "background"));
+	       !g_str_has_prefix(tool->name, "job_") && !raw_is(background, "true") &&
+	       !raw_says(background, "true");
 }
 
 /* A job that failed is a tool's error, and that completes a task. */
@@ -53,8 +53,9 @@ static Outcome call_on_job(const Session *session, const Request *request, const
 			   Client *client, GString *text)
 {
 	g_autoptr(json_object) args = json_object_new_object();
+	g_autofree char *id = rpc_copy_param(&request->message, "taskId");
 
-	json_set_string(args, "job_id", json_get_string(request->message.params, "taskId"));
+	json_set_string(args, "job_id", id);
 	json_set_string(args, "action", action);
 	return endpoint_call(session->endpoint, client, NULL, action ? "job_control" : "job_result",
 			     args, g_string_truncate(text, 0));
@@ -65,25 +66,19 @@ static RpcCode look_up(const Session *session, const Request *request, Client *c
 		       GString *receipt, GString *out)
 {
 	const RpcMessage *message = &request->message;
+	g_autofree char *id = rpc_copy_param(message, "taskId");
 
 	if (!revision_declares_tasks(message))
 		return rpc_error(out, message->id, RPC_MISSING_CAPABILITY,
 				 "{\"requiredCapabilities\":{\"extensions\":{\"" MCP_TASKS
 				 "\":{}}}}",
 				 "the request must declare the extension '" MCP_TASKS "'");
-	if (text_is_blank(json_get_string(message->params, "taskId")))
+	if (text_is_blank(id))
 		return rpc_error(out, message->id, RPC_INVALID_PARAMS, NULL,
 				 "'params.taskId' must be the id of a task");
 	call_on_job(session, request, NULL, client, receipt);
 	if (!client->job.state)
 		return rpc_error(out, message->id, RPC_INVALID_PARAMS, NULL, "%s", receipt->str);
-	return RPC_OK;
-}
-
-static RpcCode acknowledge(const Request *request, GString *out)
-{
-	request_begin_result(request, "complete", out);
-	rpc_end_result(out);
 	return RPC_OK;
 }
 
@@ -112,7 +107,7 @@ RpcCode tasks_update(Session *session, const Request *request, GString *out)
 	g_autoptr(GString) receipt = g_string_new(NULL);
 	RpcCode code = look_up(session, request, &(Client){ 0 }, receipt, out);
 
-	return code == RPC_OK ? acknowledge(request, out) : code;
+	return code == RPC_OK ? request_acknowledge(request, out) : code;
 }
 
 RpcCode tasks_cancel(Session *session, const Request *request, GString *out)
@@ -128,5 +123,5 @@ RpcCode tasks_cancel(Session *session, const Request *request, GString *out)
 		return rpc_error(
 			out, request->message.id, RPC_INVALID_PARAMS, NULL,
 			"this endpoint cannot cancel tasks; add 'job_control' to its tools");
-	return acknowledge(request, out);
+	return request_acknowledge(request, out);
 }

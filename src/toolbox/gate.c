@@ -1,10 +1,8 @@
 #include "toolbox/gate.h"
 
 #include "toolbox/params.h"
+#include "toolbox/screen.h"
 #include "usage/usage.h"
-
-/* Handlers that page themselves may add a line or two on how to go on. */
-#define CAP_SLACK 300
 
 int gate_count_calls(const Errand *errand)
 {
@@ -45,69 +43,105 @@ static Outcome run(const Call *call, const Tool *tool, json_object *given, GStri
 		   GError **error)
 {
 	g_autoptr(json_object) args = params_check(tool, audience_of(call), given, error);
+	Call own = *call;
 
 	if (!args)
 		return GATE_INVALID;
 	if (call->errand && !charge(call->errand, tool, error))
 		return GATE_SPENT;
-	return tool->run(call, args, out, error) ? GATE_DONE : GATE_FAILED;
+	own.tool = tool;
+	return tool->run(&own, args, out, error) ? GATE_DONE : GATE_FAILED;
 }
 
-static void cap(GString *out, gsize limit)
-{
-	gsize length = out->len;
-
-	if (length <= limit + CAP_SLACK)
-		return;
-	g_string_truncate(out, text_fit(out->str, length, limit));
-	g_string_append_printf(out, "\n[cut: %zu of %zu bytes shown; ask for less at a time]",
-			       out->len, length);
-}
-
-static void count(const Call *call, const Tool *tool, UsageCall *row)
+static void count(const Call *call, const Tool *tool, gint64 began, UsageCall row)
 {
 	const Client *client = call->client;
+	char tag[16];
 
-	row->tool = tool->name;
-	row->user = call->caller->user;
-	row->endpoint = call->caller->endpoint;
-	row->steers = tool->effects & EFFECT_STEERS;
-	row->by_slave = call->errand;
+	/* A name that is no tool's is the caller's own text, which is never stored. */
+	row.tool = tool ? tool->name : "(unknown)";
+	row.steers = tool && (tool->effects & EFFECT_STEERS);
+	row.microseconds = g_get_monotonic_time() - began;
+	row.user = call->caller->user;
+	row.endpoint = call->caller->endpoint;
+	row.by_slave = call->errand;
+	row.by_person = call->caller->terminal;
 	if (call->errand) {
-		row->job = call->errand->job;
-		row->session = call->errand->session;
+		row.job = call->errand->job;
+		row.session = call->errand->session;
 	} else {
-		row->job = *client->job.id ? client->job.id : NULL;
-		row->session = *client->session ? client->session : NULL;
+		row.client = client->name;
+		row.args_bytes = MAX(row.args_bytes, client->args_bytes);
+		row.job = *client->job.id ? client->job.id : NULL;
+		row.job_state = client->job.state;
+		row.session = *client->session ? client->session : NULL;
 	}
-	usage_count(call->services->usage, row);
+	if (!row.session && client && client->connection) {
+		g_snprintf(tag, sizeof tag, "mcp-%08x", g_str_hash(client->connection));
+		row.session = tag;
+	}
+	if (call->services)
+		usage_count(call->services->usage, &row);
+}
+
+static const Tool *admit(const Call *call, const char *name, GError **error)
+{
+	const Tool *tool = toolbox_resolve(call->toolbox, call->tools, name);
+	const Tool *idle =
+		tool || call->errand ? NULL : toolbox_find_unavailable(call->toolbox, name);
+
+	if (tool && !(call->errand && (tool->effects & EFFECT_STEERS)))
+		return tool;
+	if (idle && call->config->local_only && (idle->effects & EFFECT_NETWORK))
+		error_set(error, ERR_DENIED,
+			  "tool '%s' is off: this work is local_only; do without it", name);
+	else if (idle)
+		error_set(error, ERR_NOT_FOUND,
+			  "tool '%s' is not set up; 'geselle doctor' says how", name);
+	else
+		error_set_unknown(error, "tool", name, call->tools);
+	return NULL;
 }
 
 Outcome gate_call(const Call *call, const char *name, json_object *args, GString *out)
 {
 	gint64 began = g_get_monotonic_time();
-	const Tool *tool = toolbox_resolve(call->toolbox, call->tools, name);
 	g_autoptr(GError) error = NULL;
-	Outcome outcome = GATE_UNKNOWN;
+	const Tool *tool = admit(call, name, &error);
+	Outcome outcome = tool ? run(call, tool, args, out, &error) : GATE_UNKNOWN;
+	UsageCall row = { 0 };
 
-	if (tool)
-		outcome = run(call, tool, args, out, &error);
-	else if (!call->errand && toolbox_lacks_setup(call->toolbox, name))
-		error_set(&error, ERR_NOT_FOUND,
-			  "tool '%s' is not set up; 'geselle doctor' says how", name);
-	else
-		error_set_unknown(&error, "tool", name, call->tools);
 	if (error)
 		g_string_assign(out, error->message);
 	/* Masking comes first: a secret cut in two would no longer be recognised. */
 	mask_apply(call->config->masker, out);
 	if (!tool || !(tool->effects & EFFECT_UNCAPPED) || call->errand)
-		cap(out, call->output_limit);
-	if (tool && call->services)
-		count(call, tool,
-		      &(UsageCall){ .microseconds = g_get_monotonic_time() - began,
-				    .error = error,
-				    .args_bytes = args ? strlen(json_text(args)) : 0,
-				    .reply_bytes = out->len });
+		screen_cap(out, call->output_limit);
+	if (args && (call->errand || !call->client->args_bytes))
+		row.args_bytes = strlen(json_text(args));
+	row.error = error;
+	row.reply_bytes = out->len;
+	count(call, tool, began, row);
 	return outcome;
+}
+
+void gate_pass_result(const Call *call, gint64 began, Raw result, Strings except, GString *out)
+{
+	const GError error = { ERR_DOMAIN, ERR_FAILED, (char *)"the upstream's tool failed" };
+	bool failed = raw_is(raw_get(result, "isError"), "true");
+	gsize start = out->len;
+
+	screen_result(call->config->masker, result, except, call->output_limit,
+		      result.length > call->output_limit &&
+			      raw_get(raw_of(call->tool->listing), "outputSchema").text,
+		      out);
+	count(call, call->tool, began,
+	      (UsageCall){ .error = failed ? &error : NULL, .reply_bytes = out->len - start });
+}
+
+void gate_pass_failure(const Call *call, gint64 began, const GError *error, GString *out)
+{
+	mask_apply(call->config->masker, g_string_assign(out, error->message));
+	screen_cap(out, call->output_limit);
+	count(call, call->tool, began, (UsageCall){ .error = error, .reply_bytes = out->len });
 }

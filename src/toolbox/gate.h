@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/raw.h"
 #include "toolbox/toolbox.h"
 
 typedef enum {
@@ -16,6 +17,14 @@ typedef enum {
 
 /* Runs a tool. The empty `out` gets its text or, unless GATE_DONE, what went wrong. */
 Outcome gate_call(const Call *call, const char *name, json_object *args, GString *out);
+
+/*
+ * A client gets an upstream's result as the JSON that it is, and may do so on another thread than
+ * the one on which its call of `call->tool` `began`. Such a call ends with one of these. The first
+ * appends the result's members as screen_result() does; the second puts the error's text in `out`.
+ */
+void gate_pass_result(const Call *call, gint64 began, Raw result, Strings except, GString *out);
+void gate_pass_failure(const Call *call, gint64 began, const GError *error, GString *out);
 
 /* How many calls a slave has made in all. */
 int gate_count_calls(const Errand *errand);

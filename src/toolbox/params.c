@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/raw.h"
+
 static const char *const schema_types[] = {
 	[PARAM_STRING] = "\"string\"",
 	[PARAM_INT] = "\"integer\"",
@@ -9,6 +11,7 @@ static const char *const schema_types[] = {
 	[PARAM_STRINGS] = "\"array\",\"items\":{\"type\":\"string\"}",
 	[PARAM_NUMBER] = "\"number\"",
 	[PARAM_NUMBERS] = "\"array\",\"items\":{\"type\":\"number\"}",
+	[PARAM_OBJECT] = "\"object\"",
 };
 
 static bool is_offered(const Param *param, Audience audience)
@@ -24,17 +27,18 @@ static void append_property(GString *out, const Param *param, Audience audience)
 
 	g_string_append_printf(out, "\"%s\":{\"type\":%s", param->name, schema_types[param->type]);
 	if (param->choices) {
-		g_autoptr(GString) list = g_string_new(param->choices);
+		g_autoptr(GString) list = g_string_new(NULL);
 
+		json_quote(list, param->choices, -1);
 		g_string_replace(list, " ", "\",\"", 0);
-		g_string_append_printf(out, ",\"enum\":[\"%s\"]", list->str);
+		g_string_append_printf(out, ",\"enum\":[%s]", list->str);
 	}
 	if (doc)
 		json_quote(g_string_append(out, ",\"description\":"), doc, -1);
 	g_string_append_c(out, '}');
 }
 
-char *params_schema(const Tool *tool, Audience audience)
+static char *derive_schema(const Tool *tool, Audience audience)
 {
 	GString *out = g_string_new("{\"type\":\"object\",\"properties\":{");
 	g_autoptr(GString) required = g_string_new(NULL);
@@ -53,6 +57,11 @@ char *params_schema(const Tool *tool, Audience audience)
 	if (required->len)
 		g_string_append_printf(out, ",\"required\":[%s]", required->str);
 	return g_string_free(g_string_append_c(out, '}'), FALSE);
+}
+
+char *params_schema(const Tool *tool, Audience audience)
+{
+	return tool->schema ? g_strdup(tool->schema) : derive_schema(tool, audience);
 }
 
 bool params_spell(const char *words, const char *name)
@@ -81,6 +90,21 @@ static bool was_clamped(json_object *value)
 	return json_object_is_type(value, json_type_int) &&
 	       (json_object_get_uint64(value) == UINT64_MAX ||
 		json_object_get_int64(value) == INT64_MIN);
+}
+
+static bool holds_clamped(json_object *value)
+{
+	bool holds = was_clamped(value);
+
+	if (json_object_is_type(value, json_type_object)) {
+		json_object_object_foreach(value, key, member) {
+			(void)key;
+			holds |= holds_clamped(member);
+		}
+	}
+	for (gsize i = 0; i < json_length(value); i++)
+		holds |= holds_clamped(json_object_array_get_idx(value, i));
+	return holds;
 }
 
 /* The take_ functions return the value in its canonical type, or NULL and what was `wanted`. */
@@ -147,10 +171,26 @@ static json_object *take_bool(json_object *value, const char **wanted)
 	return json_object_new_boolean(params_spell("true", text));
 }
 
+static json_object *take_object(json_object *value, const char **wanted)
+{
+	const char *text = json_object_is_type(value, json_type_string)
+				   ? json_object_get_string(value)
+				   : json_text(value);
+	g_autofree char *object = raw_copy(raw_parse(text, strlen(text)));
+
+	*wanted = "a JSON object";
+	if (!object || *object != '{')
+		return NULL;
+	*wanted = "in quotes, as JSON text, since it holds so large a number";
+	return holds_clamped(value) ? NULL : json_object_new_string(object);
+}
+
 static json_object *take_choice(const Param *param, const char *text, GError **error)
 {
 	g_auto(GStrv) choices = g_strsplit(param->choices, " ", -1);
 
+	if (strv_has((Strings)choices, text))
+		return json_object_new_string(text);
 	strv_foreach(choice, choices) {
 		if (params_spell(*choice, text))
 			return json_object_new_string(*choice);
@@ -175,6 +215,7 @@ static json_object *take(const Param *param, json_object *value, GError **error)
 		[PARAM_STRING] = take_string, [PARAM_INT] = take_int,
 		[PARAM_BOOL] = take_bool,     [PARAM_STRINGS] = take_strings,
 		[PARAM_NUMBER] = take_string, [PARAM_NUMBERS] = take_strings,
+		[PARAM_OBJECT] = take_object,
 	};
 	const char *wanted;
 	g_autoptr(json_object) taken = takers[param->type](value, &wanted);
@@ -192,17 +233,19 @@ static json_object *take(const Param *param, json_object *value, GError **error)
 
 static const Param *find_param(const Tool *tool, Audience audience, const char *key)
 {
-	const Param *by_alias = NULL;
+	const Param *near = NULL, *by_alias = NULL;
 
 	for (const Param *param = tool->params; param && param->name; param++) {
 		if (!is_offered(param, audience))
 			continue;
-		if (params_spell(param->name, key))
+		if (g_str_equal(param->name, key))
 			return param;
+		if (!near && params_spell(param->name, key))
+			near = param;
 		if (!by_alias && params_spell(param->aliases, key))
 			by_alias = param;
 	}
-	return by_alias;
+	return near ? near : by_alias;
 }
 
 /* Models fill in optional parameters that they do not need with null or "". */
@@ -238,8 +281,6 @@ static bool add_argument(const Tool *tool, Audience audience, const char *key, j
 static bool fill(const Tool *tool, Audience audience, json_object *given, json_object *args,
 		 GError **error)
 {
-	if (given && !json_object_is_type(given, json_type_object))
-		return error_set(error, ERR_INVALID, "the arguments must be a JSON object");
 	if (given) {
 		json_object_object_foreach(given, key, value) {
 			if (!add_argument(tool, audience, key, value, args, error))
@@ -270,8 +311,16 @@ json_object *params_check(const Tool *tool, Audience audience, json_object *give
 	g_autoptr(json_object) args = json_object_new_object();
 	g_autofree char *usage = NULL;
 
-	if (fill(tool, audience, given, args, error))
+	if (given && !json_object_is_type(given, json_type_object))
+		error_set(error, ERR_INVALID, "the arguments must be a JSON object");
+	else if (tool->schema && holds_clamped(given))
+		error_set(error, ERR_INVALID, "a number is too large; put it in quotes");
+	else if (tool->schema && given)
+		return json_object_get(given);
+	else if (fill(tool, audience, given, args, error))
 		return g_steal_pointer(&args);
+	if (tool->schema)
+		return NULL;
 	usage = describe_usage(tool, audience);
 	if (error && *error)
 		text_take(&(*error)->message,

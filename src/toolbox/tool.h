@@ -18,6 +18,8 @@ typedef enum {
 	PARAM_NUMBER,  /* offered as a number; the handler gets a string, so that nothing is rounded
 			*/
 	PARAM_NUMBERS, /* offered as an array of numbers; the handler gets them as PARAM_STRINGS */
+	PARAM_OBJECT, /* offered as an object, and also from JSON text of one; the handler gets text
+		       */
 } ParamType;
 
 typedef struct {
@@ -43,6 +45,7 @@ typedef enum {
 	EFFECT_UNCAPPED = 1 << 5, /* a master gets its output whole */
 } Effect;
 
+typedef struct Tool Tool;
 typedef struct Toolbox Toolbox;
 
 /* The long-lived parts that handlers share. Each is thread-safe. */
@@ -67,7 +70,9 @@ typedef struct {
 	/* Sets the text of the coming progress notifications. May be NULL. */
 	void (*progress)(void *data, const char *text);
 	void *data;
-	const char *name; /* what the client calls itself; may be NULL */
+	const char *name;	/* what the client calls itself; may be NULL */
+	const char *connection; /* tells it from other clients, and is secret; may be NULL */
+	gsize args_bytes;	/* how long its arguments were as it sent them */
 
 	/* Filled by a handler that acts for a work session: */
 	char session[48];
@@ -107,9 +112,10 @@ typedef struct {
 			     */
 	Client *client;
 	Errand *errand;
+	const Tool *tool; /* the row that runs; the gate sets it */
 } Call;
 
-typedef struct {
+struct Tool {
 	const char *name;
 	const char *doc;     /* for masters */
 	const char *brief;   /* for slaves, whose context is small */
@@ -129,9 +135,16 @@ typedef struct {
 
 	/* For a tool that starts jobs: the answer that the master gets in place of the model's. */
 	char *(*review)(const Call *call, const char *material, const char *answer);
-} Tool;
 
-/* The tools of one file in tools/. The configuration names them together as "@NAME". */
+	/* Of a row that is made at run time: */
+	const void *data; /* its handler's own */
+
+	/* Of another server's tool, which checks its own arguments and has no `params`: */
+	const char *schema;  /* of its input, as JSON text */
+	const char *listing; /* its whole entry in tools/list */
+};
+
+/* The tools of one file, or of one upstream. The configuration names them together as "@NAME". */
 typedef struct {
 	const char *name;
 	const Tool *tools; /* ends with an empty row */

@@ -1,94 +1,236 @@
 #include "toolbox/toolbox.h"
 
+#include "config/layers.h"
 #include "toolbox/params.h"
 
 /* Only the command line gets the tools of this module. */
 #define TERMINAL_MODULE "terminal"
 
+/* Between an upstream's name and that of its tool. */
+#define JOINT "__"
+
 typedef struct {
 	const Tool *tool;
-	const Module *module;
+	const char *module;
+	const Addon *addon; /* NULL for a built-in tool */
 	bool available;
 } Entry;
 
 struct Toolbox {
+	Config *config;
 	const Module *const *modules;
+	const Supplier *supplier; /* may be NULL */
+	GPtrArray *addons;
 	GArray *entries;
+	GHashTable *positions; /* by name, from 1 */
+	GStrv clashes;
 };
 
 #define entries_foreach(entry, toolbox)                                                            \
 	for (const Entry *(entry) = (const Entry *)(toolbox)->entries->data; (entry)->tool;        \
 	     (entry)++)
 
-static bool entry_matches(const Entry *entry, const char *pattern)
+static const Entry *find_entry(const Toolbox *toolbox, const char *name)
 {
-	return pattern[0] == '@' ? g_str_equal(pattern + 1, entry->module->name)
-				 : strv_matches(STRINGS(pattern), entry->tool->name);
+	guint position = GPOINTER_TO_UINT(g_hash_table_lookup(toolbox->positions, name));
+
+	return position ? &g_array_index(toolbox->entries, Entry, position - 1) : NULL;
 }
 
-static bool check_patterns(const Toolbox *toolbox, Strings patterns, GError **error)
+static void add_tools(Toolbox *toolbox, const Tool *tools, const char *module, const Addon *addon)
+{
+	for (const Tool *tool = tools; tool->name; tool++) {
+		Entry entry = { tool, module, addon,
+				!tool->available || tool->available(toolbox->config) };
+		const Entry *holder = find_entry(toolbox, tool->name);
+		g_autofree char *clash = NULL;
+
+		if (holder) {
+			clash = g_strdup_printf("tool '%s' of '%s' is left out, since '%s' has "
+						"that name; rename it",
+						tool->name, module, holder->module);
+			strv_add(&toolbox->clashes, clash);
+			continue;
+		}
+		g_array_append_val(toolbox->entries, entry);
+		g_hash_table_insert(toolbox->positions, (char *)tool->name,
+				    GUINT_TO_POINTER(toolbox->entries->len));
+	}
+}
+
+static Toolbox *assemble(const Config *config, const Module *const *modules,
+			 const Supplier *supplier, bool complete)
+{
+	Toolbox *toolbox = g_atomic_rc_box_new(Toolbox);
+
+	*toolbox = (Toolbox){
+		.config = config_ref(config),
+		.modules = modules,
+		.supplier = supplier,
+		.addons = supplier ? supplier->take(supplier->data, complete) : g_ptr_array_new(),
+		.entries = g_array_new(TRUE, TRUE, sizeof(Entry)),
+		.positions = g_hash_table_new(g_str_hash, g_str_equal),
+	};
+	for (; *modules; modules++)
+		add_tools(toolbox, (*modules)->tools, (*modules)->name, NULL);
+	for (guint i = 0; i < toolbox->addons->len; i++) {
+		const Addon *addon = toolbox->addons->pdata[i];
+
+		add_tools(toolbox, (const Tool *)addon->tools->data, addon->name, addon);
+	}
+	return toolbox;
+}
+
+/* ---- Patterns ---- */
+
+static bool is_built_in(const Toolbox *toolbox, const char *name)
+{
+	for (const Module *const *module = toolbox->modules; *module; module++) {
+		if (g_str_equal(name, (*module)->name))
+			return true;
+	}
+	return false;
+}
+
+/* An upstream called "files" must not slip in wherever "@files" is listed. */
+static bool names_addon(const Toolbox *toolbox, const char *pattern, const Addon *addon)
+{
+	return pattern[0] == '@' &&
+	       (g_str_equal(pattern + 1, addon->family) ||
+		(g_str_equal(pattern + 1, addon->name) && !is_built_in(toolbox, addon->name)));
+}
+
+static bool entry_matches(const Toolbox *toolbox, const Entry *entry, const char *pattern)
+{
+	if (pattern[0] != '@')
+		return strv_matches(STRINGS(pattern), entry->tool->name);
+	return entry->addon ? names_addon(toolbox, pattern, entry->addon)
+			    : g_str_equal(pattern + 1, entry->module);
+}
+
+static bool has_prefix_of(const char *name, const UpstreamConfig *upstream)
+{
+	return g_str_has_prefix(name, upstream->name) &&
+	       g_str_has_prefix(name + strlen(upstream->name), JOINT);
+}
+
+/* What an upstream offers is known only once it has answered. */
+static bool may_be_an_upstreams(const Config *config, const char *pattern)
+{
+	for (guint i = 0; i < config->upstreams->len; i++) {
+		const UpstreamConfig *upstream = config->upstreams->pdata[i];
+
+		if (pattern[0] == '@' ? g_str_equal(pattern + 1, upstream->name)
+				      : !upstream->prefix || has_prefix_of(pattern, upstream))
+			return true;
+	}
+	return g_str_equal(pattern, "@" FAMILY_UPSTREAMS);
+}
+
+static bool selects_something(const Toolbox *toolbox, const char *pattern)
+{
+	entries_foreach(entry, toolbox) {
+		if (entry_matches(toolbox, entry, pattern))
+			return true;
+	}
+	return false;
+}
+
+static bool check_patterns(const Toolbox *toolbox, const char *section, const char *name,
+			   Strings patterns, GError **error)
 {
 	strv_foreach(pattern, patterns) {
 		g_auto(GStrv) names = NULL;
-		bool known = false;
+		g_autofree char *key = NULL;
 
-		for (const Module *const *module = toolbox->modules; *module; module++)
-			known |= **pattern == '@' && g_str_equal(*pattern + 1, (*module)->name);
-		entries_foreach(entry, toolbox) {
-			known |= entry_matches(entry, *pattern);
-			strv_add(&names, entry->tool->name);
-		}
-		if (!known)
-			return error_set_unknown(error, "tool", *pattern, (Strings)names);
+		if (selects_something(toolbox, *pattern) ||
+		    g_str_equal(*pattern, "@" FAMILY_MODULES) ||
+		    (**pattern == '@' && is_built_in(toolbox, *pattern + 1)) ||
+		    may_be_an_upstreams(toolbox->config, *pattern))
+			continue;
+		names = toolbox_select(toolbox, STRINGS("*"), FOR_TERMINAL);
+		error_set_unknown(error, "tool", *pattern, (Strings)names);
+		key = g_strdup_printf("%s.%s.tools", section, name);
+		g_prefix_error(error, "in '%s': ", key);
+		return config_blame(toolbox->config, key, error);
 	}
 	return true;
 }
 
-static bool check_config(const Toolbox *toolbox, const Config *config, GError **error)
+static bool check_config(const Toolbox *toolbox, GError **error)
 {
+	const Config *config = toolbox->config;
+
 	for (guint i = 0; i < config->slaves->len; i++) {
 		const SlaveConfig *slave = config->slaves->pdata[i];
 
-		if (!check_patterns(toolbox, (Strings)slave->tools, error)) {
-			g_prefix_error(error, "%s: in 'slaves.%s.tools': ", config->path,
-				       slave->name);
+		if (!check_patterns(toolbox, "slaves", slave->name, (Strings)slave->tools, error))
 			return false;
-		}
 	}
 	for (guint i = 0; i < config->endpoints->len; i++) {
 		const EndpointConfig *endpoint = config->endpoints->pdata[i];
 
-		if (!check_patterns(toolbox, (Strings)endpoint->tools, error)) {
-			g_prefix_error(error, "%s: in 'endpoints.%s.tools': ", config->path,
-				       endpoint->name);
+		if (!check_patterns(toolbox, "endpoints", endpoint->name, (Strings)endpoint->tools,
+				    error))
 			return false;
-		}
 	}
 	return true;
 }
 
+static bool is_built_in_pattern(const Toolbox *toolbox, const char *pattern)
+{
+	const Entry *entry = find_entry(toolbox, pattern);
+
+	return *pattern == '@' ? is_built_in(toolbox, pattern + 1) : entry && !entry->addon;
+}
+
+bool toolbox_reaches_upstreams(const Toolbox *toolbox, Strings patterns)
+{
+	strv_foreach(pattern, patterns) {
+		if (toolbox->config->upstreams->len && !is_built_in_pattern(toolbox, *pattern) &&
+		    may_be_an_upstreams(toolbox->config, *pattern))
+			return true;
+	}
+	return false;
+}
+
+/* ---- Making one ---- */
+
 Toolbox *toolbox_new(const Config *config, const Module *const *modules, GError **error)
 {
-	g_autoptr(Toolbox) toolbox = g_atomic_rc_box_new0(Toolbox);
+	g_autoptr(Toolbox) toolbox = assemble(config, modules, NULL, false);
+	g_autofree char *folder = layers_locate_folder(config->path, FAMILY_MODULES);
 
-	toolbox->modules = modules;
-	toolbox->entries = g_array_new(TRUE, TRUE, sizeof(Entry));
-	for (; *modules; modules++) {
-		for (const Tool *tool = (*modules)->tools; tool->name; tool++) {
-			Entry entry = { tool, *modules,
-					!tool->available || tool->available(config) };
-
-			g_array_append_val(toolbox->entries, entry);
-		}
-	}
-	if (!check_config(toolbox, config, error))
+	/* A module file that is broken for a moment must not take the configuration with it. */
+	if (!g_file_test(folder, G_FILE_TEST_IS_DIR) && !check_config(toolbox, error))
 		return NULL;
 	return g_steal_pointer(&toolbox);
 }
 
+Toolbox *toolbox_extend(const Toolbox *toolbox, const Config *config, const Supplier *supplier)
+{
+	return assemble(config, toolbox->modules, supplier, false);
+}
+
 Toolbox *toolbox_rebuild(const Toolbox *toolbox, const Config *config, GError **error)
 {
-	return toolbox_new(config, toolbox->modules, error);
+	g_autoptr(Toolbox) known = toolbox_extend(toolbox, config, toolbox->supplier);
+
+	for (guint i = 0; i < config->slaves->len; i++) {
+		const SlaveConfig *slave = config->slaves->pdata[i];
+
+		if (toolbox_reaches_upstreams(known, (Strings)slave->tools))
+			return assemble(config, toolbox->modules, toolbox->supplier, true);
+	}
+	return g_steal_pointer(&known);
+}
+
+bool toolbox_is_current(const Toolbox *toolbox)
+{
+	const Supplier *supplier = toolbox->supplier;
+	g_autoptr(GPtrArray) addons = supplier->take(supplier->data, false);
+
+	return addons == toolbox->addons;
 }
 
 Toolbox *toolbox_ref(const Toolbox *toolbox)
@@ -96,9 +238,15 @@ Toolbox *toolbox_ref(const Toolbox *toolbox)
 	return g_atomic_rc_box_acquire((Toolbox *)toolbox);
 }
 
-static void toolbox_clear(void *toolbox)
+static void toolbox_clear(void *data)
 {
-	g_array_unref(((Toolbox *)toolbox)->entries);
+	Toolbox *toolbox = data;
+
+	g_strfreev(toolbox->clashes);
+	g_hash_table_unref(toolbox->positions);
+	g_array_unref(toolbox->entries);
+	g_ptr_array_unref(toolbox->addons);
+	config_unref(toolbox->config);
 }
 
 void toolbox_unref(Toolbox *toolbox)
@@ -106,77 +254,112 @@ void toolbox_unref(Toolbox *toolbox)
 	g_atomic_rc_box_release_full(toolbox, toolbox_clear);
 }
 
+/* ---- Finding tools ---- */
+
 const Tool *toolbox_find(const Toolbox *toolbox, const char *name)
 {
-	entries_foreach(entry, toolbox) {
-		if (entry->available && g_str_equal(entry->tool->name, name))
-			return entry->tool;
-	}
-	return NULL;
+	const Entry *entry = find_entry(toolbox, name);
+
+	return entry && entry->available ? entry->tool : NULL;
 }
 
-bool toolbox_lacks_setup(const Toolbox *toolbox, const char *name)
+const Tool *toolbox_find_unavailable(const Toolbox *toolbox, const char *name)
 {
-	entries_foreach(entry, toolbox) {
-		if (g_str_equal(entry->tool->name, name))
-			return !entry->available;
-	}
-	return false;
+	const Entry *entry = find_entry(toolbox, name);
+
+	return entry && !entry->available ? entry->tool : NULL;
 }
 
-/* "functions.write", "write.write" and "mcp__geselle__write" all mean the last part. */
-static const char *strip_namespace(const char *name)
+const char *toolbox_module_of(const Toolbox *toolbox, const char *name)
 {
-	const char *doubled = g_strrstr(name, "__");
+	const Entry *entry = find_entry(toolbox, name);
 
-	for (const char *at = name = doubled ? doubled + 2 : name; *at; at++) {
-		if (strchr(".:/", *at) && at[1])
-			name = at + 1;
+	return entry ? entry->module : NULL;
+}
+
+/*
+ * "functions.write", "write.write" and "mcp__geselle__write" all mean the last part. But with an
+ * upstream called "disk", "disk__write" never does.
+ */
+static const char *strip_namespace(const Toolbox *toolbox, const char *name)
+{
+	const GPtrArray *upstreams = toolbox->config->upstreams;
+	const char *at = name + strcspn(name, ".:/"), *joint = strstr(name, JOINT);
+
+	for (guint i = 0; i < upstreams->len; i++) {
+		if (has_prefix_of(name, upstreams->pdata[i]))
+			return NULL;
 	}
-	return name;
+	if (joint && joint < at)
+		return joint + strlen(JOINT);
+	return *at ? at + 1 : NULL;
 }
 
 const Tool *toolbox_resolve(const Toolbox *toolbox, Strings names, const char *name)
 {
-	const char *bare;
+	for (; name && *name; name = strip_namespace(toolbox, name)) {
+		const Entry *exact = find_entry(toolbox, name);
 
-	if (strv_has(names, name))
-		return toolbox_find(toolbox, name);
-	bare = strip_namespace(name);
-	entries_foreach(entry, toolbox) {
-		const Tool *tool = entry->tool;
+		if (exact && strv_has(names, name))
+			return exact->available ? exact->tool : NULL;
+		if (exact && exact->addon)
+			return NULL;
+		strv_foreach(other, names) {
+			const Tool *tool = toolbox_find(toolbox, *other);
 
-		if (entry->available && strv_has(names, tool->name) &&
-		    (params_spell(tool->name, bare) || params_spell(tool->aliases, bare)))
-			return tool;
+			if (tool &&
+			    (params_spell(*other, name) || params_spell(tool->aliases, name)))
+				return tool;
+		}
 	}
 	return NULL;
 }
 
-static bool entry_suits(const Entry *entry, Audience audience)
+static bool entry_suits(const Entry *entry, const char *pattern, Audience audience)
 {
-	if (g_str_equal(entry->module->name, TERMINAL_MODULE))
+	if (entry->addon)
+		return audience != FOR_SLAVE || (*pattern != '*' && *pattern != '?');
+	if (g_str_equal(entry->module, TERMINAL_MODULE))
 		return audience == FOR_TERMINAL;
 	return audience != FOR_SLAVE || !(entry->tool->effects & EFFECT_STEERS);
 }
 
 GStrv toolbox_select(const Toolbox *toolbox, Strings patterns, Audience audience)
 {
-	GStrv names = g_new0(char *, 1);
+	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
 
 	strv_foreach(pattern, patterns) {
 		entries_foreach(entry, toolbox) {
-			if (entry->available && entry_suits(entry, audience) &&
-			    entry_matches(entry, *pattern))
-				strv_add(&names, entry->tool->name);
+			if (entry->available && entry_suits(entry, *pattern, audience) &&
+			    entry_matches(toolbox, entry, *pattern) &&
+			    g_hash_table_add(taken, (void *)entry))
+				g_strv_builder_add(names, entry->tool->name);
 		}
+	}
+	return g_strv_builder_end(names);
+}
+
+GStrv toolbox_select_upstreams(const Toolbox *toolbox, Strings patterns)
+{
+	GStrv names = NULL;
+
+	for (guint i = 0; i < toolbox->addons->len; i++) {
+		const Addon *addon = toolbox->addons->pdata[i];
+		g_autofree char *prefix = g_strconcat(addon->name, JOINT, NULL);
+		bool listed = strv_matches(patterns, prefix);
+
+		strv_foreach(pattern, patterns)
+			listed |= names_addon(toolbox, *pattern, addon);
+		if (listed && g_str_equal(addon->family, FAMILY_UPSTREAMS))
+			strv_add(&names, addon->name);
 	}
 	return names;
 }
 
 guint toolbox_count_modules(const Toolbox *toolbox)
 {
-	const Module *last = NULL;
+	const char *last = NULL;
 	guint count = 0;
 
 	entries_foreach(entry, toolbox) {
@@ -186,4 +369,14 @@ guint toolbox_count_modules(const Toolbox *toolbox)
 		}
 	}
 	return count;
+}
+
+GStrv toolbox_remarks(const Toolbox *toolbox)
+{
+	GStrv remarks = g_strdupv(toolbox->clashes);
+	g_autoptr(GError) error = NULL;
+
+	if (!check_config(toolbox, &error))
+		strv_add(&remarks, error->message);
+	return remarks;
 }

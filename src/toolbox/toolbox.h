@@ -1,7 +1,7 @@
 /* The tools that work under one configuration. Immutable, reference-counted and thread-safe. */
 #pragma once
 
-#include "toolbox/tool.h"
+#include "toolbox/addon.h"
 
 typedef enum {
 	FOR_SLAVE,
@@ -9,11 +9,23 @@ typedef enum {
 	FOR_TERMINAL,
 } Audience;
 
-/* `modules` ends with NULL and outlives the toolbox. Fails if `config` names an unknown tool. */
+/*
+ * The built-in tools alone. `modules` ends with NULL and outlives the toolbox. Fails if `config`
+ * names a tool that is none of them, and that no module file or upstream could bring.
+ */
 Toolbox *toolbox_new(const Config *config, const Module *const *modules, GError **error);
 
-/* The same modules under another configuration. */
+/* The same built-in tools under `config`, and the addons that `supplier` has now. */
+Toolbox *toolbox_extend(const Toolbox *toolbox, const Config *config, const Supplier *supplier);
+
+/*
+ * For a job: the same under its configuration, with the addons of this moment. If a slave type
+ * lists an upstream that has not told its tools yet, it waits a while for that. Never fails.
+ */
 Toolbox *toolbox_rebuild(const Toolbox *toolbox, const Config *config, GError **error);
+
+/* Whether the supplier of an extended toolbox still has the same addons. */
+bool toolbox_is_current(const Toolbox *toolbox);
 
 Toolbox *toolbox_ref(const Toolbox *toolbox);
 void toolbox_unref(Toolbox *toolbox);
@@ -22,14 +34,30 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolbox, toolbox_unref)
 /* By its exact name; NULL when unknown or unavailable. */
 const Tool *toolbox_find(const Toolbox *toolbox, const char *name);
 
-/* Whether there is such a tool, which this configuration leaves unable to work. */
-bool toolbox_lacks_setup(const Toolbox *toolbox, const char *name);
+/* The tool of this name if this configuration leaves it unable to work; else NULL. */
+const Tool *toolbox_find_unavailable(const Toolbox *toolbox, const char *name);
 
 /* The tool among `names` that a near miss means (case, namespace, alias), or NULL. */
 const Tool *toolbox_resolve(const Toolbox *toolbox, Strings names, const char *name);
 
-/* The names that `patterns` (wildcards and "@module") select for an audience. Never NULL. */
+/*
+ * The names that `patterns` (wildcards and "@module") select for an audience. Never NULL. A pattern
+ * that begins with a wildcard gives a slave no addon's tool.
+ */
 GStrv toolbox_select(const Toolbox *toolbox, Strings patterns, Audience audience);
+
+/* The upstreams that `patterns` take whole, and so with their resources and prompts. May be NULL.
+ */
+GStrv toolbox_select_upstreams(const Toolbox *toolbox, Strings patterns);
+
+/* Whether one of `patterns` names tools of an upstream, which need not be known yet. */
+bool toolbox_reaches_upstreams(const Toolbox *toolbox, Strings patterns);
+
+/* The name of a tool's module, module file or upstream; NULL for an unknown tool. */
+const char *toolbox_module_of(const Toolbox *toolbox, const char *name);
 
 /* How many modules have a tool in the box. */
 guint toolbox_count_modules(const Toolbox *toolbox);
+
+/* A line for each tool that lost its name to another, and each pattern that selects nothing. */
+GStrv toolbox_remarks(const Toolbox *toolbox);

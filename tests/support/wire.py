@@ -9,13 +9,22 @@ import signal
 import socket
 import struct
 import subprocess
+import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 from support.gateway import BINARY
 
 PREFIX = "io.modelcontextprotocol/"
 STATELESS = "2026-07-28"
+
+
+def fixture(era, **settings):
+    """The settings of an upstream that is fixture.py, in the era "handshake" or "stateless"."""
+    return {
+        "command": [sys.executable, str(Path(__file__).with_name("fixture.py")), era]
+    } | settings
 
 
 def request(id, method, **params):
@@ -30,9 +39,10 @@ def tool_call(id, tool, /, meta=None, **arguments):
     return request(id, "tools/call", name=tool, arguments=arguments, _meta=meta or {})
 
 
-def initialize(client="test", version="2025-11-25"):
+def initialize(client="test", version="2025-11-25", **capabilities):
     info = {"name": client, "version": "1"}
-    return request(0, "initialize", protocolVersion=version, capabilities={}, clientInfo=info)
+    params = {"protocolVersion": version, "capabilities": capabilities, "clientInfo": info}
+    return request(0, "initialize", **params)
 
 
 def stateless(message, capabilities=None, version=STATELESS):
@@ -40,7 +50,7 @@ def stateless(message, capabilities=None, version=STATELESS):
     params = message["params"]
     meta = {f"{PREFIX}protocolVersion": version, f"{PREFIX}clientCapabilities": capabilities or {}}
     headers = {"MCP-Protocol-Version": version, "Mcp-Method": message["method"]}
-    if name := params.get("name", params.get("taskId")):
+    if name := params.get("name", params.get("taskId", params.get("uri"))):
         headers["Mcp-Name"] = name
     return message | {"params": params | {"_meta": params.get("_meta", {}) | meta}}, headers
 
@@ -123,6 +133,13 @@ class Wire:
         self.send(message)
         return self.response()
 
+    def greet(self, **capabilities):
+        """Shakes hands, and from then on hears what the gateway says by itself."""
+        return self.ask(initialize(**capabilities))["result"]
+
+    def send_stateless(self, message, capabilities=None):
+        self.send(stateless(message, capabilities)[0])
+
 
 class Streamable(Wire):
     def __init__(self, gateway, wait_seconds=None):
@@ -140,6 +157,15 @@ class Streamable(Wire):
         response = self.open(message, self.headers, f"/mcp{self.query}")
         if session := response.getheader("Mcp-Session-Id"):
             self.headers["Mcp-Session-Id"] = session
+
+    def greet(self, **capabilities):
+        result = super().greet(**capabilities)
+        if session := self.headers.get("Mcp-Session-Id"):
+            assert self.open(None, {"Mcp-Session-Id": session}, method="GET").status == 200
+        return result
+
+    def send_stateless(self, message, capabilities=None):
+        self.open(*stateless(message, capabilities))
 
     def hang_up(self):
         while self.sockets:
@@ -166,6 +192,8 @@ class Sse(Streamable):
 
     def send(self, message):
         assert post(self.gateway, message, path=self.address) == (202, None)
+
+    send_stateless = Wire.send_stateless
 
 
 class Stdio(Wire):

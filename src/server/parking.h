@@ -1,0 +1,40 @@
+/*
+ * An upstream with a handshake asks its questions in the middle of a call. A stateless client gets
+ * them as the call's result, and answers in a new request. Meanwhile the call waits here.
+ * Thread-safe.
+ */
+#pragma once
+
+#include "upstream/upstreams.h"
+
+/* How long a client may take to answer an upstream's question. */
+#define ANSWER_TIME (10 * G_TIME_SPAN_MINUTE)
+
+typedef struct Parking Parking;
+
+typedef struct {
+	UpstreamCall *call;
+	char *claim;		    /* whose call of what it is */
+	char *id, *method, *params; /* of the question */
+	gint64 until;
+} Parked;
+
+/* Cancels the call, if it is still there. */
+void parked_free(Parked *parked);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parked, parked_free)
+
+Parking *parking_new(void);
+void parking_free(Parking *parking);
+
+/* Takes over `parked`, and returns its unguessable `requestState`. When full, the oldest call ends.
+ */
+char *parking_put(Parking *parking, Parked *parked);
+
+/* Whether a `requestState` is one of those, and not an upstream's own. */
+bool parking_made(const char *state);
+
+/* Hands the call back, once, and only for the same claim. Else NULL. */
+Parked *parking_take(Parking *parking, const char *state, const char *claim);
+
+/* Ends the calls that have waited too long. */
+void parking_sweep(Parking *parking);

@@ -1,0 +1,100 @@
+#include "upstream/rows.h"
+
+#include "jobs/act.h"
+#include "mcp/content.h"
+
+/* A slave's context is small, and some servers describe a tool in pages. */
+#define BRIEF_BYTES 400
+
+const UpstreamItem *rows_item(const Tool *tool)
+{
+	return tool->listing ? tool->data : NULL;
+}
+
+bool rows_need_approval(const Caller *caller, const Tool *tool)
+{
+	return caller->approve && (tool->effects & EFFECT_WRITES);
+}
+
+bool rows_approve(const Call *call, const char *arguments, GError **error)
+{
+	g_autofree char *question = NULL;
+
+	if (!(call->tool->effects & EFFECT_WRITES))
+		return true;
+	question = g_strdup_printf("call %s?", call->tool->name);
+	return act_approve(call, question, arguments, error);
+}
+
+/* For slaves and other readers of plain text. MCP clients are served by server/relay.c. */
+static bool run(const Call *call, json_object *args, GString *out, GError **error)
+{
+	const UpstreamItem *item = rows_item(call->tool);
+	g_autoptr(GString) params = g_string_new("\"name\":");
+	g_autoptr(UpstreamCall) sent = NULL;
+	Raw result;
+
+	if (!rows_approve(call, json_text(args), error))
+		return false;
+	json_quote(params, item->own_name, -1);
+	g_string_append_printf(params, ",\"arguments\":%s", json_text(args));
+	sent = upstreams_send(call->services->upstreams, item->upstream,
+			      &(UpstreamRequest){ .method = "tools/call",
+						  .params = params->str,
+						  .local_only = call->config->local_only });
+	result = upstream_call_finish(sent, call->cancel, error);
+	if (!result.text)
+		return false;
+	return content_to_text(result, out) || error_set(error, ERR_FAILED, "%s", out->str);
+}
+
+static Effect effects_of(const UpstreamItem *item)
+{
+	return EFFECT_WAITS | (item->read_only ? 0 : EFFECT_WRITES) |
+	       (!item->read_only && item->destructive ? EFFECT_DESTROYS : 0) |
+	       (item->open_world || item->remote ? EFFECT_NETWORK : 0);
+}
+
+/* What the rows point into. */
+typedef struct {
+	UpstreamCatalog *catalog;
+	GPtrArray *briefs;
+} Backing;
+
+static void backing_free(void *data)
+{
+	Backing *backing = data;
+
+	upstream_catalog_unref(backing->catalog);
+	g_ptr_array_unref(backing->briefs);
+	g_free(backing);
+}
+
+Addon *rows_of_upstream(const UpstreamCatalog *catalog, const char *upstream)
+{
+	Backing *backing = g_new(Backing, 1);
+	Addon *addon = addon_new(FAMILY_UPSTREAMS, upstream, backing, backing_free);
+
+	*backing =
+		(Backing){ upstream_catalog_ref(catalog), g_ptr_array_new_with_free_func(g_free) };
+	for (guint i = 0; i < catalog->items[ITEM_TOOL]->len; i++) {
+		const UpstreamItem *item = catalog->items[ITEM_TOOL]->pdata[i];
+		Tool tool = {
+			.name = item->name,
+			.doc = item->description,
+			.effects = effects_of(item),
+			.run = run,
+			.available = item->remote ? addon_may_go_online : NULL,
+			.data = item,
+			.schema = item->schema,
+			.listing = item->json,
+		};
+
+		if (!g_str_equal(item->upstream, upstream))
+			continue;
+		tool.brief = text_excerpt(item->description, BRIEF_BYTES);
+		g_ptr_array_add(backing->briefs, (char *)tool.brief);
+		g_array_append_val(addon->tools, tool);
+	}
+	return addon;
+}
