@@ -54,6 +54,7 @@ static const struct {
 	{ "pypi-AgE", "-_", 50 },
 	{ "AGE-SECRET-KEY-1", "", 50 },
 	{ "eyJ", "-_.", 30, SHAPE_TOKEN }, /* JSON Web Token */
+	{ "gsl_", "", 48 },		   /* our own tokens */
 };
 
 typedef struct {

@@ -75,6 +75,7 @@ static void test_shapes(void)
 	expect("hunter22ghp_<16><16>", "[masked:password]" KEY);
 	expect("task-<16><16> sk-learn-is-a-library-for-python-3 npm_config_update_notifier", NULL);
 	expect("ASIAPACIFICSALESREGIONTOTAL hf_hub_download eyJ<16><16>", NULL);
+	expect("gsl_<16><16><16> gsl_<16>", KEY " gsl_<16>");
 }
 
 static void test_private_keys(void)
