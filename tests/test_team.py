@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.clock import Clock
 from support.gateway import until
 from support.model import calls, says
 from support.team import Team
@@ -158,6 +159,35 @@ def test_inboxes_and_texts_are_bounded(team, gateway):
     assert "longer than" in team.refused("message_send", session=a, to=b, text="x" * 8001)
     assert "empty" in team.refused("message_send", session=a, to=b, text=" ")
     team.send(a, b, "x" * 8000)
+
+
+def test_old_sessions_and_messages_are_forgotten_unless_a_message_is_open(team, gateway):
+    clock = Clock(gateway)
+    idle, waited_for = team.open(), team.open()
+    team.ok("message_done", session=idle, message_id=team.send(idle, idle, "finished"))
+    team.send(idle, waited_for, "still open")
+    clock.sweep_after(days=89)
+    assert team.states() == ["done", "received"] and idle in team.ok("session_list")
+    clock.sweep_after(days=2)
+    until(lambda: team.states() == ["received"])
+    assert idle not in team.ok("session_list")
+    assert "still open" in team.inbox(waited_for)
+
+
+def test_users_share_no_sessions_or_messages(team, gateway):
+    mine = team.open(name="ws-mine", project="garden", role="master")
+    team.send(mine, mine, "private")
+    guest = Team(gateway, user="guest")
+    own = guest.open(name="ws-guest")
+    assert mine not in guest.ok("session_list") and own not in team.ok("session_list")
+    assert "taken" in guest.refused("session_open", name=mine)
+    assert "no session" in guest.refused("message_inbox", session=mine)
+    assert "no session" in guest.refused("message_send", session=own, to=mine, text="x")
+    takeover = {"project": "garden", "role": "master", "handover": "mine"}
+    assert "another user's" in guest.refused("session_open", **takeover)
+    guest.send(own, "owner", "hello")
+    assert gateway.cli("message", "send", own, "welcome").returncode == 0
+    assert "welcome" in guest.inbox(own)
 
 
 def test_unknown_parties_are_refused(team):

@@ -25,7 +25,7 @@ typedef struct {
 	const char *subject; /* the id or name of what it is about; may be NULL */
 	const char *user;    /* whose that is; NULL for what belongs to the gateway */
 	const char *text;    /* may be NULL */
-	const char *outcome; /* a job's end, a record's kind, a reply's part, or "closed" */
+	const char *outcome; /* a job's end, a record's kind or a reply's part */
 	gboolean local_only; /* must not leave this machine */
 	struct {
 		const char *model;

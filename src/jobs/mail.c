@@ -87,8 +87,18 @@ static bool insert(Store *store, void *data, GError **error)
 	return !g_str_equal(to, OWNER) || tell_owner(store, posting, error);
 }
 
+/* A session that was forgotten may since have given its name to another user's. */
+static bool has_session(Store *store, const Job *job)
+{
+	g_autofree char *found =
+		store_value(store, "SELECT 1 FROM sessions WHERE id = ? AND user = ?", "ss",
+			    job->order.session, job->caller->user);
+
+	return found;
+}
+
 /* No model listens to an ended job, so its session gets what others send it. */
-static bool address(Posting *posting, const Job *job, GError **error)
+static bool address(Store *store, Posting *posting, const Job *job, GError **error)
 {
 	Letter *letter = &posting->letter;
 	const char *session = job->order.session;
@@ -99,7 +109,7 @@ static bool address(Posting *posting, const Job *job, GError **error)
 	if (letter->recipient)
 		return true;
 	letter->user = job->caller->user;
-	if (job_has_ended(job) && session && !g_str_equal(session, letter->sender))
+	if (job_has_ended(job) && has_session(store, job) && !g_str_equal(session, letter->sender))
 		letter->recipient = session;
 	return letter->recipient || job->order.slave_type ||
 	       error_set(error, ERR_INVALID,
@@ -147,7 +157,7 @@ bool mail_post(Queue *queue, const Config *config, const Caller *caller, const L
 	if (letter->job && !job)
 		return false;
 	posting.letter.text = masked;
-	if (job && !address(&posting, job, error))
+	if (job && !address(queue->store, &posting, job, error))
 		return false;
 	if (!store_transact(queue->store, insert, &posting, error))
 		return false;

@@ -14,7 +14,6 @@ struct Team {
 	GCond changed;
 	guint64 news; /* counts the messages' events */
 	bool stopping;
-	gint64 swept; /* on the monotonic clock; 0 for never */
 };
 
 /* Whether the caller is the owner in person, who sees every user's sessions and speaks as OWNER. */
@@ -28,9 +27,6 @@ guint64 team_count_news(Team *team);
 /* Until there is more than `news`. False at the deadline, on cancelling, and when the team stops.
  */
 bool team_await_news(Team *team, guint64 news, gint64 deadline, GCancellable *cancel);
-
-/* Forgets what is old and finished, at most once an hour. */
-void team_sweep(Team *team, const Config *config);
 
 /* An array of the objects that `rows`, which it takes, hold as text. NULL for NULL. */
 json_object *team_collect(GPtrArray *rows);

@@ -71,7 +71,6 @@ bool team_send(const Call *call, const char *session, const char *to, const char
 	if (!speak_as(call, session, error) || !check_text(call->config, text, error) ||
 	    !address(call, to, &letter, &user, error))
 		return false;
-	team_sweep(team, call->config);
 	return mail_post(call->services->queue, call->config, call->caller, &letter, out, error);
 }
 
@@ -151,13 +150,14 @@ static bool deliver(const Call *call, const char *session, const GPtrArray *rows
 	return true;
 }
 
-static void append_sent(Store *store, const char *session, GString *out)
+static void append_sent(const Call *call, const char *session, GString *out)
 {
 	g_autofree char *sent = store_value(
-		store,
+		call->services->team->store,
 		"SELECT group_concat(printf('%d to %s (%s)', id, recipient, " STATE "), ', ') FROM"
-		" (SELECT * FROM mail WHERE sender = ? ORDER BY id DESC LIMIT ?)",
-		"si", session, SENT_SHOWN);
+		" (SELECT * FROM mail WHERE sender = ? AND user = coalesce(?, user)"
+		" ORDER BY id DESC LIMIT ?)",
+		"ssi", session, team_viewer(call), SENT_SHOWN);
 
 	if (!text_is_blank(sent))
 		g_string_append_printf(out, "\nyou sent: %s", sent);
@@ -173,7 +173,7 @@ bool team_read_inbox(const Call *call, const char *session, int seconds, GString
 		return false;
 	if (rows->len == 0)
 		g_string_append(out, "no messages");
-	append_sent(call->services->team->store, session, out);
+	append_sent(call, session, out);
 	return true;
 }
 

@@ -290,7 +290,6 @@ bool team_open_session(const Call *call, const Opening *opening, GString *out, G
 
 	if (!check_opening(opening, error))
 		return false;
-	team_sweep(team, call->config);
 	name_project(&draft, project);
 	if (!store_transact(team->store, enter, &(Entering){ &draft, project }, error))
 		return false;

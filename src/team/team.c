@@ -1,3 +1,4 @@
+#include "store/sweep.h"
 #include "team/inside.h"
 
 #define KEPT_MESSAGES 20000
@@ -21,6 +22,33 @@ static void hear(void *data, const Event *event)
 		telegram_wake(team->telegram);
 }
 
+/* A message that a session or a stored job has yet to deal with stays, and so does that session. */
+static bool forget(Store *store, void *data, GError **error)
+{
+	gint64 before = *(gint64 *)data;
+
+	return store_run(store, error,
+			 "DELETE FROM mail WHERE (received < ? OR id <= (SELECT max(id) FROM mail) "
+			 "- ?)"
+			 " AND (done OR iif(recipient = '" OWNER "', delivered, recipient NOT IN"
+			 " (SELECT id FROM sessions UNION ALL SELECT id FROM jobs)))",
+			 "ti", before, KEPT_MESSAGES) &&
+	       store_run(store, error,
+			 "DELETE FROM sessions WHERE seen < ? AND id NOT IN"
+			 " (SELECT recipient FROM mail WHERE done IS NULL)",
+			 "t", before) &&
+	       store_run(store, error,
+			 "DELETE FROM handovers WHERE sender NOT IN (SELECT id FROM sessions)", "");
+}
+
+static void sweep_mail(void *data, Sweep *sweep)
+{
+	gint64 before =
+		sweep_days_ago(sweep, sweep->config->team.session_days) / G_TIME_SPAN_MILLISECOND;
+
+	store_transact(((Team *)data)->store, forget, &before, NULL);
+}
+
 Team *team_new(const Services *services, const Config *config)
 {
 	Team *team = g_new0(Team, 1);
@@ -31,6 +59,7 @@ Team *team_new(const Services *services, const Config *config)
 	team->store = mail_store(services->queue);
 	team->telegram = telegram_new(services);
 	events_listen(services->events, hear, team);
+	storage_add_sweeper(services->storage, sweep_mail, team);
 	team_configure(team, config);
 	return team;
 }
@@ -50,6 +79,7 @@ void team_stop(Team *team)
 
 void team_free(Team *team)
 {
+	storage_remove_sweeper(team->services->storage, team);
 	events_leave(team->services->events, team);
 	telegram_free(team->telegram);
 	g_cond_clear(&team->changed);
@@ -89,40 +119,6 @@ bool team_await_news(Team *team, guint64 news, gint64 deadline, GCancellable *ca
 	g_mutex_unlock(&team->lock);
 	g_cancellable_disconnect(cancel, handler);
 	return came && !g_cancellable_is_cancelled(cancel) && g_get_monotonic_time() < deadline;
-}
-
-/* A message that a session or a stored job has yet to deal with stays, and so does that session. */
-static bool forget(Store *store, void *data, GError **error)
-{
-	gint64 before = *(gint64 *)data;
-
-	return store_run(store, error,
-			 "DELETE FROM mail WHERE (received < ? OR id <= (SELECT max(id) FROM mail) "
-			 "- ?)"
-			 " AND (done OR iif(recipient = '" OWNER "', delivered, recipient NOT IN"
-			 " (SELECT id FROM sessions UNION ALL SELECT id FROM jobs)))",
-			 "ti", before, KEPT_MESSAGES) &&
-	       store_run(store, error,
-			 "DELETE FROM sessions WHERE seen < ? AND id NOT IN"
-			 " (SELECT recipient FROM mail WHERE done IS NULL)",
-			 "t", before) &&
-	       store_run(store, error,
-			 "DELETE FROM handovers WHERE sender NOT IN (SELECT id FROM sessions)", "");
-}
-
-void team_sweep(Team *team, const Config *config)
-{
-	gint64 now = g_get_monotonic_time();
-	gint64 before = mail_now() -
-			config->team.session_days * (G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND);
-	bool due;
-
-	g_mutex_lock(&team->lock);
-	due = !team->swept || now - team->swept > G_TIME_SPAN_HOUR;
-	team->swept = due ? now : team->swept;
-	g_mutex_unlock(&team->lock);
-	if (due)
-		store_transact(team->store, forget, &before, NULL);
 }
 
 json_object *team_collect(GPtrArray *taken)

@@ -141,9 +141,9 @@ class Gateway:
             text = re.findall(r"^data: ?(.+)$", text, re.MULTILINE)[-1]
         return json.loads(text)
 
-    def call(self, tool, /, *, endpoint="default", **arguments):
+    def call(self, tool, /, *, endpoint="default", headers=None, **arguments):
         params = {"name": tool, "arguments": arguments}
-        reply = self.rpc("tools/call", params, path=f"/mcp/{endpoint}")
+        reply = self.rpc("tools/call", params, path=f"/mcp/{endpoint}", headers=headers)
         assert "result" in reply, reply
         return Result(reply["result"]["content"][0]["text"], reply["result"].get("isError", False))
 

@@ -4,17 +4,22 @@ import re
 
 
 class Team:
-    def __init__(self, gateway):
-        self.gateway = gateway
+    """With a `user`, it shows a token of that user's."""
+
+    def __init__(self, gateway, user=None):
+        self.gateway, self.headers = gateway, {}
+        if user:
+            made = gateway.cli("token", "create", user, "--user", user, "--endpoint", "team")
+            self.headers["Authorization"] = "Bearer " + re.search(r"gsl_\w+", made.stdout)[0]
 
     def call(self, tool, /, **arguments):
-        return self.gateway.call(tool, endpoint="team", **arguments)
+        return self.gateway.call(tool, endpoint="team", headers=self.headers, **arguments)
 
     def ok(self, tool, /, **arguments):
-        return self.gateway.ok(tool, endpoint="team", **arguments)
+        return self.gateway.ok(tool, endpoint="team", headers=self.headers, **arguments)
 
     def refused(self, tool, /, **arguments):
-        return self.gateway.refused(tool, endpoint="team", **arguments)
+        return self.gateway.refused(tool, endpoint="team", headers=self.headers, **arguments)
 
     def open(self, **arguments):
         return re.match(r"session (\S+)", self.ok("session_open", **arguments))[1]
