@@ -19,7 +19,8 @@ typedef struct {
 	char *user, *name;
 	GStrv endpoints;
 	gboolean dashboard, metrics;
-	int days;
+	char *days;
+	gint64 expires;
 } Order;
 
 static bool add_endpoint(const Config *config, const char *name, GStrv *scopes, GError **error)
@@ -50,11 +51,10 @@ static bool gather_scopes(const Order *order, GStrv *scopes, GError **error)
 
 static bool issue(const Order *order, const char *name, Strings scopes, Blank *key, GError **error)
 {
-	gint64 now = g_get_real_time() / G_TIME_SPAN_SECOND;
 	const Token token = { .name = (char *)name,
 			      .user = order->user ? order->user : OWNER,
 			      .scopes = (GStrv)scopes,
-			      .expires = order->days ? now + (gint64)order->days * DAY : 0 };
+			      .expires = order->expires };
 	g_autofree char *list = strv_join(scopes, ", ");
 
 	if (!keyring_create(order->keyring, &token, key, error))
@@ -223,11 +223,13 @@ static int run(const Action *action, Order *order, const char *config_path)
 	g_autoptr(Keyring) keyring = NULL;
 	g_autoptr(Config) config = NULL;
 	g_autoptr(GError) error = NULL;
+	gint64 days = 0;
 
 	if (stray)
 		return cli_fail(EXIT_USAGE, "'%s' takes no %s; leave it out", action->name, stray);
-	if (order->days < 0 || order->days > MAX_DAYS)
-		return cli_fail(EXIT_USAGE, "--days must lie between 1 and %d", MAX_DAYS);
+	if (order->days && !g_ascii_string_to_signed(order->days, 10, 1, MAX_DAYS, &days, NULL))
+		return cli_fail(EXIT_USAGE, "--days must be a whole number from 1 to %d", MAX_DAYS);
+	order->expires = days ? g_get_real_time() / G_TIME_SPAN_SECOND + days * DAY : 0;
 	order->config = config = config_load(config_path, &error);
 	order->keyring = keyring = config ? keyring_open(config->state_dir, &error) : NULL;
 	if (keyring && action->run(order, &error))
@@ -239,6 +241,7 @@ static void order_clear(Order *order)
 {
 	g_free(order->user);
 	g_free(order->name);
+	g_free(order->days);
 	g_strfreev(order->endpoints);
 }
 
@@ -256,7 +259,7 @@ int cli_token(int argc, char **argv)
 		{ "metrics", 0, 0, G_OPTION_ARG_NONE, &order.metrics, "It opens /metrics" },
 		{ "user", 0, 0, G_OPTION_ARG_STRING, &order.user,
 		  "Whose it is (default: " OWNER ")", "NAME" },
-		{ "days", 0, 0, G_OPTION_ARG_INT, &order.days, "It expires after so many days",
+		{ "days", 0, 0, G_OPTION_ARG_STRING, &order.days, "It expires after so many days",
 		  "N" },
 		{ "name", 0, 0, G_OPTION_ARG_STRING, &order.name,
 		  "What to call a log-in or an approved client", "NAME" },

@@ -1,0 +1,183 @@
+"""MCP's OAuth flow, message by message. tests/clients runs it with the official SDKs."""
+
+import base64
+import hashlib
+import re
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import pytest
+
+from support.remote import PING, Door, bearer, change_keys, make_certificate
+
+CALLBACK = "https://chat.test/callback?tenant=1"
+VERIFIER = "v" * 43
+CHALLENGE = base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest()).decode()[:-1]
+
+
+class Client:
+    def __init__(self, gateway, door, redirect=CALLBACK, name="Chat"):
+        self.gateway, self.door, self.redirect = gateway, door, redirect
+        self.id = register(door, redirect, client_name=name).json["client_id"]
+
+    def authorize(self, **changes):
+        query = {
+            "response_type": "code",
+            "client_id": self.id,
+            "redirect_uri": self.redirect,
+            "code_challenge": CHALLENGE,
+            "code_challenge_method": "S256",
+            "resource": f"{self.door.site}/mcp/delegate",
+            "state": "a b&c",
+        }
+        return self.door.fetch("GET", f"/oauth/authorize?{urlencode(query | changes)}")
+
+    def phrase(self, **changes):
+        return re.search(r"geselle token approve ([^<]+)", self.authorize(**changes).text)[1].split()
+
+    def get_code(self, *options):
+        approval = self.gateway.cli("token", "approve", *self.phrase(), *options)
+        assert approval.returncode == 0, approval.stderr
+        location = self.authorize().headers["Location"]
+        answer = dict(parse_qsl(urlsplit(location).query))
+        assert location.startswith(self.redirect)
+        assert (answer["state"], answer["iss"]) == ("a b&c", self.door.site)
+        return answer["code"]
+
+    def redeem(self, code, **changes):
+        fields = {"grant_type": "authorization_code", "code": code, "code_verifier": VERIFIER}
+        fields |= {"client_id": self.id, "redirect_uri": self.redirect}
+        return self.door.submit("/oauth/token", **fields | changes)
+
+    def refresh(self, tokens, **changes):
+        fields = {"grant_type": "refresh_token", "refresh_token": tokens["refresh_token"]}
+        return self.door.submit("/oauth/token", **fields | {"client_id": self.id} | changes)
+
+    def ping(self, tokens):
+        return self.door.ping(bearer(tokens["access_token"]), "/mcp/delegate")
+
+
+def register(door, *redirects, **more):
+    return door.fetch("POST", "/oauth/register", body={"redirect_uris": redirects} | more)
+
+
+@pytest.fixture
+def door(gateway):
+    listener = {"address": "127.0.0.1:0"} | make_certificate(gateway.folder)
+    gateway.configure(listeners={"safe": listener}, access={"trust_same_user": False})
+    return Door(gateway, "safe")
+
+
+@pytest.fixture
+def client(gateway, door):
+    return Client(gateway, door)
+
+
+def test_discovery(gateway, door):
+    challenge = door.fetch("POST", "/mcp/web", body=PING).headers["WWW-Authenticate"]
+    path = re.fullmatch(f'Bearer resource_metadata="{door.site}(.*)"', challenge)[1]
+    resource = door.fetch("GET", path).json
+    assert resource["resource"] == f"{door.site}/mcp/web"
+    server = door.fetch("GET", "/.well-known/oauth-authorization-server").json
+    assert resource["authorization_servers"] == [server["issuer"]] == [door.site]
+    assert server["code_challenge_methods_supported"] == ["S256"]
+
+    assert Door(gateway).fetch("GET", path).status == 200
+    gateway.configure(access={"trust_same_user": True})
+    assert Door(gateway).fetch("GET", path).status == 404
+
+
+def test_nothing_is_given_or_stored_without_approval(gateway, door, client):
+    host, endpoint, code = client.phrase()
+    assert (host, endpoint) == ("chat.test", "delegate")
+    for words in (("other.test", endpoint, code), (host, "web", code), (host, endpoint, code[:-1])):
+        assert "does not fit" in gateway.cli("token", "approve", *words).stderr
+    assert client.authorize().status == 200 and not (gateway.state / "access.changes").exists()
+
+    gateway.cli("token", "approve", host, endpoint, code)
+    twin = Client(gateway, door, "https://chat.test/elsewhere")
+    assert twin.authorize().status == client.authorize(code_challenge="x" * 43).status == 200
+    assert client.authorize(resource=f"{door.site}/mcp/operator").status == 200
+    assert [client.authorize().status for _ in range(2)] == [303, 200]
+
+
+def test_the_code_is_bound_and_good_once(gateway, door, client):
+    code = client.get_code("--user=ann", "--name=chat")
+    for changes, error in [
+        ({"code_verifier": "w" * 43}, "invalid_grant"),
+        ({"code_verifier": ""}, "invalid_grant"),
+        ({"client_id": Client(gateway, door, name="Twin").id}, "invalid_grant"),
+        ({"redirect_uri": "https://chat.test/elsewhere"}, "invalid_grant"),
+        ({"resource": f"{door.site}/mcp/operator"}, "invalid_target"),
+        ({"resource": "https://other.test/mcp/delegate"}, "invalid_target"),
+        ({"grant_type": "client_credentials"}, "unsupported_grant_type"),
+        ({"grant_type": "refresh_token", "refresh_token": code}, "invalid_grant"),
+        ({"client_id": ""}, "invalid_request"),
+    ]:
+        reply = client.redeem(code, **changes)
+        assert (reply.status, reply.json["error"]) == (400, error), changes
+    assert client.ping({"access_token": code}) == 401
+    reply = client.redeem(code, resource=f"{door.site}/mcp/delegate")
+    assert reply.headers["Cache-Control"] == "no-store" and client.ping(reply.json) == 200
+    assert client.redeem(code).status == 400
+    assert re.search(r"chat +ann .* delegate", gateway.cli("token", "list").stdout)
+    gateway.cli("token", "revoke", "chat")
+    assert (client.ping(reply.json), client.refresh(reply.json).status) == (401, 400)
+
+
+def test_audience(gateway, door, client):
+    tokens = client.redeem(client.get_code()).json
+    headers = bearer(tokens["access_token"])
+    assert door.ping(headers, "/mcp/delegate") == 200
+    assert door.ping(headers) == Door(gateway).ping(headers, "/mcp/delegate") == 401
+    assert door.fetch("GET", "/api/jobs", headers).status == 401
+    assert door.submit("/login", token=tokens["access_token"]).status == 401
+    assert client.ping({"access_token": tokens["refresh_token"]}) == 401
+    gateway.configure(access={"oauth": False})
+    assert client.ping(tokens) == 401
+    assert {client.refresh(tokens).status, client.authorize().status} == {404}
+
+
+def test_refresh_rotates_and_a_late_replay_revokes(gateway, door, client):
+    first = client.redeem(client.get_code()).json
+    change_keys(gateway, "UPDATE keys SET expires = expires - 3601")
+    assert client.ping(first) == 401
+    assert client.refresh(first, client_id=Client(gateway, door, name="Twin").id).status == 400
+    second = client.refresh(first).json
+    assert client.refresh(first).status == 400 and client.ping(second) == 200
+    change_keys(gateway, "UPDATE keys SET spent = spent - 61 WHERE spent")
+    assert client.refresh(first).status == 400
+    assert (client.ping(second), client.refresh(second).status) == (401, 400)
+    assert "had been used before" in gateway.log
+
+
+def test_redirect_addresses(gateway, door, client):
+    for address in [
+        "http://chat.test/",
+        "http://localhost.other.test/",
+        "https://chat.test@other.test/",
+        "https://chat.test\\.other.test/",
+        "https://chat.test/#x",
+        "https://chat.test/\nhttps://other.test/",
+        "https://$(id).test/",
+        "javascript:1",
+        "https://chat.test/" + "x" * 2000,
+    ]:
+        assert register(door, CALLBACK, address).status == 400, address
+    assert register(door).status == door.fetch("POST", "/oauth/register", body=b"[").status == 400
+    for changes in [
+        {"redirect_uri": "https://other.test/"},
+        {"redirect_uri": "https://chat.test:444/callback?tenant=1"},
+        {"client_id": "unknown"},
+        {"client_id": ""},
+        {"code_challenge_method": "plain"},
+        {"response_type": "token"},
+        {"resource": f"{door.site}0/mcp"},
+        {"resource": f"{door.site}/mcp/a;id"},
+    ]:
+        reply = client.authorize(**changes)
+        assert reply.status == 400 and "Location" not in reply.headers, changes
+
+    native = Client(gateway, door, "http://127.0.0.1:1/back", "<script>x</script>")
+    native.redirect = "http://127.0.0.1:2/back"
+    assert "&lt;script&gt;" in native.authorize().text and native.phrase()[0] == "localhost"
+    assert native.ping(native.redeem(native.get_code()).json) == 200
