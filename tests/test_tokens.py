@@ -227,7 +227,9 @@ def test_a_session_id_is_no_way_into_another_users_session(gateway, model):
     with stream, open_stream(door, bob | {"Last-Event-ID": ticket})[0] as usurper:
         assert door.fetch("POST", address, bob, PING | {"id": "bob"}).status == 202
         assert door.fetch("POST", address, ann, PING | {"id": "ann"}).status == 202
-        assert b'"bob"' in next_message(usurper) and b'"ann"' in next_message(stream)
+        assert door.fetch("POST", address, bob, PING | {"id": "last"}).status == 202
+        assert b'"bob"' in next_message(usurper) and b'"last"' in next_message(usurper)
+        assert b'"ann"' in next_message(stream)
 
     release = threading.Event()
     model.play(says("Done.").after(release))

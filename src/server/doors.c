@@ -10,6 +10,7 @@
 #define MAX_CONNECTIONS 65536  /* more than there are ever seats */
 #define GREETING_SECONDS 30    /* of silence before the first request */
 #define STACK_BYTES (15 << 17) /* just too small for the kernel to give it a huge page */
+#define BUFFER_BYTES 24576     /* for a request's headers; most of what an open stream costs */
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
 struct Doors {
@@ -74,6 +75,7 @@ static bool start_daemon(Door *door, GError **error)
 		MHD_OPTION_LISTEN_SOCKET, door->socket,
 		MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
 		MHD_OPTION_CONNECTION_TIMEOUT, GREETING_SECONDS,
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)BUFFER_BYTES,
 		MHD_OPTION_THREAD_STACK_SIZE, (size_t)STACK_BYTES,
 		MHD_OPTION_NOTIFY_CONNECTION, porter->on_connection, door,
 		MHD_OPTION_NOTIFY_COMPLETED, porter->on_completed, porter->data,

@@ -2,8 +2,8 @@
 
 #include "server/throttle.h"
 
-#define BLOCK_BYTES                                                                                \
-	1024 /* used only for HTTP/1.0; chunks are made in the connection's own buffer */
+/* For HTTP/1.0 alone: chunks are made in the connection's own buffer. */
+#define BLOCK_BYTES 1024
 
 static const struct {
 	const char *name;
