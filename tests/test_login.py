@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from support.model import says
 from support.remote import Door, bearer, change_keys, make_certificate, make_token
 from test_access import NOBODY, socket_of
 
@@ -92,3 +93,50 @@ def test_a_cookie_is_no_use_to_another_unix_user(gateway):
     headers = door.log_in(make_token(gateway, "browser", "--dashboard"))
     other = Door(gateway, make_socket=lambda: socket_of(NOBODY, socket.AF_INET))
     assert is_let_in(door, headers) and not is_let_in(other, headers)
+
+
+def act(door, headers, tool, endpoint=None, **arguments):
+    body = {"tool": tool, "arguments": arguments} | ({"endpoint": endpoint} if endpoint else {})
+    return door.fetch("POST", "/api/call", headers | {"X-Geselle": "1"}, body)
+
+
+@pytest.mark.parametrize("right", [{"network": True}, {"secrets": ["KEY"]}, {"ssh_hosts": ["*"]}])
+def test_only_a_log_in_steers_a_job_with_more_rights(gateway, model, right):
+    model.play(says("Done."), says("Done."))
+    gateway.set_secrets(KEY="a-secret-value")
+    door = Door(gateway.configure(endpoints={"delegate": right}))
+    client = bearer(make_token(gateway, "client", "--endpoint=default,delegate", "--user=ann"))
+    ordinary, mighty = (
+        door.call(client, "delegate_to_slave", path, task=path).job
+        for path in ("/mcp", "/mcp/delegate")
+    )
+    visitors = {
+        user: door.log_in(make_token(gateway, user, "--dashboard", f"--user={user}"))
+        for user in ("owner", "ann", "bob")
+    }
+
+    def steers(headers, job):
+        record = {"job_id": job, "action": "record", "text": "decision: keep it"}
+        return act(door, headers, "job_control", **record).status == 200
+
+    for name, headers, expected in [
+        ("not logged in", {}, [True, False]),
+        ("owner", visitors["owner"], [True, True]),
+        ("ann", visitors["ann"], [True, True]),
+        ("bob", visitors["bob"], [False, False]),
+    ]:
+        assert [steers(headers, job) for job in (ordinary, mighty)] == expected, name
+        assert (mighty in door.fetch("GET", "/api/jobs", headers).text) == (name != "bob")
+        counted = 'tool="delegate_to_slave"' in door.fetch("GET", "/metrics", headers).text
+        assert counted == (name != "bob")
+
+
+def test_the_dashboard_opens_no_endpoint_beyond_the_token(gateway, model):
+    model.play(says("Done."))
+    door = Door(gateway)
+    options = ("--dashboard", "--user=ann", "--endpoint=delegate")
+    ann = door.log_in(make_token(gateway, "ann", *options))
+    for headers, endpoint in [(ann, "operator"), (ann, "terminal"), (ann, None), ({}, "terminal")]:
+        assert act(door, headers, "delegate_to_slave", endpoint, task="x").status >= 400, endpoint
+    assert act(door, ann, "delegate_to_slave", "delegate", task="x").status == 200
+    assert door.fetch("GET", "/api/settings", ann).status == 403
