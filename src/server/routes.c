@@ -77,7 +77,9 @@ static enum MHD_Result speak_mcp(Routes *routes, Visit *visit)
 	if (exchange_is(exchange, "DELETE"))
 		return streamable_delete(exchange, &session);
 	/* A client with a session header speaks Streamable HTTP, whatever the address. */
-	if (exchange_is(exchange, "GET") && legacy && !session.id)
+	if (exchange_is(exchange, "GET") && session.id)
+		return streamable_get(exchange, &session);
+	if (exchange_is(exchange, "GET") && legacy)
 		return sse_open(routes->listeners, exchange, &session);
 	return exchange_refuse(exchange, MHD_HTTP_METHOD_NOT_ALLOWED,
 			       "send MCP messages here with POST");
