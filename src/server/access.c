@@ -55,17 +55,18 @@ static const char *authority_of(const char *origin)
 	return slashes ? slashes + 3 : origin;
 }
 
-static bool is_https(const Visit *visit)
+static bool is_https(const Arrival *arrival)
 {
-	return g_str_has_prefix(visit->site, "https:");
+	return g_str_has_prefix(arrival->site, "https:");
 }
 
 /* Spelled as browsers spell an origin: in lower case, and without the scheme's usual port. */
-static char *find_site(const Visit *visit)
+static char *find_site(const Arrival *arrival)
 {
-	const char *scheme = visit->entrance->tls ? "https://" : "http://";
-	char *site = visit->listener->url ? listener_url(visit->listener)
-					  : g_strconcat(scheme, visit->exchange.headers.host, NULL);
+	const char *scheme = arrival->entrance->tls ? "https://" : "http://";
+	char *site = arrival->listener->url
+			     ? listener_url(arrival->listener)
+			     : g_strconcat(scheme, arrival->exchange.headers.host, NULL);
 	char *port = (char *)find_port(authority_of(site));
 
 	for (char *letter = site; *letter; letter++)
@@ -85,9 +86,9 @@ static const ListenerConfig *find_listener(const Config *config, const Entrance 
 	return listener ? listener : &removed;
 }
 
-const char *access_endpoint(const Visit *visit, const char *path)
+const char *access_endpoint(const Arrival *arrival, const char *path)
 {
-	const char *tied = visit->listener->endpoint;
+	const char *tied = arrival->listener->endpoint;
 
 	if (!g_str_has_prefix(path, "/mcp") && !g_str_has_prefix(path, "/sse"))
 		return NULL;
@@ -97,64 +98,64 @@ const char *access_endpoint(const Visit *visit, const char *path)
 	return *path == '/' && (!tied || g_str_equal(path + 1, tied)) ? path + 1 : NULL;
 }
 
-bool access_is_private(const Visit *visit)
+bool access_is_private(const Arrival *arrival)
 {
-	return visit->entrance->tls || visit->entrance->peer.loopback ||
-	       visit->listener->plain_http;
+	return arrival->entrance->tls || arrival->entrance->peer.loopback ||
+	       arrival->listener->plain_http;
 }
 
 /* What comes through a listener with a `url` has passed something else first, which may be ours. */
-static bool is_exempt(const Visit *visit, const Config *config)
+static bool is_exempt(const Arrival *arrival, const Config *config)
 {
-	const ListenerConfig *listener = find_listener(config, visit->entrance);
+	const ListenerConfig *listener = find_listener(config, arrival->entrance);
 
-	return visit->entrance->peer.own_user && !visit->exchange.headers.forwarded &&
+	return arrival->entrance->peer.own_user && !arrival->exchange.headers.forwarded &&
 	       config->access.trust_same_user && listener != &removed && !listener->url;
 }
 
-bool access_is_exempt(const Visit *visit)
+bool access_is_exempt(const Arrival *arrival)
 {
-	return is_exempt(visit, visit->config);
+	return is_exempt(arrival, arrival->config);
 }
 
-bool access_offers_oauth(const Visit *visit)
+bool access_offers_oauth(const Arrival *arrival)
 {
-	return visit->config->access.oauth && access_is_private(visit) &&
-	       (is_https(visit) || access_is_loopback(authority_of(visit->site)));
+	return arrival->config->access.oauth && access_is_private(arrival) &&
+	       (is_https(arrival) || access_is_loopback(authority_of(arrival->site)));
 }
 
 static bool is_welcome(const Exchange *exchange)
 {
-	const Visit *visit = (const Visit *)exchange;
-	g_autoptr(Config) config = gateway_config(visit->entrance->gateway);
+	const Arrival *arrival = (const Arrival *)exchange;
+	g_autoptr(Config) config = gateway_config(arrival->entrance->gateway);
 
-	if (!visit->key)
-		return is_exempt(visit, config);
-	return keyring_holds(visit->entrance->keyring, visit->key) &&
-	       (visit->key->kind != KEY_ACCESS || config->access.oauth);
+	if (!arrival->key)
+		return is_exempt(arrival, config);
+	return keyring_holds(arrival->entrance->keyring, arrival->key) &&
+	       (arrival->key->kind != KEY_ACCESS || config->access.oauth);
 }
 
-void visit_begin(Visit *visit, const Entrance *entrance, struct MHD_Connection *connection,
-		 const char *method, const char *path)
+void arrival_begin(Arrival *arrival, const Entrance *entrance, struct MHD_Connection *connection,
+		   const char *method, const char *path)
 {
-	*visit = (Visit){
+	*arrival = (Arrival){
 		.exchange = { connection, method, path, .headers.host = "",
 			      .is_welcome = is_welcome },
 		.entrance = entrance,
 		.config = gateway_config(entrance->gateway),
 	};
-	exchange_read_headers(&visit->exchange);
-	visit->listener = find_listener(visit->config, entrance);
-	visit->site = find_site(visit);
+	exchange_read_headers(&arrival->exchange);
+	arrival->listener = find_listener(arrival->config, entrance);
+	arrival->site = find_site(arrival);
 }
 
-void visit_clear(Visit *visit)
+void arrival_clear(Arrival *arrival)
 {
-	if (visit->exchange.body)
-		g_string_free(visit->exchange.body, TRUE);
-	g_clear_pointer(&visit->key, key_unref);
-	g_clear_pointer(&visit->config, config_unref);
-	g_free(visit->site);
+	if (arrival->exchange.body)
+		g_string_free(arrival->exchange.body, TRUE);
+	g_clear_pointer(&arrival->key, key_unref);
+	g_clear_pointer(&arrival->config, config_unref);
+	g_free(arrival->site);
 }
 
 static guint refuse(guint status, const char *message, GError **error)
@@ -172,33 +173,33 @@ static guint forbid(const char *header, const char *value, const char *advice, G
 	return MHD_HTTP_FORBIDDEN;
 }
 
-static guint check_way(const Visit *visit, Zone zone, GError **error)
+static guint check_way(const Arrival *arrival, Zone zone, GError **error)
 {
-	if (visit->listener == &removed)
+	if (arrival->listener == &removed)
 		return refuse(MHD_HTTP_SERVICE_UNAVAILABLE, "this listener is closing", error);
-	if (!access_is_private(visit))
+	if (!access_is_private(arrival))
 		return refuse(MHD_HTTP_UNAUTHORIZED,
 			      "this address is plain HTTP, and serves only its own machine; add an "
 			      "entry to 'listeners' with TLS, or with 'plain_http' behind a VPN",
 			      error);
-	if (visit->listener->endpoint && !(zone & ZONE_TIED_TOO))
+	if (arrival->listener->endpoint && !(zone & ZONE_TIED_TOO))
 		return refuse(MHD_HTTP_NOT_FOUND, "this listener serves only /mcp and /sse", error);
 	return 0;
 }
 
 /* Any port will do, since a tunnel may begin at another. A rebound name is what gives itself away.
  */
-static bool host_is_allowed(const Visit *visit)
+static bool host_is_allowed(const Arrival *arrival)
 {
 	static const char legal[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-:[]";
-	const char *host = visit->exchange.headers.host;
-	Strings patterns = (Strings)visit->config->allowed_hosts;
+	const char *host = arrival->exchange.headers.host;
+	Strings patterns = (Strings)arrival->config->allowed_hosts;
 
 	if (host[strspn(host, legal)])
 		return false;
-	return access_is_loopback(host) || same_host(host, visit->entrance->peer.dialled) ||
-	       same_host(host, visit->config->listen) ||
-	       (visit->listener->url && same_host(host, authority_of(visit->site))) ||
+	return access_is_loopback(host) || same_host(host, arrival->entrance->peer.dialled) ||
+	       same_host(host, arrival->config->listen) ||
+	       (arrival->listener->url && same_host(host, authority_of(arrival->site))) ||
 	       matches_any(patterns, host, -1) ||
 	       matches_any(patterns, host, find_port(host) - host);
 }
@@ -213,19 +214,19 @@ static bool is_loopback_twin(const char *origin, const char *site)
 	       g_str_equal(find_port(theirs), find_port(ours));
 }
 
-static guint check_origin(Visit *visit, Zone zone, GError **error)
+static guint check_origin(Arrival *arrival, Zone zone, GError **error)
 {
-	const char *origin = visit->exchange.headers.origin;
+	const char *origin = arrival->exchange.headers.origin;
 
-	if (!origin || g_str_equal(origin, visit->site))
+	if (!origin || g_str_equal(origin, arrival->site))
 		return 0;
 	if (!(zone & ZONE_SHARED))
 		return forbid("Origin", origin, "make it a listener's 'url'", error);
-	if (is_loopback_twin(origin, visit->site))
+	if (is_loopback_twin(origin, arrival->site))
 		return 0;
-	if (!matches_any((Strings)visit->config->allowed_origins, origin, -1))
+	if (!matches_any((Strings)arrival->config->allowed_origins, origin, -1))
 		return forbid("Origin", origin, "add it to 'allowed_origins'", error);
-	visit->exchange.friend = origin;
+	arrival->exchange.friend = origin;
 	return 0;
 }
 
@@ -240,9 +241,10 @@ static guint check_forgery(const Exchange *exchange, GError **error)
 		      error);
 }
 
-guint access_count_failure(const Visit *visit, guint status, const char *message, GError **error)
+guint access_count_failure(const Arrival *arrival, guint status, const char *message,
+			   GError **error)
 {
-	const Entrance *entrance = visit->entrance;
+	const Entrance *entrance = arrival->entrance;
 
 	if (!throttle_allows(entrance->throttle, entrance->peer.network))
 		return refuse(MHD_HTTP_TOO_MANY_REQUESTS,
@@ -262,63 +264,63 @@ static bool shows_token(const char *authorization)
 }
 
 /* A key that has run out is no guess, and its client needs the 401 to know that it must refresh. */
-static guint check_token(Visit *visit, const char *scope, GError **error)
+static guint check_token(Arrival *arrival, const char *scope, GError **error)
 {
-	const char *header = visit->exchange.headers.authorization;
+	const char *header = arrival->exchange.headers.authorization;
 	g_autofree char *secret = NULL;
 	g_autoptr(Key) key = NULL;
 
 	if (g_ascii_strncasecmp(header, BEARER " ", strlen(BEARER " ")) == 0) {
 		secret = g_strstrip(g_strdup(header + strlen(BEARER)));
-		key = keyring_find(visit->entrance->keyring, secret);
+		key = keyring_find(arrival->entrance->keyring, secret);
 	}
 	if (!key)
-		return access_count_failure(visit, MHD_HTTP_UNAUTHORIZED,
+		return access_count_failure(arrival, MHD_HTTP_UNAUTHORIZED,
 					    "the token is wrong or revoked; make one with 'geselle "
 					    "token create', and send 'Authorization: Bearer TOKEN'",
 					    error);
 	if (!key_is_good(key, KEY_BEARER, NULL) &&
-	    !(key_is_good(key, KEY_ACCESS, visit->site) && access_offers_oauth(visit) &&
+	    !(key_is_good(key, KEY_ACCESS, arrival->site) && access_offers_oauth(arrival) &&
 	      (!scope || strv_has((Strings)key->token.scopes, scope))))
 		return refuse(MHD_HTTP_UNAUTHORIZED,
 			      "the token has expired, or is not for this address; get a new one",
 			      error);
-	visit->key = g_steal_pointer(&key);
+	arrival->key = g_steal_pointer(&key);
 	return 0;
 }
 
 /* Browsers share cookies among the ports of a host. */
-char *access_cookie_name(const Visit *visit)
+char *access_cookie_name(const Arrival *arrival)
 {
-	const char *port = find_port(authority_of(visit->site));
+	const char *port = find_port(authority_of(arrival->site));
 
-	return g_strconcat(is_https(visit) ? "__Host-" : "", "geselle", *port ? port + 1 : "",
+	return g_strconcat(is_https(arrival) ? "__Host-" : "", "geselle", *port ? port + 1 : "",
 			   NULL);
 }
 
 /* So another user's server on this machine may be sent the cookie, but has no use for it. */
-char *access_cookie_bound(const Visit *visit)
+char *access_cookie_bound(const Arrival *arrival)
 {
-	return g_strconcat(visit->site, visit->entrance->peer.own_user ? " own" : "", NULL);
+	return g_strconcat(arrival->site, arrival->entrance->peer.own_user ? " own" : "", NULL);
 }
 
-static Key *find_cookie(const Visit *visit)
+static Key *find_cookie(const Arrival *arrival)
 {
-	g_autofree char *name = access_cookie_name(visit), *bound = access_cookie_bound(visit);
+	g_autofree char *name = access_cookie_name(arrival), *bound = access_cookie_bound(arrival);
 	const char *secret =
-		MHD_lookup_connection_value(visit->exchange.connection, MHD_COOKIE_KIND, name);
-	g_autoptr(Key) key = secret ? keyring_find(visit->entrance->keyring, secret) : NULL;
+		MHD_lookup_connection_value(arrival->exchange.connection, MHD_COOKIE_KIND, name);
+	g_autoptr(Key) key = secret ? keyring_find(arrival->entrance->keyring, secret) : NULL;
 
 	return key_is_good(key, KEY_COOKIE, bound) ? g_steal_pointer(&key) : NULL;
 }
 
-static guint ask_for_token(const Visit *visit, GError **error)
+static guint ask_for_token(const Arrival *arrival, GError **error)
 {
 	const char *reason = "this gateway wants a token";
 
-	if (visit->exchange.headers.forwarded)
+	if (arrival->exchange.headers.forwarded)
 		reason = "the request came through a proxy";
-	else if (!visit->entrance->peer.own_user)
+	else if (!arrival->entrance->peer.own_user)
 		reason = "the connection is another user's or another machine's";
 	error_set(error, ERR_DENIED,
 		  "%s; make a token with 'geselle token create', and send 'Authorization: Bearer "
@@ -327,42 +329,42 @@ static guint ask_for_token(const Visit *visit, GError **error)
 	return MHD_HTTP_UNAUTHORIZED;
 }
 
-static guint identify(Visit *visit, Zone zone, const char *scope, GError **error)
+static guint identify(Arrival *arrival, Zone zone, const char *scope, GError **error)
 {
-	Visitor *visitor = &visit->exchange.visitor;
+	Visitor *visitor = &arrival->exchange.visitor;
 	guint refusal = 0;
 
-	if (shows_token(visit->exchange.headers.authorization))
-		refusal = check_token(visit, scope, error);
+	if (shows_token(arrival->exchange.headers.authorization))
+		refusal = check_token(arrival, scope, error);
 	else if (zone & ZONE_BROWSER)
-		visit->key = find_cookie(visit);
+		arrival->key = find_cookie(arrival);
 	if (refusal)
 		return refusal;
-	if (visit->key) {
-		const Token *token = &visit->key->token;
+	if (arrival->key) {
+		const Token *token = &arrival->key->token;
 
-		keyring_touch(visit->entrance->keyring, visit->key);
+		keyring_touch(arrival->entrance->keyring, arrival->key);
 		*visitor = (Visitor){ token->user, token->name, (Strings)token->scopes };
-	} else if (access_is_exempt(visit)) {
+	} else if (access_is_exempt(arrival)) {
 		*visitor = (Visitor){ .user = OWNER };
 	} else {
-		return ask_for_token(visit, error);
+		return ask_for_token(arrival, error);
 	}
 	return !scope || visitor_check(visitor, scope, error) ? 0 : MHD_HTTP_FORBIDDEN;
 }
 
-guint access_check(Visit *visit, Zone zone, const char *scope, GError **error)
+guint access_check(Arrival *arrival, Zone zone, const char *scope, GError **error)
 {
-	guint refusal = check_way(visit, zone, error);
+	guint refusal = check_way(arrival, zone, error);
 
-	if (!refusal && !host_is_allowed(visit))
-		refusal = forbid("Host", visit->exchange.headers.host, "add it to 'allowed_hosts'",
-				 error);
+	if (!refusal && !host_is_allowed(arrival))
+		refusal = forbid("Host", arrival->exchange.headers.host,
+				 "add it to 'allowed_hosts'", error);
 	if (!refusal)
-		refusal = check_origin(visit, zone, error);
+		refusal = check_origin(arrival, zone, error);
 	if (!refusal && !(zone & ZONE_OPEN))
-		refusal = identify(visit, zone, scope, error);
+		refusal = identify(arrival, zone, scope, error);
 	if (!refusal && (zone & ZONE_BROWSER))
-		refusal = check_forgery(&visit->exchange, error);
+		refusal = check_forgery(&arrival->exchange, error);
 	return refusal;
 }

@@ -24,7 +24,7 @@ typedef struct {
 	const ListenerConfig *listener; /* an empty one for `listen`, and while closing */
 	char *site;			/* "SCHEME://HOST[:PORT]", as the client sees the gateway */
 	Key *key;			/* what it was let in with; NULL for nothing */
-} Visit;
+} Arrival;
 
 /* What a route asks of a request. All ask for a known Host and Origin. */
 typedef enum {
@@ -35,37 +35,38 @@ typedef enum {
 } Zone;
 
 /* Reads the headers and the configuration. */
-void visit_begin(Visit *visit, const Entrance *entrance, struct MHD_Connection *connection,
-		 const char *method, const char *path);
-void visit_clear(Visit *visit);
+void arrival_begin(Arrival *arrival, const Entrance *entrance, struct MHD_Connection *connection,
+		   const char *method, const char *path);
+void arrival_clear(Arrival *arrival);
 
 /*
  * Judges a request by its peer and its headers, and fills in its visitor, who must be able to use
  * `scope` unless that is NULL. Returns 0, or the status to refuse it with, and then sets `error`.
  */
-guint access_check(Visit *visit, Zone zone, const char *scope, GError **error);
+guint access_check(Arrival *arrival, Zone zone, const char *scope, GError **error);
 
 /* Counts a wrong secret, and returns `status` or, after too many, 429. Sets `error`. */
-guint access_count_failure(const Visit *visit, guint status, const char *message, GError **error);
+guint access_count_failure(const Arrival *arrival, guint status, const char *message,
+			   GError **error);
 
 /*
  * The endpoint that "/mcp[/NAME]" or "/sse[/NAME]" stands for on this listener. NULL for other
  * paths, and for another endpoint than the one that the listener is tied to.
  */
-const char *access_endpoint(const Visit *visit, const char *path);
+const char *access_endpoint(const Arrival *arrival, const char *path);
 
 /* Whether nobody can listen in: TLS, loopback, or the owner's word for it. */
-bool access_is_private(const Visit *visit);
+bool access_is_private(const Arrival *arrival);
 
 /* Whether it would be let in without a token. */
-bool access_is_exempt(const Visit *visit);
+bool access_is_exempt(const Arrival *arrival);
 
 /* Whether OAuth is on, and the way here is fit for it. */
-bool access_offers_oauth(const Visit *visit);
+bool access_offers_oauth(const Arrival *arrival);
 
 /* Whether "HOST[:PORT]" names this machine itself. */
 bool access_is_loopback(const char *authority);
 
 /* The name of the log-in cookie here, and the Key.bound of one that is given out now. */
-char *access_cookie_name(const Visit *visit);
-char *access_cookie_bound(const Visit *visit);
+char *access_cookie_name(const Arrival *arrival);
+char *access_cookie_bound(const Arrival *arrival);

@@ -30,25 +30,25 @@ typedef struct {
 	bool patient; /* it has the time limit of those that were let in */
 
 	/* Of the request under way: */
-	Visit visit;
-	const Route *route; /* NULL once it is refused */
+	Arrival arrival;
+	const HttpRoute *route; /* NULL once it is refused */
 	bool too_large;
 } Connection;
 
 static bool is_stranger(const Connection *connection)
 {
-	return !connection->visit.exchange.visitor.user;
+	return !connection->arrival.exchange.visitor.user;
 }
 
 static gsize body_limit(const Connection *connection)
 {
 	return is_stranger(connection) ? STRANGER_BYTES
-				       : connection->visit.config->limits.request_bytes;
+				       : connection->arrival.config->limits.request_bytes;
 }
 
 static enum MHD_Result refuse_size(const Connection *connection)
 {
-	const Exchange *exchange = &connection->visit.exchange;
+	const Exchange *exchange = &connection->arrival.exchange;
 	GString *json;
 
 	if (is_stranger(connection))
@@ -56,13 +56,13 @@ static enum MHD_Result refuse_size(const Connection *connection)
 			exchange, MHD_HTTP_CONTENT_TOO_LARGE,
 			"a request here has at most " G_STRINGIFY(STRANGER_BYTES) " bytes");
 	json = g_string_new(NULL);
-	dispatch_refuse_size(connection->visit.config, json);
+	dispatch_refuse_size(connection->arrival.config, json);
 	return exchange_respond(exchange, MHD_HTTP_CONTENT_TOO_LARGE, json);
 }
 
 static bool seat_visitor(Connection *connection)
 {
-	const Exchange *exchange = &connection->visit.exchange;
+	const Exchange *exchange = &connection->arrival.exchange;
 
 	if (!seat_claim(connection->seat, exchange->visitor.user))
 		return false;
@@ -74,8 +74,8 @@ static bool seat_visitor(Connection *connection)
 
 static enum MHD_Result admit(Http *http, Connection *connection)
 {
-	Exchange *exchange = &connection->visit.exchange;
-	const Route *route = routes_admit(&connection->visit);
+	Exchange *exchange = &connection->arrival.exchange;
+	const HttpRoute *route = routes_admit(&connection->arrival);
 	const char *stated = exchange->headers.length;
 	guint64 length = stated ? g_ascii_strtoull(stated, NULL, 10) : 0;
 
@@ -97,7 +97,7 @@ static enum MHD_Result admit(Http *http, Connection *connection)
 /* A body of unstated length can be refused only at its end. */
 static void collect_body(Connection *connection, const char *bytes, gsize length)
 {
-	GString *body = connection->visit.exchange.body;
+	GString *body = connection->arrival.exchange.body;
 
 	connection->too_large |= body->len + length > body_limit(connection);
 	if (!connection->too_large)
@@ -107,15 +107,15 @@ static void collect_body(Connection *connection, const char *bytes, gsize length
 /* A body may take any time to come, and its sender's token may have been revoked meanwhile. */
 static enum MHD_Result answer(Http *http, Connection *connection)
 {
-	Visit *visit = &connection->visit;
+	Arrival *arrival = &connection->arrival;
 
 	if (connection->too_large)
 		return refuse_size(connection);
-	if (visit->key && !keyring_holds(http->keyring, visit->key))
-		return exchange_refuse(&visit->exchange, MHD_HTTP_UNAUTHORIZED,
+	if (arrival->key && !keyring_holds(http->keyring, arrival->key))
+		return exchange_refuse(&arrival->exchange, MHD_HTTP_UNAUTHORIZED,
 				       "the token has just been revoked; get a new one");
 	seat_set_busy(connection->seat, !is_stranger(connection));
-	return routes_answer(http->routes, connection->route, visit);
+	return routes_answer(http->routes, connection->route, arrival);
 }
 
 /* Runs once for the headers, once for each piece of the body, and once at its end. */
@@ -129,7 +129,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *handle, con
 		connection = *context =
 			MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
 				->socket_context;
-		visit_begin(&connection->visit, &connection->entrance, handle, method, path);
+		arrival_begin(&connection->arrival, &connection->entrance, handle, method, path);
 		return admit(data, connection);
 	}
 	if (!connection->route)
@@ -151,10 +151,10 @@ static void on_completed(void *data, struct MHD_Connection *handle, void **conte
 		return;
 	seat_set_busy(connection->seat, false);
 	if (!connection->route && code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
-		tcp_linger(exchange_socket(&connection->visit.exchange));
+		tcp_linger(exchange_socket(&connection->arrival.exchange));
 	if (!is_stranger(connection))
 		g_atomic_int_add(&http->unanswered, -1);
-	visit_clear(&connection->visit);
+	arrival_clear(&connection->arrival);
 	connection->route = NULL;
 	connection->too_large = false;
 }

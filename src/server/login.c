@@ -7,9 +7,9 @@
 #define USED_UP "that link or token has expired or been used; ask for a new one"
 
 /* With no action, the form keeps the address's fragment, and the redirect hands that on. */
-enum MHD_Result login_ask(const Visit *visit, guint status, const char *problem)
+enum MHD_Result login_ask(const Arrival *arrival, guint status, const char *problem)
 {
-	return page_send(visit, status, TITLE,
+	return page_send(arrival, status, TITLE,
 			 "<p role=\"alert\">%s</p>\n"
 			 "<p>For a link that logs you in, run this where the gateway runs:</p>\n"
 			 "<pre>geselle token login</pre>\n"
@@ -21,14 +21,14 @@ enum MHD_Result login_ask(const Visit *visit, guint status, const char *problem)
 			 problem ? problem : "");
 }
 
-enum MHD_Result login_show(Visit *visit)
+enum MHD_Result login_show(Arrival *arrival)
 {
-	const char *link = exchange_query(&visit->exchange, LOGIN_LINK);
+	const char *link = exchange_query(&arrival->exchange, LOGIN_LINK);
 	g_autofree char *text = link ? g_utf8_make_valid(link, -1) : NULL;
 
 	if (!link)
-		return login_ask(visit, MHD_HTTP_OK, NULL);
-	return page_send(visit, MHD_HTTP_OK, TITLE,
+		return login_ask(arrival, MHD_HTTP_OK, NULL);
+	return page_send(arrival, MHD_HTTP_OK, TITLE,
 			 "<p>This link logs one browser in to the dashboard, for 30 days.</p>\n"
 			 "<form method=\"post\" action=\"" LOGIN_PATH "\">\n"
 			 "<input name=\"token\" type=\"hidden\" value=\"%s\">\n"
@@ -37,63 +37,64 @@ enum MHD_Result login_show(Visit *visit)
 }
 
 /* Lax, so that links from elsewhere work; no GET changes anything. */
-static char *spell_cookie(const Visit *visit, const char *value, int seconds)
+static char *spell_cookie(const Arrival *arrival, const char *value, int seconds)
 {
-	g_autofree char *name = access_cookie_name(visit);
+	g_autofree char *name = access_cookie_name(arrival);
 
 	return g_strdup_printf("%s=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Lax%s", name, value,
-			       seconds, g_str_has_prefix(visit->site, "https:") ? "; Secure" : "");
+			       seconds,
+			       g_str_has_prefix(arrival->site, "https:") ? "; Secure" : "");
 }
 
-static enum MHD_Result let_in(const Visit *visit, const Key *key)
+static enum MHD_Result let_in(const Arrival *arrival, const Key *key)
 {
-	g_autofree char *bound = access_cookie_bound(visit), *cookie = NULL;
+	g_autofree char *bound = access_cookie_bound(arrival), *cookie = NULL;
 	g_auto(Blank) blank = { KEY_COOKIE, bound };
 	g_autoptr(GError) error = NULL;
 
-	if (!keyring_trade(visit->entrance->keyring, key, &blank, 1, &error))
-		return login_ask(visit, MHD_HTTP_UNAUTHORIZED, error->message);
-	log_line("'%s' logged in from %s", key->token.name, visit->entrance->peer.network);
-	cookie = spell_cookie(visit, blank.secret, key_lifetime(KEY_COOKIE));
-	return page_redirect(visit, "/", cookie);
+	if (!keyring_trade(arrival->entrance->keyring, key, &blank, 1, &error))
+		return login_ask(arrival, MHD_HTTP_UNAUTHORIZED, error->message);
+	log_line("'%s' logged in from %s", key->token.name, arrival->entrance->peer.network);
+	cookie = spell_cookie(arrival, blank.secret, key_lifetime(KEY_COOKIE));
+	return page_redirect(arrival, "/", cookie);
 }
 
-enum MHD_Result login_submit(Visit *visit)
+enum MHD_Result login_submit(Arrival *arrival)
 {
-	g_autoptr(GHashTable) form = exchange_form(&visit->exchange);
+	g_autoptr(GHashTable) form = exchange_form(&arrival->exchange);
 	char *secret = g_hash_table_lookup(form, "token");
 	g_autoptr(Key) key =
-		secret ? keyring_find(visit->entrance->keyring, g_strstrip(secret)) : NULL;
+		secret ? keyring_find(arrival->entrance->keyring, g_strstrip(secret)) : NULL;
 	g_autoptr(GError) error = NULL;
 	guint status;
 
 	if (!secret)
-		return exchange_refuse(&visit->exchange, MHD_HTTP_NOT_FOUND,
+		return exchange_refuse(&arrival->exchange, MHD_HTTP_NOT_FOUND,
 				       "this is where the log-in form goes; MCP is at /mcp");
 	if (!key) {
-		status = access_count_failure(visit, MHD_HTTP_UNAUTHORIZED,
+		status = access_count_failure(arrival, MHD_HTTP_UNAUTHORIZED,
 					      "that link or token is wrong, or no longer good",
 					      &error);
-		return login_ask(visit, status, error->message);
+		return login_ask(arrival, status, error->message);
 	}
 	if (!key_is_good(key, KEY_BEARER, NULL) && !key_is_good(key, KEY_LINK, NULL))
-		return login_ask(visit, MHD_HTTP_UNAUTHORIZED, USED_UP);
+		return login_ask(arrival, MHD_HTTP_UNAUTHORIZED, USED_UP);
 	if (!strv_has((Strings)key->token.scopes, SCOPE_DASHBOARD))
-		return login_ask(visit, MHD_HTTP_FORBIDDEN,
+		return login_ask(arrival, MHD_HTTP_FORBIDDEN,
 				 "that token is not for the dashboard; make one with --dashboard");
-	return let_in(visit, key);
+	return let_in(arrival, key);
 }
 
-enum MHD_Result login_end(Visit *visit)
+enum MHD_Result login_end(Arrival *arrival)
 {
-	g_autofree char *cookie = spell_cookie(visit, "", 0);
+	g_autofree char *cookie = spell_cookie(arrival, "", 0);
 	g_autoptr(GError) error = NULL;
 
-	if (visit->key && visit->key->kind == KEY_COOKIE &&
-	    !keyring_drop(visit->entrance->keyring, visit->key, &error))
-		return exchange_refuse(&visit->exchange, MHD_HTTP_INTERNAL_SERVER_ERROR,
+	if (arrival->key && arrival->key->kind == KEY_COOKIE &&
+	    !keyring_drop(arrival->entrance->keyring, arrival->key, &error))
+		return exchange_refuse(&arrival->exchange, MHD_HTTP_INTERNAL_SERVER_ERROR,
 				       error->message);
 	return exchange_send(
-		&visit->exchange,
+		&arrival->exchange,
 		&(Response){ MHD_HTTP_NO_CONTENT, .headers = STRINGS("Set-Cookie", cookie) });
 }

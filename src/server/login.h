@@ -7,10 +7,10 @@
 #define LOGIN_LINK "link" /* the parameter of the address that holds a KEY_LINK */
 
 /* Responds with the form. `problem` may be NULL. */
-enum MHD_Result login_ask(const Visit *visit, guint status, const char *problem);
+enum MHD_Result login_ask(const Arrival *arrival, guint status, const char *problem);
 
 /* The form, or for a link one button, so that a preview of the link does not use it up. */
-enum MHD_Result login_show(Visit *visit);
+enum MHD_Result login_show(Arrival *arrival);
 
-enum MHD_Result login_submit(Visit *visit);
-enum MHD_Result login_end(Visit *visit);
+enum MHD_Result login_submit(Arrival *arrival);
+enum MHD_Result login_end(Arrival *arrival);

@@ -12,92 +12,94 @@
 
 #define GRANT_TYPES STRINGS("authorization_code", "refresh_token")
 
-static enum MHD_Result send_json(const Visit *visit, guint status, json_object *json)
+static enum MHD_Result send_json(const Arrival *arrival, guint status, json_object *json)
 {
 	const char *text = json_text(json);
 
-	return exchange_send(&visit->exchange, &(Response){ status, "application/json",
-							    g_bytes_new(text, strlen(text)),
-							    STRINGS("Cache-Control", "no-store") });
+	return exchange_send(&arrival->exchange,
+			     &(Response){ status, "application/json",
+					  g_bytes_new(text, strlen(text)),
+					  STRINGS("Cache-Control", "no-store") });
 }
 
-static enum MHD_Result send_error(const Visit *visit, guint status, const char *code,
+static enum MHD_Result send_error(const Arrival *arrival, guint status, const char *code,
 				  const char *description)
 {
 	g_autoptr(json_object) json = json_object_new_object();
 
 	json_set_string(json, "error", code);
 	json_set_string(json, "error_description", description);
-	return send_json(visit, status, json);
+	return send_json(arrival, status, json);
 }
 
-static enum MHD_Result send_absence(const Visit *visit)
+static enum MHD_Result send_absence(const Arrival *arrival)
 {
-	return send_error(visit, MHD_HTTP_NOT_FOUND, "invalid_request", NOT_OFFERED);
+	return send_error(arrival, MHD_HTTP_NOT_FOUND, "invalid_request", NOT_OFFERED);
 }
 
-static void set_address(json_object *json, const char *key, const Visit *visit, const char *path)
+static void set_address(json_object *json, const char *key, const Arrival *arrival,
+			const char *path)
 {
 	g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
-	g_autofree char *address = g_strconcat(visit->site, escaped, NULL);
+	g_autofree char *address = g_strconcat(arrival->site, escaped, NULL);
 
 	json_set_string(json, key, address);
 }
 
-char *oauth_challenge(const Visit *visit)
+char *oauth_challenge(const Arrival *arrival)
 {
-	g_autofree char *path = g_uri_escape_string(visit->exchange.path, "/", FALSE);
+	g_autofree char *path = g_uri_escape_string(arrival->exchange.path, "/", FALSE);
 
-	if (!access_offers_oauth(visit))
+	if (!access_offers_oauth(arrival))
 		return NULL;
 	return g_strdup_printf("Bearer %sresource_metadata=\"%s" OAUTH_RESOURCE "%s\"",
-			       visit->exchange.headers.authorization ? "error=\"invalid_token\", "
-								     : "",
-			       visit->site, path);
+			       arrival->exchange.headers.authorization ? "error=\"invalid_token\", "
+								       : "",
+			       arrival->site, path);
 }
 
 /* Some clients start the flow whenever they find its metadata, though they would need no token. */
-static bool is_advertised(const Visit *visit)
+static bool is_advertised(const Arrival *arrival)
 {
-	return access_offers_oauth(visit) &&
-	       (!access_is_exempt(visit) || g_str_has_prefix(visit->site, "https:"));
+	return access_offers_oauth(arrival) &&
+	       (!access_is_exempt(arrival) || g_str_has_prefix(arrival->site, "https:"));
 }
 
-enum MHD_Result oauth_describe_resource(Visit *visit)
+enum MHD_Result oauth_describe_resource(Arrival *arrival)
 {
-	const char *path = visit->exchange.path + strlen(OAUTH_RESOURCE);
+	const char *path = arrival->exchange.path + strlen(OAUTH_RESOURCE);
 	g_autoptr(json_object) json = json_object_new_object();
 
-	if (!is_advertised(visit) || (*path && !access_endpoint(visit, path)))
-		return send_absence(visit);
-	set_address(json, "resource", visit, path);
+	if (!is_advertised(arrival) || (*path && !access_endpoint(arrival, path)))
+		return send_absence(arrival);
+	set_address(json, "resource", arrival, path);
 	json_set_string(json, "resource_name", "Geselle");
-	json_set_strings(json, "authorization_servers", STRINGS(visit->site));
+	json_set_strings(json, "authorization_servers", STRINGS(arrival->site));
 	json_set_strings(json, "bearer_methods_supported", STRINGS("header"));
-	return send_json(visit, MHD_HTTP_OK, json);
+	return send_json(arrival, MHD_HTTP_OK, json);
 }
 
-enum MHD_Result oauth_describe_server(Visit *visit)
+enum MHD_Result oauth_describe_server(Arrival *arrival)
 {
 	g_autoptr(json_object) json = json_object_new_object();
 
-	if (!is_advertised(visit))
-		return send_absence(visit);
-	json_set_string(json, "issuer", visit->site);
-	set_address(json, "registration_endpoint", visit, OAUTH_REGISTER);
-	set_address(json, "authorization_endpoint", visit, OAUTH_AUTHORIZE);
-	set_address(json, "token_endpoint", visit, OAUTH_TOKEN);
+	if (!is_advertised(arrival))
+		return send_absence(arrival);
+	json_set_string(json, "issuer", arrival->site);
+	set_address(json, "registration_endpoint", arrival, OAUTH_REGISTER);
+	set_address(json, "authorization_endpoint", arrival, OAUTH_AUTHORIZE);
+	set_address(json, "token_endpoint", arrival, OAUTH_TOKEN);
 	json_set_strings(json, "response_types_supported", STRINGS("code"));
 	json_set_strings(json, "grant_types_supported", GRANT_TYPES);
 	json_set_strings(json, "token_endpoint_auth_methods_supported", STRINGS("none"));
 	json_set_strings(json, "code_challenge_methods_supported", STRINGS("S256"));
 	json_set_bool(json, "authorization_response_iss_parameter_supported", true);
-	return send_json(visit, MHD_HTTP_OK, json);
+	return send_json(arrival, MHD_HTTP_OK, json);
 }
 
-enum MHD_Result oauth_register(Visit *visit)
+enum MHD_Result oauth_register(Arrival *arrival)
 {
-	const GString *body = visit->exchange.body;
+	const GString *body = arrival->exchange.body;
 	g_autoptr(json_object) wish = json_parse(body->str, body->len, NULL);
 	g_autoptr(json_object) json = json_object_new_object();
 	g_auto(GStrv) redirects = json_get_strings(wish, "redirect_uris");
@@ -105,10 +107,10 @@ enum MHD_Result oauth_register(Visit *visit)
 	g_autoptr(GError) error = NULL;
 	g_autofree char *id = petition_client_id(name, (Strings)redirects, &error);
 
-	if (!access_offers_oauth(visit))
-		return send_absence(visit);
+	if (!access_offers_oauth(arrival))
+		return send_absence(arrival);
 	if (!id)
-		return send_error(visit, MHD_HTTP_BAD_REQUEST, "invalid_redirect_uri",
+		return send_error(arrival, MHD_HTTP_BAD_REQUEST, "invalid_redirect_uri",
 				  error->message);
 	json_set_string(json, "client_id", id);
 	json_set_string(json, "client_name", name);
@@ -116,28 +118,28 @@ enum MHD_Result oauth_register(Visit *visit)
 	json_set_strings(json, "grant_types", GRANT_TYPES);
 	json_set_strings(json, "response_types", STRINGS("code"));
 	json_set_string(json, "token_endpoint_auth_method", "none");
-	return send_json(visit, MHD_HTTP_CREATED, json);
+	return send_json(arrival, MHD_HTTP_CREATED, json);
 }
 
 /* The endpoint that a `resource` names here, or NULL. The site alone, like none, means /mcp. */
-static char *endpoint_of(const Visit *visit, const char *resource)
+static char *endpoint_of(const Arrival *arrival, const char *resource)
 {
 	g_autofree char *path = NULL;
 	const char *name;
 
-	if (resource && g_ascii_strncasecmp(resource, visit->site, strlen(visit->site)) != 0)
+	if (resource && g_ascii_strncasecmp(resource, arrival->site, strlen(arrival->site)) != 0)
 		return NULL;
-	resource = resource ? resource + strlen(visit->site) : "";
+	resource = resource ? resource + strlen(arrival->site) : "";
 	path = g_strndup(resource, strcspn(resource, "?"));
-	name = access_endpoint(visit, *path && !g_str_equal(path, "/") ? path : "/mcp");
+	name = access_endpoint(arrival, *path && !g_str_equal(path, "/") ? path : "/mcp");
 	return name && petition_is_word(name) ? g_strdup(name) : NULL;
 }
 
 /* The Key.bound of a code, and with the last two empty that of a refresh token. */
-static char *bind_to(const Visit *visit, const char *client_id, const char *redirect,
+static char *bind_to(const Arrival *arrival, const char *client_id, const char *redirect,
 		     const char *challenge)
 {
-	g_autofree char *all = g_strjoin("\n", visit->site, client_id, redirect, challenge, NULL);
+	g_autofree char *all = g_strjoin("\n", arrival->site, client_id, redirect, challenge, NULL);
 
 	return petition_digest(all);
 }
@@ -159,16 +161,16 @@ static bool check_request(const Exchange *exchange, const char *endpoint, GError
 }
 
 /* Never a redirect: before the owner's approval, that would lend our name to any address. */
-static enum MHD_Result show_problem(const Visit *visit, guint status, const char *problem)
+static enum MHD_Result show_problem(const Arrival *arrival, guint status, const char *problem)
 {
-	return page_send(visit, status, "The client cannot connect", "<p role=\"alert\">%s</p>",
+	return page_send(arrival, status, "The client cannot connect", "<p role=\"alert\">%s</p>",
 			 problem);
 }
 
-static enum MHD_Result ask_owner(const Visit *visit, const Petitioner *client, const char *endpoint,
-				 const char *phrase)
+static enum MHD_Result ask_owner(const Arrival *arrival, const Petitioner *client,
+				 const char *endpoint, const char *phrase)
 {
-	return page_send(visit, MHD_HTTP_OK, "A client asks for access",
+	return page_send(arrival, MHD_HTTP_OK, "A client asks for access",
 			 "<dl>\n<dt>Access goes to</dt><dd>%s</dd>\n<dt>Endpoint</dt><dd>%s</dd>\n"
 			 "<dt>It calls itself</dt><dd><bdi>%s</bdi></dd>\n</dl>\n"
 			 "<p>It could use all of that endpoint's tools and folders. If you are "
@@ -189,44 +191,44 @@ static void append_parameter(GString *address, const char *name, const char *val
 	g_string_append_uri_escaped(address, value, NULL, FALSE);
 }
 
-static enum MHD_Result hand_over_code(const Visit *visit, const Key *approval, const char *redirect,
-				      const char *bound)
+static enum MHD_Result hand_over_code(const Arrival *arrival, const Key *approval,
+				      const char *redirect, const char *bound)
 {
 	g_autoptr(GString) address = g_string_new(redirect);
 	g_autoptr(GError) error = NULL;
 	g_auto(Blank) code = { KEY_CODE, bound };
 
-	if (!keyring_trade(visit->entrance->keyring, approval, &code, 1, &error))
-		return show_problem(visit, MHD_HTTP_CONFLICT, error->message);
+	if (!keyring_trade(arrival->entrance->keyring, approval, &code, 1, &error))
+		return show_problem(arrival, MHD_HTTP_CONFLICT, error->message);
 	append_parameter(address, "code", code.secret);
-	append_parameter(address, "state", exchange_query(&visit->exchange, "state"));
-	append_parameter(address, "iss", visit->site);
-	return page_redirect(visit, address->str, NULL);
+	append_parameter(address, "state", exchange_query(&arrival->exchange, "state"));
+	append_parameter(address, "iss", arrival->site);
+	return page_redirect(arrival, address->str, NULL);
 }
 
-enum MHD_Result oauth_authorize(Visit *visit)
+enum MHD_Result oauth_authorize(Arrival *arrival)
 {
-	const Exchange *exchange = &visit->exchange;
+	const Exchange *exchange = &arrival->exchange;
 	const char *client_id = exchange_query(exchange, "client_id");
-	g_autofree char *endpoint = endpoint_of(visit, exchange_query(exchange, "resource"));
+	g_autofree char *endpoint = endpoint_of(arrival, exchange_query(exchange, "resource"));
 	g_autofree char *bound = NULL, *phrase = NULL;
 	g_auto(Petitioner) client = { 0 };
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Key) approval = NULL;
 
-	if (!access_offers_oauth(visit))
-		return show_problem(visit, MHD_HTTP_NOT_FOUND, NOT_OFFERED);
+	if (!access_offers_oauth(arrival))
+		return show_problem(arrival, MHD_HTTP_NOT_FOUND, NOT_OFFERED);
 	if (!petitioner_read(&client, client_id, exchange_query(exchange, "redirect_uri"),
 			     &error) ||
 	    !check_request(exchange, endpoint, &error))
-		return show_problem(visit, MHD_HTTP_BAD_REQUEST, error->message);
-	bound = bind_to(visit, client_id, client.redirect,
+		return show_problem(arrival, MHD_HTTP_BAD_REQUEST, error->message);
+	bound = bind_to(arrival, client_id, client.redirect,
 			exchange_query(exchange, "code_challenge"));
 	phrase = petition_phrase(client.host, endpoint, bound);
-	approval = keyring_find(visit->entrance->keyring, phrase);
+	approval = keyring_find(arrival->entrance->keyring, phrase);
 	return key_is_good(approval, KEY_APPROVAL, NULL)
-		       ? hand_over_code(visit, approval, client.redirect, bound)
-		       : ask_owner(visit, &client, endpoint, phrase);
+		       ? hand_over_code(arrival, approval, client.redirect, bound)
+		       : ask_owner(arrival, &client, endpoint, phrase);
 }
 
 static const char *field(GHashTable *form, const char *name)
@@ -236,7 +238,7 @@ static const char *field(GHashTable *form, const char *name)
 	return value && *value ? value : NULL;
 }
 
-static bool is_good_code(const Visit *visit, const Key *key, GHashTable *form)
+static bool is_good_code(const Arrival *arrival, const Key *key, GHashTable *form)
 {
 	const char *client_id = field(form, "client_id"), *verifier = field(form, "code_verifier");
 	g_autofree char *challenge = NULL, *bound = NULL;
@@ -246,79 +248,79 @@ static bool is_good_code(const Visit *visit, const Key *key, GHashTable *form)
 	    !petitioner_read(&client, client_id, field(form, "redirect_uri"), NULL))
 		return false;
 	challenge = petition_digest(verifier);
-	bound = bind_to(visit, client_id, client.redirect, challenge);
+	bound = bind_to(arrival, client_id, client.redirect, challenge);
 	return key_is_good(key, KEY_CODE, bound);
 }
 
 /* Of two who hold the same refresh token one is a thief, and nobody can tell which. */
-static void revoke_if_stolen(const Visit *visit, const Key *key)
+static void revoke_if_stolen(const Arrival *arrival, const Key *key)
 {
 	if (key->kind == KEY_REFRESH && key->spent &&
 	    key->spent + RETRY_SECONDS < g_get_real_time() / G_TIME_SPAN_SECOND &&
-	    keyring_revoke(visit->entrance->keyring, key->token.name, NULL))
+	    keyring_revoke(arrival->entrance->keyring, key->token.name, NULL))
 		log_line("revoked '%s': %s showed a refresh token that had been used before",
-			 key->token.name, visit->entrance->peer.network);
+			 key->token.name, arrival->entrance->peer.network);
 }
 
-static enum MHD_Result issue_tokens(const Visit *visit, const Key *key, const char *bound)
+static enum MHD_Result issue_tokens(const Arrival *arrival, const Key *key, const char *bound)
 {
-	Blank blanks[] = { { KEY_ACCESS, visit->site }, { KEY_REFRESH, bound } };
+	Blank blanks[] = { { KEY_ACCESS, arrival->site }, { KEY_REFRESH, bound } };
 	g_autoptr(json_object) json = json_object_new_object();
 	g_autoptr(GError) error = NULL;
-	bool traded = keyring_trade(visit->entrance->keyring, key, blanks, 2, &error);
+	bool traded = keyring_trade(arrival->entrance->keyring, key, blanks, 2, &error);
 	g_autofree char *access = blanks[0].secret, *refresh = blanks[1].secret;
 
 	if (error_is(error, ERR_DENIED))
-		return send_error(visit, MHD_HTTP_BAD_REQUEST, "invalid_grant", error->message);
+		return send_error(arrival, MHD_HTTP_BAD_REQUEST, "invalid_grant", error->message);
 	if (!traded) {
 		log_line("%s", error->message);
-		return send_error(visit, MHD_HTTP_SERVICE_UNAVAILABLE, "temporarily_unavailable",
+		return send_error(arrival, MHD_HTTP_SERVICE_UNAVAILABLE, "temporarily_unavailable",
 				  "the gateway cannot store the tokens; see its log");
 	}
 	json_set_string(json, "token_type", "Bearer");
 	json_set_string(json, "access_token", access);
 	json_set_int(json, "expires_in", key_lifetime(KEY_ACCESS));
 	json_set_string(json, "refresh_token", refresh);
-	return send_json(visit, MHD_HTTP_OK, json);
+	return send_json(arrival, MHD_HTTP_OK, json);
 }
 
-static enum MHD_Result refuse_grant(const Visit *visit, const Key *key)
+static enum MHD_Result refuse_grant(const Arrival *arrival, const Key *key)
 {
 	const char *message = "the code or refresh token is wrong, used, expired or revoked";
 	guint status = MHD_HTTP_BAD_REQUEST;
 
 	if (key)
-		revoke_if_stolen(visit, key);
+		revoke_if_stolen(arrival, key);
 	else
-		status = access_count_failure(visit, status, message, NULL);
-	return send_error(visit, status, "invalid_grant", message);
+		status = access_count_failure(arrival, status, message, NULL);
+	return send_error(arrival, status, "invalid_grant", message);
 }
 
-enum MHD_Result oauth_token(Visit *visit)
+enum MHD_Result oauth_token(Arrival *arrival)
 {
-	g_autoptr(GHashTable) form = exchange_form(&visit->exchange);
+	g_autoptr(GHashTable) form = exchange_form(&arrival->exchange);
 	const char *type = field(form, "grant_type"), *client_id = field(form, "client_id");
 	bool refreshing = g_strcmp0(type, "refresh_token") == 0;
 	const char *secret = field(form, refreshing ? "refresh_token" : "code");
-	g_autofree char *endpoint = endpoint_of(visit, field(form, "resource")), *bound = NULL;
+	g_autofree char *endpoint = endpoint_of(arrival, field(form, "resource")), *bound = NULL;
 	g_autoptr(Key) key = NULL;
 
-	if (!access_offers_oauth(visit))
-		return send_absence(visit);
+	if (!access_offers_oauth(arrival))
+		return send_absence(arrival);
 	if (type && !strv_has(GRANT_TYPES, type))
-		return send_error(visit, MHD_HTTP_BAD_REQUEST, "unsupported_grant_type",
+		return send_error(arrival, MHD_HTTP_BAD_REQUEST, "unsupported_grant_type",
 				  "use authorization_code or refresh_token");
 	if (!type || !client_id || !secret)
 		return send_error(
-			visit, MHD_HTTP_BAD_REQUEST, "invalid_request",
+			arrival, MHD_HTTP_BAD_REQUEST, "invalid_request",
 			"send a form with grant_type, client_id, and code or refresh_token");
-	bound = bind_to(visit, client_id, "", "");
-	key = keyring_find(visit->entrance->keyring, secret);
-	if (refreshing ? !key_is_good(key, KEY_REFRESH, bound) : !is_good_code(visit, key, form))
-		return refuse_grant(visit, key);
+	bound = bind_to(arrival, client_id, "", "");
+	key = keyring_find(arrival->entrance->keyring, secret);
+	if (refreshing ? !key_is_good(key, KEY_REFRESH, bound) : !is_good_code(arrival, key, form))
+		return refuse_grant(arrival, key);
 	if (field(form, "resource") &&
 	    !(endpoint && strv_has((Strings)key->token.scopes, endpoint)))
-		return send_error(visit, MHD_HTTP_BAD_REQUEST, "invalid_target",
+		return send_error(arrival, MHD_HTTP_BAD_REQUEST, "invalid_target",
 				  "the owner approved another resource");
-	return issue_tokens(visit, key, bound);
+	return issue_tokens(arrival, key, bound);
 }

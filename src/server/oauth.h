@@ -12,14 +12,14 @@
 #define OAUTH_AUTHORIZE "/oauth/authorize"
 #define OAUTH_TOKEN "/oauth/token"
 
-enum MHD_Result oauth_describe_resource(Visit *visit);
-enum MHD_Result oauth_describe_server(Visit *visit);
-enum MHD_Result oauth_register(Visit *visit);
+enum MHD_Result oauth_describe_resource(Arrival *arrival);
+enum MHD_Result oauth_describe_server(Arrival *arrival);
+enum MHD_Result oauth_register(Arrival *arrival);
 
 /* Shows the command that approves the request, and once it has been run, redirects with a code. */
-enum MHD_Result oauth_authorize(Visit *visit);
+enum MHD_Result oauth_authorize(Arrival *arrival);
 
-enum MHD_Result oauth_token(Visit *visit);
+enum MHD_Result oauth_token(Arrival *arrival);
 
 /* The WWW-Authenticate that sends a refused MCP client to the flow; NULL where there is none. */
-char *oauth_challenge(const Visit *visit);
+char *oauth_challenge(const Arrival *arrival);

@@ -28,15 +28,15 @@ static const char style[] =
 	"[role=alert]::first-letter { text-transform: uppercase }\n"
 	"[role=alert]:empty { display: none }\n";
 
-enum MHD_Result page_style(Visit *visit)
+enum MHD_Result page_style(Arrival *arrival)
 {
-	return exchange_send(&visit->exchange,
+	return exchange_send(&arrival->exchange,
 			     &(Response){ MHD_HTTP_OK, "text/css; charset=utf-8",
 					  g_bytes_new_static(style, strlen(style)) });
 }
 
-enum MHD_Result page_send(const Visit *visit, guint status, const char *title, const char *format,
-			  ...)
+enum MHD_Result page_send(const Arrival *arrival, guint status, const char *title,
+			  const char *format, ...)
 {
 	g_autofree char *content = NULL;
 	GString *html = g_string_new(NULL);
@@ -52,14 +52,14 @@ enum MHD_Result page_send(const Visit *visit, guint status, const char *title, c
 			"<link rel=\"stylesheet\" href=\"" PAGE_STYLE "\">\n"
 			"<main>\n<header>Geselle</header>\n<h1>%s</h1>\n%s\n</main>\n",
 			title, title, content);
-	return exchange_send(&visit->exchange, &(Response){ status, "text/html; charset=utf-8",
-							    g_string_free_to_bytes(html) });
+	return exchange_send(&arrival->exchange, &(Response){ status, "text/html; charset=utf-8",
+							      g_string_free_to_bytes(html) });
 }
 
-enum MHD_Result page_redirect(const Visit *visit, const char *location, const char *cookie)
+enum MHD_Result page_redirect(const Arrival *arrival, const char *location, const char *cookie)
 {
 	return exchange_send(
-		&visit->exchange,
+		&arrival->exchange,
 		&(Response){ MHD_HTTP_SEE_OTHER,
 			     .headers = STRINGS("Location", location, "Set-Cookie", cookie) });
 }

@@ -16,13 +16,13 @@ struct Routes {
 	gint64 started;
 };
 
-struct Route {
+struct HttpRoute {
 	const char *method, *path; /* NULL for any */
 	Zone zone;
 	const char *scope; /* that a token needs; NULL for any, or for the endpoint in the path */
 	/* One of: */
-	enum MHD_Result (*answer)(Routes *routes, Visit *visit);
-	enum MHD_Result (*answer_alone)(Visit *visit);
+	enum MHD_Result (*answer)(Routes *routes, Arrival *arrival);
+	enum MHD_Result (*answer_alone)(Arrival *arrival);
 };
 
 Routes *routes_new(Gateway *gateway, Switchboard *board)
@@ -51,14 +51,14 @@ static bool read_wait(const Exchange *exchange, int *seconds)
 	return true;
 }
 
-static enum MHD_Result speak_mcp(Routes *routes, Visit *visit)
+static enum MHD_Result speak_mcp(Routes *routes, Arrival *arrival)
 {
-	Exchange *exchange = &visit->exchange;
+	Exchange *exchange = &arrival->exchange;
 	bool legacy = g_str_has_prefix(exchange->path, "/sse");
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Endpoint) endpoint =
 		visitor_endpoint(&exchange->visitor, routes->gateway,
-				 access_endpoint(visit, exchange->path), &error);
+				 access_endpoint(arrival, exchange->path), &error);
 	Session session = { .board = routes->board,
 			    .endpoint = endpoint,
 			    .id = exchange->headers.session,
@@ -85,7 +85,7 @@ static enum MHD_Result speak_mcp(Routes *routes, Visit *visit)
 			       "send MCP messages here with POST");
 }
 
-static enum MHD_Result health(Routes *routes, Visit *visit)
+static enum MHD_Result health(Routes *routes, Arrival *arrival)
 {
 	GString *json = g_string_new(NULL);
 
@@ -94,28 +94,28 @@ static enum MHD_Result health(Routes *routes, Visit *visit)
 			"\",\"uptime_seconds\":%" G_GINT64_FORMAT ",\"idle\":%s}\n",
 			(g_get_monotonic_time() - routes->started) / G_TIME_SPAN_SECOND,
 			gateway_is_idle(routes->gateway) ? "true" : "false");
-	return exchange_respond(&visit->exchange, MHD_HTTP_OK, json);
+	return exchange_respond(&arrival->exchange, MHD_HTTP_OK, json);
 }
 
-static enum MHD_Result metrics(Routes *routes, Visit *visit)
+static enum MHD_Result metrics(Routes *routes, Arrival *arrival)
 {
-	return metrics_answer(routes->gateway, &visit->exchange);
+	return metrics_answer(routes->gateway, &arrival->exchange);
 }
 
-static enum MHD_Result dashboard(Routes *routes, Visit *visit)
+static enum MHD_Result dashboard(Routes *routes, Arrival *arrival)
 {
-	return dashboard_answer(routes->dashboard, &visit->exchange);
+	return dashboard_answer(routes->dashboard, &arrival->exchange);
 }
 
 /* A browser asks this without credentials. The answer is in the headers that a friend gets. */
-static enum MHD_Result preflight(Visit *visit)
+static enum MHD_Result preflight(Arrival *arrival)
 {
-	return exchange_respond(&visit->exchange, MHD_HTTP_NO_CONTENT, NULL);
+	return exchange_respond(&arrival->exchange, MHD_HTTP_NO_CONTENT, NULL);
 }
 
-static enum MHD_Result not_found(Visit *visit)
+static enum MHD_Result not_found(Arrival *arrival)
 {
-	return exchange_refuse(&visit->exchange, MHD_HTTP_NOT_FOUND, "no such address");
+	return exchange_refuse(&arrival->exchange, MHD_HTTP_NOT_FOUND, "no such address");
 }
 
 #define API (ZONE_SHARED | ZONE_TIED_TOO)
@@ -123,7 +123,7 @@ static enum MHD_Result not_found(Visit *visit)
 /* The first row that matches is taken. A path that ends in a slash stands for all beneath it too.
  */
 /* clang-format off */
-static const Route table[] = {
+static const HttpRoute table[] = {
 	{ "OPTIONS", NULL,		API | ZONE_OPEN, .answer_alone = preflight },
 	{ NULL, "/mcp/",		API, .answer = speak_mcp },
 	{ NULL, "/sse/",		API, .answer = speak_mcp },
@@ -144,7 +144,7 @@ static const Route table[] = {
 };
 /* clang-format on */
 
-static bool matches(const Route *route, const Exchange *exchange)
+static bool matches(const HttpRoute *route, const Exchange *exchange)
 {
 	gsize length = route->path ? strlen(route->path) - 1 : 0;
 
@@ -156,51 +156,52 @@ static bool matches(const Route *route, const Exchange *exchange)
 	return !route->path || g_str_equal(exchange->path, route->path);
 }
 
-static bool wants_page(const Route *route, const Exchange *exchange)
+static bool wants_page(const HttpRoute *route, const Exchange *exchange)
 {
 	return route->answer == dashboard && exchange_is(exchange, "GET") &&
 	       g_str_equal(exchange->path, "/") && !exchange->headers.authorization;
 }
 
-static void refuse(Visit *visit, const Route *route, guint status, const char *message)
+static void refuse(Arrival *arrival, const HttpRoute *route, guint status, const char *message)
 {
 	g_autofree char *challenge = NULL;
 
-	if (status == MHD_HTTP_UNAUTHORIZED && access_is_private(visit) &&
-	    wants_page(route, &visit->exchange)) {
-		login_ask(visit, status, NULL);
+	if (status == MHD_HTTP_UNAUTHORIZED && access_is_private(arrival) &&
+	    wants_page(route, &arrival->exchange)) {
+		login_ask(arrival, status, NULL);
 		return;
 	}
 	if (status == MHD_HTTP_UNAUTHORIZED && route->answer == speak_mcp)
-		challenge = oauth_challenge(visit);
-	exchange_refuse_with(&visit->exchange, status, message,
+		challenge = oauth_challenge(arrival);
+	exchange_refuse_with(&arrival->exchange, status, message,
 			     STRINGS(challenge ? "WWW-Authenticate" : NULL, challenge));
 }
 
-const Route *routes_admit(Visit *visit)
+const HttpRoute *routes_admit(Arrival *arrival)
 {
-	Exchange *exchange = &visit->exchange;
+	Exchange *exchange = &arrival->exchange;
 	g_autoptr(GError) error = NULL;
-	const Route *route = table;
+	const HttpRoute *route = table;
 	const char *scope;
 	guint refusal;
 
 	while (!matches(route, exchange))
 		route++;
 	exchange->for_browser = !(route->zone & ZONE_SHARED);
-	scope = route->answer == speak_mcp ? access_endpoint(visit, exchange->path) : route->scope;
+	scope = route->answer == speak_mcp ? access_endpoint(arrival, exchange->path)
+					   : route->scope;
 	if (route->answer == speak_mcp && !scope) {
 		exchange_refuse(exchange, MHD_HTTP_NOT_FOUND,
 				"this listener serves one endpoint, at /mcp and /sse");
 		return NULL;
 	}
-	refusal = access_check(visit, route->zone, scope, &error);
+	refusal = access_check(arrival, route->zone, scope, &error);
 	if (refusal)
-		refuse(visit, route, refusal, error->message);
+		refuse(arrival, route, refusal, error->message);
 	return refusal ? NULL : route;
 }
 
-enum MHD_Result routes_answer(Routes *routes, const Route *route, Visit *visit)
+enum MHD_Result routes_answer(Routes *routes, const HttpRoute *route, Arrival *arrival)
 {
-	return route->answer ? route->answer(routes, visit) : route->answer_alone(visit);
+	return route->answer ? route->answer(routes, arrival) : route->answer_alone(arrival);
 }

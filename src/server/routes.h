@@ -4,7 +4,7 @@
 #include "server/access.h"
 
 typedef struct Routes Routes;
-typedef struct Route Route;
+typedef struct HttpRoute HttpRoute;
 
 Routes *routes_new(Gateway *gateway, Switchboard *board);
 
@@ -15,7 +15,7 @@ void routes_free(Routes *routes);
  * Finds a request's route and judges it by its headers alone, so that no stranger's body is ever
  * stored. Returns NULL when it has answered with a refusal.
  */
-const Route *routes_admit(Visit *visit);
+const HttpRoute *routes_admit(Arrival *arrival);
 
 /* Answers a request that was admitted, and whose body has come. */
-enum MHD_Result routes_answer(Routes *routes, const Route *route, Visit *visit);
+enum MHD_Result routes_answer(Routes *routes, const HttpRoute *route, Arrival *arrival);
