@@ -5,7 +5,7 @@ BENCH ?= gateway
 PYTHON = .venv/bin/python
 export GESELLE_BUILD = $(abspath $(BUILD))
 
-.PHONY: all deps install deb demo test test-clients lint format reference bench eval clean
+.PHONY: all deps install deb demo test test-clients test-threads fuzz lint format reference bench eval clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -34,6 +34,13 @@ test: all
 test-clients: all
 	@scripts/install-deps test clients
 	$(PYTHON) -m pytest tests/clients $(ARGS)
+
+test-threads:
+	$(MAKE) test BUILD=build-tsan OPTIONS='$(OPTIONS) -DGESELLE_TSAN=ON' ARGS=tests/test_threads.py
+
+fuzz:
+	@scripts/install-deps build fuzz
+	cd tests && python3 -m fuzz $(ARGS)
 
 lint: $(BUILD)/build.ninja
 	@scripts/install-deps test lint

@@ -70,7 +70,7 @@ static const Param delegate_params[] = {
 	{ .name = "cwd", .doc = "Project folder; needed when there are several roots." },
 	{ .name = "files", .type = PARAM_STRINGS,
 	  .doc = "Shown to the model up front, as path or path:10-40. Never paste files." },
-	{ .name = "check",
+	{ .name = "check", .max = 65536,
 	  .doc = "Sandboxed command that must pass, e.g. \"make test\". Failures go back for repair." },
 	{ .name = "stop_on_pass", .type = PARAM_BOOL,
 	  .doc = "End as soon as the failing check passes." },
