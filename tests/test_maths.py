@@ -78,6 +78,7 @@ REFUSALS = """
     e^2pi              a^(b*c) or (a^b)*c
     sin^-1(1)          asin(x) or 1/sin(x)
     2½                 operator is missing
+    2frac{1}{2}        a sum or a product
     1.5.2027           cannot read the number
     (1+2               closing bracket is missing
     sqr(4)             did you mean 'sqrt'

@@ -319,6 +319,12 @@ static void read_whole_division(Parser *parser, GPtrArray *factors)
 		  parse_formula(calc, remainder ? "mod(u, v)" : "floor(u/v)", left, right));
 }
 
+/* Not for the first token. The backslash of a command has become a blank. */
+static bool follows_digit(const Token *token)
+{
+	return g_ascii_isdigit(token->start[-1 - token->spaced]);
+}
+
 static Expr read_product(Parser *parser)
 {
 	g_autoptr(GPtrArray) factors = g_ptr_array_new();
@@ -339,7 +345,7 @@ static Expr read_product(Parser *parser)
 		} else if (starts_factor(parser) && divided) {
 			return refuse(parser, start,
 				      "a/bc may mean (a/b)*c or a/(b*c); write one of these");
-		} else if (kind == '\\' && g_ascii_isdigit(parser->token->start[-2])) {
+		} else if (kind == '\\' && follows_digit(parser->token)) {
 			return refuse(parser, start,
 				      "this may be a sum or a product; write + or *");
 		} else if (accept(parser, '*') || starts_factor(parser)) {
