@@ -7,7 +7,8 @@
 #include <sanitizer/tsan_interface.h>
 
 #define WRAP(name, Result, ...)                                                                    \
-	Result __real_##name(__VA_ARGS__), __wrap_##name(__VA_ARGS__);                             \
+	Result __real_##name(__VA_ARGS__);                                                         \
+	Result __wrap_##name(__VA_ARGS__);                                                         \
 	Result __wrap_##name(__VA_ARGS__)
 
 void AnnotateIgnoreWritesBegin(const char *file, int line);
@@ -196,9 +197,9 @@ WRAP(g_thread_pool_push, gboolean, GThreadPool *pool, void *task, GError **error
 
 WRAP(g_thread_pool_free, void, GThreadPool *made, gboolean at_once, gboolean waits)
 {
-	Pool *pool = made->user_data;
+	Pool *pool;
 
-	UNSEEN(__real_g_thread_pool_free(made, at_once, waits));
+	UNSEEN(pool = made->user_data; __real_g_thread_pool_free(made, at_once, waits));
 	if (!waits)
 		return;
 	__tsan_acquire(pool);
