@@ -65,6 +65,11 @@ static Call call_of(Relay *relay)
 	return call;
 }
 
+static bool is_small(const Relay *relay, Raw json)
+{
+	return json.length <= (gsize)relay->endpoint->config->limits.output_bytes;
+}
+
 static bool asks_for(const Relay *relay, const char *method)
 {
 	return g_str_equal(relay->request.message.method, method);
@@ -92,18 +97,25 @@ static void send_request(Relay *relay)
 
 /* ---- Endings ---- */
 
+static void word_failure(Relay *relay, const GError *error, GString *text)
+{
+	const Call call = call_of(relay);
+
+	if (relay->tool)
+		gate_pass_failure(&call, relay->began, error, text);
+	else
+		mask_apply(masker_of(relay), g_string_assign(text, error->message));
+}
+
 /* To a model, a tool that cannot be reached is a tool that failed. */
 static RpcCode end_with_failure(Relay *relay, const GError *error, GString *out)
 {
-	g_autoptr(GString) text = g_string_new(error->message);
-	const Call call = call_of(relay);
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	if (!relay->tool) {
-		mask_apply(masker_of(relay), text);
+	word_failure(relay, error, text);
+	if (!relay->tool)
 		return rpc_error(out, relay->request.message.id, RPC_INTERNAL_ERROR, NULL, "%s",
 				 text->str);
-	}
-	gate_pass_failure(&call, relay->began, error, text);
 	request_begin_result(&relay->request, "complete", out);
 	request_append_content(text, true, out);
 	rpc_end_result(out);
@@ -125,10 +137,8 @@ static RpcCode end_with_error(Relay *relay, Raw error, GString *out)
 {
 	RpcCode code = translate_code(relay, raw_int(raw_get(error, "code"), RPC_INTERNAL_ERROR));
 	g_autofree char *message = raw_string(raw_get(error, "message"));
-	g_autoptr(GString) text = g_string_new(message ? message : "the upstream gave no reason");
-	g_autoptr(GString) details = g_string_new(NULL);
-	const GError failure = { ERR_DOMAIN, ERR_FAILED, message ? message : (char *)"" };
-	const Call call = call_of(relay);
+	g_autoptr(GString) text = g_string_new(NULL), details = g_string_new(NULL);
+	g_autoptr(GError) failure = NULL;
 	Raw data = raw_get(error, "data");
 
 	/* We promise completions for all upstreams alike. */
@@ -137,11 +147,9 @@ static RpcCode end_with_error(Relay *relay, Raw error, GString *out)
 		rpc_end_result(g_string_append(out, "\"completion\":{\"values\":[]}"));
 		return RPC_OK;
 	}
-	if (relay->tool)
-		gate_pass_failure(&call, relay->began, &failure, text);
-	else
-		mask_apply(masker_of(relay), text);
-	if (data.text && data.length <= call.output_limit)
+	error_set(&failure, ERR_FAILED, "%s", message ? message : "the upstream gave no reason");
+	word_failure(relay, failure, text);
+	if (data.text && is_small(relay, data))
 		screen_value(masker_of(relay), data, details);
 	return rpc_error(out, relay->request.message.id, code, details->len ? details->str : NULL,
 			 "%s", text->str);
@@ -225,7 +233,7 @@ static void pass_notice(Relay *relay, const UpstreamNews *news)
 	g_autoptr(GString) params = g_string_new("{");
 
 	if ((is_progress ? !relay->token : !notices_is_loud(news->json, relay->level)) ||
-	    news->json.length > (gsize)relay->endpoint->config->limits.output_bytes)
+	    !is_small(relay, news->json))
 		return;
 	if (is_progress)
 		g_string_append_printf(params, "\"progressToken\":%s,", relay->token);

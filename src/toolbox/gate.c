@@ -127,16 +127,17 @@ Outcome gate_call(const Call *call, const char *name, json_object *args, GString
 
 void gate_pass_result(const Call *call, gint64 began, Raw result, Strings except, GString *out)
 {
-	const GError error = { ERR_DOMAIN, ERR_FAILED, (char *)"the upstream's tool failed" };
-	bool failed = raw_is(raw_get(result, "isError"), "true");
+	g_autoptr(GError) error = NULL;
 	gsize start = out->len;
 
+	if (raw_is(raw_get(result, "isError"), "true"))
+		error_set(&error, ERR_FAILED, "the upstream's tool reported an error");
 	screen_result(call->config->masker, result, except, call->output_limit,
 		      result.length > call->output_limit &&
 			      raw_get(raw_of(call->tool->listing), "outputSchema").text,
 		      out);
 	count(call, call->tool, began,
-	      (UsageCall){ .error = failed ? &error : NULL, .reply_bytes = out->len - start });
+	      (UsageCall){ .error = error, .reply_bytes = out->len - start });
 }
 
 void gate_pass_failure(const Call *call, gint64 began, const GError *error, GString *out)
