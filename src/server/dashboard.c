@@ -29,6 +29,7 @@ static const Row rows[] = {
 	{ "GET", "messages", route_messages },
 	{ "GET", "backends", route_backends, .owner_only = true },
 	{ "GET", "storage", route_storage, .owner_only = true },
+	{ "GET", "tools", route_tools, .owner_only = true },
 	{ "GET", "settings", route_settings, .owner_only = true },
 	{ "POST", "settings", route_change_setting, .owner_only = true },
 	{ "POST", "call", route_call },

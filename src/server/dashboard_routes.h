@@ -20,6 +20,7 @@ Route route_visitor, route_call;
 Route route_jobs, route_job, route_queue, route_backends;
 Route route_usage, route_errors, route_storage;
 Route route_sessions, route_messages;
+Route route_tools;
 Route route_settings, route_change_setting;
 
 /* A parameter of the address; NULL when it is absent or empty. */

@@ -51,7 +51,10 @@ json_object *route_settings(const Visit *visit, GError **error)
 	return rows ? describe(config, rows) : NULL;
 }
 
-/* By config_set's own path. The tool itself, being MCP, reaches only tunable keys for anyone. */
+/*
+ * Responds with the new revision. It takes config_set's path and not the tool, which as a part of
+ * MCP reaches only the tunable keys, whoever calls it.
+ */
 json_object *route_change_setting(const Visit *visit, GError **error)
 {
 	const ConfigEdit edits[] = {
@@ -69,5 +72,5 @@ json_object *route_change_setting(const Visit *visit, GError **error)
 		return NULL;
 	}
 	changed = settings_change(visit->config->path, visit->services, &change, error);
-	return changed ? json_object_new_object() : NULL;
+	return changed ? json_object_new_string(changed->revision) : NULL;
 }

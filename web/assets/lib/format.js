@@ -46,3 +46,13 @@ export const stamp = (time) =>
 
 /** @param {string} name such as "check_failed" */
 export const words = (name) => name.replaceAll("_", " ");
+
+/**
+ * Spells out the characters that are invisible, or that reorder their neighbours.
+ * @param {string} text
+ */
+export const reveal = (text) =>
+  text.replace(
+    /(?![\t\n]|\r\n)[\p{Cc}\p{Cf}]/gu,
+    (character) => `<U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`,
+  );

@@ -51,7 +51,7 @@ export const empty = (symbol, title, ...advice) =>
 /**
  * @param {IconName} symbol
  * @param {string} label
- * @param {() => void} onclick
+ * @param {(event: MouseEvent) => void} onclick
  * @param {string} [look]
  */
 export const button = (symbol, label, onclick, look) =>

@@ -2,7 +2,7 @@
 
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { stamp } from "../lib/format.js";
+import { reveal, stamp } from "../lib/format.js";
 import { button, logInHint } from "../parts/basics.js";
 import { unifiedDiff } from "../parts/diff.js";
 import { ask, field, report } from "../parts/forms.js";
@@ -140,12 +140,18 @@ export function question(job, visitor) {
     ask("Decline this step", reason, "Decline", (values) =>
       answer(values.text.trim() ? `no: ${values.text}` : "no"),
     );
-  const buttons = [
+  // The second half of a double click would fall on the next question.
+  const approve = (/** @type {MouseEvent} */ event) =>
+    event.detail > 1 || report(answer("yes"), "Approved");
+  const buttons = h(
+    "div.row",
+    { key: number },
     button("cross", "Decline", decline),
-    button("check", "Approve", () => report(answer("yes"), "Approved"), "primary"),
-  ];
-  const body = details && (details.startsWith("--- ") ? unifiedDiff(details) : h("pre", details));
-  return text && decision(text, body, buttons, visitor);
+    button("check", "Approve", approve, "primary"),
+  );
+  const shown = reveal(details ?? "");
+  const body = shown && (shown.startsWith("--- ") ? unifiedDiff(shown) : h("pre", shown));
+  return text && decision(reveal(text), body, buttons, visitor);
 }
 
 /**

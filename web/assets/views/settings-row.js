@@ -43,7 +43,10 @@ function optionsOf({ type, value, choices, alternatives }) {
  * @param {string} value
  */
 export async function change({ project, revision }, key, value) {
-  await request("api/settings", { key, revision, value: value || null, project: project || null });
+  const body = { key, revision, value: value || null, project: project || null };
+  const next = await request("api/settings", body);
+  // One's own change is no conflict for the other rows that one is editing.
+  for (const edit of edits.values()) if (edit.revision === revision) edit.revision = next;
   outdate("config");
 }
 
