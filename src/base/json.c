@@ -17,6 +17,23 @@ static void report_position(const char *text, gsize offset, const char *problem,
 		  problem);
 }
 
+/* json-c's words for the slips that people make most tell them little. */
+static const char *explain(enum json_tokener_error status, const char *at, gsize left)
+{
+	gunichar character = left ? g_utf8_get_char_validated(at, left) : 0;
+
+	if (status == json_tokener_error_parse_string)
+		return "a string has an unknown escape; write a backslash as \\\\, or use /";
+	if (character == '#')
+		return "a comment begins with //";
+	if (character >= 0x2018 && character <= 0x201f)
+		return "use straight quotes, like \"this\"";
+	if (character > 0x7f && (g_unichar_isspace(character) || g_unichar_iszerowidth(character)))
+		return "an invisible character stands here; type a plain space in its place";
+	return status == json_tokener_success ? "text follows the value"
+					      : json_tokener_error_desc(status);
+}
+
 static json_object *parse(const char *text, gssize length, int flags, GError **error)
 {
 	gsize size = MIN(length < 0 ? strlen(text) : (gsize)length, G_MAXINT);
@@ -35,10 +52,11 @@ static json_object *parse(const char *text, gssize length, int flags, GError **e
 	json_tokener_free(tokener);
 	if (value && end == size)
 		return value;
-	report_position(text, MIN(end, size),
-			status != json_tokener_success ? json_tokener_error_desc(status)
-			: value			       ? "text follows the value"
-						       : "null is not a document",
+	end = MIN(end, size);
+	report_position(text, end,
+			value || status != json_tokener_success
+				? explain(status, text + end, size - end)
+				: "null is not a document",
 			error);
 	json_object_put(value);
 	return NULL;

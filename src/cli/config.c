@@ -60,7 +60,9 @@ static bool get(const Request *request, GString *out, GError **error)
 static bool change_keys(const Request *request, int stride, GString *out, GError **error)
 {
 	g_autofree ConfigEdit *edits = g_new0(ConfigEdit, request->count + 1);
+	g_autofree char *folder = g_get_current_dir();
 	const ConfigChange change = { .edits = edits,
+				      .folder = folder,
 				      .project = request->project,
 				      .revision = request->revision };
 	g_autoptr(Config) changed = NULL;
@@ -138,16 +140,22 @@ static const struct {
 	{ "reference", reference, 0, 0, 1 },
 };
 
-/* GOption takes a negative number for an option; with a space before it, it is still JSON. */
-static GStrv shield_numbers(char **argv)
+/* GOption would take a value such as -1 for an option, so it sees that without its dash. */
+static char **hide_dashes(char **argv, int argc)
 {
-	GStrv words = g_strdupv(argv);
+	char **words = g_memdup2(argv, (argc + 1) * sizeof(char *));
 
-	for (char **word = words; *word; word++) {
-		if (**word == '-' && g_ascii_isdigit((*word)[1]))
-			text_take(word, g_strconcat(" ", *word, NULL));
-	}
+	for (int i = 0; i < argc; i++)
+		words[i] += argv[i][0] == '-' && g_ascii_isdigit(argv[i][1]);
 	return words;
+}
+
+static void restore_dashes(char **words, char **argv)
+{
+	for (; *words; words++) {
+		for (char **given = argv; *given; given++)
+			*words -= **given == '-' && *words == *given + 1;
+	}
 }
 
 int cli_config(int argc, char **argv)
@@ -161,13 +169,13 @@ int cli_config(int argc, char **argv)
 		{ "value", 0, 0, G_OPTION_ARG_NONE, &request.bare, "Print the value alone", NULL },
 		{ 0 },
 	};
-	g_auto(GStrv) owned = shield_numbers(argv);
-	g_autofree char **words = g_memdup2(owned, (argc + 1) * sizeof(char *));
+	g_autofree char **words = hide_dashes(argv, argc);
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;
 
 	if (!cli_parse(&argc, &words, USAGE, options, &request.path))
 		return EXIT_USAGE;
+	restore_dashes(words, argv);
 	request.count = MAX(argc - 2, 0);
 	request.words = (Strings)words + argc - request.count;
 	for (guint i = 0; i < G_N_ELEMENTS(actions); i++) {

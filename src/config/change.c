@@ -44,6 +44,24 @@ static char *read_typed(const Field *field, const char *typed, GError **error)
 	return g_strdup_printf(is_list && *out->str == '"' ? "[%s]" : "%s", out->str);
 }
 
+/* Makes the relative paths in the JSON text `value` start at `folder`. */
+static char *anchor(const char *value, const char *folder)
+{
+	g_autoptr(json_object) json = json_parse(value, -1, NULL);
+
+	for (gsize i = 0; i < MAX(json_length(json), 1); i++) {
+		json_object *item = json_length(json) ? json_object_array_get_idx(json, i) : json;
+		const char *path = json_object_get_string(item);
+		g_autofree char *whole = NULL;
+
+		if (!json_object_is_type(item, json_type_string) || strchr("/~", *path))
+			continue;
+		whole = g_canonicalize_filename(path, folder);
+		json_object_set_string(item, whole);
+	}
+	return g_strdup(json_text(json));
+}
+
 static bool is_same(json_object *a, json_object *b)
 {
 	if (json_object_is_type(a, json_type_double) || json_object_is_type(b, json_type_double))
@@ -119,8 +137,8 @@ static bool remove_as_written(Layer *layer, const char *dotted)
 	return line && g_str_equal(found, dotted) && rewrite(layer, (Strings)path, NULL, NULL);
 }
 
-static bool apply(GPtrArray *layers, Layer *layer, const ConfigEdit *edit, bool tunable_only,
-		  GError **error)
+static bool apply(GPtrArray *layers, Layer *layer, const ConfigEdit *edit,
+		  const ConfigChange *change, GError **error)
 {
 	g_autoptr(json_object) merged = layers_merge(layers, layer, error);
 	g_autofree char *value = NULL;
@@ -129,16 +147,18 @@ static bool apply(GPtrArray *layers, Layer *layer, const ConfigEdit *edit, bool 
 
 	if (!merged)
 		return false;
-	if (!edit->value && !tunable_only && remove_as_written(layer, edit->key))
+	if (!edit->value && !change->tunable_only && remove_as_written(layer, edit->key))
 		return true;
 	if (!key_parse(edit->key, &key, error) ||
-	    (tunable_only && !check_tunable(&key, edit->key, merged, error)))
+	    (change->tunable_only && !check_tunable(&key, edit->key, merged, error)))
 		return false;
 	if (!edit->value)
 		return rewrite(layer, (Strings)key.path, NULL, error);
 	if (!check_value(edit->value, error) ||
 	    !(value = read_typed(key.field, edit->value, error)))
 		return false;
+	if (change->folder && key.field && key.field->path)
+		text_take(&value, anchor(value, change->folder));
 	old = key_look_up(&key, G_MAXUINT, merged);
 	if (json_length(old) > 0 && key.field && !record_takes_list(key.field) && *value != '[' &&
 	    !g_str_equal(value, "null"))
@@ -223,7 +243,7 @@ static Config *change_locked(const char *path, const ConfigChange *change, Confi
 		return NULL;
 	before = g_strdup(layer->text);
 	for (const ConfigEdit *edit = change->edits; edit->key; edit++) {
-		if (!apply(layers, layer, edit, change->tunable_only, error))
+		if (!apply(layers, layer, edit, change, error))
 			return NULL;
 	}
 	config = family_load(layers, error);

@@ -16,6 +16,7 @@ typedef struct {
 	const ConfigEdit *edits; /* ends with an empty row; all are made, or none */
 	const char *project;	 /* whose file is changed; NULL: the central one */
 	const char *revision;	 /* on which it is based; NULL: whatever the files hold now */
+	const char *folder;	 /* where relative paths in values start; NULL: as in the file */
 	bool tunable_only;	 /* over MCP: tunable keys of entries and projects that exist */
 } ConfigChange;
 

@@ -2,6 +2,7 @@
 
 #include "cage/document.h"
 #include "knowledge/watch.h"
+#include "store/storage.h"
 
 /* Raise it whenever the same file would yield other words or facts. */
 #define FORMAT "1"
@@ -313,7 +314,12 @@ static bool update(Index *index, const Scope *scope, GError **error)
 	gint64 patience = client ? MAX(client->wait_seconds, MIN_PATIENCE_SECONDS) : G_MAXINT;
 	Survey survey = { index, scope,
 			  .deadline = g_get_monotonic_time() + patience * G_USEC_PER_SEC };
+	g_auto(Room) room = { 0 };
 
+	if (!index->edition && !g_file_test(index->file, G_FILE_TEST_EXISTS) &&
+	    !storage_reserve(scope->call->services->storage, SHARE_CACHES, LARGE_ARTEFACT, &room,
+			     error))
+		return false;
 	if (!stored(index, load(index, scope, error)))
 		return false;
 	if (!renew_touched(&survey))

@@ -47,12 +47,24 @@ static int compare_file(const void *shelf, const void *file)
 	return strcmp(((const Shelf *)shelf)->file, file);
 }
 
+/* Those from whom a part of the tree is withheld have an index of their own. */
+static char *locate_index(const Library *library, const Scope *scope)
+{
+	g_autoptr(GString) view = g_string_new(scope->base);
+	g_autofree char *hash = NULL;
+
+	strv_foreach(folder, scope->call->config->withheld) {
+		if (path_is_within(*folder, scope->base))
+			g_string_append_printf(view, "\n%s", *folder);
+	}
+	hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, view->str, -1);
+	return g_strdup_printf("%s/%s-%.20s.db", library->folder, scope->genre->name, hash);
+}
+
 /* Takes the shelf of `scope` out of the queue, or makes it. */
 static Shelf *take_shelf(Library *library, const Scope *scope)
 {
-	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, scope->base, -1);
-	g_autofree char *file =
-		g_strdup_printf("%s/%s-%.20s.db", library->folder, scope->genre->name, hash);
+	g_autofree char *file = locate_index(library, scope);
 	GList *link = g_queue_find_custom(&library->shelves, file, compare_file);
 	Shelf *shelf = link ? link->data : g_new0(Shelf, 1);
 

@@ -48,9 +48,14 @@ static bool answer_by_model(const Call *call, const Research *research, gint64 s
 	return true;
 }
 
-static bool run(const Call *call, json_object *args, GString *out, GError **error)
+static const char *mode_of(json_object *args)
 {
-	const char *mode = json_get_string(args, "mode") ?: "fast-local";
+	return json_get_string(args, "mode") ?: "fast-local";
+}
+
+static bool answer(const Call *call, json_object *args, GString *out, GError **error)
+{
+	const char *mode = mode_of(args);
 	bool local = g_str_equal(mode, "fast-local");
 	gint64 started = g_get_monotonic_time();
 	g_autoptr(GPtrArray) leads = NULL;
@@ -75,6 +80,24 @@ static bool run(const Call *call, json_object *args, GString *out, GError **erro
 	else
 		return answer_by_model(call, &research, started, out, error);
 	return true;
+}
+
+/* The sources go to a model, so they are gathered with the settings and the view of its job. */
+static bool run(const Call *call, json_object *args, GString *out, GError **error)
+{
+	const Cage *own = call->cage;
+	g_autofree char *folder = NULL;
+	g_autoptr(Config) config = NULL;
+	g_autoptr(Cage) cage = NULL;
+	Call inner = *call;
+
+	if (g_str_equal(mode_of(args), "fast-local"))
+		return answer(call, args, out, error);
+	folder = cage_resolve(own, json_get_string(args, "path") ?: ".", NULL, NULL);
+	inner.config = config = config_for_job(call->config, folder, false);
+	inner.cage = cage =
+		cage_new(config, cage_roots(own), cage_read_roots(own), cage_start(own, NULL));
+	return answer(&inner, args, out, error);
 }
 
 static const Param params[] = {
