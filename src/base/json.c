@@ -26,6 +26,8 @@ static const char *explain(enum json_tokener_error status, const char *at, gsize
 		return "a string has an unknown escape; write a backslash as \\\\, or use /";
 	if (character == '#')
 		return "a comment begins with //";
+	if (character == '`')
+		return "leave out the Markdown fence";
 	if (character >= 0x2018 && character <= 0x201f)
 		return "use straight quotes, like \"this\"";
 	if (character > 0x7f && (g_unichar_isspace(character) || g_unichar_iszerowidth(character)))

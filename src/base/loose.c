@@ -11,7 +11,7 @@ typedef struct {
 	const char *at;
 	const char *closer;
 	GString *out;
-	bool passing; /* only the end is of interest, so what a string means may stay in doubt */
+	bool passing; /* only the end is of interest, so the meaning may stay in doubt */
 } Scan;
 
 static bool read_value(Scan *scan, int depth);
@@ -161,6 +161,8 @@ static bool read_word(Scan *scan)
 	gsize length = strspn(word, WORD);
 
 	scan->at += length;
+	if (scan->passing)
+		return length > 0;
 	for (gsize i = 0; i < G_N_ELEMENTS(constants); i++) {
 		if (length == strlen(constants[i][0]) &&
 		    g_ascii_strncasecmp(word, constants[i][0], length) == 0) {

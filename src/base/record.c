@@ -1,5 +1,7 @@
 #include "base/record.h"
 
+#include <math.h>
+
 #include "base/error.h"
 
 #define AT(Type, base, field) G_STRUCT_MEMBER(Type, base, (field)->offset)
@@ -51,6 +53,11 @@ static bool expect(bool holds, Place place, const char *what, json_object *json,
 				  *place.key ? place.key : "the top level", what, describe(json));
 }
 
+static bool path_is_foreign(const char *path)
+{
+	return strchr("$%\\", *path) || (g_ascii_isalpha(path[0]) && path[1] == ':');
+}
+
 static char *read_string(const Field *field, json_object *json, Place place, GError **error)
 {
 	const char *text = json_object_get_string(json);
@@ -68,6 +75,14 @@ static char *read_string(const Field *field, json_object *json, Place place, GEr
 		return g_strdup(text);
 	if (!expect(*text, place, "a path", json, error))
 		return NULL;
+	if (place.thorough && path_is_foreign(text)) {
+		error_set(error, ERR_INVALID,
+			  "'%s' knows neither drive letters nor variables; write it like "
+			  "/mnt/c/src or "
+			  "~/src",
+			  place.key);
+		return NULL;
+	}
 	expanded = path_expand(text);
 	return g_canonicalize_filename(expanded, place.folder);
 }
@@ -95,8 +110,12 @@ static bool read_number(const Field *field, json_object *json, Place place, void
 	bool whole = field->type != FIELD_DOUBLE;
 	double number = json_object_get_double(json);
 	bool fits = json_object_is_type(json, json_type_int) ||
-		    (!whole && json_object_is_type(json, json_type_double));
+		    (json_object_is_type(json, json_type_double) &&
+		     (!whole || number == floor(number)));
 
+	if (!fits && number != 0 && json_object_is_type(json, json_type_string))
+		return error_set(error, ERR_INVALID, "'%s' must be a number; leave out the quotes",
+				 place.key);
 	if (!expect(fits, place, whole ? "a whole number" : "a number", json, error))
 		return false;
 	if ((field->min != 0 || field->max != 0) && !(number >= field->min && number <= field->max))

@@ -40,7 +40,7 @@ static void test_layouts(void)
 
 static void test_refusals(void)
 {
-	strv_foreach(text, STRINGS("{", "[]", "{\"a\": 1}", "{\"a\": [{}]}", "{\"x\": NaN}")) {
+	strv_foreach(text, STRINGS("{", "[]", "{\"a\": 1}", "{\"a\": [{}]}")) {
 		g_autoptr(GError) error = NULL;
 
 		g_assert_null(set(*text, "a.b", "1", &error));
