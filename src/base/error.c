@@ -23,6 +23,12 @@ static void error_private_clear(ErrorPrivate *own)
 
 G_DEFINE_EXTENDED_ERROR(Error, error)
 
+/* GLib registers the domain on first use, and takes no lock for that. */
+__attribute__((constructor)) static void register_domain(void)
+{
+	error_quark();
+}
+
 static bool set_wording(GError **error, const char *format)
 {
 	if (error && (*error)->domain == ERR_DOMAIN)

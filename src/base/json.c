@@ -64,9 +64,37 @@ static json_object *parse(const char *text, gssize length, int flags, GError **e
 	return NULL;
 }
 
+/* json-c takes 80 bytes for a value and 800 for an object, however short their text. */
+static bool check_counts(const char *text, gsize size, GError **error)
+{
+	gsize values = 0, containers = 0;
+	bool quoted = false;
+
+	for (gsize i = 0; size > JSON_MAX_CONTAINERS && i < size; i++) {
+		quoted ^= text[i] == '"';
+		values += !quoted && text[i] == ',';
+		containers += !quoted && (text[i] == '{' || text[i] == '[');
+		i += text[i] == '\\';
+	}
+	return (values < JSON_MAX_VALUES && containers <= JSON_MAX_CONTAINERS) ||
+	       error_set(
+		       error, ERR_LIMIT,
+		       "the JSON has more than %d values, or more than %d objects and arrays; send "
+		       "less at a time",
+		       JSON_MAX_VALUES, JSON_MAX_CONTAINERS);
+}
+
 json_object *json_parse(const char *text, gssize length, GError **error)
 {
-	return parse(text, length, JSON_TOKENER_STRICT, error);
+	gsize size = length < 0 ? strlen(text) : (gsize)length;
+
+	return check_counts(text, size, error) ? parse(text, size, JSON_TOKENER_STRICT, error)
+					       : NULL;
+}
+
+json_object *json_parse_stored(const char *text, GError **error)
+{
+	return parse(text, -1, JSON_TOKENER_STRICT, error);
 }
 
 json_object *json_parse_typed(const char *text, gssize length, GError **error)

@@ -11,14 +11,20 @@
 #include "base/text.h"
 
 #define JSON_MAX_DEPTH 64
+#define JSON_MAX_VALUES 1100000
+#define JSON_MAX_CONTAINERS 100000
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 /*
  * Parses exactly one JSON value (`length` -1: up to the NUL). Returns NULL with ERR_INVALID, which
- * names line and column, for anything else and for a bare `null`.
+ * names line and column, for anything else and for a bare `null`; with ERR_LIMIT past the
+ * counts above.
  */
 json_object *json_parse(const char *text, gssize length, GError **error);
+
+/* The same for what the gateway wrote itself, which may have any size. */
+json_object *json_parse_stored(const char *text, GError **error);
 
 /* The same for a file that a person wrote: a BOM, comments and trailing commas are fine. */
 json_object *json_parse_typed(const char *text, gssize length, GError **error);

@@ -6,6 +6,9 @@
 
 #define BLANKS " \t"
 
+/* Each piece is found anew, so a larger value is replaced whole, below its comments. */
+#define MAX_PATCH_BYTES 16384
+
 /* A member or an item, as offsets into the text, in this order. */
 typedef struct {
 	gsize begin; /* of the comments above it */
@@ -345,7 +348,8 @@ static void assign(Editor *editor, gsize open, guint index, const char *value)
 	bool spread = has_line_end(text, entry->value, entry->end);
 	g_autoptr(GString) laid = g_string_new(NULL);
 
-	if ((*comments || spread) && *value == text[entry->value] && strchr("[{", *value)) {
+	if ((*comments || spread) && *value == text[entry->value] && strchr("[{", *value) &&
+	    entry->end - entry->value + (loose_past(value) - value) <= MAX_PATCH_BYTES) {
 		(*value == '{' ? patch_object : patch_array)(editor, entry->value, value);
 		return;
 	}

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#define MAX_CHOICES 100
+
 #define AT(Type, base, field) G_STRUCT_MEMBER(Type, base, (field)->offset)
 
 /* Where in the document a value stands, and how that is read. */
@@ -210,6 +212,9 @@ static bool read_field(const Field *field, json_object *json, Place place, void 
 {
 	if (record_takes_list(field) || json_length(json) == 0)
 		return read_value(field, json, place, into, error);
+	if (place.thorough && json_length(json) > MAX_CHOICES)
+		return error_set(error, ERR_LIMIT, "'%s' is a choice of more than %d; remove some",
+				 place.key, MAX_CHOICES);
 	for (gsize i = 1; place.thorough && i < json_length(json); i++) {
 		if (!read_value(field, json_object_array_get_idx(json, i), place, into, error))
 			return false;
@@ -296,7 +301,7 @@ bool record_read_typed(const Record *record, json_object *json, const char *fold
 
 bool record_parse(const Record *record, const char *text, void *into, GError **error)
 {
-	g_autoptr(json_object) json = json_parse(text, -1, error);
+	g_autoptr(json_object) json = json_parse_stored(text, error);
 
 	return json && record_read(record, json, NULL, into, error);
 }

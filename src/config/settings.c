@@ -225,7 +225,7 @@ GPtrArray *settings_list(const Config *config, const char *key, GError **error)
 	g_autoptr(json_object) central = layer_parse(*layers->pdata, NULL);
 	g_autoptr(json_object) own =
 		config->project ? layer_parse(family_layer(config), NULL) : NULL;
-	g_autoptr(json_object) read = json_parse(printed, -1, NULL);
+	g_autoptr(json_object) read = json_parse_stored(printed, NULL);
 	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(setting_free);
 
 	list_record(&(Listing){ config, key, rows }, &config_record,

@@ -4,6 +4,7 @@
 #include "knowledge/vocabulary.h"
 
 /* Further words of a question are left out. */
+#define QUERY_MAX_BYTES 65536
 #define QUERY_MAX_TERMS 32
 
 typedef struct {

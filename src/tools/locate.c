@@ -102,6 +102,7 @@ static bool run(const Call *call, json_object *args, GString *out, GError **erro
 
 static const Param params[] = {
 	{ .name = "question",
+	  .max = QUERY_MAX_BYTES,
 	  .required = true,
 	  .doc = "In plain words, or identifiers.",
 	  .aliases = "query q text pattern frage" },

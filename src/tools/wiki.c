@@ -41,6 +41,7 @@ static bool has_wiki(const Config *config)
 
 static const Param search_params[] = {
 	{ .name = "query",
+	  .max = QUERY_MAX_BYTES,
 	  .required = true,
 	  .doc = "Keywords, German or English.",
 	  .aliases = "q keywords text search suche suchbegriff" },
@@ -49,11 +50,13 @@ static const Param search_params[] = {
 
 static const Param read_params[] = {
 	{ .name = "article",
+	  .max = QUERY_MAX_BYTES,
 	  .required = true,
 	  .doc = "Title, alias, file name or path.",
 	  .brief = "title or path",
 	  .aliases = "title name path file page artikel titel" },
 	{ .name = "section",
+	  .max = QUERY_MAX_BYTES,
 	  .doc = "Only the part under this heading.",
 	  .brief = "a heading",
 	  .aliases = "heading abschnitt" },
