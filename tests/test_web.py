@@ -192,6 +192,8 @@ def test_searxng(gateway, other, ending):
         "1. A\n   https://a.example/\n   one 2. two\n2. B (2024-05-01)\n   https://b.example/b"
     )
     assert other.requests[0].query == {"format": ["json"], "q": ["größe &format=csv"]}
+    search(gateway, "!!x or a!!b")
+    assert other.requests[1].query["q"] == ['"!!x" or a!!b']
 
 
 def test_searxng_in_trouble(gateway, other):
@@ -199,7 +201,8 @@ def test_searxng_in_trouble(gateway, other):
     silent = {"results": [], "unresponsive_engines": [["engine", "timeout"]]}
     for body, options, expected in [
         ("Forbidden", {"status": 403}, "search.formats"),
-        ("", {"status": 429}, "try later"),
+        ("", {"status": 429}, "server.limiter"),
+        ("", {"status": 503}, "try later"),
         ("<html>", {}, "web.searxng_url"),
         (silent, {}, "timeout"),
         ("{", {"Content_Length": 100}, "cannot be asked"),
@@ -226,6 +229,10 @@ def test_brave(gateway, site, other):
 
     site.put("/search", {"type": "search"})
     assert search(gateway).text.startswith("no results")
+    assert search(gateway, "a " * 50).text.startswith("no results")
+    assert "50 words" in search(gateway, "a " * 51).text
+    site.put("/search", {"error": {"detail": "quota spent"}}, status=429)
+    assert "quota spent" in search(gateway).text
     site.put("/search", {"error": {"code": "SUBSCRIPTION_TOKEN_INVALID"}}, status=422)
     assert "geselle secret set BRAVE" in search(gateway).text
     site.redirect("/search", other.url)

@@ -5,13 +5,14 @@
 #include "web/url.h"
 
 #define MAX_QUERY_CHARACTERS 400 /* Brave's limit, and plenty for any other */
+#define MAX_BRAVE_WORDS 50
 #define MAX_RESULTS 8
 #define TITLE_BYTES 150
 #define SNIPPET_BYTES 300
 
 typedef struct {
 	const Config *config;
-	const char *query; /* %-escaped */
+	const char *query;
 	GCancellable *cancel;
 	gsize limit;
 	GString *out;
@@ -60,8 +61,9 @@ static bool fail(const Search *search, int status, const char *detail, const cha
 	g_autofree char *said = text_excerpt(masked ? masked : "no results", SNIPPET_BYTES);
 
 	if (status == 429 || status >= 500)
-		return error_set(error, ERR_UNAVAILABLE, "%s is busy or down (HTTP %d); try later",
-				 service, status);
+		return error_set(error, ERR_UNAVAILABLE,
+				 "%s is busy or down (HTTP %d%s%s); try later", service, status,
+				 detail ? ": " : "", detail ? said : "");
 	if (status / 100 == 3)
 		return error_set(
 			error, ERR_FAILED,
@@ -129,11 +131,15 @@ static char *searxng_address(const Search *search)
 {
 	const char *given = search->config->web.searxng_url;
 	g_autofree char *base = g_strstrip(g_strndup(given, strcspn(given, "?#")));
+	/* Unquoted, a word that begins with "!!" makes SearXNG redirect to another engine. */
+	g_autoptr(GRegex) bang = g_regex_new("(?<!\\S)!!\\S*", 0, 0, NULL);
+	g_autofree char *quoted = g_regex_replace(bang, search->query, -1, 0, "\"\\0\"", 0, NULL);
+	g_autofree char *query = g_uri_escape_string(quoted, NULL, FALSE);
 
 	if (g_str_has_suffix(base, "/"))
 		base[strlen(base) - 1] = 0;
 	return g_strconcat(base, g_str_has_suffix(base, "/search") ? "" : "/search",
-			   "?format=json&q=", search->query, NULL);
+			   "?format=json&q=", query, NULL);
 }
 
 static bool ask_searxng(const Search *search, GError **error)
@@ -150,6 +156,12 @@ static bool ask_searxng(const Search *search, GError **error)
 		return error_set(error, ERR_DENIED,
 				 "SearXNG refuses to answer in JSON (HTTP 403); the owner must add "
 				 "'json' to search.formats in its settings.yml");
+	if (status == 429)
+		return error_set(
+			error, ERR_DENIED,
+			"SearXNG's limiter refuses programs (HTTP 429); the owner must set "
+			"server.limiter to false, or list this machine under pass_ip in "
+			"limiter.toml");
 	if (status != 200 || !results)
 		return fail(search, status, json_get_string(json, "error"), "web.searxng_url",
 			    error);
@@ -168,9 +180,10 @@ static bool ask_searxng(const Search *search, GError **error)
 static bool ask_brave(const Search *search, const char *key, GError **error)
 {
 	const WebConfig *web = &search->config->web;
+	g_autofree char *query = g_uri_escape_string(search->query, NULL, FALSE);
 	g_autofree char *url = g_strdup_printf(
 		"%s%cq=%s&count=%d&result_filter=web&text_decorations=false", web->brave_url,
-		strchr(web->brave_url, '?') ? '&' : '?', search->query, MAX_RESULTS);
+		strchr(web->brave_url, '?') ? '&' : '?', query, MAX_RESULTS);
 	g_autofree char *token = g_strconcat("X-Subscription-Token: ", key, NULL);
 	g_autoptr(json_object) json = NULL;
 	int status = ask(search, url, STRINGS("Accept: application/json", token), &json, error);
@@ -197,8 +210,7 @@ bool search_web(const Config *config, const char *query, gsize limit, GCancellab
 		GString *out, GError **error)
 {
 	g_autofree char *words = g_strstrip(g_utf8_make_valid(query, -1));
-	g_autofree char *escaped = g_uri_escape_string(words, NULL, FALSE);
-	const Search search = { config, escaped, cancel, limit, out };
+	const Search search = { config, words, cancel, limit, out };
 	const char *key;
 
 	if (!*words)
@@ -211,6 +223,10 @@ bool search_web(const Config *config, const char *query, gsize limit, GCancellab
 		return false;
 	if (config->web.searxng_url)
 		return ask_searxng(&search, error);
+	if (g_regex_match_simple("^(\\S+\\s+){" G_STRINGIFY(MAX_BRAVE_WORDS) "}", words, 0, 0))
+		return error_set(error, ERR_LIMIT,
+				 "the query has more than %d words; give a few keywords",
+				 MAX_BRAVE_WORDS);
 	key = config_secret(config, config->web.brave_key_secret, error);
 	return key && ask_brave(&search, key, error);
 }

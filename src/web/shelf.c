@@ -2,9 +2,6 @@
 
 #include <glib/gstdio.h>
 
-#define MAX_PAGES 32
-#define MAX_AGE_SECONDS 86400
-
 /* The configuration is part of the name, since a change to it may withdraw the right to a page. */
 static char *locate(const Config *config, GUri *url)
 {
@@ -26,7 +23,7 @@ static gint64 written_at(const char *path)
 }
 
 /* Returns whether the shelf was full. */
-static bool drop_oldest(const char *folder)
+static bool drop_oldest(const char *folder, int room)
 {
 	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
 	g_autofree char *oldest = NULL;
@@ -44,7 +41,7 @@ static bool drop_oldest(const char *folder)
 			oldest = g_steal_pointer(&path);
 		}
 	}
-	return count >= MAX_PAGES && g_unlink(oldest) == 0;
+	return count >= room && oldest && g_unlink(oldest) == 0;
 }
 
 void shelf_put(const Config *config, GUri *url, GBytes *text)
@@ -55,7 +52,7 @@ void shelf_put(const Config *config, GUri *url, GBytes *text)
 	/* With no file to replace, the write is atomic and yet does not wait for the disk. */
 	g_unlink(path);
 	g_mkdir_with_parents(folder, 0700);
-	while (drop_oldest(folder))
+	while (drop_oldest(folder, config->cache.pages))
 		;
 	g_file_set_contents_full(path, g_bytes_get_data(text, NULL), g_bytes_get_size(text),
 				 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
@@ -72,8 +69,8 @@ void shelf_drop(const Config *config, GUri *url)
 GBytes *shelf_get(const Config *config, GUri *url)
 {
 	g_autofree char *path = locate(config, url);
-	bool recent =
-		g_get_real_time() - written_at(path) < (gint64)MAX_AGE_SECONDS * G_USEC_PER_SEC;
+	bool recent = g_get_real_time() - written_at(path) <
+		      config->cache.page_seconds * G_TIME_SPAN_SECOND;
 	g_autoptr(GMappedFile) file = recent ? g_mapped_file_new(path, FALSE, NULL) : NULL;
 
 	return file && g_mapped_file_get_length(file) ? g_mapped_file_get_bytes(file) : NULL;
