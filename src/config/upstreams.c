@@ -76,7 +76,7 @@ static bool check_upstream(const void *value, GError **error)
 
 /* clang-format off */
 const Record upstream_record = CHECKED_RECORD(UpstreamConfig, check_upstream,
-	FIELD(UpstreamConfig, command, STRINGS,
+	FIELD(UpstreamConfig, command, STRINGS, .confidential = true,
 	      .doc = "The program and arguments of a stdio server, from the configuration's folder."),
 	FIELD(UpstreamConfig, url, STRING, .doc = "The address of an HTTP server."),
 	FIELD(UpstreamConfig, transport, STRING, .choices = transports, .fallback = TEXT("auto"),

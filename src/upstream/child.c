@@ -1,6 +1,6 @@
 /*
- * A thread that waits for a reply reads the child's output itself, which saves a switch of threads
- * on every call. The minder reads whenever nobody else does, and looks after all the rest.
+ * A client's thread that waits for a reply reads the child's output itself, which saves a switch of
+ * threads on every call. The minder reads whenever nobody else does, and looks after all the rest.
  */
 #include "upstream/child.h"
 
@@ -43,9 +43,9 @@ static void watch(Child *child, int operation, int fd, guint32 events)
 	epoll_ctl(child->watched, operation, fd, &(struct epoll_event){ events, { .fd = fd } });
 }
 
-static void give_up(Child *child, ErrorCode code, const char *why)
+static void give_up(Child *child, const char *why)
 {
-	g_autoptr(GError) error = g_error_new_literal(ERR_DOMAIN, code, why);
+	g_autoptr(GError) error = g_error_new_literal(ERR_DOMAIN, ERR_UNAVAILABLE, why);
 
 	link_retire(&child->link, error, true);
 }
@@ -82,7 +82,7 @@ static void child_post(Link *link, const char *text, bool in_order)
 	}
 	g_mutex_unlock(&child->writing);
 	if (stuck)
-		give_up(child, ERR_UNAVAILABLE, "it does not read its input");
+		give_up(child, "it does not read its input");
 }
 
 /* With `reading` held. */
@@ -96,12 +96,10 @@ static void read_output(Child *child)
 	while ((status = lines_take(&child->lines, limit, &line, &length)) == LINE_TAKEN)
 		link_deliver(&child->link, NULL, line, length);
 	if (status == LINE_TOO_LONG) {
-		g_autofree char *why = g_strdup_printf(
-			"it sent a message of more than %zu bytes; ask for less, or raise its "
-			"'message_bytes'",
-			limit);
+		g_autoptr(GError) error = NULL;
 
-		give_up(child, ERR_LIMIT, why);
+		link_refuse_size(&child->link, &error);
+		link_retire(&child->link, error, true);
 	}
 }
 
@@ -115,7 +113,7 @@ static void stop_reading(Child *child)
 static void child_pump(Exchange *exchange, Wait wait)
 {
 	Child *child = (Child *)exchange->link;
-	bool reads = g_mutex_trylock(&child->reading);
+	bool reads = exchange->of_client && g_mutex_trylock(&child->reading);
 
 	if (reads && child->lines.ended) {
 		stop_reading(child);
@@ -133,7 +131,8 @@ static void child_pump(Exchange *exchange, Wait wait)
 		stop_reading(child);
 }
 
-static void read_complaints(Child *child)
+/* Returns how many bytes came. */
+static gsize read_complaints(Child *child)
 {
 	char bytes[16384];
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&child->writing);
@@ -150,6 +149,7 @@ static void read_complaints(Child *child)
 		if (end || kept->len > sizeof bytes)
 			g_string_erase(kept, 0, end ? end + 1 - kept->str : -1);
 	}
+	return MAX(count, 0);
 }
 
 static char *child_last_words(Link *link)
@@ -181,7 +181,7 @@ static void report_exit(Child *child)
 		why = g_strdup_printf("it exited with status %d", info.si_status);
 	else
 		why = g_strdup_printf("it was ended by signal %d", info.si_status);
-	give_up(child, ERR_UNAVAILABLE, why);
+	give_up(child, why);
 }
 
 /* Returns false when there will be no more. */
@@ -223,8 +223,7 @@ static void *mind(void *data)
 		} else if (event.data.fd == child->process) {
 			alive = is_draining(child);
 		} else if (event.data.fd == child->errors) {
-			read_complaints(child);
-			link_charge(&child->link, 0);
+			link_charge(&child->link, read_complaints(child));
 		} else {
 			g_mutex_lock(&child->writing);
 			flush(child);

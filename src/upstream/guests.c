@@ -41,13 +41,13 @@ static Upstream *find(const Upstreams *pool, const char *session, const char *na
 	return NULL;
 }
 
-static bool admit(Upstreams *pool, Upstream *guest, GError **error)
+static bool admit(Upstreams *pool, Upstream *guest, bool local_only, GError **error)
 {
 	g_auto(GStrv) names = list_names(pool, guest->session);
 	const char *name = guest->settings.name;
 
-	if (guest->off)
-		return error_set(error, ERR_DENIED, "upstream '%s': %s", name, guest->off);
+	if (guest->off || (guest->remote && local_only))
+		return error_set(error, ERR_DENIED, "upstream '%s': " LOCAL_ONLY, name);
 	if (strv_has((Strings)names, name))
 		return error_set(
 			error, ERR_CONFLICT,
@@ -65,13 +65,13 @@ static bool admit(Upstreams *pool, Upstream *guest, GError **error)
 }
 
 bool guests_add(Upstreams *pool, const char *session, const UpstreamConfig *settings,
-		GCancellable *cancel, GError **error)
+		bool local_only, GCancellable *cancel, GError **error)
 {
 	g_autoptr(Config) config = pool_config(pool, NULL);
 	g_autoptr(Upstream) guest = upstream_new(pool, config, settings, session);
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
 
-	if (!admit(pool, guest, error))
+	if (!admit(pool, guest, local_only, error))
 		return false;
 	while (!guest->listed && !guest->problem && !guest->dismissed && !pool->stopped &&
 	       !g_cancellable_is_cancelled(cancel))

@@ -10,7 +10,7 @@
 
 /* Connects, and waits for its tools. On failure nothing stays. */
 bool guests_add(Upstreams *pool, const char *session, const UpstreamConfig *settings,
-		GCancellable *cancel, GError **error);
+		bool local_only, GCancellable *cancel, GError **error);
 
 bool guests_remove(Upstreams *pool, const char *session, const char *name, GError **error);
 

@@ -327,6 +327,14 @@ void link_deliver(Link *link, Exchange *on, const char *text, gsize length)
 	}
 }
 
+bool link_refuse_size(const Link *link, GError **error)
+{
+	return error_set(error, ERR_LIMIT,
+			 "it sent a message of more than %d bytes; ask for less, or raise its "
+			 "'message_bytes'",
+			 link->owner.settings->message_bytes);
+}
+
 void link_charge(Link *link, gsize bytes)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&link->lock);

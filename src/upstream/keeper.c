@@ -130,13 +130,18 @@ static void drop_link(Keeper *keeper)
 	Upstream *upstream = keeper->upstream;
 	Link *link = g_steal_pointer(&keeper->link);
 	const GError *why = link_retired(link);
-	g_autoptr(GError) error =
-		why && !error_is(why, ERR_CONFLICT) ? link_explain(link, why) : NULL;
+	g_autoptr(GError) error = NULL;
 
+	/* That a session expires is no fault, unless each new one does before it is of use. */
+	g_mutex_lock(&keeper->pool->lock);
+	if (why && (!error_is(why, ERR_CONFLICT) || upstream->strikes > 1))
+		error = link_explain(link, why);
+	g_mutex_unlock(&keeper->pool->lock);
 	upstream_report(upstream, error);
 	g_mutex_lock(&keeper->pool->lock);
 	upstream->link = NULL;
 	upstream->retry_at = back_off(++upstream->strikes);
+	upstream_wake_calls(upstream);
 	g_mutex_unlock(&keeper->pool->lock);
 	following_clear(&keeper->following);
 	link_close(link);

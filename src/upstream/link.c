@@ -269,8 +269,8 @@ static bool withdraw(Exchange *exchange)
 		link->ghost_until = deadline_in(GHOST_SECONDS);
 	}
 	/* Nothing is cancelled before the version is agreed: the server may not expect that. */
-	return running && g_atomic_pointer_get(&link->version) &&
-	       !exchange->headers == !link_is_stateless(link);
+	return running && exchange->version &&
+	       g_strcmp0(exchange->version, g_atomic_pointer_get(&link->version)) == 0;
 }
 
 static void send_cancellation(const Exchange *exchange)

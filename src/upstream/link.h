@@ -7,7 +7,6 @@
 #include "upstream/bell.h"
 #include "upstream/upstreams.h"
 
-#define MCP_STATELESS "2026-07-28"
 #define CLIENT_INFO "{\"name\":\"geselle\",\"version\":\"" GESELLE_VERSION "\"}"
 
 typedef struct Link Link;
@@ -112,6 +111,9 @@ void link_deliver(Link *link, Exchange *on, const char *text, gsize length);
 /* Counts bytes that answer no request; and says for how long a flood of them should go unread. */
 void link_charge(Link *link, gsize bytes);
 int link_rest_milliseconds(Link *link);
+
+/* Sets the error for a message past `message_bytes`. Returns false. */
+bool link_refuse_size(const Link *link, GError **error);
 
 /* Ends a request without a reply, unless it has ended. */
 void exchange_fail(Exchange *exchange, const GError *error);

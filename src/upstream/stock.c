@@ -206,6 +206,14 @@ static UpstreamItem *identify(const UpstreamConfig *settings, ItemKind kind, Raw
 	return g_steal_pointer(&item);
 }
 
+/* An upstream that leads back to this gateway would add its prefix to each name without end. */
+static bool has_circled(const UpstreamConfig *settings, const UpstreamItem *item)
+{
+	g_autofree char *twice = g_strdup_printf("%s__%s__", settings->name, settings->name);
+
+	return g_str_has_prefix(item->own_name, twice);
+}
+
 static void add_entry(Stock *stock, const UpstreamConfig *settings, ItemKind kind, Raw entry,
 		      GHashTable *taken)
 {
@@ -220,6 +228,8 @@ static void add_entry(Stock *stock, const UpstreamConfig *settings, ItemKind kin
 		flaw = kinds[kind].uri ? "it has no URI" : "it has no name";
 	else if (g_hash_table_contains(taken, stock_item_key(item)))
 		flaw = "it is listed twice";
+	else if (has_circled(settings, item))
+		flaw = "it seems to come from this gateway itself";
 	else if (entry.length > MAX_ITEM_BYTES)
 		flaw = "it is larger than 256 KiB";
 	else if (stock->items->len == MAX_ITEMS)

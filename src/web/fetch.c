@@ -9,9 +9,7 @@
 
 #define SNIFF_BYTES 1024
 
-static const char *const request_headers[] = {
-	"Accept: text/html, text/markdown, application/json;q=0.9, text/*;q=0.9, */*;q=0.5", NULL
-};
+#define ACCEPT "Accept: text/html, text/markdown, application/json;q=0.9, text/*;q=0.9, */*;q=0.5"
 
 /* clang-format off */
 static const char *const html_types[] = { "text/html", "application/xhtml+xml", NULL };
@@ -70,8 +68,9 @@ static bool is_in_time(void *data)
 static bool download(Fetch *fetch, HttpResponse *response, GError **error)
 {
 	const WebConfig *web = &fetch->config->web;
+	bool listed = url_is_listed(fetch->url, (Strings)web->allow_hosts);
 	const HttpRequest request = { .url = fetch->address,
-				      .headers = request_headers,
+				      .headers = STRINGS(ACCEPT, listed ? URL_VIA_HEADER : NULL),
 				      .max_bytes = web->max_bytes,
 				      .cancel = fetch->cancel,
 				      .on_tick = is_in_time,

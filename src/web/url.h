@@ -6,6 +6,12 @@
 #define URL_MAX_BYTES 8192
 
 /*
+ * For a request that a caller aims at an allowed host. That may be a gateway, even this one, which
+ * would otherwise take it for its owner's, since it comes from the owner's account.
+ */
+#define URL_VIA_HEADER "Via: 1.1 geselle"
+
+/*
  * Reads an http or https address as people type it; without a scheme, https is meant. The result
  * has no credentials, and a host of lower-case ASCII in which no parser can find a delimiter, so
  * that its text names to libcurl the very host that the rules judged.

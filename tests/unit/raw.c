@@ -1,0 +1,56 @@
+#include "base/raw.h"
+
+/* On a copy without a NUL, so that a sanitizer sees any read past the end. */
+static bool parses(const char *text, gsize length)
+{
+	g_autofree char *copy = g_memdup2(text, MAX(length, 1));
+
+	return raw_parse(copy, length).text;
+}
+
+static void test_check(void)
+{
+	const char *whole = "{\"a\" : [1, -0.5e+3, true, null, \"\\\\\\u00e4\\\"\"], \"b\":{}}";
+	g_autofree char *opening = g_strnfill(RAW_MAX_DEPTH + 1, '[');
+	g_autofree char *closing = g_strnfill(RAW_MAX_DEPTH + 1, ']');
+	g_autofree char *deep = g_strconcat(opening, closing, NULL);
+
+	for (gsize length = 0; length <= strlen(whole); length++)
+		g_assert_cmpint(parses(whole, length), ==, length == strlen(whole));
+	strv_foreach(good, STRINGS("0", "\xef\xbb\xbf [ ]\r\n", "\"\xc3\xa4\"", "1E5", "{\"\":0}"))
+		g_assert_true(parses(*good, strlen(*good)));
+	strv_foreach(bad,
+		     STRINGS("01", "-", "1.", "1e", "1e+", "[1,]", "{\"a\":1,}", "{a:1}", "[1}",
+			     "\"\\x\"", "\"\\u12\"", "\"\n\"", "\"\xff\"", "NaN", "1 2", "tru"))
+		g_assert_false(parses(*bad, strlen(*bad)));
+	g_assert_false(parses(deep, strlen(deep)));
+	g_assert_true(parses(deep + 1, strlen(deep) - 2));
+}
+
+static void test_walk(void)
+{
+	Raw object = raw_of("{ \"a\" : \"}\\\\\" ,\n\"b\":[{\"c\":\"]\"},\n2], "
+			    "\"\\u0061\":99999999999999999999,"
+			    "\"n\":-7}");
+	g_autoptr(GString) out = g_string_new("{");
+	g_autofree char *text = raw_string(raw_of("\"a\\n\\ud83d\\ude00\""));
+
+	g_assert_true(raw_is(raw_get(object, "a"), "99999999999999999999"));
+	g_assert_cmpint(raw_int(raw_get(object, "a"), 1), ==, 1);
+	g_assert_cmpint(raw_int(raw_get(object, "n"), 1), ==, -7);
+	g_assert_null(raw_get(raw_get(object, "b"), "c").text);
+	g_assert_null(raw_get(raw_get(object, "absent"), "c").text);
+	g_assert_false(raw_next(raw_of("[ ]"), &(RawEntry){ 0 }));
+	g_assert_cmpstr(text, ==, "a\n\xf0\x9f\x98\x80");
+	raw_append_members(out, object, STRINGS("a"));
+	raw_close(out, '}');
+	g_assert_cmpstr(out->str, ==, "{\"b\":[{\"c\":\"]\"}, 2],\"n\":-7}");
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/raw/check", test_check);
+	g_test_add_func("/raw/walk", test_walk);
+	return g_test_run();
+}
