@@ -27,6 +27,7 @@ static const Record round_record = RECORD(Round,
 	FIELD(Round, disk, STRING),
 	FIELD(Round, ran, BOOL),
 	FIELD(Round, waited, BOOL),
+	FIELD(Round, commanded, BOOL),
 	FIELD(Round, failed, STRING),
 	FIELD(Round, over, STRING));
 
@@ -107,7 +108,7 @@ static void go_on(Agent *agent, bool must_call)
 
 void agent_tell(Agent *agent, const char *text, bool must_call)
 {
-	if (must_call && !agent->changed)
+	if (must_call && !agent->changed && !agent->ran_commands)
 		guide_note_lapse(agent);
 	transcript_say(agent, "%s", text);
 	go_on(agent, must_call);

@@ -32,12 +32,13 @@ typedef struct {
 
 /* The round whose calls are running. */
 typedef struct {
-	char *digest; /* of its calls and results so far */
-	char *disk;   /* Agent.disk when it began */
-	bool ran;     /* some call passed the gate */
-	bool waited;  /* some call waits on purpose */
-	char *failed; /* the tool of its last call, if that failed */
-	char *over;   /* a tool that it called past its budget */
+	char *digest;	/* of its calls and results so far */
+	char *disk;	/* Agent.disk when it began */
+	bool ran;	/* some call passed the gate */
+	bool waited;	/* some call waits on purpose */
+	bool commanded; /* some call ran a command */
+	char *failed;	/* the tool of its last call, if that failed */
+	char *over;	/* a tool that it called past its budget */
 } Round;
 
 /* All that must survive a restart, beside the messages. */
@@ -83,9 +84,10 @@ typedef struct {
 	GString *log;	    /* gets the job's own log */
 
 	/* Kept current by the job, and freed by agent_close(): */
-	GStrv changed;	/* the files that it has changed */
-	char *disk;	/* a digest of their content */
-	GStrv editable; /* those of the attached files that a change may be meant for */
+	GStrv changed;	   /* the files that it has changed */
+	char *disk;	   /* a digest of their content */
+	GStrv editable;	   /* those of the attached files that a change may be meant for */
+	bool ran_commands; /* which may have changed more than `changed` knows */
 	bool check_fails;
 	char *reminder; /* what a hand-over must say beside the task; may be NULL */
 
@@ -151,5 +153,6 @@ void agent_credit(Agent *agent);
 /* Refuses a guided model's change that drops lines, unless the task is about that. */
 bool agent_vet_change(Agent *agent, GBytes *before, GBytes *after, GError **error);
 
-/* Whether the job's running time is used up. */
+/* What is left of the job's running time, and whether that is used up. */
+double agent_seconds_left(const Agent *agent);
 bool agent_is_late(const Agent *agent);

@@ -41,13 +41,16 @@ static void add_to_digest(Round *round, const Tool *tool, json_object *given, co
 {
 	g_autoptr(json_object) args = tool ? params_check(tool, FOR_SLAVE, given, NULL) : NULL;
 	g_autoptr(GString) facts = g_string_new(round->digest);
+	const char *command = json_get_string(args, "command");
 
 	g_string_append_printf(facts, "%s %s", tool ? tool->name : "", result);
 	for (const Param *param = args ? tool->params : NULL; param && param->name; param++)
 		g_string_append(facts, json_text(json_object_object_get(args, param->name)));
 	text_take(&round->digest,
 		  g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts->str, facts->len));
-	round->waited |= json_get_int(args, "wait_seconds", 0) > 0;
+	round->commanded |= command != NULL;
+	round->waited |= json_get_int(args, "wait_seconds", 0) > 0 ||
+			 (command && g_regex_match_simple("\\bsleep\\s", command, G_REGEX_RAW, 0));
 }
 
 static void keep_result(Agent *agent, const ToolCall *call, const Tool *tool, Outcome outcome,

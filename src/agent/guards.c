@@ -12,21 +12,21 @@ static const Limits *limits(const Agent *agent)
 	return &agent->call.config->limits;
 }
 
-static double seconds_left(const Agent *agent)
+double agent_seconds_left(const Agent *agent)
 {
 	return agent->timeout_seconds - (agent->state->seconds - agent->state->tally.first_second);
 }
 
 bool agent_is_late(const Agent *agent)
 {
-	return seconds_left(agent) <= 0;
+	return agent_seconds_left(agent) <= 0;
 }
 
 void guards_check_allowance(Agent *agent)
 {
 	AgentState *state = agent->state;
 	int rounds_left = limits(agent)->max_rounds - (state->rounds - state->tally.first_round);
-	bool closing = rounds_left == 1 || seconds_left(agent) <= 2 * state->round_seconds;
+	bool closing = rounds_left == 1 || agent_seconds_left(agent) <= 2 * state->round_seconds;
 
 	if (rounds_left <= 0) {
 		transcript_stop(agent, "round_limit", "it used all %d rounds",
@@ -108,7 +108,8 @@ static void judge_bareness(Agent *agent)
 {
 	const Message *reply = transcript_at(agent, transcript_last_reply(agent));
 	Tally *tally = &agent->state->tally;
-	bool bare = text_is_blank(reply->content) && text_is_blank(reply->reasoning) &&
+	bool bare = !agent->state->round.commanded && text_is_blank(reply->content) &&
+		    text_is_blank(reply->reasoning) &&
 		    g_strcmp0(agent->disk, agent->state->round.disk) == 0;
 
 	tally->bare = bare ? tally->bare + 1 : 0;

@@ -139,7 +139,7 @@ static bool claims_falsely(const Agent *agent, const char *answer)
 	bool unchanged = !agent->changed || g_strcmp0(agent->disk, state->corrected_at) == 0;
 
 	/* After reading, "X has been changed" may be what it found. */
-	return unchanged && can_change_files(agent) &&
+	return unchanged && !agent->ran_commands && can_change_files(agent) &&
 	       cues_claim_change(answer, state->calls == 0 || state->tried_change);
 }
 

@@ -2,27 +2,6 @@
 
 #define LOG_EXCERPT 400
 
-/* Masks every string within a JSON value. Returns whether there was anything to mask. */
-static bool mask_json(const Masker *masker, json_object *value)
-{
-	bool changed = false;
-
-	if (json_object_is_type(value, json_type_string)) {
-		g_autoptr(GString) text = g_string_new(json_object_get_string(value));
-
-		return mask_apply(masker, text) && json_object_set_string(value, text->str);
-	}
-	if (json_object_is_type(value, json_type_object)) {
-		json_object_object_foreach(value, key, member) {
-			(void)key;
-			changed |= mask_json(masker, member);
-		}
-	}
-	for (gsize i = 0; i < json_length(value); i++)
-		changed |= mask_json(masker, json_object_array_get_idx(value, i));
-	return changed;
-}
-
 static void clean(const Masker *masker, char **text)
 {
 	g_autofree char *masked = mask_text(masker, *text);
@@ -40,7 +19,7 @@ void transcript_add(Agent *agent, Message *message)
 		ToolCall *call = message->calls->pdata[i];
 		g_autoptr(json_object) args = json_parse(call->arguments, -1, NULL);
 
-		if (mask_json(masker, args))
+		if (mask_strings(masker, args))
 			text_set(&call->arguments, json_text(args));
 	}
 	g_ptr_array_add(agent->messages, message);

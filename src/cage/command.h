@@ -28,14 +28,18 @@ typedef struct {
 	bool uncaged;
 
 	GCancellable *cancel;
-	/* Gets the output so far, many times a second, on the calling thread. May be NULL. */
-	void (*progress)(void *data, const GString *output);
+	/*
+	 * Gets the output so far, many times a second, on the calling thread. Returns NULL, or a
+	 * new phrase for the result's `stopped`. May be NULL.
+	 */
+	char *(*progress)(void *data, const GString *output);
 	void *data;
 } Command;
 
 typedef struct {
-	int status;	 /* the exit status, or 128 plus a signal */
-	char *stopped;	 /* which limit ended it, as a phrase; NULL when it ended by itself */
+	int status;    /* the exit status, or 128 plus a signal */
+	char *stopped; /* which limit ended it, as a phrase; NULL when it ended by itself */
+	bool timed_out;
 	GString *output; /* both streams as they came, unmasked; the middle of a long one is cut */
 	GString *errors; /* likewise; empty without `split_errors` */
 	GStrv quarantined; /* a line for each protected name that it created, and where that went */

@@ -232,7 +232,8 @@ static char *passed_limit(const Child *child, bool tick)
 	if (child->output.received + child->errors.received > limits->output_bytes)
 		return g_strdup_printf("more than %d bytes of output (sandbox.output_bytes)",
 				       limits->output_bytes);
-	if (child->result->seconds >= timeout)
+	child->result->timed_out = child->result->seconds >= timeout;
+	if (child->result->timed_out)
 		return g_strdup_printf("the time limit of %d s (%s)", timeout,
 				       command->timeout_key ? command->timeout_key
 							    : "sandbox.timeout_seconds");
@@ -242,14 +243,13 @@ static char *passed_limit(const Child *child, bool tick)
 	return NULL;
 }
 
-static void report_tick(const Child *child)
+static char *report_tick(const Child *child)
 {
 	const Command *command = child->launch->command;
 
 	if (child->launch->watch)
 		watch_renew(child->launch->watch);
-	if (command->progress)
-		command->progress(command->data, child->output.text);
+	return command->progress ? command->progress(command->data, child->output.text) : NULL;
 }
 
 /* A command that was stopped has a while to wind up, for as long as it holds its output open. */
@@ -290,12 +290,12 @@ static bool supervise(Child *child, GError **error)
 		else if (fds[2].revents)
 			well = admit(child, error);
 		result->stopped = passed_limit(child, now >= next_tick);
+		if (now >= next_tick && !result->stopped) {
+			next_tick = now + TICK_MILLISECONDS * 1000;
+			result->stopped = report_tick(child);
+		}
 		if (!well || result->stopped)
 			stop_tree(child);
-		if (now >= next_tick) {
-			next_tick = now + TICK_MILLISECONDS * 1000;
-			report_tick(child);
-		}
 	}
 }
 

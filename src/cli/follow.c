@@ -94,9 +94,11 @@ static int exit_status(const char *receipt)
 }
 
 /* An empty line asks again, so that a key pressed earlier allows nothing. */
-static bool ask_person(Link *link, const char *id, GError **error)
+static bool ask_person(Link *link, const char *id, int number, GError **error)
 {
+	g_autoptr(GError) refusal = NULL;
 	g_autofree char *receipt = NULL;
+	g_autofree char *answer = NULL;
 	char line[1000] = "";
 
 	while (!*g_strstrip(line)) {
@@ -109,8 +111,23 @@ static bool ask_person(Link *link, const char *id, GError **error)
 		interrupted = true;
 		return true;
 	}
-	receipt = follow_control(link, id, "confirm", line, error);
-	return receipt;
+	answer = g_strdup_printf("q%d %s", number, line);
+	receipt = follow_control(link, id, "confirm", answer, &refusal);
+	/* Somebody else may have answered meanwhile. */
+	if (error_is(refusal, ERR_FAILED))
+		fprintf(stderr, "%s\n", refusal->message);
+	else if (refusal)
+		g_propagate_error(error, g_steal_pointer(&refusal));
+	return !*error;
+}
+
+/* The number of the receipt's question, from the line that says how to answer it. */
+static int find_number(const char *receipt)
+{
+	g_autofree char *next = find_line(receipt, "next");
+	const char *mark = next ? g_strrstr(next, " q") : NULL;
+
+	return mark ? (int)strtol(mark + 2, NULL, 10) : 0;
 }
 
 /* One look at the job. Sets `status` once it has ended. */
@@ -131,7 +148,7 @@ static bool look(Link *link, const char *id, gsize *offset, int *status, GError 
 		return true;
 	}
 	if (question)
-		return ask_person(link, id, error);
+		return ask_person(link, id, find_number(receipt), error);
 	screen_status(now ? now : "paused");
 	g_usleep(G_USEC_PER_SEC / 5);
 	return true;

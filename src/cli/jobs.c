@@ -45,6 +45,7 @@ static int perform(Link *link, const char *verb, const char *id, const char *tex
 int cli_jobs(int argc, char **argv)
 {
 	g_autofree char *config_path = NULL;
+	g_autofree char *answer = NULL;
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Link) link = NULL;
 
@@ -55,6 +56,12 @@ int cli_jobs(int argc, char **argv)
 	if (argc > 1 && !strv_has(verbs, argv[1])) {
 		error_set_unknown(&error, "verb", argv[1], verbs);
 		return cli_fail(EXIT_USAGE, "%s", error->message);
+	}
+	/* An answer may come as two words: the question's number, and yes or no. */
+	if (argc == 5 && g_str_equal(argv[1], "confirm")) {
+		answer = g_strjoin(" ", argv[3], argv[4], NULL);
+		argv[3] = answer;
+		argc = 4;
 	}
 	if (argc == 2 || argc > 4)
 		return cli_fail(EXIT_USAGE, "write it like: geselle jobs %s JOB [\"TEXT\"]",

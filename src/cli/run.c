@@ -1,4 +1,6 @@
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "cli/follow.h"
@@ -60,6 +62,15 @@ static char *submit(Link *link, const Options *options, const char *task, GError
 		       : NULL;
 }
 
+/* Answers come from a terminal, a pipe or a file. What is closed or /dev/null has none. */
+static bool can_read_answers(void)
+{
+	struct stat status;
+
+	return fstat(STDIN_FILENO, &status) == 0 &&
+	       (!S_ISCHR(status.st_mode) || isatty(STDIN_FILENO));
+}
+
 int cli_run(int argc, char **argv)
 {
 	g_auto(Options) options = { 0 };
@@ -73,6 +84,11 @@ int cli_run(int argc, char **argv)
 		return cli_fail(EXIT_USAGE,
 				"give the task as one argument, like: geselle run \"fix the "
 				"failing test\" --check \"make test\"");
+	if (!options.yes && !can_read_answers())
+		return cli_fail(
+			EXIT_USAGE,
+			"there is no input from which your answers could be read; use --yes to "
+			"allow every write and command");
 	link = link_open(options.config_path, &error);
 	id = link ? submit(link, &options, argv[1], &error) : NULL;
 	return id ? follow_job(link, id, true) : cli_fail(EXIT_USAGE, "%s", error->message);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cage/command.h"
+#include "jobs/order.h"
 #include "toolbox/tool.h"
 
 /*
@@ -14,3 +15,13 @@ bool act_approve(const Call *call, const char *question, const char *details, GE
 /* command_run(). What a slave's caged command does to files goes into its job's receipt and undo.
  */
 bool act_run(const Call *call, const Command *command, CommandResult *result, GError **error);
+
+/*
+ * Runs `order->command`. A slave waits for its end. A master's is a job: it gets the receipt, after
+ * `seconds` at the latest.
+ */
+bool act_shell(const Call *call, Order *order, int seconds, GString *out, GError **error);
+
+/* cage_replace() for a master whose writes the owner allows: a job, whose receipt it appends. */
+bool act_propose(const Call *call, const CageFile *file, GBytes *bytes, GString *out,
+		 GError **error);

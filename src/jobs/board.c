@@ -30,21 +30,35 @@ void board_free(Board *board)
 	g_free(board);
 }
 
-static bool admits(const Board *board, const Entry *entry, GError **error)
+static bool admits_command(const Board *board, const Entry *entry, GError **error)
+{
+	int count = 0;
+
+	for (guint i = 0; i < board->tickets->len; i++)
+		count += !((const Ticket *)board->tickets->pdata[i])->backends;
+	return entry->resumed || count < entry->config->shell.max_commands ||
+	       error_set(error, ERR_LIMIT,
+			 "%d commands run or wait already (shell.max_commands); wait for one with "
+			 "job_result, or cancel one",
+			 count);
+}
+
+static bool admits_slave(const Board *board, const Entry *entry, GError **error)
 {
 	const Ticket *occupant =
 		entry->may_queue ? NULL : slots_find_occupant(board, entry->backends);
 	guint bound = entry->config->limits.max_queued_jobs, waiting = 0;
 
-	if (board->stopping)
-		return error_set(error, ERR_UNAVAILABLE, "the gateway is restarting; call again");
 	if (occupant)
 		return error_set(error, ERR_CONFLICT,
 				 "busy: job %s has the model; wait for it with job_result, or pass "
 				 "background: true to queue this task",
 				 occupant->id);
-	for (guint i = 0; i < board->tickets->len; i++)
-		waiting += !((const Ticket *)board->tickets->pdata[i])->held;
+	for (guint i = 0; i < board->tickets->len; i++) {
+		const Ticket *ticket = board->tickets->pdata[i];
+
+		waiting += ticket->backends && !ticket->held;
+	}
 	if (entry->may_queue && !entry->resumed && waiting >= bound)
 		return error_set(
 			error, ERR_LIMIT,
@@ -52,6 +66,13 @@ static bool admits(const Board *board, const Entry *entry, GError **error)
 			"cancel one",
 			waiting, text_plural(waiting));
 	return true;
+}
+
+static bool admits(const Board *board, const Entry *entry, GError **error)
+{
+	if (board->stopping)
+		return error_set(error, ERR_UNAVAILABLE, "the gateway is restarting; call again");
+	return (entry->backends ? admits_slave : admits_command)(board, entry, error);
 }
 
 bool board_admits(Board *board, const Entry *entry, GError **error)
@@ -83,7 +104,7 @@ Ticket *board_add(Board *board, const Entry *entry, GError **error)
 		.id = g_strdup(entry->id),
 		.after = g_strdup(entry->after),
 		.config = config_ref(entry->config),
-		.backends = g_ptr_array_ref(entry->backends),
+		.backends = entry->backends ? g_ptr_array_ref(entry->backends) : NULL,
 		.priority = entry->priority,
 		.paused = entry->paused,
 		.handed_out = entry->handed_out,
@@ -154,15 +175,24 @@ void board_look(Board *board, const char *id, Standing *standing)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
 	const Ticket *ticket = slots_find(board, id);
+	const Ticket *ahead = ticket ? slots_find_ahead(ticket) : NULL;
 
 	if (!ticket || (board->stopping && ticket->halt == HALT_SHUTDOWN))
 		return;
 	standing->seconds = slots_seconds(ticket);
 	standing->tokens = ticket->tokens;
 	standing->question = g_strdup(ticket->question);
-	if (ticket->held) {
+	standing->details = g_strdup(ticket->question ? ticket->details : NULL);
+	standing->number = ticket->number;
+	standing->handed_out = ticket->handed_out;
+	standing->alerts = ticket->alerts;
+	standing->backend = g_strdup(ticket->held ? ticket->held->name : NULL);
+	if (ahead) {
+		standing->state = ticket->backends ? "running" : "queued";
+		standing->activity = g_strdup_printf(
+			"waiting for the check or heavy command of job %s", ahead->id);
+	} else if (ticket->held) {
 		standing->state = "running";
-		standing->backend = g_strdup(ticket->held->name);
 		standing->activity = g_strconcat(
 			ticket->activity ? ticket->activity : "starting",
 			ticket->paused ? "; it pauses after this round, or at once if told again"
@@ -173,16 +203,26 @@ void board_look(Board *board, const char *id, Standing *standing)
 		standing->activity = g_strdup(ticket->trouble);
 	} else {
 		standing->state = "queued";
-		standing->activity = slots_explain(ticket);
+		standing->activity = ticket->backends ? slots_explain(ticket) : NULL;
 	}
 }
 
-void board_nap(Board *board, const char *id, int milliseconds)
+bool board_nap(Board *board, const char *id, int milliseconds)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
 
 	if (slots_find(board, id))
 		slots_wait(board, g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND);
+	return slots_find(board, id);
+}
+
+void board_show(Board *board, const char *id, int number)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	Ticket *ticket = slots_find(board, id);
+
+	if (ticket)
+		ticket->shown = MAX(ticket->shown, number);
 }
 
 void board_join(Board *board, const char *id)
@@ -215,11 +255,17 @@ void board_leave(Board *board, const char *id, bool got_id)
 		halt(ticket, HALT_CLIENT_GONE, !board->stopping);
 }
 
-static bool answer(Ticket *ticket, bool allow, const char *reason, GError **error)
+static bool answer(Ticket *ticket, int number, bool allow, const char *reason, GError **error)
 {
 	if (!ticket->question)
 		return error_set(error, ERR_CONFLICT, "job %s has asked nothing; see job_result",
 				 ticket->id);
+	if (number ? number != ticket->number : ticket->number > MAX(ticket->shown, 1))
+		return error_set(
+			error, ERR_CONFLICT,
+			"job %s has gone on to question q%d: %s Read it with 'geselle jobs "
+			"show %s', then answer",
+			ticket->id, ticket->number, ticket->question, ticket->id);
 	g_clear_pointer(&ticket->question, g_free);
 	text_set(&ticket->denial, allow ? NULL : reason);
 	return true;
@@ -253,7 +299,7 @@ static bool apply(Ticket *ticket, Steer steer, int value, const char *text, GErr
 		break;
 	case STEER_ALLOW:
 	case STEER_DENY:
-		return answer(ticket, steer == STEER_ALLOW, text, error);
+		return answer(ticket, value, steer == STEER_ALLOW, text, error);
 	}
 	return true;
 }

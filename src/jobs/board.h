@@ -22,7 +22,7 @@ typedef enum {
 typedef struct {
 	const char *id;
 	const Config *config;
-	GPtrArray *backends; /* BackendConfig of `config`, any of which may serve it */
+	GPtrArray *backends; /* BackendConfig of `config`, any of which may serve it; or NULL */
 	const char *after;   /* it waits while this job is on the board */
 	int priority;
 	bool paused;
@@ -37,6 +37,8 @@ typedef struct {
 	char *question;	   /* that a person must answer */
 	char *details;	   /* what the question is about: a whole command, or a diff */
 	int number;	   /* of the question, counted through the job */
+	int alerts;	   /* how often it has called for whoever waits for it */
+	bool handed_out;   /* as in Entry */
 	char *backend;	   /* the name of the one whose slot it holds, or NULL */
 	double seconds;	   /* for which it has held a slot */
 	int tokens;	   /* of the round under way */
@@ -63,8 +65,8 @@ void board_stop(Board *board, bool finish_rounds);
 /* Fills the zeroed `standing`. */
 void board_look(Board *board, const char *id, Standing *standing);
 
-/* While the job is on the board, sleeps until something changes, at most for `milliseconds`. */
-void board_nap(Board *board, const char *id, int milliseconds);
+/* Sleeps until something changes, at most for `milliseconds`. False if the job is not on it. */
+bool board_nap(Board *board, const char *id, int milliseconds);
 
 /*
  * A call begins or ends waiting for a job. When the last call
@@ -86,7 +88,13 @@ typedef enum {
 	STEER_DENY,
 } Steer;
 
-/* `value` is the new priority, `text` the reason for a denial. ERR_CONFLICT if it does not apply.
+/* A person has been shown the job's question with this number. */
+void board_show(Board *board, const char *id, int number);
+
+/*
+ * `value` is the new priority, or the number of the question answered; `text` is the reason for a
+ * denial. An answer without a number counts only for a job's first question, or one that was shown.
+ * ERR_CONFLICT if it does not apply.
  */
 bool board_steer(Board *board, const char *id, Steer steer, int value, const char *text,
 		 GError **error);
@@ -121,5 +129,18 @@ void ticket_say(Ticket *ticket, int tokens, const char *format, ...) G_GNUC_PRIN
 /* Whether to drop the running request. `producing` says that this would throw work away. */
 bool ticket_interrupts(Ticket *ticket, bool producing);
 
-/* Gives up the slot and waits for a person. Fails with ERR_DENIED, or ERR_CANCELLED if halted. */
-bool ticket_ask(Ticket *ticket, const char *question, GError **error);
+/* Ends the wait of the calls that are waiting for the job. */
+void ticket_alert(Ticket *ticket);
+
+/* Gives up the slot, and puts a question up for a person. */
+void ticket_ask(Ticket *ticket, int number, const char *question, const char *details);
+
+/* Waits for the answer. Fails with ERR_DENIED, or ERR_CANCELLED if halted. */
+bool ticket_await_answer(Ticket *ticket, GError **error);
+
+/*
+ * Checks and heavy commands take turns, in the order in which they ask. The wait is no running
+ * time. Fails if halted; the turn is ended either way, which does no harm without one.
+ */
+bool ticket_take_turn(Ticket *ticket, GError **error);
+void ticket_end_turn(Ticket *ticket);

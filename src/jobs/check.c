@@ -5,37 +5,9 @@
 #include "jobs/digest.h"
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
-#include "jobs/stash.h"
+#include "shell/keyring.h"
 
 #define FAILURE_BYTES 1200
-
-static GStrv build_environment(const Job *job)
-{
-	GStrv env = g_strdupv(job->caller->env);
-
-	strv_foreach(name, job->caller->secrets) {
-		const char *value = config_secret(job->config, *name, NULL);
-
-		if (value)
-			env = g_environ_setenv(env, *name, value, TRUE);
-	}
-	return env;
-}
-
-static void settle_stash(Worker *worker)
-{
-	Job *job = worker->job;
-	g_autofree char *token = g_steal_pointer(&job->work.check.stash);
-	g_autoptr(GError) error = NULL;
-	g_autoptr(GPtrArray) changes = stash_changes(
-		&(Saver){ job->config, worker->queue->services->storage, worker->cage, job->id },
-		token, &error);
-
-	if (changes)
-		ledger_add_command(worker, changes);
-	else
-		job_warn(job, "what the check did to files is not known: %s", error->message);
-}
 
 void check_recover(Worker *worker)
 {
@@ -45,27 +17,21 @@ void check_recover(Worker *worker)
 		 worker->agent.messages->len ? ", and the check was run again" : "");
 	/* This also quarantines the protected names that the command left behind. */
 	command_probe(worker->job->config, NULL);
-	settle_stash(worker);
+	ledger_compare_files(worker, &worker->job->work.check.stash, true);
 }
 
-static bool execute(Worker *worker, CommandResult *result, GError **error)
+static bool run_command(Worker *worker, CommandResult *result, GError **error)
 {
 	Job *job = worker->job;
-	g_auto(GStrv) env = build_environment(job);
-	g_autofree char *question = g_strdup_printf("run `%s`?", job->order.check);
-	Command command = { .line = job->order.check,
-			    .env = (Strings)env,
-			    .network = job->caller->network,
+	g_auto(GStrv) env = g_strdupv(job->caller->env);
+	Command command = { job->order.check, .network = job->caller->network,
 			    .cancel = worker->agent.call.cancel };
 	bool ran;
 
-	if (!worker_confirm(worker, question, "", error))
-		return false;
+	keyring_export(job->config, job->caller, (Strings)job->caller->secrets, &env);
+	command.env = (Strings)env;
 	ticket_say(worker->ticket, 0, "running the check");
-	job->work.check.stash = stash_save(
-		&(Saver){ job->config, worker->queue->services->storage, worker->cage, job->id },
-		command.cancel, error);
-	if (!job->work.check.stash)
+	if (!ledger_save_files(worker, &job->work.check.stash, error))
 		return false;
 	job->work.check.tried_before = true;
 	if (!worker_save(worker))
@@ -75,7 +41,17 @@ static bool execute(Worker *worker, CommandResult *result, GError **error)
 		job_warn(job, "%s", *line);
 	/* On a shutdown the stash stays open, so that the next gateway reports the interruption. */
 	if (ran || ticket_halt(worker->ticket) != HALT_SHUTDOWN)
-		settle_stash(worker);
+		ledger_compare_files(worker, &job->work.check.stash, true);
+	return ran;
+}
+
+static bool execute(Worker *worker, CommandResult *result, GError **error)
+{
+	g_autofree char *question = g_strdup_printf("run `%s`?", worker->job->order.check);
+	bool ran = worker_confirm(worker, question, "", error) &&
+		   ticket_take_turn(worker->ticket, error) && run_command(worker, result, error);
+
+	ticket_end_turn(worker->ticket);
 	return ran;
 }
 
@@ -123,8 +99,7 @@ static CheckResult run(Worker *worker)
 	check->latest = CHECK_UNKNOWN;
 	text_set(&check->disk, worker->agent.disk);
 	detail = g_strdup_printf("the check did not run: %s", error->message);
-	if (!worker->job->order.confirm || !error_is(error, ERR_DENIED) ||
-	    worker->agent.state->step == STEP_ANSWERED)
+	if (!worker->declined || worker->agent.state->step == STEP_ANSWERED)
 		job_end(worker->job, "failed", "check_failed", detail);
 	return CHECK_UNKNOWN;
 }
@@ -153,7 +128,8 @@ char *check_introduce(const Job *job)
 
 static bool has_unchecked_changes(const Worker *worker)
 {
-	return worker->job->order.check && worker->agent.changed &&
+	return worker->job->order.check &&
+	       (worker->agent.changed || worker->job->work.shell.untracked) &&
 	       g_strcmp0(worker->job->work.check.disk, worker->agent.disk) != 0;
 }
 
@@ -207,8 +183,10 @@ static void send_back(Worker *worker)
 	bool last = ++check->repairs == job->config->limits.max_repairs;
 	g_autofree char *text = g_strdup_printf(
 		"%s`%s` fails:\n%s\nFix the cause with a tool call.%s",
-		worker->agent.changed ? "" : "You have changed no file, and ", job->order.check,
-		check->lines, last ? " This is your last attempt." : "");
+		worker->agent.changed || worker->agent.ran_commands
+			? ""
+			: "You have changed no file, and ",
+		job->order.check, check->lines, last ? " This is your last attempt." : "");
 
 	text_set(&check->sent_back, check->failure);
 	agent_tell(&worker->agent, text, true);

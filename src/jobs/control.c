@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "jobs/journal.h"
+#include "jobs/shell.h"
 #include "jobs/undo.h"
 
 /* How long an action waits to show its effect in the receipt. */
@@ -84,19 +85,41 @@ static bool do_amend(Request *request, GError **error)
 	       journal_add(request->queue->store, request->job, "amendment", request->text, error);
 }
 
-/* Only a plain yes allows: anything else is taken as the reason for a no. */
+static bool is_word(const char *text, Strings words)
+{
+	g_autofree char *word = g_ascii_strdown(text, -1);
+
+	return strv_has(words, g_strstrip(word));
+}
+
+/* Takes "q3" off the start of an answer. Returns its number, or 0. */
+static int take_number(const char **text)
+{
+	char *rest;
+	long number;
+
+	if (!g_regex_match_simple("^q[1-9]\\d{0,5}(\\s|$)", *text, G_REGEX_RAW, 0))
+		return 0;
+	number = strtol(*text + 1, &rest, 10);
+	*text = rest + strspn(rest, " \t\n");
+	return (int)number;
+}
+
+/* Whoever needs leave cannot give it. Only a plain yes allows: all else is the reason for a no. */
 static bool do_confirm(Request *request, GError **error)
 {
-	g_autofree char *word = g_ascii_strdown(request->text ? request->text : "yes", -1);
-	bool allow = strv_has(STRINGS("yes", "y", "ok", "ja"), g_strstrip(word));
+	const char *text = request->text ? request->text : "yes";
+	int number = take_number(&text);
+	bool allow = is_word(text, STRINGS("yes", "y", "ok", "ja")) || (number && !*text);
 
-	if (!request->caller->terminal)
-		return error_set(error, ERR_DENIED,
-				 "job %s asks a person, who answers with 'geselle jobs confirm'",
-				 request->job->id);
-	if (strv_has(STRINGS("no", "n", "nein"), word))
-		request->text = "";
-	return steer(request, allow ? STEER_ALLOW : STEER_DENY, 0, error);
+	if (!request->caller->terminal || request->caller->approve)
+		return error_set(
+			error, ERR_DENIED,
+			"job %s has no revert to confirm, and its questions are for a person, "
+			"who answers with 'geselle jobs confirm'",
+			request->job->id);
+	request->text = is_word(text, STRINGS("no", "n", "nein")) ? "" : text;
+	return steer(request, allow ? STEER_ALLOW : STEER_DENY, number, error);
 }
 
 static bool do_undo(Request *request, GError **error)
@@ -106,6 +129,12 @@ static bool do_undo(Request *request, GError **error)
 	if (!job_has_ended(job))
 		return error_set(error, ERR_CONFLICT, "job %s has not ended; cancel it first",
 				 job->id);
+	if (request->caller->approve)
+		return error_set(
+			error, ERR_DENIED,
+			"undoing writes files, which the owner must allow here; have the owner "
+			"run 'geselle jobs undo %s'",
+			job->id);
 	/* The same request again is then a new job, not a retry of this one. */
 	text_set(&job->fingerprint, "");
 	return undo_apply(job, request->text, error) &&
@@ -121,13 +150,14 @@ static const struct {
 	const char *name;
 	bool (*act)(Request *request, GError **error);
 	int wait_milliseconds; /* for a running job to stop running */
+	bool needs_slave;
 } actions[] = {
 	{ "cancel", do_cancel, CANCEL_MILLISECONDS },
-	{ "pause", do_pause, SETTLE_MILLISECONDS },
-	{ "resume", do_resume },
-	{ "retry", do_retry },
-	{ "prioritize", do_prioritize },
-	{ "amend", do_amend },
+	{ "pause", do_pause, SETTLE_MILLISECONDS, .needs_slave = true },
+	{ "resume", do_resume, .needs_slave = true },
+	{ "retry", do_retry, .needs_slave = true },
+	{ "prioritize", do_prioritize, .needs_slave = true },
+	{ "amend", do_amend, .needs_slave = true },
 	{ "confirm", do_confirm },
 	{ "undo", do_undo },
 	{ "record", do_record },
@@ -138,7 +168,9 @@ static bool act(const Call *call, const char *id, guint action, const char *text
 	Queue *queue = call->services->queue;
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
 	Request request = { queue, call->caller, queue_load(call, id, error), text };
-	bool done = request.job && actions[action].act(&request, error);
+	bool done = request.job &&
+		    (!actions[action].needs_slave || job_check_slave(request.job, error)) &&
+		    actions[action].act(&request, error);
 
 	if (done && request.job)
 		queue_announce(queue, request.job, (Event){ .kind = EVENT_JOB });
@@ -162,16 +194,33 @@ static void settle(Board *board, const char *id, guint action)
 	}
 }
 
+/* A person who also answers the job's questions says "keep", so that no yes can slip through. */
+static bool confirms_revert(const Call *call, const Job *job, const char *text)
+{
+	bool answers = call->caller->terminal && job_needs_leave(job);
+
+	return job->work.shell.reverts->len > 0 &&
+	       is_word(text ? text : "",
+		       answers ? STRINGS("keep") : STRINGS("keep", "", "yes", "y", "ok", "ja"));
+}
+
 bool queue_control(const Call *call, const char *id, const char *action, const char *text,
 		   GString *out, GError **error)
 {
+	Queue *queue = call->services->queue;
+	bool confirms = g_str_equal(action, "confirm");
+	g_autoptr(Job) job = confirms ? queue_load(call, id, NULL) : NULL;
+
+	/* This may have to reach another machine, so it goes without the desk. */
+	if (job && confirms_revert(call, job, text))
+		return shell_confirm(queue, job, error) && queue_recount(call, id, out, error);
 	for (guint i = 0; i < G_N_ELEMENTS(actions); i++) {
 		if (!g_str_equal(actions[i].name, action))
 			continue;
 		if (!act(call, id, i, text, error))
 			return false;
-		settle(call->services->queue->board, id, i);
-		return queue_report(call, id, 0, "receipt", 0, out, error);
+		settle(queue->board, id, i);
+		return queue_recount(call, id, out, error);
 	}
 	return error_set(error, ERR_INVALID, "unknown action '%s'", action);
 }

@@ -103,8 +103,9 @@ static const char unsteady[] =
 	"|^\\s*\\d+ \\||(?i:(?:test|spec)\\S*(?:\", line \\d+)?)(*SKIP)(*FAIL)"
 	"|\\.[A-Za-z]\\w*\\K(?:(?::\\d+)+|\", line \\d+)";
 
-static const char escapes[] = "\\e(?:\\[[0-?]*[ -/]*[@-~]|\\][^\\a\\e]*(?:\\a|\\e\\\\)|[ -/]*[0-~])"
-			      "|[\\x00-\\x08\\x0b-\\x1f\\x7f]";
+static const char escapes[] =
+	"\\e(?:\\[[0-?]*[ -/]*[@-~]|\\][^\\a\\e\\n]*(?:\\a|\\e\\\\)|[ -/]*[0-~])"
+	"|[\\x00-\\x08\\x0b-\\x1f\\x7f]";
 
 typedef struct {
 	pcre2_code *kinds[KIND_COUNT], *unsteady, *escapes;
@@ -160,6 +161,11 @@ static char *without(const pcre2_code *pattern, const char *text, gsize length)
 	return rest;
 }
 
+char *digest_strip(const char *text, gsize length)
+{
+	return without(patterns()->escapes, text, length);
+}
+
 /* The line that begins at `*at`, which moves on to the next. A lone CR ends one as well. */
 static char *take_line(const char **at, const char *end)
 {
@@ -169,7 +175,7 @@ static char *take_line(const char **at, const char *end)
 	while (stop < end && *stop != '\n' && *stop != '\r')
 		stop++;
 	*at = stop + (stop + 1 < end && stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
-	plain = without(patterns()->escapes, line, text_fit(line, stop - line, MAX_LINE_BYTES));
+	plain = digest_strip(line, text_fit(line, stop - line, MAX_LINE_BYTES));
 	return g_strchomp(g_utf8_make_valid(plain, -1));
 }
 

@@ -6,5 +6,8 @@
 /* The useful lines, in order, as valid UTF-8 without escape sequences, within `limit` bytes. */
 char *digest_lines(const GString *output, gsize limit);
 
+/* `text` without escape sequences, and without control characters but for tabs and line feeds. */
+char *digest_strip(const char *text, gsize length);
+
 /* A hash that two runs share when they failed alike, whatever their times and addresses. */
 char *digest_signature(const GString *output);

@@ -31,16 +31,24 @@ static const Record check_record = RECORD(CheckState,
 	FIELD(CheckState, repairs, INT),
 	FIELD(CheckState, stash, STRING));
 
+static const Record revert_record = RECORD(Revert,
+	FIELD(Revert, name, STRING, .required = true),
+	FIELD(Revert, host, STRING),
+	FIELD(Revert, due, TIME),
+	FIELD(Revert, ready, BOOL),
+	FIELD(Revert, outcome, STRING));
+
 static const Record shell_state_record = RECORD(ShellState,
-	FIELD(ShellState, running, BOOL),
-	FIELD(ShellState, stash, STRING),
 	FIELD(ShellState, count, INT),
 	FIELD(ShellState, untracked, INT),
+	FIELD(ShellState, call, INT),
+	FIELD(ShellState, stash, STRING),
 	FIELD(ShellState, ending, STRING),
 	FIELD(ShellState, notes, STRINGS),
-	FIELD(ShellState, brief, BOOL),
-	FIELD(ShellState, revert_at, TIME),
-	FIELD(ShellState, revert_outcome, STRING));
+	FIELD(ShellState, scratch, STRING),
+	FIELD(ShellState, reverts, LIST, .record = &revert_record),
+	FIELD(ShellState, output_bytes, INT),
+	FIELD(ShellState, brief, BOOL));
 
 static const Record work_record = RECORD(Work,
 	FIELD(Work, agent, RECORD, .record = &agent_state_record),
@@ -55,7 +63,6 @@ static const Record work_record = RECORD(Work,
 	FIELD(Work, questions, INT),
 	FIELD(Work, undone, BOOL),
 	FIELD(Work, details_swept, BOOL),
-	FIELD(Work, undo_swept, BOOL),
 	FIELD(Work, restart, BOOL),
 	FIELD(Work, afresh, BOOL),
 	FIELD(Work, attach, STRINGS));
@@ -71,17 +78,19 @@ static Job *allocate(const char *id)
 	return job;
 }
 
-Job *job_new(const Config *config, const Caller *caller, const Order *order)
+Job *job_new(const Config *config, const Caller *caller, const Order *order, GError **error)
 {
-	Job *job = allocate(NULL);
+	g_autoptr(Job) job = allocate(NULL);
+	g_autofree char *rights = caller_print(caller);
 
 	job->created = job->updated = time(NULL);
 	job->state = "queued";
 	job->config = config_ref(config);
-	job->caller = caller_ref(caller);
+	job->caller = caller_parse(config, rights, error);
 	job->work.changes = g_ptr_array_new();
+	job->work.shell.reverts = g_ptr_array_new();
 	record_copy(&order_record, order, &job->order);
-	return job;
+	return job->caller ? g_steal_pointer(&job) : NULL;
 }
 
 enum {
@@ -105,11 +114,34 @@ static bool read_row(Job *job, GStrv row, const Config *config, bool own_config,
 	job->fingerprint = g_strdup(row[FINGERPRINT]);
 	job->priority = (int)strtol(row[PRIORITY], NULL, 10);
 	job->paused = *row[PAUSED] == '1';
-	job->config =
-		own_config ? config_parse(config->path, row[SOURCE], error) : config_ref(config);
+	if (!record_parse(&order_record, row[TERMS], &job->order, error))
+		return false;
+	job->config = own_config
+			      ? config_parse(config->path, row[SOURCE], error)
+			      : config_for_sequel(config, order_folder(&job->order), row[SOURCE]);
 	job->caller = job->config ? caller_parse(job->config, row[CALLER], error) : NULL;
-	return job->caller && record_parse(&order_record, row[TERMS], &job->order, error) &&
-	       record_parse(&work_record, row[WORK], &job->work, error);
+	return job->caller && record_parse(&work_record, row[WORK], &job->work, error);
+}
+
+/* What became of a revert is written to the journal, as "NAME: outcome", by whoever asked. */
+static void read_outcomes(Store *store, Job *job)
+{
+	ShellState *shell = &job->work.shell;
+
+	for (guint i = 0; i < shell->reverts->len; i++) {
+		Revert *revert = shell->reverts->pdata[i];
+
+		if (!revert->outcome)
+			revert->outcome = store_value(
+				store,
+				"SELECT substr(text, length(?2) + 3) FROM journal"
+				" WHERE job = ?1 AND kind = 'revert' AND text LIKE ?2 || ': %'",
+				"ss", job->id, revert->name);
+		if (i == 0 || !revert->outcome || shell->revert_outcome) {
+			shell->revert_at = revert->due;
+			shell->revert_outcome = revert->outcome;
+		}
+	}
 }
 
 Job *job_load(Store *store, const Config *config, const char *id, bool own_config, GError **error)
@@ -132,7 +164,19 @@ Job *job_load(Store *store, const Config *config, const char *id, bool own_confi
 		g_prefix_error(error, "job %s cannot be read: ", id);
 		return NULL;
 	}
+	read_outcomes(store, job);
 	return g_steal_pointer(&job);
+}
+
+bool job_reread_secrets(Job *job)
+{
+	Config *config = config_parse(job->config->path, job->config->source, NULL);
+
+	if (!config)
+		return false;
+	config_unref(job->config);
+	job->config = config;
+	return true;
 }
 
 void job_free(Job *job)
@@ -200,16 +244,27 @@ static bool save(Store *store, void *data, GError **error)
 						job->id, job->log->str));
 }
 
-bool job_save(Store *store, Job *job, Agent *agent, GError **error)
+static bool note_saved(Job *job, Agent *agent)
 {
-	job->updated = time(NULL);
-	if (!store_transact(store, save, &(Saving){ job, agent }, error))
-		return false;
 	g_string_truncate(job->log, 0);
 	g_ptr_array_set_size(job->notes, 0);
 	if (agent)
 		agent->stored = agent->messages->len;
 	return true;
+}
+
+bool job_save(Store *store, Job *job, Agent *agent, GError **error)
+{
+	job->updated = time(NULL);
+	return store_transact(store, save, &(Saving){ job, agent }, error) &&
+	       note_saved(job, agent);
+}
+
+bool job_save_lazily(Store *store, Job *job, Agent *agent, GError **error)
+{
+	job->updated = time(NULL);
+	return store_transact(store, save, &(Saving){ job, agent }, error) &&
+	       note_saved(job, agent);
 }
 
 GPtrArray *job_load_messages(Store *store, const Job *job, GError **error)
@@ -237,6 +292,26 @@ bool job_is(const Job *job, const char *state)
 bool job_has_ended(const Job *job)
 {
 	return strv_has(STRINGS("done", "failed", "cancelled"), job->state);
+}
+
+bool job_has_slave(const Job *job)
+{
+	return job->order.slave_type;
+}
+
+bool job_check_slave(const Job *job, GError **error)
+{
+	return job_has_slave(job) ||
+	       error_set(
+		       error, ERR_CONFLICT,
+		       "no model works in job %s, which is a single command or write; wait for it, "
+		       "cancel it, or make a new call",
+		       job->id);
+}
+
+bool job_needs_leave(const Job *job)
+{
+	return job->order.confirm || job->caller->approve;
 }
 
 void job_end(Job *job, const char *state, const char *reason, const char *detail)
@@ -280,8 +355,9 @@ void job_warn(Job *job, const char *format, ...)
 
 Cage *job_enter(const Job *job, GError **error)
 {
-	return job->order.cwd ? cage_enter(job->caller->cage, job->order.cwd, error)
-			      : cage_ref(job->caller->cage);
+	if (!job->order.cwd || !job_has_slave(job))
+		return cage_ref(job->caller->cage);
+	return cage_enter(job->caller->cage, job->order.cwd, error);
 }
 
 const char *job_shorten(const Job *job, const char *path)

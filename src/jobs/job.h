@@ -16,7 +16,7 @@ typedef struct {
 	char *made_folder; /* the topmost folder that was created for it */
 	int call;	   /* how many calls the job had finished before it */
 	bool intended;	   /* stored ahead of the write, which may or may not have happened */
-	bool by_command;
+	bool by_command;   /* made by the check */
 	bool undone;
 } Change;
 
@@ -39,17 +39,31 @@ typedef struct {
 	char *stash; /* set while a command runs */
 } CheckState;
 
+/* A command that takes a change back, unless that is confirmed. */
+typedef struct {
+	char *name;
+	char *host;    /* the SSH system that it is armed on; NULL for this machine */
+	gint64 due;    /* Unix time */
+	bool ready;    /* the change has been made, so it may be confirmed */
+	char *outcome; /* a phrase; NULL while nothing has been heard of it */
+} Revert;
+
 /* Of a job that is one command, and of the commands of a slave. */
 typedef struct {
-	bool running;	      /* one was started, and its end is not stored */
-	char *stash;	      /* set meanwhile, for a slave's caged command */
-	int count;	      /* how many were started */
-	int untracked;	      /* those of them outside the cage */
-	char *ending;	      /* of the last: "exit 0 after 2s" */
-	GStrv notes;	      /* lines for the receipt, on new secrets and the scratch folder */
-	bool brief;	      /* the job ended within its call, and is not listed */
-	gint64 revert_at;     /* Unix time at which the armed revert runs; 0 when there is none */
-	char *revert_outcome; /* a phrase, once the target has told */
+	int count;	    /* how many were started */
+	int untracked;	    /* those of them whose changes to files are not in the ledger */
+	int call;	    /* which of the slave's calls started the last, from 1 */
+	char *stash;	    /* set while a tracked one runs */
+	char *ending;	    /* of the last, such as "exit 0" */
+	GStrv notes;	    /* lines for the receipt */
+	char *scratch;	    /* the names of what the scratch folder holds */
+	GPtrArray *reverts; /* Revert */
+	int output_bytes;   /* of a stored output, which the job's answer is only a part of */
+	bool brief;	    /* the job ended within its call, and is not listed */
+
+	/* Not stored; job_load() takes them from the last revert that is open, or else the last: */
+	gint64 revert_at;
+	const char *revert_outcome;
 } ShellState;
 
 typedef struct {
@@ -63,7 +77,7 @@ typedef struct {
 	int amendments;	       /* how many of the stored ones the agent has been told */
 	int questions;	       /* how many a person was asked */
 	bool undone;
-	bool details_swept, undo_swept; /* set by jobs/retention.c */
+	bool details_swept; /* set by jobs/retention.c */
 
 	/* Left for the worker by whoever reopens an ended job: */
 	bool restart, afresh;
@@ -86,11 +100,15 @@ typedef struct {
 	GPtrArray *notes; /* for the journal, not yet stored: a kind, then its text */
 } Job;
 
-/* A queued job with a copy of `order`, not yet stored. */
-Job *job_new(const Config *config, const Caller *caller, const Order *order);
+/* A queued job, not yet stored, with a copy of `order` and the caller's cage under `config`. */
+Job *job_new(const Config *config, const Caller *caller, const Order *order, GError **error);
 
-/* Loads a job under `config`. With `own_config`, under the one that it started with. */
+/* Loads a job under its project's part of `config` or, with `own_config`, under the one that it
+ * started with. */
 Job *job_load(Store *store, const Config *config, const char *id, bool own_config, GError **error);
+
+/* The configuration stays as it was, but a secret set meanwhile is masked from now on. */
+bool job_reread_secrets(Job *job);
 
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
@@ -99,11 +117,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
  */
 bool job_save(Store *store, Job *job, Agent *agent, GError **error);
 
+/* The same, but a power cut may yet lose it: for a step that no effect waits for. */
+bool job_save_lazily(Store *store, Job *job, Agent *agent, GError **error);
+
 /* An array of Message that frees its elements. */
 GPtrArray *job_load_messages(Store *store, const Job *job, GError **error);
 
 bool job_is(const Job *job, const char *state);
 bool job_has_ended(const Job *job);
+
+/* Whether a model works in it. The second form is for what can only be said to a model. */
+bool job_has_slave(const Job *job);
+bool job_check_slave(const Job *job, GError **error);
+
+/* Whether a person allows each of its commands and writes. */
+bool job_needs_leave(const Job *job);
 
 /* `reason` and `detail` are NULL for "done". */
 void job_end(Job *job, const char *state, const char *reason, const char *detail);
@@ -112,7 +140,7 @@ void job_end(Job *job, const char *state, const char *reason, const char *detail
 void job_log(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void job_warn(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The caller's cage, started in the job's directory. */
+/* The caller's cage, started in the job's directory if a slave works there. */
 Cage *job_enter(const Job *job, GError **error);
 
 /* A path as receipts show it: relative to the job's directory when it lies beneath it. */

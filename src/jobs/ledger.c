@@ -20,12 +20,18 @@ char *ledger_digest(const Job *job)
 static void describe_disk(Worker *worker)
 {
 	g_autoptr(GArray) spans = ledger_spans(worker->job, false);
+	g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
 	Agent *agent = &worker->agent;
 
-	g_clear_pointer(&agent->changed, g_strfreev);
-	for (guint i = 0; i < spans->len; i++)
-		strv_add(&agent->changed,
-			 job_shorten(worker->job, g_array_index(spans, Span, i).path));
+	for (guint i = 0; i < spans->len; i++) {
+		const char *path = g_array_index(spans, Span, i).path;
+
+		if (g_hash_table_add(listed, (char *)path))
+			g_strv_builder_add(names, job_shorten(worker->job, path));
+	}
+	g_strfreev(agent->changed);
+	agent->changed = spans->len ? g_strv_builder_end(names) : NULL;
 	text_take(&agent->disk, ledger_digest(worker->job));
 }
 
@@ -51,14 +57,14 @@ static void drop_last_change(Job *job)
 	g_free(change->made_folder);
 }
 
-static bool confirm(Worker *worker, const CageFile *file, GBytes *bytes, GError **error)
+bool ledger_confirm(Worker *worker, const CageFile *file, GBytes *bytes, GError **error)
 {
 	const char *path = job_shorten(worker->job, file->path);
 	g_autoptr(GString) diff = g_string_new(NULL);
 	g_autofree char *question = NULL;
 	DiffCount count;
 
-	if (!worker->job->order.confirm)
+	if (!job_needs_leave(worker->job))
 		return true;
 	count = ledger_diff(worker->job, path, file->bytes, bytes, 3, diff);
 	question = g_strdup_printf("%s %s (+%d -%d)?", file->bytes ? "change" : "create", path,
@@ -79,26 +85,39 @@ static char *find_missing_folder(const Cage *cage, const char *path)
 	return higher ? higher : g_steal_pointer(&folder);
 }
 
-static bool keep(const Worker *worker, GBytes *bytes, char **hash, GError **error)
+static bool keep(const Job *job, Storage *storage, GBytes *bytes, char **hash, GError **error)
 {
-	return !bytes || (*hash = blobs_save(worker->queue->services->storage, SHARE_UNDO,
-					     worker->job->id, bytes, error));
+	return !bytes || (*hash = blobs_save(storage, SHARE_UNDO, job->id, bytes, error));
+}
+
+Change *ledger_intend(Job *job, Storage *storage, const CageFile *file, GBytes *bytes,
+		      GError **error)
+{
+	g_autofree char *old_hash = NULL;
+	g_autofree char *new_hash = NULL;
+	Change *change;
+
+	if (!keep(job, storage, file->bytes, &old_hash, error) ||
+	    !keep(job, storage, bytes, &new_hash, error))
+		return NULL;
+	change = add_change(job, file->path, old_hash, new_hash, file->mode);
+	change->made_folder =
+		file->bytes ? NULL : find_missing_folder(job->caller->cage, file->path);
+	change->intended = true;
+	return change;
 }
 
 bool ledger_replace(void *data, const CageFile *file, GBytes *bytes, GError **error)
 {
 	Worker *worker = data;
-	g_autofree char *old_hash = NULL;
-	g_autofree char *new_hash = NULL;
 	Change *change;
 
 	if (!agent_vet_change(&worker->agent, file->bytes, bytes, error) ||
-	    !confirm(worker, file, bytes, error) || !keep(worker, file->bytes, &old_hash, error) ||
-	    !keep(worker, bytes, &new_hash, error))
+	    !ledger_confirm(worker, file, bytes, error))
 		return false;
-	change = add_change(worker->job, file->path, old_hash, new_hash, file->mode);
-	change->made_folder = file->bytes ? NULL : find_missing_folder(worker->cage, file->path);
-	change->intended = true;
+	change = ledger_intend(worker->job, worker->queue->services->storage, file, bytes, error);
+	if (!change)
+		return false;
 	if (!worker_save(worker)) {
 		drop_last_change(worker->job);
 		return error_set(error, ERR_CANCELLED, "the gateway is stopping");
@@ -112,19 +131,48 @@ bool ledger_replace(void *data, const CageFile *file, GBytes *bytes, GError **er
 	return true;
 }
 
-void ledger_add_command(Worker *worker, const GPtrArray *changes)
+static Saver make_saver(const Worker *worker)
 {
-	for (guint i = 0; i < changes->len; i++) {
-		const StashChange *found = changes->pdata[i];
+	return (Saver){ worker->job->config, worker->queue->services->storage, worker->cage,
+			worker->job->id };
+}
 
-		if (found->old_hash)
-			add_change(worker->job, found->path, found->old_hash, found->new_hash,
-				   found->mode)
-				->by_command = true;
-		else
-			job_warn(worker->job, "the check changed %s, which could not be saved",
-				 job_shorten(worker->job, found->path));
-	}
+bool ledger_save_files(Worker *worker, char **token, GError **error)
+{
+	Saver saver = make_saver(worker);
+
+	text_take(token, stash_save(&saver, ticket_cancellable(worker->ticket), error));
+	return *token;
+}
+
+static void add_found(Job *job, const StashChange *found, bool by_check)
+{
+	const char *who = by_check ? "the check" : "a command";
+
+	if (!found->path)
+		job_warn(job, "%s made more new files than are listed and can be undone", who);
+	else if (found->old_hash || (false && *found->new_hash))
+		add_change(job, found->path, found->old_hash, found->new_hash, found->mode)
+			->by_command = by_check;
+	else
+		job_warn(job, "%s %s %s, which could not be saved", who, false ? "made" : "changed",
+			 job_shorten(job, found->path));
+}
+
+void ledger_compare_files(Worker *worker, char **token, bool by_check)
+{
+	g_autofree char *taken = g_steal_pointer(token);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GPtrArray) changes = NULL;
+	Saver saver = make_saver(worker);
+
+	changes = stash_changes(&saver, taken, &error);
+	if (!changes)
+		job_warn(worker->job, "what %s did to files is not known: %s",
+			 by_check ? "the check" : "a command", error->message);
+	for (guint i = 0; changes && i < changes->len; i++)
+		add_found(worker->job, changes->pdata[i], by_check);
+	describe_disk(worker);
 }
 
 void ledger_recover(Worker *worker)
@@ -160,34 +208,44 @@ const char *ledger_recall(const Job *job)
 		       : NULL;
 }
 
-static Span *find_open_span(GArray *spans, const Change *change)
-{
-	for (guint i = spans->len; i-- > 0;) {
-		Span *span = &g_array_index(spans, Span, i);
+/* A span on its way, and the one before it of the same file. */
+typedef struct Draft {
+	Span span;
+	struct Draft *earlier;
+} Draft;
 
-		if (g_str_equal(span->path, change->path))
-			return g_strcmp0(span->new_hash, change->old_hash) == 0 ? span : NULL;
+/* Continues `last`, the file's newest span, or begins `next`. Returns the newest from then on. */
+static Draft *extend(Draft *last, const Change *change, Draft *next)
+{
+	if (!last || g_strcmp0(last->span.new_hash, change->old_hash) != 0) {
+		*next = (Draft){ { change->path, change->old_hash, change->new_hash }, last };
+		return next;
 	}
-	return NULL;
+	last->span.new_hash = change->new_hash;
+	if (g_strcmp0(last->span.old_hash, change->new_hash) != 0)
+		return last;
+	last->span.path = NULL;
+	return last->earlier;
 }
 
 GArray *ledger_spans(const Job *job, bool by_command)
 {
+	const GPtrArray *changes = job->work.changes;
+	g_autoptr(GHashTable) newest = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autofree Draft *drafts = g_new0(Draft, changes->len);
 	GArray *spans = g_array_new(FALSE, FALSE, sizeof(Span));
 
-	for (guint i = 0; i < job->work.changes->len; i++) {
-		const Change *change = job->work.changes->pdata[i];
-		Span fresh = { change->path, change->old_hash, change->new_hash }, *open;
+	for (guint i = 0; i < changes->len; i++) {
+		const Change *change = changes->pdata[i];
 
-		if (change->undone || change->intended || change->by_command != by_command)
-			continue;
-		open = find_open_span(spans, change);
-		if (!open)
-			g_array_append_val(spans, fresh);
-		else if (g_strcmp0(open->old_hash, change->new_hash) == 0)
-			g_array_remove_index(spans, open - (Span *)spans->data);
-		else
-			open->new_hash = change->new_hash;
+		if (!change->undone && !change->intended && change->by_command == by_command)
+			g_hash_table_insert(newest, change->path,
+					    extend(g_hash_table_lookup(newest, change->path),
+						   change, &drafts[i]));
+	}
+	for (guint i = 0; i < changes->len; i++) {
+		if (drafts[i].span.path)
+			g_array_append_val(spans, drafts[i].span);
 	}
 	return spans;
 }

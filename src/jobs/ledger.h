@@ -10,8 +10,19 @@
 /* Errand.replace, for a Worker. */
 bool ledger_replace(void *worker, const CageFile *file, GBytes *bytes, GError **error);
 
-/* Adds what a command did: an array of StashChange. */
-void ledger_add_command(Worker *worker, const GPtrArray *changes);
+/* Its two halves before the write: asking a person if need be, and adding the intent. */
+bool ledger_confirm(Worker *worker, const CageFile *file, GBytes *bytes, GError **error);
+Change *ledger_intend(Job *job, Storage *storage, const CageFile *file, GBytes *bytes,
+		      GError **error);
+
+/* Saves the files of the job's directory ahead of a command, and sets `*token`. */
+bool ledger_save_files(Worker *worker, char **token, GError **error);
+
+/*
+ * Adds what has happened to them since, and clears `*token`. What a slave's own command did counts
+ * among the job's edits, new files included; what the check did is listed apart.
+ */
+void ledger_compare_files(Worker *worker, char **token, bool by_check);
 
 /* Settles, by the file's hash, an intent that a crash left open. */
 void ledger_recover(Worker *worker);

@@ -2,7 +2,7 @@
 
 /* clang-format off */
 const Record order_record = RECORD(Order,
-	FIELD(Order, task, STRING, .required = true),
+	FIELD(Order, task, STRING),
 	FIELD(Order, slave_type, STRING),
 	FIELD(Order, tool_names, STRINGS),
 	FIELD(Order, max_tokens, INT),
@@ -26,6 +26,26 @@ const Record order_record = RECORD(Order,
 	FIELD(Order, reasoning, STRING),
 	FIELD(Order, context_tokens, INT));
 /* clang-format on */
+
+char *order_fingerprint(const Order *given, const Caller *caller)
+{
+	Order order = *given;
+	g_autofree char *terms = NULL;
+	g_autofree char *roots = strv_join((Strings)caller->roots, "\n");
+	g_autofree char *all = NULL;
+
+	order.background = false;
+	order.session = NULL;
+	terms = record_print(&order_record, &order);
+	all = g_strjoin("\n", caller->user, caller->endpoint,
+			caller->directory ? caller->directory : "", roots, terms, NULL);
+	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, all, -1);
+}
+
+const char *order_folder(const Order *order)
+{
+	return order->host ? NULL : order->cwd;
+}
 
 void order_clear(Order *order)
 {

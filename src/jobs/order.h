@@ -1,7 +1,7 @@
 /* What a caller asks of a job. Stored with it. */
 #pragma once
 
-#include "base/record.h"
+#include "toolbox/caller.h"
 
 typedef struct {
 	char *task;
@@ -21,7 +21,7 @@ typedef struct {
 
 	/* Without a `slave_type` no model works: the job is one command, or one write to approve.
 	 */
-	char *command; /* `task` repeats it */
+	char *command; /* `task` is its start */
 	char *host;    /* the SSH system that it runs on */
 	GStrv secrets, new_secrets;
 	char *revert;
@@ -34,6 +34,12 @@ typedef struct {
 } Order;
 
 extern const Record order_record;
+
+/* The same for the same request from the same caller, however long that is willing to wait. */
+char *order_fingerprint(const Order *order, const Caller *caller);
+
+/* `cwd`, unless that lies on another machine. */
+const char *order_folder(const Order *order);
 
 void order_clear(Order *order);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)

@@ -7,13 +7,29 @@
 #include "jobs/models.h"
 #include "jobs/retention.h"
 #include "jobs/worker.h"
+#include "shell/keyring.h"
 #include "store/migrations.h"
+
+/* What a job's records may come to, and what they take at first. */
+#define RESERVED_BYTES 100000
+#define FIRST_BYTES 20000
+
+/* Whoever steers a slave with a shell could have it hand over the secrets that were generated. */
+static bool may_steer(const Call *call, const Job *job)
+{
+	const Caller *caller = call->caller;
+
+	return caller_covers(caller, job->caller, job->order.slave_type) &&
+	       (caller->terminal ||
+		!(job->order.command || strv_has((Strings)job->work.agent.tools, "shell")) ||
+		keyring_covers(call->config, caller, job->caller));
+}
 
 Job *queue_load(const Call *call, const char *id, GError **error)
 {
 	g_autoptr(Job) job = job_load(call->services->queue->store, call->config, id, false, error);
 
-	if (job && !caller_covers(call->caller, job->caller, job->order.slave_type)) {
+	if (job && !may_steer(call, job)) {
 		error_set(error, ERR_DENIED,
 			  "job %s was started with rights that this connection lacks; use the "
 			  "client that started it, or 'geselle jobs'",
@@ -31,6 +47,14 @@ void queue_announce(Queue *queue, const Job *job, Event event)
 	events_publish(queue->services->events, &event);
 }
 
+bool queue_reserve(Queue *queue, Room *room, GError **error)
+{
+	if (!storage_reserve(queue->services->storage, SHARE_RECORDS, RESERVED_BYTES, room, error))
+		return false;
+	room_use(room, FIRST_BYTES);
+	return true;
+}
+
 static Worker *hire(Queue *queue, Job *job, Entry *entry, GError **error)
 {
 	GPtrArray *messages = job_load_messages(queue->store, job, error);
@@ -39,11 +63,12 @@ static Worker *hire(Queue *queue, Job *job, Entry *entry, GError **error)
 
 	if (!worker)
 		return NULL;
-	backends = models_list_backends(job->config, worker->agent.slave);
+	if (job_has_slave(job))
+		backends = models_list_backends(job->config, worker->agent.slave);
 	entry->id = job->id;
 	entry->config = job->config;
 	entry->backends = backends;
-	entry->after = worker->agent.messages->len ? NULL : job->order.after;
+	entry->after = !backends || worker->agent.messages->len ? NULL : job->order.after;
 	entry->priority = job->priority;
 	entry->paused = job->paused;
 	entry->handed_out = job->handed_out;
@@ -60,7 +85,8 @@ bool queue_amend(Store *store, const Job *job, const char *text, GError **error)
 {
 	g_autofree char *masked = mask_text(job->config->masker, text);
 
-	return store_run(store, error, "INSERT INTO amendments VALUES (?, ?)", "ss", job->id,
+	return job_check_slave(job, error) &&
+	       store_run(store, error, "INSERT INTO amendments VALUES (?, ?)", "ss", job->id,
 			 masked);
 }
 
@@ -87,7 +113,9 @@ bool queue_start(Queue *queue, Job *taken, const char *amendment, GError **error
 	if (!worker)
 		return false;
 	deliveries_forget(queue->deliveries, job->id);
-	if (!store_transact(queue->store, admit, &(Admission){ job, amendment }, error)) {
+	/* A command is stored for good just before it starts. */
+	if (!(job->order.command ? store_transact : store_transact)(
+		    queue->store, admit, &(Admission){ job, amendment }, error)) {
 		ticket_remove(worker->ticket);
 		return false;
 	}
@@ -102,7 +130,7 @@ void queue_reopen(Job *job, bool afresh)
 	Work *work = &job->work;
 
 	afresh |= work->details_swept;
-	work->details_swept = work->undo_swept = false;
+	work->details_swept = false;
 	work->restart = true;
 	work->afresh = afresh;
 	/* With the files as they were, the check can tell anew how things stand before the job. */
@@ -129,6 +157,10 @@ static void resume(Queue *queue, const Config *config, const char *id)
 	worker = job ? hire(queue, job, &entry, &error) : NULL;
 	if (worker) {
 		log_line("job %s resumed", id);
+		if (job->order.command)
+			g_hash_table_insert(queue->cut_off,
+					    (char *)g_intern_string(job->fingerprint),
+					    g_strdup(id));
 		g_thread_pool_push(queue->workers, worker, NULL);
 		return;
 	}
@@ -161,12 +193,19 @@ Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *servic
 	queue->deliveries = deliveries_new(queue->store);
 	queue->toolbox = toolbox_ref(toolbox);
 	queue->services = services;
+	queue->cut_off = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+	queue->janitor = janitor_start(services->storage, config);
 	queue->workers = g_thread_pool_new(worker_run, NULL, -1, FALSE, NULL);
 	services->queue = queue;
 	retention_start(queue);
 	for (guint i = 0; i < open->len; i++)
 		resume(queue, config, *(GStrv)open->pdata[i]);
 	return queue;
+}
+
+Store *queue_store(Queue *queue)
+{
+	return queue->store;
 }
 
 bool queue_is_idle(Queue *queue)
@@ -183,6 +222,8 @@ void queue_free(Queue *queue)
 {
 	retention_stop(queue);
 	g_thread_pool_free(queue->workers, FALSE, TRUE);
+	janitor_stop(queue->janitor);
+	g_hash_table_unref(queue->cut_off);
 	toolbox_unref(queue->toolbox);
 	deliveries_free(queue->deliveries);
 	board_free(queue->board);

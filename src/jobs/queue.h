@@ -13,6 +13,9 @@ typedef struct Queue Queue;
  */
 Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *services, GError **error);
 
+/* Its database, borrowed. */
+struct Store *queue_store(Queue *queue);
+
 /* Whether no job is queued or running. */
 bool queue_is_idle(Queue *queue);
 

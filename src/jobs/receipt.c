@@ -10,9 +10,11 @@
 #define LISTED_FILES 12
 #define LISTED_WARNINGS 6
 
-static const struct {
+typedef struct {
 	const char *reason, *advice;
-} next_steps[] = {
+} NextStep;
+
+static const NextStep next_steps[] = {
 	{ "stalled", "send a hint with continue_job, or delegate a smaller task" },
 	{ "tool_only", "name what to read in `files`, or send a hint with continue_job" },
 	{ "reasoning_only",
@@ -28,6 +30,17 @@ static const struct {
 	{ "context", "split the task, or load the model with a larger context" },
 	{ "dependency", "put the earlier job right, then job_control retry on this one" },
 	{ "client_gone", "send the same request again to resume it" },
+	{ NULL, "job_control retry goes on with it" },
+};
+
+/* The same for a job in which no model works. */
+static const NextStep direct_steps[] = {
+	{ "exit_status", "correct the cause, and run it again" },
+	{ "timeout", "split the work, or have the owner raise shell.timeout_seconds" },
+	{ "limit", "have it print or keep less; a file in the project can take its output" },
+	{ "interrupted", "it was not run again; look at what it did before you repeat it" },
+	{ "declined", "do it another way, or ask the user" },
+	{ NULL, "make the call again if it is still wanted" },
 };
 
 void receipt_append_head(GString *out, const Job *job)
@@ -44,7 +57,8 @@ static void append_foreign(GString *out, const char *text, gsize limit, const ch
 	g_autofree char *shown = g_strndup(text, kept);
 	g_autoptr(GRegex) ours = g_regex_new(
 		"[\\n\\r]\\K(?=job "
-		"\\w+:|(check|warning|work|answer|next|cause|now|question|diff|failure|earlier):|"
+		"\\w+:|(check|warning|work|answer|next|cause|now|question|diff|failure|earlier"
+		"|revert|secret|scratch|commands):|"
 		"changed (in|by) |(no )?edits )",
 		G_REGEX_RAW, 0, NULL);
 	g_autofree char *safe = g_regex_replace_literal(ours, shown, -1, 0, "  ", 0, NULL);
@@ -183,32 +197,117 @@ static void append_cause(GString *out, const Job *job)
 
 static const char *next_step(const Job *job, const Standing *standing)
 {
-	if (standing->question)
-		return "a person answers with `geselle jobs confirm JOB yes`, or no";
+	const NextStep *step = job_has_slave(job) ? next_steps : direct_steps;
+
 	if (job_is(job, "paused") && !standing->activity)
 		return "job_control resume";
 	if (!job_has_ended(job))
 		return "job_result waits for it";
-	for (guint i = 0; i < G_N_ELEMENTS(next_steps); i++) {
-		if (g_strcmp0(next_steps[i].reason, job->work.reason) == 0)
-			return next_steps[i].advice;
+	while (step->reason && g_strcmp0(step->reason, job->work.reason) != 0)
+		step++;
+	return step->advice;
+}
+
+/* Takes `text`, and words it for the command line if the job came from there. */
+static void append_advice(GString *out, const Job *job, char *text)
+{
+	g_autofree char *taken = text;
+	g_autoptr(GString) advice = g_string_new(taken);
+
+	if (job->caller->terminal) {
+		g_string_replace(advice, "job_control", "geselle jobs", 0);
+		g_string_replace(advice, "job_result show=", "geselle jobs ", 0);
+		g_string_replace(advice, "job_result", "geselle jobs follow", 0);
+		g_string_replace(advice, "continue_job", "geselle run --continue", 0);
 	}
-	return "job_control retry goes on with it";
+	g_string_append(out, advice->str);
 }
 
 static void append_outlook(GString *out, const Job *job, const Standing *standing, bool changed)
 {
-	g_autoptr(GString) next = g_string_new(next_step(job, standing));
+	const char *none = job->work.shell.untracked ? "no tracked edits" : "no edits";
+	bool undoable = changed && job_has_ended(job);
 
-	if (changed && job_has_ended(job))
-		g_string_append(next, "; job_control undo takes the edits back");
-	if (job->caller->terminal) {
-		g_string_replace(next, "job_control", "geselle jobs", 0);
-		g_string_replace(next, "job_result", "geselle jobs follow", 0);
-		g_string_replace(next, "continue_job", "geselle run --continue", 0);
-	}
-	g_string_append_printf(out, "\n%s on disk\nnext: %s", changed ? "edits remain" : "no edits",
-			       next->str);
+	if (!job->order.command)
+		g_string_append_printf(out, "\n%s on disk", changed ? "edits remain" : none);
+	if (standing->question)
+		g_string_append_printf(
+			out,
+			"\nnext: a person answers with `geselle jobs confirm %s q%d yes`, or no%s",
+			job->id, standing->number,
+			job->caller->approve ? "; job_result waits for that" : "");
+	else
+		append_advice(out, job,
+			      g_strconcat("\nnext: ", next_step(job, standing),
+					  undoable ? "; job_control undo takes the edits back" : "",
+					  NULL));
+}
+
+static void append_revert(GString *out, const Job *job, const Revert *revert)
+{
+	gint64 left = revert->due - time(NULL);
+	g_autofree char *time = text_duration(ABS(left));
+	const char *word = job_needs_leave(job) ? " (text: keep)" : "";
+
+	g_string_append_printf(out, "\nrevert: %s%s%s", revert->host ? "on " : "",
+			       revert->host ? revert->host : "", revert->host ? ", " : "");
+	if (revert->outcome)
+		g_string_append(out, revert->outcome);
+	else if (left > 0)
+		append_advice(out, job,
+			      g_strdup_printf(
+				      "armed, and runs in %s unless job_control confirm%s arrives",
+				      time, word));
+	else
+		append_advice(out, job,
+			      g_strdup_printf("not confirmed, and due since %s; job_control "
+					      "confirm%s tells how it went",
+					      time, word));
+}
+
+static void append_commands(GString *out, const Job *job)
+{
+	const ShellState *shell = &job->work.shell;
+
+	if (job->order.command && shell->ending)
+		g_string_append_printf(out, "\n%s", shell->ending);
+	if (job_has_slave(job) && shell->count > 0)
+		g_string_append_printf(out, "\ncommands: %d", shell->count);
+	if (job_has_slave(job) && shell->untracked > 0)
+		g_string_append_printf(out, "; what %d of them changed is not tracked",
+				       shell->untracked);
+	strv_foreach(note, shell->notes)
+		g_string_append_printf(out, "\n%s", *note);
+	for (guint i = 0; i < shell->reverts->len; i++)
+		append_revert(out, job, shell->reverts->pdata[i]);
+	if (shell->scratch)
+		g_string_append_printf(
+			out, "\nscratch: %s%s", shell->scratch,
+			job_has_slave(job) && job_has_ended(job) ? " (removed with the job)" : "");
+}
+
+static void append_output(GString *out, const Job *job)
+{
+	g_autofree char *text = g_strconcat("\n", job->work.agent.answer, NULL);
+
+	if (!text_is_blank(text))
+		append_foreign(g_string_append(out, "\noutput:"), g_strchomp(text), G_MAXSIZE,
+			       "log");
+	if (job->work.shell.output_bytes)
+		append_advice(out, job,
+			      g_strdup_printf("\n[all %d bytes: job_result show=log]",
+					      job->work.shell.output_bytes));
+}
+
+/* Indented, so that they cannot pass for lines of the receipt. */
+static void append_details(GString *out, const char *details, gsize limit)
+{
+	g_autoptr(GString) text = g_string_new("\n");
+
+	g_strchomp(g_string_append(text, details)->str);
+	g_string_truncate(text, strlen(text->str));
+	g_string_replace(text, "\n", "\n  ", 0);
+	append_foreign(out, text->str, limit, "log");
 }
 
 void receipt_append_body(GString *out, const Job *job, const Standing *standing, const char *chain,
@@ -222,7 +321,10 @@ void receipt_append_body(GString *out, const Job *job, const Standing *standing,
 	if (now || question)
 		g_string_append_printf(out, "\n%s: %s", now ? "now" : "question",
 				       now ? now : question);
+	if (standing->details)
+		append_details(out, standing->details, limit / 2);
 	append_check(out, job);
+	append_commands(out, job);
 	changed = append_changes(out, job, false);
 	if (job_has_ended(job)) {
 		changed |= append_changes(out, job, true);
@@ -236,7 +338,9 @@ void receipt_append_body(GString *out, const Job *job, const Standing *standing,
 	if (job_has_ended(job) && !job_is(job, "done"))
 		append_cause(out, job);
 	g_string_append(out, chain);
-	if (job_has_ended(job))
+	if (job->order.command)
+		append_output(out, job);
+	else if (job_has_ended(job))
 		append_answer(out, job,
 			      changed ? SUMMARY_BYTES
 				      : MAX((gssize)(limit - out->len) - 300, SUMMARY_BYTES));
@@ -250,10 +354,11 @@ void receipt_append_brief(GString *out, const Job *job)
 
 	receipt_append_head(out, job);
 	append_check(out, job);
+	append_commands(out, job);
 	changed = append_changes(out, job, false);
 	append_changes(out, job, true);
 	append_warnings(out, job);
 	if (job_has_ended(job) && !job_is(job, "done"))
 		append_cause(out, job);
-	append_answer(out, job, changed ? SUMMARY_BYTES : 5 * SUMMARY_BYTES);
+	append_answer(out, job, changed || job->order.command ? SUMMARY_BYTES : 5 * SUMMARY_BYTES);
 }

@@ -1,4 +1,5 @@
 /* Waiting for jobs, and telling callers of them. */
+#include "jobs/direct.h"
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
 #include "jobs/receipt.h"
@@ -27,22 +28,30 @@ static bool log_exceeds(Queue *queue, const char *id, gsize length)
 	return g_strcmp0(more, "1") == 0;
 }
 
-/* Until the job ends or needs somebody, the caller leaves, or the log grows past `log_length`. */
-static void wait_for(const Call *call, const char *id, int seconds, gssize log_length)
+/*
+ * Until the job ends or needs somebody, the caller leaves, or the log grows past `log_length`. A
+ * `patient` caller also waits through questions, which are not for it to answer.
+ */
+static void wait_for(const Call *call, const char *id, int seconds, gssize log_length, bool patient)
 {
 	Queue *queue = call->services->queue;
 	gint64 deadline = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
+	int alerts = -1;
 
 	while (!g_cancellable_is_cancelled(call->cancel) && g_get_monotonic_time() < deadline) {
 		g_auto(Standing) standing = { 0 };
 
 		board_look(queue->board, id, &standing);
-		if (!standing.state || g_str_equal(standing.state, "paused") ||
+		alerts = alerts < 0 ? standing.alerts : alerts;
+		if (!standing.state || standing.alerts > alerts ||
+		    (g_str_equal(standing.state, "paused") && !(patient && standing.question)) ||
 		    (log_length >= 0 && log_exceeds(queue, id, log_length)))
 			return;
 		if (call->client->progress) {
 			g_autofree char *masked =
-				mask_text(call->config->masker, standing.activity);
+				mask_text(call->config->masker,
+					  standing.question ? "waiting for the owner's answer"
+							    : standing.activity);
 
 			call->client->progress(call->client->data, masked);
 		}
@@ -71,7 +80,8 @@ static void mark_delivered(const Call *call, const Job *job)
 		   g_strcmp0(reader->directory, job->caller->directory) == 0;
 
 	/* A job that lost its caller is resumed by the same request, whoever has looked at it. */
-	if (own && job_has_ended(job) && g_strcmp0(job->work.reason, "client_gone") != 0 &&
+	if (own && job_has_ended(job) && !job->work.shell.brief &&
+	    g_strcmp0(job->work.reason, "client_gone") != 0 &&
 	    !g_cancellable_is_cancelled(call->cancel))
 		deliveries_note(call->services->queue->deliveries, job->id);
 }
@@ -112,24 +122,60 @@ static char *load_text(const Call *call, const Job *job, const char *show)
 	return g_string_free(diff->len ? diff : g_string_assign(diff, "(no changes)"), FALSE);
 }
 
+/* A text in two parts, of which the second may be too large to copy for each page. */
+typedef struct {
+	char *first;
+	GBytes *second;
+} Book;
+
+/* A command's log goes on with its output. */
+static Book open_book(const Call *call, const Job *job, const char *show)
+{
+	Book book = { load_text(call, job, show) };
+	const char *outline = job->work.agent.answer;
+
+	if (!job->order.command || !outline || !g_str_equal(show, "log"))
+		return book;
+	book.second = direct_load_output(call->services->queue, job);
+	if (!book.second)
+		text_take(&book.first, g_strconcat(book.first,
+						   job->work.shell.output_bytes
+							   ? "[only this part is still kept]\n"
+							   : "",
+						   outline, NULL));
+	return book;
+}
+
 /* A log's page always says where the next one starts, since the log may grow. */
 static void append_page(const Call *call, const Job *job, const char *show, gsize offset,
 			GString *out)
 {
-	g_autofree char *text = load_text(call, job, show);
-	gsize length = strlen(text), start = text_fit(text, length, offset);
+	Book book = open_book(call, job, show);
+	g_autofree char *first = book.first;
+	g_autoptr(GBytes) second = book.second;
+	gsize split = strlen(first), total = split + (second ? g_bytes_get_size(second) : 0);
+	bool late = second && offset >= split;
+	const char *text = late ? g_bytes_get_data(second, NULL) : first;
+	gsize base = late ? split : 0, length = late ? total - split : split;
+	gsize start = text_fit(text, length, offset - base);
 	gsize size = text_fit(text + start, length - start, call->output_limit - 100);
 	const char *line_end = start + size < length ? memrchr(text + start, '\n', size) : NULL;
+	gsize end = base + (line_end ? (gsize)(line_end + 1 - text) : start + size);
 
-	size = line_end ? (gsize)(line_end + 1 - (text + start)) : size;
-	g_string_append_len(g_string_append_c(out, '\n'), text + start, size);
-	if (start + size == length && !g_str_equal(show, "log"))
-		return;
-	g_string_append_printf(out, "%s[%s: offset %zu]",
-			       out->str[out->len - 1] == '\n' ? "" : "\n",
-			       start + size < length ? "more" : "end", start + size);
+	g_string_append_len(g_string_append_c(out, '\n'), text + start, end - base - start);
+	if (end < total || g_str_equal(show, "log"))
+		g_string_append_printf(out, "%s[%s: offset %zu]",
+				       out->str[out->len - 1] == '\n' ? "" : "\n",
+				       end < total ? "more" : "end", end);
 }
 
+static void note_shown(const Call *call, const char *id, const Standing *standing)
+{
+	if (call->caller->terminal && standing->question)
+		board_show(call->services->queue->board, id, standing->number);
+}
+
+/* Without `show`, the receipt as a side remark: the caller may not be reading it. */
 static bool tell(const Call *call, const char *id, const char *show, gsize offset, GString *out,
 		 GError **error)
 {
@@ -140,6 +186,9 @@ static bool tell(const Call *call, const char *id, const char *show, gsize offse
 
 	if (!job)
 		return false;
+	/* A diff may hold a secret that was made while this call waited. */
+	if (job->work.changes->len > 0)
+		job_reread_secrets(job);
 	g_strlcpy(client->job.id, job->id, sizeof client->job.id);
 	if (job->order.session)
 		g_strlcpy(client->session, job->order.session, sizeof client->session);
@@ -147,7 +196,11 @@ static bool tell(const Call *call, const char *id, const char *show, gsize offse
 	client->job.created = job->created;
 	client->job.updated = job->updated;
 	receipt_append_head(out, job);
-	if (g_str_equal(show, "receipt")) {
+	if (!show || g_str_equal(show, "receipt")) {
+		if (show)
+			note_shown(call, id, &standing);
+		if (!call->caller->terminal)
+			g_clear_pointer(&standing.details, g_free);
 		append_chain(call, job->order.after, CHAIN_LENGTH, chain);
 		receipt_append_body(out, job, &standing, chain->str, call->output_limit);
 	} else {
@@ -158,12 +211,17 @@ static bool tell(const Call *call, const char *id, const char *show, gsize offse
 	       error_set(error, ERR_FAILED, "%s", out->str);
 }
 
+bool queue_recount(const Call *call, const char *id, GString *out, GError **error)
+{
+	return tell(call, id, NULL, 0, out, error);
+}
+
 bool queue_await(const Call *call, const char *id, int seconds, GString *out, GError **error)
 {
 	Board *board = call->services->queue->board;
 
 	board_join(board, id);
-	wait_for(call, id, call->client->wants_task ? 0 : seconds, -1);
+	wait_for(call, id, call->client->wants_task ? 0 : seconds, -1, false);
 	board_leave(board, id, !g_cancellable_is_cancelled(call->cancel));
 	return tell(call, id, "receipt", 0, out, error);
 }
@@ -181,16 +239,27 @@ bool queue_report(const Call *call, const char *id, int seconds, const char *sho
 		board_join(board, id);
 		board_leave(board, id, true);
 	}
-	wait_for(call, id, seconds, g_str_equal(show, "log") ? (gssize)offset : -1);
+	wait_for(call, id, seconds, g_str_equal(show, "log") ? (gssize)offset : -1,
+		 call->caller->approve);
 	return tell(call, id, show, offset, out, error);
+}
+
+static void append_question(GString *out, const Standing *standing)
+{
+	g_autofree char *question = text_excerpt(standing->question, 300);
+
+	g_string_append_printf(out, "  question q%d: %s\n", standing->number, question);
 }
 
 bool queue_list(const Call *call, GString *out, GError **error)
 {
-	g_autoptr(GPtrArray) rows = store_rows(call->services->queue->store, error,
-					       "SELECT id FROM jobs ORDER BY state IN ('queued', "
-					       "'running') DESC, rowid DESC LIMIT 1200",
-					       "");
+	g_autoptr(GPtrArray) rows = store_rows(
+		call->services->queue->store, error,
+		"SELECT * FROM (SELECT id FROM jobs WHERE state IN ('queued', 'running')"
+		" ORDER BY rowid DESC) UNION ALL"
+		" SELECT * FROM (SELECT id FROM jobs WHERE +state NOT IN ('queued', 'running') AND"
+		" json_extract(work, '$.shell.brief') IS NOT 1 ORDER BY rowid DESC LIMIT 1200)",
+		"");
 	guint listed = 0;
 
 	for (guint i = 0; rows && i < rows->len; i++) {
@@ -205,6 +274,9 @@ bool queue_list(const Call *call, GString *out, GError **error)
 			break;
 		receipt_append_head(out, job);
 		g_string_append_printf(out, ", %s ago: %s\n", age, task);
+		if (standing.question)
+			append_question(out, &standing);
+		note_shown(call, job->id, &standing);
 	}
 	if (out->len == 0)
 		g_string_append(out, "no jobs");

@@ -5,6 +5,7 @@
 #include "jobs/delivery.h"
 #include "jobs/job.h"
 #include "jobs/queue.h"
+#include "shell/scratch.h"
 
 struct Queue {
 	Store *store;
@@ -18,17 +19,26 @@ struct Queue {
 	 * sees the database and the board agree. Taken before the board's and the store's locks.
 	 */
 	GMutex desk;
+	GHashTable
+		*cut_off; /* fingerprint to id, of the commands that the last gateway left open */
 	GThreadPool *workers;
+	Janitor *janitor;
 };
 
 /* Loads a job that the caller has the rights to see and steer. */
 Job *queue_load(const Call *call, const char *id, GError **error);
+
+/* Reserves the room for one more job's records. Not at the desk. */
+bool queue_reserve(Queue *queue, Room *room, GError **error);
 
 /*
  * Puts a job, which it takes, on the board, stores it with `amendment` (may be NULL) and starts its
  * worker. Wants the desk.
  */
 bool queue_start(Queue *queue, Job *job, const char *amendment, GError **error);
+
+/* The receipt after an action. A question in it does not count as seen. */
+bool queue_recount(const Call *call, const char *id, GString *out, GError **error);
 
 /* Readies an ended job to run again. `afresh` gives it a new conversation. */
 void queue_reopen(Job *job, bool afresh);

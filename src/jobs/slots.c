@@ -1,5 +1,8 @@
 #include "jobs/slots.h"
 
+/* What the tickets hold that need no model. */
+static const BackendConfig no_model = { .url = "" };
+
 Ticket *slots_find(const Board *board, const char *id)
 {
 	for (guint i = 0; id && i < board->tickets->len; i++) {
@@ -85,7 +88,7 @@ void slots_assign(Board *board)
 
 		if (!wants_slot(ticket))
 			continue;
-		ticket->held = choose(ticket);
+		ticket->held = ticket->backends ? choose(ticket) : &no_model;
 		if (!ticket->held)
 			continue;
 		ticket->home = ticket->held;
@@ -123,6 +126,23 @@ char *slots_explain(const Ticket *ticket)
 		ahead += wants_slot(board->tickets->pdata[i]);
 	return g_strdup_printf("waiting for the model, which job %s has; %u more ahead",
 			       occupant->id, ahead);
+}
+
+const Ticket *slots_find_ahead(const Ticket *ticket)
+{
+	const GPtrArray *tickets = ticket->board->tickets;
+	const Ticket *first = NULL;
+	int count = 0;
+
+	for (guint i = 0; i < tickets->len; i++) {
+		const Ticket *other = tickets->pdata[i];
+
+		if (!other->turn || other->turn >= ticket->turn)
+			continue;
+		count++;
+		first = first && first->turn < other->turn ? first : other;
+	}
+	return count >= ticket->config->shell.heavy_at_once ? first : NULL;
 }
 
 void slots_wait(Board *board, gint64 deadline)

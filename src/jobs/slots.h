@@ -8,6 +8,7 @@ struct Board {
 	GCond changed;
 	GPtrArray *tickets;  /* by priority, then age */
 	GHashTable *outages; /* a backend's URL to an Outage */
+	gint64 turns;	     /* handed out so far */
 	bool stopping;
 };
 
@@ -20,7 +21,7 @@ struct Ticket {
 	Board *board;
 	char *id, *after;
 	Config *config;
-	GPtrArray *backends;
+	GPtrArray *backends; /* NULL when it needs no model: then there always is a slot */
 	int priority, waiters;
 	bool paused, handed_out;
 	bool interrupt; /* drop the running request, whatever it has produced */
@@ -31,9 +32,13 @@ struct Ticket {
 	const BackendConfig *home; /* which has its conversation in the cache */
 	gint64 held_since, held_before;
 
-	char *activity, *trouble, *question;
-	char *denial; /* the answer to the last question, if that was no */
-	int tokens;
+	gint64 turn; /* its place among those who run or wait to run something heavy; or 0 */
+
+	char *activity, *trouble;
+	char *question, *details;
+	int number, shown; /* of the last question, and of the last that a person has seen */
+	char *denial;	   /* the answer to the last question, if that was no */
+	int tokens, alerts;
 };
 
 /* All of these want the board locked. */
@@ -51,6 +56,9 @@ void slots_release(Ticket *ticket);
 
 /* A phrase on why a ticket that wants a slot has none. */
 char *slots_explain(const Ticket *ticket);
+
+/* A ticket whose turn must end before that of `ticket` begins, or NULL. */
+const Ticket *slots_find_ahead(const Ticket *ticket);
 
 /* Waits for a change, or until `deadline` on the monotonic clock. */
 void slots_wait(Board *board, gint64 deadline);

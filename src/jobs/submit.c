@@ -36,9 +36,9 @@ static bool check_command(const Job *job, const Cage *cage, GError **error)
 	return cage_start(cage, error) && command_probe(job->config, error);
 }
 
-static bool choose_tools(const Call *call, const SlaveConfig *slave, Job *job, GError **error)
+static bool choose_tools(const Toolbox *toolbox, const SlaveConfig *slave, Job *job, GError **error)
 {
-	g_auto(GStrv) all = toolbox_select(call->toolbox, (Strings)slave->tools, FOR_SLAVE);
+	g_auto(GStrv) all = toolbox_select(toolbox, (Strings)slave->tools, FOR_SLAVE);
 	GStrv *tools = &job->work.agent.tools;
 
 	if (!*all && !strv_is_empty((Strings)slave->tools))
@@ -58,53 +58,55 @@ static bool choose_tools(const Call *call, const SlaveConfig *slave, Job *job, G
 }
 
 /* A job that needs no files may do without a directory; one with several roots may not guess. */
-static bool choose_directory(const Call *call, Job *job, GError **error)
+static bool check_directory(const Call *call, const Job *job, GError **error)
 {
-	const char *cwd = job->order.cwd;
-	g_autoptr(Cage) cage = cwd ? cage_enter(call->cage, cwd, error) : cage_ref(call->cage);
 	g_auto(GStrv) file_tools = toolbox_select(call->toolbox, STRINGS("@files"), FOR_SLAVE);
 	bool uses_files = false;
 
-	if (!cage)
-		return false;
 	strv_foreach(name, file_tools)
 		uses_files |= strv_has((Strings)job->work.agent.tools, *name);
-	uses_files &= !strv_is_empty(cage_roots(cage));
-	text_set(&job->order.cwd, cage_start(cage, uses_files ? error : NULL));
-	return job->order.cwd || !uses_files;
+	return job->order.cwd || !uses_files || strv_is_empty(cage_roots(call->cage)) ||
+	       cage_start(call->cage, error);
 }
 
-/* The same request from the same caller and directory, however long it is willing to wait. */
-static char *fingerprint(const Caller *caller, const Order *given)
+/*
+ * A job in the order's directory, and so under the configuration of the project there. It reads the
+ * receipt of the job that it follows, and is as local as that.
+ */
+static Job *settle_in(const Call *call, const Order *order, GError **error)
 {
-	Order order = *given;
-	g_autofree char *terms = NULL;
-	g_autofree char *roots = strv_join((Strings)caller->roots, "\n");
-	g_autofree char *all = NULL;
+	g_autoptr(Job) earlier = order->after ? queue_load(call, order->after, error) : NULL;
+	g_autoptr(Config) config = NULL;
+	g_autoptr(Cage) cage = NULL;
+	Order placed = *order;
 
-	order.background = false;
-	order.session = NULL;
-	terms = record_print(&order_record, &order);
-	all = g_strjoin("\n", caller->user, caller->endpoint,
-			caller->directory ? caller->directory : "", roots, terms, NULL);
-	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, all, -1);
+	if (order->after && !earlier)
+		return NULL;
+	cage = order->cwd ? cage_enter(call->cage, order->cwd, error) : cage_ref(call->cage);
+	if (!cage)
+		return NULL;
+	placed.cwd = (char *)cage_start(cage, NULL);
+	config = config_for_job(call->config, placed.cwd, earlier && earlier->config->local_only);
+	return job_new(config, call->caller, &placed, error);
 }
 
 static Job *draft_new(const Call *call, const Order *order, GError **error)
 {
-	g_autoptr(Job) job = job_new(call->config, call->caller, order);
-	g_autoptr(Job) earlier = order->after ? queue_load(call, order->after, error) : NULL;
+	g_autoptr(Job) job = settle_in(call, order, error);
+	g_autoptr(Toolbox) toolbox = NULL;
 	const SlaveConfig *slave;
 
-	if (order->after && !earlier)
+	if (!job)
 		return NULL;
 	text_set(&job->order.slave_type, order->slave_type ? order->slave_type : "coder");
 	text_take(&job->order.task, mask_text(call->config->masker, order->task));
 	text_take(&job->order.material, mask_text(call->config->masker, order->material));
 	text_set(&job->work.agent.task, job->order.task);
-	slave = models_find_slave(call->config, (Strings)call->caller->slaves,
-				  job->order.slave_type, error);
-	if (!slave || !choose_tools(call, slave, job, error) || !choose_directory(call, job, error))
+	slave = models_find_slave(job->config, (Strings)call->caller->slaves, job->order.slave_type,
+				  error);
+	toolbox = slave ? toolbox_rebuild(call->toolbox, job->config, error) : NULL;
+	if (!toolbox || !choose_tools(toolbox, slave, job, error) ||
+	    !check_directory(call, job, error))
 		return NULL;
 	return g_steal_pointer(&job);
 }
@@ -113,6 +115,8 @@ static bool may_continue(const Call *call, const Job *job, const Order *order, G
 {
 	g_autofree char *cwd = order->cwd ? cage_resolve(call->cage, order->cwd, NULL, NULL) : NULL;
 
+	if (!job_check_slave(job, error))
+		return false;
 	if (!job_has_ended(job))
 		return error_set(error, ERR_CONFLICT, "job %s has not ended; use job_control amend",
 				 job->id);
@@ -122,7 +126,7 @@ static bool may_continue(const Call *call, const Job *job, const Order *order, G
 		return error_set(error, ERR_INVALID,
 				 "a continued job keeps its slave type, tools and place; leave out "
 				 "slave_type, tool_names, cwd and after");
-	return models_find_slave(call->config, (Strings)call->caller->slaves, job->order.slave_type,
+	return models_find_slave(job->config, (Strings)call->caller->slaves, job->order.slave_type,
 				 error);
 }
 
@@ -233,7 +237,7 @@ static Job *draft(const Call *call, const Order *order, const char *print, GErro
 static bool place(const Call *call, const Order *order, bool start, char **id, GError **error)
 {
 	Queue *queue = call->services->queue;
-	g_autofree char *print = fingerprint(call->caller, order);
+	g_autofree char *print = order_fingerprint(order, call->caller);
 	g_autoptr(GMutexLocker) locked = take_desk(queue, print);
 	Job *job;
 
@@ -252,6 +256,7 @@ char *queue_submit(const Call *call, const Order *order, GError **error)
 {
 	g_autofree char *id = NULL;
 	g_autoptr(Job) trial = NULL;
+	g_auto(Room) room = { 0 };
 
 	if (text_is_blank(order->task)) {
 		error_set(error, ERR_INVALID, "'task' is empty; say what is to be done");
@@ -263,7 +268,9 @@ char *queue_submit(const Call *call, const Order *order, GError **error)
 		return g_steal_pointer(&id);
 	/* Vetting may take seconds, so it goes without the desk, on a draft of its own. */
 	trial = draft(call, order, NULL, error);
-	if (!trial || !vet(call, trial, order, error) || !place(call, order, true, &id, error))
+	if (!trial || !vet(call, trial, order, error) ||
+	    !queue_reserve(call->services->queue, &room, error) ||
+	    !place(call, order, true, &id, error))
 		return NULL;
 	return g_steal_pointer(&id);
 }

@@ -15,10 +15,11 @@ void ticket_remove(Ticket *ticket)
 	g_ptr_array_remove(board->tickets, ticket);
 	slots_release(ticket);
 	g_object_unref(ticket->cancel);
-	g_ptr_array_unref(ticket->backends);
+	g_clear_pointer(&ticket->backends, g_ptr_array_unref);
 	config_unref(ticket->config);
 	g_free(ticket->trouble);
 	g_free(ticket->question);
+	g_free(ticket->details);
 	g_free(ticket->denial);
 	g_free(ticket->after);
 	g_free(ticket->id);
@@ -132,19 +133,64 @@ bool ticket_interrupts(Ticket *ticket, bool producing)
 	return ticket->interrupt || ((ticket->paused || ticket->halt) && !producing);
 }
 
-bool ticket_ask(Ticket *ticket, const char *question, GError **error)
+void ticket_alert(Ticket *ticket)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
 
+	ticket->alerts++;
+	g_cond_broadcast(&ticket->board->changed);
+}
+
+void ticket_ask(Ticket *ticket, int number, const char *question, const char *details)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	ticket->number = number;
 	text_set(&ticket->question, question);
+	text_set(&ticket->details, details);
 	slots_release(ticket);
+}
+
+/* Ends a wait. Nothing has begun, so even a halt that lets rounds finish applies at once. */
+static bool may_go_on(Ticket *ticket, GError **error)
+{
+	if (!ticket->halt)
+		return true;
+	g_cancellable_cancel(ticket->cancel);
+	return error_set(error, ERR_CANCELLED, "the job was stopped");
+}
+
+bool ticket_await_answer(Ticket *ticket, GError **error)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
 	while (ticket->question && !ticket->halt)
 		slots_wait(ticket->board, g_get_monotonic_time() + G_TIME_SPAN_MINUTE);
-	if (ticket->halt) {
-		g_cancellable_cancel(ticket->cancel);
-		return error_set(error, ERR_CANCELLED, "the job was stopped");
-	}
+	if (!may_go_on(ticket, error))
+		return false;
 	return !ticket->denial ||
 	       error_set(error, ERR_DENIED, "the user declined this%s%s",
 			 *ticket->denial ? ": " : "; do it another way, or stop", ticket->denial);
+}
+
+bool ticket_take_turn(Ticket *ticket, GError **error)
+{
+	Board *board = ticket->board;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	gint64 since = g_get_monotonic_time();
+
+	ticket->turn = ++board->turns;
+	while (slots_find_ahead(ticket) && !ticket->halt)
+		slots_wait(board, g_get_monotonic_time() + G_TIME_SPAN_MINUTE);
+	if (ticket->held)
+		ticket->held_since += g_get_monotonic_time() - MAX(since, ticket->held_since);
+	return may_go_on(ticket, error);
+}
+
+void ticket_end_turn(Ticket *ticket)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	ticket->turn = 0;
+	g_cond_broadcast(&ticket->board->changed);
 }

@@ -102,7 +102,7 @@ static GStrv parse_names(const Job *job, const char *text)
 
 static bool is_chosen(const Change *change, Strings paths)
 {
-	if (change->undone)
+	if (change->undone || change->intended)
 		return false;
 	strv_foreach(path, paths) {
 		if (path_is_within(change->path, *path))

@@ -1,11 +1,14 @@
 #include "jobs/worker.h"
 
 #include "base/log.h"
+#include "config/secrets.h"
 #include "jobs/audit.h"
 #include "jobs/check.h"
+#include "jobs/direct.h"
 #include "jobs/ledger.h"
 #include "jobs/models.h"
 #include "jobs/receipt.h"
+#include "jobs/shell.h"
 
 #define SAVE_AGAIN_MICROSECONDS (G_USEC_PER_SEC / 4)
 
@@ -42,16 +45,19 @@ Worker *worker_new(Queue *queue, Job *job, GPtrArray *messages, GError **error)
 {
 	g_autoptr(GPtrArray) taken = messages;
 	g_autoptr(Worker) worker = g_new0(Worker, 1);
-	const SlaveConfig *slave = models_find_slave(job->config, (Strings)job->caller->slaves,
-						     job->order.slave_type, error);
+	const SlaveConfig *slave;
 
 	worker->queue = queue;
 	worker->job = job;
 	worker->config = config_ref(job->config);
 	worker->seconds_before = job->work.agent.seconds;
+	worker->cage = job_enter(job, error);
+	if (!worker->cage || !job_has_slave(job))
+		return worker->cage ? g_steal_pointer(&worker) : NULL;
+	slave = models_find_slave(job->config, (Strings)job->caller->slaves, job->order.slave_type,
+				  error);
 	worker->toolbox = slave ? toolbox_rebuild(queue->toolbox, job->config, error) : NULL;
-	worker->cage = worker->toolbox ? job_enter(job, error) : NULL;
-	if (!worker->cage)
+	if (!worker->toolbox)
 		return NULL;
 	open_agent(worker, slave, taken);
 	return g_steal_pointer(&worker);
@@ -74,13 +80,15 @@ void worker_clock(Worker *worker)
 	worker->job->work.agent.seconds = worker->seconds_before + ticket_seconds(worker->ticket);
 }
 
-static bool try_save(Worker *worker)
+static bool try_save(Worker *worker, bool lazily)
 {
+	Agent *agent = job_has_slave(worker->job) ? &worker->agent : NULL;
 	g_autoptr(GError) error = NULL;
 	g_autofree char *trouble = NULL;
 
 	worker_clock(worker);
-	if (job_save(worker->queue->store, worker->job, &worker->agent, &error)) {
+	if ((lazily ? job_save_lazily : job_save)(worker->queue->store, worker->job, agent,
+						  &error)) {
 		queue_announce(worker->queue, worker->job, (Event){ .kind = EVENT_JOB });
 		return true;
 	}
@@ -96,22 +104,37 @@ static bool wait_for_disk(Worker *worker)
 	return ticket_halt(worker->ticket) != HALT_SHUTDOWN;
 }
 
-bool worker_save(Worker *worker)
+static bool save(Worker *worker, bool lazily)
 {
-	while (!try_save(worker)) {
+	while (!try_save(worker, lazily)) {
 		if (!wait_for_disk(worker))
 			return false;
 	}
 	return true;
 }
 
+bool worker_save(Worker *worker)
+{
+	return save(worker, false);
+}
+
 bool worker_confirm(Worker *worker, const char *question, const char *details, GError **error)
 {
-	if (!worker->job->order.confirm)
+	Job *job = worker->job;
+	g_autofree char *masked_question = NULL;
+	g_autofree char *masked_details = NULL;
+
+	if (!job_needs_leave(job))
 		return true;
-	job_log(worker->job, "question: %s\n%s", question, details);
+	masked_question = mask_text(job->config->masker, question);
+	masked_details = mask_text(job->config->masker, details ? details : "");
+	job_log(job, "question: %s\n%s", masked_question, masked_details);
+	job->work.questions++;
 	worker_save(worker);
-	return ticket_ask(worker->ticket, question, error);
+	ticket_ask(worker->ticket, job->work.questions, masked_question, masked_details);
+	queue_announce(worker->queue, job, (Event){ .kind = EVENT_JOB });
+	worker->declined = !ticket_await_answer(worker->ticket, error);
+	return !worker->declined;
 }
 
 static char *attach(Worker *worker, Strings files)
@@ -167,16 +190,22 @@ static bool take_orders(Worker *worker)
 	return true;
 }
 
-/* The configuration stays as it was, but a secret set meanwhile must be masked from now on. */
-static void reread_secrets(Worker *worker)
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       memcmp(&a->st_ctim, &b->st_ctim, sizeof a->st_ctim) == 0;
+}
+
+void worker_reread_secrets(Worker *worker)
 {
 	Job *job = worker->job;
-	Config *config = config_parse(job->config->path, job->config->source, NULL);
+	g_autofree char *path = secrets_locate(job->config->path);
+	struct stat status = { 0 };
 
-	if (!config)
-		return;
-	config_unref(job->config);
-	worker->agent.call.config = job->config = config;
+	stat(path, &status);
+	if (!is_same_file(&status, &worker->secrets) && job_reread_secrets(job))
+		worker->secrets = status;
+	worker->agent.call.config = job->config;
 }
 
 /* What the job that this one follows has to say; NULL, ending this job, when that one failed. */
@@ -226,6 +255,7 @@ static void brief(Worker *worker)
 	const Job *job = worker->job;
 	Agent *agent = &worker->agent;
 
+	agent->ran_commands = job->work.shell.count > 0;
 	agent->check_fails = job->work.check.lines;
 	g_clear_pointer(&agent->editable, g_strfreev);
 	strv_foreach(spec, job->order.files) {
@@ -237,6 +267,14 @@ static void brief(Worker *worker)
 	}
 }
 
+/* What a call did before a restart is never done again. */
+static void make_call(Worker *worker)
+{
+	const char *recalled = shell_recall(worker);
+
+	agent_call(&worker->agent, recalled ? recalled : ledger_recall(worker->job));
+}
+
 static void step(Worker *worker)
 {
 	Agent *agent = &worker->agent;
@@ -245,7 +283,7 @@ static void step(Worker *worker)
 	if (agent->messages->len == 0)
 		begin(worker);
 	else if (agent->state->step == STEP_CALL)
-		agent_call(agent, ledger_recall(worker->job));
+		make_call(worker);
 	else if (agent->state->step == STEP_ANSWERED)
 		check_answer(worker);
 	else if (agent->state->step == STEP_STOPPED)
@@ -289,10 +327,11 @@ static bool try_leave(Worker *worker)
 		job->state = "running";
 		return false;
 	}
-	if (!try_save(worker))
+	if (!try_save(worker, job->work.shell.brief))
 		return false;
 	ticket_remove(g_steal_pointer(&worker->ticket));
-	announce_end(worker);
+	if (!job->work.shell.brief)
+		announce_end(worker);
 	return true;
 }
 
@@ -304,6 +343,8 @@ static void finish(Worker *worker)
 	g_autofree char *time = text_duration(state->seconds);
 
 	review(worker);
+	if (job_has_slave(job) && job->work.shell.count > 0)
+		scratch_drop(worker->queue->janitor, job->id);
 	log_line("job %s %s%s%s%s after %s, %d round%s", job->id, job->state, reason ? " (" : "",
 		 reason ? reason : "", reason ? ")" : "", time, state->rounds,
 		 text_plural(state->rounds));
@@ -321,16 +362,30 @@ static bool advance(Worker *worker)
 	if (worker->backend) {
 		job->state = "running";
 		worker_clock(worker);
-		reread_secrets(worker);
-		if (take_orders(worker))
+		worker_reread_secrets(worker);
+		if (!job_has_slave(job))
+			direct_step(worker);
+		else if (take_orders(worker))
 			step(worker);
 		ask_remember(worker);
-		return job_has_ended(job) || worker_save(worker);
+		/* Whatever has an effect is stored for good before it, and all of this with it. */
+		return job_has_ended(job) || save(worker, true);
 	}
 	halt = ticket_halt(worker->ticket);
 	if (halt != HALT_SHUTDOWN)
 		job_end(job, "cancelled", halt == HALT_CLIENT_GONE ? "client_gone" : NULL, NULL);
 	return halt != HALT_SHUTDOWN;
+}
+
+/* Accounts for what a crash left open. */
+static void recover(Worker *worker)
+{
+	ledger_recover(worker);
+	check_recover(worker);
+	/* The probe also quarantines the protected names that a command left behind. */
+	if (worker->job->work.shell.stash)
+		command_probe(worker->job->config, NULL);
+	shell_end(worker);
 }
 
 void worker_run(void *data, void *unused)
@@ -339,8 +394,8 @@ void worker_run(void *data, void *unused)
 	g_autoptr(Worker) worker = data;
 
 	worker->agent.call.cancel = ticket_cancellable(worker->ticket);
-	ledger_recover(worker);
-	check_recover(worker);
+	if (job_has_slave(job))
+		recover(worker);
 	while (!job_has_ended(job) && advance(worker)) {
 		if (job_has_ended(job))
 			finish(worker);

@@ -12,6 +12,8 @@ typedef struct {
 	Toolbox *toolbox;
 	Cage *cage;
 	Agent agent;
+	struct stat secrets;   /* their file, as the job's configuration last read it */
+	bool declined;	       /* a person said no to the last question */
 	double seconds_before; /* of running time, when this worker took the job */
 
 	const BackendConfig *backend; /* whose slot the ticket holds */
@@ -40,7 +42,10 @@ bool worker_save(Worker *worker);
 /* Brings the job's running time up to date. */
 void worker_clock(Worker *worker);
 
-/* Asks a person, if the order wants that. `details` go into the job's log. */
+/* job_reread_secrets(), if their file has changed. */
+void worker_reread_secrets(Worker *worker);
+
+/* Asks a person, if the job needs that. `details` go into the job's log. */
 bool worker_confirm(Worker *worker, const char *question, const char *details, GError **error);
 
 /* ask.c: makes `target`, `profile` and the agent's context those of the held backend. */

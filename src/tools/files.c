@@ -53,7 +53,7 @@ static const Param grep_params[] = {
 	{ "pattern", .required = true, .doc = "Perl-style regex; prefix (?i) to ignore case",
 	  .brief = "Regex", .aliases = "regex regexp query search text search_text expression" },
 	{ "path", .doc = "Folder or file (default: the project)", .aliases = FOLDER_ALIASES },
-	{ "glob", .doc = "Only these files, such as *.{c,h}", .brief = "Like *.py",
+	{ "glob", .doc = "Only these files, such as *.{c,h}", .brief = "Like *.py", .max = 4096,
 	  .aliases = "include file_pattern include_pattern file_glob files" },
 	{ "offset", PARAM_INT, .doc = "First match, from 1", .max = 100000, .masters_only = true },
 	{ 0 }

@@ -1,6 +1,7 @@
 /* write and edit. */
 #include "cage/edit.h"
 #include "cage/splice.h"
+#include "jobs/act.h"
 #include "tools/files.h"
 
 #define HINT_BYTES 1200
@@ -24,15 +25,18 @@ static bool is_same(const CageFile *file, GBytes *bytes)
 	return file->bytes && g_bytes_equal(file->bytes, bytes);
 }
 
-/* `known` is how well a slave knows the new content. */
+/* `known` is how well a slave knows the new content. A write that must wait gets `out` a receipt.
+ */
 static bool commit(const Call *call, const CageFile *file, GBytes *bytes, SeenState known,
-		   GError **error)
+		   GString *out, GError **error)
 {
 	Errand *errand = call->errand;
 
 	if (g_bytes_get_size(bytes) > (gsize)call->config->limits.file_bytes)
 		return error_set(error, ERR_LIMIT,
 				 "the file would grow past 'limits.file_bytes'; write less");
+	if (!errand && call->caller->approve)
+		return is_same(file, bytes) || act_propose(call, file, bytes, out, error);
 	if (!errand)
 		return is_same(file, bytes) || cage_replace(call->cage, file, bytes, error);
 	if (!is_same(file, bytes) && !errand->replace(errand->data, file, bytes, error))
@@ -123,8 +127,10 @@ bool files_write(const Call *call, json_object *args, GString *out, GError **err
 	bytes = encode_like(call, &file, content, error);
 	if (!bytes ||
 	    (!is_same(&file, bytes) && !check_right_to_replace(call, args, &file, error)) ||
-	    !commit(call, &file, bytes, SEEN_ALL, error))
+	    !commit(call, &file, bytes, SEEN_ALL, out, error))
 		return false;
+	if (out->len > 0)
+		return true;
 	name = cage_shorten(call->cage, file.path);
 	if (is_same(&file, bytes))
 		g_string_append_printf(out, "unchanged: %s already has this content", name);
@@ -189,8 +195,10 @@ bool files_edit(const Call *call, json_object *args, GString *out, GError **erro
 	if (state == SEEN_STALE && (report.count > 1 || report.reindented))
 		return error_set(error, ERR_CONFLICT,
 				 "'%s' was changed since you read it; cat it again", name);
-	if (!commit(call, &file, bytes, state, error))
+	if (!commit(call, &file, bytes, state, out, error))
 		return false;
+	if (out->len > 0)
+		return true;
 	if (is_same(&file, bytes))
 		g_string_append_printf(out, "unchanged: 'old' and 'new' are the same in %s", name);
 	else

@@ -1,0 +1,19 @@
+/*
+ * For jobs/ alone: the jobs in which no model works. Such a job is a master's command, a master's
+ * write that the owner must allow, or only the question whether something else may be done.
+ */
+#pragma once
+
+#include "jobs/worker.h"
+
+/* A job for `order`, which has no slave type. Not yet stored. */
+Job *direct_new(const Call *call, const Order *order, GError **error);
+
+/* Starts the job, which it takes, and returns its id. */
+char *direct_start(const Call *call, Job *job, GError **error);
+
+/* The worker's one step, which ends the job unless it is halted. */
+void direct_step(Worker *worker);
+
+/* All the output of an ended command, if its receipt has only a part. May be NULL. */
+GBytes *direct_load_output(Queue *queue, const Job *job);
