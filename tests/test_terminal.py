@@ -86,6 +86,8 @@ def test_ctrl_c_cancels(gateway, model):
 def test_with_nobody_to_ask_nothing_is_written(gateway, model):
     model.play(calls("write", path="f", content="x"))
     done = gateway.cli("run", "write f", stdin=subprocess.DEVNULL)
+    assert done.returncode == 2 and "--yes" in done.stderr and not model.requests
+    done = gateway.cli("run", "write f", input="")
     assert done.returncode == 130 and "--yes" in done.stderr
     assert not (gateway.root / "f").exists()
 

@@ -62,6 +62,13 @@ static char *submit(Link *link, const Options *options, const char *task, GError
 		       : NULL;
 }
 
+static bool will_ask(const Options *options)
+{
+	bool only_reads = options->type && strv_has(STRINGS("math", "researcher"), options->type);
+
+	return !options->yes && (options->check || !only_reads);
+}
+
 /* Answers come from a terminal, a pipe or a file. What is closed or /dev/null has none. */
 static bool can_read_answers(void)
 {
@@ -84,7 +91,7 @@ int cli_run(int argc, char **argv)
 		return cli_fail(EXIT_USAGE,
 				"give the task as one argument, like: geselle run \"fix the "
 				"failing test\" --check \"make test\"");
-	if (!options.yes && !can_read_answers())
+	if (will_ask(&options) && !can_read_answers())
 		return cli_fail(
 			EXIT_USAGE,
 			"there is no input from which your answers could be read; use --yes to "
