@@ -94,6 +94,7 @@ static bool clear(const Pass *pass, bool (*forget)(const Pass *, const char *, G
 	return ids;
 }
 
+/* A command that ended within its call and changed nothing is all details. */
 static bool sweep_rows(const Pass *pass, GError **error)
 {
 	Store *store = pass->store;
@@ -101,8 +102,11 @@ static bool sweep_rows(const Pass *pass, GError **error)
 	return clear(pass, forget_job,
 		     store_rows(store, error,
 				"SELECT id FROM jobs WHERE " ENDED
-				" AND updated < ? AND id IS NOT ?",
-				"ts", pass->jobs_expiry / G_USEC_PER_SEC, pass->newest),
+				" AND id IS NOT ? AND (updated < ? OR"
+				" updated < ? AND json_extract(work, '$.shell.brief') AND"
+				" json_extract(work, '$.changes[0]') IS NULL)",
+				"stt", pass->newest, pass->jobs_expiry / G_USEC_PER_SEC,
+				pass->details_expiry / G_USEC_PER_SEC),
 		     error) &&
 	       clear(pass, forget_details,
 		     store_rows(store, error,

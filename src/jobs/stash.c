@@ -22,6 +22,7 @@ G_STATIC_ASSERT(TOKEN_LENGTH == STASH_TOKEN_LENGTH);
 #define WRITE_BYTES (1 << 20)
 #define SLACK_BYTES (16 << 20) /* a pack starts afresh past this and twice its live content */
 #define SYNCED_BLOBS 16
+#define MAX_CREATED 200
 
 typedef struct {
 	gint64 inode, size, mtime, ctime;
@@ -148,17 +149,22 @@ static bool stamp_equal(Stamp a, Stamp b)
 
 /* ---- Taking ---- */
 
+/* How far a file's date may lag, in microseconds. Some file systems count in steps of two seconds.
+ */
+static gint64 tick_of(const struct stat *status)
+{
+	return status->st_ctim.tv_nsec ? G_USEC_PER_SEC / 50 : 2 * G_USEC_PER_SEC;
+}
+
 static bool note_file(void *data, const char *path, const struct stat *status)
 {
 	Stash *stash = data;
-	/* Some file systems count in steps of two seconds. */
-	gint64 tick = status->st_ctim.tv_nsec ? G_USEC_PER_SEC / 50 : 2 * G_USEC_PER_SEC;
 	Entry entry = {
 		.path = g_string_chunk_insert(stash->paths, path),
 		.row = { stamp_of(status), UNSAVED, status->st_mode & 07777 },
 	};
 
-	entry.row.racy = entry.row.stamp.ctime / 1000 + tick >= g_get_real_time();
+	entry.row.racy = entry.row.stamp.ctime / 1000 + tick_of(status) >= g_get_real_time();
 	g_array_append_val(stash->entries, entry);
 	return true;
 }
@@ -524,6 +530,58 @@ static bool compare(Findings *findings, const Stash *stash, const Entry *entry, 
 	return true;
 }
 
+typedef struct {
+	Findings *findings;
+	GHashTable *known;
+	gint64 since; /* in microseconds */
+	guint count;
+	GError *error;
+} Births;
+
+static bool note_birth(void *data, const char *path, const struct stat *unused)
+{
+	Births *births = data;
+	g_auto(CageFile) file = { 0 };
+	StashChange *change;
+	struct stat status;
+
+	/* An older file has only come into view, and an undo must not delete it. */
+	if (g_hash_table_contains(births->known, path) || lstat(path, &status) < 0 ||
+	    nanoseconds(status.st_ctim) / 1000 + tick_of(&status) < births->since)
+		return true;
+	change = g_new0(StashChange, 1);
+	change->created = true;
+	g_ptr_array_add(births->findings->changes, change);
+	if (++births->count > MAX_CREATED)
+		return false;
+	change->path = g_strdup(path);
+	change->mode = (int)(status.st_mode & 07777);
+	cage_read(births->findings->saver->cage, path, &file, NULL);
+	keep(births->findings, file.bytes, &change->new_hash, &births->error);
+	if (!change->new_hash)
+		change->new_hash = g_strdup("");
+	return !births->error;
+}
+
+/* A list is dated when it last was true. A folder that is gone has no new files. */
+static bool find_births(Findings *findings, const Stash *stash, GError **error)
+{
+	const Saver *saver = findings->saver;
+	g_autofree char *list = locate(saver->config, stash->token, TOKEN_LENGTH);
+	g_autoptr(GHashTable) known = index_rows(stash);
+	const char *start = cage_start(saver->cage, NULL);
+	Births births = { findings, known };
+	struct stat status;
+
+	if (!start || stat(list, &status) < 0)
+		return true;
+	births.since = nanoseconds(status.st_mtim) / 1000;
+	cage_walk_names(saver->cage, start, NULL, note_birth, &births, NULL);
+	if (births.error)
+		g_propagate_error(error, births.error);
+	return !births.error;
+}
+
 GPtrArray *stash_changes(const Saver *saver, const char *token, GError **error)
 {
 	g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(change_free);
@@ -538,6 +596,8 @@ GPtrArray *stash_changes(const Saver *saver, const char *token, GError **error)
 		if (!compare(&findings, stash, entry_at(stash, i), error))
 			return NULL;
 	}
+	if (saver->with_created && !find_births(&findings, stash, error))
+		return NULL;
 	if (changes->len > SYNCED_BLOBS && !blobs_sync(saver->config->state_dir, error))
 		return NULL;
 	return g_steal_pointer(&changes);

@@ -10,6 +10,7 @@ typedef struct {
 	Storage *storage;
 	const Cage *cage;
 	const char *job;
+	bool with_created; /* stash_changes() reports new files too */
 } Saver;
 
 /* A saved file that is no longer as it was. */
@@ -18,6 +19,8 @@ typedef struct {
 	char *old_hash; /* its blob; NULL when the file could not be saved */
 	char *new_hash; /* of its present content, also stored; NULL when gone, "" when unknown */
 	int mode;
+	bool created; /* then there is no `old_hash`; after 200, one without a `path` stands for the
+			 rest */
 } StashChange;
 
 #define STASH_TOKEN_LENGTH 34

@@ -149,6 +149,25 @@ bool store_transact(Store *store, bool (*body)(Store *store, void *data, GError 
 	return false;
 }
 
+static bool set_haste(Store *store, bool hasty, GError **error)
+{
+	return run_script(
+		store, hasty ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = FULL", error);
+}
+
+bool store_transact_lazily(Store *store, bool (*body)(Store *store, void *data, GError **error),
+			   void *data, GError **error)
+{
+	g_autoptr(GRecMutexLocker) locked = g_rec_mutex_locker_new(&store->lock);
+	bool done;
+
+	if (!sqlite3_get_autocommit(store->db))
+		return body(store, data, error);
+	done = set_haste(store, true, error) && store_transact(store, body, data, error);
+	set_haste(store, store->database->hasty, NULL);
+	return done;
+}
+
 static gint64 read_pragma(Store *store, const char *sql)
 {
 	g_autofree char *value = store_value(store, sql, "");
@@ -218,10 +237,7 @@ Store *store_open(const char *state_dir, const Database *database, GError **erro
 		return NULL;
 	}
 	sqlite3_busy_timeout(store->db, 5000);
-	if (!run_script(store,
-			database->hasty ? "PRAGMA synchronous = NORMAL"
-					: "PRAGMA synchronous = FULL",
-			error) ||
+	if (!set_haste(store, database->hasty, error) ||
 	    !run_script(store,
 			"PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 1000000;"
 			"PRAGMA foreign_keys = ON; PRAGMA cache_size = -512",

@@ -34,5 +34,10 @@ char *store_value(Store *store, const char *sql, const char *types, ...);
 bool store_transact(Store *store, bool (*body)(Store *store, void *data, GError **error),
 		    void *data, GError **error);
 
+/* The same without waiting for the disk. It survives a kill; the next other commit makes it
+ * durable. */
+bool store_transact_lazily(Store *store, bool (*body)(Store *store, void *data, GError **error),
+			   void *data, GError **error);
+
 /* Gives the room of deleted rows back to the disk, if there is much. Not within a transaction. */
 bool store_shrink(Store *store, GError **error);

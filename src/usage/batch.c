@@ -160,14 +160,17 @@ static gint64 estimate_tokens(gsize bytes)
 	return (gint64)(bytes + BYTES_PER_TOKEN - 1) / BYTES_PER_TOKEN;
 }
 
+static bool is_open(const UsageCall *call)
+{
+	return call->job_state && strv_has(STRINGS("queued", "running", "paused"), call->job_state);
+}
+
 /* What the master writes is a brief; what it reads is a wait until there is a result. */
 static void charge_master(Batch *batch, const UsageCall *call, gint64 now)
 {
 	Account *account = find_account(batch, call->user, call->job, now);
 	Spending *spending = &account->spending;
-	bool is_open = call->job_state &&
-		       strv_has(STRINGS("queued", "running", "paused"), call->job_state);
-	gint64 *reading = is_open ? &spending->waits : &spending->receipts;
+	gint64 *reading = is_open(call) ? &spending->waits : &spending->receipts;
 	gint64 *writing = g_str_equal(call->tool, "job_result") ? reading : &spending->briefs;
 
 	*writing += estimate_tokens(call->args_bytes);
@@ -177,9 +180,10 @@ static void charge_master(Batch *batch, const UsageCall *call, gint64 now)
 static void note_spending(Batch *batch, const UsageCall *call, gint64 now)
 {
 	if (g_str_equal(call->tool, "shell")) {
-		if (call->job)
+		/* One that ended within its call is never heard of again. */
+		if (is_open(call))
 			find_account(batch, call->user, call->job, now)->fate = FATE_COMMAND;
-	} else if (!call->by_person) {
+	} else if (!call->by_person && g_strcmp0(call->client, "dashboard") != 0) {
 		charge_master(batch, call, now);
 	}
 }

@@ -12,7 +12,7 @@ typedef struct {
 	const char *client;    /* what the client calls itself; may be NULL */
 	const char *job_state; /* as the reply gave it; may be NULL */
 	bool by_slave;
-	bool by_person;	     /* the owner at a terminal or the dashboard, who spends no tokens */
+	bool by_person;	     /* the owner at a terminal, who spends no tokens */
 	bool steers;	     /* it starts, awaits or controls a job */
 	gint64 microseconds; /* that it took */
 	const GError *error; /* NULL for a success; its message may quote arguments */

@@ -122,6 +122,28 @@ static void test_limit(Yard *yard, const void *unused)
 	g_assert_true(error_is(error, ERR_NOT_FOUND));
 }
 
+static void test_created(Yard *yard, const void *unused)
+{
+	const Saver saver = { yard->config, storage, yard->cage, "job", .with_created = true };
+	g_autoptr(GPtrArray) few = NULL, many = NULL;
+	g_autofree char *token = NULL;
+	const StashChange *change;
+
+	outside(yard,
+		"mkdir .git; printf 'built\\nold*' > .gitignore; : > older; : > same; sleep .1");
+	token = take(yard);
+	outside(yard, "printf built > .gitignore; : > built; printf new > new");
+	few = stash_changes(&saver, token, NULL);
+	g_assert_cmpuint(few->len, ==, 2);
+	change = few->pdata[1];
+	g_assert_true(change->created && !change->old_hash && *change->new_hash);
+	g_assert_cmpstr(cage_shorten(yard->cage, change->path), ==, "new");
+	outside(yard, "touch {1..300}");
+	many = stash_changes(&saver, token, NULL);
+	g_assert_cmpuint(many->len, ==, 1 + 200 + 1);
+	g_assert_null(((StashChange *)many->pdata[201])->path);
+}
+
 static void test_blobs(Yard *yard, const void *unused)
 {
 	const char *state = yard->config->state_dir;
@@ -142,6 +164,7 @@ int main(int argc, char **argv)
 	STASH_TEST("/stash/same-size-and-time", test_same_size_and_time);
 	STASH_TEST("/stash/incremental", test_incremental);
 	STASH_TEST("/stash/limit", test_limit);
+	STASH_TEST("/stash/created", test_created);
 	STASH_TEST("/stash/blobs", test_blobs);
 	return g_test_run();
 }
