@@ -54,29 +54,29 @@ static bool run_control(const Call *call, json_object *args, GString *out, GErro
 /* clang-format off */
 #define WAIT_PARAM \
 	{ .name = "wait_seconds", .type = PARAM_INT, .max = DAY, \
-	  .doc = "Longest wait before \"running\" is returned. Default: what this client allows." }
+	  .doc = "Longest wait. Default: what this client allows." }
 
 static const Param delegate_params[] = {
 	{ .name = "task", .required = true, .aliases = "prompt",
-	  .doc = "One small, concrete step, with all that the model must know." },
+	  .doc = "One small step, with all that the model must know." },
 	{ .name = "slave_type", .aliases = "type",
-	  .doc = "coder (default), general, math, researcher, or a configured one." },
+	  .doc = "coder (default), general, math, researcher, ..." },
 	{ .name = "tool_names", .type = PARAM_STRINGS, .aliases = "tools",
-	  .doc = "Only these of the type's tools." },
+	  .doc = "Only these of its tools." },
 	{ .name = "max_tokens", .type = PARAM_INT, .min = 1, .max = 1000000,
 	  .doc = "Per round. Default 8192." },
 	{ .name = "timeout", .type = PARAM_INT, .min = 1, .max = 7 * DAY,
-	  .doc = "Seconds of running time. Default 3600." },
-	{ .name = "cwd", .doc = "Project folder; needed when there are several roots." },
+	  .doc = "Seconds. Default 3600." },
+	{ .name = "cwd", .doc = "Project folder, if there are several." },
 	{ .name = "files", .type = PARAM_STRINGS,
-	  .doc = "Shown to the model up front, as path or path:10-40. Never paste files." },
+	  .doc = "Shown up front: path or path:10-40. Never paste files." },
 	{ .name = "check", .max = 65536,
-	  .doc = "Sandboxed command that must pass, e.g. \"make test\". Failures go back for repair." },
+	  .doc = "Sandboxed command that must pass, e.g. \"make test\"." },
 	{ .name = "stop_on_pass", .type = PARAM_BOOL,
-	  .doc = "End as soon as the failing check passes." },
+	  .doc = "End once the check passes." },
 	{ .name = "background", .type = PARAM_BOOL, .doc = "Queue it and return at once." },
 	{ .name = "after", .doc = "Start when this job is done, with its receipt." },
-	{ .name = "continue_job", .doc = "Send task as a correction into this ended job." },
+	{ .name = "continue_job", .doc = "Send task into this ended job." },
 	{ .name = "session", .doc = "Your id from session_open, if any." },
 	WAIT_PARAM,
 	{ .name = "confirm", .type = PARAM_BOOL, .terminal_only = true,
@@ -88,7 +88,7 @@ static const Param result_params[] = {
 	{ .name = "job_id", .aliases = "id job", .doc = "Leave out to list your jobs." },
 	WAIT_PARAM,
 	{ .name = "show", .choices = "receipt answer diff log journal" },
-	{ .name = "offset", .type = PARAM_INT, .doc = "Where to go on in a long text." },
+	{ .name = "offset", .type = PARAM_INT, .doc = "Into a long text." },
 	{ 0 }
 };
 
@@ -106,8 +106,7 @@ static const Tool tools[] = {
 	{ .name = "delegate_to_slave", .params = delegate_params, .run = run_delegate,
 	  .effects = EFFECT_WRITES | EFFECT_WAITS | EFFECT_STEERS,
 	  .doc = "Hand a task to the local model, which reads and edits files itself. Returns a "
-		 "receipt of what the gateway measured: check, changed files, answer. Give `files` "
-		 "and a `check`, and you need not read the result. Edits can be undone." },
+		 "receipt of what was measured: check, changed files, answer. Can be undone." },
 	{ .name = "job_result", .params = result_params, .run = run_result,
 	  .effects = EFFECT_WAITS | EFFECT_STEERS,
 	  .doc = "Wait for a job and get its receipt, or its full answer, diff or log." },
