@@ -435,6 +435,7 @@ def test_an_expired_session_is_renewed_and_the_last_one_ended(gateway, others):
     gateway.stop()
     method, _, headers, _ = others.last.requests[-1]
     assert (method, headers["Mcp-Session-Id"]) == ("DELETE", "second")
+    assert headers["MCP-Protocol-Version"] == "2025-06-18"
 
 
 def test_legacy_sse_posts_only_to_its_own_host(gateway, others):

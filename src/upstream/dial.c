@@ -109,7 +109,7 @@ static bool accept_handshake(Link *link, Raw result, GError **error)
 {
 	g_autofree char *named = raw_string(raw_get(result, "protocolVersion"));
 	g_autoptr(GString) notice = g_string_new(NULL);
-	const char *version = revision_negotiate(named);
+	const char *version = g_intern_string(revision_negotiate(named));
 
 	if (g_strcmp0(named, version) != 0)
 		return error_set(error, ERR_UNAVAILABLE,
