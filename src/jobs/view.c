@@ -110,6 +110,7 @@ json_object *view_board(const Viewer *viewer)
 		json_set_string(entry, "state", standing.state);
 		json_set_string(entry, "activity", standing.activity);
 		json_set_string(entry, "question", standing.question);
+		json_set_int(entry, "seconds", (gint64)standing.seconds);
 		json_set_string(entry, "backend", standing.backend);
 	}
 	return board;

@@ -84,6 +84,8 @@ json_object *route_tools(const Visit *visit, GError **error)
 
 	if (!json)
 		return NULL;
+	/* As for any client's list. What comes of it follows as news. */
+	upstreams_demand(visit->services->upstreams);
 	add_tools(console, json);
 	add_endpoints(console, json_add_array(json, "endpoints"));
 	add_upstreams(visit->services->upstreams, json_add_array(json, "upstreams"));

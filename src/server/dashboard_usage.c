@@ -96,6 +96,7 @@ json_object *route_errors(const Visit *visit, GError **error)
 		json_set_int(json, "count", row->count);
 		json_set_string(json, "source", row->source);
 		json_set_string(json, "job", row->job);
+		json_set_string(json, "kind", row->kind);
 		json_set_string(json, "text", row->text);
 	}
 	return list;

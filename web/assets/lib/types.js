@@ -21,6 +21,7 @@
  * @property {State} state
  * @property {string} [activity]
  * @property {string} [question]
+ * @property {number} seconds
  * @property {string} [backend] whose slot it holds
  *
  * @typedef {{ reasoning: string, content: string, call: string }} Draft
@@ -127,7 +128,7 @@
  * @property {Point[]} series
  * @property {ToolUsage[]} tools
  *
- * @typedef {{ time: number, count: number, source: string, job: string, text: string }} Fault
+ * @typedef {Record<"time" | "count", number> & Record<"source" | "job" | "kind" | "text", string>} Fault
  * @typedef {{ name: string, used: number, limit: number }} Share
  */
 

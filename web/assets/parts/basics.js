@@ -160,3 +160,10 @@ export const notes = (...items) =>
 /** @param {string} what the visitor cannot do yet */
 export const logInHint = (what) =>
   h("p.faint", `Log in to ${what}: run `, h("code", "geselle token login"), " and open its link.");
+
+/**
+ * A description, with what stands between backticks set as code.
+ * @param {string} [text]
+ */
+export const described = (text = "") =>
+  text.split(/`([^`\n]+)`/).map((part, i) => (i % 2 ? h("code", part) : part));

@@ -38,9 +38,15 @@ export function stateBadge(job) {
 export const activityOf = (job) => (hasEnded(job) ? undefined : standingOf(job.id)?.activity);
 
 /** @param {JobSummary} job */
+export function runningTime(job) {
+  const seconds = Math.max(job.seconds, standingOf(job.id)?.seconds ?? 0);
+  return seconds > 0 && duration(seconds);
+}
+
+/** @param {JobSummary} job */
 function jobRow(job) {
   const { symbol, tone, label } = lookOf(job);
-  const news = job.question ?? activityOf(job) ?? (job.reason && words(job.reason));
+  const news = job.question ?? activityOf(job);
   return h(
     "a.item.job-row",
     { key: job.id, href: jobHref(job.id) },
@@ -50,15 +56,16 @@ function jobRow(job) {
       h("div.line.strong", { class: job.command && "mono" }, job.title),
       notes(
         h("span.mono", job.id),
+        job.reason && h("span", { class: tone }, words(job.reason)),
         job.type ?? (job.command && "command"),
         job.project,
         job.user !== "owner" && job.user,
         job.undone && "undone",
-        news && h("span", { class: tone }, news),
       ),
+      news && h("div.notes", h("span", { class: tone }, news)),
     ),
     h("span.figure", job.tokens > 0 && `${compact(job.tokens)} tokens`),
-    h("span.figure", job.seconds > 0 && duration(job.seconds)),
+    h("span.figure", runningTime(job)),
     h("span.figure.age", when(job.created)),
   );
 }

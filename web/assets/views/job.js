@@ -2,7 +2,7 @@
 
 import { query } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { compact, count, duration, number, stamp } from "../lib/format.js";
+import { compact, count, number, stamp } from "../lib/format.js";
 import { href, jobHref } from "../lib/route.js";
 import {
   badge,
@@ -18,7 +18,7 @@ import {
 import { unifiedDiff } from "../parts/diff.js";
 import { form, submitButton } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
-import { activityOf, hasEnded, stateBadge } from "../parts/jobs.js";
+import { activityOf, hasEnded, runningTime, stateBadge } from "../parts/jobs.js";
 import { actions, armedRevert, control, maySteer, question } from "./job-actions.js";
 import { rounds } from "./job-rounds.js";
 
@@ -63,9 +63,10 @@ function changes(job) {
 
 /** @param {Job} job */
 function log(job) {
-  const advice = activityOf(job) ?? "Each step adds to it.";
   return loaded(queryJob(job.id, "log"), ({ text }) =>
-    text ? h("pre.card.whole", text) : empty("terminal", "Nothing is logged", advice),
+    text
+      ? h("pre.card.whole", text)
+      : empty("terminal", "Nothing is logged", "Each step adds to it."),
   );
 }
 
@@ -78,7 +79,7 @@ function journal(job, visitor) {
     h(
       "div.item.entry",
       h("span.kind", badge("plain", kind)),
-      h("div.prose.grow", text),
+      h("div.prose.grow", { class: ["check", "result", "undo"].includes(kind) && "mono" }, text),
       h("span.figure", when(time)),
     );
   const note = h("textarea", {
@@ -153,7 +154,9 @@ const outcome = (job) => [
   job.swept && notice("plain", "The transcript and the log were old, and have been removed."),
   job.task.trim() !== job.title &&
     card(job.command ? "Command" : "Task", null, h(job.command ? "pre" : "pre.prose", job.task)),
-  job.answer && job.type && card("Answer", null, h("pre.prose", job.answer)),
+  !job.type && activityOf(job) && card("Now", null, h("pre", activityOf(job))),
+  job.answer &&
+    card(job.command ? "Output" : "Answer", null, h(job.command ? "pre" : "pre.prose", job.answer)),
   job.check && checkCard(job.check),
 ];
 
@@ -183,7 +186,7 @@ function aside(job) {
     Generated: job.tokens > 0 && `${number(job.tokens)} tokens`,
     Result: job.ending,
     Revert: job.revert_outcome,
-    "Running time": job.seconds > 0 && duration(job.seconds),
+    "Running time": runningTime(job),
     Started: stamp(job.created),
   });
   const terms = facts({

@@ -2,7 +2,7 @@
 
 import { query } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { bytes, compact, count } from "../lib/format.js";
+import { bytes, compact, count, words } from "../lib/format.js";
 import { live } from "../lib/live.js";
 import { href, jobHref } from "../lib/route.js";
 import {
@@ -73,12 +73,16 @@ function recent(page) {
 
 /** @param {Fault[]} faults */
 function errors(faults) {
-  const row = (/** @type {Fault} */ { time, count: times, source, job, text }) =>
+  const row = (/** @type {Fault} */ { time, count: times, source, job, kind, text }) =>
     h(
       job ? "a.item" : "div.item",
       { href: (job && jobHref(job)) || undefined },
       h("span.state.bad", icon("alert")),
-      h("div.grow", h("div.prose", text), notes(source, job, times > 1 && `${times} times`)),
+      h(
+        "div.grow",
+        h("div.prose", text || words(kind)),
+        notes(source, job, times > 1 && `${times} times`),
+      ),
       h("span.figure", when(time)),
     );
   if (faults.length) return h("div.list", faults.map(row));

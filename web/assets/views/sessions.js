@@ -132,16 +132,17 @@ function messageRow(message, visitor) {
  * @param {string} [party]
  */
 function composer(sessions, { owner }, party) {
-  const ids = sessions.map(({ id }) => id);
-  const jobs = live.board.map(({ id }) => id);
+  const ids = sessions.map(({ id }) => id).sort();
+  const jobs = live.board.map(({ id }) => id).sort();
   const recipients = [...(owner ? [] : [OWNER]), ...ids, ...jobs];
-  const value = party && recipients.includes(party) ? party : recipients[0];
-  const label = (/** @type {string} */ id) => (jobs.includes(id) ? `job ${id}` : id);
+  // Nobody is chosen at first, or once the chosen job has ended: no message goes to a stand-in.
+  const value = party && recipients.includes(party) ? party : "";
+  const label = (/** @type {string} */ id) => (jobs.includes(id) ? `job ${id}` : id || "Choose…");
   const fields = [
     h(
       "div.fields",
       !owner && field("From", select({ name: "session" }, ids)),
-      field("To", select({ name: "to", value }, recipients, label)),
+      field("To", select({ name: "to", value, required: true }, ["", ...recipients], label)),
     ),
     field("Message", h("textarea", { name: "text", rows: 2, required: true })),
   ];

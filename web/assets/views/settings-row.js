@@ -3,7 +3,7 @@
 import { outdate, request } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { withParams } from "../lib/route.js";
-import { badge, notice } from "../parts/basics.js";
+import { badge, described, notice } from "../parts/basics.js";
 import { report, say, select } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 
@@ -129,8 +129,10 @@ export function settingRow(setting, scope, name) {
   };
   const discard = () => edits.delete(`${scope.project}/${key}`) && redraw();
   const reset = () => report(change(scope, key, ""), `Reset ${key}`);
-  const small = (/** @type {string} */ label, /** @type {() => void} */ onclick) =>
-    h("button.button.small", { key: label, type: "button", onclick }, label);
+  const buttons = [
+    h("button.button.small", { type: "button", onclick: discard }, "Discard"),
+    h("button.button.small.primary", "Save"),
+  ];
   return h(
     "form.item.setting",
     { key, onsubmit },
@@ -141,16 +143,15 @@ export function settingRow(setting, scope, name) {
         h("label.mono.strong", { for: key }, name),
         badge(origin === "default" ? "plain" : origin === "project" ? "good" : "busy", origin),
         lock && h("span.faint", { title: lock, role: "img", "aria-label": lock }, icon("lock")),
+        setHere && !lock && h("button.link", { type: "button", onclick: reset }, "Reset"),
       ),
-      h("p.faint", doc, restart && " Takes effect at the next start."),
+      h("p.faint", described(doc), restart && " Takes effect at the next start."),
     ),
     h(
       "div.stack.tight.value",
       control(setting, scope, Boolean(lock)),
       edit?.problem && notice("bad", edit.problem),
-      edit
-        ? h("div.row.end", small("Discard", discard), h("button.button.small.primary", "Save"))
-        : setHere && !lock && h("div.row.end", small("Reset", reset)),
+      edit && h("div.row.end", buttons),
     ),
   );
 }

@@ -9,6 +9,7 @@ import {
   button,
   card,
   choices,
+  described,
   empty,
   loaded,
   notes,
@@ -95,7 +96,7 @@ const toolRow = ({ name, module, doc, writes, network }) =>
     "div.item.tool",
     { key: name },
     h("div", h("code.strong", name), notes(module)),
-    h("p.grow.faint", doc),
+    h("p.grow.faint", described(doc)),
     h("div.row.end", writes && badge("warn", "writes"), network && badge("busy", "network")),
   );
 
