@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "jobs/audit.h"
+#include "jobs/direct.h"
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
 
@@ -11,6 +12,7 @@
 #define DIFF_FILES 200
 #define DIFF_BYTES (1 << 20)
 #define LOG_PIECES 500
+#define OUTPUT_BYTES ((gsize)256 * 1024)
 
 /* The board is asked first: a job that has left it by then is stored as it ended. */
 static Job *observe(const Viewer *viewer, const char *id, Standing *standing, GError **error)
@@ -70,7 +72,7 @@ static void add_terms(const Job *job, json_object *json)
 	const Order *order = &job->order;
 	g_autofree char *cwd = order->cwd ? path_abbreviate(order->cwd) : NULL;
 
-	json_set_string(json, "task", order->task);
+	json_set_string(json, "task", order->command ? order->command : order->task);
 	json_set_string(json, "cwd", cwd);
 	json_set_strings(json, "files", (Strings)order->files);
 	json_set_string(json, "session", order->session);
@@ -209,16 +211,33 @@ static json_object *describe_diff(const Job *job)
 	return json;
 }
 
-static json_object *describe_log(Store *store, const Job *job)
+/* A command's output, or the end of it. Where only its outline is kept, that. */
+static char *load_output(Queue *queue, const Job *job)
 {
+	g_autoptr(GBytes) bytes = direct_load_output(queue, job);
+	gsize size, start;
+	const char *text = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+	g_autofree char *end = NULL;
+
+	if (!text)
+		return g_strdup(job->work.agent.answer);
+	start = size - MIN(size, OUTPUT_BYTES);
+	end = g_utf8_make_valid(text + start, size - start);
+	return g_strconcat(start ? "[only the end is shown]\n" : "", end, NULL);
+}
+
+static json_object *describe_log(Queue *queue, const Job *job)
+{
+	g_autofree char *output = job->order.command ? load_output(queue, job) : NULL;
 	g_autofree char *log = store_value(
-		store,
+		queue->store,
 		"SELECT group_concat(text, '') FROM (SELECT text FROM (SELECT rowid AS n,"
 		" text FROM log WHERE job = ? ORDER BY n DESC LIMIT ?) ORDER BY n)",
 		"si", job->id, LOG_PIECES);
 	json_object *json = json_object_new_object();
 
 	json_set_string(json, "text", log);
+	json_set_string(json, "output", output);
 	return json;
 }
 
@@ -234,7 +253,7 @@ json_object *view_job(const Viewer *viewer, const char *id, const char *part, GE
 	if (g_str_equal(part, "diff"))
 		return describe_diff(job);
 	if (g_str_equal(part, "log"))
-		return describe_log(viewer->queue->store, job);
+		return describe_log(viewer->queue, job);
 	error_set_unknown(error, "part", part, STRINGS("diff", "log"));
 	return NULL;
 }

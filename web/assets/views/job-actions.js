@@ -1,6 +1,6 @@
 // What a person can do to a job.
 
-import { call } from "../lib/api.js";
+import { call, outdate } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { reveal, stamp } from "../lib/format.js";
 import { button, logInHint } from "../parts/basics.js";
@@ -20,7 +20,7 @@ import { hasEnded } from "../parts/jobs.js";
  * @param {string} [text]
  */
 export const control = (job, action, text = "") =>
-  call("job_control", { job_id: job.id, action, text });
+  call("job_control", { job_id: job.id, action, text }).finally(() => outdate(`job ${job.id}`));
 
 /**
  * @param {string} label
@@ -57,9 +57,7 @@ function correct(job, { owner, logged_in }) {
 /** @param {Job} job */
 function retry(job) {
   const fields = textField("Hint", "Optional. It is added to the task.", false);
-  if (job.type && hasEnded(job))
-    ask("Retry this job", fields, "Retry", ({ text }) => control(job, "retry", text));
-  else report(control(job, "retry"), "Trying again");
+  ask("Retry this job", fields, "Retry", ({ text }) => control(job, "retry", text));
 }
 
 /** @param {Job} job */
@@ -74,14 +72,16 @@ function openButtons(job) {
     report(control(job, action), success);
   const running = job.state === "running";
   const pausing = running && job.pausing;
+  const cancel = button("cross", "Cancel", run("cancel", "Cancelled"), "danger");
+  if (!job.type) return cancel;
   return [
-    job.type && button("pen", "Amend", () => amend(job)),
+    button("pen", "Amend", () => amend(job)),
     job.state === "queued" && button("up", "Prioritize", run("prioritize", "It is next in line")),
-    running && job.type && button("retry", "Retry", () => retry(job)),
+    running && button("retry", "Retry", run("retry", "Asking the model again")),
     job.state !== "paused" &&
       button("pause", pausing ? "Pause now" : "Pause", run("pause", "Pausing")),
     job.pausing && button("play", "Resume", run("resume", "Resumed")),
-    button("cross", "Cancel", run("cancel", "Cancelled"), "danger"),
+    cancel,
   ];
 }
 
@@ -91,7 +91,7 @@ function openButtons(job) {
  */
 const endedButtons = (job, visitor) => [
   job.type && button("pen", "Correct", () => correct(job, visitor)),
-  (job.state !== "done" || job.undone) && button("retry", "Retry", () => retry(job)),
+  job.type && (job.state !== "done" || job.undone) && button("retry", "Retry", () => retry(job)),
   job.changes > 0 && button("undo", "Undo", () => undo(job)),
 ];
 
@@ -115,23 +115,20 @@ export function actions(job, visitor) {
  * @param {string} title
  * @param {Child} body
  * @param {Child} buttons
- * @param {Visitor} visitor
  */
-function decision(title, body, buttons, visitor) {
-  const refusal = visitor.owner ? logInHint("answer") : h("p.faint", "The owner answers this.");
-  return h(
+const decision = (title, body, buttons) =>
+  h(
     "section.card.decision",
     h("header", h("h2", icon("asking"), title)),
     body,
-    h("footer.row.end", visitor.owner && visitor.logged_in ? buttons : refusal),
+    h("footer.row.end", buttons),
   );
-}
 
 /**
  * @param {Job} job
  * @param {Visitor} visitor
  */
-export function question(job, visitor) {
+export function question(job, { owner, logged_in }) {
   const { question: text, question_details: details, question_number: number } = job;
   // The number keeps an answer from reaching a later question than the one shown.
   const answer = (/** @type {string} */ reply) => control(job, "confirm", `q${number} ${reply}`);
@@ -151,7 +148,8 @@ export function question(job, visitor) {
   );
   const shown = reveal(details ?? "");
   const body = shown && (shown.startsWith("--- ") ? unifiedDiff(shown) : h("pre", shown));
-  return text && decision(reveal(text), body, buttons, visitor);
+  const refusal = owner ? logInHint("answer") : h("p.faint", "The owner answers this.");
+  return text && decision(reveal(text), body, owner && logged_in ? buttons : refusal);
 }
 
 /**
@@ -164,7 +162,8 @@ export function armedRevert(job, visitor) {
   return decision(
     `Unless you keep the change, this reverts it at ${stamp(job.revert_at)}`,
     h("pre", job.revert),
-    button("check", "Keep the change", keep, "primary"),
-    visitor,
+    maySteer(job, visitor)
+      ? button("check", "Keep the change", keep, "primary")
+      : logInHint("keep it"),
   );
 }

@@ -63,10 +63,11 @@ function changes(job) {
 
 /** @param {Job} job */
 function log(job) {
-  return loaded(queryJob(job.id, "log"), ({ text }) =>
-    text
-      ? h("pre.card.whole", text)
-      : empty("terminal", "Nothing is logged", "Each step adds to it."),
+  const advice = job.type ? "Each step adds to it." : "A command's output shows when it has ended.";
+  return loaded(queryJob(job.id, "log"), ({ text = "", output = "" }) =>
+    text || output
+      ? h("pre.card.whole", text, output)
+      : empty("terminal", "Nothing is logged", advice),
   );
 }
 
@@ -155,8 +156,7 @@ const outcome = (job) => [
   job.task.trim() !== job.title &&
     card(job.command ? "Command" : "Task", null, h(job.command ? "pre" : "pre.prose", job.task)),
   !job.type && activityOf(job) && card("Now", null, h("pre", activityOf(job))),
-  job.answer &&
-    card(job.command ? "Output" : "Answer", null, h(job.command ? "pre" : "pre.prose", job.answer)),
+  job.answer && !job.command && card("Answer", null, h("pre.prose", job.answer)),
   job.check && checkCard(job.check),
 ];
 
