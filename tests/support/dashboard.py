@@ -1,0 +1,56 @@
+"""The dashboard's routes as its page uses them, and the browser that shows that page."""
+
+import http.client
+import json
+import shutil
+from contextlib import closing, contextmanager
+
+
+class Visitor:
+    """With no arguments the owner on loopback; else whoever `geselle token create` makes of them."""
+
+    def __init__(self, gateway, *token_arguments):
+        self.gateway, self.headers = gateway, {"X-Geselle": "test"}
+        if token_arguments:
+            made = gateway.cli("token", "create", *token_arguments, "--dashboard")
+            assert made.returncode == 0, made.stderr
+            self.headers["Authorization"] = f"Bearer {made.stdout.strip()}"
+
+    @contextmanager
+    def open(self, path, body=None, **headers):
+        self.gateway.url()
+        with closing(
+            http.client.HTTPConnection("127.0.0.1", self.gateway.port, timeout=60)
+        ) as link:
+            method, data = ("GET", None) if body is None else ("POST", json.dumps(body))
+            link.request(method, path, data, self.headers | headers)
+            yield link.getresponse()
+
+    def ask(self, route, body=None):
+        with self.open(f"/api/{route}", body) as response:
+            return response.status, json.load(response)
+
+    def get(self, route):
+        status, reply = self.ask(route)
+        assert status == 200, reply
+        return reply
+
+    def call(self, tool, endpoint=None, **arguments):
+        return self.ask("call", {"tool": tool, "endpoint": endpoint, "arguments": arguments})
+
+    @contextmanager
+    def news(self):
+        """An iterator over the event stream."""
+        with self.open("/api/events") as response:
+            yield (json.loads(line[5:]) for line in response if line.startswith(b"data:"))
+
+
+@contextmanager
+def chromium():
+    """The distribution's Chromium, without a window."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium")
+    assert program, "Chromium is missing; install the package 'chromium'"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
