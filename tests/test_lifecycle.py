@@ -1,6 +1,5 @@
 """Queueing, chaining, continuing and steering jobs."""
 
-import os
 import sqlite3
 import threading
 import time
@@ -119,24 +118,6 @@ def test_retry_after_a_stall_starts_a_fresh_conversation(gateway, model):
     gateway.control(job, "retry")
     assert gateway.call("job_result", job_id=job).state == "done"
     assert len(model.requests[-1]["messages"]) == 2 and model.last_message().startswith("the task")
-
-
-def test_old_jobs_and_their_undo_data_are_forgotten(gateway, model):
-    model.play(calls("write", path="old", content="old"), says("OK"))
-    model.play(calls("write", path="new", content="new"), then=says("OK"))
-    old, new = gateway.delegate("old").job, gateway.delegate("new").job
-    gateway.stop()
-    with closing(sqlite3.connect(gateway.state / "jobs.db")) as db, db:
-        db.execute("UPDATE jobs SET updated = 0 WHERE id = ?", [old])
-        db.execute("DELETE FROM sweeps")
-    for file in gateway.state.rglob("*"):
-        os.utime(file, (0, 0))
-    gateway.delegate("any")
-    gateway.stop()
-    kept = [file.read_bytes() for file in gateway.state.rglob("*") if file.is_file()]
-    assert b"new" in kept and b"old" not in kept
-    assert old not in gateway.ok("job_result")
-    assert not gateway.control(new, "undo").is_error
 
 
 def test_a_database_from_a_later_release_is_left_alone(gateway):

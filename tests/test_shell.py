@@ -252,11 +252,11 @@ def test_what_a_slaves_commands_change_is_in_the_receipt_and_undone(gateway, mod
     gateway.put("a.txt", "one\n")
     gateway.put("b.txt", "two\n")
     model.play(
-        calls("shell", command="sed -i s/one/uno/ a.txt; rm b.txt"),
+        calls("shell", command="sed -i s/one/uno/ a.txt; rm b.txt; echo new > c.txt"),
         says("I changed the files."),
     )
     result = master.operate()
-    assert "a.txt +1 -1, b.txt deleted" in result.text
+    assert "a.txt +1 -1, b.txt deleted, c.txt +1 -0" in result.text
     assert "warning" not in result.text
     assert not master.control(result.job, "undo").is_error
     files = {file.name: file.read_text() for file in gateway.root.iterdir()}

@@ -5,6 +5,7 @@
 #include "agent/offer.h"
 #include "agent/prompt.h"
 #include "agent/transcript.h"
+#include "agent/window.h"
 
 /* clang-format off */
 static const Record tally_record = RECORD(Tally,
@@ -64,6 +65,7 @@ void agent_open(Agent *agent, GPtrArray *messages)
 {
 	agent->messages = messages;
 	agent->stored = messages->len;
+	agent->loads = g_array_new(FALSE, FALSE, sizeof(Load));
 	agent->errand.counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	transcript_load_errand(agent);
 	agent->errand.max_calls = agent->slave->max_calls;
@@ -79,6 +81,7 @@ void agent_close(Agent *agent)
 	g_clear_pointer(&agent->messages, g_ptr_array_unref);
 	g_clear_pointer(&agent->errand.seen, seen_free);
 	g_clear_pointer(&agent->errand.counts, g_hash_table_unref);
+	g_clear_pointer(&agent->loads, g_array_unref);
 	g_clear_pointer(&agent->offers, g_array_unref);
 	g_clear_pointer(&agent->forms, g_array_unref);
 	g_clear_pointer(&agent->editable, g_strfreev);
@@ -163,7 +166,7 @@ void agent_restart(Agent *agent, bool afresh)
 		go_on(agent, false);
 	if (afresh) {
 		g_ptr_array_set_size(agent->messages, 0);
-		agent->stored = 0;
+		transcript_touch(agent, 0);
 		state->picking = false;
 		transcript_forget_files(agent);
 	}

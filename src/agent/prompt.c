@@ -21,7 +21,7 @@ void prompt_open(Agent *agent, const char *before, const char *after)
 		g_strconcat(before, agent->state->task, *after ? "\n\n" : "", after, NULL);
 
 	g_ptr_array_set_size(agent->messages, 0);
-	agent->stored = 0;
+	transcript_touch(agent, 0);
 	transcript_add(agent, message_new("system", prompt_system(agent)));
 	transcript_add(agent, message_new("user", first));
 	offer_mention_others(agent);

@@ -118,7 +118,7 @@ static void take_calls(Agent *agent, const GPtrArray *calls)
 	text_set(&round->digest, "");
 	text_set(&round->disk, agent->disk);
 	text_set(&round->over, NULL);
-	round->ran = round->waited = agent->state->must_call = false;
+	round->ran = round->waited = round->commanded = agent->state->must_call = false;
 	agent->state->step = STEP_CALL;
 }
 

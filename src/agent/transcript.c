@@ -25,13 +25,19 @@ void transcript_add(Agent *agent, Message *message)
 	g_ptr_array_add(agent->messages, message);
 }
 
+void transcript_touch(Agent *agent, guint position)
+{
+	agent->stored = MIN(agent->stored, position);
+	g_array_set_size(agent->loads, MIN(agent->loads->len, position));
+}
+
 void transcript_rewrite(Agent *agent, guint position, const char *content)
 {
 	Message *message = transcript_at(agent, position);
 
 	text_set(&message->content, content);
 	clean(agent->call.config->masker, &message->content);
-	agent->stored = MIN(agent->stored, position);
+	transcript_touch(agent, position);
 }
 
 void transcript_say(Agent *agent, const char *format, ...)

@@ -44,32 +44,69 @@ static gsize length_of(const char *text)
 	return text ? strlen(text) : 0;
 }
 
-static double measure_message(const Message *message, double (*measure)(const char *text))
+static void add_text(Load *load, const char *text)
 {
-	double sum =
-		measure(AROUND_MESSAGE) + measure(message->content) + measure(message->reasoning);
+	load->tokens += weigh(text);
+	load->bytes += length_of(text);
+}
 
-	for (guint i = 0; i < message->calls->len; i++)
-		sum += measure(AROUND_CALL) +
-		       measure(((ToolCall *)message->calls->pdata[i])->arguments);
+static bool is_condensable(const Message *message)
+{
+	return message_is(message, "tool") && length_of(message->content) > 2 * KEPT_BYTES;
+}
+
+static Load weigh_message(const Message *message)
+{
+	Load load = { .spare = weigh(message->reasoning) };
+
+	add_text(&load, AROUND_MESSAGE);
+	add_text(&load, message->content);
+	add_text(&load, message->reasoning);
+	for (guint i = 0; i < message->calls->len; i++) {
+		add_text(&load, AROUND_CALL);
+		add_text(&load, ((ToolCall *)message->calls->pdata[i])->arguments);
+	}
+	if (is_condensable(message))
+		load.spare += weigh(message->content + 3 * KEPT_BYTES / 2);
+	return load;
+}
+
+/* Of the messages from `first` up to `end`, without that. */
+static Load weigh_messages(const Agent *agent, guint first, guint end)
+{
+	Load sum = { 0 };
+
+	for (guint i = agent->loads->len; i < end; i++) {
+		Load load = weigh_message(transcript_at(agent, i));
+
+		g_array_append_val(agent->loads, load);
+	}
+	for (guint i = first; i < end; i++) {
+		const Load *load = &g_array_index(agent->loads, Load, i);
+
+		sum = (Load){ sum.tokens + load->tokens, sum.bytes + load->bytes,
+			      sum.spare + load->spare };
+	}
 	return sum;
 }
 
-/* Sums `measure` over every text of the next request. */
-static double sum_texts(const Agent *agent, double (*measure)(const char *text))
+/* Of every text of the next request. */
+static Load weigh_request(const Agent *agent)
 {
-	double sum = 0;
+	Load sum = weigh_messages(agent, 0, agent->messages->len);
 
 	for (guint i = 0; i < agent->offers->len; i++) {
 		const ToolOffer *offer = &g_array_index(agent->offers, ToolOffer, i);
 
-		sum += measure(AROUND_OFFER) + measure(offer->name) + measure(offer->description) +
-		       measure(offer->schema);
+		add_text(&sum, AROUND_OFFER);
+		add_text(&sum, offer->name);
+		add_text(&sum, offer->description);
+		add_text(&sum, offer->schema);
 	}
-	if (agent->messages->len == 0)
-		return sum + measure(prompt_system(agent)) + measure(agent->state->task);
-	for (guint i = 0; i < agent->messages->len; i++)
-		sum += measure_message(transcript_at(agent, i), measure);
+	if (agent->messages->len == 0) {
+		add_text(&sum, prompt_system(agent));
+		add_text(&sum, agent->state->task);
+	}
 	return sum;
 }
 
@@ -78,18 +115,14 @@ static double factor(const Agent *agent)
 	return agent->state->token_factor > 0 ? agent->state->token_factor : 1.1;
 }
 
-static double count_bytes(const char *text)
-{
-	return length_of(text);
-}
-
 /* New text may be unlike what the server last counted, so the higher of two estimates holds. */
 static double used(const Agent *agent)
 {
 	double per_token = agent->state->token_factor > 0 ? agent->profile->bytes_per_token : 0;
-	double by_kind = sum_texts(agent, weigh) * factor(agent);
+	Load load = weigh_request(agent);
+	double by_kind = load.tokens * factor(agent);
 
-	return per_token > 0 ? MAX(by_kind, sum_texts(agent, count_bytes) / per_token) : by_kind;
+	return per_token > 0 ? MAX(by_kind, load.bytes / per_token) : by_kind;
 }
 
 static int size(const Agent *agent)
@@ -103,13 +136,14 @@ static int size(const Agent *agent)
 
 void window_calibrate(Agent *agent, int prompt_tokens)
 {
-	double measured = prompt_tokens / sum_texts(agent, weigh);
+	Load load = weigh_request(agent);
+	double measured = prompt_tokens / load.tokens;
 
 	/* Some servers report 0, or only what they did not have in their cache. */
 	if (measured < 0.4)
 		return;
 	agent->state->token_factor = MIN(measured, 6);
-	agent->profile->bytes_per_token = sum_texts(agent, count_bytes) / prompt_tokens;
+	agent->profile->bytes_per_token = load.bytes / prompt_tokens;
 }
 
 static gssize bytes_for(const Agent *agent, double tokens)
@@ -135,24 +169,10 @@ bool agent_check_fit(Agent *agent, const char *extra, GError **error)
 		       needed, size(agent));
 }
 
-static bool is_condensable(const Message *message)
-{
-	return message_is(message, "tool") && length_of(message->content) > 2 * KEPT_BYTES;
-}
-
 /* The tokens that condense() would free. */
 static double condensable(const Agent *agent)
 {
-	double tokens = 0;
-
-	for (guint i = 0, end = transcript_last_reply(agent); i < end; i++) {
-		const Message *message = transcript_at(agent, i);
-
-		tokens += weigh(message->reasoning);
-		if (is_condensable(message))
-			tokens += weigh(message->content + 3 * KEPT_BYTES / 2);
-	}
-	return tokens * factor(agent);
+	return weigh_messages(agent, 0, transcript_last_reply(agent)).spare * factor(agent);
 }
 
 /* What stays clear of a hand-over, with or without condensing; else what a hand-over would carry.
@@ -192,7 +212,7 @@ static void condense(Agent *agent)
 				       message->content);
 		transcript_rewrite(agent, i, stub);
 	}
-	agent->stored = 0;
+	transcript_touch(agent, 0);
 	transcript_forget_files(agent);
 	transcript_log(agent, "context", "condensed older tool output");
 }
@@ -245,10 +265,9 @@ static void hand_over(Agent *agent)
 /* Whether there is more to lose than the results that the model has yet to read. */
 static bool has_past(const Agent *agent)
 {
-	double tokens = -weigh(agent->state->task);
+	guint end = MIN(transcript_last_reply(agent) + 1, agent->messages->len);
+	double tokens = weigh_messages(agent, 1, end).tokens - weigh(agent->state->task);
 
-	for (guint i = 1, last = transcript_last_reply(agent); i <= last; i++)
-		tokens += measure_message(transcript_at(agent, i), weigh);
 	return tokens * factor(agent) >= size(agent) * BIG_STEP;
 }
 

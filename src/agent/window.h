@@ -3,6 +3,13 @@
 
 #include "agent/agent.h"
 
+/* The size of some text. Each message is weighed once, or a round would cost as much as all before.
+ */
+typedef struct {
+	double tokens, bytes;
+	double spare; /* the tokens that condensing would free */
+} Load;
+
 /* The least output that a tool is allowed, however full the window is. */
 #define WINDOW_MIN_BYTES 600
 

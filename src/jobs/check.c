@@ -5,7 +5,7 @@
 #include "jobs/digest.h"
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
-#include "shell/keyring.h"
+#include "shell/vault.h"
 
 #define FAILURE_BYTES 1200
 
@@ -28,7 +28,7 @@ static bool run_command(Worker *worker, CommandResult *result, GError **error)
 			    .cancel = worker->agent.call.cancel };
 	bool ran;
 
-	keyring_export(job->config, job->caller, (Strings)job->caller->secrets, &env);
+	vault_export(job->config, job->caller, (Strings)job->caller->secrets, &env);
 	command.env = (Strings)env;
 	ticket_say(worker->ticket, 0, "running the check");
 	if (!ledger_save_files(worker, &job->work.check.stash, error))

@@ -263,7 +263,7 @@ bool job_save(Store *store, Job *job, Agent *agent, GError **error)
 bool job_save_lazily(Store *store, Job *job, Agent *agent, GError **error)
 {
 	job->updated = time(NULL);
-	return store_transact(store, save, &(Saving){ job, agent }, error) &&
+	return store_transact_lazily(store, save, &(Saving){ job, agent }, error) &&
 	       note_saved(job, agent);
 }
 

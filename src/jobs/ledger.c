@@ -151,12 +151,12 @@ static void add_found(Job *job, const StashChange *found, bool by_check)
 
 	if (!found->path)
 		job_warn(job, "%s made more new files than are listed and can be undone", who);
-	else if (found->old_hash || (false && *found->new_hash))
+	else if (found->old_hash || (found->created && *found->new_hash))
 		add_change(job, found->path, found->old_hash, found->new_hash, found->mode)
 			->by_command = by_check;
 	else
-		job_warn(job, "%s %s %s, which could not be saved", who, false ? "made" : "changed",
-			 job_shorten(job, found->path));
+		job_warn(job, "%s %s %s, which could not be saved", who,
+			 found->created ? "made" : "changed", job_shorten(job, found->path));
 }
 
 void ledger_compare_files(Worker *worker, char **token, bool by_check)
@@ -166,6 +166,7 @@ void ledger_compare_files(Worker *worker, char **token, bool by_check)
 	g_autoptr(GPtrArray) changes = NULL;
 	Saver saver = make_saver(worker);
 
+	saver.with_created = !by_check;
 	changes = stash_changes(&saver, taken, &error);
 	if (!changes)
 		job_warn(worker->job, "what %s did to files is not known: %s",

@@ -7,7 +7,7 @@
 #include "jobs/models.h"
 #include "jobs/retention.h"
 #include "jobs/worker.h"
-#include "shell/keyring.h"
+#include "shell/vault.h"
 #include "store/migrations.h"
 
 /* What a job's records may come to, and what they take at first. */
@@ -22,7 +22,7 @@ static bool may_steer(const Call *call, const Job *job)
 	return caller_covers(caller, job->caller, job->order.slave_type) &&
 	       (caller->terminal ||
 		!(job->order.command || strv_has((Strings)job->work.agent.tools, "shell")) ||
-		keyring_covers(call->config, caller, job->caller));
+		vault_covers(call->config, caller, job->caller));
 }
 
 Job *queue_load(const Call *call, const char *id, GError **error)
@@ -114,7 +114,7 @@ bool queue_start(Queue *queue, Job *taken, const char *amendment, GError **error
 		return false;
 	deliveries_forget(queue->deliveries, job->id);
 	/* A command is stored for good just before it starts. */
-	if (!(job->order.command ? store_transact : store_transact)(
+	if (!(job->order.command ? store_transact_lazily : store_transact)(
 		    queue->store, admit, &(Admission){ job, amendment }, error)) {
 		ticket_remove(worker->ticket);
 		return false;

@@ -5,9 +5,9 @@
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
 #include "jobs/outline.h"
-#include "shell/keyring.h"
 #include "shell/kinds.h"
 #include "shell/revert.h"
+#include "shell/vault.h"
 
 #define MAX_REVERT_BYTES 8192
 #define LOOK_MICROSECONDS (G_USEC_PER_SEC / 2)
@@ -104,8 +104,8 @@ bool shell_vet(const Call *call, Order *order, GError **error)
 	       check_text(config, "revert", order->revert, MAX_REVERT_BYTES, error) &&
 	       check_text(config, "cwd", order->cwd, PATH_MAX, error) &&
 	       choose_place(call, order, error) && check_lockout(call, order, error) &&
-	       keyring_check(config, call->caller, (Strings)order->secrets,
-			     (Strings)order->new_secrets, error);
+	       vault_check(config, call->caller, (Strings)order->secrets,
+			   (Strings)order->new_secrets, error);
 }
 
 /* ---- Around ---- */
@@ -201,8 +201,8 @@ static bool make_secrets(Worker *worker, Strings names, GError **error)
 
 		worker_reread_secrets(worker);
 		kept = config_secret(job->config, *name, NULL);
-		if (!keyring_check(job->config, job->caller, NULL, STRINGS(*name), error) ||
-		    (!kept && !keyring_generate(job->config, job->caller, *name, error)))
+		if (!vault_check(job->config, job->caller, NULL, STRINGS(*name), error) ||
+		    (!kept && !vault_generate(job->config, job->caller, *name, error)))
 			return false;
 		note = g_strdup_printf("secret: %s %s", *name,
 				       kept ? "was there already, and keeps its value"
@@ -357,8 +357,8 @@ bool shell_run(Worker *worker, const Order *order, CommandResult *result, GError
 	if (!ask_leave(worker, order, error) ||
 	    !make_secrets(worker, (Strings)order->new_secrets, error))
 		return false;
-	keyring_export(job->config, job->caller, (Strings)order->secrets, &secrets);
-	keyring_export(job->config, job->caller, (Strings)order->new_secrets, &secrets);
+	vault_export(job->config, job->caller, (Strings)order->secrets, &secrets);
+	vault_export(job->config, job->caller, (Strings)order->new_secrets, &secrets);
 	run.machine.secrets = (Strings)secrets;
 	if (!order->host)
 		return run_locally(&run, result, error);

@@ -147,11 +147,15 @@ static bool charge(Scratch *scratch, gint64 bytes)
 	return true;
 }
 
+/* The growth is on the disk, so a fresh measurement may have counted it: then nothing more is due.
+ */
 bool scratch_account(Scratch *scratch)
 {
-	gint64 growth = tree_weigh(scratch->path) - scratch->bytes;
+	gint64 weight = tree_weigh(scratch->path), growth = weight - scratch->bytes;
 
-	scratch->overgrown = scratch->overgrown || (growth > 0 && !charge(scratch, growth));
+	if (growth > 0 && !scratch->overgrown && !charge(scratch, growth))
+		scratch->overgrown = !charge(scratch, 0);
+	scratch->bytes = weight;
 	return !scratch->overgrown;
 }
 

@@ -1,4 +1,4 @@
-#include "shell/keyring.h"
+#include "shell/vault.h"
 
 #include "base/error.h"
 #include "config/secrets.h"
@@ -60,8 +60,8 @@ static bool check_fresh(const Config *config, const Caller *caller, const char *
 			 "there are %d secrets already; have the owner remove some", MAX_SECRETS);
 }
 
-bool keyring_check(const Config *config, const Caller *caller, Strings wanted, Strings fresh,
-		   GError **error)
+bool vault_check(const Config *config, const Caller *caller, Strings wanted, Strings fresh,
+		 GError **error)
 {
 	if ((wanted ? g_strv_length((GStrv)wanted) : 0) +
 		    (fresh ? g_strv_length((GStrv)fresh) : 0) >
@@ -81,7 +81,7 @@ bool keyring_check(const Config *config, const Caller *caller, Strings wanted, S
 }
 
 /* 64 hex digits, which also pass for Base64 and need no quoting anywhere. */
-bool keyring_generate(const Config *config, const Caller *caller, const char *name, GError **error)
+bool vault_generate(const Config *config, const Caller *caller, const char *name, GError **error)
 {
 	g_autofree char *noise = text_random(64);
 	g_autofree char *value = g_compute_checksum_for_string(G_CHECKSUM_SHA256, noise, -1);
@@ -96,7 +96,7 @@ bool keyring_generate(const Config *config, const Caller *caller, const char *na
 	       secrets_change(file, name, value, false, error);
 }
 
-void keyring_export(const Config *config, const Caller *caller, Strings names, GStrv *env)
+void vault_export(const Config *config, const Caller *caller, Strings names, GStrv *env)
 {
 	strv_foreach(name, names) {
 		const char *value = config_secret(config, *name, NULL);
@@ -106,7 +106,7 @@ void keyring_export(const Config *config, const Caller *caller, Strings names, G
 	}
 }
 
-bool keyring_covers(const Config *config, const Caller *caller, const Caller *other)
+bool vault_covers(const Config *config, const Caller *caller, const Caller *other)
 {
 	GHashTableIter iter;
 	void *name;

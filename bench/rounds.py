@@ -1,0 +1,91 @@
+"""The gateway's own time per model round, storing included, from round 1 to 100.
+
+A model that answers at once reads a new file each round. Timed is the gap from its reply until the
+whole of the next request has arrived: decoding, the tool call, two commits and the new request.
+"""
+
+import argparse
+import json
+import socket
+import statistics
+import tempfile
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+from session import session
+
+ROUNDS = 100
+
+
+def reply(number: int) -> bytes:
+    function = {"name": "cat", "arguments": json.dumps({"path": f"file{number}.py"})}
+    call = {"index": 0, "id": f"call_{number}", "function": function}
+    calls = [call] if number < ROUNDS else []
+    delta = {"content": f"Now file {number}." if calls else "All read.", "tool_calls": calls}
+    choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if calls else "stop"}
+    return f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]\n\n".encode()
+
+
+class Model(BaseHTTPRequestHandler):
+    replied: float | None = None
+    gaps: list[float] = []  # noqa: RUF012
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+    def send(self, status: int, kind: str, body: bytes) -> None:
+        head = f"HTTP/1.0 {status} -\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n"
+        self.connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.wfile.write(head.encode() + body)
+
+    def do_GET(self) -> None:
+        status = 200 if self.path == "/v1/models" else 404
+        self.send(status, "application/json", b'{"data": [{"id": "instant"}]}')
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        if Model.replied:
+            Model.gaps.append((time.perf_counter() - Model.replied) * 1000)
+        body = reply(len(Model.gaps))
+        Model.replied = time.perf_counter()
+        self.send(200, "text/event-stream", body)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=10)
+    parser.add_argument("--file-bytes", type=int, default=1000)
+    options = parser.parse_args()
+    server = HTTPServer(("127.0.0.1", 0), Model)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    jobs = []
+    with tempfile.TemporaryDirectory(prefix="geselle-") as name:
+        root = Path(name, "work")
+        root.mkdir()
+        for number in range(ROUNDS):
+            line = f"total_{number} = price * count  # a line of code\n"
+            (root / f"file{number}.py").write_text(line * (options.file_bytes // len(line)))
+        url = f"http://127.0.0.1:{server.server_port}/v1"
+        with session(
+            Path(name),
+            roots=[str(root)],
+            backends={"local": {"url": url, "context_tokens": 1000000}},
+            slaves={"coder": {"max_calls": 2 * ROUNDS, "max_calls_per_tool": 2 * ROUNDS}},
+            limits={"max_rounds": 2 * ROUNDS},
+        ) as gateway:
+            for job in range(options.jobs):
+                Model.replied, Model.gaps = None, []
+                gateway.call("delegate_to_slave", task=f"Read all files ({job}).", wait_seconds=600)
+                assert len(Model.gaps) == ROUNDS
+                jobs.append(Model.gaps)
+    print("| Rounds | Median ms | 90th percentile ms |\n| --- | --- | --- |")
+    for first in 0, ROUNDS // 2 - 5, ROUNDS - 10:
+        gaps = [gap for job in jobs for gap in job[first : first + 10]]
+        median, high = statistics.median(gaps), statistics.quantiles(gaps, n=10)[-1]
+        print(f"| {first + 1} to {first + 10} | {median:.2f} | {high:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
