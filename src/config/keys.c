@@ -64,7 +64,7 @@ bool key_parse(const char *dotted, Key *key, GError **error)
 	g_auto(GStrv) parts = strlen(dotted) <= MAX_KEY_BYTES ? g_strsplit(dotted, ".", -1) : NULL;
 	g_autofree char *whole = find_anywhere(&config_record, dotted);
 
-	if (strv_is_empty((Strings)parts) || strv_has((Strings)parts, ""))
+	if (!parts || !*parts || strv_has((Strings)parts, ""))
 		return error_set(
 			error, ERR_INVALID,
 			"a key is up to %d bytes of names with dots between; write it like "
