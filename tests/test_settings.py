@@ -79,6 +79,8 @@ def test_an_unknown_key_gets_the_nearest(gateway):
         assert words in refusal(gateway, "get", key)
         assert words in refusal(gateway, "set", key, "1")
     assert "did you mean 'coder'?" in refusal(gateway, "get", "slaves.codr.model")
+    assert "new entry" in config(gateway, "set", "slaves.codr.model", "x")
+    assert "new entry" not in config(gateway, "set", "slaves.coder.model", "x")
 
 
 def test_a_choice_is_reordered_and_its_comments_follow(gateway):

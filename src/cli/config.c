@@ -57,6 +57,20 @@ static bool get(const Request *request, GString *out, GError **error)
 	       (request->bare ? show_bare : settings_show)(config, *request->words, out, error);
 }
 
+/* Setting a key of a misspelt entry is valid, since that is how an entry is made. */
+static void note_new_entries(const Config *before, const ConfigChange *change, GString *out)
+{
+	g_autoptr(Config) target =
+		before ? config_for_project(before, change->project, NULL) : NULL;
+
+	for (const ConfigEdit *edit = change->edits; target && edit->key; edit++) {
+		g_autoptr(GPtrArray) rows = settings_list(target, edit->key, NULL);
+
+		if (!rows && edit->value)
+			g_string_append_printf(out, "\nnote: %s is in a new entry", edit->key);
+	}
+}
+
 static bool change_keys(const Request *request, int stride, GString *out, GError **error)
 {
 	g_autofree ConfigEdit *edits = g_new0(ConfigEdit, request->count + 1);
@@ -65,6 +79,7 @@ static bool change_keys(const Request *request, int stride, GString *out, GError
 				      .folder = folder,
 				      .project = request->project,
 				      .revision = request->revision };
+	g_autoptr(Config) before = config_load(request->path, NULL);
 	g_autoptr(Config) changed = NULL;
 	g_autoptr(Config) here = NULL;
 
@@ -76,6 +91,7 @@ static bool change_keys(const Request *request, int stride, GString *out, GError
 		return false;
 	here = choose_here(changed);
 	settings_report(changed, &change, here->project, out);
+	note_new_entries(before, &change, out);
 	return true;
 }
 

@@ -193,8 +193,10 @@ Config *family_pick(Family *family, const Variant *variant)
 	source = source_print(family->layers, variant);
 	config = g_hash_table_lookup(family->variants, source);
 	if (!config) {
-		/* This cannot fail: the same layers have passed before. */
 		config = build(family, variant, false, NULL);
+		/* Only a stored snapshot can have a layer that has not passed by itself. */
+		if (!config)
+			return config_ref(*family->plain->pdata);
 		g_hash_table_insert(family->variants, g_steal_pointer(&source), config);
 	}
 	return config_ref(config);

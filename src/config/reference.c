@@ -35,7 +35,7 @@ static void append_row(GString *out, const Field *field)
 	g_autofree char *values = settings_describe(field);
 	g_autofree char *marks = list_marks(field);
 	g_autoptr(GString) doc = g_string_new(field->doc);
-	const char *fallback = field->fallback ?: (field->type == FIELD_BOOL ? "false" : NULL);
+	const char *fallback = settings_fallback(field);
 
 	g_string_replace(doc, "|", "\\|", 0);
 	g_string_append_printf(out, "| `%s` | %s | ", field->name, values);

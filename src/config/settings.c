@@ -119,7 +119,7 @@ static void add_row(Listing *listing, const Field *field, const Place *place)
 	const Config *config = listing->config;
 	json_object *const *views = place->views, *written = views[MERGED];
 	g_autoptr(json_object) fallback =
-		field->fallback ? json_parse(field->fallback, -1, NULL) : NULL;
+		settings_fallback(field) ? json_parse(settings_fallback(field), -1, NULL) : NULL;
 	/* A flag is taken as read, since local_only may hold without being written. */
 	json_object *value = field->type == FIELD_BOOL ? NULL : active(field, written) ?: fallback;
 	Setting *row = g_new(Setting, 1);
@@ -244,6 +244,8 @@ void settings_print_row(const Setting *row, GString *out)
 
 void settings_print(const GPtrArray *rows, GString *out)
 {
+	if (rows->len == 0)
+		g_string_append(out, "\nthere are no entries");
 	for (guint i = 0; i < rows->len; i++) {
 		const Setting *row = rows->pdata[i];
 		g_autofree char *values = rows->len == 1 ? settings_describe(row->field) : NULL;
@@ -270,6 +272,11 @@ char *settings_describe(const Field *field)
 	if (field->type == FIELD_BOOL)
 		return g_strdup("true, false");
 	return g_strdup(field->type == FIELD_STRING ? word : settings_type(field));
+}
+
+const char *settings_fallback(const Field *field)
+{
+	return field->fallback ?: (field->type == FIELD_BOOL ? "false" : NULL);
 }
 
 const char *settings_type(const Field *field)

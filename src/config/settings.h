@@ -32,5 +32,8 @@ bool settings_is_name(const Config *config, const char *name);
 /* What values a field takes, in a few words: "1 to 64", "chat or responses", "list of paths". */
 char *settings_describe(const Field *field);
 
+/* A field's default as JSON text; NULL for none. */
+const char *settings_fallback(const Field *field);
+
 /* JSON Schema's word for a field's type: string, integer, number, boolean, array or object. */
 const char *settings_type(const Field *field);

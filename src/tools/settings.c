@@ -157,7 +157,7 @@ static const Param set_params[] = {
 	  .aliases = "name path setting" },
 	{ .name = "value",
 	  .required = true,
-	  .doc = "The value. A JSON array makes a choice; \"null\" returns to the default." },
+	  .doc = "The value, as text. \"[1, 2]\" makes a choice; \"null\" removes it." },
 	{ .name = "revision", .required = true, .doc = "From the first line of config_get." },
 	{ .name = "project", .doc = "Changes this project's file, not the central one." },
 	{ 0 },
