@@ -91,3 +91,13 @@ def test_configuration(capped):
     assert "larger than 1048576 bytes" in warning()
     file.write_text(json.dumps({"limits": {"max_tokens": [1] * 100}}).ljust(1 << 20))
     assert warning() == ""
+
+
+def test_no_index_is_begun_past_the_storage_budget(capped):
+    assert "a.md" in capped.ok("locate", question="text")
+    capped.configure(storage={"large_percent": 1, "total_megabytes": 1800})
+    (capped.state / "ballast").write_bytes(b"x" * 18_000_000)
+    capped.stop()
+    assert "storage.total_megabytes" in capped.refused("wiki_suche", query="text")
+    capped.configure(storage=None)
+    assert "text" in capped.ok("wiki_suche", query="text")

@@ -1,6 +1,8 @@
 """projects/NAME.json: how a project is chosen, what it may set, and local_only."""
 
+import contextlib
 import json
+import sqlite3
 import threading
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from support.gateway import Result, until
 from support.model import Model, calls, says
 from support.site import Site
+from support.telegram import CHAT, TOKEN, Bot
 
 
 def add_project(gateway, name, **keys):
@@ -75,6 +78,19 @@ def test_a_job_keeps_its_project_over_a_restart(gateway, model):
     (gateway.config_file.parent / "projects/app.json").unlink()
     assert gateway.call("job_result", job_id=job).state == "done"
     assert [request["temperature"] for request in model.requests] == [0.25, 0.25]
+
+
+def test_a_stored_source_is_not_held_to_younger_checks(gateway, model):
+    model.play(says("never").after(threading.Event()), says("OK"))
+    job = gateway.delegate(background=True).job
+    until(lambda: model.requests)
+    gateway.kill()
+    loose = ', "slaves": {}, "slaves": {"coder": {"temperature": [0.25, "warm"]}}} // old'
+    with contextlib.closing(sqlite3.connect(gateway.state / "jobs.db")) as store, store:
+        source = "\ufeff" + gateway.config_file.read_text()[:-1] + loose
+        store.execute("UPDATE configs SET source = ?", [source])
+    assert gateway.call("job_result", job_id=job).state == "done"
+    assert model.requests[1]["temperature"] == 0.25
 
 
 def test_a_change_goes_to_the_named_file(gateway):
@@ -217,6 +233,20 @@ def test_local_only_has_no_web(gateway, model, cloud):
         gateway.delegate(slave_type="researcher", cwd="private")
         assert model.offered(0) == ["ls"] and not site.requests
         assert call_in(gateway, gateway.root / "open", "web_fetch", url=page).text == "page\n"
+
+
+def test_local_only_sends_no_notification(gateway, cloud):
+    with contextlib.closing(Bot()) as bot:
+        gateway.set_secrets(BOT=TOKEN)
+        gateway.configure(telegram={"token_secret": "BOT", "chat_id": CHAT, "url": bot.url})
+        inside = gateway.delegate("inside", cwd="private").job
+        follower = gateway.delegate("follower", cwd="open", after=inside).job
+        for job in (inside, follower):
+            gateway.ok("job_control", job_id=job, action="record", text="release: 1")
+        told = gateway.delegate("outside", cwd="open").job
+        until(lambda: bot.sent)
+        gateway.stop()
+    assert [text.splitlines()[0] for text in bot.texts] == [f"job {told}: done"]
 
 
 def test_no_project_lifts_a_central_local_only(gateway):
