@@ -19,13 +19,14 @@ from session import session
 ROUNDS = 100
 
 
-def reply(number: int) -> bytes:
+def reply(number: int, request_bytes: int) -> bytes:
     function = {"name": "cat", "arguments": json.dumps({"path": f"file{number}.py"})}
     call = {"index": 0, "id": f"call_{number}", "function": function}
     calls = [call] if number < ROUNDS else []
     delta = {"content": f"Now file {number}." if calls else "All read.", "tool_calls": calls}
     choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if calls else "stop"}
-    return f"data: {json.dumps({'choices': [choice]})}\n\ndata: [DONE]\n\n".encode()
+    usage = {"prompt_tokens": request_bytes // 3, "completion_tokens": 20}
+    return f"data: {json.dumps({'choices': [choice], 'usage': usage})}\n\ndata: [DONE]\n\n".encode()
 
 
 class Model(BaseHTTPRequestHandler):
@@ -45,10 +46,10 @@ class Model(BaseHTTPRequestHandler):
         self.send(status, "application/json", b'{"data": [{"id": "instant"}]}')
 
     def do_POST(self) -> None:
-        self.rfile.read(int(self.headers["Content-Length"]))
+        request = self.rfile.read(int(self.headers["Content-Length"]))
         if Model.replied:
             Model.gaps.append((time.perf_counter() - Model.replied) * 1000)
-        body = reply(len(Model.gaps))
+        body = reply(len(Model.gaps), len(request))
         Model.replied = time.perf_counter()
         self.send(200, "text/event-stream", body)
 
