@@ -1,9 +1,16 @@
 """platform_info and `geselle doctor`. Every backend is configured, so no usual port is probed."""
 
+import os
 import re
+import shutil
+import signal
+import socket
 
 import pytest
 
+import support.gateway
+from support.model import says
+from support.setup import Systemd, free_port
 from support.site import Site
 
 KEY = "fake-key-" + "0123456789"
@@ -20,6 +27,11 @@ def broken(gateway):
     lines = re.findall(r"^BROKEN (.*)", done.stdout, re.MULTILINE)
     assert (done.returncode, done.stderr) == (1 if lines else 0, "")
     return lines
+
+
+def restart(gateway):
+    """The doctor's last word."""
+    return gateway.cli("doctor").stdout.splitlines()[-1].split("restart: ")[1]
 
 
 def test_platform_info_describes_the_installation(healthy, model):
@@ -75,6 +87,8 @@ def test_doctor_on_a_sound_installation(healthy):
         assert re.search(rf"^ok +{topic}", done.stdout, re.MULTILINE)
     assert "model scripted, context 16384 tokens" in done.stdout
     assert re.search(r"^note +web_search: off; .*searxng_url.*brave_key", done.stdout, re.MULTILINE)
+    assert re.search(r"^ok +disk: .* of 5.0.GB, .* free$", done.stdout, re.MULTILINE)
+    assert "gateway: not running" in done.stdout and "restart: not needed" in done.stdout
     assert not any(file.is_socket() for file in healthy.state.glob("*"))
 
 
@@ -87,12 +101,15 @@ def test_doctor_on_a_sound_installation(healthy):
         ({"wiki": {"dirs": ["absent"]}}, "wiki ~/.config/geselle/absent"),
         ({"web": {"brave_key_secret": "BRAVE"}}, "geselle secret set BRAVE"),
         ({"web": {"allow_hosts": ["wiki.lan", "10.0.0.*"]}}, "entry 2"),
+        ({"upstreams": {"notes": {"command": ["/absent"]}}}, "upstream notes: "),
+        ({"listeners": {"a": {"address": "127.0.0.1:0", "certificate": "c", "key": "k"}}}, "cert"),
         ({"slaves": {"coder": {"model": "absent"}}}, "backend local for coder: "),
     ],
 )
 def test_doctor_names_what_is_broken(healthy, keys, expected):
     [line] = broken(healthy.configure(**keys))
     assert expected in line
+    assert restart(healthy).startswith("would not help")
 
 
 def test_doctor_on_a_stopped_backend(healthy, model):
@@ -112,3 +129,108 @@ def test_doctor_asks_a_backend_only_for_the_models_of_its_slaves(healthy):
         assert not broken(healthy.configure(slaves={"coder": {"model": "scripted"}}))
         [line] = broken(healthy.configure(slaves={"coder": {"backend": "spare"}}))
     assert line.startswith("backend spare for coder: ")
+
+
+def test_both_name_the_model_that_a_job_would_take(gateway, model):
+    def offer(*instances):
+        entry = {"key": "scripted", "type": "llm", "loaded_instances": instances}
+        model.routes["/api/v1/models"] = {"models": [entry]}
+
+    offer()
+    assert "no chat model is loaded" in broken(gateway)[0]
+    offer({"id": "scripted", "config": {"context_length": 16384}})
+    model.play(says("Done."))
+    assert gateway.delegate().state == "done"
+    [line] = broken(gateway.configure(backends={"local": {"context_tokens": 32768}}))
+    assert "context 16384 tokens, but backends.local.context_tokens says 32768" in line
+    offer()
+    expected = "model scripted (loads on first use)"
+    assert expected in gateway.ok("platform_info")
+    assert expected in gateway.cli("doctor").stdout
+    gateway.stop()
+    assert expected in gateway.cli("doctor").stdout
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_upstreams_and_modules(healthy, running):
+    inner = healthy.folder / "inner.json"
+    inner.write_text('{"state_dir": "inner", "limits": {"idle_exit_seconds": 1}}')
+    command = [str(support.gateway.BINARY), "stdio", "--config", str(inner), "--endpoint", "delegate"]
+    down = f"http://127.0.0.1:{free_port()}/mcp"
+    healthy.configure(upstreams={"good": {"command": command}, "down": {"url": down}})
+    modules = healthy.config_file.with_name("modules")
+    modules.mkdir()
+    (modules / "torn.json").write_text('{"tools": ')
+    if running:
+        healthy.start()
+    text = healthy.cli("doctor").stdout
+    assert re.search(r"^ok +upstream good: ready, 3 tools$", text, re.MULTILINE)
+    assert re.findall(r"^BROKEN (\w+ \w+):", text, re.MULTILINE) == ["module torn", "upstream down"]
+    assert "BROKEN: module torn" in healthy.ok("platform_info")
+    assert "upstream good: " in healthy.ok("platform_info")
+
+
+def test_a_taken_port_is_told_from_the_gateways_own(healthy):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        address = f"127.0.0.1:{other.getsockname()[1]}"
+        [line] = broken(healthy.configure(listen=address))
+        assert line.startswith(f"port {address}: taken by another program")
+    assert f"port {address}: free" in healthy.cli("doctor").stdout
+    text = healthy.start().cli("doctor").stdout
+    assert f"port {address}: the gateway listens" in text and "BROKEN" not in text
+    assert f"gateway: process {healthy.process.pid}, serving" in text
+
+
+def test_a_restart_helps_after_the_address_has_changed(healthy):
+    healthy.start().configure(listen=f"127.0.0.1:{free_port()}")
+    assert "does not listen there" in broken(healthy)[0]
+    assert re.match(rf"would help.*kill {healthy.process.pid}", restart(healthy))
+    healthy.stop()
+    assert restart(healthy.start()) == "not needed"
+
+
+def test_a_restart_helps_after_an_upgrade(healthy, monkeypatch):
+    old = shutil.copy(support.gateway.BINARY, healthy.folder)
+    with monkeypatch.context() as patch:
+        patch.setattr(support.gateway, "BINARY", old)
+        healthy.start()
+    assert restart(healthy) == "not needed"
+    os.unlink(old)
+    assert restart(healthy).startswith("would help, since the program has changed")
+
+
+def test_a_restart_helps_a_gateway_that_lacks_a_variable(healthy):
+    healthy.configure(web={"brave_key_secret": "BRAVE"}).start()
+    assert restart(healthy).startswith("would not help")
+    healthy.env["BRAVE"] = KEY
+    assert restart(healthy).startswith("would help, since the gateway lacks a variable")
+
+
+def test_a_restart_helps_a_gateway_that_hangs(healthy):
+    healthy.start().process.send_signal(signal.SIGSTOP)
+    try:
+        done = healthy.cli("doctor")
+    finally:
+        healthy.process.send_signal(signal.SIGCONT)
+    assert done.returncode == 1 and "restart: would help, since the gateway hangs" in done.stdout
+
+
+def test_the_service_and_lingering(healthy):
+    systemd = Systemd(healthy)
+    assert "service: not installed" in healthy.cli("doctor").stdout and not systemd.calls()
+    assert healthy.cli("service", "install").returncode == 0
+    assert not broken(healthy)
+    systemd.answer("loginctl", "echo Linger=no")
+    systemd.answer("systemctl", "echo failed; exit 3")
+    service, lingering = broken(healthy)
+    assert "failed" in service and "journalctl" in service
+    assert "loginctl enable-linger" in lingering
+
+
+def test_a_full_budget(healthy):
+    healthy.state.mkdir()
+    (healthy.state / "large").write_bytes(os.urandom(9_500_000))
+    assert not broken(healthy)
+    shares = {f"{name}_megabytes": 1 for name in ("undo", "restore", "scratch", "diagnostics")}
+    [line] = broken(healthy.configure(storage={"total_megabytes": 10, **shares}))
+    assert "raise storage.total_megabytes" in line

@@ -93,3 +93,16 @@ char *host_number_name(const char *stem, int number)
 {
 	return number == 1 ? g_strdup(stem) : g_strdup_printf("%s-%d", stem, number);
 }
+
+bool host_resolve_roots(Strings given, GStrv *roots, GError **error)
+{
+	strv_foreach(root, given) {
+		g_autofree char *expanded = path_expand(*root);
+		g_autofree char *real = realpath(expanded, NULL);
+
+		if (!real || !g_file_test(real, G_FILE_TEST_IS_DIR))
+			return error_set(error, ERR_INVALID, "--root '%s' is not a folder", *root);
+		strv_add(roots, real);
+	}
+	return true;
+}

@@ -20,3 +20,6 @@ bool host_write(const char *path, const char *text, bool secret, char **backup, 
 
 /* The names to try in turn, from 1: "stem", "stem-2" and so on. */
 char *host_number_name(const char *stem, int number);
+
+/* Adds the real path of each --root to `roots`. Fails for one that is no folder. */
+bool host_resolve_roots(Strings given, GStrv *roots, GError **error);

@@ -9,6 +9,7 @@
 #include "cage/command.h"
 #include "jobs/models.h"
 #include "model/backend.h"
+#include "upstream/modules.h"
 #include "web/search.h"
 #include "web/url.h"
 
@@ -21,6 +22,7 @@ typedef struct {
 	const char *model, *key;
 	GStrv slaves; /* that want it */
 
+	Store *jobs;
 	GThread *thread;
 	GCancellable *cancel;
 	GAsyncQueue *finished;
@@ -65,13 +67,16 @@ static void *probe_run(void *data)
 {
 	Probe *probe = data;
 	BackendConfig backend = probe->backend;
-	g_autofree char *found = NULL;
+	g_autofree char *found = NULL, *last_used = NULL;
 
+	backend.context_tokens = 0; /* so that the target has what the server tells */
 	if (!backend.url)
 		backend.url = found = backend_discover(probe->cancel, &probe->error);
+	if (backend.url && probe->jobs)
+		last_used = models_last_used(probe->jobs, backend.url);
 	if (backend.url)
-		backend_probe(&(Wish){ &backend, probe->key, probe->model }, probe->cancel,
-			      &probe->target, &probe->error);
+		backend_probe(&(Wish){ &backend, probe->key, probe->model, last_used },
+			      probe->cancel, &probe->target, &probe->error);
 	g_async_queue_push(probe->finished, probe);
 	return NULL;
 }
@@ -120,7 +125,7 @@ static void plan_backend(GPtrArray *probes, const Config *config, const BackendC
 		plan_probe(probes, first, config, backend, NULL);
 }
 
-static void run_probes(GPtrArray *probes, int seconds)
+static void run_probes(GPtrArray *probes, Store *jobs, int seconds)
 {
 	g_autoptr(GAsyncQueue) finished = g_async_queue_new();
 	g_autoptr(GCancellable) cancel = g_cancellable_new();
@@ -129,6 +134,7 @@ static void run_probes(GPtrArray *probes, int seconds)
 	for (guint i = 0; i < probes->len; i++) {
 		Probe *probe = probes->pdata[i];
 
+		probe->jobs = jobs;
 		probe->cancel = cancel;
 		probe->finished = finished;
 		probe->thread = g_thread_new("probe", probe_run, probe);
@@ -144,21 +150,27 @@ static void report_target(const Checkup *checkup, const char *subject, const Pro
 {
 	const Target *target = &probe->target;
 	bool known = !g_str_equal(target->server, "other");
+	int told = target->context_tokens, set = probe->backend.context_tokens;
+	int context = set ? set : told;
 	g_autofree char *head = g_strdup_printf(
 		"%s: %s at %s, model %s%s", subject, known ? target->server : "up", target->url,
 		target->model, target->loaded ? "" : " (loads on first use)");
 
-	if (!target->context_tokens)
+	if (target->loaded && told && set > told)
+		health_say(checkup, HEALTH_BROKEN,
+			   "%s, context %d tokens, but backends.%s.context_tokens says %d; remove "
+			   "that key, or load the model with a larger context",
+			   head, told, probe->backend.name, set);
+	else if (!context)
 		health_say(checkup, HEALTH_NOTE,
 			   "%s, context unknown; set backends.%s.context_tokens", head,
 			   probe->backend.name);
-	else if (target->context_tokens < SMALL_CONTEXT_TOKENS)
+	else if (context < SMALL_CONTEXT_TOKENS)
 		health_say(checkup, HEALTH_NOTE,
 			   "%s, context %d tokens, which is small; load the model with %d or more",
-			   head, target->context_tokens, 2 * SMALL_CONTEXT_TOKENS);
+			   head, context, 2 * SMALL_CONTEXT_TOKENS);
 	else
-		health_say(checkup, HEALTH_OK, "%s, context %d tokens", head,
-			   target->context_tokens);
+		health_say(checkup, HEALTH_OK, "%s, context %d tokens", head, context);
 }
 
 static void report_probe(const Checkup *checkup, const Probe *probe, int seconds)
@@ -179,7 +191,7 @@ static void report_probe(const Checkup *checkup, const Probe *probe, int seconds
 		report_target(checkup, subject, probe);
 }
 
-void health_check_backends(const Checkup *checkup, int seconds)
+void health_check_backends(const Checkup *checkup, Store *jobs, int seconds)
 {
 	g_autoptr(GPtrArray) probes = g_ptr_array_new_with_free_func(probe_free);
 	const Config *config = checkup->config;
@@ -188,7 +200,7 @@ void health_check_backends(const Checkup *checkup, int seconds)
 		plan_backend(probes, config, config->backends->pdata[i]);
 	if (!config->backends->len)
 		plan_backend(probes, config, &(BackendConfig){ .name = "local" });
-	run_probes(probes, seconds);
+	run_probes(probes, jobs, seconds);
 	for (guint i = 0; i < probes->len; i++)
 		report_probe(checkup, probes->pdata[i], seconds);
 }
@@ -283,15 +295,77 @@ static void check_web(const Checkup *checkup)
 	}
 }
 
+static void report_upstream(const Checkup *checkup, const UpstreamHealth *upstream, bool tried)
+{
+	const char *name = upstream->name;
+	guint tools = upstream->counts[ITEM_TOOL];
+
+	if (upstream->problem)
+		health_say(checkup, g_str_equal(upstream->state, "off") ? HEALTH_NOTE : HEALTH_BROKEN,
+			   "upstream %s: %s", name, upstream->problem);
+	else if (tried && g_str_equal(upstream->state, "starting"))
+		health_say(checkup, HEALTH_BROKEN,
+			   "upstream %s: no answer from %s yet; if it is slow to start, ask again, "
+			   "else check that it speaks MCP",
+			   name, upstream->target);
+	else
+		health_say(checkup, HEALTH_OK, "upstream %s: %s, %u tool%s", name, upstream->state,
+			   tools, text_plural(tools));
+	strv_foreach(note, tried ? upstream->notes : NULL)
+		health_say(checkup, HEALTH_NOTE, "upstream %s: %s", name, *note);
+}
+
+void health_check_upstreams(const Checkup *checkup, Upstreams *pool, bool connect)
+{
+	g_autoptr(GPtrArray) rows = NULL;
+
+	if (connect) {
+		upstreams_refresh(pool);
+		upstreams_await(pool, NULL);
+	}
+	rows = upstreams_health(pool);
+	for (guint i = 0; i < rows->len; i++)
+		report_upstream(checkup, rows->pdata[i], connect);
+}
+
+static void check_modules(const Checkup *checkup)
+{
+	g_autoptr(GPtrArray) files = modules_read(checkup->config->path, NULL);
+
+	for (guint i = 0; i < files->len; i++) {
+		const ModuleFile *file = files->pdata[i];
+
+		if (file->problem)
+			health_say(checkup, HEALTH_BROKEN, "module %s: %s", file->name,
+				   file->problem);
+		else
+			health_say(checkup, HEALTH_OK, "module %s", file->name);
+	}
+}
+
 void health_check_features(const Checkup *checkup)
 {
 	Strings wiki = (Strings)checkup->config->wiki.dirs;
 
 	check_sandbox(checkup);
 	check_secrets(checkup);
+	check_modules(checkup);
 	health_check_folders(checkup, "wiki", wiki, false);
 	if (strv_is_empty(wiki))
 		health_say(checkup, HEALTH_NOTE,
 			   "wiki: off; list folders of Markdown in wiki.dirs");
 	check_web(checkup);
+}
+
+static void count_fault(void *faults, Health health, const char *line)
+{
+	*(int *)faults += health == HEALTH_BROKEN;
+}
+
+int health_count_feature_faults(const Config *config)
+{
+	int faults = 0;
+
+	health_check_features(&(Checkup){ config, count_fault, &faults });
+	return faults;
 }

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "config/config.h"
+#include "store/store.h"
+#include "upstream/upstreams.h"
+
+#define DOCTOR_SECONDS 4 /* that the doctor gives a backend */
 
 typedef enum {
 	HEALTH_OK,
@@ -18,11 +22,20 @@ typedef struct {
 
 void health_say(const Checkup *checkup, Health health, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Asks all backends at once for each model that a slave type wants; gives up after `seconds`. */
-void health_check_backends(const Checkup *checkup, int seconds);
+/*
+ * Asks all backends at once for the model that each slave type would get; gives up after `seconds`.
+ * `jobs` is the database that knows which model was used last, or NULL.
+ */
+void health_check_backends(const Checkup *checkup, Store *jobs, int seconds);
+
+/* One finding for each upstream: as it is now or, with `connect`, after a try of a few seconds. */
+void health_check_upstreams(const Checkup *checkup, Upstreams *pool, bool connect);
 
 /* One finding for each folder, which must be readable and, if `writable`, should be writable. */
 void health_check_folders(const Checkup *checkup, const char *kind, Strings folders, bool writable);
 
-/* The command sandbox, the secrets that the configuration names, the wiki and the web tools. */
+/* The command sandbox, the secrets that the configuration names, modules, wiki and web tools. */
 void health_check_features(const Checkup *checkup);
+
+/* How many of those are broken for this process. */
+int health_count_feature_faults(const Config *config);

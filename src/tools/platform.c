@@ -1,7 +1,7 @@
 /* platform_info: this installation as it is now. */
 #include <stdlib.h>
 
-#include "toolbox/toolbox.h"
+#include "jobs/queue.h"
 #include "tools/catalog.h"
 #include "tools/health.h"
 
@@ -71,12 +71,13 @@ static void describe_health(const Call *call, GString *out)
 	const Checkup checkup = { call->config, add_finding, out };
 	Strings roots = cage_roots(call->cage), read_roots = cage_read_roots(call->cage);
 
-	health_check_backends(&checkup, PROBE_SECONDS);
+	health_check_backends(&checkup, queue_store(call->services->queue), PROBE_SECONDS);
 	health_check_folders(&checkup, "root", roots, true);
 	health_check_folders(&checkup, "read-only root", read_roots, false);
 	if (strv_is_empty(roots) && strv_is_empty(read_roots))
 		g_string_append(out, "roots: none, so no file can be reached\n");
 	health_check_features(&checkup);
+	health_check_upstreams(&checkup, call->services->upstreams, false);
 }
 
 /* The wiki's own tool knows how an article is found, and how much of it a slave can take. */

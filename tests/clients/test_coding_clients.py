@@ -3,11 +3,12 @@
 import json
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from support.gateway import until
+from support.gateway import BINARY, Gateway, until
 from support.model import Model, Stream, calls, says
 from support.setup import free_port
 
@@ -15,6 +16,7 @@ HERE = Path(__file__).parent
 PROGRAMS = HERE / "node_modules/.bin"
 PROMPT = "Delegate the note."
 ORDER = {"task": "write the note"}
+LONG_SECONDS = 90  # opencode's own limit for a call is 60
 
 OPENCODE_OFFLINE = {"OPENCODE_PURE": "1", "npm_config_offline": "true"} | {
     f"OPENCODE_DISABLE_{feature}": "1"
@@ -64,7 +66,7 @@ def responses_master(request):
     return Stream([done, {"type": "response.completed", "response": {"id": "1"}}], done=False)
 
 
-def opencode(gateway, master):
+def opencode(gateway, master, **more):
     master.play(then=chat_master)
     provider = {
         "npm": "@ai-sdk/openai-compatible",
@@ -78,7 +80,7 @@ def opencode(gateway, master):
         "provider": {"master": provider},
         "model": "master/scripted",
     }
-    gateway.put("opencode.json", "// My own settings.\n" + json.dumps(settings, indent=2))
+    gateway.put("opencode.json", "// My own settings.\n" + json.dumps(settings | more, indent=2))
     return ["run", PROMPT], OPENCODE_OFFLINE
 
 
@@ -117,7 +119,7 @@ def run(gateway, client, arguments, env):
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
-        timeout=200,
+        timeout=LONG_SECONDS + 140,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
@@ -142,6 +144,28 @@ def test_a_client_delegates(gateway, model, master, client, remote):
     assert re.search(r"job \w+: done", conversation), output
     assert (gateway.root / "note.txt").read_text() == "hello\n"
     assert ("web_fetch" in conversation) == ("filesystem_info" in conversation) == remote
+
+
+def sit_out_a_delegation(transport, folder):
+    master, slave = Model(), Model()
+    slave.play(calls("write", path="note.txt", content="hi").after(LONG_SECONDS), says("Written."))
+    gateway = Gateway(folder / transport, slave.url).start()
+    remote = {"type": "remote", "url": gateway.url(f"/{transport}")}
+    local = {"type": "local", "command": [str(BINARY), "stdio"]}
+    try:
+        entries = {"geselle": local if transport == "stdio" else remote}
+        run(gateway, "opencode", *opencode(gateway, master, mcp=entries))
+    finally:
+        for server in (gateway, master, slave):
+            server.stop()
+    assert {"geselle_job_result", "geselle_cat"} <= set(master.offered()), transport
+    assert re.match(r"job \w+: done", master.last_message()), transport
+
+
+@pytest.mark.timeout(LONG_SECONDS + 180)
+def test_progress_keeps_opencode_waiting_with_no_limit_set(tmp_path):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(sit_out_a_delegation, ["sse", "mcp", "stdio"], [tmp_path] * 3))
 
 
 @pytest.mark.parametrize("remote", [False, True], ids=["local", "remote"])
