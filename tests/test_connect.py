@@ -204,7 +204,9 @@ def test_a_link_stays_and_no_backup_is_lost(gateway):
     ("client", "content", "reason"),
     [
         ("codex", 'a = 1\nb = "open\n', "invalid TOML in line 2"),
-        ("codex", "model = gpt\n", "invalid TOML in line 1"),
+        ("codex", "model = gpt\n", "invalid TOML in line 1, at: gpt"),
+        ("codex", "model\xa0= 1\n", "the invisible U+00A0"),
+        ("hermes", "mcp_servers:\rafter: 1\r", "CR alone"),
         ("codex", "a = " + "[" * 5000, "invalid TOML in line 1"),
         ("codex", "\n[[mcp_servers]]\n", "'mcp_servers' in line 2 is not a table"),
         ("codex", "# gr\xf6\xdfer\n".encode("latin-1"), "not UTF-8"),
@@ -216,7 +218,7 @@ def test_a_link_stays_and_no_backup_is_lost(gateway):
         ("pi", '{"a": ', "line 1"),
         ("pi", '{"mcpServers": []}', "mcpServers"),
     ],
-    ids=range(12),
+    ids=lambda value: repr(value)[:20],
 )
 def test_a_file_that_cannot_be_changed_costs_nothing(gateway, client, content, reason):
     file = put(gateway, client, content)

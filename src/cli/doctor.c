@@ -168,9 +168,12 @@ static void check_upstreams(const Checkup *checkup)
 static void check_in_its_place(const Checkup *checkup, bool running)
 {
 	g_autoptr(Store) jobs = running ? NULL : open_jobs(checkup);
+	g_autofree char *here = g_get_current_dir();
+	g_autoptr(Config) config = config_for_folder(checkup->config, here);
+	const Checkup project = { config, checkup->say, checkup->data };
 
-	health_check_backends(checkup, jobs, DOCTOR_SECONDS);
-	health_check_features(checkup);
+	health_check_backends(&project, jobs, DOCTOR_SECONDS);
+	health_check_features(&project);
 	check_upstreams(checkup);
 }
 

@@ -120,10 +120,12 @@ static bool skip_plain(Scanner *scanner)
 {
 	const char *start = scanner->at;
 
+	if (!*start || !strchr(G_CSET_DIGITS "+-tfin", *start))
+		return false;
 	scanner->at += strspn(start, BARE_KEY "+.: ");
-	while (scanner->at > start && scanner->at[-1] == ' ')
+	while (scanner->at[-1] == ' ')
 		scanner->at--;
-	return scanner->at > start && strchr(G_CSET_DIGITS "+-tfin", *start);
+	return true;
 }
 
 static bool skip_value(Scanner *scanner, Strings path, int depth)
@@ -175,6 +177,20 @@ static guint line_of(const GString *text, gsize at)
 	return line;
 }
 
+static void complain(const GString *text, const char *at, GError **error)
+{
+	guint line = line_of(text, at - text->str);
+	gunichar c = g_utf8_get_char(at);
+	g_autofree char *rest = g_strndup(at, strcspn(at, "\r\n"));
+	g_autofree char *shown = text_excerpt(rest, 40);
+
+	if (*rest && !g_unichar_isgraph(c))
+		error_set(error, ERR_INVALID, "invalid TOML in line %u: the invisible U+%04X", line, c);
+	else
+		error_set(error, ERR_INVALID, "invalid TOML in line %u, %s%s", line,
+			  *rest ? "at: " : "at its end", shown);
+}
+
 /* The items in the order of the text. */
 static GPtrArray *scan(const GString *text, GError **error)
 {
@@ -188,8 +204,7 @@ static GPtrArray *scan(const GString *text, GError **error)
 					       : read_pair(&scanner, scope, 0);
 
 		if (!read || !skip_lines(&scanner)) {
-			error_set(error, ERR_INVALID, "invalid TOML in line %u",
-				  line_of(text, scanner.at - text->str));
+			complain(text, scanner.at, error);
 			return NULL;
 		}
 	}
