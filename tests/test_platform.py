@@ -155,7 +155,14 @@ def test_both_name_the_model_that_a_job_would_take(gateway, model):
 def test_upstreams_and_modules(healthy, running):
     inner = healthy.folder / "inner.json"
     inner.write_text('{"state_dir": "inner", "limits": {"idle_exit_seconds": 1}}')
-    command = [str(support.gateway.BINARY), "stdio", "--config", str(inner), "--endpoint", "delegate"]
+    command = [
+        str(support.gateway.BINARY),
+        "stdio",
+        "--config",
+        str(inner),
+        "--endpoint",
+        "delegate",
+    ]
     down = f"http://127.0.0.1:{free_port()}/mcp"
     healthy.configure(upstreams={"good": {"command": command}, "down": {"url": down}})
     modules = healthy.config_file.with_name("modules")
@@ -234,3 +241,15 @@ def test_a_full_budget(healthy):
     shares = {f"{name}_megabytes": 1 for name in ("undo", "restore", "scratch", "diagnostics")}
     [line] = broken(healthy.configure(storage={"total_megabytes": 10, **shares}))
     assert "raise storage.total_megabytes" in line
+
+
+def test_a_remote_backend_is_not_asked_under_local_only(healthy):
+    with Site() as site:
+        site.put("/v1/models", {"data": [{"id": "far"}]})
+        healthy.configure(backends={"cloud": {"url": site.url + "/v1", "location": "remote"}})
+        assert "model far" in healthy.ok("platform_info")
+        site.requests.clear()
+        assert "local_only bars it" in healthy.configure(local_only=True).ok("platform_info")
+        assert not broken(healthy)
+        assert "a local one" in broken(healthy.configure(slaves={"coder": {"backend": "cloud"}}))[0]
+        assert not site.requests

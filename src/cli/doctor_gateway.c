@@ -119,8 +119,8 @@ static bool listens_at(const Patient *patient, const char *address)
 static bool try_binding(GInetSocketAddress *address, GError **error)
 {
 	GSocketAddress *any = G_SOCKET_ADDRESS(address);
-	g_autoptr(GSocket) socket = g_socket_new(g_socket_address_get_family(any),
-						 G_SOCKET_TYPE_STREAM, 0, error);
+	g_autoptr(GSocket) socket =
+		g_socket_new(g_socket_address_get_family(any), G_SOCKET_TYPE_STREAM, 0, error);
 
 	return socket && g_socket_bind(socket, any, TRUE, error);
 }
@@ -150,8 +150,8 @@ static void check_port(const Checkup *checkup, const char *key, const char *text
 		if (missed)
 			patient->stale = "the gateway does not listen where the configuration says";
 	} else if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_ADDRESS_IN_USE)) {
-		health_say(checkup, fault, "port %s: %s; set %s to an address of this machine", text,
-			   error->message, key);
+		health_say(checkup, fault, "port %s: %s; set %s to an address of this machine",
+			   text, error->message, key);
 	} else if (!patient->serving || patient->report) {
 		health_say(checkup, fault,
 			   "port %s: taken by another program, which 'ss -ltnp sport = :%u' names; "
@@ -186,7 +186,8 @@ void doctor_check_ports(const Checkup *checkup, Patient *patient)
 	bool wanted = !g_str_equal(config->listen, USUAL_LISTEN) || config->listeners->len ||
 		      patient->serving || unit_is_set_up();
 
-	check_port(checkup, "listen", config->listen, wanted ? HEALTH_BROKEN : HEALTH_NOTE, patient);
+	check_port(checkup, "listen", config->listen, wanted ? HEALTH_BROKEN : HEALTH_NOTE,
+		   patient);
 	for (guint i = 0; i < config->listeners->len; i++) {
 		const ListenerConfig *listener = config->listeners->pdata[i];
 		g_autofree char *key = g_strdup_printf("listeners.%s.address", listener->name);
@@ -202,9 +203,10 @@ void doctor_check_service(const Checkup *checkup, Patient *patient)
 	g_autoptr(GError) error = NULL;
 
 	if (!unit_is_set_up()) {
-		health_say(checkup, HEALTH_NOTE,
-			   "service: not installed; for HTTP clients, 'geselle service install' and "
-			   "systemd's lingering keep the gateway running");
+		health_say(
+			checkup, HEALTH_NOTE,
+			"service: not installed; for HTTP clients, 'geselle service install' and "
+			"systemd's lingering keep the gateway running");
 		return;
 	}
 	patient->supervised = unit_control(STRINGS("is-active", UNIT_NAME), &error);
@@ -214,9 +216,10 @@ void doctor_check_service(const Checkup *checkup, Patient *patient)
 			   "--user start geselle' starts it",
 			   error->message);
 	else if (!unit_control(STRINGS("is-enabled", UNIT_NAME), NULL))
-		health_say(checkup, HEALTH_NOTE,
-			   "service: active, but not at the next boot; run 'systemctl --user enable "
-			   "geselle'");
+		health_say(
+			checkup, HEALTH_NOTE,
+			"service: active, but not at the next boot; run 'systemctl --user enable "
+			"geselle'");
 	else
 		health_say(checkup, HEALTH_OK, "service: active and enabled");
 	if (unit_lingers())

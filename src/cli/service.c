@@ -17,11 +17,12 @@ static bool start(bool replaced, GError **error)
 	    (!replaced || unit_control(STRINGS("try-restart", UNIT_NAME), &failure)) &&
 	    unit_control(STRINGS("enable", "--now", UNIT_NAME), &failure))
 		return true;
-	return error_set(error, ERR_FAILED,
-			 "the unit is written but not running: %s; run this again from a login of "
-			 "this user's own (not su or sudo), or without systemd keep 'geselle serve' "
-			 "running another way",
-			 failure->message);
+	return error_set(
+		error, ERR_FAILED,
+		"the unit is written but not running: %s; run this again from a login of "
+		"this user's own (not su or sudo), or without systemd keep 'geselle serve' "
+		"running another way",
+		failure->message);
 }
 
 static bool install(const char *path, const char *unit, GError **error)

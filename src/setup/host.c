@@ -46,7 +46,8 @@ char *host_read(const char *path, GError **error)
 	g_autofree char *text = textfile_read(path, MAX_FILE_BYTES, error);
 
 	if (text && strchr(text, '\r') && !strchr(text, '\n')) {
-		error_set(error, ERR_INVALID, "%s: its lines end in CR alone; save it with LF", path);
+		error_set(error, ERR_INVALID, "%s: its lines end in CR alone; save it with LF",
+			  path);
 		return NULL;
 	}
 	return g_steal_pointer(&text);

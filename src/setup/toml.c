@@ -185,7 +185,8 @@ static void complain(const GString *text, const char *at, GError **error)
 	g_autofree char *shown = text_excerpt(rest, 40);
 
 	if (*rest && !g_unichar_isgraph(c))
-		error_set(error, ERR_INVALID, "invalid TOML in line %u: the invisible U+%04X", line, c);
+		error_set(error, ERR_INVALID, "invalid TOML in line %u: the invisible U+%04X", line,
+			  c);
 	else
 		error_set(error, ERR_INVALID, "invalid TOML in line %u, %s%s", line,
 			  *rest ? "at: " : "at its end", shown);

@@ -191,13 +191,32 @@ static void report_probe(const Checkup *checkup, const Probe *probe, int seconds
 		report_target(checkup, subject, probe);
 }
 
+/* A slave type keeps a barred backend only when it has no other. */
+static void report_barred(const Checkup *checkup, const BackendConfig *backend)
+{
+	const Config *config = checkup->config;
+	bool needed = false;
+
+	for (guint i = 0; i < config->slaves->len; i++)
+		needed |= may_use(config, config->slaves->pdata[i], backend);
+	health_say(checkup, needed ? HEALTH_BROKEN : HEALTH_NOTE,
+		   "backend %s: remote, so local_only bars it%s", backend->name,
+		   needed ? "; give each slave type a local one" : "");
+}
+
 void health_check_backends(const Checkup *checkup, Store *jobs, int seconds)
 {
 	g_autoptr(GPtrArray) probes = g_ptr_array_new_with_free_func(probe_free);
 	const Config *config = checkup->config;
 
-	for (guint i = 0; i < config->backends->len; i++)
-		plan_backend(probes, config, config->backends->pdata[i]);
+	for (guint i = 0; i < config->backends->len; i++) {
+		const BackendConfig *backend = config->backends->pdata[i];
+
+		if (config->local_only && !config_backend_is_local(backend))
+			report_barred(checkup, backend);
+		else
+			plan_backend(probes, config, backend);
+	}
 	if (!config->backends->len)
 		plan_backend(probes, config, &(BackendConfig){ .name = "local" });
 	run_probes(probes, jobs, seconds);
@@ -301,7 +320,8 @@ static void report_upstream(const Checkup *checkup, const UpstreamHealth *upstre
 	guint tools = upstream->counts[ITEM_TOOL];
 
 	if (upstream->problem)
-		health_say(checkup, g_str_equal(upstream->state, "off") ? HEALTH_NOTE : HEALTH_BROKEN,
+		health_say(checkup,
+			   g_str_equal(upstream->state, "off") ? HEALTH_NOTE : HEALTH_BROKEN,
 			   "upstream %s: %s", name, upstream->problem);
 	else if (tried && g_str_equal(upstream->state, "starting"))
 		health_say(checkup, HEALTH_BROKEN,
