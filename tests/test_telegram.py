@@ -135,6 +135,19 @@ def test_a_wrong_chat_is_explained_and_the_news_waits_for_the_right_one(bot, tea
     assert heard(bot, 1)["text"].endswith("hello")
 
 
+def test_nothing_is_told_of_a_local_only_project(bot, team, gateway, model):
+    private = gateway.put("private/notes.txt", "").parent
+    gateway.set_project("private", root=str(private), local_only=True)
+    model.play(says("ok"))
+    job = gateway.delegate("secret work", cwd=str(private)).job
+    assert not gateway.control(job, "record", text="release: secret").is_error
+    team.send(team.open(project="private"), "owner", "secret")
+    team.send(team.open(project=str(private)), "owner", "secret")
+    team.send(team.open(), "owner", "secret", job_id=job)
+    team.send(team.open(), "owner", "public")
+    assert heard(bot, 1)["text"].endswith("public")
+
+
 def test_the_token_is_in_no_log(bot, gateway):
     gateway.configure(telegram={"url": bot.url.replace("http", "https")}).start()
     until(lambda: "Telegram: " in gateway.log)

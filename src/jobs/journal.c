@@ -24,11 +24,10 @@ bool journal_add(Store *store, const Job *job, const char *kind, const char *tex
 
 static bool tell_owner(Store *store, const Job *job, const char *news, GError **error)
 {
-	g_autoptr(Config) project = config_for_folder(job->config, job->order.cwd);
 	g_autofree char *task = text_excerpt(job->order.task, 200);
 	g_autofree char *text = g_strdup_printf("%s\ntask: %s", news, task);
 
-	return !notices_are_wanted(project) || notices_post(store, job->id, 0, text, error);
+	return !notices_are_wanted(job->config) || notices_post(store, job->id, 0, text, error);
 }
 
 /* Moves `*text` past the word that names its kind. */

@@ -102,10 +102,9 @@ static bool address(Store *store, Posting *posting, const Job *job, GError **err
 {
 	Letter *letter = &posting->letter;
 	const char *session = job->order.session;
-	g_autoptr(Config) project = config_for_folder(posting->config, job->order.cwd);
 
 	posting->job = job;
-	letter->local_only |= project->local_only;
+	letter->local_only |= job->config->local_only;
 	if (letter->recipient)
 		return true;
 	letter->user = job->caller->user;
