@@ -81,7 +81,9 @@ class Installation:
         assert done.returncode == 0 or arguments == ("doctor",), done
 
     def edit(self) -> None:
-        self.call("edit", path="long.c", old="int last =", new="int last = 1 +")
+        self.call(
+            "edit", path="long.c", old="int last =", new=f"int last = {next(self.fresh) + 1} +"
+        )
 
     def fetch(self) -> None:
         page = "".join(f"<p>{prose(n, 60)}</p>" for n in range(60 * self.size))

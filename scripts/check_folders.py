@@ -13,7 +13,7 @@ ROWS = [
     ["knowledge", "calc", "team", "upstream"],
     ["web"],
     ["jobs"],
-    ["agent"],
+    ["agent", "shell"],
     ["toolbox", "model"],
     ["mcp", "cage", "usage"],
     ["store"],
