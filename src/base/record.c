@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/print.h"
 
 #define MAX_CHOICES 100
 
@@ -376,7 +377,7 @@ char *record_print(const Record *record, const void *from)
 {
 	g_autoptr(json_object) json = write_record(record, from);
 
-	return g_strdup(json_text(json));
+	return json_print(json);
 }
 
 void record_copy(const Record *record, const void *from, void *into)

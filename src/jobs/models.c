@@ -117,10 +117,23 @@ bool models_probe_any(Store *store, const Config *config, const SlaveConfig *sla
 	return false;
 }
 
-bool models_remember(Store *store, const Target *target, const Profile *profile, GError **error)
+typedef struct {
+	const Target *target;
+	const Profile *profile;
+} Memory;
+
+static bool save_profile(Store *store, void *data, GError **error)
 {
-	g_autofree char *body = record_print(&profile_record, profile);
+	const Memory *memory = data;
+	g_autofree char *body = record_print(&profile_record, memory->profile);
 
 	return store_run(store, error, "INSERT OR REPLACE INTO profiles VALUES (?, ?, ?, ?)",
-			 "ssts", target->url, target->model, g_get_real_time(), body);
+			 "ssts", memory->target->url, memory->target->model, g_get_real_time(),
+			 body);
+}
+
+/* A profile changes with nearly every round, and is not worth a wait for the disk. */
+bool models_remember(Store *store, const Target *target, const Profile *profile, GError **error)
+{
+	return store_transact_lazily(store, save_profile, &(Memory){ target, profile }, error);
 }
