@@ -1,8 +1,9 @@
 /*
  * A closed-loop load driver for MCP servers: each connection opens a session and then repeats one
  * tools/call. It parses the first response and compares its text with a file; every later one must
- * be the same bytes under its own id. Prints calls a second, and latencies in milliseconds, as
- * JSON. With PARAMS of "{}" it repeats tools/list, and the file is an array of as many tools.
+ * be the same bytes under its own id, or pass that comparison too. Prints calls a second, and
+ * latencies in milliseconds, as JSON. With PARAMS of "{}" it repeats tools/list, and the file is an
+ * array of as many tools.
  *
  * Usage: load SECONDS PARAMS EXPECTED_FILE http PORT CONNECTIONS
  *        load SECONDS PARAMS EXPECTED_FILE stdio COMMAND...
@@ -179,8 +180,14 @@ static void *drive(void *data)
 		int latency = g_get_monotonic_time() - before;
 
 		memcpy(model_id, id, ID_WIDTH);
-		if (got != length || memcmp(model, driver->body, length) != 0)
-			die("a response differs from the first", driver->body);
+		if (got != length || memcmp(model, driver->body, length) != 0) {
+			/* A reply that is late may come as an event stream. */
+			check_text(driver);
+			text_set(&model, driver->body);
+			length = got;
+			if (!(model_id = strstr(model, id)))
+				die("the response lacks its id", model);
+		}
 		if (before >= driver->plan->start)
 			g_array_append_val(driver->latencies, latency);
 	}
