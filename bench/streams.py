@@ -23,7 +23,9 @@ PING = '{"jsonrpc":"2.0","id":1,"method":"ping"}'
 
 
 def resident_mib(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
+    return (
+        int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
+    )
 
 
 def exchange(peer: socket.socket, line: str, token: str, body: str, expected: bytes) -> None:

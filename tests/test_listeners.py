@@ -29,6 +29,8 @@ def test_tls_and_renewal(gateway):
     door = Door(gateway.configure(listeners={"safe": ANYWHERE | files}), "safe")
     assert door.ping({"Origin": door.site}) == 200
     assert door.ping({"Origin": door.site.replace("https", "http")}) == 403
+    assert not door.call({}, "write", path="large", content="x" * 2_000_000).is_error
+    assert [door.ping({"X-Long": "x" * size}) for size in (20_000, 30_000)] == [200, 431]
     earlier = door.connect()
 
     renewed = make_certificate(gateway.folder, "renewed")
@@ -99,7 +101,9 @@ def test_a_listener_tied_to_an_endpoint(gateway):
         listing = door.fetch("POST", path, headers, PING | {"method": "tools/list"}).text
         assert '"job_result"' in listing and '"cat"' not in listing
     assert door.ping(headers, "/mcp/default") == door.ping(headers, "/sse/default") == 404
-    assert {door.fetch("GET", path, headers).status for path in ("/", "/metrics", "/login")} == {404}
+    assert {door.fetch("GET", path, headers).status for path in ("/", "/metrics", "/login")} == {
+        404
+    }
     assert door.ping(bearer(make_token(gateway, "other"))) == 403
 
 

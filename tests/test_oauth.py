@@ -32,7 +32,9 @@ class Client:
         return self.door.fetch("GET", f"/oauth/authorize?{urlencode(query | changes)}")
 
     def phrase(self, **changes):
-        return re.search(r"geselle token approve ([^<]+)", self.authorize(**changes).text)[1].split()
+        return re.search(r"geselle token approve ([^<]+)", self.authorize(**changes).text)[
+            1
+        ].split()
 
     def get_code(self, *options):
         approval = self.gateway.cli("token", "approve", *self.phrase(), *options)

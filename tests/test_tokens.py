@@ -61,7 +61,9 @@ def test_every_route_rejects_each_wrong_credential_and_header(gateway, door):
         def status(headers, query="", route=(method, path), source=f"127.0.1.{number + 1}"):
             body = PING if route[0] == "POST" else None
             headers = {"X-Geselle": "1"} | headers
-            return door.fetch(route[0], route[1] + query, headers, body, door.connect(source)).status
+            return door.fetch(
+                route[0], route[1] + query, headers, body, door.connect(source)
+            ).status
 
         assert status(bearer(token)) not in (401, 403, 429), path
         assert status({"authorization": f"bearer  {token} "}) not in (401, 403, 429), path
@@ -85,7 +87,9 @@ def test_every_route_rejects_each_wrong_credential_and_header(gateway, door):
 
 
 def test_life_of_a_token(gateway):
-    token = make_token(gateway, "laptop", "--endpoint", "web, delegate", "--user", "ann", "--days=2")
+    token = make_token(
+        gateway, "laptop", "--endpoint", "web, delegate", "--user", "ann", "--days=2"
+    )
     door = Door(gateway)
     assert door.ping(bearer(token), "/mcp/delegate") == 200
     refusal = door.fetch("POST", "/mcp", bearer(token), PING)
@@ -234,9 +238,13 @@ def test_a_session_id_is_no_way_into_another_users_session(gateway, model):
     release = threading.Event()
     model.play(says("Done.").after(release))
     session = {"Mcp-Session-Id": "shared"}
-    with door.open("POST", "/mcp", ann | session, tool_call(7, "delegate_to_slave", task="x")) as call:
+    with door.open(
+        "POST", "/mcp", ann | session, tool_call(7, "delegate_to_slave", task="x")
+    ) as call:
         until(lambda: model.requests)
-        door.fetch("POST", "/mcp", bob | session, notification("notifications/cancelled", requestId=7))
+        door.fetch(
+            "POST", "/mcp", bob | session, notification("notifications/cancelled", requestId=7)
+        )
         door.fetch("DELETE", "/mcp", bob | session)
         release.set()
         assert b": done" in call.read()

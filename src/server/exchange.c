@@ -28,12 +28,14 @@ static const char *const proxy_marks[] = {
 	"True-Client-IP", "CF-Connecting-", "Tailscale-", NULL
 };
 
-/* clang-format off */
-static const char *const browser_headers[] = {
-	"Content-Security-Policy",
+static const char policy[] =
 	"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
 	"connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
-	"require-trusted-types-for 'script'",
+	"require-trusted-types-for 'script'";
+
+/* clang-format off */
+static const char *const browser_headers[] = {
+	"Content-Security-Policy", policy,
 	"X-Content-Type-Options", "nosniff",
 	"Referrer-Policy", "same-origin",
 	"Cross-Origin-Resource-Policy", "same-origin",

@@ -93,7 +93,7 @@ class Door:
         form = {"Content-Type": "application/x-www-form-urlencoded"} | (headers or {})
         return self.fetch("POST", path, form, urlencode(fields))
 
-    def call(self, headers, tool, /, path="/mcp", **arguments):
+    def call(self, headers, tool, path="/mcp", /, **arguments):
         result = self.fetch("POST", path, headers, tool_call(1, tool, **arguments)).json["result"]
         return Result(result["content"][0]["text"], result["isError"])
 
