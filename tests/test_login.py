@@ -7,15 +7,13 @@ from urllib.parse import urlsplit
 import pytest
 
 from support.model import says
-from support.remote import Door, bearer, change_keys, make_certificate, make_token
+from support.remote import Door, bearer, change_keys, make_token, remote_door
 from test_access import NOBODY, socket_of
 
 
 @pytest.fixture
 def door(gateway):
-    listener = {"address": "127.0.0.1:0"} | make_certificate(gateway.folder)
-    gateway.configure(listeners={"safe": listener}, access={"trust_same_user": False})
-    return Door(gateway, "safe")
+    return remote_door(gateway)
 
 
 def is_let_in(door, headers, **options):

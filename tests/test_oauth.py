@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
-from support.remote import PING, Door, bearer, change_keys, make_certificate
+from support.remote import PING, Door, bearer, change_keys, remote_door
 
 CALLBACK = "https://chat.test/callback?tenant=1"
 VERIFIER = "v" * 43
@@ -64,9 +64,7 @@ def register(door, *redirects, **more):
 
 @pytest.fixture
 def door(gateway):
-    listener = {"address": "127.0.0.1:0"} | make_certificate(gateway.folder)
-    gateway.configure(listeners={"safe": listener}, access={"trust_same_user": False})
-    return Door(gateway, "safe")
+    return remote_door(gateway)
 
 
 @pytest.fixture

@@ -229,7 +229,7 @@ static int run(const Action *action, Order *order, const char *config_path)
 		return cli_fail(EXIT_USAGE, "'%s' takes no %s; leave it out", action->name, stray);
 	if (order->days && !g_ascii_string_to_signed(order->days, 10, 1, MAX_DAYS, &days, NULL))
 		return cli_fail(EXIT_USAGE, "--days must be a whole number from 1 to %d", MAX_DAYS);
-	order->expires = days ? g_get_real_time() / G_TIME_SPAN_SECOND + days * DAY : 0;
+	order->expires = days ? time(NULL) + days * DAY : 0;
 	order->config = config = config_load(config_path, &error);
 	order->keyring = keyring = config ? keyring_open(config->state_dir, &error) : NULL;
 	if (keyring && action->run(order, &error))

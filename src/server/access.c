@@ -23,7 +23,7 @@ static bool same_host(const char *a, const char *b)
 	return length == (gsize)(find_port(b) - b) && g_ascii_strncasecmp(a, b, length) == 0;
 }
 
-bool access_is_loopback(const char *authority)
+static bool is_loopback(const char *authority)
 {
 	strv_foreach(name, loopback_names) {
 		if (same_host(authority, *name))
@@ -55,7 +55,7 @@ static const char *authority_of(const char *origin)
 	return slashes ? slashes + 3 : origin;
 }
 
-static bool is_https(const Arrival *arrival)
+bool access_is_https(const Arrival *arrival)
 {
 	return g_str_has_prefix(arrival->site, "https:");
 }
@@ -121,7 +121,7 @@ bool access_is_exempt(const Arrival *arrival)
 bool access_offers_oauth(const Arrival *arrival)
 {
 	return arrival->config->access.oauth && access_is_private(arrival) &&
-	       (is_https(arrival) || access_is_loopback(authority_of(arrival->site)));
+	       (access_is_https(arrival) || is_loopback(authority_of(arrival->site)));
 }
 
 static bool is_welcome(const Exchange *exchange)
@@ -197,7 +197,7 @@ static bool host_is_allowed(const Arrival *arrival)
 
 	if (host[strspn(host, legal)])
 		return false;
-	return access_is_loopback(host) || same_host(host, arrival->entrance->peer.dialled) ||
+	return is_loopback(host) || same_host(host, arrival->entrance->peer.dialled) ||
 	       same_host(host, arrival->config->listen) ||
 	       (arrival->listener->url && same_host(host, authority_of(arrival->site))) ||
 	       matches_any(patterns, host, -1) ||
@@ -210,7 +210,7 @@ static bool is_loopback_twin(const char *origin, const char *site)
 	const char *theirs = authority_of(origin), *ours = authority_of(site);
 
 	return theirs - origin == ours - site && strncmp(origin, site, ours - site) == 0 &&
-	       access_is_loopback(theirs) && access_is_loopback(ours) &&
+	       is_loopback(theirs) && is_loopback(ours) &&
 	       g_str_equal(find_port(theirs), find_port(ours));
 }
 
@@ -294,8 +294,8 @@ char *access_cookie_name(const Arrival *arrival)
 {
 	const char *port = find_port(authority_of(arrival->site));
 
-	return g_strconcat(is_https(arrival) ? "__Host-" : "", "geselle", *port ? port + 1 : "",
-			   NULL);
+	return g_strconcat(access_is_https(arrival) ? "__Host-" : "", "geselle",
+			   *port ? port + 1 : "", NULL);
 }
 
 /* So another user's server on this machine may be sent the cookie, but has no use for it. */

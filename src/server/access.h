@@ -58,14 +58,14 @@ const char *access_endpoint(const Arrival *arrival, const char *path);
 /* Whether nobody can listen in: TLS, loopback, or the owner's word for it. */
 bool access_is_private(const Arrival *arrival);
 
+/* Whether the client speaks TLS, to us or to a proxy. */
+bool access_is_https(const Arrival *arrival);
+
 /* Whether it would be let in without a token. */
 bool access_is_exempt(const Arrival *arrival);
 
 /* Whether OAuth is on, and the way here is fit for it. */
 bool access_offers_oauth(const Arrival *arrival);
-
-/* Whether "HOST[:PORT]" names this machine itself. */
-bool access_is_loopback(const char *authority);
 
 /* The name of the log-in cookie here, and the Key.bound of one that is given out now. */
 char *access_cookie_name(const Arrival *arrival);

@@ -247,7 +247,7 @@ void doors_tend(Doors *doors, const Config *config)
 		g_autoptr(GError) error = NULL;
 
 		if (tend_door(door, listener, &error) && door->tls &&
-		    tls_expiry(door->identity) < g_get_real_time() / G_TIME_SPAN_SECOND)
+		    tls_expiry(door->identity) < time(NULL))
 			error_set(&error, ERR_INVALID,
 				  "listener '%s': the certificate '%s' has expired; renew it",
 				  door->name, listener->certificate);

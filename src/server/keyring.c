@@ -44,14 +44,9 @@ static const Database database = { "access.db", "tokens", migrations };
 
 #define LOCK(keyring) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(keyring)->lock)
 
-static gint64 now(void)
+static bool has_passed(gint64 moment)
 {
-	return g_get_real_time() / G_TIME_SPAN_SECOND;
-}
-
-static bool has_passed(gint64 time)
-{
-	return time && time <= now();
+	return moment && moment <= time(NULL);
 }
 
 static char *hash_of(const char *secret)
@@ -241,7 +236,7 @@ static bool cut_key(Store *store, const char *token, Blank *blank, GError **erro
 			 "REPLACE INTO keys (hash, token, kind, bound, expires) "
 			 "VALUES (?, ?, ?, ?, ?)",
 			 "ssist", hash, token, blank->kind, blank->bound,
-			 lifetime ? now() + lifetime : 0) &&
+			 lifetime ? time(NULL) + lifetime : 0) &&
 	       store_run(store, error,
 			 "DELETE FROM keys WHERE rowid IN (SELECT rowid FROM keys WHERE token = ? "
 			 "AND kind = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
@@ -255,7 +250,7 @@ static bool sweep(Store *store, GError **error)
 		store, error,
 		"DELETE FROM tokens WHERE NOT EXISTS (SELECT 1 FROM keys WHERE token = name "
 		"AND NOT spent AND (keys.expires = 0 OR keys.expires > ?))",
-		"t", now());
+		"t", time(NULL));
 }
 
 static bool add_token(Store *store, void *data, GError **error)
@@ -279,7 +274,7 @@ static bool add_token(Store *store, void *data, GError **error)
 	return store_run(store, error,
 			 "INSERT INTO tokens (name, user, scopes, expires, created) "
 			 "VALUES (?, ?, ?, ?, ?)",
-			 "ssstt", token->name, token->user, scopes, token->expires, now()) &&
+			 "ssstt", token->name, token->user, scopes, token->expires, time(NULL)) &&
 	       cut_key(store, token->name, change->blanks, error);
 }
 
@@ -345,7 +340,7 @@ static bool trade(Store *store, void *data, GError **error)
 	const Key *key = change->key;
 	g_autoptr(GPtrArray) fresh = store_rows(
 		store, error, "UPDATE keys SET spent = ? WHERE hash = ? AND NOT spent RETURNING 1",
-		"ts", key->kind == KEY_BEARER ? 0 : now(), key->hash);
+		"ts", key->kind == KEY_BEARER ? 0 : time(NULL), key->hash);
 
 	if (!fresh)
 		return false;
@@ -387,7 +382,7 @@ static bool store_use(Store *store, void *names, GError **error)
 {
 	strv_foreach(name, names) {
 		if (!store_run(store, error, "UPDATE tokens SET used = ? WHERE name = ?", "ts",
-			       now(), *name))
+			       time(NULL), *name))
 			return false;
 	}
 	return true;

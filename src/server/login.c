@@ -42,8 +42,7 @@ static char *spell_cookie(const Arrival *arrival, const char *value, int seconds
 	g_autofree char *name = access_cookie_name(arrival);
 
 	return g_strdup_printf("%s=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Lax%s", name, value,
-			       seconds,
-			       g_str_has_prefix(arrival->site, "https:") ? "; Secure" : "");
+			       seconds, access_is_https(arrival) ? "; Secure" : "");
 }
 
 static enum MHD_Result let_in(const Arrival *arrival, const Key *key)

@@ -62,7 +62,7 @@ char *oauth_challenge(const Arrival *arrival)
 static bool is_advertised(const Arrival *arrival)
 {
 	return access_offers_oauth(arrival) &&
-	       (!access_is_exempt(arrival) || g_str_has_prefix(arrival->site, "https:"));
+	       (!access_is_exempt(arrival) || access_is_https(arrival));
 }
 
 enum MHD_Result oauth_describe_resource(Arrival *arrival)
@@ -255,8 +255,7 @@ static bool is_good_code(const Arrival *arrival, const Key *key, GHashTable *for
 /* Of two who hold the same refresh token one is a thief, and nobody can tell which. */
 static void revoke_if_stolen(const Arrival *arrival, const Key *key)
 {
-	if (key->kind == KEY_REFRESH && key->spent &&
-	    key->spent + RETRY_SECONDS < g_get_real_time() / G_TIME_SPAN_SECOND &&
+	if (key->kind == KEY_REFRESH && key->spent && key->spent + RETRY_SECONDS < time(NULL) &&
 	    keyring_revoke(arrival->entrance->keyring, key->token.name, NULL))
 		log_line("revoked '%s': %s showed a refresh token that had been used before",
 			 key->token.name, arrival->entrance->peer.network);

@@ -11,16 +11,14 @@ import pytest
 from mcp import Client
 from mcp.client.oauth import BrowserAuth
 
-from support.remote import Door, change_keys, make_certificate
+from support.remote import change_keys, remote_door
 
 RUN_OUT = "UPDATE keys SET expires = expires - 3601"
 
 
 @pytest.fixture
 def door(gateway):
-    listener = {"address": "127.0.0.1:0"} | make_certificate(gateway.folder)
-    gateway.configure(listeners={"safe": listener}, access={"trust_same_user": False})
-    return Door(gateway, "safe")
+    return remote_door(gateway)
 
 
 @pytest.fixture

@@ -104,6 +104,13 @@ class Door:
         return {"Cookie": reply.headers["Set-Cookie"].split(";")[0], "X-Geselle": "1"}
 
 
+def remote_door(gateway):
+    """A listener with TLS, at which everybody needs a token."""
+    listener = {"address": "127.0.0.1:0"} | make_certificate(gateway.folder)
+    gateway.configure(listeners={"safe": listener}, access={"trust_same_user": False})
+    return Door(gateway, "safe")
+
+
 def change_keys(gateway, statement):
     """Moves the keyring's times, in place of waiting for them."""
     with closing(sqlite3.connect(gateway.state / "access.db")) as database, database:
