@@ -35,12 +35,19 @@ class Command:
     name: str
     doc: str
     usage: str
+    summary: str
     options: list[Option]
 
     @property
     def words(self) -> list[str]:
-        """The usage's literal words, such as the actions in "set NAME | list"."""
-        return list(dict.fromkeys(re.findall(r"(?<![\w-])[a-z][a-z-]*\b", self.usage)))
+        """The actions: the usage's literal words or, if it says VERB, those of the summary.
+
+        There a verb begins an indented line, or is one of a list after a colon.
+        """
+        text = self.usage
+        if "VERB" in text:
+            text = " ".join(re.findall(r"^  [a-z]+|: [a-z, ]+\.$", self.summary, re.MULTILINE))
+        return list(dict.fromkeys(re.findall(r"(?<![\w-])[a-z][a-z-]*\b", text)))
 
 
 def ask(program: str, *arguments: str) -> str:
@@ -51,9 +58,10 @@ def read_commands(program: str) -> list[Command]:
     commands = []
     for name, doc in re.findall(r"^  (\w+) +(.+)$", ask(program, "--help"), re.MULTILINE):
         text = ask(program, name, "--help")
-        usage = re.findall(rf"geselle {name} \[OPTION\S*\] ?(.*)", text)[0]
-        options = [Option(*parts) for parts in OPTION.findall(text)]
-        commands.append(Command(name, doc, usage, [o for o in options if o.name != "help"]))
+        head = rf"geselle {name} \[OPTION\S*\] ?([^\n]*)\n+(.*?)\n*Help Options:"
+        [(usage, summary)] = re.findall(head, text, re.DOTALL)
+        options = [Option(*parts) for parts in OPTION.findall(text) if parts[1] != "help"]
+        commands.append(Command(name, doc, usage, summary, options))
     return commands
 
 
@@ -67,6 +75,8 @@ def roff(text: str) -> str:
 
 def man_section(command: Command) -> str:
     lines = [f".SS {roff(f'geselle {command.name} {command.usage}')}", roff(command.doc) + "."]
+    if command.summary:
+        lines += [".PP", ".nf", *map(roff, command.summary.splitlines()), ".fi"]
     for option in command.options:
         if option.name != "config":
             flags = ", ".join(rf"\fB{roff(flag)}\fR" for flag in option.flags)

@@ -109,6 +109,8 @@ def test_completions(prefix, gateway, shell):
         ("geselle connect her", "hermes"),
         ("geselle connect pi --wr", "--write"),
         ("geselle service unin", "uninstall"),
+        ("geselle jobs prio", "prioritize"),
+        ("geselle message inb", "inbox"),
         ("geselle serve --config mi", "mine.json"),
     ]:
         offered = run(*shell(prefix, line), env=gateway.env, cwd=gateway.root, timeout=60)
