@@ -2,7 +2,9 @@
 
 import json
 import re
+import ssl
 import stat
+import urllib.request
 from urllib.parse import urlsplit
 
 import pytest
@@ -10,6 +12,7 @@ import tomli
 import yaml
 
 from support.gateway import BINARY, until
+from support.remote import make_certificate
 from support.setup import free_port
 from support.wire import Stdio, request
 
@@ -246,6 +249,7 @@ def test_a_file_that_cannot_be_changed_costs_nothing(gateway, client, content, r
         (["pi", "--remote", "http://nas/mcp"], "no path"),
         (["pi", "--remote", "gateway.example.org"], "unencrypted"),
         (["pi", "--remote", "nas", "--key", "k"], "both"),
+        (["pi", "--remote", "nas", "--key", "absent", "--certificate", "absent"], "absent"),
     ],
 )
 def test_refusals(gateway, arguments, reason):
@@ -353,6 +357,34 @@ def test_a_listener_with_other_settings_is_left_alone(gateway):
     assert (done.returncode, done.stdout) == (1, "") and "'mine'" in done.stderr
     connect(gateway, "pi", "--remote", "127.0.0.1:4002")
     assert list(json.loads(gateway.config_file.read_text())["listeners"]) == ["mine", "remote"]
+
+
+def test_no_proxy_is_let_in_where_the_same_user_needs_no_token(gateway):
+    gateway.configure(listen="127.0.0.1:4000", listeners={"mine": {"address": "127.0.0.1:4001"}})
+    before = gateway.config_file.read_text()
+    for address in ("127.0.0.1:4000", "127.0.0.1:4001"):
+        done = gateway.cli("connect", "pi", "--remote", "https://a.example", "--listen", address)
+        assert done.returncode == 1 and "another port" in done.stderr
+        assert gateway.config_file.read_text() == before
+    connect(gateway, "pi", "--remote", "127.0.0.1:4000")
+    assert "remote" not in gateway.config_file.read_text()
+
+
+def test_tls(gateway):
+    port, files = free_port(), make_certificate(gateway.folder)
+    paths = ["--certificate", "../tls.crt", "--key", "../tls.private"]
+    done = connect(gateway, "pi", "--remote", f"127.0.0.1:{port}", *paths)
+    entry = json.loads(done.stdout)["mcpServers"]["geselle-web"]
+    gateway.start()
+    until(lambda: f"https://127.0.0.1:{port}" in gateway.log)
+    headers = entry["headers"] | {"Content-Type": "application/json"}
+    asking = urllib.request.Request(
+        entry["url"], json.dumps(request(1, "tools/list")).encode(), headers
+    )
+    trust = ssl.create_default_context(cafile=files["certificate"])
+    with urllib.request.urlopen(asking, context=trust) as reply:
+        assert b"web_fetch" in reply.read()
+    assert re.search(r"ok +certificate of remote: good for \d+ more", gateway.cli("doctor").stdout)
 
 
 def test_local_http_gets_a_token_when_the_same_user_needs_one(gateway):

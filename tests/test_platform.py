@@ -100,6 +100,7 @@ def test_doctor_on_a_sound_installation(healthy):
         ({"endpoints": {"web": {"read_roots": ["config.json"]}}}, "Not a directory"),
         ({"wiki": {"dirs": ["absent"]}}, "wiki ~/.config/geselle/absent"),
         ({"web": {"brave_key_secret": "BRAVE"}}, "geselle secret set BRAVE"),
+        ({"telegram": {"token_secret": "BOT", "chat_id": 1}}, "geselle secret set BOT"),
         ({"web": {"allow_hosts": ["wiki.lan", "10.0.0.*"]}}, "entry 2"),
         ({"upstreams": {"notes": {"command": ["/absent"]}}}, "upstream notes: "),
         ({"listeners": {"a": {"address": "127.0.0.1:0", "certificate": "c", "key": "k"}}}, "cert"),

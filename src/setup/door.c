@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/tls.h"
 #include "setup/host.h"
 #include "tools/settings.h"
 #include "web/address.h"
@@ -27,6 +28,8 @@ void door_clear(Door *door)
 	g_free(door->url);
 	g_free(door->host);
 	g_free(door->listen);
+	g_free(door->certificate);
+	g_free(door->key);
 }
 
 /* The first address of an interface of this machine that has this name or this address. */
@@ -65,6 +68,12 @@ static bool is_private(const char *host)
 	return !address_is_public((struct sockaddr *)&native);
 }
 
+static bool is_loopback(const char *host)
+{
+	return strv_matches(STRINGS("localhost", "*.localhost", "[::1]"), host) ||
+	       (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127."));
+}
+
 static char *bracket(const char *host)
 {
 	return strchr(host, ':') ? g_strdup_printf("[%s]", host) : g_strdup(host);
@@ -79,8 +88,7 @@ static char *choose_ip(const char *host)
 		return bridge;
 	if (g_hostname_is_ip_address(host))
 		return bracket(host);
-	return g_strdup(strv_matches(STRINGS("localhost", "*.localhost"), host) ? "127.0.0.1"
-										: "0.0.0.0");
+	return g_strdup(is_loopback(host) ? "127.0.0.1" : "0.0.0.0");
 }
 
 static GUri *read_address(const Approach *approach, GError **error)
@@ -111,7 +119,24 @@ static GUri *read_address(const Approach *approach, GError **error)
 	return NULL;
 }
 
-static bool judge_listen(Door *door, bool tls, GError **error)
+static char *make_absolute(const char *path)
+{
+	g_autofree char *expanded = path_expand(path);
+
+	return g_canonicalize_filename(expanded, NULL);
+}
+
+static bool adopt_certificate(const Approach *approach, Door *door, GError **error)
+{
+	g_autoptr(TlsIdentity) identity = NULL;
+
+	door->certificate = make_absolute(approach->certificate);
+	door->key = make_absolute(approach->key);
+	identity = tls_load(door->certificate, door->key, error);
+	return identity;
+}
+
+static bool judge_listen(Door *door, bool proxied, GError **error)
 {
 	g_autoptr(GInetSocketAddress) address = listener_parse_address(door->listen, error);
 	GInetAddress *ip = address ? g_inet_socket_address_get_address(address) : NULL;
@@ -120,7 +145,9 @@ static bool judge_listen(Door *door, bool tls, GError **error)
 
 	if (!ip)
 		return false;
-	door->exposed = !tls && !g_inet_address_get_is_loopback(ip);
+	door->forwarded =
+		proxied || (g_inet_address_get_is_loopback(ip) && !is_loopback(door->host));
+	door->exposed = !door->key && !g_inet_address_get_is_loopback(ip);
 	door->absent =
 		!own && !g_inet_address_get_is_any(ip) && !g_inet_address_get_is_loopback(ip);
 	return g_inet_socket_address_get_port(address) ||
@@ -151,7 +178,8 @@ bool door_plan(const Approach *approach, Door *door, GError **error)
 	door->host = bracket(host);
 	door->url = g_uri_join(G_URI_FLAGS_NONE, secure ? "https" : "http", NULL, host,
 			       secure && port == 443 ? -1 : port, "", NULL, NULL);
-	return judge_listen(door, approach->key, error);
+	return (!approach->key || adopt_certificate(approach, door, error)) &&
+	       judge_listen(door, proxied, error);
 }
 
 bool door_covers(const char *outer, const char *inner)
@@ -165,15 +193,22 @@ bool door_covers(const char *outer, const char *inner)
 		g_inet_address_equal(ip, g_inet_socket_address_get_address(b)));
 }
 
+/* One with no `url` trusts its own Unix user, and so would trust whatever a proxy forwards. */
+static bool can_share(const ListenerConfig *listener, const Door *door)
+{
+	return !listener->endpoint && g_strcmp0(listener->certificate, door->certificate) == 0 &&
+	       g_strcmp0(listener->key, door->key) == 0 && (listener->url || !door->forwarded);
+}
+
 /* Sets `shared` to the listener that serves the door already, if one does. */
-static bool find_listener(const Config *config, const Approach *approach, const Door *door,
-			  const ListenerConfig **shared, GError **error)
+static bool find_listener(const Config *config, const Door *door, const ListenerConfig **shared,
+			  GError **error)
 {
 	for (guint i = 0; i < config->listeners->len; i++) {
 		const ListenerConfig *listener = config->listeners->pdata[i];
 		bool serves = door_covers(listener->address, door->listen);
 
-		if (serves && !listener->endpoint && !listener->key == !approach->key)
+		if (serves && can_share(listener, door))
 			*shared = listener;
 		else if (serves || door_covers(door->listen, listener->address))
 			return error_set(error, ERR_CONFLICT,
@@ -184,22 +219,14 @@ static bool find_listener(const Config *config, const Approach *approach, const 
 	return true;
 }
 
-static void set_path(json_object *object, const char *key, const char *path)
-{
-	g_autofree char *expanded = path ? path_expand(path) : NULL;
-	g_autofree char *absolute = path ? g_canonicalize_filename(expanded, NULL) : NULL;
-
-	json_set_string(object, key, absolute);
-}
-
-static json_object *describe_listener(const Approach *approach, const Door *door)
+static json_object *describe_listener(const Door *door)
 {
 	json_object *listener = json_object_new_object();
 
 	json_set_string(listener, "address", door->listen);
 	json_set_string(listener, "url", door->url);
-	set_path(listener, "certificate", approach->certificate);
-	set_path(listener, "key", approach->key);
+	json_set_string(listener, "certificate", door->certificate);
+	json_set_string(listener, "key", door->key);
 	if (door->exposed)
 		json_set_bool(listener, "plain_http", true);
 	return listener;
@@ -230,16 +257,22 @@ static json_object *widen_hosts(const Config *config, const Approach *approach, 
 bool door_open(const Config *config, const Approach *approach, const Door *door, GError **error)
 {
 	const ListenerConfig main = { .address = config->listen }, *shared = NULL;
-	g_autoptr(json_object) listener = describe_listener(approach, door);
+	g_autoptr(json_object) listener = describe_listener(door);
 	g_autoptr(json_object) hosts = NULL;
 	g_autofree char *name = NULL, *key = NULL;
 	g_autoptr(Config) changed = NULL;
 	ConfigEdit edits[3] = { 0 }, *edit = edits;
 
-	if (!find_listener(config, approach, door, &shared, error))
-		return false;
-	if (!approach->key && door_covers(main.address, door->listen))
+	if (door_covers(main.address, door->listen)) {
+		if (door->exposed || !can_share(&main, door))
+			return error_set(
+				error, ERR_CONFLICT,
+				"'listen' has %s, for this machine alone; choose another port",
+				main.address);
 		shared = &main;
+	}
+	if (!find_listener(config, door, &shared, error))
+		return false;
 	for (int number = 1; !name || record_find(config->listeners, name); number++)
 		text_take(&name, host_number_name("remote", number));
 	key = g_strconcat("listeners.", name, NULL);

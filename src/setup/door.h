@@ -11,11 +11,13 @@ typedef struct {
 } Approach;
 
 typedef struct {
-	char *url;    /* "SCHEME://HOST[:PORT]" */
-	char *host;   /* as in the Host header, without the port */
-	char *listen; /* "IP:PORT" */
-	bool exposed; /* reached from other machines or containers, without TLS */
-	bool absent;  /* this machine has no such IP address now */
+	char *url;		 /* "SCHEME://HOST[:PORT]" */
+	char *host;		 /* as in the Host header, without the port */
+	char *listen;		 /* "IP:PORT" */
+	char *certificate, *key; /* absolute; NULL without TLS */
+	bool forwarded;		 /* a proxy or a tunnel stands between client and listener */
+	bool exposed;		 /* reached from other machines or containers, without TLS */
+	bool absent;		 /* this machine has no such IP address now */
 } Door;
 
 void door_clear(Door *door);

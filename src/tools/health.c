@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/http.h"
 #include "cage/command.h"
+#include "config/schema.h"
 #include "jobs/models.h"
 #include "model/backend.h"
 #include "upstream/modules.h"
@@ -263,10 +264,13 @@ static void check_sandbox(const Checkup *checkup)
 		health_say(checkup, HEALTH_BROKEN, "command sandbox: %s", error->message);
 }
 
-static void want_secret(GStrv *names, const char *name)
+static bool want_secrets(void *names, const char *key, const Field *field, const void *member)
 {
-	if (name)
-		strv_add(names, name);
+	g_auto(GStrv) named = schema_secret_names(field, member);
+
+	strv_foreach(name, named)
+		strv_add(names, *name);
+	return true;
 }
 
 static void check_secrets(const Checkup *checkup)
@@ -274,15 +278,7 @@ static void check_secrets(const Checkup *checkup)
 	const Config *config = checkup->config;
 	g_auto(GStrv) names = NULL;
 
-	for (guint i = 0; i < config->backends->len; i++)
-		want_secret(&names, ((BackendConfig *)config->backends->pdata[i])->api_key_secret);
-	for (guint i = 0; i < config->slaves->len; i++)
-		want_secret(&names, ((SlaveConfig *)config->slaves->pdata[i])->api_key_secret);
-	for (guint i = 0; i < config->endpoints->len; i++) {
-		strv_foreach(name, ((EndpointConfig *)config->endpoints->pdata[i])->secrets)
-			want_secret(&names, *name);
-	}
-	want_secret(&names, config->web.brave_key_secret);
+	record_walk(&config_record, config, "", want_secrets, &names);
 	strv_foreach(name, names) {
 		g_autoptr(GError) error = NULL;
 
