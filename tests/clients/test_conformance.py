@@ -1,5 +1,7 @@
 """The official conformance suite, against the gateway with our fixture server behind it."""
 
+import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -7,16 +9,31 @@ import pytest
 
 from support.wire import fixture
 
-SUITE = Path(__file__).with_name("node_modules") / ".bin/conformance"
+HERE = Path(__file__).parent
 
 
 @pytest.mark.parametrize(
-    ("revision", "era"),
-    [("2025-11-25", "handshake"), ("2025-11-25", "stateless"), ("2026-07-28", "stateless")],
+    ("revision", "era", "scored"),
+    [
+        ("2025-11-25", "handshake", 30),
+        ("2025-11-25", "stateless", 30),
+        ("2026-07-28", "stateless", 37),
+    ],
 )
-def test_every_scored_server_scenario(gateway, revision, era):
+def test_every_scored_server_scenario(gateway, revision, era, scored):
     gateway.configure(upstreams={"fixture": fixture(era, prefix=False)})
     assert gateway.ok("test_simple_text")
-    command = [SUITE, "server", "--url", gateway.url(), "--requirements", revision]
-    done = subprocess.run(command, cwd=gateway.folder, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stdout + done.stderr
+    suite = HERE / "node_modules/.bin/conformance"
+    done = subprocess.run(
+        [suite, "server", "--url", gateway.url(), "--requirements", revision],
+        env=gateway.env | {"PATH": f"{HERE / '.node/bin'}:{os.environ['PATH']}"},
+        cwd=gateway.folder,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    print(done.stdout, done.stderr)
+    assert done.returncode == 0
+    assert (
+        len(re.findall(r"^✓ \S+: [1-9]\d* passed, 0 failed", done.stdout, re.MULTILINE)) >= scored
+    )
