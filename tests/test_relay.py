@@ -1,6 +1,7 @@
 """What passes between clients and upstreams, on every transport and between the two eras."""
 
 import json
+import re
 
 import pytest
 
@@ -124,6 +125,25 @@ def test_a_parked_call_is_its_own_requests_and_serves_once(gateway):
     assert "used up" in attempt(**retry)["error"]["message"]
 
 
+def test_headers_must_repeat_the_arguments_that_a_schema_marks(gateway):
+    assert behind(gateway).ok("up__regional", region="é")
+    message, headers = stateless(tool_call(1, "up__regional", region="é"))
+    assert "result" in post(gateway, message, headers | {"Mcp-Param-Region": "=?base64?w6k=?="})[1]
+    for wrong in ({}, {"Mcp-Param-Region": "e"}):
+        status, reply = post(gateway, message, headers | wrong)
+        assert (status, reply["error"]["code"]) == (400, -32020)
+
+
+def test_a_writing_tool_waits_for_the_owners_word(gateway):
+    behind(gateway).configure(endpoints={"default": {"approve": True}})
+    with Streamable(gateway, wait_seconds=60) as client:
+        for action, outcome in (("cancel", True), ("confirm", False)):
+            client.send(tool_call(1, "up__echo", n=1))
+            job = until(lambda: re.search(r"(\w{8}):? +paused", gateway.cli("jobs").stdout))[1]
+            assert gateway.cli("jobs", action, job).returncode in (0, 1)
+            assert client.response()["result"].get("isError", False) == outcome
+
+
 def test_only_the_client_that_was_asked_can_answer(gateway):
     with Streamable(behind(gateway)) as asked, Streamable(gateway) as other:
         asked.greet(elicitation={})
@@ -240,6 +260,8 @@ def test_results_are_masked_and_capped(gateway):
     wide = say(gateway, content=[], structuredContent={"all": list(range(2000))}, isError=True)
     assert "structuredContent" not in wide and wide["isError"]
     assert "structured result" in wide["content"][0]["text"]
+    assert gateway.ok("up__echo", all=list(range(2000)))
+    assert gateway.refused("up__regional", all=list(range(2000)))
 
 
 @pytest.mark.parametrize("era", ERAS)
@@ -289,3 +311,4 @@ def test_slaves_and_the_command_line_get_text(gateway, model):
     gateway.delegate("look", slave_type="all")
     assert "up__" not in json.dumps(model.requests[2]["tools"])
     assert gateway.cli("call", "up__test_multiple_content_types").stdout == f"{shown}\n"
+    assert gateway.cli("call", "up__echo", f'{{"n": {10**30},}}').stdout == f'{{"n": {10**30}}}\n'

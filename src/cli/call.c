@@ -2,8 +2,22 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/loose.h"
+#include "base/textfile.h"
 #include "cli/cli.h"
 #include "cli/link.h"
+
+/* They are sent as they were spelled, since json-c would clamp a large number. */
+static json_object *parse_arguments(const char *text, gssize length, GError **error)
+{
+	json_object *args = json_parse_typed(text, length, error);
+	char *spelled = args ? loose_copy(textfile_skip_mark(text)) : NULL;
+
+	if (spelled)
+		json_object_set_serializer(args, json_object_userdata_to_json_string, spelled,
+					   json_object_free_userdata);
+	return args;
+}
 
 static json_object *read_arguments(const char *given, GError **error)
 {
@@ -12,12 +26,12 @@ static json_object *read_arguments(const char *given, GError **error)
 	gsize length;
 
 	if (!g_str_equal(given, "-"))
-		return json_parse_typed(given, -1, error);
+		return parse_arguments(given, -1, error);
 	input = g_io_channel_unix_new(STDIN_FILENO);
 	g_io_channel_set_encoding(input, NULL, NULL);
 	if (g_io_channel_read_to_end(input, &text, &length, error) != G_IO_STATUS_NORMAL)
 		return NULL;
-	return json_parse_typed(text, length, error);
+	return parse_arguments(text, length, error);
 }
 
 static int print_text(const char *text, int status)

@@ -32,19 +32,40 @@ static RpcCode refuse_version(const RpcMessage *request, const char *version, GS
 			 "unsupported protocol version '%s'; choose from %s", shown, list);
 }
 
-/* White space around a header's value is no part of it. */
-static bool header_is(const char *header, const char *value)
+/* A value that a header cannot hold travels as =?base64?...?= */
+static char *unwrap(const char *header)
 {
-	return header && g_str_has_prefix(header, value) && text_is_blank(header + strlen(value));
+	static const char opening[] = "=?base64?", closing[] = "?=";
+	g_autofree char *value = g_strstrip(g_strdup(header));
+	gsize length = strlen(value);
+
+	if (!g_str_has_prefix(value, opening) ||
+	    !g_str_has_suffix(value + strlen(opening), closing))
+		return g_steal_pointer(&value);
+	value[length - strlen(closing)] = '\0';
+	length = 0;
+	if (strlen(value + strlen(opening)) > 1)
+		g_base64_decode_inplace(value + strlen(opening), &length);
+	return g_strndup(value + strlen(opening), length);
 }
 
-/* A name that a header cannot hold travels as =?base64?...?= */
-static bool header_wraps(const char *header, const char *name)
+static bool header_is(const char *header, const char *value)
 {
-	g_autofree char *base64 = g_base64_encode((const guchar *)name, strlen(name));
-	g_autofree char *wrapped = g_strdup_printf("=?base64?%s?=", base64);
+	g_autofree char *said = header ? unwrap(header) : NULL;
 
-	return header_is(header, wrapped);
+	return g_strcmp0(said, value) == 0;
+}
+
+bool revision_header_says(const char *header, const char *wanted)
+{
+	g_autofree char *value = unwrap(wanted);
+	char *end;
+	double number = g_ascii_strtod(value, &end);
+
+	/* 42.0 in the body is 42 in the header. */
+	if (header && end > value && !*end && strchr(value, '.'))
+		return g_ascii_strtod(header, &end) == number && end > header && text_is_blank(end);
+	return header_is(header, value);
 }
 
 /* What the request is about, which proxies route it by. */
@@ -68,7 +89,7 @@ static const char *find_mismatch(const RpcMessage *request, const McpHeaders *he
 		return "MCP-Protocol-Version";
 	if (!header_is(headers->method, request->method))
 		return "Mcp-Method";
-	if (name && !header_is(headers->name, name) && !header_wraps(headers->name, name))
+	if (name && !header_is(headers->name, name))
 		return "Mcp-Name";
 	return NULL;
 }

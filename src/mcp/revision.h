@@ -13,6 +13,9 @@
 /* The HTTP headers that repeat parts of a request. Each is NULL when absent. */
 typedef struct {
 	const char *version, *method, *name;
+	/* Gives any other. */
+	const char *(*find)(const void *request, const char *name);
+	const void *request;
 } McpHeaders;
 
 /* The version with which to answer an `initialize` that asks for `wanted`, which may be NULL. */
@@ -27,6 +30,9 @@ char *revision_list(void);
  */
 RpcCode revision_check(const RpcMessage *request, const McpHeaders *headers, bool *stateless,
 		       GString *out);
+
+/* Whether a header's value is `wanted`. Either may be in base64, and a number spelled otherwise. */
+bool revision_header_says(const char *header, const char *wanted);
 
 /* The client's capabilities, as a stateless request declares them. */
 Raw revision_capabilities(const RpcMessage *request);

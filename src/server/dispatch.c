@@ -239,14 +239,15 @@ static Dispatched answer(Session *session, Request *request, GString *out)
 	if (!method) {
 		shown = text_excerpt(message->method, 80);
 		rpc_error(out, message->id, RPC_UNKNOWN_METHOD, NULL,
-			  "unknown method '%s'; this server offers tools", shown);
+			  "unknown method '%s'; see this server's capabilities", shown);
 		/* To a client with a session, 404 would mean that the session is gone. */
 		return request->stateless ? DISPATCH_UNKNOWN : DISPATCH_SERVED;
 	}
 	code = is_early(session, request, method) ? postpone(session, request, out)
 						  : method->answer(session, request, out);
-	return code == RPC_MISSING_CAPABILITY && request->stateless ? DISPATCH_MALFORMED
-								    : DISPATCH_SERVED;
+	if (request->stateless && (code == RPC_MISSING_CAPABILITY || code == RPC_HEADER_MISMATCH))
+		return DISPATCH_MALFORMED;
+	return DISPATCH_SERVED;
 }
 
 static void take_note(Session *session, const RpcMessage *message)

@@ -94,6 +94,23 @@ static char *key_of(const Session *session, const char *listen)
 	return listen ? g_strconcat(scope, "\n", listen, NULL) : g_steal_pointer(&scope);
 }
 
+static gboolean is_stale(void *key, void *value, void *since)
+{
+	const Ear *ear = value;
+
+	return !ear->channel && ear->last_seen < *(gint64 *)since;
+}
+
+/* Sessions that were never ended must not keep out those that are there. */
+static bool make_room(GHashTable *ears)
+{
+	gint64 now = g_get_monotonic_time();
+
+	for (gint64 age = MEMORY; age && g_hash_table_size(ears) >= MAX_EARS; age /= 2)
+		g_hash_table_foreach_remove(ears, is_stale, &(gint64){ now - age });
+	return g_hash_table_size(ears) < MAX_EARS;
+}
+
 /* With the lock held. Makes it if need be; NULL for a client without a session, or past the limit.
  */
 static Ear *ear_for(const Session *session, const char *listen)
@@ -102,7 +119,7 @@ static Ear *ear_for(const Session *session, const char *listen)
 	g_autofree char *key = key_of(session, listen);
 	Ear *ear = key ? g_hash_table_lookup(ears, key) : NULL;
 
-	if (!ear && key && g_hash_table_size(ears) < MAX_EARS) {
+	if (!ear && key && make_room(ears)) {
 		ear = g_new(Ear, 1);
 		*ear = (Ear){
 			.listen = g_strdup(listen),
@@ -338,19 +355,12 @@ void notices_forget(Notices *notices, const char *scope)
 		g_hash_table_remove(notices->ears, scope);
 }
 
-static gboolean is_stale(void *key, void *value, void *now)
-{
-	const Ear *ear = value;
-
-	return !ear->channel && *(gint64 *)now - ear->last_seen > MEMORY;
-}
-
 void notices_sweep(Notices *notices)
 {
-	gint64 now = g_get_monotonic_time();
+	gint64 since = g_get_monotonic_time() - MEMORY;
 	LOCK(notices);
 
-	g_hash_table_foreach_remove(notices->ears, is_stale, &now);
+	g_hash_table_foreach_remove(notices->ears, is_stale, &since);
 }
 
 void notices_cancel(const Session *session, const char *id)

@@ -3,6 +3,7 @@
 #include "server/notices.h"
 #include "server/parking.h"
 #include "toolbox/screen.h"
+#include "upstream/mirror.h"
 #include "upstream/rows.h"
 
 #define MAX_ROUNDS 20
@@ -518,12 +519,37 @@ static void append_string(GString *out, const char *opening, const char *text, c
 	g_string_append(out, closing);
 }
 
+/* An upstream's schema may want arguments repeated in headers, which a proxy may have trusted. */
+static RpcCode check_mirror(const McpHeaders *headers, const RpcMessage *message, Raw schema,
+			    GString *out)
+{
+	g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(g_free);
+
+	mirror_request(wanted, message->method, message->params, schema);
+	for (guint i = 0; i < wanted->len; i++) {
+		char *name = wanted->pdata[i], *value = strpbrk(name, ":;");
+
+		*value++ = '\0';
+		if (g_str_has_prefix(name, "Mcp-Param-") &&
+		    !revision_header_says(headers->find(headers->request, name), value))
+			return rpc_error(out, message->id, RPC_HEADER_MISMATCH, NULL,
+					 "the header '%s' is missing or differs from the body",
+					 name);
+	}
+	return RPC_OK;
+}
+
 RpcCode relay_call(Session *session, const Request *request, const Tool *tool, GString *out)
 {
 	const UpstreamItem *item = rows_item(tool);
 	Raw arguments = raw_get(request->message.params, "arguments");
-	Relay *relay = relay_new(session, request, item->upstream);
+	Raw schema = raw_of(request->stateless && session->headers ? item->schema : NULL);
+	Relay *relay;
 
+	if (mirror_has_marks(schema) &&
+	    check_mirror(session->headers, &request->message, schema, out) != RPC_OK)
+		return RPC_HEADER_MISMATCH;
+	relay = relay_new(session, request, item->upstream);
 	relay->tool = tool;
 	relay->client.args_bytes = arguments.length;
 	if (rows_need_approval(session->endpoint->caller, tool))

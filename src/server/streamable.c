@@ -52,6 +52,11 @@ static enum MHD_Result stream_responses(const Exchange *exchange, const Session 
 	return exchange_stream(exchange, &stream);
 }
 
+static const char *find_header(const void *exchange, const char *name)
+{
+	return exchange_header(exchange, name);
+}
+
 enum MHD_Result streamable_post(Exchange *exchange, Session *session)
 {
 	static const guint statuses[] = {
@@ -65,6 +70,8 @@ enum MHD_Result streamable_post(Exchange *exchange, Session *session)
 
 	session->client = session_read_ticket(session->id, &session->abilities);
 	session->linger = LINGER;
+	exchange->headers.mcp.find = find_header;
+	exchange->headers.mcp.request = exchange;
 	session->headers = &exchange->headers.mcp;
 	session->no_progress = accepts_only_json(exchange->headers.accept);
 	status = statuses[dispatch(session, exchange->body->str, exchange->body->len, out)];

@@ -117,7 +117,7 @@ Outcome gate_call(const Call *call, const char *name, json_object *args, GString
 	mask_apply(call->config->masker, out);
 	if (!tool || !(tool->effects & EFFECT_UNCAPPED) || call->errand)
 		screen_cap(out, call->output_limit);
-	if (args && (call->errand || !call->client->args_bytes))
+	if (args && !call->errand && !call->client->args_bytes)
 		row.args_bytes = strlen(json_text(args));
 	row.error = error;
 	row.reply_bytes = out->len;

@@ -226,6 +226,7 @@ def asking(*rounds):
 
 
 tools |= {
+    "regional": echo,
     "test_simple_text": lambda call: [text("A simple text.")],
     "test_image_content": lambda call: [IMAGE],
     "test_audio_content": lambda call: [
@@ -299,12 +300,22 @@ def entries(names, **more):
     return [{"name": name, "description": f"The {name}."} | more for name in list(names)]
 
 
+def schemas(name):
+    if name != "regional":
+        return {"inputSchema": {"type": "object"}}
+    marked = {"region": {"type": "string", "x-mcp-header": "Region"}}
+    return {
+        "inputSchema": {"type": "object", "properties": marked},
+        "outputSchema": {"type": "object"},
+    }
+
+
 CHANGING = {"listChanged": True}
 CAPABILITIES = {"tools": CHANGING, "prompts": CHANGING, "logging": {}, "completions": {}}
 INTRODUCTION = {"capabilities": CAPABILITIES | {"resources": CHANGING | {"subscribe": True}}}
 
 methods = {
-    "tools/list": lambda call: {"tools": entries(tools, inputSchema={"type": "object"})},
+    "tools/list": lambda call: {"tools": [e | schemas(e["name"]) for e in entries(tools)]},
     "tools/call": call_tool,
     "prompts/list": lambda call: {"prompts": entries(prompts)},
     "prompts/get": lambda call: {
