@@ -221,5 +221,5 @@ def test_slaves_get_a_modules_tool_only_where_their_type_lists_it(gateway, model
     model.play(calls("run"), says("Made."))
     receipt = gateway.delegate("make it", slave_type="maker")
     assert receipt.state == "done" and "made" in receipt.text.split("answer:")[0]
-    gateway.control(receipt.job, "undo")
+    gateway.control(receipt.job, "undo", text="made")
     assert not (gateway.root / "made").exists()

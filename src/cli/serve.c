@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "server/server.h"
+#include "setup/host.h"
 
 /* The subcommand that started this gateway reads its standard output to the end. */
 static void release_starter(void)
@@ -29,14 +30,8 @@ int cli_serve(int argc, char **argv)
 	if (argc > 1)
 		return cli_fail(EXIT_USAGE, "unexpected argument '%s'; grant a folder with --root",
 				argv[1]);
-	strv_foreach(root, given) {
-		g_autofree char *expanded = path_expand(*root);
-		g_autofree char *real = realpath(expanded, NULL);
-
-		if (!real || !g_file_test(real, G_FILE_TEST_IS_DIR))
-			return cli_fail(EXIT_USAGE, "--root '%s' is not a folder", *root);
-		strv_add(&roots, real);
-	}
+	if (!host_resolve_roots((Strings)given, &roots, &error))
+		return cli_fail(EXIT_USAGE, "%s", error->message);
 	options = (ServerOptions){ .config_path = config_path,
 				   .roots = (Strings)roots,
 				   .on_demand = on_demand,
