@@ -254,3 +254,9 @@ def test_a_remote_backend_is_not_asked_under_local_only(healthy):
         assert not broken(healthy)
         assert "a local one" in broken(healthy.configure(slaves={"coder": {"backend": "cloud"}}))[0]
         assert not site.requests
+
+
+def test_no_restart_helps_a_listener_that_cannot_open(healthy):
+    listener = {"address": f"127.0.0.1:{free_port()}", "certificate": "absent", "key": "absent"}
+    [line] = broken(healthy.start().configure(listeners={"lan": listener}))
+    assert line.startswith("certificate of lan") and restart(healthy).startswith("would not help")

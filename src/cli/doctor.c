@@ -205,8 +205,7 @@ static void advise_on_restart(const Checkup *checkup, const Patient *patient, in
 		health_say(checkup, HEALTH_NOTE, "restart: would help, since %s; %s. Jobs resume",
 			   patient->stale, how);
 	else if (faults)
-		health_say(checkup, HEALTH_NOTE,
-			   "restart: would not help; apply the fixes above, which need none");
+		health_say(checkup, HEALTH_NOTE, "restart: would not help; apply the fixes above");
 	else
 		health_say(checkup, HEALTH_OK, "restart: not needed");
 }

@@ -125,6 +125,23 @@ static bool try_binding(GInetSocketAddress *address, GError **error)
 	return socket && g_socket_bind(socket, any, TRUE, error);
 }
 
+/* The gateway tries its listeners again each second, but binds `listen` only as it starts. */
+static void report_free_port(const Checkup *checkup, const char *key, const char *text,
+			     Patient *patient)
+{
+	if (!patient->serving || !patient->report) {
+		health_say(checkup, HEALTH_OK, "port %s: free", text);
+	} else if (g_str_equal(key, "listen")) {
+		health_say(checkup, HEALTH_BROKEN,
+			   "port %s: free, but the gateway does not listen there; restart it",
+			   text);
+		patient->stale = "'listen' has changed";
+	} else {
+		health_say(checkup, HEALTH_NOTE,
+			   "port %s: not open yet; if it stays so, gateway.log says why", text);
+	}
+}
+
 /* `fault` is what an address that cannot be had counts as. */
 static void check_port(const Checkup *checkup, const char *key, const char *text, Health fault,
 		       Patient *patient)
@@ -143,12 +160,7 @@ static void check_port(const Checkup *checkup, const char *key, const char *text
 	} else if (listens_at(patient, text)) {
 		health_say(checkup, HEALTH_OK, "port %s: the gateway listens", text);
 	} else if (try_binding(address, &error)) {
-		bool missed = patient->serving && patient->report;
-
-		health_say(checkup, missed ? HEALTH_BROKEN : HEALTH_OK, "port %s: free%s", text,
-			   missed ? ", but the gateway does not listen there; restart it" : "");
-		if (missed)
-			patient->stale = "the gateway does not listen where the configuration says";
+		report_free_port(checkup, key, text, patient);
 	} else if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_ADDRESS_IN_USE)) {
 		health_say(checkup, fault, "port %s: %s; set %s to an address of this machine",
 			   text, error->message, key);
