@@ -126,6 +126,7 @@ def test_faults_of_a_project_are_named(gateway):
         file = save(gateway, name, text)
         message = gateway.cli("config", "check").stderr
         assert words in message and str(file) in message
+        assert words in gateway.cli("serve").stderr
         file.unlink()
     for dropping in [
         ".#app.json",

@@ -254,13 +254,16 @@ static bool check_keys(const Record *record, json_object *json, Place place, GEr
 	return true;
 }
 
-static const char *fallback_of(const Field *field)
+/* Most keys are absent, and starting json-c's parser costs more than all else for one of them. */
+static json_object *make_fallback(const Field *field)
 {
+	if (field->fallback && field->type == FIELD_INT)
+		return json_object_new_int64(g_ascii_strtoll(field->fallback, NULL, 10));
 	if (field->fallback)
-		return field->fallback;
+		return json_parse(field->fallback, -1, NULL);
 	if (field->type == FIELD_RECORD || field->type == FIELD_MAP)
-		return "{}";
-	return field->type == FIELD_LIST ? "[]" : NULL;
+		return json_object_new_object();
+	return field->type == FIELD_LIST ? json_object_new_array() : NULL;
 }
 
 static bool read_record(const Record *record, json_object *json, Place place, void *into,
@@ -276,8 +279,8 @@ static bool read_record(const Record *record, json_object *json, Place place, vo
 
 		if (!value && field->required)
 			return error_set(error, ERR_INVALID, "'%s' is missing; add it", key);
-		if (!value && fallback_of(field))
-			value = json_parse(fallback_of(field), -1, NULL);
+		if (!value)
+			value = make_fallback(field);
 		if (value && !read_field(field, value, place_at(place, key), into, error))
 			return blame(place_at(place, key));
 	}

@@ -3,6 +3,7 @@
 #include <gio/gio.h>
 
 #include "base/error.h"
+#include "base/textfile.h"
 #include "config/family.h"
 #include "config/settings.h"
 
@@ -12,6 +13,22 @@ Config *config_load(const char *path, GError **error)
 	g_autoptr(GPtrArray) layers = layers_read(file, error);
 
 	return layers ? family_load(layers, error) : NULL;
+}
+
+Config *config_load_central(const char *path, GError **error)
+{
+	g_autofree char *file = config_locate(path);
+	g_autofree char *text = textfile_read(file, LAYER_MAX_BYTES, error);
+
+	return text ? config_parse(file, text, error) : NULL;
+}
+
+bool config_is_current(const Config *config)
+{
+	g_autoptr(GPtrArray) layers = layers_read(config->path, NULL);
+	g_autofree char *revision = layers ? layers_revision(layers) : NULL;
+
+	return g_strcmp0(revision, config->revision) == 0;
 }
 
 Config *config_parse(const char *path, const char *source, GError **error)

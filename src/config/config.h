@@ -150,6 +150,12 @@ typedef struct {
  */
 Config *config_load(const char *path, GError **error);
 
+/* The same without the projects, for a process that only looks for the gateway. */
+Config *config_load_central(const char *path, GError **error);
+
+/* Whether the central file and the projects' still hold what `config` was read from. */
+bool config_is_current(const Config *config);
+
 /* Rebuilds a configuration from its `source`, or from a central file's text, with today's secrets.
  */
 Config *config_parse(const char *path, const char *source, GError **error);

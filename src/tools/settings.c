@@ -114,7 +114,8 @@ static bool run_get(const Call *call, json_object *args, GString *out, GError **
 					: config_for_project(call->config, project, error);
 	if (!config || !settings_show(config, text_is_blank(key) ? NULL : key, out, error))
 		return false;
-	saved = settings_load(config->path, &fault);
+	if (!config_is_current(config))
+		saved = settings_load(config->path, &fault);
 	if (fault)
 		g_string_append_printf(out, "\nwarning: a later edit is not in force: %s",
 				       fault->message);
