@@ -1,8 +1,12 @@
 #include "base/raw.h"
 
-#include "base/json.h"
-
 #define BOM "\xef\xbb\xbf"
+
+#define UNIT_LENGTH 6 /* of \uXXXX */
+
+/* What each letter means after a backslash. */
+static const char escaped[256] = { ['"'] = '"',	 ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+				   ['f'] = '\f', ['n'] = '\n',	['r'] = '\r', ['t'] = '\t' };
 
 /* The check. Each function returns where its part ends, or NULL. */
 
@@ -50,7 +54,7 @@ static const char *check_number(const char *at, const char *end)
 
 static const char *check_escape(const char *at, const char *end)
 {
-	if (at < end && *at && strchr("\"\\/bfnrt", *at))
+	if (at < end && escaped[(guchar)*at])
 		return at + 1;
 	for (int i = 0; i <= 4; i++) {
 		if (at + i >= end || !(i ? g_ascii_isxdigit(at[i]) : *at == 'u'))
@@ -59,15 +63,39 @@ static const char *check_escape(const char *at, const char *end)
 	return at + 5;
 }
 
+/* Past the bytes that stand for themselves in a string, eight at a time: most text is in strings.
+ */
+static const char *past_plain(const char *at, const char *end)
+{
+	const guint64 ones = 0x0101010101010101;
+
+	for (guint64 word; end - at >= (gssize)sizeof word; at += sizeof word) {
+		memcpy(&word, at, sizeof word);
+		word = GUINT64_FROM_LE(word);
+		/* The lowest byte with its top bit set is the first that needs a look. */
+		word |= (word - ones * ' ') | ((word ^ ones * '"') - ones) |
+			((word ^ ones * '\\') - ones);
+		if (word & ones << 7)
+			return at + __builtin_ctzll(word & ones << 7) / 8;
+	}
+	return at;
+}
+
+static const char *check_character(const char *at, const char *end)
+{
+	if ((guchar)*at < 0x80)
+		return *at >= ' ' ? at + 1 : NULL;
+	return g_unichar_validate(g_utf8_get_char_validated(at, end - at)) ? g_utf8_next_char(at)
+									   : NULL;
+}
+
 static const char *check_string(const char *at, const char *end)
 {
-	for (at = check_word(at, end, "\""); at && at < end && (guchar)*at >= ' ';) {
-		char byte = *at++;
-
-		if (byte == '"')
-			return at;
-		if (G_UNLIKELY(byte == '\\'))
-			at = check_escape(at, end);
+	at = check_word(at, end, "\"");
+	while (at && (at = past_plain(at, end)) < end) {
+		if (*at == '"')
+			return at + 1;
+		at = *at == '\\' ? check_escape(at + 1, end) : check_character(at, end);
 	}
 	return NULL;
 }
@@ -83,7 +111,9 @@ static const char *check_entries(const char *at, const char *end, int depth)
 	const char *closer = *at == '{' ? "}" : "]";
 	const char *empty = check_word(past_space(at + 1, end), end, closer);
 
-	if (empty || depth == RAW_MAX_DEPTH)
+	if (depth == RAW_MAX_DEPTH)
+		return NULL;
+	if (empty)
 		return empty;
 	do {
 		at = *closer == '}' ? check_key(at + 1, end) : at + 1;
@@ -120,7 +150,7 @@ Raw raw_parse(const char *text, gsize length)
 	const char *start = past_space(marked ? marked : text, end);
 	const char *stop = check_value(start, end, 0);
 
-	if (!stop || past_space(stop, end) != end || !g_utf8_validate_len(text, length, NULL))
+	if (!stop || past_space(stop, end) != end)
 		return (Raw){ 0 };
 	return (Raw){ start, stop - start };
 }
@@ -192,16 +222,57 @@ static bool has_escapes(Raw string)
 	return memchr(string.text, '\\', string.length);
 }
 
-char *raw_string(Raw value)
+/* The code unit that `at` spells as \uXXXX; 0 for anything else. */
+static gunichar code_unit(const char *at)
 {
-	g_autoptr(json_object) string = NULL;
+	gunichar unit = 0;
+
+	for (int i = 2; at[0] == '\\' && at[1] == 'u' && i < UNIT_LENGTH; i++)
+		unit = unit << 4 | g_ascii_xdigit_value(at[i]);
+	return unit;
+}
+
+/* Reads one code unit or a surrogate pair. */
+static gunichar read_units(const char **at)
+{
+	gunichar first = code_unit(*at), second = code_unit(*at += UNIT_LENGTH);
+
+	if (first >> 10 != 0xd800 >> 10 || second >> 10 != 0xdc00 >> 10)
+		return g_unichar_validate(first) ? first : 0xfffd;
+	*at += UNIT_LENGTH;
+	return 0x10000 + ((first & 0x3ff) << 10 | (second & 0x3ff));
+}
+
+GString *raw_decode(Raw value)
+{
+	const char *at, *end;
+	GString *text;
+	char *to;
 
 	if (raw_kind(value) != '"')
 		return NULL;
-	if (!has_escapes(value))
-		return g_strndup(value.text + 1, value.length - 2);
-	string = json_parse(value.text, value.length, NULL);
-	return g_strdup(json_object_get_string(string));
+	text = g_string_set_size(g_string_sized_new(value.length), value.length);
+	for (to = text->str, at = value.text + 1, end = value.text + value.length - 1; at < end;) {
+		const char *escape = memchr(at, '\\', end - at);
+
+		to = mempcpy(to, at, (escape ? escape : end) - at);
+		if (!(at = escape))
+			break;
+		if (at[1] == 'u') {
+			to += g_unichar_to_utf8(read_units(&at), to);
+		} else {
+			*to++ = escaped[(guchar)at[1]];
+			at += 2;
+		}
+	}
+	return g_string_truncate(text, to - text->str);
+}
+
+char *raw_string(Raw value)
+{
+	GString *text = raw_decode(value);
+
+	return text ? g_string_free(text, FALSE) : NULL;
 }
 
 bool raw_says(Raw value, const char *string)
@@ -245,8 +316,10 @@ void raw_append(GString *out, Raw value)
 	gsize start = out->len;
 
 	g_string_append_len(out, value.text, value.length);
-	for (char *at = out->str + start; (at = strpbrk(at, "\r\n"));)
-		*at = ' ';
+	for (const char *mark = "\r\n"; *mark; mark++) {
+		for (char *at = out->str + start; (at = strchr(at, *mark));)
+			*at = ' ';
+	}
 }
 
 char *raw_copy(Raw value)
@@ -257,10 +330,10 @@ char *raw_copy(Raw value)
 	return g_string_free(copy, !value.text);
 }
 
-static bool is_among(Raw key, Strings keys)
+bool raw_is_among(Raw value, Strings strings)
 {
-	strv_foreach(other, keys) {
-		if (raw_says(key, *other))
+	strv_foreach(string, strings) {
+		if (raw_says(value, *string))
 			return true;
 	}
 	return false;
@@ -269,7 +342,7 @@ static bool is_among(Raw key, Strings keys)
 void raw_append_members(GString *out, Raw object, Strings except)
 {
 	raw_foreach(entry, object) {
-		if (!entry.key.text || is_among(entry.key, except))
+		if (!entry.key.text || raw_is_among(entry.key, except))
 			continue;
 		raw_append(out, entry.key);
 		raw_append(g_string_append_c(out, ':'), entry.value);

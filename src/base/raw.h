@@ -32,6 +32,7 @@ static inline char raw_kind(Raw value)
 /* Whether it is spelled as the JSON text `json`, like "true"; and whether it is this string. */
 bool raw_is(Raw value, const char *json);
 bool raw_says(Raw value, const char *string);
+bool raw_is_among(Raw value, Strings strings);
 
 /* A member of an object. Of two with one key the last counts, as in most parsers. */
 Raw raw_get(Raw object, const char *key);
@@ -46,7 +47,8 @@ bool raw_next(Raw container, RawEntry *entry);
 
 #define raw_foreach(entry, container) for (RawEntry entry = { 0 }; raw_next(container, &(entry));)
 
-/* What a string says, up to a NUL in it; NULL for other values. */
+/* What a string says: whole, or up to a NUL in it. NULL for other values. */
+GString *raw_decode(Raw value);
 char *raw_string(Raw value);
 
 /* A whole number, or `fallback`. */

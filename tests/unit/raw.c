@@ -27,6 +27,25 @@ static void test_check(void)
 	g_assert_true(parses(deep + 1, strlen(deep) - 2));
 }
 
+/* Each byte in each place of a string that is long enough to be read a word at a time. */
+static void test_strings(void)
+{
+	g_autoptr(GString) text = raw_decode(raw_of("\"\\u0000\\ud83dx\\ude00\\u00e4\\/\\ud83d\""));
+	const char expected[] = "\0\xef\xbf\xbdx\xef\xbf\xbd\xc3\xa4/\xef\xbf\xbd";
+
+	for (int place = 1; place <= 20; place++) {
+		for (int byte = 0; byte < 256; byte++) {
+			char string[] = "\"xxxxxxxxxxxxxxxxxxxx\"";
+
+			string[place] = byte;
+			g_assert_cmpint(parses(string, sizeof string - 1), ==,
+					byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\');
+		}
+	}
+	g_assert_false(parses("\"\xed\xa0\x80\"", 5));
+	g_assert_cmpmem(text->str, text->len, expected, sizeof expected - 1);
+}
+
 static void test_walk(void)
 {
 	Raw object = raw_of("{ \"a\" : \"}\\\\\" ,\n\"b\":[{\"c\":\"]\"},\n2], "
@@ -51,6 +70,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/raw/check", test_check);
+	g_test_add_func("/raw/strings", test_strings);
 	g_test_add_func("/raw/walk", test_walk);
 	return g_test_run();
 }
