@@ -119,6 +119,20 @@ def test_questions_and_updates(gateway, others, transport, era):
         assert client.receive()["params"]["uri"] == "note://a"
 
 
+def test_equal_ids_get_their_own_replies(gateway, others):
+    gateway.configure(upstreams={"up": others.entry()})
+    listed(gateway)
+    with Stdio(gateway) as first, Stdio(gateway) as second:
+        first.greet(elicitation={})
+        first.send(tool_call(7, "up__ask"))
+        question = first.receive()
+        reply = second.ask(tool_call(7, "up__echo", who="second"))
+        assert reply["id"] == 7 and '"second"' in text_of(reply)
+        first.send({"jsonrpc": "2.0", "id": question["id"], "result": {"action": "cancel"}})
+        reply = first.response()
+        assert reply["id"] == 7 and "cancel" in text_of(reply)
+
+
 def test_a_question_goes_to_no_other_client(gateway, others):
     gateway.configure(upstreams={"up": others.entry()})
     listed(gateway)
@@ -424,6 +438,24 @@ def test_http_errors_are_reported_and_nothing_is_sent_twice(gateway, others):
     assert not others.servers[0].requests
     others.last.gate = lambda asked: asked.path == "/mcp" and (307, "", {"Location": "/mcp/"})
     assert gateway.ok("up__echo")
+
+
+def test_an_authorisation_address_is_only_shown(gateway, others):
+    opened = gateway.folder / "opened"
+    opener = gateway.folder / "xdg-open"
+    opener.write_text(f"#!/bin/sh\ntouch {opened}")
+    opener.chmod(0o755)
+    gateway.env |= {"PATH": f"{gateway.folder}:{gateway.env['PATH']}", "BROWSER": str(opener)}
+    gateway.configure(upstreams={"up": others.entry("http")})
+    address = f"a:$(touch {opened})"
+    challenge = {"WWW-Authenticate": f'Bearer resource_metadata="{address}"'}
+    others.last.gate = lambda _: (401, "", challenge)
+    assert not offered(gateway)
+    assert address in gateway.log and address in gateway.cli("doctor").stdout
+    others.last.gate = lambda _: None
+    gateway.ok("reload_modules")
+    assert gateway.ok("up__echo")
+    assert not opened.exists()
 
 
 def test_an_expired_session_is_renewed_and_the_last_one_ended(gateway, others):
