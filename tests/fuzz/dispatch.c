@@ -1,0 +1,128 @@
+/*
+ * Whatever a client sends, what comes back is JSON-RPC on one line, and a request gets an answer.
+ * An input of odd length comes as if over HTTP. The tools only read, in an empty folder.
+ */
+#include <stdlib.h>
+
+#include "fuzz.h"
+
+#include "server/dispatch.h"
+#include "server/notices.h"
+#include "server/parking.h"
+#include "store/tree.h"
+
+static const char settings[] =
+	"{\"state_dir\": \"state\", \"roots\": \"work\", \"endpoints\": {\"fuzz\": {\"tools\":"
+	" [\"ls\", \"cat\", \"grep\", \"job_result\", \"job_control\"]}}}";
+
+static char *folder;
+static Commons commons;
+static Switchboard *board;
+static Endpoint *endpoint;
+
+static void stop_gateway(void)
+{
+	gateway_stop(commons.gateway, false);
+	switchboard_close(board);
+	notices_free(commons.notices);
+	parking_free(commons.parking);
+	switchboard_free(board);
+	endpoint_unref(endpoint);
+	gateway_free(commons.gateway);
+	tree_remove(folder);
+}
+
+static void start_gateway(void)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *path = NULL;
+
+	folder = g_dir_make_tmp("geselle-XXXXXX", NULL);
+	strv_foreach(name, STRINGS("state", "work")) {
+		text_take(&path, g_build_filename(folder, *name, NULL));
+		g_mkdir_with_parents(path, 0700);
+	}
+	text_take(&path, g_build_filename(folder, "config.json", NULL));
+	g_assert_true(g_file_set_contents(path, settings, -1, NULL));
+	commons.gateway = gateway_new(path, NULL, &error);
+	if (commons.gateway && gateway_start(commons.gateway, &error))
+		endpoint = gateway_endpoint(commons.gateway, "fuzz", NULL, &error);
+	g_assert_no_error(error);
+	commons.notices = notices_new(commons.gateway);
+	commons.parking = parking_new();
+	board = switchboard_new(commons);
+	g_assert_cmpint(atexit(stop_gateway), ==, 0);
+}
+
+static void check_message(json_object *message)
+{
+	json_object *error = json_get(message, "error", json_type_object);
+	int kinds = !!error + !!json_get(message, "result", json_type_object) +
+		    !!json_get_string(message, "method");
+
+	g_assert_cmpstr(json_get_string(message, "jsonrpc"), ==, "2.0");
+	g_assert_cmpint(kinds, ==, 1);
+	g_assert_true(!error ||
+		      (json_get_int(error, "code", 0) && json_get_string(error, "message")));
+}
+
+/* json-c judges it, which has no part in writing it. Returns whether there was anything. */
+static bool check_output(const char *text)
+{
+	g_autoptr(json_object) json = *text ? json_parse(text, -1, NULL) : NULL;
+
+	if (*text && (!json || strpbrk(text, "\r\n") || !g_utf8_validate(text, -1, NULL)))
+		g_error("not a line of JSON: %s", text);
+	for (gsize i = 0; i < json_length(json); i++)
+		check_message(json_object_array_get_idx(json, i));
+	if (json && json_length(json) == 0)
+		check_message(json);
+	return json;
+}
+
+static bool check_late_output(Channel *channel)
+{
+	bool any = false;
+
+	while (!channel_is_idle(channel)) {
+		g_autofree char *message = channel_next(channel);
+
+		if (message)
+			any |= check_output(message);
+		else
+			g_thread_yield();
+	}
+	return any;
+}
+
+static bool is_request(const char *text, gsize length)
+{
+	Raw json = raw_parse(text, length);
+
+	return raw_get(json, "id").text && raw_get(json, "method").text &&
+	       !raw_is(raw_get(json, "id"), "null");
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const McpHeaders headers = { MCP_STATELESS, "tools/call", "cat" };
+	g_autoptr(GString) text = g_string_new_len((const char *)data, (gssize)size);
+	g_autoptr(GString) out = g_string_new(NULL);
+	Session session = { .id = "fuzz", .headers = size % 2 ? &headers : NULL };
+	bool answered;
+
+	if (!board)
+		start_gateway();
+	session.board = board;
+	session.endpoint = endpoint;
+	dispatch(&session, text->str, text->len, out);
+	answered = check_output(out->str);
+	if (session.channel) {
+		answered |= check_late_output(session.channel);
+		notices_detach(commons.notices, session.channel);
+		channel_end(session.channel);
+	}
+	g_assert_true(answered || !is_request(text->str, text->len));
+	g_free(session.client);
+	return 0;
+}
