@@ -129,6 +129,14 @@ WRAP(g_bytes_unref, void, GBytes *bytes)
 	UNSEEN(__real_g_bytes_unref(bytes));
 }
 
+WRAP(g_intern_string, const char *, const char *text)
+{
+	const char *shared;
+
+	UNSEEN(shared = __real_g_intern_string(text));
+	return shared;
+}
+
 /* ---- Queues and pools ---- */
 
 WRAP(g_async_queue_push, void, GAsyncQueue *queue, void *item)
