@@ -9,8 +9,13 @@
 
 #define ENDED "state IN ('done', 'failed', 'cancelled')"
 
+/* Far quicker than parsing the record, and true of all that name a blob. */
+#define HAS_CHANGES "instr(work, '_hash')"
+
 /* So many jobs are cleared in one transaction, while all others wait for the database. */
 #define BATCH 200
+
+#define MIN_DETAIL_TIME G_TIME_SPAN_HOUR
 
 typedef struct {
 	Store *store;
@@ -33,10 +38,9 @@ static char *find_newest_undo(Store *store)
 {
 	return store_value(
 		store,
-		"SELECT id FROM (SELECT id, rowid AS place FROM jobs WHERE " ENDED
-		" ORDER BY updated DESC, rowid DESC LIMIT -1) WHERE EXISTS (SELECT 1 FROM"
-		" jobs, json_each(work, '$.changes') WHERE jobs.rowid = place AND"
-		" json_extract(value, '$.undone') IS NOT 1) LIMIT 1",
+		"SELECT id FROM jobs WHERE " ENDED " AND " HAS_CHANGES " AND EXISTS (SELECT"
+		" 1 FROM json_each(work, '$.changes') WHERE json_extract(value, '$.undone')"
+		" IS NOT 1) ORDER BY updated DESC, rowid DESC LIMIT 1",
 		"");
 }
 
@@ -121,6 +125,22 @@ static bool sweep_rows(const Pass *pass, GError **error)
 	       store_shrink(store, error);
 }
 
+/* While the budget is short, details stay half as long, and half as long again. */
+static bool squeeze_rows(Pass pass, GError **error)
+{
+	Sweep *sweep = pass.sweep;
+
+	while (sweep->short_in_all > 0 && sweep->now - pass.details_expiry > MIN_DETAIL_TIME) {
+		gint64 before = sweep_weigh_jobs(sweep->storage);
+
+		pass.details_expiry += (sweep->now - pass.details_expiry) / 2;
+		if (!sweep_rows(&pass, error))
+			return false;
+		sweep->short_in_all -= MAX(before - sweep_weigh_jobs(sweep->storage), 0);
+	}
+	return true;
+}
+
 /* ---- Files ---- */
 
 /* Those of ended jobs go. After a restart, the jobs' records say which saved files they need. */
@@ -175,10 +195,10 @@ static GPtrArray *list_blobs(const Pass *pass, GError **error)
 	return store_rows(pass->store, error,
 			  "SELECT atom, max(iif(" ENDED " AND jobs.id IS NOT ?1 AND NOT (inherited"
 			  " AND ?2), updated * 1000000 + jobs.rowid % 1000000, ?3)),"
-			  " max(inherited AND ?2) FROM jobs, json_tree(work)"
-			  " WHERE type = 'text' AND length(atom) = ?4 GROUP BY atom",
-			  "siti", pass->newest, pass->spare_inherited, (gint64)SWEEP_NEVER,
-			  BLOBS_HASH_LENGTH);
+			  " max(inherited AND ?2) FROM jobs, json_tree(work, '$.changes')"
+			  " WHERE " HAS_CHANGES
+			  " AND key IN ('old_hash', 'new_hash') GROUP BY atom",
+			  "sit", pass->newest, pass->spare_inherited, (gint64)SWEEP_NEVER);
 }
 
 static bool sweep_undo(const Pass *pass, GError **error)
@@ -204,14 +224,12 @@ static bool sweep_undo(const Pass *pass, GError **error)
 	return true;
 }
 
-static bool sweep_files(const Pass *pass, GError **error)
+static void sweep_leavings(const Pass *pass)
 {
 	sweep_heap(pass->sweep, &(Heap){ "scratch", SHARE_SCRATCH, pass->details_expiry,
 					 date_by_job, pass->store });
 	sweep_heap(pass->sweep, &(Heap){ "output", SHARE_DIAGNOSTICS, pass->details_expiry,
 					 date_by_job, pass->store });
-	return renew_pins(pass->store, storage_pins(pass->sweep->storage), error) &&
-	       sweep_undo(pass, error);
 }
 
 /* With the desk held, no job starts, ends or is undone meanwhile. */
@@ -230,12 +248,14 @@ static void sweep_jobs(void *data, Sweep *sweep)
 		.jobs_expiry = sweep_days_ago(sweep, sweep->config->limits.retention_days),
 	};
 
+	sweep_leavings(&pass);
 	/* On a full disk the rows cannot be changed, and the files must go all the more. */
-	if (!sweep_rows(&pass, &error))
+	if (!sweep_rows(&pass, &error) || !squeeze_rows(pass, &error))
 		log_line("cannot sweep old jobs: %s", error->message);
 	g_clear_error(&error);
-	if (!sweep_files(&pass, &error))
-		log_line("cannot sweep the files of old jobs: %s", error->message);
+	if (!renew_pins(queue->store, storage_pins(sweep->storage), &error) ||
+	    !sweep_undo(&pass, &error))
+		log_line("cannot sweep old undo data: %s", error->message);
 }
 
 void retention_start(Queue *queue)

@@ -8,6 +8,7 @@
 #include "base/fd.h"
 #include "store/tree.h"
 
+#define HASH_LENGTH 64
 #define BLOCK_BYTES 4096
 
 char *blobs_hash(GBytes *bytes)
@@ -90,7 +91,7 @@ bool blobs_sync(const char *state_dir, GError **error)
 
 static bool is_hash(const char *text)
 {
-	return strspn(text, "0123456789abcdef") == BLOBS_HASH_LENGTH && !text[BLOBS_HASH_LENGTH];
+	return strspn(text, "0123456789abcdef") == HASH_LENGTH && !text[HASH_LENGTH];
 }
 
 GBytes *blobs_get(const char *state_dir, const char *hash, GError **error)

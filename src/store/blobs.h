@@ -3,8 +3,6 @@
 
 #include "store/storage.h"
 
-#define BLOBS_HASH_LENGTH 64
-
 /* The hash in hex; NULL for NULL. */
 char *blobs_hash(GBytes *bytes);
 

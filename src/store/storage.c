@@ -226,6 +226,7 @@ static gint64 with_slack(gint64 lack, gint64 limit)
 /* What must go so that the limits hold with `bytes` more in `wanted`. */
 static Sweep plan_sweep(Storage *storage, Share wanted, gint64 bytes)
 {
+	gint64 jobs = sweep_weigh_jobs(storage);
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&storage->lock);
 	Figures figures = reckon(storage);
 	Sweep sweep = { storage, config_ref(storage->config), g_get_real_time(),
@@ -236,8 +237,8 @@ static Sweep plan_sweep(Storage *storage, Share wanted, gint64 bytes)
 		sweep.short_of[share] =
 			with_slack((share == wanted ? bytes : 0) - left_in_share(&figures, share),
 				   figures.shares[share].limit);
-	/* Records go by age alone. If they fill the budget, giving up all else would be in vain. */
-	if (lack <= figures.total.used - figures.shares[SHARE_RECORDS].used)
+	/* If what no sweep touches fills the budget, giving up all else would be in vain. */
+	if (lack <= figures.total.used - figures.shares[SHARE_RECORDS].used + jobs)
 		sweep.short_in_all = with_slack(lack, figures.large_limit / SLACK_DIVISOR);
 	return sweep;
 }

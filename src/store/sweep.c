@@ -2,6 +2,9 @@
 
 #include <sys/stat.h>
 
+#include "store/migrations.h"
+#include "store/tree.h"
+
 typedef struct {
 	char *stem;
 	GStrv paths;
@@ -49,6 +52,14 @@ static GPtrArray *list_bundles(const char *folder)
 							 status.st_mtim.tv_nsec / 1000);
 	}
 	return bundles;
+}
+
+gint64 sweep_weigh_jobs(const Storage *storage)
+{
+	g_autofree char *file = g_build_filename(storage_folder(storage), jobs_database.file, NULL);
+	g_autofree char *journal = g_strconcat(file, "-wal", NULL);
+
+	return tree_weigh(file) + tree_weigh(journal);
 }
 
 void sweep_spare(Sweep *sweep, gint64 bytes)

@@ -19,6 +19,9 @@ static inline gint64 sweep_days_ago(const Sweep *sweep, int days)
 	return sweep->now - days * G_TIME_SPAN_DAY;
 }
 
+/* The bytes that jobs.db takes: of all records, those that a sweep for room may free. */
+gint64 sweep_weigh_jobs(const Storage *storage);
+
 /* Declares undo data that only the owner may give up. It counts in the total, not in the share. */
 void sweep_spare(Sweep *sweep, gint64 bytes);
 
