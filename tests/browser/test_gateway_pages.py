@@ -75,7 +75,21 @@ def test_a_setting_is_validated_saved_and_reset(gateway, page, visit):
     expect(setting(page, key).locator(".badge")).to_have_text("central")
     assert stored(gateway)["limits"]["max_tokens"] == 4000
     setting(page, key).get_by_role("button", name="Reset").click()
+    setting(page, key).get_by_role("button", name="Save").click()
     expect(setting(page, key).get_by_role("textbox")).to_have_value("8192")
+
+
+def test_a_prompt_keeps_its_lines_and_two_rows_are_saved_in_turn(gateway, page, visit, log_in):
+    gateway.configure(slaves={"coder": {"system_prompt": "Be brief.\nBe exact."}})
+    log_in()
+    visit("settings?section=slaves")
+    prompt, top_p = (setting(page, f"slaves.coder.{key}") for key in ("system_prompt", "top_p"))
+    prompt.get_by_role("textbox").press_sequentially("Work. ")
+    save(page, "slaves.coder.top_p", "0.5")
+    expect(top_p.locator(".badge")).to_have_text("central")
+    prompt.get_by_role("button", name="Save").click()
+    expect(page.locator(".toast")).to_contain_text("system_prompt")
+    assert stored(gateway)["slaves"]["coder"]["system_prompt"] == "Work. Be brief.\nBe exact."
 
 
 def test_an_edit_does_not_silently_replace_anothers(gateway, page, visit):

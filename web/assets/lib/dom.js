@@ -70,6 +70,7 @@ function createNode(tag) {
  * @param {Tree} [old] of the same tag
  */
 function patch(tree, old) {
+  if (tree === old) return;
   const node = (tree.node = old?.node ?? createNode(tree.tag));
   if (!tree.tag) {
     const known = old?.text ?? "";
@@ -109,6 +110,20 @@ export function patchChildren(parent, trees, olds) {
     if (tree.node === next) next = tree.node.nextSibling;
     else parent.insertBefore(tree.node, next);
   }
+}
+
+/**
+ * For what is costly: describes each piece of data once, and later redraws pass over its trees.
+ * @template {object} T
+ * @param {(data: T) => Child} describe
+ * @returns {(data: T) => Child}
+ */
+export function once(describe) {
+  const known = new WeakMap();
+  return (data) => {
+    if (!known.has(data)) known.set(data, describe(data));
+    return known.get(data);
+  };
 }
 
 let draw = () => {};

@@ -1,6 +1,6 @@
 // A job's conversation with its model, round by round, down to the one that is being generated.
 
-import { h } from "../lib/dom.js";
+import { h, once } from "../lib/dom.js";
 import { duration, number } from "../lib/format.js";
 import { live } from "../lib/live.js";
 import { badge, empty, notes } from "../parts/basics.js";
@@ -125,6 +125,10 @@ function message(job, { role, content = "" }, place) {
   );
 }
 
+const conversation = once((/** @type {Job} */ job) =>
+  job.messages.map((turn, place) => message(job, turn, place)),
+);
+
 /** @param {Job} job */
 function roundUnderWay(job) {
   const draft = live.drafts.get(job.id);
@@ -142,9 +146,5 @@ function roundUnderWay(job) {
 export function rounds(job) {
   if (hasEnded(job) && !job.messages.length)
     return empty("chip", "The model was never asked", "The log may say why.");
-  return h(
-    "ol.steps",
-    job.messages.map((turn, place) => message(job, turn, place)),
-    !hasEnded(job) && roundUnderWay(job),
-  );
+  return h("ol.steps", conversation(job), !hasEnded(job) && roundUnderWay(job));
 }

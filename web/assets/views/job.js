@@ -1,7 +1,7 @@
 // One job: how it stands, and tabs for what it did.
 
 import { query } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { h, once } from "../lib/dom.js";
 import { compact, count, number, stamp } from "../lib/format.js";
 import { href, jobHref } from "../lib/route.js";
 import {
@@ -50,12 +50,14 @@ function changedFile({ path, by_command, added, removed, fate, diff, problem }) 
   );
 }
 
+const changedFiles = once((/** @type {ChangedFile[]} */ files) => files.map(changedFile));
+
 /** @param {Job} job */
 function changes(job) {
   const why = job.undone ? "They were undone." : "What the job edits shows here, as a diff.";
   if (!job.changes) return empty("pen", "No changes on disk", why);
   return loaded(queryJob(job.id, "diff"), ({ files }) => [
-    files.map(changedFile),
+    changedFiles(files),
     files.length < job.changes &&
       h("p.faint", `and ${count(job.changes - files.length, "more file")}`),
   ]);
@@ -160,8 +162,7 @@ const outcome = (job) => [
   job.check && checkCard(job.check),
 ];
 
-/** @param {Job} job */
-function contextFill({ messages }) {
+const contextFill = once((/** @type {Job} */ { messages }) => {
   const round = messages.findLast((turn) => turn.round?.number)?.round;
   if (!round) return false;
   const used = round.read
@@ -175,7 +176,7 @@ function contextFill({ messages }) {
     `${round.read ? "" : "about "}${compact(used)}${limit} tokens`,
     round.context > 0 && meter("Context", used, round.context),
   ];
-}
+});
 
 /** @param {Job} job */
 function aside(job) {

@@ -4,7 +4,7 @@ import { outdate, request } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { withParams } from "../lib/route.js";
 import { badge, described, notice } from "../parts/basics.js";
-import { report, say, select } from "../parts/forms.js";
+import { say, select } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 
 /**
@@ -95,9 +95,12 @@ function control(setting, scope, disabled) {
   const label = (/** @type {string} */ option) =>
     option === OTHER ? "Other…" : option || "not set";
   if (options) return select(props, options, label);
-  return h("input.mono", {
+  // A field of one line would drop the line ends of a prompt.
+  const long = /\n|.{40}/.test(typed(setting.value));
+  return h(long ? "textarea.mono" : "input.mono", {
     ...props,
-    placeholder: partial ? setting.value : "not set",
+    rows: long && 3,
+    placeholder: edit ? "back to the inherited value" : partial ? setting.value : "not set",
     spellcheck: "false",
     autocomplete: "off",
     autocapitalize: "off",
@@ -128,7 +131,10 @@ export function settingRow(setting, scope, name) {
     if (edit) save(scope, key, edit);
   };
   const discard = () => edits.delete(`${scope.project}/${key}`) && redraw();
-  const reset = () => report(change(scope, key, ""), `Reset ${key}`);
+  const reset = () => {
+    edits.set(`${scope.project}/${key}`, { text: "", revision: scope.revision, typed: true });
+    redraw();
+  };
   const buttons = [
     h("button.button.small", { type: "button", onclick: discard }, "Discard"),
     h("button.button.small.primary", "Save"),
