@@ -13,14 +13,26 @@ static const Family families[] = {
 };
 /* clang-format on */
 
+/* Every request asks, so the patterns are compiled once, and kept. */
+static void *compile_patterns(void *unused)
+{
+	static GRegex *patterns[G_N_ELEMENTS(families)];
+
+	for (gsize i = 0; i < G_N_ELEMENTS(families); i++)
+		patterns[i] =
+			g_regex_new(families[i].names, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+	return patterns;
+}
+
 const Family *family_of(const char *model)
 {
-	const Family *family = families;
+	static GOnce once = G_ONCE_INIT;
+	GRegex **patterns = g_once(&once, compile_patterns, NULL);
+	gsize i = 0;
 
-	while (*family->names &&
-	       !g_regex_match_simple(family->names, model, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-		family++;
-	return family;
+	while (*families[i].names && !g_regex_match(patterns[i], model, 0, NULL))
+		i++;
+	return &families[i];
 }
 
 const char *family_effort(const Family *family, const char *level)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/http.h"
+#include "base/print.h"
 #include "model/decoder.h"
 #include "model/refusal.h"
 #include "model/servers.h"
@@ -78,13 +79,14 @@ static bool ask_once(const Question *question, json_object *body, HttpResponse *
 	const Target *target = question->target;
 	g_autofree char *url = g_strconcat(target->url, wire_of(target)->path, NULL);
 	g_autofree char *authorization = servers_authorization(target->api_key);
+	g_autofree char *text = json_print(body);
 	g_autoptr(Decoder) decoder = decoder_new(question);
 	g_autoptr(GTimer) timer = g_timer_new();
 	g_autoptr(GError) broken = NULL;
 	Round round = { question, decoder, timer };
 	HttpRequest request = { .url = url,
 				.headers = STRINGS(authorization),
-				.body = json_text(body),
+				.body = text,
 				.cancel = question->cancel,
 				.on_data = on_data,
 				.on_tick = on_tick,
