@@ -80,7 +80,7 @@ function draw(lines, numbered) {
       numbered && [h("span.place", line.old), h("span.place", line.new)],
       h("code", lineText(line)),
     );
-  return h("div.diff", shown.map(row));
+  return h("div.diff", { style: { "--lines": shown.length } }, shown.map(row));
 }
 
 /** @param {string} diff of one file */
