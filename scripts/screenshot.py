@@ -123,7 +123,7 @@ def shoot_all(gateway: Gateway, model: Model, folder: Path) -> None:
 def shoot_one(gateway: Gateway, model: Model) -> None:
     job = fix_the_cart(gateway, model)
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1180, "height": 760})
+        page = browser.new_page(viewport={"width": 1180, "height": 780})
         show(page, gateway, f"jobs/{job}")
         page.screenshot(path=PROJECT / "docs/dashboard.png")
 

@@ -13,7 +13,7 @@ def setting(page, key):
 
 def save(page, key, text):
     setting(page, key).get_by_role("textbox").fill(text)
-    setting(page, key).get_by_role("button", name="Save").click()
+    page.keyboard.press("Enter")
 
 
 def stored(gateway):

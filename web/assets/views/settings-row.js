@@ -21,6 +21,12 @@ import { icon } from "../parts/icons.js";
 /** @type {Map<string, Edit>} by project and key */
 const edits = new Map();
 
+/**
+ * @param {Scope} scope
+ * @param {string} key
+ */
+const idOf = (scope, key) => `${scope.project}/${key}`;
+
 const OTHER = "\nother";
 
 /**
@@ -53,12 +59,13 @@ export async function change({ project, revision }, key, value) {
 /**
  * @param {Scope} scope
  * @param {string} key
- * @param {Edit} edit
  */
-async function save(scope, key, edit) {
+async function save(scope, key) {
+  const edit = edits.get(idOf(scope, key));
+  if (!edit) return;
   try {
     await change({ ...scope, revision: edit.revision }, key, edit.text);
-    edits.delete(`${scope.project}/${key}`);
+    edits.delete(idOf(scope, key));
     say(`Saved ${key}`);
   } catch (error) {
     const path = withParams("api/settings", { project: scope.project });
@@ -80,7 +87,7 @@ async function save(scope, key, edit) {
  * @param {boolean} disabled
  */
 function control(setting, scope, disabled) {
-  const id = `${scope.project}/${setting.key}`;
+  const id = idOf(scope, setting.key);
   const edit = edits.get(id);
   const options = edit?.typed ? undefined : optionsOf(setting);
   // What is shown with a part left out must not be saved that way.
@@ -123,16 +130,16 @@ function lockOf({ tunable, central }, { project, unlocked }) {
  */
 export function settingRow(setting, scope, name) {
   const { key, origin, doc, restart } = setting;
-  const edit = edits.get(`${scope.project}/${key}`);
+  const edit = edits.get(idOf(scope, key));
   const lock = lockOf(setting, scope);
   const setHere = origin === (scope.project ? "project" : "central");
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
-    if (edit) save(scope, key, edit);
+    save(scope, key);
   };
-  const discard = () => edits.delete(`${scope.project}/${key}`) && redraw();
+  const discard = () => edits.delete(idOf(scope, key)) && redraw();
   const reset = () => {
-    edits.set(`${scope.project}/${key}`, { text: "", revision: scope.revision, typed: true });
+    edits.set(idOf(scope, key), { text: "", revision: scope.revision, typed: true });
     redraw();
   };
   const buttons = [
