@@ -10,9 +10,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Page, expect
-
-from tests.support.dashboard import Visitor, chromium
+from tests.support.dashboard import Visitor, chromium, show
 from tests.support.gateway import PROJECT, Gateway, until
 from tests.support.model import Model, Stream, calls, delta, says, usage
 
@@ -94,12 +92,6 @@ def stage_team(gateway: Gateway) -> None:
     modules = gateway.config_file.with_name("modules")
     modules.mkdir(exist_ok=True)
     (modules / "images.json").write_text(json.dumps({"tols": {}}))
-
-
-def show(page: Page, gateway: Gateway, route: str) -> None:
-    page.goto(gateway.url(f"/#/{route}"))
-    expect(page.locator(".status")).to_have_text("Live")
-    expect(page.locator(".loading")).to_have_count(0)
 
 
 def shoot_all(gateway: Gateway, model: Model, folder: Path) -> None:

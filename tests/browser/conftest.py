@@ -1,7 +1,9 @@
+from functools import partial
+
 import pytest
 from playwright.sync_api import expect
 
-from support.dashboard import chromium
+from support.dashboard import chromium, show
 
 expect.set_options(timeout=30_000)
 
@@ -31,13 +33,7 @@ def page(browser, gateway):
 
 @pytest.fixture
 def visit(page, gateway):
-    """Opens a route of the dashboard, starting the gateway if need be."""
-
-    def go(route=""):
-        page.goto(gateway.url(f"/#/{route}"))
-        expect(page.locator(".status")).to_have_text("Live")
-
-    return go
+    return partial(show, page, gateway)
 
 
 @pytest.fixture

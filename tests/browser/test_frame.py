@@ -63,8 +63,6 @@ def test_nothing_is_wider_than_a_phone(gateway, model, page, visit):
     page.set_viewport_size({"width": 360, "height": 740})
     for route in [*ROUTES, *(f"jobs/{job}/{part}" for part in ["", "diff", "log", "journal"])]:
         visit(route)
-        expect(page.locator("h1")).to_be_visible()
-        expect(page.locator(".loading")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, route
 
 

@@ -84,12 +84,13 @@ def test_a_prompt_keeps_its_lines_and_two_rows_are_saved_in_turn(gateway, page, 
     log_in()
     visit("settings?section=slaves")
     prompt, top_p = (setting(page, f"slaves.coder.{key}") for key in ("system_prompt", "top_p"))
-    prompt.get_by_role("textbox").press_sequentially("Work. ")
+    prompt.get_by_role("textbox").press("Control+End")
+    page.keyboard.type(" Work.")
     save(page, "slaves.coder.top_p", "0.5")
     expect(top_p.locator(".badge")).to_have_text("central")
     prompt.get_by_role("button", name="Save").click()
     expect(page.locator(".toast")).to_contain_text("system_prompt")
-    assert stored(gateway)["slaves"]["coder"]["system_prompt"] == "Work. Be brief.\nBe exact."
+    assert stored(gateway)["slaves"]["coder"]["system_prompt"] == "Be brief.\nBe exact. Work."
 
 
 def test_an_edit_does_not_silently_replace_anothers(gateway, page, visit):

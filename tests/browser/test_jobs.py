@@ -206,6 +206,5 @@ def test_whatever_a_model_a_file_or_a_message_says_stays_text(gateway, model, pa
     parts = [f"jobs/{job}/{part}" for part in ("rounds", "diff", "log", "journal")]
     for route in ["", "jobs", "sessions", *parts]:
         visit(route)
-        expect(page.locator("main .loading")).to_have_count(0)
         expect(page.get_by_role("main")).to_contain_text(MARKUP)
         expect(page.locator("main img, main script, main b:text-is('bold')")).to_have_count(0)

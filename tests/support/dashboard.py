@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 
 class Visitor:
-    """With no arguments the owner on loopback; else whoever `geselle token create` makes of them."""
+    """The owner on loopback or, given arguments for `geselle token create`, that token's user."""
 
     def __init__(self, gateway, *token_arguments):
         self.gateway, self.headers = gateway, {"X-Geselle": "test"}
@@ -54,3 +54,11 @@ def chromium():
     assert program, "Chromium is missing; install the package 'chromium'"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+
+
+def show(page, gateway, route=""):
+    """Opens a route, starting the gateway if need be, and waits until it is drawn whole."""
+    page.goto(gateway.url(f"/#/{route}"))
+    # Within one document, the page before is still there until the next turn.
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    page.wait_for_selector("#app:has(.status.live):not(:has(.loading))")

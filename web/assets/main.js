@@ -121,6 +121,7 @@ function onNavigate() {
   page = pageOf();
   arrival = history.state?.top ?? (turned ? 0 : undefined);
   forgetForms();
+  redraw();
 }
 
 onRedraw(draw);
