@@ -160,7 +160,7 @@ def test_cancelling_and_limits_end_the_whole_command(gateway, master, host):
 @pytest.mark.parametrize("host, end", [(False, "kill"), (True, "kill"), (True, "stop")])
 def test_an_interrupted_command_is_reported_and_never_replayed(gateway, master, host, end):
     gateway.configure(endpoints={"operator": {"host": host}})
-    command = f"echo x >> runs; flock lock bash -c '{hold('go')}'"
+    command = f"trap '' TERM; echo x >> runs; flock lock bash -c '{hold('go')}'"
     job = master.shell(command, wait_seconds=0).job
     until(lambda: alive(gateway.root / "lock"))
     getattr(gateway, end)()
@@ -258,9 +258,18 @@ def test_what_a_slaves_commands_change_is_in_the_receipt_and_undone(gateway, mod
     result = master.operate()
     assert "a.txt +1 -1, b.txt deleted, c.txt +1 -0" in result.text
     assert "warning" not in result.text
-    assert not master.control(result.job, "undo").is_error
+    assert "name files" in master.control(result.job, "undo").text
+    assert not master.control(result.job, "undo", ".").is_error
     files = {file.name: file.read_text() for file in gateway.root.iterdir()}
     assert files == {"a.txt": "one\n", "b.txt": "two\n"}
+
+
+def test_a_slave_may_work_and_wait_without_a_word(gateway, model, master):
+    gateway.configure(limits={"max_bare_rounds": 2})
+    model.play(*[calls("shell", command="sleep 0; false")] * 5, says("it stays down"))
+    assert master.operate().state == "done"
+    model.play(then=calls("shell", command="false"))
+    assert master.operate("try on").state == "failed (stalled)"
 
 
 def test_a_slaves_interrupted_command_is_not_replayed(gateway, model, master):
@@ -320,7 +329,9 @@ def test_a_masters_command_waits_for_the_owner(gateway, watched):
     threading.Timer(0.2, answer, (gateway, asked.job, "q2", "yes")).start()
     assert watched.result(asked.job).state == "done" and (gateway.root / "ran").exists()
 
-    job = watched.shell("rm ran").job
+    asked = watched.shell("true #\nrm ran")
+    job = asked.job
+    assert "`true # ⏎ rm ran`" in asked.text
     answer(gateway, job, "I need that")
     declined = watched.result(job)
     assert declined.state == "failed (declined)" and "I need that" in declined.text
@@ -362,6 +373,15 @@ def test_an_answer_cannot_hit_a_later_question(gateway, model, watched):
     assert answer(gateway, job, "yes").returncode == 0
     assert watched.result(job).state == "done"
     assert sorted(file.name for file in gateway.root.iterdir()) == ["first", "third"]
+
+
+def test_a_slaves_check_waits_for_the_owner_too(gateway, model, watched):
+    model.play(says("fine"))
+    job = watched.call("delegate_to_slave", task="look", check="touch checked").job
+    assert "run `touch checked`?" in watched.result(job, 0).text
+    assert not (gateway.root / "checked").exists()
+    answer(gateway, job, "yes")
+    until((gateway.root / "checked").exists)
 
 
 def test_a_terminal_endpoint_that_needs_approval_cannot_give_it(gateway):

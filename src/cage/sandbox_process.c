@@ -41,7 +41,8 @@ static const char caged_first[] = "echo >&0 && read -r || exit; exec </dev/null;
 
 /* On the host, the end of that input means that the gateway has died. */
 static const char uncaged_first[] =
-	"{ read -r; kill 0; } <&0 &>/dev/null &" RUN "s=$?; kill -KILL $!; wait; exit $s";
+	"{ trap '' TERM; read -r; kill 0; /bin/sleep 2; kill -KILL 0; } <&0 &>/dev/null &" RUN
+	"s=$?; kill -KILL $!; wait; exit $s";
 
 typedef struct {
 	const Launch *launch;

@@ -43,7 +43,11 @@ bool act_approve(const Call *call, const char *question, const char *details, GE
 	order.task = mask_text(call->config->masker, question);
 	order.material = mask_text(call->config->masker, details);
 	job = direct_new(call, &order, error);
-	id = job ? direct_start(call, job, error) : NULL;
+	if (!job)
+		return false;
+	/* It has no twin: one yes allows one call. */
+	text_set(&job->fingerprint, job->id);
+	id = direct_start(call, job, error);
 	return id && await_answer(call, id, error);
 }
 

@@ -88,7 +88,9 @@ typedef struct {
 
 static bool is_tampering(const Job *job, const File *file, GStrv *warnings)
 {
-	const char *by = file->by_command ? " by the check" : " too";
+	g_autofree char *by = file->by_command
+				      ? g_strconcat(" by ", ledger_name_commands(job), NULL)
+				      : g_strdup(" too");
 	g_autofree char *warning = NULL;
 
 	if (job->order.check && is_check_script(job->order.check, file->path))

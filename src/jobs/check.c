@@ -128,8 +128,7 @@ char *check_introduce(const Job *job)
 
 static bool has_unchecked_changes(const Worker *worker)
 {
-	return worker->job->order.check &&
-	       (worker->agent.changed || worker->job->work.shell.untracked) &&
+	return worker->job->order.check && (worker->agent.changed || worker->agent.ran_commands) &&
 	       g_strcmp0(worker->job->work.check.disk, worker->agent.disk) != 0;
 }
 

@@ -16,7 +16,7 @@ Job *direct_new(const Call *call, const Order *order, GError **error)
 	if (!job)
 		return NULL;
 	if (order->command)
-		job->order.task = text_excerpt(order->command, TASK_BYTES);
+		job->order.task = shell_excerpt(order->command, TASK_BYTES);
 	job->fingerprint = order_fingerprint(order, call->caller);
 	job->may_queue = true;
 	return g_steal_pointer(&job);

@@ -16,7 +16,7 @@ typedef struct {
 	char *made_folder; /* the topmost folder that was created for it */
 	int call;	   /* how many calls the job had finished before it */
 	bool intended;	   /* stored ahead of the write, which may or may not have happened */
-	bool by_command;   /* made by the check */
+	bool by_command;
 	bool undone;
 } Change;
 

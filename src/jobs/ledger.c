@@ -153,7 +153,7 @@ static void add_found(Job *job, const StashChange *found, bool by_check)
 		job_warn(job, "%s made more new files than are listed and can be undone", who);
 	else if (found->old_hash || (found->created && *found->new_hash))
 		add_change(job, found->path, found->old_hash, found->new_hash, found->mode)
-			->by_command = by_check;
+			->by_command = true;
 	else
 		job_warn(job, "%s %s %s, which could not be saved", who,
 			 found->created ? "made" : "changed", job_shorten(job, found->path));
@@ -173,7 +173,11 @@ void ledger_compare_files(Worker *worker, char **token, bool by_check)
 			 by_check ? "the check" : "a command", error->message);
 	for (guint i = 0; changes && i < changes->len; i++)
 		add_found(worker->job, changes->pdata[i], by_check);
-	describe_disk(worker);
+}
+
+const char *ledger_name_commands(const Job *job)
+{
+	return job->work.shell.count > 0 ? "commands" : "the check";
 }
 
 void ledger_recover(Worker *worker)

@@ -19,10 +19,13 @@ Change *ledger_intend(Job *job, Storage *storage, const CageFile *file, GBytes *
 bool ledger_save_files(Worker *worker, char **token, GError **error);
 
 /*
- * Adds what has happened to them since, and clears `*token`. What a slave's own command did counts
- * among the job's edits, new files included; what the check did is listed apart.
+ * Adds what has happened to them since, and clears `*token`; new files too, unless the check made
+ * them. Somebody else may have been at work meanwhile, so these changes are kept apart.
  */
 void ledger_compare_files(Worker *worker, char **token, bool by_check);
+
+/* Who made those, for "changed by ...". */
+const char *ledger_name_commands(const Job *job);
 
 /* Settles, by the file's hash, an intent that a crash left open. */
 void ledger_recover(Worker *worker);

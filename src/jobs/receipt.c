@@ -119,8 +119,11 @@ static bool append_changes(GString *out, const Job *job, bool by_command)
 
 	if (spans->len == 0)
 		return false;
-	g_string_append_printf(out, "\nchanged %s%s:", by_command ? "by the check" : "in ",
-			       by_command ? " (undo restores those named)" : where);
+	if (by_command)
+		g_string_append_printf(out, "\nchanged by %s (undo restores those named):",
+				       ledger_name_commands(job));
+	else
+		g_string_append_printf(out, "\nchanged in %s:", where);
 	for (guint i = 0; i < spans->len; i++) {
 		const char *path = g_array_index(spans, Span, i).path;
 		g_autofree char *name = NULL;

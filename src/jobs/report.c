@@ -104,6 +104,7 @@ static void append_chain(const Call *call, const char *id, int room, GString *ou
 
 static char *load_text(const Call *call, const Job *job, const char *show)
 {
+	g_autofree char *heading = g_strdup_printf("changed by %s:\n", ledger_name_commands(job));
 	GString *diff;
 	gsize own;
 
@@ -118,7 +119,7 @@ static char *load_text(const Call *call, const Job *job, const char *show)
 	own = diff->len;
 	ledger_append_diff(job, true, 3, diff);
 	if (diff->len > own)
-		g_string_insert(diff, own, "changed by the check:\n");
+		g_string_insert(diff, own, heading);
 	return g_string_free(diff->len ? diff : g_string_assign(diff, "(no changes)"), FALSE);
 }
 

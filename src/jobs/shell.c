@@ -1,7 +1,5 @@
 #include "jobs/shell.h"
 
-#include <stdlib.h>
-
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
 #include "jobs/outline.h"
@@ -9,106 +7,11 @@
 #include "shell/revert.h"
 #include "shell/vault.h"
 
-#define MAX_REVERT_BYTES 8192
 #define LOOK_MICROSECONDS (G_USEC_PER_SEC / 2)
 #define FRAME_BYTES 400 /* of a slave's result, around the output */
 #define OVERGROWN "a scratch folder that outgrew the storage budget, and is removed"
 
-/* ---- Before ---- */
-
-static bool is_caged(const Caller *caller, const Order *order)
-{
-	return !caller->host && !order->host;
-}
-
-static bool check_text(const Config *config, const char *name, const char *text, gsize limit,
-		       GError **error)
-{
-	if (!text)
-		return true;
-	if (strlen(text) > limit)
-		return error_set(error, ERR_LIMIT,
-				 "'%s' is longer than %zu bytes; put it into a script", name,
-				 limit);
-	if (strstr(text, MASK_PREFIX) || mask_would_hide(config->masker, text, strlen(text)))
-		return error_set(
-			error, ERR_DENIED,
-			"'%s' holds a secret or its mask; name the secret in 'secrets' and "
-			"write $NAME",
-			name);
-	return true;
-}
-
-static bool check_lockout(const Call *call, const Order *order, GError **error)
-{
-	g_autofree char *found = NULL;
-	g_autofree char *shown = NULL;
-
-	if (is_caged(call->caller, order))
-		return !order->revert || error_set(error, ERR_DENIED,
-						   "a revert cannot outlive the cage, so nothing "
-						   "ran; leave out 'revert', "
-						   "which is for the host and for SSH systems");
-	found = order->revert ? NULL : kinds_find_lockout(&call->config->shell, order->command);
-	shown = found ? text_excerpt(found, 100) : NULL;
-	return !found ||
-	       error_set(error, ERR_DENIED,
-			 "'%s' could lock the owner out of the machine, so nothing ran; pass "
-			 "'revert', "
-			 "a command that takes it back unless the change is confirmed within %d s",
-			 shown, call->config->shell.revert_seconds);
-}
-
-/* The host is open as a whole, so a command may start anywhere. */
-static char *locate_on_host(const Cage *cage, const char *cwd, GError **error)
-{
-	g_autofree char *named = path_expand(cwd ? cwd : ".");
-	bool has_roots = !strv_is_empty(cage_roots(cage));
-	const char *base =
-		named[0] == '/' || !has_roots ? g_get_home_dir() : cage_start(cage, error);
-	g_autofree char *path = base ? g_canonicalize_filename(named, base) : NULL;
-
-	if (path && !g_file_test(path, G_FILE_TEST_IS_DIR)) {
-		error_set(error, ERR_NOT_FOUND, "there is no folder '%s'; correct 'cwd'", path);
-		return NULL;
-	}
-	return g_steal_pointer(&path);
-}
-
-static char *locate_in_cage(const Call *call, const char *cwd, GError **error)
-{
-	g_autoptr(Cage) cage = cwd ? cage_enter(call->cage, cwd, error) : cage_ref(call->cage);
-
-	return cage && command_probe(call->config, error) ? g_strdup(cage_start(cage, error))
-							  : NULL;
-}
-
-static bool choose_place(const Call *call, Order *order, GError **error)
-{
-	const Caller *caller = call->caller;
-
-	if (order->host)
-		return machine_find(call->config, (Strings)caller->ssh_hosts, order->host, error);
-	text_take(&order->cwd, caller->host ? locate_on_host(call->cage, order->cwd, error)
-					    : locate_in_cage(call, order->cwd, error));
-	return order->cwd;
-}
-
-bool shell_vet(const Call *call, Order *order, GError **error)
-{
-	const Config *config = call->config;
-
-	if (!order->command)
-		return error_set(error, ERR_INVALID, "'command' is empty; give a line for bash");
-	return check_text(config, "command", order->command, COMMAND_MAX_BYTES, error) &&
-	       check_text(config, "revert", order->revert, MAX_REVERT_BYTES, error) &&
-	       check_text(config, "cwd", order->cwd, PATH_MAX, error) &&
-	       choose_place(call, order, error) && check_lockout(call, order, error) &&
-	       vault_check(config, call->caller, (Strings)order->secrets,
-			   (Strings)order->new_secrets, error);
-}
-
-/* ---- Around ---- */
+/* ---- Around any command ---- */
 
 bool shell_begin(Worker *worker, bool tracked, GError **error)
 {
@@ -116,10 +19,9 @@ bool shell_begin(Worker *worker, bool tracked, GError **error)
 
 	if (tracked && !ledger_save_files(worker, &work->shell.stash, error))
 		return false;
-	if (!tracked) {
-		work->shell.untracked++;
-		g_clear_pointer(&work->check.disk, g_free);
-	}
+	/* What the check has said holds no longer. */
+	g_clear_pointer(&work->check.disk, g_free);
+	work->shell.untracked += !tracked;
 	work->shell.count++;
 	work->shell.call = work->agent.calls + 1;
 	return worker_save(worker) || error_set(error, ERR_CANCELLED, "the gateway is stopping");
@@ -160,9 +62,18 @@ static void append_names(GString *out, const char *label, Strings names)
 		g_string_append_printf(out, "%s: %s\n", label, list);
 }
 
+char *shell_excerpt(const char *command, gsize limit)
+{
+	g_autofree char *copy = g_strdup(command);
+	g_auto(GStrv) lines = g_strsplit(g_strstrip(copy), "\n", -1);
+	g_autofree char *joined = g_strjoinv(" ⏎ ", lines);
+
+	return text_excerpt(joined, limit);
+}
+
 static bool ask_leave(Worker *worker, const Order *order, GError **error)
 {
-	g_autofree char *gist = text_excerpt(order->command, 200);
+	g_autofree char *gist = shell_excerpt(order->command, 200);
 	g_autofree char *where = order->host		     ? g_strconcat("on ", order->host, NULL)
 				 : worker->job->caller->host ? g_strdup("on the host")
 							     : g_strdup("in the cage");
@@ -262,7 +173,7 @@ static Command describe_command(Run *run)
 		.folder = run->order->cwd,
 		.keep_all = true,
 		.network = job->caller->network,
-		.uncaged = !is_caged(job->caller, run->order),
+		.uncaged = !shell_is_caged(job->caller, run->order),
 		.scratch = run->scratch ? scratch_path(run->scratch) : NULL,
 		.timeout_seconds = MIN(left, limit),
 		.timeout_key = left < limit ? "the job's timeout" : "shell.timeout_seconds",
@@ -306,7 +217,7 @@ static bool execute(Run *run, CommandResult *result, GError **error)
 	Worker *worker = run->worker;
 	const Job *job = worker->job;
 	const Order *order = run->order;
-	bool tracked = job_has_slave(job) && is_caged(job->caller, order) && job->order.cwd &&
+	bool tracked = job_has_slave(job) && shell_is_caged(job->caller, order) && job->order.cwd &&
 		       path_is_within(order->cwd, job->order.cwd);
 	Revert *revert = NULL;
 	Command command;

@@ -4,6 +4,12 @@
 #include "cage/command.h"
 #include "jobs/worker.h"
 
+/* A command as one line. Its line ends show, or a comment would seem to hide the next line. */
+char *shell_excerpt(const char *command, gsize limit);
+
+/* Whether the order's command runs neither on the host nor over SSH. */
+bool shell_is_caged(const Caller *caller, const Order *order);
+
 /* Refuses what can be refused before anything runs, and makes `order->cwd` the place to run in. */
 bool shell_vet(const Call *call, Order *order, GError **error);
 

@@ -190,9 +190,10 @@ bool undo_apply(Job *job, const char *names, GError **error)
 	if (!check_names(job, (Strings)paths, error))
 		return false;
 	if (groups->len == 0)
-		return error_set(
-			error, ERR_CONFLICT, "job %s has no edits to undo%s", job->id,
-			commands->len ? "; name the files to restore what its check changed" : "");
+		return error_set(error, ERR_CONFLICT, "job %s has no edits to undo%s", job->id,
+				 commands->len ? "; name files, or \".\" for all, to restore what "
+						 "its check or commands changed"
+					       : "");
 	for (guint i = 0; i < groups->len; i++) {
 		Plan *plan = make_plan(job, job->caller->cage, groups->pdata[i], error);
 
