@@ -108,7 +108,7 @@ def drill(folder: Path, url: str, model: str | None, timeout: int) -> bool:
 
         def call(tool: str, **arguments: object) -> str:
             try:
-                return gateway.call(tool, **arguments)[0]
+                return str(gateway.call(tool, **arguments)[0])
             except RuntimeError as failure:
                 return str(failure)
 

@@ -96,7 +96,9 @@ def test_a_generated_secret_belongs_to_its_maker(gateway, master):
     made = master.shell('echo "$KEY" | tee key.txt', new_secrets=["KEY"])
     key = secrets_of(gateway)["KEY"]
     assert "secret: KEY was generated" in made.text and "[masked:KEY]" in made.text
-    assert re.fullmatch("[0-9a-f]{64}", key) and (gateway.root / "key.txt").read_text() == key + "\n"
+    assert (
+        re.fullmatch("[0-9a-f]{64}", key) and (gateway.root / "key.txt").read_text() == key + "\n"
+    )
     assert key not in master.call("cat", path="key.txt").text
     assert "keeps its value" in master.shell("true", new_secrets=["KEY"]).text
 
@@ -382,6 +384,22 @@ def test_a_slaves_check_waits_for_the_owner_too(gateway, model, watched):
     assert not (gateway.root / "checked").exists()
     answer(gateway, job, "yes")
     until((gateway.root / "checked").exists)
+
+
+def test_a_module_that_writes_waits_for_the_owner(gateway, watched):
+    tool = {"name": "mark", "description": "Marks.", "command": ["touch", "marked"]}
+    modules = gateway.config_file.with_name("modules")
+    modules.mkdir()
+    (modules / "mark.json").write_text(json.dumps({"tools": [tool | {"effects": ["writes"]}]}))
+    gateway.configure(endpoints={"operator": {"tools": ["mark"]}}).start()
+    for word in "no", "yes":
+        with ThreadPoolExecutor() as pool:
+            pending = pool.submit(watched.call, "mark")
+            asked = until(lambda: re.search(r"job (\w+): paused", gateway.cli("jobs").stdout))
+            assert not (gateway.root / "marked").exists()
+            answer(gateway, asked[1], word)
+            assert pending.result().is_error == (word == "no")
+    assert (gateway.root / "marked").exists()
 
 
 def test_a_terminal_endpoint_that_needs_approval_cannot_give_it(gateway):

@@ -114,11 +114,13 @@ static bool ask_person(Link *link, const char *id, int number, GError **error)
 	answer = g_strdup_printf("q%d %s", number, line);
 	receipt = follow_control(link, id, "confirm", answer, &refusal);
 	/* Somebody else may have answered meanwhile. */
-	if (error_is(refusal, ERR_FAILED))
+	if (refusal && error_is(refusal, ERR_FAILED)) {
 		fprintf(stderr, "%s\n", refusal->message);
-	else if (refusal)
+		return true;
+	}
+	if (refusal)
 		g_propagate_error(error, g_steal_pointer(&refusal));
-	return !*error;
+	return receipt;
 }
 
 /* The number of the receipt's question, from the line that says how to answer it. */

@@ -175,7 +175,9 @@ static void append_diff(GString *out, const Job *job)
 	g_autoptr(GString) diff = g_string_new(NULL);
 
 	ledger_append_diff(job, false, 1, diff);
-	if (diff->len <= INLINE_DIFF_BYTES)
+	if (job->work.shell.count > 0)
+		ledger_append_diff(job, true, 1, diff);
+	if (diff->len > 0 && diff->len <= INLINE_DIFF_BYTES)
 		g_string_append_printf(out, "\ndiff:\n%s", g_strchomp(diff->str));
 }
 
@@ -229,7 +231,8 @@ static void append_advice(GString *out, const Job *job, char *text)
 static void append_outlook(GString *out, const Job *job, const Standing *standing, bool changed)
 {
 	const char *none = job->work.shell.untracked ? "no tracked edits" : "no edits";
-	bool undoable = changed && job_has_ended(job);
+	g_autoptr(GArray) own = ledger_spans(job, false);
+	bool undoable = own->len > 0 && job_has_ended(job);
 
 	if (!job->order.command)
 		g_string_append_printf(out, "\n%s on disk", changed ? "edits remain" : none);
@@ -305,11 +308,11 @@ static void append_output(GString *out, const Job *job)
 /* Indented, so that they cannot pass for lines of the receipt. */
 static void append_details(GString *out, const char *details, gsize limit)
 {
-	g_autoptr(GString) text = g_string_new("\n");
+	g_autofree char *start = g_strndup(details, limit + 1);
+	g_autoptr(GString) text = g_string_new(g_strchomp(start));
 
-	g_strchomp(g_string_append(text, details)->str);
-	g_string_truncate(text, strlen(text->str));
-	g_string_replace(text, "\n", "\n  ", 0);
+	if (text->len > 0)
+		g_string_replace(g_string_prepend_c(text, '\n'), "\n", "\n  ", 0);
 	append_foreign(out, text->str, limit, "log");
 }
 

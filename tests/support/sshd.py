@@ -16,7 +16,9 @@ class Sshd:
         self.folder, self.home = folder, folder / "home"
         self.home.mkdir(parents=True)
         for key in "host", "client":
-            subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", folder / key], check=True)
+            subprocess.run(
+                ["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", folder / key], check=True
+            )
         with socket.socket() as spare:
             spare.bind(("127.0.0.1", 0))
             self.port = spare.getsockname()[1]
