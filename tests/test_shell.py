@@ -387,10 +387,10 @@ def test_a_slaves_check_waits_for_the_owner_too(gateway, model, watched):
 
 
 def test_a_module_that_writes_waits_for_the_owner(gateway, watched):
-    tool = {"name": "mark", "description": "Marks.", "command": ["touch", "marked"]}
+    tool = {"description": "Marks.", "command": ["touch", "marked"], "effects": ["writes"]}
     modules = gateway.config_file.with_name("modules")
     modules.mkdir()
-    (modules / "mark.json").write_text(json.dumps({"tools": [tool | {"effects": ["writes"]}]}))
+    (modules / "mark.json").write_text(json.dumps({"tools": {"mark": tool}}))
     gateway.configure(endpoints={"operator": {"tools": ["mark"]}}).start()
     for word in "no", "yes":
         with ThreadPoolExecutor() as pool:
