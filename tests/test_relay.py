@@ -109,6 +109,17 @@ def test_a_stateless_client(gateway, wire, era):
         assert text_of(client.receive()) == "logged"
 
 
+def test_clients_may_use_the_same_ids_at_once(gateway):
+    with Stdio(behind(gateway).start()) as one, Stdio(gateway) as other:
+        for id in range(50):
+            for name, client in (("one", one), ("other", other)):
+                client.send(tool_call(id, "up__echo", name=name, n=id))
+        for name, client in (("one", one), ("other", other)):
+            replies = [client.response() for _ in range(50)]
+            got = {reply["id"]: reply["result"]["structuredContent"] for reply in replies}
+            assert got == {id: {"name": name, "n": id} for id in range(50)}
+
+
 def test_a_parked_call_is_its_own_requests_and_serves_once(gateway):
     def attempt(tool="up__test_elicitation", path="/mcp", **more):
         message = request(1, "tools/call", name=tool, arguments={"message": "Name?"}, **more)

@@ -19,7 +19,7 @@ Joiner *joiner_new(const char *config_path, const char *endpoint, int wait_secon
 {
 	g_autoptr(Joiner) joiner = g_new0(Joiner, 1);
 
-	joiner->config = config_load(config_path, error);
+	joiner->config = config_load_central(config_path, error);
 	joiner->state = joiner->config ? state_open(joiner->config->state_dir, error) : NULL;
 	joiner->program = joiner->state ? g_file_read_link("/proc/self/exe", error) : NULL;
 	if (!joiner->program)

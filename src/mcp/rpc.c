@@ -115,6 +115,16 @@ RpcCode rpc_error(GString *out, const char *id, RpcCode code, const char *data, 
 	return code;
 }
 
+void rpc_append_member(GString *out, const char *key, Raw value)
+{
+	if (!value.text)
+		return;
+	g_string_append_c(out, '"');
+	g_string_append(out, key);
+	raw_append(g_string_append(out, "\":"), value);
+	g_string_append_c(out, ',');
+}
+
 void rpc_request(GString *out, const char *id, const char *method, const char *params)
 {
 	begin_message(out, id);

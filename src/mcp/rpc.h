@@ -49,5 +49,8 @@ void rpc_end_result(GString *out);
 RpcCode rpc_error(GString *out, const char *id, RpcCode code, const char *data, const char *format,
 		  ...) G_GNUC_PRINTF(5, 6);
 
+/* Appends a member and a comma, unless `value` is absent. `key` needs no escapes. */
+void rpc_append_member(GString *out, const char *key, Raw value);
+
 /* Appends a request, or without `id` a notification. `id` and `params` are JSON text. */
 void rpc_request(GString *out, const char *id, const char *method, const char *params);

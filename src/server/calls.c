@@ -1,6 +1,6 @@
 #include "server/calls.h"
 
-#include "server/relay.h"
+#include "server/forward.h"
 #include "server/tasks.h"
 #include "upstream/rows.h"
 
@@ -131,7 +131,7 @@ RpcCode calls_answer(Session *session, const Request *request, GString *out)
 	/* Arguments of another type go to the gate, which refuses them. */
 	if (tool && rows_item(tool) &&
 	    (raw_kind(args) == '{' || !args.text || raw_is(args, "null")))
-		return relay_call(session, request, tool, out);
+		return forward_call(session, request, tool, out);
 	call = own_call_new(session, request, name, args, &error);
 	if (!call)
 		return rpc_error(out, message->id, RPC_INVALID_PARAMS, NULL, "in the arguments: %s",

@@ -1,8 +1,8 @@
 #include "server/dispatch.h"
 
 #include "server/calls.h"
+#include "server/forward.h"
 #include "server/notices.h"
-#include "server/relay.h"
 #include "server/tasks.h"
 
 #define MAX_BATCH 100
@@ -129,13 +129,13 @@ static const Method methods[] = {
 	{ "tasks/update", tasks_update, ERA_STATELESS },
 	{ "tasks/cancel", tasks_cancel, ERA_STATELESS },
 	{ "prompts/list", list_prompts, BOTH_ERAS | RELAYED | CATALOGUED },
-	{ "prompts/get", relay_get_prompt, BOTH_ERAS | RELAYED | CATALOGUED },
+	{ "prompts/get", forward_get_prompt, BOTH_ERAS | RELAYED | CATALOGUED },
 	{ "resources/list", list_resources, BOTH_ERAS | RELAYED | CATALOGUED },
 	{ "resources/templates/list", list_templates, BOTH_ERAS | RELAYED | CATALOGUED },
-	{ "resources/read", relay_read_resource, BOTH_ERAS | RELAYED | CATALOGUED },
+	{ "resources/read", forward_read_resource, BOTH_ERAS | RELAYED | CATALOGUED },
 	{ "resources/subscribe", notices_subscribe, ERA_HANDSHAKE | RELAYED | CATALOGUED },
 	{ "resources/unsubscribe", notices_unsubscribe, ERA_HANDSHAKE | RELAYED },
-	{ "completion/complete", relay_complete, BOTH_ERAS | RELAYED | CATALOGUED },
+	{ "completion/complete", forward_complete, BOTH_ERAS | RELAYED | CATALOGUED },
 	{ "logging/setLevel", notices_set_level, ERA_HANDSHAKE | RELAYED },
 };
 

@@ -3,7 +3,6 @@
 #include "server/notices.h"
 #include "server/parking.h"
 #include "toolbox/screen.h"
-#include "upstream/mirror.h"
 #include "upstream/rows.h"
 
 #define MAX_ROUNDS 20
@@ -284,16 +283,6 @@ static Parked *park(Relay *relay, const UpstreamNews *news)
 	return parked;
 }
 
-static void append_member(GString *out, const char *key, Raw value)
-{
-	if (!value.text)
-		return;
-	g_string_append_c(out, '"');
-	g_string_append(out, key);
-	raw_append(g_string_append(out, "\":"), value);
-	g_string_append_c(out, ',');
-}
-
 static bool gather_answer(Relay *relay, RawEntry question, GError **error)
 {
 	g_autofree char *method = raw_string(raw_get(question.value, "method"));
@@ -321,7 +310,7 @@ static bool play_round(Relay *relay, Raw result, GError **error)
 				 "upstream '%s' still wants input after %d rounds", relay->upstream,
 				 MAX_ROUNDS);
 	g_string_truncate(relay->params, relay->fixed);
-	append_member(relay->params, "requestState", raw_get(result, "requestState"));
+	rpc_append_member(relay->params, "requestState", raw_get(result, "requestState"));
 	g_string_append(relay->params, "\"inputResponses\":{");
 	raw_foreach(question, questions) {
 		if (!gather_answer(relay, question, error))
@@ -373,6 +362,11 @@ static bool deal_with(Relay *relay, const UpstreamNews *news, GError **error)
 	else if (news->kind == NEWS_QUESTION)
 		pass_question(relay, news);
 	return news->kind != NEWS_RESULT || play_round(relay, news->json, error);
+}
+
+static bool needs_approval(const Relay *relay)
+{
+	return relay->tool && rows_need_approval(relay->endpoint->caller, relay->tool);
 }
 
 static bool approve_and_send(Relay *relay, const char *request, GError **error)
@@ -430,8 +424,7 @@ static RpcCode set_off(Session *session, const Request *request, Relay *given, G
 	relay->pending = channel_admit(session_channel(session), &work, &error);
 	if (!relay->pending)
 		return end_with_failure(relay, error, out);
-	if (!relay->call &&
-	    !(relay->tool && rows_need_approval(relay->endpoint->caller, relay->tool)))
+	if (!relay->call && !needs_approval(relay))
 		send_request(relay);
 	if (relay->call)
 		relay->news = linger(relay, session->linger);
@@ -466,28 +459,7 @@ static RpcCode resume(Session *session, const Request *request, Relay *given, co
 	return set_off(session, request, g_steal_pointer(&relay), out);
 }
 
-/* `subject` is what the request is about, as the client names it. Takes over `relay`. */
-static RpcCode relay_request(Session *session, const Request *request, Relay *relay,
-			     const char *subject, GString *out)
-{
-	const RpcMessage *message = &request->message;
-	const Caller *caller = session->endpoint->caller;
-	g_autofree char *state = NULL;
-
-	relay->fixed = relay->params->len;
-	if (!request->stateless)
-		return set_off(session, request, relay, out);
-	relay->claim =
-		g_strjoin("\n", caller->user, caller->endpoint, message->method, subject, NULL);
-	state = rpc_copy_param(message, "requestState");
-	if (parking_made(state))
-		return resume(session, request, relay, state, out);
-	append_member(relay->params, "requestState", raw_get(message->params, "requestState"));
-	append_member(relay->params, "inputResponses", raw_get(message->params, "inputResponses"));
-	return set_off(session, request, relay, out);
-}
-
-static Relay *relay_new(const Session *session, const Request *request, const char *upstream)
+static Relay *relay_new(const Session *session, const Request *request, const Relayed *what)
 {
 	const RpcMessage *message = &request->message;
 	Relay *relay = g_new(Relay, 1);
@@ -500,9 +472,14 @@ static Relay *relay_new(const Session *session, const Request *request, const ch
 			     request->stateless },
 		.client = { .name = session_name_client(session, request),
 			    .connection = session_scope(session) },
-		.upstream = upstream,
-		.params = g_string_sized_new(message->params.length + 100),
+		.upstream = what->upstream,
+		.tool = what->tool,
+		.params = what->params,
+		.fixed = what->params->len,
 	};
+	relay->client.args_bytes = what->tool ? raw_get(message->params, "arguments").length : 0;
+	if (needs_approval(relay))
+		relay->client.wait_seconds = session_patience(session, request, false);
 	if (!session->no_progress) {
 		relay->token = rpc_copy_id(raw_get(message->meta, "progressToken"));
 		relay->level = notices_log_level(session, request);
@@ -513,108 +490,22 @@ static Relay *relay_new(const Session *session, const Request *request, const ch
 	return relay;
 }
 
-static void append_string(GString *out, const char *opening, const char *text, const char *closing)
+RpcCode relay_request(Session *session, const Request *request, const Relayed *what, GString *out)
 {
-	json_quote(g_string_append(out, opening), text, -1);
-	g_string_append(out, closing);
-}
+	const RpcMessage *message = &request->message;
+	const Caller *caller = session->endpoint->caller;
+	Relay *relay = relay_new(session, request, what);
+	g_autofree char *state = NULL;
 
-/* An upstream's schema may want arguments repeated in headers, which a proxy may have trusted. */
-static RpcCode check_mirror(const McpHeaders *headers, const RpcMessage *message, Raw schema,
-			    GString *out)
-{
-	g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(g_free);
-
-	mirror_request(wanted, message->method, message->params, schema);
-	for (guint i = 0; i < wanted->len; i++) {
-		char *name = wanted->pdata[i], *value = strpbrk(name, ":;");
-
-		*value++ = '\0';
-		if (g_str_has_prefix(name, "Mcp-Param-") &&
-		    !revision_header_says(headers->find(headers->request, name), value))
-			return rpc_error(out, message->id, RPC_HEADER_MISMATCH, NULL,
-					 "the header '%s' is missing or differs from the body",
-					 name);
-	}
-	return RPC_OK;
-}
-
-RpcCode relay_call(Session *session, const Request *request, const Tool *tool, GString *out)
-{
-	const UpstreamItem *item = rows_item(tool);
-	Raw arguments = raw_get(request->message.params, "arguments");
-	Raw schema = raw_of(request->stateless && session->headers ? item->schema : NULL);
-	Relay *relay;
-
-	if (mirror_has_marks(schema) &&
-	    check_mirror(session->headers, &request->message, schema, out) != RPC_OK)
-		return RPC_HEADER_MISMATCH;
-	relay = relay_new(session, request, item->upstream);
-	relay->tool = tool;
-	relay->client.args_bytes = arguments.length;
-	if (rows_need_approval(session->endpoint->caller, tool))
-		relay->client.wait_seconds = session_patience(session, request, false);
-	append_string(relay->params, "\"name\":", item->own_name, ",");
-	append_member(relay->params, "arguments",
-		      raw_kind(arguments) == '{' ? arguments : raw_of("{}"));
-	return relay_request(session, request, relay, tool->name, out);
-}
-
-static RpcCode refuse_prompt(const Request *request, const char *name, GString *out)
-{
-	g_autofree char *shown = text_excerpt(name ? name : "", 80);
-
-	return rpc_error(out, request->message.id, RPC_INVALID_PARAMS, NULL,
-			 "unknown prompt '%s'; choose from prompts/list", shown);
-}
-
-RpcCode relay_get_prompt(Session *session, const Request *request, GString *out)
-{
-	g_autofree char *name = rpc_copy_param(&request->message, "name");
-	const UpstreamItem *item = name ? endpoint_find_prompt(session->endpoint, name) : NULL;
-	Relay *relay;
-
-	if (!item)
-		return refuse_prompt(request, name, out);
-	relay = relay_new(session, request, item->upstream);
-	append_string(relay->params, "\"name\":", item->own_name, ",");
-	append_member(relay->params, "arguments", raw_get(request->message.params, "arguments"));
-	return relay_request(session, request, relay, name, out);
-}
-
-RpcCode relay_read_resource(Session *session, const Request *request, GString *out)
-{
-	g_autofree char *uri = rpc_copy_param(&request->message, "uri");
-	const char *upstream = uri ? endpoint_route_resource(session->endpoint, uri) : NULL;
-	Relay *relay;
-
-	if (!upstream)
-		return request_refuse_resource(request, uri, out);
-	relay = relay_new(session, request, upstream);
-	append_string(relay->params, "\"uri\":", uri, ",");
-	return relay_request(session, request, relay, uri, out);
-}
-
-RpcCode relay_complete(Session *session, const Request *request, GString *out)
-{
-	Raw params = request->message.params, ref = raw_get(params, "ref");
-	bool of_prompt = raw_says(raw_get(ref, "type"), "ref/prompt");
-	g_autofree char *name = raw_string(raw_get(ref, of_prompt ? "name" : "uri"));
-	const Endpoint *endpoint = session->endpoint;
-	const UpstreamItem *prompt =
-		name && of_prompt ? endpoint_find_prompt(endpoint, name) : NULL;
-	const char *upstream = name && !of_prompt ? endpoint_route_resource(endpoint, name) : NULL;
-	Relay *relay;
-
-	if (!prompt && !upstream)
-		return of_prompt ? refuse_prompt(request, name, out)
-				 : request_refuse_resource(request, name, out);
-	relay = relay_new(session, request, prompt ? prompt->upstream : upstream);
-	append_string(relay->params,
-		      prompt ? "\"ref\":{\"type\":\"ref/prompt\",\"name\":"
-			     : "\"ref\":{\"type\":\"ref/resource\",\"uri\":",
-		      prompt ? prompt->own_name : name, "},");
-	append_member(relay->params, "argument", raw_get(params, "argument"));
-	append_member(relay->params, "context", raw_get(params, "context"));
-	return relay_request(session, request, relay, name, out);
+	if (!request->stateless)
+		return set_off(session, request, relay, out);
+	relay->claim = g_strjoin("\n", caller->user, caller->endpoint, message->method,
+				 what->subject, NULL);
+	state = rpc_copy_param(message, "requestState");
+	if (parking_made(state))
+		return resume(session, request, relay, state, out);
+	rpc_append_member(relay->params, "requestState", raw_get(message->params, "requestState"));
+	rpc_append_member(relay->params, "inputResponses",
+			  raw_get(message->params, "inputResponses"));
+	return set_off(session, request, relay, out);
 }

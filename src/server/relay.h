@@ -1,15 +1,18 @@
 /*
- * Requests that an upstream answers. Their parameters and results pass as they were spelled, and so
- * do the progress, log messages and questions in between, each in the form of the client's era.
- * A quick reply is appended to `out`; any other comes through the session's channel.
+ * The way of a request that an upstream answers. Its result passes as it was spelled, and so do the
+ * progress, log messages and questions before it, each in the form of the client's era.
  */
 #pragma once
 
 #include "server/session.h"
 
-/* tools/call, for a row of an upstream. */
-RpcCode relay_call(Session *session, const Request *request, const Tool *tool, GString *out);
+/* Its upstream's name and its tool belong to the session's endpoint. */
+typedef struct {
+	const char *upstream;
+	const char *subject; /* what the request is about, as the client names it */
+	GString *params;     /* members for the upstream, each followed by a comma; taken over */
+	const Tool *tool;    /* NULL unless it is a tool's call */
+} Relayed;
 
-RpcCode relay_get_prompt(Session *session, const Request *request, GString *out);
-RpcCode relay_read_resource(Session *session, const Request *request, GString *out);
-RpcCode relay_complete(Session *session, const Request *request, GString *out);
+/* A quick response is appended to `out`; any other comes through the session's channel. */
+RpcCode relay_request(Session *session, const Request *request, const Relayed *what, GString *out);

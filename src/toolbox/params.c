@@ -4,6 +4,8 @@
 
 #include "base/raw.h"
 
+#define MAX_ITEMS 1000
+
 static const char *const schema_types[] = {
 	[PARAM_STRING] = "\"string\"",
 	[PARAM_INT] = "\"integer\"",
@@ -209,6 +211,21 @@ static bool check_range(const Param *param, gint64 number, GError **error)
 			 number > max ? "most" : "least", number > max ? max : param->min);
 }
 
+static bool check_size(const Param *param, json_object *value, GError **error)
+{
+	gint64 items = param->max ? param->max : MAX_ITEMS;
+
+	if (param->type == PARAM_STRING && param->max &&
+	    json_object_get_string_len(value) > param->max)
+		return error_set(error, ERR_LIMIT,
+				 "'%s' is longer than %" G_GINT64_FORMAT " bytes; shorten it",
+				 param->name, param->max);
+	return param->type != PARAM_STRINGS || (gint64)json_length(value) <= items ||
+	       error_set(error, ERR_LIMIT,
+			 "'%s' has more than %" G_GINT64_FORMAT " items; give fewer", param->name,
+			 items);
+}
+
 static json_object *take(const Param *param, json_object *value, GError **error)
 {
 	static json_object *(*const takers[])(json_object *, const char **) = {
@@ -224,6 +241,8 @@ static json_object *take(const Param *param, json_object *value, GError **error)
 		error_set(error, ERR_INVALID, "'%s' must be %s", param->name, wanted);
 		return NULL;
 	}
+	if (!check_size(param, taken, error))
+		return NULL;
 	if (param->choices)
 		return take_choice(param, json_object_get_string(taken), error);
 	if (param->type == PARAM_INT && !check_range(param, json_object_get_int64(taken), error))

@@ -39,12 +39,9 @@ static bool is_clean(const Masker *masker, Raw value)
 
 static GString *decode(Raw scalar)
 {
-	g_autoptr(json_object) string =
-		raw_kind(scalar) == '"' ? json_parse(scalar.text, scalar.length, NULL) : NULL;
+	GString *text = raw_decode(scalar);
 
-	if (!string)
-		return g_string_new_len(scalar.text, scalar.length);
-	return g_string_new_len(json_object_get_string(string), json_object_get_string_len(string));
+	return text ? text : g_string_new_len(scalar.text, scalar.length);
 }
 
 static void copy_scalar(Screen *screen, Raw scalar, bool may_cut)
@@ -96,15 +93,6 @@ void screen_value(const Masker *masker, Raw value, GString *out)
 		copy_entry(&(Screen){ .masker = masker, .out = out }, (RawEntry){ .value = value });
 }
 
-static bool is_among(Raw key, Strings keys)
-{
-	strv_foreach(other, keys) {
-		if (raw_says(key, *other))
-			return true;
-	}
-	return false;
-}
-
 static void copy_member(const Masker *masker, RawEntry member, GString *out)
 {
 	screen_value(masker, member.key, out);
@@ -115,7 +103,7 @@ static void copy_member(const Masker *masker, RawEntry member, GString *out)
 void screen_members(const Masker *masker, Raw object, Strings except, GString *out)
 {
 	raw_foreach(member, object) {
-		if (member.key.text && !is_among(member.key, except))
+		if (member.key.text && !raw_is_among(member.key, except))
 			copy_member(masker, member, out);
 	}
 }
@@ -172,7 +160,7 @@ void screen_result(const Masker *masker, Raw result, Strings except, gsize limit
 			structured = member.value;
 		else if (raw_says(member.key, "isError"))
 			failed = raw_is(member.value, "true");
-		else if (!raw_says(member.key, "content") && !is_among(member.key, except))
+		else if (!raw_says(member.key, "content") && !raw_is_among(member.key, except))
 			copy_member(masker, member, out);
 	}
 	if (structured.text && copy_structured(masker, structured, limit, out))

@@ -30,9 +30,13 @@ typedef struct {
 	const char *brief;   /* for slaves; NULL when the name says it all */
 	const char *aliases; /* what models also call it, separated by spaces */
 	const char *choices; /* the strings allowed, separated by spaces */
-	gint64 min, max;     /* of a PARAM_INT; a `max` of 0 means INT_MAX */
-	bool masters_only;   /* neither offered to slaves nor taken from them */
-	bool terminal_only;  /* likewise for all but the command line */
+	/*
+	 * Of a PARAM_INT, where a `max` of 0 means INT_MAX. It also bounds the bytes of a
+	 * PARAM_STRING (0: any) and the items of a PARAM_STRINGS (0: 1000).
+	 */
+	gint64 min, max;
+	bool masters_only;  /* neither offered to slaves nor taken from them */
+	bool terminal_only; /* likewise for all but the command line */
 } Param;
 
 typedef enum {
