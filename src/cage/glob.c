@@ -1,5 +1,6 @@
 #include "cage/glob.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 #define MAX_PATTERNS 256
@@ -20,7 +21,7 @@ static void push_one(Ignore *patterns, const char *glob, gsize base)
 	ignore_push(patterns, lines, base);
 }
 
-/* Expands the innermost braces first, then splits at commas. */
+/* Expands the innermost braces first, then splits at commas. `patterns` may be NULL. */
 static void expand(Ignore *patterns, const char *glob, gsize base, int *budget)
 {
 	const char *close = strchr(glob, '}');
@@ -35,9 +36,20 @@ static void expand(Ignore *patterns, const char *glob, gsize base, int *budget)
 
 		if (whole)
 			expand(patterns, whole, base, budget);
-		else if (*g_strstrip(*choice))
+		else if (patterns && *g_strstrip(*choice))
 			push_one(patterns, *choice, base);
 	}
+}
+
+bool glob_check(const char *glob, GError **error)
+{
+	int budget = MAX_PATTERNS;
+
+	expand(NULL, glob ?: "", 0, &budget);
+	return budget > 0 ||
+	       error_set(error, ERR_LIMIT,
+			 "the glob takes %d or more steps to expand; use fewer braces and commas",
+			 MAX_PATTERNS);
 }
 
 void glob_push(Ignore *patterns, const char *glob, const char *folder)

@@ -5,3 +5,6 @@
 
 /* Adds the patterns, for paths beneath the canonical `folder`, to those that select files. */
 void glob_push(Ignore *patterns, const char *glob, const char *folder);
+
+/* Refuses a glob (may be NULL) with more alternatives than glob_push() would take. */
+bool glob_check(const char *glob, GError **error);
