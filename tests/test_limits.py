@@ -38,6 +38,7 @@ def test_arguments(capped):
         ("grep", {"pattern": "a", "path": "a.md"}, "pattern", LONG, "4096"),
         ("grep", {"pattern": "a", "glob": "*.md"}, "glob", LONG, "4096"),
         ("grep", {"pattern": "a", "glob": "*.md"}, "glob", "{a,b}" * 100, "256"),
+        ("ls", {"path": "*.md"}, "path", "*" + "{a,b}" * 400_000, "4096"),
         ("rechnen", {"expression": "1"}, "expression", "1+" * 1_000_000, "100"),
         ("rechnen", {"expression": "1"}, "expression", "(" * 40_000 + "1" + ")" * 40_000, "100"),
         ("statistik", {"values": [1]}, "values", [1] * 1_000_001, "1000000"),

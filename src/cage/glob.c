@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #define MAX_PATTERNS 256
+#define MAX_BYTES 4096
 
 static void push_one(Ignore *patterns, const char *glob, gsize base)
 {
@@ -45,6 +46,9 @@ bool glob_check(const char *glob, GError **error)
 {
 	int budget = MAX_PATTERNS;
 
+	if (glob && strlen(glob) > MAX_BYTES)
+		return error_set(error, ERR_LIMIT, "the glob is longer than %d bytes; shorten it",
+				 MAX_BYTES);
 	expand(NULL, glob ?: "", 0, &budget);
 	return budget > 0 ||
 	       error_set(error, ERR_LIMIT,

@@ -6,5 +6,6 @@
 /* Adds the patterns, for paths beneath the canonical `folder`, to those that select files. */
 void glob_push(Ignore *patterns, const char *glob, const char *folder);
 
-/* Refuses a glob (may be NULL) with more alternatives than glob_push() would take. */
+/* Refuses a glob (may be NULL) that is too long, or has more alternatives than glob_push() takes.
+ */
 bool glob_check(const char *glob, GError **error);
