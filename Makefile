@@ -5,7 +5,7 @@ BENCH ?= gateway
 PYTHON = .venv/bin/python
 export GESELLE_BUILD = $(abspath $(BUILD))
 
-.PHONY: all deps install deb demo test test-clients test-threads fuzz lint format reference bench eval clean
+.PHONY: all deps install deb demo test test-browser test-clients test-threads fuzz lint format reference bench eval clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -35,6 +35,10 @@ test-clients: all
 	@scripts/install-deps test clients
 	$(PYTHON) -m pytest tests/clients $(ARGS)
 
+test-browser: all
+	@scripts/install-deps test browser
+	$(PYTHON) -m pytest tests/browser $(ARGS)
+
 test-threads:
 	$(MAKE) test BUILD=build-tsan OPTIONS='$(OPTIONS) -DGESELLE_TSAN=ON' ARGS=tests/test_threads.py
 
@@ -50,6 +54,7 @@ format:
 	@scripts/install-deps test lint
 	git ls-files -co --exclude-standard '*.c' '*.h' | xargs .venv/bin/clang-format -i
 	.venv/bin/ruff format --quiet
+	npm --prefix web run --silent format
 
 reference: all
 	python3 scripts/reference.py $(GESELLE_BUILD)/geselle > docs/tools.md

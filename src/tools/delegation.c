@@ -96,7 +96,7 @@ static const Param control_params[] = {
 	{ .name = "job_id", .required = true, .aliases = "id job" },
 	{ .name = "action", .required = true,
 	  .choices = "cancel pause resume retry prioritize amend confirm undo record" },
-	{ .name = "text",
+	{ .name = "text", .max = 65536,
 	  .doc = "amend, retry: what to add to the task. undo: only these files. "
 		 "record: a decision, \"commit: HASH\" or \"release: NAME\"." },
 	{ 0 }
