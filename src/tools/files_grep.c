@@ -1,4 +1,5 @@
 /* grep. */
+#include "cage/glob.h"
 #include "cage/search.h"
 #include "tools/files.h"
 
@@ -19,7 +20,7 @@ static bool find(const Call *call, json_object *args, const Needle *needle, Find
 	};
 
 	findings_clear(findings);
-	return search_run(call->cage, &search, findings, error);
+	return glob_check(search.glob, error) && search_run(call->cage, &search, findings, error);
 }
 
 /*

@@ -56,7 +56,7 @@ static bool list_glob(const Call *call, const char *glob, GString *names, GError
 	g_autoptr(Ignore) patterns = ignore_new();
 	Finder finder = { call->cage, patterns, names };
 
-	if (!top)
+	if (!top || !glob_check(glob, error))
 		return false;
 	glob_push(patterns, slash ? slash : glob, top);
 	if (!cage_walk_names(call->cage, top, call->cancel, add_if_selected, &finder, error))
