@@ -358,7 +358,13 @@ def test_programs_in_a_writable_root_are_refused(gateway, others):
     (gateway.folder / "inward.py").symlink_to(script)
     (gateway.root / "outward.py").symlink_to(other_server.__file__)
     (gateway.folder / "detour.py").symlink_to(gateway.root / "outward.py")
+    outside = gateway.folder / "outside"
+    outside.write_text(f"#!{program}\n")
+    outside.chmod(0o755)
     commands = {
+        "interpreter": [str(outside)],
+        "moved": ["sh", "-c", f"cd {gateway.root} && exec {sys.executable} -m server"],
+        "option": ["env", "uv", "run", "--from", "git+x://y", f"--directory={gateway.root}", "x"],
         "program": [str(program)],
         "script": [sys.executable, "-S", str(script)],
         "relative": [sys.executable, "../../../work/server.py"],
@@ -369,7 +375,8 @@ def test_programs_in_a_writable_root_are_refused(gateway, others):
         "folder": [sys.executable, "-S", str(gateway.root)],
     }
     upstreams = {name: {"command": [*command, options]} for name, command in commands.items()}
-    data = [str(gateway.root), str(gateway.put("data.db", ""))]
+    data = ["run", "-v", f"{gateway.root}:/w", "--project", str(gateway.root)]
+    data += [str(gateway.put("data.db", ""))]
     gateway.configure(upstreams=upstreams | {"up": {"command": others.entry()["command"] + data}})
     assert {name.split("__")[0] for name in offered(gateway)} == {"up"}
     for name in commands:

@@ -192,18 +192,22 @@ static void conclude(UpstreamCall *call)
 {
 	Upstream *upstream = call->upstream;
 	Link *link = call->exchange->link;
-	g_autoptr(GError) error =
-		call->letter->error ? link_explain(link, call->letter->error) : NULL;
+	g_autoptr(GError) error = g_steal_pointer(&call->letter->error);
 	bool recovered;
 
+	/* What a child writes may be about other clients' calls, so only its death is worth that.
+	 */
+	if (error && link_retired(link)) {
+		g_autoptr(GError) bare = error;
+
+		error = link_explain(link, bare);
+	}
 	g_mutex_lock(&upstream->pool->lock);
 	recovered = !error && upstream->problem && upstream->link == link;
-	if (error) {
-		g_error_free(call->letter->error);
+	if (error)
 		call->letter->error = upstream_blame(upstream, error);
-	} else {
+	else
 		upstream->strikes = 0;
-	}
 	g_mutex_unlock(&upstream->pool->lock);
 	if ((recovered || error_is(error, ERR_UNAVAILABLE)) && !link_retired(link))
 		upstream_report(upstream, error);

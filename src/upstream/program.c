@@ -1,9 +1,10 @@
 #include "upstream/program.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "cage/cage.h"
 
 #define MAX_LINKS 40
@@ -21,11 +22,15 @@ static const char *const data_files[] = {
 	"*.txt", "*.md", "*.log", NULL
 };
 
-/* A folder among them is taken for data, unless it follows one of these. */
-static const char *const folder_runners[] = {
-	"python*", "pypy*", "node*", "deno", "bun", "npx", "tsx", "uvx", "run", "cd", "-C", "-I", "-cp",
-	"--cwd", "--dir", "--directory", "--from", "--prefix", "--project", "--with*",
-	"PYTHONPATH", "NODE_PATH", NULL
+/* A folder is taken for data, unless one of these gets it before it is told what to run. */
+static const char *const launchers[] = {
+	"python*", "pypy*", "uv", "uvx", "pipx", "poetry", "node", "nodejs", "npm", "npx", "pnpm", "yarn",
+	"tsx", "deno", "bun", "bunx", "go", "java", "ruby", "perl", "make", "cd", "PYTHONPATH", NULL
+};
+static const char *const fillers[] = { "-*", "run", "exec", "tool", "3.*", NULL };
+static const char *const options_with_values[] = {
+	"-C", "-I", "-cp", "--cwd", "--dir", "--directory", "--from", "--prefix", "--project", "--with*",
+	NULL
 };
 /* clang-format on */
 
@@ -152,13 +157,18 @@ static char *find_program(const Guard *guard, const char *name, Strings path, St
 	return found;
 }
 
-static bool check_word(const Guard *guard, const char *before, const char *word, Program *program,
+/* Where a reading of the command line stands. */
+typedef struct {
+	bool launching, at_value;
+} Reading;
+
+static bool check_word(const Guard *guard, Reading reading, const char *word, Program *program,
 		       GError **error)
 {
-	g_autofree char *path = locate(guard, word), *runner = g_path_get_basename(before);
+	g_autofree char *path = locate(guard, word);
 
 	if (g_file_test(path, G_FILE_TEST_IS_DIR))
-		return !strv_matches(folder_runners, runner) || check_place(guard, path, error);
+		return !reading.launching || check_place(guard, path, error);
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
 	    (strv_matches(data_files, path) && access(path, X_OK) != 0))
 		return true;
@@ -166,20 +176,46 @@ static bool check_word(const Guard *guard, const char *before, const char *word,
 	return check_place(guard, path, error);
 }
 
+static Reading read_on(Reading reading, const char *word)
+{
+	g_autofree char *name = g_path_get_basename(word);
+
+	return (Reading){
+		.launching =
+			strv_matches(launchers, name) ||
+			(reading.launching && (reading.at_value || strv_matches(fillers, word))),
+		.at_value = strv_matches(options_with_values, word),
+	};
+}
+
 /* An argument as a whole, and the parts of one such as "--require=x.js" or a shell's line. */
-static bool check_argument(const Guard *guard, const char *before, const char *argument,
+static bool check_argument(const Guard *guard, Reading *reading, const char *argument,
 			   Program *program, GError **error)
 {
-	g_auto(GStrv) words = g_strsplit_set(argument, " \t\n=:;&|()<>\"'", -1);
+	g_auto(GStrv) words = g_strsplit_set(argument, " \t\r\n=:;&|()<>\"'", -1);
+	Reading part = *reading;
 
-	if (*argument && !check_word(guard, before, argument, program, error))
+	if (*argument && !check_word(guard, *reading, argument, program, error))
 		return false;
 	strv_foreach(word, words) {
-		if (**word && !check_word(guard, before, *word, program, error))
+		if (**word && !check_word(guard, part, *word, program, error))
 			return false;
-		before = **word ? *word : before;
+		part = **word ? read_on(part, *word) : part;
 	}
+	*reading = reading->at_value ? read_on(*reading, argument) : part;
 	return true;
+}
+
+/* A script's first line may name an interpreter in a project's virtual environment. */
+static bool check_interpreter(const Guard *guard, Program *program, GError **error)
+{
+	auto_fd int fd = open(program->argv[0], O_RDONLY | O_CLOEXEC);
+	char line[256] = "";
+
+	if (read(fd, line, sizeof line - 1) < 0 || !g_str_has_prefix(line, "#!"))
+		return true;
+	line[strcspn(line, "\n")] = '\0';
+	return check_argument(guard, &(Reading){ 0 }, line + strlen("#!"), program, error);
 }
 
 /* No shell expands "~" for us; and away from the configuration's folder, files need their path. */
@@ -214,6 +250,7 @@ bool program_resolve(const Config *config, Strings roots, Strings command, Progr
 	g_autoptr(Cage) cage = cage_of_all_roots(config, roots);
 	g_autofree char *folder = g_path_get_dirname(config->path);
 	const Guard guard = { cage, folder };
+	Reading reading = read_on((Reading){ 0 }, *command);
 	g_auto(GStrv) unsafe = NULL;
 	g_auto(GStrv) path = safe_path(&guard, &unsafe);
 	/* Interpreters load modules from where they run. */
@@ -227,17 +264,11 @@ bool program_resolve(const Config *config, Strings roots, Strings command, Progr
 		return false;
 	strv_add(&program->files, program->argv[0]);
 	for (guint i = 1; command[i]; i++) {
-		/* An option between an interpreter and its folder does not hide the one. */
-		guint runner = i - 1;
-
-		while (runner && *command[runner] == '-' &&
-		       !strv_matches(folder_runners, command[runner]))
-			runner--;
-		if (!check_argument(&guard, command[runner], command[i], program, error))
+		if (!check_argument(&guard, &reading, command[i], program, error))
 			return false;
 		program->argv[i] = spell_out(&guard, program, command[i]);
 	}
-	return true;
+	return check_interpreter(&guard, program, error);
 }
 
 void program_clear(Program *program)

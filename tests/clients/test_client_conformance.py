@@ -1,4 +1,4 @@
-"""The official conformance suite's client scenarios, less those for OAuth, which we do not offer."""
+"""The official conformance suite's client scenarios, less those for OAuth, which we lack."""
 
 import json
 import os
