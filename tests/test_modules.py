@@ -69,6 +69,12 @@ def test_values_stay_values(gateway):
     assert "'a' is missing" in gateway.refused("run")
 
 
+def test_a_script_beside_the_module_needs_no_root(gateway):
+    (folder(gateway) / "greet.sh").write_text('echo "$@"')
+    declare(gateway, ["sh", "greet.sh", "-c", "{name}"], parameters={"name": {}})
+    assert gateway.configure(roots=None).ok("run", name="$HOME") == "-c $HOME\n"
+
+
 def test_input(gateway):
     parameters = {"text": {}, "n": {"type": "number"}}
     declare(gateway, ["cat"], parameters=parameters)
@@ -132,7 +138,7 @@ def test_a_broken_module_is_reported_and_its_last_good_version_stays(gateway):
         ('{"tools": {', "line 1"),
         ("", "'tools' is missing"),
         (declaration("echo hello | wc"), "no shell reads it"),
-        (declaration(["bash", "-ec", "echo {text}"], **text), "run as code"),
+        (declaration(["bash", "-o", "pipefail", "-ec", "echo {text}"], **text), "run as code"),
         (declaration(["{text}"], **text), "run as code"),
         (declaration(["ls", "--{text}"], **text), "choose an option"),
         (declaration(["ls", "{txet}"], **text), "did you mean 'text'"),

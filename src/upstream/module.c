@@ -150,8 +150,10 @@ static bool check_command(const ModuleTool *tool, GError **error)
 
 		if (!check_argument(tool, command[i], is_code, error))
 			return false;
-		interpreted =
-			strv_matches(interpreters, program) || (interpreted && *command[i] == '-');
+		/* Past its code, its script or its module, the options are no longer its own. */
+		if (is_code || strpbrk(command[i], "./") || g_str_equal(command[i], "-m"))
+			interpreted = false;
+		interpreted |= strv_matches(interpreters, program);
 	}
 	return true;
 }
