@@ -13,6 +13,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from typing import ClassVar
 
 from session import session
 
@@ -29,9 +30,16 @@ def reply(number: int, request_bytes: int) -> bytes:
     return f"data: {json.dumps({'choices': [choice], 'usage': usage})}\n\ndata: [DONE]\n\n".encode()
 
 
+def clocks(process: int) -> tuple[float, float]:
+    """The time, and the processor time of all threads of `process`, in milliseconds."""
+    cpu_clock = ~process << 3 | 2  # as clock_getcpuclockid() makes it
+    return time.perf_counter() * 1000, time.clock_gettime(cpu_clock) * 1000
+
+
 class Model(BaseHTTPRequestHandler):
-    replied: float | None = None
-    gaps: list[float] = []  # noqa: RUF012
+    gateway = 0  # its process id
+    replied: tuple[float, float] | None = None
+    gaps: ClassVar[list[tuple[float, float]]] = []
 
     def log_message(self, format: str, *args: object) -> None:
         pass
@@ -48,9 +56,10 @@ class Model(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         request = self.rfile.read(int(self.headers["Content-Length"]))
         if Model.replied:
-            Model.gaps.append((time.perf_counter() - Model.replied) * 1000)
+            wall, cpu = clocks(Model.gateway)
+            Model.gaps.append((wall - Model.replied[0], cpu - Model.replied[1]))
         body = reply(len(Model.gaps), len(request))
-        Model.replied = time.perf_counter()
+        Model.replied = clocks(Model.gateway)
         self.send(200, "text/event-stream", body)
 
 
@@ -76,16 +85,17 @@ def main() -> None:
             slaves={"coder": {"max_calls": 2 * ROUNDS, "max_calls_per_tool": 2 * ROUNDS}},
             limits={"max_rounds": 2 * ROUNDS},
         ) as gateway:
+            Model.gateway = gateway.gateway
             for job in range(options.jobs):
                 Model.replied, Model.gaps = None, []
                 gateway.call("delegate_to_slave", task=f"Read all files ({job}).", wait_seconds=600)
                 assert len(Model.gaps) == ROUNDS
                 jobs.append(Model.gaps)
-    print("| Rounds | Median ms | 90th percentile ms |\n| --- | --- | --- |")
+    print("| Rounds | Median ms | Of that, on the processor |\n| --- | --- | --- |")
     for first in 0, ROUNDS // 2 - 5, ROUNDS - 10:
         gaps = [gap for job in jobs for gap in job[first : first + 10]]
-        median, high = statistics.median(gaps), statistics.quantiles(gaps, n=10)[-1]
-        print(f"| {first + 1} to {first + 10} | {median:.2f} | {high:.2f} |")
+        wall, cpu = (statistics.median(column) for column in zip(*gaps, strict=True))
+        print(f"| {first + 1} to {first + 10} | {wall:.2f} | {cpu:.2f} |")
 
 
 if __name__ == "__main__":
