@@ -80,6 +80,11 @@ def test_a_file_as_editors_save_it(gateway, model, codec):
     assert gateway.config_file.read_bytes() == changed.encode()
 
 
+def test_a_comment_of_stars_ends_where_it_seems_to(gateway):
+    gateway.config_file.write_text('{/** a **/ "limits": {"max_tokens": 5} /* b */}')
+    assert gateway.cli("config", "get", "limits.max_tokens", "--value").stdout == "5\n"
+
+
 def test_no_file_and_one_of_comments_mean_the_defaults(gateway):
     gateway.config_file.write_text("// nothing yet\n/* at all */")
     assert gateway.cli("config", "get", "limits.max_tokens", "--value").stdout == "8192\n"

@@ -83,6 +83,7 @@ def test_configuration(capped):
         other.unlink()
     for text, words in [
         ('{"limits": ' + "[" * 500_000, "too deep"),
+        ("{" + "/* " * 300_000, "invalid JSON"),
         (json.dumps({"limits": {"max_tokens": [1] * 101}}), "more than 100"),
     ]:
         file.write_text(text)

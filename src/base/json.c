@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/error.h"
+#include "base/loose.h"
 
 #define LONGEST_ESCAPE 6
 #define QUOTE_BLOCK 4096
@@ -97,17 +98,38 @@ json_object *json_parse_stored(const char *text, GError **error)
 	return parse(text, -1, JSON_TOKENER_STRICT, error);
 }
 
+/* json-c misses the end of a comment that closes with two stars. Every position stays as it is. */
+static void blank_comments(char *text)
+{
+	for (char quote = 0, *at = text; *at;) {
+		const char *end = quote ? NULL : loose_past_comment(at);
+
+		for (; end && at < end; at++)
+			*at = *at == '\n' ? '\n' : ' ';
+		if (end)
+			continue;
+		if (!quote && *at == '/') /* a fault, which the parser names */
+			return;
+		if (quote ? *at == quote : *at == '"' || *at == '\'')
+			quote = quote ? 0 : *at;
+		at += *at == '\\' && at[1] ? 2 : 1;
+	}
+}
+
 json_object *json_parse_typed(const char *text, gssize length, GError **error)
 {
 	gsize size = length < 0 ? strlen(text) : (gsize)length;
 	gsize bom = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+	g_autofree char *bare = NULL;
 	const char *bad;
 
 	if (!g_utf8_validate_len(text, size, &bad)) {
 		report_position(text, bad - text, "the text is not UTF-8; save it as UTF-8", error);
 		return NULL;
 	}
-	return parse(text + bom, size - bom, 0, error);
+	bare = g_strndup(text + bom, size - bom);
+	blank_comments(bare);
+	return parse(bare, -1, 0, error);
 }
 
 const char *json_text(json_object *value)
