@@ -83,6 +83,6 @@ def test_demo_reports_what_happened_and_stops_its_server(tmp_path, cure, state, 
     assert done.returncode == status, done.stdout + done.stderr
     assert f": {state}" in done.stdout
     assert f"return width {cure} height" in done.stdout.partition("area.py now:")[2]
-    assert json.dumps("remote") in done.stdout
+    assert json.dumps("delegate") in done.stdout
     assert not os.path.exists(f"/proc/{(tmp_path / 'pid').read_text()}")
     assert not (tmp_path / ".local").exists()
