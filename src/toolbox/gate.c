@@ -58,6 +58,8 @@ static void count(const Call *call, const Tool *tool, gint64 began, UsageCall ro
 	const Client *client = call->client;
 	char tag[16];
 
+	if (!call->services)
+		return;
 	/* A name that is no tool's is the caller's own text, which is never stored. */
 	row.tool = tool ? tool->name : "(unknown)";
 	row.steers = tool && (tool->effects & EFFECT_STEERS);
