@@ -82,8 +82,7 @@ static void count(const Call *call, const Tool *tool, gint64 began, UsageCall ro
 		g_snprintf(tag, sizeof tag, "mcp-%08x", g_str_hash(client->connection));
 		row.session = tag;
 	}
-	if (call->services)
-		usage_count(call->services->usage, &row);
+	usage_count(call->services->usage, &row);
 }
 
 static const Tool *admit(const Call *call, const char *name, GError **error)

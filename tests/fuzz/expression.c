@@ -40,9 +40,9 @@ static void check_printing(Expr expr, const Real *value)
 
 	if (!evaluate(calc, parse_expression(calc, text, NULL), &again) &&
 	    !error_is(calc->error, ERR_LIMIT))
-		fuzz_fail("'%s' does not read back: %s", text, calc->error->message);
+		g_error("'%s' does not read back: %s", text, calc->error->message);
 	if (!calc->error && value->exact && again.exact && !mpq_equal(value->ratio, again.ratio))
-		fuzz_fail("'%s' reads back with another value", text);
+		g_error("'%s' reads back with another value", text);
 }
 
 static void calculate(Calc *calc, Strings lines, GString *out)
