@@ -132,7 +132,7 @@ class Brain:
                 print("last words", file=sys.stderr, flush=True)
                 os._exit(3)
             case "freeze":
-                os.kill(os.getpid(), signal.SIGSTOP)
+                return os.kill(os.getpid(), signal.SIGSTOP)
             case "flood":
                 while True:
                     send(arguments["line"] * 1000)
