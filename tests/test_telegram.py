@@ -6,6 +6,7 @@ import pytest
 
 from support.gateway import until
 from support.model import Status, says
+from support.shell import Master, hold
 from support.team import Team
 from support.telegram import CHAT, TOKEN, Bot, refusal
 
@@ -48,6 +49,22 @@ def test_the_owner_hears_of_jobs_releases_and_messages_in_order(bot, team, gatew
     assert "<b>fine</b>" in bot.texts[0] and "task: first" in bot.texts[0]
     assert "parse_mode" not in bot.sent[0] and bot.sent[0]["link_preview_options"]["is_disabled"]
     until(lambda: team.states() == ["received", "delivered"])
+
+
+def test_only_a_command_that_outlasts_its_call_is_news(bot, gateway):
+    gateway.configure(endpoints={"watched": {"tools": ["shell", "write"], "approve": True}})
+    master, watched = Master(gateway), Master(gateway, "watched")
+    assert not master.shell("true").is_error and master.shell("false").is_error
+    for asked, word in (
+        (watched.shell("echo allowed"), "yes"),
+        (watched.shell("echo declined"), "no"),
+        (watched.call("write", path="a.txt", content="a"), "yes"),
+    ):
+        assert gateway.cli("jobs", "confirm", asked.job, word).returncode == 0
+        assert master.result(asked.job).state in ("done", "failed (declined)")
+    long = master.shell(hold("go"), wait_seconds=0).job
+    gateway.put("go", "")
+    assert heard(bot, 1)["text"].startswith(f"job {long}: done\nexit 0")
 
 
 def test_a_reply_becomes_a_message_on_the_job(bot, team, gateway, model):

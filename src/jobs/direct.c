@@ -126,6 +126,7 @@ static void run_command(Worker *worker)
 	g_autofree char *time = NULL;
 	bool ran = shell_run(worker, &job->order, &result, &error);
 
+	job->handed_out = ticket_is_handed_out(worker->ticket);
 	if (result.output)
 		keep_output(worker, result.output);
 	if (!ran) {
@@ -134,8 +135,7 @@ static void run_command(Worker *worker)
 	}
 	time = text_duration(result.seconds);
 	text_take(&state->ending, g_strdup_printf("%s, after %s", state->ending, time));
-	state->brief =
-		!ticket_is_handed_out(worker->ticket) && !job->order.revert && !job->work.questions;
+	state->brief = !job->handed_out && !job->order.revert && !job->work.questions;
 	if (result.stopped)
 		job_end(job, "failed", result.timed_out ? "timeout" : "limit", NULL);
 	else if (result.status != 0)

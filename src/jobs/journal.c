@@ -7,6 +7,7 @@
 #include "jobs/receipt.h"
 
 #define MAX_RECORDS 200
+#define WATCHED_SECONDS 60 /* for which an owner who allowed a command is taken to be there */
 
 void journal_note(Job *job, const char *kind, const char *text)
 {
@@ -99,7 +100,18 @@ bool journal_record(Queue *queue, const Job *job, const char *text, GError **err
 	return true;
 }
 
-/* An ended job is stored again when it is undone. A tool's own jobs are no news to the owner. */
+/* A tool's own jobs, writes and questions are none, nor is a command that ended within its call. */
+static bool is_news(const Job *job)
+{
+	bool watched = job->work.questions > 0 && job->work.agent.seconds < WATCHED_SECONDS;
+
+	if (job_is(job, "cancelled"))
+		return false;
+	return job->order.command ? job->handed_out && !watched
+				  : job_has_slave(job) && !job->order.reviewer;
+}
+
+/* An ended job is stored again when it is undone. */
 static bool save_result(Store *store, const Job *job, GError **error)
 {
 	g_autoptr(GString) gist = g_string_new(NULL);
@@ -112,8 +124,7 @@ static bool save_result(Store *store, const Job *job, GError **error)
 
 	receipt_append_brief(gist, job);
 	return journal_add(store, job, again ? "undo" : "result", gist->str, error) &&
-	       (again || job_is(job, "cancelled") || job->order.reviewer ||
-		tell_owner(store, job, gist->str, error));
+	       (again || !is_news(job) || tell_owner(store, job, gist->str, error));
 }
 
 /* A job that runs again after its result gets a line that says so. */
