@@ -60,3 +60,6 @@ bool command_probe(const Config *config, GError **error);
  */
 bool command_run(const Config *config, const Cage *cage, const Command *command,
 		 CommandResult *result, GError **error);
+
+/* Quarantines the protected names that were left by commands whose gateway died. */
+void command_recover(const Config *config);

@@ -15,8 +15,6 @@ void check_recover(Worker *worker)
 		return;
 	job_warn(worker->job, "a run of the check was interrupted by a restart%s",
 		 worker->agent.messages->len ? ", and the check was run again" : "");
-	/* This also quarantines the protected names that the command left behind. */
-	command_probe(worker->job->config, NULL);
 	ledger_compare_files(worker, &worker->job->work.check.stash, true);
 }
 

@@ -33,6 +33,15 @@ void shell_end(Worker *worker)
 		ledger_compare_files(worker, &worker->job->work.shell.stash, false);
 }
 
+void shell_recover(Worker *worker)
+{
+	const GPtrArray *reverts = worker->job->work.shell.reverts;
+
+	for (guint i = 0; i < reverts->len; i++)
+		((Revert *)reverts->pdata[i])->ready = true;
+	shell_end(worker);
+}
+
 const char *shell_recall(Worker *worker)
 {
 	Job *job = worker->job;

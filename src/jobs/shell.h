@@ -30,6 +30,9 @@ bool shell_serve(const Call *call, const Order *order, GString *out, GError **er
 bool shell_begin(Worker *worker, bool tracked, GError **error);
 void shell_end(Worker *worker);
 
+/* The end of a command that a crash cut off. What it has changed may be confirmed. */
+void shell_recover(Worker *worker);
+
 /* A result for the slave's next call, if that has started its command already; else NULL. */
 const char *shell_recall(Worker *worker);
 

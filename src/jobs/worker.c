@@ -316,18 +316,24 @@ static void announce_end(Worker *worker)
 				.outcome = worker->job->state });
 }
 
+/* A job is not done while the master has said more. */
+static bool must_go_on(Worker *worker)
+{
+	g_autoptr(GPtrArray) unread = job_is(worker->job, "done") ? load_amendments(worker) : NULL;
+
+	if (!unread || unread->len == 0)
+		return false;
+	worker->job->state = "running";
+	return true;
+}
+
 /* Stores the end and leaves the board in one go, unless the master has just said more. */
 static bool try_leave(Worker *worker)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->queue->desk);
-	g_autoptr(GPtrArray) unread = load_amendments(worker);
-	Job *job = worker->job;
+	const Job *job = worker->job;
 
-	if (job_is(job, "done") && unread && unread->len > 0) {
-		job->state = "running";
-		return false;
-	}
-	if (!try_save(worker, job->work.shell.brief))
+	if (must_go_on(worker) || !try_save(worker, job->work.shell.brief))
 		return false;
 	ticket_remove(g_steal_pointer(&worker->ticket));
 	if (!job->work.shell.brief)
@@ -380,12 +386,15 @@ static bool advance(Worker *worker)
 /* Accounts for what a crash left open. */
 static void recover(Worker *worker)
 {
+	const Job *job = worker->job;
+
+	if (job->work.check.stash || job->work.shell.count > 0)
+		command_recover(job->config);
+	if (!job_has_slave(job))
+		return;
 	ledger_recover(worker);
 	check_recover(worker);
-	/* The probe also quarantines the protected names that a command left behind. */
-	if (worker->job->work.shell.stash)
-		command_probe(worker->job->config, NULL);
-	shell_end(worker);
+	shell_recover(worker);
 }
 
 void worker_run(void *data, void *unused)
@@ -394,10 +403,9 @@ void worker_run(void *data, void *unused)
 	g_autoptr(Worker) worker = data;
 
 	worker->agent.call.cancel = ticket_cancellable(worker->ticket);
-	if (job_has_slave(job))
-		recover(worker);
+	recover(worker);
 	while (!job_has_ended(job) && advance(worker)) {
-		if (job_has_ended(job))
+		if (job_has_ended(job) && !must_go_on(worker))
 			finish(worker);
 	}
 	if (worker->ticket)
