@@ -74,6 +74,17 @@ def test_the_host_and_the_network_come_from_the_configuration_alone(gateway, mod
     assert outside.exists()
 
 
+def test_a_failure_in_the_cage_names_the_cage_and_withheld_rights(gateway, master):
+    gateway.set_secrets(TOKEN=TOKEN)
+    gateway.configure(endpoints={"admin": {"tools": ["shell"], "host": True, "secrets": ["TOKEN"]}})
+    caged = master.shell("false").text
+    assert "it ran in the cage" in caged and "token" not in caged
+    assert "cage" not in Master(gateway, "admin").shell("false").text
+    for more in {}, {"secrets": ["TOKEN"]}, {"revert": "true"}:
+        text = gateway.refused("shell", endpoint="admin", command="false", **more)
+        assert "geselle token create NAME --endpoint admin" in text
+
+
 def test_only_the_endpoints_secrets_are_passed_and_they_are_masked(gateway, master):
     gateway.set_secrets(MINE=TOKEN, OTHER="other-secret")
     gateway.configure(endpoints={"operator": {"secrets": ["MINE"]}})
@@ -174,6 +185,15 @@ def test_an_interrupted_command_is_reported_and_never_replayed(gateway, master, 
     assert master.shell(command).state == "done"
 
 
+def test_protected_names_of_an_interrupted_command_are_quarantined_at_the_restart(gateway, master):
+    master.shell(f"touch .envrc; flock lock bash -c '{hold('go')}'", wait_seconds=0)
+    until(lambda: alive(gateway.root / "lock"))
+    gateway.kill()
+    until(lambda: not alive(gateway.root / "lock"))
+    gateway.start()
+    until(lambda: not (gateway.root / ".envrc").exists())
+
+
 def test_a_service_that_a_host_command_starts_lives_on(gateway, master):
     gateway.configure(endpoints={"operator": {"host": True}})
     assert master.shell(f"({hold('go')}; echo heard; touch lived) &").state == "done"
@@ -248,6 +268,21 @@ def test_a_slave_waits_for_its_command_and_has_its_own_scratch_folder(gateway, m
     assert model.last_message(2).startswith("exit 4\nscratch: helper\nhelped\n1\n")
     assert model.last_message(3).endswith("\n10000")
     assert not list(gateway.state.glob("scratch/*"))
+
+
+def test_the_scratch_folder_outlasts_an_end_that_an_amendment_puts_off(gateway, model, master):
+    model.play(
+        calls("shell", command="touch $SCRATCH/helper made"),
+        says("Finished."),
+        calls("shell", command="ls $SCRATCH"),
+        says("Finished again."),
+    )
+    check = f"test ! -e made || {{ touch checking; {hold('go')}; }}"
+    job = master.operate(check=check, background=True).job
+    until((gateway.root / "checking").exists)
+    master.control(job, "amend", "one more thing")
+    gateway.put("go", "")
+    assert master.result(job).state == "done" and "helper" in model.last_message(3)
 
 
 def test_what_a_slaves_commands_change_is_in_the_receipt_and_undone(gateway, model, master):

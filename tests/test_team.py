@@ -8,7 +8,8 @@ import pytest
 
 from support.clock import Clock
 from support.gateway import until
-from support.model import calls, says
+from support.model import Status, calls, says
+from support.shell import Master
 from support.team import Team
 
 
@@ -290,3 +291,27 @@ def test_the_journal_links_brief_checks_messages_result_and_records(team, gatewa
     ]
     assert {("brief", "make a.txt"), ("commit", "3f2a1c"), ("release", "1.2")} < set(entries)
     assert "commit: 3f2a1c" in gateway.cli("jobs", "journal", job).stdout
+
+
+def test_a_message_may_refer_to_any_job_of_its_user(team, gateway):
+    gateway.configure(endpoints={"operator": {"host": True}})
+    job = Master(gateway).shell("true").job
+    session, guest = team.open(), Team(gateway, "guest")
+    team.send(session, "owner", "see this", job_id=job)
+    assert "rights" in team.refused("message_send", session=session, to=job, text="stop")
+    refusal = guest.refused("message_send", session=guest.open(), to="owner", text="x", job_id=job)
+    assert "rights" in refusal
+
+
+def test_a_record_on_a_failed_job_is_no_error(gateway, model):
+    model.play(Status(400, {"error": "broken"}))
+    recorded = gateway.control(gateway.delegate().job, "record", text="we give this up")
+    assert not recorded.is_error and "recorded" in recorded.text
+
+
+def test_a_continued_job_joins_the_session_that_is_named(team, gateway, model):
+    model.play(then=says("ok"))
+    job, session = gateway.delegate().job, team.open()
+    gateway.delegate("more", continue_job=job, session=session)
+    gateway.cli("message", "send", job, "well done")
+    assert "well done" in team.inbox(session)

@@ -219,6 +219,11 @@ bool queue_control(const Call *call, const char *id, const char *action, const c
 			continue;
 		if (!act(call, id, i, text, error))
 			return false;
+		/* The receipt of a failed job is an error, and would have it recorded again. */
+		if (actions[i].act == do_record) {
+			g_string_append_printf(out, "recorded in the journal of job %s", id);
+			return true;
+		}
 		settle(queue->board, id, i);
 		return queue_recount(call, id, out, error);
 	}

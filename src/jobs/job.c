@@ -302,11 +302,12 @@ bool job_has_slave(const Job *job)
 bool job_check_slave(const Job *job, GError **error)
 {
 	return job_has_slave(job) ||
-	       error_set(
-		       error, ERR_CONFLICT,
-		       "no model works in job %s, which is a single command or write; wait for it, "
-		       "cancel it, or make a new call",
-		       job->id);
+	       error_set(error, ERR_CONFLICT,
+			 "no model works in job %s, which is a single command or write; %s it, "
+			 "cancel it, or make a new call",
+			 job->id,
+			 job_needs_leave(job) ? "have the owner 'geselle jobs confirm'"
+					      : "wait for");
 }
 
 bool job_needs_leave(const Job *job)

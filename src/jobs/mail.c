@@ -136,13 +136,16 @@ static void append_fate(const Posting *posting, const Letter *given, GString *ou
 			job->id);
 }
 
-static Job *load(Queue *queue, const Config *config, const Caller *caller, const char *id,
+/* Only to refer to a job steers nothing, so for that it is enough to be its user. */
+static Job *load(Queue *queue, const Config *config, const Caller *caller, const Letter *letter,
 		 GError **error)
 {
 	const Call call = { .config = config, .services = queue->services, .caller = caller };
+	g_autoptr(Job) job = job_load(queue->store, config, letter->job, false, error);
 
-	return caller ? queue_load(&call, id, error)
-		      : job_load(queue->store, config, id, false, error);
+	if (!job || !caller || (letter->recipient && g_str_equal(caller->user, job->caller->user)))
+		return g_steal_pointer(&job);
+	return queue_load(&call, letter->job, error);
 }
 
 bool mail_post(Queue *queue, const Config *config, const Caller *caller, const Letter *letter,
@@ -150,7 +153,7 @@ bool mail_post(Queue *queue, const Config *config, const Caller *caller, const L
 {
 	g_autofree char *masked = mask_text(config->masker, letter->text);
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
-	g_autoptr(Job) job = letter->job ? load(queue, config, caller, letter->job, error) : NULL;
+	g_autoptr(Job) job = letter->job ? load(queue, config, caller, letter, error) : NULL;
 	Posting posting = { config, *letter };
 
 	if (letter->job && !job)

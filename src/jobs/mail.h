@@ -25,7 +25,7 @@ gint64 mail_now(void);
 
 /*
  * Stores a letter, masked, and appends "message ID: received" and what becomes of it. `caller`
- * needs the rights of the job; NULL is the owner.
+ * needs the rights of a job that it writes to; NULL is the owner.
  */
 bool mail_post(Queue *queue, const Config *config, const Caller *caller, const Letter *letter,
 	       GString *out, GError **error);

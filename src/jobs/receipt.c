@@ -2,6 +2,7 @@
 
 #include "jobs/audit.h"
 #include "jobs/ledger.h"
+#include "jobs/shell.h"
 
 /* A successful change should cost the master about 200 tokens. */
 #define INLINE_DIFF_BYTES 400
@@ -228,6 +229,17 @@ static void append_advice(GString *out, const Job *job, char *text)
 	g_string_append(out, advice->str);
 }
 
+/* Or a master would try for ever what the cage forbids. */
+static void append_cage(GString *out, const Job *job)
+{
+	g_autofree char *withheld = shell_explain_withheld(job->config, job->caller);
+
+	g_string_append_printf(out,
+			       "; it ran in the cage (only the project, .git read-only%s), and %s",
+			       job->caller->network ? "" : ", no network",
+			       withheld ? withheld : "only the owner can grant more");
+}
+
 static void append_outlook(GString *out, const Job *job, const Standing *standing, bool changed)
 {
 	const char *none = job->work.shell.untracked ? "no tracked edits" : "no edits";
@@ -247,6 +259,9 @@ static void append_outlook(GString *out, const Job *job, const Standing *standin
 			      g_strconcat("\nnext: ", next_step(job, standing),
 					  undoable ? "; job_control undo takes the edits back" : "",
 					  NULL));
+	if (g_strcmp0(job->work.reason, "exit_status") == 0 &&
+	    shell_is_caged(job->caller, &job->order))
+		append_cage(out, job);
 }
 
 static void append_revert(GString *out, const Job *job, const Revert *revert)

@@ -10,6 +10,9 @@ char *shell_excerpt(const char *command, gsize limit);
 /* Whether the order's command runs neither on the host nor over SSH. */
 bool shell_is_caged(const Caller *caller, const Order *order);
 
+/* How to get the rights of its endpoint that the caller lacks; NULL if it has them all. */
+char *shell_explain_withheld(const Config *config, const Caller *caller);
+
 /* Refuses what can be refused before anything runs, and makes `order->cwd` the place to run in. */
 bool shell_vet(const Call *call, Order *order, GError **error);
 

@@ -12,6 +12,20 @@ bool shell_is_caged(const Caller *caller, const Order *order)
 	return !caller->host && !order->host;
 }
 
+char *shell_explain_withheld(const Config *config, const Caller *caller)
+{
+	const EndpointConfig *endpoint = record_find(config->endpoints, caller->endpoint);
+
+	if (caller->proven || !endpoint ||
+	    !(endpoint->host || endpoint->network || !strv_is_empty((Strings)endpoint->secrets) ||
+	      !strv_is_empty((Strings)endpoint->ssh_hosts)))
+		return NULL;
+	return g_strdup_printf(
+		"this endpoint's host, network, SSH and secrets need stdio or a token: "
+		"'geselle token create NAME --endpoint %s'",
+		endpoint->name);
+}
+
 static bool check_text(const Config *config, const char *name, const char *text, gsize limit,
 		       GError **error)
 {
@@ -85,6 +99,22 @@ static bool choose_place(const Call *call, Order *order, GError **error)
 	return order->cwd;
 }
 
+static bool check_rights(const Call *call, Order *order, GError **error)
+{
+	g_autoptr(GError) refusal = NULL;
+	g_autofree char *withheld = NULL;
+
+	if (choose_place(call, order, &refusal) && check_lockout(call, order, &refusal) &&
+	    vault_check(call->config, call->caller, (Strings)order->secrets,
+			(Strings)order->new_secrets, &refusal))
+		return true;
+	withheld = shell_explain_withheld(call->config, call->caller);
+	if (withheld && error_is(refusal, ERR_DENIED))
+		return error_set(error, ERR_DENIED, "%s; %s", refusal->message, withheld);
+	g_propagate_error(error, g_steal_pointer(&refusal));
+	return false;
+}
+
 bool shell_vet(const Call *call, Order *order, GError **error)
 {
 	const Config *config = call->config;
@@ -94,7 +124,5 @@ bool shell_vet(const Call *call, Order *order, GError **error)
 	return check_text(config, "command", order->command, COMMAND_MAX_BYTES, error) &&
 	       check_text(config, "revert", order->revert, MAX_REVERT_BYTES, error) &&
 	       check_text(config, "cwd", order->cwd, PATH_MAX, error) &&
-	       choose_place(call, order, error) && check_lockout(call, order, error) &&
-	       vault_check(config, call->caller, (Strings)order->secrets,
-			   (Strings)order->new_secrets, error);
+	       check_rights(call, order, error);
 }

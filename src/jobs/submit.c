@@ -146,6 +146,8 @@ static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 	}
 	terms->max_tokens = order->max_tokens ? order->max_tokens : terms->max_tokens;
 	terms->timeout = order->timeout ? order->timeout : terms->timeout;
+	if (order->session)
+		text_set(&terms->session, order->session);
 	terms->confirm = order->confirm;
 	terms->stop_on_pass = order->stop_on_pass;
 	job->work.check.was_failing = job->work.check.latest == CHECK_FAILED;
