@@ -66,6 +66,7 @@ void agent_open(Agent *agent, GPtrArray *messages)
 	agent->messages = messages;
 	agent->stored = messages->len;
 	agent->loads = g_array_new(FALSE, FALSE, sizeof(Load));
+	agent->printed = g_ptr_array_new_with_free_func(g_free);
 	agent->errand.counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	transcript_load_errand(agent);
 	agent->errand.max_calls = agent->slave->max_calls;
@@ -82,6 +83,7 @@ void agent_close(Agent *agent)
 	g_clear_pointer(&agent->errand.seen, seen_free);
 	g_clear_pointer(&agent->errand.counts, g_hash_table_unref);
 	g_clear_pointer(&agent->loads, g_array_unref);
+	g_clear_pointer(&agent->printed, g_ptr_array_unref);
 	g_clear_pointer(&agent->offers, g_array_unref);
 	g_clear_pointer(&agent->forms, g_array_unref);
 	g_clear_pointer(&agent->editable, g_strfreev);

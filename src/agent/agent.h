@@ -92,8 +92,9 @@ typedef struct {
 	char *reminder; /* what a hand-over must say beside the task; may be NULL */
 
 	GPtrArray *messages;
-	guint stored;  /* so many of the messages are unchanged since the job stored them */
-	GArray *loads; /* window.c: how much each of the first messages weighs */
+	guint stored;	    /* so many of the messages are unchanged since the job stored them */
+	GArray *loads;	    /* window.c: how much each of the first messages weighs */
+	GPtrArray *printed; /* as in Question */
 
 	GArray *offers; /* ToolOffer, of the last question */
 	GArray *forms;	/* likewise */

@@ -69,6 +69,7 @@ bool agent_ask(Agent *agent, Question *question)
 	}
 	*question = (Question){
 		.messages = agent->messages,
+		.printed = agent->printed,
 		.max_tokens = MIN(agent->max_tokens, room),
 		.max_reasoning_tokens = reasoning_cap(agent),
 		.reasoning = agent->state->no_reasoning ? "off" : agent->reasoning,

@@ -29,6 +29,7 @@ void transcript_touch(Agent *agent, guint position)
 {
 	agent->stored = MIN(agent->stored, position);
 	g_array_set_size(agent->loads, MIN(agent->loads->len, position));
+	g_ptr_array_set_size(agent->printed, MIN(agent->printed->len, position));
 }
 
 void transcript_rewrite(Agent *agent, guint position, const char *content)

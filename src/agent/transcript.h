@@ -6,7 +6,7 @@
 /* Appends a message, which it takes, with its text masked. */
 void transcript_add(Agent *agent, Message *message);
 
-/* The messages from `position` on have changed, so they are stored and weighed anew. */
+/* The messages from `position` on have changed, so they are stored, weighed and printed anew. */
 void transcript_touch(Agent *agent, guint position);
 
 /* Replaces the content of a message. */

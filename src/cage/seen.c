@@ -8,7 +8,8 @@ typedef struct {
 	char *hash;
 	int from, to;
 	bool whole;
-	bool unread; /* it is in a result that the model has not been sent yet */
+	bool unread;   /* it is in a result that the model has not been sent yet */
+	char *printed; /* its record, until it changes: all are stored twice a round */
 } Sight;
 
 struct Seen {
@@ -40,13 +41,25 @@ Seen *seen_new(const char *text)
 
 char *seen_print(const Seen *seen)
 {
-	return record_print(&seen_record, seen);
+	GString *text = g_string_new("{\"sights\":[");
+
+	for (guint i = 0; i < seen->sights->len; i++) {
+		Sight *sight = seen->sights->pdata[i];
+
+		if (!sight->printed)
+			sight->printed = record_print(&sight_record, sight);
+		g_string_append(i ? g_string_append_c(text, ',') : text, sight->printed);
+	}
+	return g_string_free(g_string_append(text, "]}"), FALSE);
 }
 
 void seen_free(Seen *seen)
 {
-	if (seen)
-		record_clear(&seen_record, seen);
+	if (!seen)
+		return;
+	for (guint i = 0; seen->sights && i < seen->sights->len; i++)
+		g_free(((Sight *)seen->sights->pdata[i])->printed);
+	record_clear(&seen_record, seen);
 	g_free(seen);
 }
 
@@ -54,6 +67,7 @@ static void drop(Seen *seen, guint index)
 {
 	g_autofree Sight *sight = g_ptr_array_steal_index(seen->sights, index);
 
+	g_free(sight->printed);
 	record_clear(&sight_record, sight);
 }
 
@@ -92,8 +106,13 @@ void seen_add(Seen *seen, const char *path, GBytes *content, gsize from, gsize t
 
 void seen_deliver(Seen *seen)
 {
-	for (guint i = 0; i < seen->sights->len; i++)
-		((Sight *)seen->sights->pdata[i])->unread = false;
+	for (guint i = 0; i < seen->sights->len; i++) {
+		Sight *sight = seen->sights->pdata[i];
+
+		if (sight->unread)
+			g_clear_pointer(&sight->printed, g_free);
+		sight->unread = false;
+	}
 }
 
 void seen_change(Seen *seen, const char *path, GBytes *content, SeenState known)

@@ -76,6 +76,7 @@ bool ask_probe(Worker *worker)
 	if (worker->probed == worker->backend)
 		return true;
 	target_clear(&worker->target);
+	g_ptr_array_set_size(worker->agent.printed, 0);
 	profile_clear(&worker->profile);
 	worker->profile = (Profile){ 0 };
 	if (models_probe(worker->queue->store, job->config, worker->agent.slave, worker->backend,

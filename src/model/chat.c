@@ -23,7 +23,8 @@ static void add_fields(json_object *body, const Question *question, const char *
 	}
 }
 
-static void add_message(json_object *list, const Message *message, const char *server)
+static void add_message(json_object *list, const Message *message, guint position,
+			const char *server)
 {
 	json_object *item = wire_add_item(list, "role", message->role), *calls = NULL;
 

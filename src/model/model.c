@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/http.h"
-#include "base/print.h"
 #include "model/decoder.h"
 #include "model/refusal.h"
 #include "model/servers.h"
@@ -79,7 +78,7 @@ static bool ask_once(const Question *question, json_object *body, HttpResponse *
 	const Target *target = question->target;
 	g_autofree char *url = g_strconcat(target->url, wire_of(target)->path, NULL);
 	g_autofree char *authorization = servers_authorization(target->api_key);
-	g_autofree char *text = json_print(body);
+	g_autofree char *text = wire_print(body, question);
 	g_autoptr(Decoder) decoder = decoder_new(question);
 	g_autoptr(GTimer) timer = g_timer_new();
 	g_autoptr(GError) broken = NULL;
@@ -129,7 +128,7 @@ bool model_ask(const Question *question, Reply *reply, GError **error)
 		if (error_is(problem, ERR_INVALID) || response.status == 500)
 			complaint = refusal_message(response.body->str);
 		if (!complaint || error_is(problem, ERR_OVERFLOW) ||
-		    !wire_concede(body, complaint)) {
+		    !wire_concede(body, question, complaint)) {
 			g_propagate_error(error, g_steal_pointer(&problem));
 			return false;
 		}

@@ -21,6 +21,9 @@ typedef struct {
 typedef struct {
 	const Target *target;
 	GPtrArray *messages; /* Message; the first is the only system message */
+	/* Unless NULL, keeps the text of each message for the next question to this target. Whoever
+	 * changes a message cuts it off there. */
+	GPtrArray *printed;
 	const ToolOffer *tools;
 	guint tool_count;
 	bool must_call;	  /* demand a call, where the server can enforce that */

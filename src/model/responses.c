@@ -29,12 +29,13 @@ static void add_part(json_object *item, const char *type, const char *text)
 	json_set_string(wire_add_item(json_add_array(item, "content"), "type", type), "text", text);
 }
 
-static void add_message(json_object *list, const Message *message, const char *server)
+static void add_message(json_object *list, const Message *message, guint position,
+			const char *server)
 {
 	json_object *item;
 
 	if (message->reasoning) {
-		g_autofree char *id = g_strdup_printf("rs_%zu", json_length(list));
+		g_autofree char *id = g_strdup_printf("rs_%u", position);
 
 		item = wire_add_item(list, "type", "reasoning");
 		json_set_string(item, "id", id);

@@ -1,5 +1,6 @@
 #include "model/wire.h"
 
+#include "base/print.h"
 #include "model/family.h"
 #include "model/grammar.h"
 
@@ -105,22 +106,31 @@ static void add_settings(json_object *body, const Question *question, const Fami
 			     uses_switch(question, "effort") ? family_effort(family, level) : NULL);
 }
 
-static void add_conversation(json_object *list, const Question *question, const Family *family)
+static void add_message(json_object *list, const Question *question, guint position)
 {
+	Message message = *(Message *)question->messages->pdata[position];
 	g_autofree char *line =
-		uses_switch(question, "prompt") ? family_line(family, question->reasoning) : NULL;
+		message_is(&message, "system") && uses_switch(question, "prompt")
+			? family_line(family_of(question->target->model), question->reasoning)
+			: NULL;
+	g_autofree char *content = NULL;
 
-	for (guint i = 0; i < question->messages->len; i++) {
-		Message message = *(Message *)question->messages->pdata[i];
-		g_autofree char *content = NULL;
+	if (!message.content)
+		message.content = "";
+	if (line)
+		message.content = content = g_strconcat(message.content, "\n\n", line, NULL);
+	wire_of(question->target)->add_message(list, &message, position, question->target->server);
+}
 
-		if (!message.content)
-			message.content = "";
-		if (line && message_is(&message, "system"))
-			message.content = content =
-				g_strconcat(message.content, "\n\n", line, NULL);
-		wire_of(question->target)->add_message(list, &message, question->target->server);
-	}
+/* Its items, which are one or more, without the brackets of their list. */
+static char *print_message(const Question *question, guint position)
+{
+	g_autoptr(json_object) list = json_object_new_array();
+	g_autofree char *text = NULL;
+
+	add_message(list, question, position);
+	text = json_print(list);
+	return g_strndup(text + 1, strlen(text) - 2);
 }
 
 json_object *wire_request(const Question *question)
@@ -138,8 +148,41 @@ json_object *wire_request(const Question *question)
 	add_settings(body, question, family);
 	if (json_object_is_type(extra, json_type_object))
 		json_merge(body, extra);
-	add_conversation(json_add_array(body, wire->list_key), question, family);
+	json_object_object_del(body, wire->list_key);
 	return body;
+}
+
+char *wire_print(json_object *body, const Question *question)
+{
+	const char *key = wire_of(question->target)->list_key;
+	g_autofree char *head = json_print(body);
+	g_autoptr(GPtrArray) printed = NULL;
+	GString *text;
+
+	if (json_object_object_get(body, key))
+		return g_steal_pointer(&head);
+	printed = question->printed ? g_ptr_array_ref(question->printed)
+				    : g_ptr_array_new_with_free_func(g_free);
+	/* The system message may carry the switch for reasoning. */
+	if (printed->len > 0)
+		text_take((char **)printed->pdata, print_message(question, 0));
+	while (printed->len < question->messages->len)
+		g_ptr_array_add(printed, print_message(question, printed->len));
+	text = g_string_new_len(head, strlen(head) - 1);
+	g_string_append_printf(text, ",\"%s\":[", key);
+	for (guint i = 0; i < printed->len; i++)
+		g_string_append(i ? g_string_append_c(text, ',') : text, printed->pdata[i]);
+	return g_string_free(g_string_append(text, "]}"), FALSE);
+}
+
+/* A body that has its own conversation can lose fields of the messages. */
+static void adopt_conversation(json_object *body, const Question *question)
+{
+	const char *key = wire_of(question->target)->list_key;
+	json_object *list = json_object_object_get(body, key) ? NULL : json_add_array(body, key);
+
+	for (guint i = 0; list && i < question->messages->len; i++)
+		add_message(list, question, i);
 }
 
 static bool remove_key(json_object *object, const char *key)
@@ -167,7 +210,7 @@ static bool names(const char *complaint, const char *key)
 	return g_regex_match_simple(pattern, complaint, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-bool wire_concede(json_object *body, const char *complaint)
+bool wire_concede(json_object *body, const Question *question, const char *complaint)
 {
 	json_object *limit = json_get(body, "max_tokens", json_type_int);
 	bool removed = false;
@@ -176,6 +219,7 @@ bool wire_concede(json_object *body, const char *complaint)
 		json_object_object_add(body, "max_completion_tokens", json_object_get(limit));
 		return remove_key(body, "max_tokens");
 	}
+	adopt_conversation(body, question);
 	for (gsize i = 0; i < G_N_ELEMENTS(optional); i++) {
 		if (names(complaint, optional[i].key))
 			removed |= remove_field(body, optional[i].key);

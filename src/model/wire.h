@@ -10,7 +10,8 @@ typedef struct {
 
 	/* Adds the tools, and the fields that only this API has. `effort` may be NULL. */
 	void (*add_fields)(json_object *body, const Question *question, const char *effort);
-	void (*add_message)(json_object *list, const Message *message, const char *server);
+	void (*add_message)(json_object *list, const Message *message, guint position,
+			    const char *server);
 	/* Adds an event, or a whole response, to the draft. `text` is what `event` was read from.
 	 */
 	void (*take_event)(Draft *draft, json_object *event, const char *text);
@@ -20,11 +21,14 @@ extern const Wire wire_chat, wire_responses;
 
 const Wire *wire_of(const Target *target);
 
-/* The body that asks `question`. The conversation comes last. */
+/* The body that asks `question`, without the conversation. */
 json_object *wire_request(const Question *question);
 
+/* The text of `body`, with the conversation last. */
+char *wire_print(json_object *body, const Question *question);
+
 /* Takes out of `body` the optional fields that `complaint` is about. False when there are none. */
-bool wire_concede(json_object *body, const char *complaint);
+bool wire_concede(json_object *body, const Question *question, const char *complaint);
 
 /* For the two APIs: adds an object to `list`, with `key` set to `value`, and returns it. */
 json_object *wire_add_item(json_object *list, const char *key, const char *value);
