@@ -94,9 +94,7 @@ bool journal_record(Queue *queue, const Job *job, const char *text, GError **err
 	record.kind = take_kind(&record.text);
 	if (!store_transact(queue->store, save_record, &record, error))
 		return false;
-	queue_announce(
-		queue, job,
-		(Event){ .kind = EVENT_JOB_RECORD, .text = record.text, .outcome = record.kind });
+	queue_announce(queue, job, (Event){ .kind = EVENT_JOB_RECORD });
 	return true;
 }
 

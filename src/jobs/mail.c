@@ -12,14 +12,14 @@ typedef struct {
 	gint64 id;
 } Posting;
 
-Store *mail_store(Queue *queue)
-{
-	return queue->store;
-}
-
 gint64 mail_now(void)
 {
 	return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+}
+
+char *mail_age(gint64 time)
+{
+	return text_duration((double)(mail_now() - time) / 1000);
 }
 
 /* An owner who reads on the phone marks nothing as done, so only the unread count there. */

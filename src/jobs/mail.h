@@ -17,11 +17,11 @@ typedef struct {
 	bool local_only;    /* the owner is not told of it elsewhere */
 } Letter;
 
-/* The database that jobs, sessions and messages share. */
-Store *mail_store(Queue *queue);
-
-/* The clock of its time columns: Unix milliseconds. */
+/* The clock of sessions, messages and journals: Unix milliseconds. */
 gint64 mail_now(void);
+
+/* How long ago a time on that clock was, such as "5s". */
+char *mail_age(gint64 time);
 
 /*
  * Stores a letter, masked, and appends "message ID: received" and what becomes of it. `caller`

@@ -39,11 +39,18 @@ Job *queue_load(const Call *call, const char *id, GError **error)
 	return g_steal_pointer(&job);
 }
 
+void queue_reconcile(Job *job, Standing *standing)
+{
+	if (job_has_ended(job))
+		standing_clear(standing);
+	else if (standing->state)
+		job->state = standing->state;
+}
+
 void queue_announce(Queue *queue, const Job *job, Event event)
 {
 	event.subject = job->id;
 	event.user = job->caller->user;
-	event.local_only = job->config->local_only;
 	events_publish(queue->services->events, &event);
 }
 

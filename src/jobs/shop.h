@@ -40,6 +40,12 @@ bool queue_start(Queue *queue, Job *job, const char *amendment, GError **error);
 /* The receipt after an action. A question in it does not count as seen. */
 bool queue_recount(const Call *call, const char *id, GString *out, GError **error);
 
+/*
+ * Gives a job the state that it has on the board. The board is asked before the job is loaded: one
+ * that has left it by then is stored as it ended.
+ */
+void queue_reconcile(Job *job, Standing *standing);
+
 /* Readies an ended job to run again. `afresh` gives it a new conversation. */
 void queue_reopen(Job *job, bool afresh);
 

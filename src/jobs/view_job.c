@@ -14,7 +14,6 @@
 #define LOG_PIECES 500
 #define OUTPUT_BYTES ((gsize)256 * 1024)
 
-/* The board is asked first: a job that has left it by then is stored as it ended. */
 static Job *observe(const Viewer *viewer, const char *id, Standing *standing, GError **error)
 {
 	g_autoptr(Job) job = NULL;
@@ -27,10 +26,7 @@ static Job *observe(const Viewer *viewer, const char *id, Standing *standing, GE
 		error_set(error, ERR_DENIED, "job %s is another user's; log in as that user", id);
 		return NULL;
 	}
-	if (job_has_ended(job))
-		standing_clear(standing);
-	else if (standing->state)
-		job->state = standing->state;
+	queue_reconcile(job, standing);
 	return g_steal_pointer(&job);
 }
 

@@ -5,7 +5,7 @@
 
 static Store *store_of(const Chat *chat)
 {
-	return mail_store(chat->services->queue);
+	return queue_store(chat->services->queue);
 }
 
 /* Message ids count within a chat, and a bot has its own count of a private one. */

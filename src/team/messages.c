@@ -110,8 +110,7 @@ enum {
 /* The text is indented, so that it cannot pose as another message. */
 static char *describe(GStrv row)
 {
-	g_autofree char *age =
-		text_duration((double)(mail_now() - strtoll(row[RECEIVED], NULL, 10)) / 1000);
+	g_autofree char *age = mail_age(strtoll(row[RECEIVED], NULL, 10));
 	g_autoptr(GString) text = g_string_new(row[TEXT]);
 
 	g_string_replace(text, "\n", "\n  ", 0);

@@ -179,8 +179,7 @@ static bool take_free_role(Store *store, Draft *draft, GError **error)
 static bool oust(Store *store, Draft *draft, GStrv holder, GError **error)
 {
 	bool own = g_str_equal(holder[1], draft->call->caller->user) || team_is_owner(draft->call);
-	g_autofree char *age =
-		text_duration((double)(mail_now() - strtoll(holder[2], NULL, 10)) / 1000);
+	g_autofree char *age = mail_age(strtoll(holder[2], NULL, 10));
 
 	if (!draft->note || !own)
 		return error_set(error, ERR_CONFLICT,

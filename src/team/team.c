@@ -56,7 +56,7 @@ Team *team_new(const Services *services, const Config *config)
 	g_mutex_init(&team->lock);
 	g_cond_init(&team->changed);
 	team->services = services;
-	team->store = mail_store(services->queue);
+	team->store = queue_store(services->queue);
 	team->telegram = telegram_new(services);
 	events_listen(services->events, hear, team);
 	storage_add_sweeper(services->storage, sweep_mail, team);

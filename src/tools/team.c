@@ -5,11 +5,6 @@
 
 #define LISTED 50
 
-static char *age_of(json_object *item, const char *key)
-{
-	return text_duration((double)(mail_now() - json_get_int(item, key, 0)) / 1000);
-}
-
 static void append_known(GString *out, const char *label, const char *value)
 {
 	if (value)
@@ -32,7 +27,7 @@ static bool run_sessions(const Call *call, json_object *args, GString *out, GErr
 	for (gsize i = 0; i < MIN(json_length(sessions), LISTED); i++) {
 		json_object *session = json_object_array_get_idx(sessions, i);
 		const char *user = json_get_string(session, "user");
-		g_autofree char *age = age_of(session, "seen");
+		g_autofree char *age = mail_age(json_get_int(session, "seen", 0));
 
 		g_string_append_printf(out, "%s: seen %s ago, %d open",
 				       json_get_string(session, "id"), age,
@@ -79,7 +74,7 @@ static bool run_messages(const Call *call, json_object *args, GString *out, GErr
 	for (gsize i = json_length(messages); i-- > 0;) {
 		json_object *message = json_object_array_get_idx(messages, i);
 		g_autofree char *text = text_excerpt(json_get_string(message, "text"), 80);
-		g_autofree char *age = age_of(message, "received");
+		g_autofree char *age = mail_age(json_get_int(message, "received", 0));
 
 		g_string_append_printf(out, "message %d: %s, %s to %s, %s ago: %s\n",
 				       (int)json_get_int(message, "id", 0),
