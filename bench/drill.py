@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from session import session
+from .session import session
 
 TASK = (
     "The service 'notes' crashes at start. Find the cause in notes.log and fix it. Then run "

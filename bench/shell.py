@@ -4,7 +4,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from session import session
+from .session import session
 
 COMMANDS = {"true": 50, "seq 200000": 3, "seq 2000000": 3}
 

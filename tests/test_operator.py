@@ -165,6 +165,22 @@ def test_a_yes_to_the_command_does_not_also_confirm_it(gateway, fake, master):
     assert "the change stays" in gateway.cli("jobs", "confirm", job, "keep").stdout
 
 
+def test_a_slaves_change_can_be_confirmed_after_a_crash_cut_it_off(gateway, model, master):
+    gateway.configure(endpoints={"operator": {"host": True}})
+    model.play(
+        calls("shell", command=f"touch changed; {hold('go')}", revert="true"),
+        calls("shell", command=f"touch resumed; {hold('go')}"),
+        says("I changed it."),
+    )
+    job = master.operate(background=True).job
+    until((gateway.root / "changed").exists)
+    gateway.kill()
+    gateway.start()
+    until((gateway.root / "resumed").exists)
+    assert "the change stays" in master.control(job, "confirm").text
+    gateway.put("go", "")
+
+
 def test_the_master_hears_of_a_slaves_revert_at_once(gateway, model, fake, master):
     gateway.configure(endpoints={"operator": {"host": True}})
     stop = f"{fake}/systemctl stop ssh"
@@ -221,8 +237,8 @@ def test_the_slave_brings_a_crashed_service_up_without_seeing_its_key(gateway, m
         calls("shell", command="until ./service status; do sleep 0.2; done"),
         says("SECRET_KEY was missing. I added one, and notes is running."),
     )
-    command = [sys.executable, PROJECT / "bench/drill.py", model.url, "--keep", gateway.root]
-    drill = subprocess.run(command, capture_output=True, text=True, check=False)
+    command = [sys.executable, "-m", "bench.drill", model.url, "--keep", gateway.root]
+    drill = subprocess.run(command, cwd=PROJECT, capture_output=True, text=True, check=False)
     assert drill.returncode == 0, drill.stdout + drill.stderr
     key = json.loads((gateway.root / "config/secrets.json").read_text())["SECRET_KEY"]
     assert "SECRET_KEY=[masked:SECRET_KEY]" in model.last_message(3)
