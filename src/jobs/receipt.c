@@ -184,7 +184,7 @@ static void append_diff(GString *out, const Job *job)
 
 static void append_answer(GString *out, const Job *job, gsize limit)
 {
-	if (job->work.agent.answer)
+	if (!text_is_blank(job->work.agent.answer))
 		append_foreign(g_string_append(out, "\nanswer: "), job->work.agent.answer, limit,
 			       "answer");
 }
