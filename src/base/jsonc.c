@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/loose.h"
+#include "base/raw.h"
 #include "base/textfile.h"
 
 #define BLANKS " \t"
@@ -412,11 +413,19 @@ json_object *jsonc_parse(const char *text, GError **error)
 	return NULL;
 }
 
+/* json-c takes 05.2 and 4096. for numbers, and loose_copy() would make strings of them. */
+static bool is_almost_json(const char *value)
+{
+	g_autoptr(json_object) taken = json_parse(value, -1, NULL);
+
+	return taken && !raw_parse(value, strlen(value)).text;
+}
+
 char *jsonc_set(const char *text, Strings path, const char *value, GError **error)
 {
 	g_autoptr(json_object) json = jsonc_parse(text, error);
 	g_autoptr(GString) out = g_string_new(text);
-	g_autofree char *compact = loose_copy(value);
+	g_autofree char *compact = value && !is_almost_json(value) ? loose_copy(value) : NULL;
 	g_autofree char *step = NULL;
 	Editor editor = { .text = out, .line_end = strstr(text, "\r\n") ? "\r\n" : "\n" };
 
