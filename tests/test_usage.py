@@ -131,6 +131,16 @@ def test_a_person_at_a_terminal_spends_no_tokens(gateway, model):
     assert {ledger[f"masters' {name}"][0] for name in ("briefs", "waits", "receipts")} == {"0"}
 
 
+def test_jobs_without_a_model_are_not_in_the_ledger(gateway):
+    gateway.configure(endpoints={"careful": {"tools": ["*"], "approve": True}})
+    job = gateway.call("shell", endpoint="careful", command="true", wait_seconds=0).job
+    write = {"name": "write", "arguments": {"path": "a", "content": "a"}}
+    reply = gateway.rpc("tools/call", write, path="/mcp/careful?wait_seconds=0")
+    for each in job, re.match(r"job (\w+)", reply["result"]["content"][0]["text"])[1]:
+        gateway.control(each, "cancel", endpoint="careful")
+    assert not any(value for name, value in metrics(gateway).items() if "tool=" not in name)
+
+
 def test_rows_lose_their_names_after_90_days_and_totals_go_after_a_year(gateway, model, clock):
     model.play(costing(says("hello"), 70, 7))
     job = gateway.delegate().job

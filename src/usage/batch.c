@@ -177,12 +177,11 @@ static void charge_master(Batch *batch, const UsageCall *call, gint64 now)
 	*reading += estimate_tokens(call->reply_bytes);
 }
 
+/* Of the other tools that report a job, only locate has a model work on it. */
 static void note_spending(Batch *batch, const UsageCall *call, gint64 now)
 {
-	if (g_str_equal(call->tool, "shell")) {
-		/* One that ended within its call is never heard of again. */
-		if (is_open(call))
-			find_account(batch, call->user, call->job, now)->fate = FATE_COMMAND;
+	if (!call->steers && !g_str_equal(call->tool, "locate")) {
+		find_account(batch, call->user, call->job, now)->fate = FATE_COMMAND;
 	} else if (!call->by_person && g_strcmp0(call->client, "dashboard") != 0) {
 		charge_master(batch, call, now);
 	}
