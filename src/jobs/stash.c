@@ -238,7 +238,8 @@ static bool save(Stash *stash, const Cage *cage, Entry *entry, const Stash *old,
 	if (!cage_read(cage, entry->path, &file, NULL) || !file.bytes)
 		return true;
 	row->stamp.size = g_bytes_get_size(file.bytes);
-	saved = earlier && earlier->stamp.size == row->stamp.size ? read_saved(old, earlier) : NULL;
+	saved = old && earlier && earlier->stamp.size == row->stamp.size ? read_saved(old, earlier)
+									 : NULL;
 	if (saved && g_bytes_equal(saved, file.bytes)) {
 		row->offset = earlier->offset;
 		return true;
