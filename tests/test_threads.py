@@ -51,6 +51,9 @@ def test_calls_jobs_reloads_and_sweeps_at_once(gateway, model):
         assert gateway.call("job_result", job_id=receipt.job).state == "done"
         assert file.read_text().startswith("new")
 
+    def command():
+        assert "hello" in gateway.ok("shell", endpoint="operator", command="echo hello")
+
     def steer():
         job = gateway.delegate(f"wait forever {next(numbers)}", background=True).job
         for action in "prioritize", "pause", "resume", "cancel":
@@ -67,7 +70,7 @@ def test_calls_jobs_reloads_and_sweeps_at_once(gateway, model):
         assert b"calls_total" in urllib.request.urlopen(gateway.url("/metrics")).read()
         assert gateway.cli("usage", "storage").returncode == 0
 
-    chores = [read, read, delegate, delegate, steer, reload, watch]
+    chores = [read, read, delegate, delegate, command, steer, reload, watch]
     with ThreadPoolExecutor(len(chores)) as pool:
         list(pool.map(lambda chore: [chore() for _ in range(8)], chores))
     assert "jobs: 16 done, 0 failed, 8 cancelled" in gateway.cli("usage").stdout

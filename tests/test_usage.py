@@ -221,3 +221,4 @@ def test_bad_options_name_the_cause(gateway):
     }.items():
         done = gateway.cli("usage", *arguments.split())
         assert done.returncode != 0 and cause in done.stderr, arguments
+        assert "usage(" not in done.stderr

@@ -21,6 +21,17 @@ static json_object *collect(const GOptionEntry *entries)
 	return args;
 }
 
+/* The tool's signature, with which a bad argument's message ends, is of no use at a terminal. */
+static int fail(const GError *error)
+{
+	const char *signature = strstr(error->message, "; call usage(");
+
+	if (!signature)
+		return cli_fail(EXIT_FAILURE, "%s", error->message);
+	return cli_fail(EXIT_USAGE, "%.*s; see 'geselle usage --help'",
+			(int)(signature - error->message), error->message);
+}
+
 #define OPTION(name, doc, value) { name, 0, 0, G_OPTION_ARG_STRING, &(char *){ NULL }, doc, value }
 
 int cli_usage(int argc, char **argv)
@@ -48,7 +59,7 @@ int cli_usage(int argc, char **argv)
 	link = link_open(config_path, &error);
 	text = link ? link_call(link, "usage", args, NULL, &error) : NULL;
 	if (!text)
-		return cli_fail(EXIT_FAILURE, "%s", error->message);
+		return fail(error);
 	screen_print(text);
 	return EXIT_SUCCESS;
 }

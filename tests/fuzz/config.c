@@ -60,7 +60,7 @@ static void check_comments(const char *before, const char *after)
 			continue;
 		comment = g_strchomp(g_strndup(at, end - at));
 		if (!strstr(after, comment))
-			g_error("the comment '%s' is not in: %s", comment, after);
+			fuzz_fail("the comment '%s' is not in: %s", comment, after);
 		at = end - 1;
 	}
 }
@@ -94,7 +94,7 @@ static void check_edit(const char *text, Strings path, const char *typed)
 		return;
 	actual = jsonc_parse(edited, &error);
 	if (!actual)
-		g_error("%s in: %s", error->message, edited);
+		fuzz_fail("%s in: %s", error->message, edited);
 	set_member(expected, path, g_steal_pointer(&value));
 	g_assert_cmpstr(json_text(actual), ==, json_text(expected));
 	check_comments(text, edited);

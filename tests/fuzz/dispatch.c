@@ -72,7 +72,7 @@ static bool check_output(const char *text)
 	g_autoptr(json_object) json = *text ? json_parse(text, -1, NULL) : NULL;
 
 	if (*text && (!json || strpbrk(text, "\r\n") || !g_utf8_validate(text, -1, NULL)))
-		g_error("not a line of JSON: %s", text);
+		fuzz_fail("not a line of JSON: %s", text);
 	for (gsize i = 0; i < json_length(json); i++)
 		check_message(json_object_array_get_idx(json, i));
 	if (json && json_length(json) == 0)

@@ -40,9 +40,9 @@ static void check_printing(Expr expr, const Real *value)
 
 	if (!evaluate(calc, parse_expression(calc, text, NULL), &again) &&
 	    !error_is(calc->error, ERR_LIMIT))
-		g_error("'%s' does not read back: %s", text, calc->error->message);
+		fuzz_fail("'%s' does not read back: %s", text, calc->error->message);
 	if (!calc->error && value->exact && again.exact && !mpq_equal(value->ratio, again.ratio))
-		g_error("'%s' reads back with another value", text);
+		fuzz_fail("'%s' reads back with another value", text);
 }
 
 static void calculate(Calc *calc, Strings lines, GString *out)

@@ -19,3 +19,7 @@ static inline void fuzz_check_outcome(bool succeeded, const GError *error)
 	g_assert_true(succeeded == !error);
 	g_assert_true(succeeded || *error->message);
 }
+
+/* g_error() would raise SIGTRAP, for which libFuzzer does not save the input. */
+#define fuzz_fail(...)                                                                             \
+	g_assertion_message(NULL, __FILE__, __LINE__, G_STRFUNC, g_strdup_printf(__VA_ARGS__))
