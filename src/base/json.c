@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/loose.h"
+#include "base/textfile.h"
 
 #define LONGEST_ESCAPE 6
 #define QUOTE_BLOCK 4096
@@ -119,7 +120,6 @@ static void blank_comments(char *text)
 json_object *json_parse_typed(const char *text, gssize length, GError **error)
 {
 	gsize size = length < 0 ? strlen(text) : (gsize)length;
-	gsize bom = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 	g_autofree char *bare = NULL;
 	const char *bad;
 
@@ -127,9 +127,9 @@ json_object *json_parse_typed(const char *text, gssize length, GError **error)
 		report_position(text, bad - text, "the text is not UTF-8; save it as UTF-8", error);
 		return NULL;
 	}
-	bare = g_strndup(text + bom, size - bom);
+	bare = g_strndup(text, size);
 	blank_comments(bare);
-	return parse(bare, -1, 0, error);
+	return parse(textfile_skip_mark(bare), -1, 0, error);
 }
 
 const char *json_text(json_object *value)
@@ -221,15 +221,6 @@ gint64 json_get_int(json_object *object, const char *key, gint64 fallback)
 	json_object *member = json_get(object, key, json_type_int);
 
 	return member ? json_object_get_int64(member) : fallback;
-}
-
-double json_get_double(json_object *object, const char *key, double fallback)
-{
-	json_object *member = json_get(object, key, json_type_double);
-
-	if (!member)
-		member = json_get(object, key, json_type_int);
-	return member ? json_object_get_double(member) : fallback;
 }
 
 bool json_get_bool(json_object *object, const char *key)

@@ -39,7 +39,6 @@ void json_quote(GString *out, const char *text, gssize length);
 json_object *json_get(json_object *object, const char *key, json_type type);
 const char *json_get_string(json_object *object, const char *key);
 gint64 json_get_int(json_object *object, const char *key, gint64 fallback);
-double json_get_double(json_object *object, const char *key, double fallback);
 bool json_get_bool(json_object *object, const char *key);
 
 /* A new list of the strings in an array member; NULL when there is no such array. */

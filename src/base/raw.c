@@ -1,6 +1,6 @@
 #include "base/raw.h"
 
-#define BOM "\xef\xbb\xbf"
+#include "base/textfile.h"
 
 #define UNIT_LENGTH 6 /* of \uXXXX */
 
@@ -146,7 +146,7 @@ static const char *check_value(const char *at, const char *end, int depth)
 
 Raw raw_parse(const char *text, gsize length)
 {
-	const char *end = text + length, *marked = check_word(text, end, BOM);
+	const char *end = text + length, *marked = check_word(text, end, UTF8_MARK);
 	const char *start = past_space(marked ? marked : text, end);
 	const char *stop = check_value(start, end, 0);
 
@@ -337,17 +337,6 @@ bool raw_is_among(Raw value, Strings strings)
 			return true;
 	}
 	return false;
-}
-
-void raw_append_members(GString *out, Raw object, Strings except)
-{
-	raw_foreach(entry, object) {
-		if (!entry.key.text || raw_is_among(entry.key, except))
-			continue;
-		raw_append(out, entry.key);
-		raw_append(g_string_append_c(out, ':'), entry.value);
-		g_string_append_c(out, ',');
-	}
 }
 
 void raw_close(GString *out, char bracket)

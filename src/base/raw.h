@@ -58,8 +58,5 @@ gint64 raw_int(Raw value, gint64 fallback);
 void raw_append(GString *out, Raw value);
 char *raw_copy(Raw value);
 
-/* Appends the members of `object` whose keys are not among `except`, each followed by a comma. */
-void raw_append_members(GString *out, Raw object, Strings except);
-
 /* Ends an object or an array whose entries were each followed by a comma. */
 void raw_close(GString *out, char bracket);

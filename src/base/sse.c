@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-
-#define BOM "\xef\xbb\xbf"
+#include "base/textfile.h"
 
 struct SseReader {
 	gsize max_bytes;
@@ -66,8 +65,7 @@ static bool end_line(SseReader *reader)
 
 	if (line == end)
 		return dispatch(reader);
-	if (g_str_has_prefix(line, BOM))
-		line += strlen(BOM);
+	line = textfile_skip_mark(line);
 	if ((value = value_of(line, "error:")))
 		g_string_assign(reader->name, "error");
 	if (value || (value = value_of(line, "data:")))

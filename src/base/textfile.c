@@ -1,11 +1,13 @@
 #include "base/textfile.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/fd.h"
 
-#define MARK "\xef\xbb\xbf"
 #define MAX_LINKS 40
 
 static char *decode(const char *path, const char *bytes, gsize length, GError **error)
@@ -50,7 +52,20 @@ char *textfile_read(const char *path, gsize limit, GError **error)
 
 const char *textfile_skip_mark(const char *text)
 {
-	return g_str_has_prefix(text, MARK) ? text + strlen(MARK) : text;
+	return g_str_has_prefix(text, UTF8_MARK) ? text + strlen(UTF8_MARK) : text;
+}
+
+int textfile_lock(const char *path, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	auto_fd int lock = -1;
+
+	g_mkdir_with_parents(folder, 0700);
+	lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (lock >= 0 && flock(lock, LOCK_EX) == 0)
+		return g_steal_fd(&lock);
+	error_set_errno(error, "cannot open '%s'", folder);
+	return -1;
 }
 
 /* realpath() would fail for a link whose target is yet to be made. */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/textfile.h"
 #include "cli/cli.h"
 #include "config/config.h"
 #include "config/secrets.h"
@@ -12,7 +13,6 @@
 #define USAGE "set NAME | generate NAME | list | remove NAME"
 #define MAX_VALUE_BYTES 65536
 #define GENERATED_LENGTH 40 /* of five bits each */
-#define BOM "\xef\xbb\xbf"
 
 static struct termios usual_terminal;
 
@@ -74,7 +74,7 @@ static char *read_value(const char *name, GError **error)
 	}
 	while (length > 0 && strchr("\r\n", text[length - 1]))
 		text[--length] = '\0';
-	return g_strdup(text + (g_str_has_prefix(text, BOM) ? strlen(BOM) : 0));
+	return g_strdup(textfile_skip_mark(text));
 }
 
 static bool set(const char *path, const char *name, GError **error)

@@ -1,8 +1,5 @@
 #include "config/change.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/jsonc.h"
@@ -257,14 +254,7 @@ static Config *change_locked(const char *path, const ConfigChange *change, Confi
 Config *config_change(const char *path, const ConfigChange *change, ConfigVet vet, GError **error)
 {
 	g_autofree char *file = config_locate(path);
-	g_autofree char *folder = g_path_get_dirname(file);
-	auto_fd int lock = -1;
+	auto_fd int lock = textfile_lock(file, error);
 
-	g_mkdir_with_parents(folder, 0700);
-	lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (lock < 0 || flock(lock, LOCK_EX) < 0) {
-		error_set_errno(error, "cannot open '%s'", folder);
-		return NULL;
-	}
-	return change_locked(file, change, vet, error);
+	return lock < 0 ? NULL : change_locked(file, change, vet, error);
 }

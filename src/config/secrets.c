@@ -1,15 +1,14 @@
 #include "config/secrets.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/json.h"
 #include "base/mask.h"
+#include "base/textfile.h"
 
 char *secrets_locate(const char *config_path)
 {
@@ -107,17 +106,13 @@ static bool write_secrets(const char *path, GHashTable *secrets, GError **error)
 bool secrets_change(const char *path, const char *name, const char *value, bool replace,
 		    GError **error)
 {
-	g_autofree char *folder = g_path_get_dirname(path);
 	g_autoptr(GHashTable) secrets = NULL;
 	auto_fd int lock = -1;
 
 	if (value ? !secrets_check(name, value, error) : !secrets_check_name(name, error))
 		return false;
-	g_mkdir_with_parents(folder, 0700);
-	lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (lock < 0 || flock(lock, LOCK_EX) < 0)
-		return error_set_errno(error, "cannot open '%s'", folder);
-	secrets = secrets_load(path, error);
+	lock = textfile_lock(path, error);
+	secrets = lock < 0 ? NULL : secrets_load(path, error);
 	if (!secrets)
 		return false;
 	if (value && !replace && g_hash_table_contains(secrets, name))

@@ -1,5 +1,6 @@
 #include "gateway/gateway.h"
 
+#include "base/lock.h"
 #include "base/log.h"
 #include "gateway/lookout.h"
 #include "gateway/services.h"
@@ -30,8 +31,6 @@ struct Gateway {
 	GHashTable *endpoints; /* by name and user, for peers on TCP */
 	guint generation;      /* counts toolboxes */
 };
-
-#define LOCK(gateway) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(gateway)->lock)
 
 static void complain(Gateway *gateway, const char *subject, const char *lead, const char *problem)
 {

@@ -1,5 +1,6 @@
 #include "gateway/supply.h"
 
+#include "base/lock.h"
 #include "upstream/rows.h"
 
 struct Supply {
@@ -84,7 +85,7 @@ const Supplier *supply_supplier(const Supply *supply)
 
 void supply_set(Supply *supply, const Config *config, GPtrArray *files)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&supply->lock);
+	LOCK(supply);
 
 	forget(supply);
 	supply->config = config_ref(config);

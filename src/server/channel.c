@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/lock.h"
 
 #define BEAT (2 * G_TIME_SPAN_SECOND)
 #define GRACE (500 * G_TIME_SPAN_MILLISECOND)
@@ -46,8 +47,6 @@ struct Pending {
 	int notifications;
 	bool withdrawn, interrupted;
 };
-
-#define LOCK(owner) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(owner)->lock)
 
 static void ring(Channel *channel)
 {

@@ -1,5 +1,6 @@
 #include "server/dashboard_news.h"
 
+#include "base/lock.h"
 #include "jobs/view.h"
 
 #define BARE(kind) "{\"kind\":\"" kind "\"}"
@@ -86,7 +87,7 @@ static void keep_draft(News *news, const Event *event, const char *message)
 static void on_event(void *data, const Event *event)
 {
 	News *news = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&news->lock);
+	LOCK(news);
 	bool streams = event->kind == EVENT_JOB_STREAM;
 	g_autofree char *message = NULL;
 
@@ -158,7 +159,7 @@ static void frame(void *data, const char *message, GString *out)
 static void leave(void *data)
 {
 	Watcher *watcher = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watcher->news->lock);
+	LOCK(watcher->news);
 
 	g_ptr_array_remove_fast(watcher->news->watchers, watcher);
 	g_free(watcher->board);
@@ -169,7 +170,7 @@ static void leave(void *data)
 /* Under one lock, so that each piece of a reply is either in `opening` or comes as news. */
 static void join(Watcher *watcher, GString *opening)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watcher->news->lock);
+	LOCK(watcher->news);
 	GHashTableIter drafts;
 	void *draft;
 

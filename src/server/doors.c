@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "server/tcp.h"
 
@@ -45,7 +46,7 @@ void *door_data(const Door *door)
 
 TlsIdentity *door_secure(Door *door, struct MHD_Connection *connection)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&door->lock);
+	LOCK(door);
 	const union MHD_ConnectionInfo *info =
 		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "config/schema.h"
 #include "store/store.h"
@@ -41,8 +42,6 @@ static const char *const migrations[] = {
 };
 
 static const Database database = { "access.db", "tokens", migrations };
-
-#define LOCK(keyring) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(keyring)->lock)
 
 static bool has_passed(gint64 moment)
 {

@@ -1,5 +1,7 @@
 #include "server/notices.h"
 
+#include "base/lock.h"
+
 #define MAX_EARS 10000
 #define MAX_URIS 1000
 #define MAX_URI_BYTES 8192
@@ -63,8 +65,6 @@ struct Notices {
 	GMutex lock;
 	GHashTable *ears; /* by a session's scope, for a listen followed by its id */
 };
-
-#define LOCK(owner) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(owner)->lock)
 
 /* ---- Ears ---- */
 

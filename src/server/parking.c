@@ -1,5 +1,7 @@
 #include "server/parking.h"
 
+#include "base/lock.h"
+
 #define STATE_PREFIX "geselle:"
 #define STATE_LENGTH 26
 #define MAX_PARKED 256
@@ -8,8 +10,6 @@ struct Parking {
 	GMutex lock;
 	GPtrArray *calls, *states; /* side by side, the oldest first */
 };
-
-#define LOCK(parking) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(parking)->lock)
 
 void parked_free(Parked *parked)
 {

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "base/lock.h"
 #include "base/text.h"
 
 /* A stream takes two and a seat in the lobby one; the rest is for jobs, commands and databases. */
@@ -31,8 +32,6 @@ struct Seat {
 	char *party;
 	GList link;
 };
-
-#define LOCK(seats) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(seats)->lock)
 
 Seats *seats_new(void)
 {

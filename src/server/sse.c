@@ -1,5 +1,6 @@
 #include "server/sse.h"
 
+#include "base/lock.h"
 #include "server/dispatch.h"
 #include "server/notices.h"
 #include "server/streamable.h"
@@ -47,7 +48,7 @@ void sse_listeners_free(Listeners *listeners)
 
 static void append_ticket(Listener *listener, GString *out)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&listener->all->lock);
+	LOCK(listener->all);
 	g_autofree char *ticket =
 		session_make_ticket(listener->id, listener->client, listener->abilities);
 
@@ -132,7 +133,7 @@ enum MHD_Result sse_open(Listeners *listeners, Exchange *exchange, Session *sess
 static bool join(Listeners *listeners, Session *session)
 {
 	g_autofree char *scope = session_scope(session);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&listeners->lock);
+	LOCK(listeners);
 	gint64 deadline = g_get_monotonic_time() + RECONNECT_WAIT;
 	const Listener *listener;
 
@@ -150,7 +151,7 @@ static bool join(Listeners *listeners, Session *session)
 static void remember_client(Listeners *listeners, Session *session)
 {
 	g_autofree char *scope = session_scope(session);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&listeners->lock);
+	LOCK(listeners);
 	Listener *listener = g_hash_table_lookup(listeners->by_scope, scope);
 
 	if (listener) {

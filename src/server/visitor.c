@@ -14,7 +14,7 @@ bool visitor_sees(const Visitor *visitor, const char *user)
 	return is_owner(visitor) || g_strcmp0(visitor->user, user) == 0;
 }
 
-bool visitor_may_use(const Visitor *visitor, const char *scope)
+static bool may_use(const Visitor *visitor, const char *scope)
 {
 	return !visitor->token || strv_has(visitor->scopes, scope) ||
 	       (g_str_equal(scope, SCOPE_METRICS) && strv_has(visitor->scopes, SCOPE_DASHBOARD));
@@ -24,7 +24,7 @@ bool visitor_check(const Visitor *visitor, const char *scope, GError **error)
 {
 	g_autofree char *wanted = NULL, *scopes = NULL;
 
-	if (visitor_may_use(visitor, scope))
+	if (may_use(visitor, scope))
 		return true;
 	wanted = text_excerpt(scope, SHOWN_BYTES);
 	scopes = strv_join(visitor->scopes, ", ");

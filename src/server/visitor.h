@@ -17,9 +17,6 @@ typedef struct {
 bool visitor_sees(const Visitor *visitor, const char *user);
 
 /* Whether it may use an endpoint, or SCOPE_DASHBOARD or SCOPE_METRICS. */
-bool visitor_may_use(const Visitor *visitor, const char *scope);
-
-/* The same, with an error that says what it may use. */
 bool visitor_check(const Visitor *visitor, const char *scope, GError **error);
 
 /* An endpoint as MCP would serve it. ERR_DENIED outside the token's scope. */

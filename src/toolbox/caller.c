@@ -215,11 +215,6 @@ bool caller_covers(const Caller *caller, const Caller *other, const char *slave_
 	       (!slave_type || strv_has((Strings)caller->slaves, slave_type));
 }
 
-Caller *caller_ref(const Caller *caller)
-{
-	return g_atomic_rc_box_acquire((Caller *)caller);
-}
-
 static void caller_clear(void *caller)
 {
 	record_clear(&caller_record, caller);

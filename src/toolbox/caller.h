@@ -59,6 +59,5 @@ bool caller_is_ordinary(const Caller *caller);
  */
 bool caller_covers(const Caller *caller, const Caller *other, const char *slave_type);
 
-Caller *caller_ref(const Caller *caller);
 void caller_unref(Caller *caller);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Caller, caller_unref)

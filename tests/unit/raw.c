@@ -61,7 +61,11 @@ static void test_walk(void)
 	g_assert_null(raw_get(raw_get(object, "absent"), "c").text);
 	g_assert_false(raw_next(raw_of("[ ]"), &(RawEntry){ 0 }));
 	g_assert_cmpstr(text, ==, "a\n\xf0\x9f\x98\x80");
-	raw_append_members(out, object, STRINGS("a"));
+	raw_foreach(entry, object) {
+		if (!raw_is_among(entry.key, STRINGS("a")))
+			g_string_append_printf(out, "%.*s:%.*s,", RAW_FORMAT(entry.key),
+					       RAW_FORMAT(entry.value));
+	}
 	raw_close(out, '}');
 	g_assert_cmpstr(out->str, ==, "{\"b\":[{\"c\":\"]\"}, 2],\"n\":-7}");
 }
