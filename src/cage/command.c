@@ -24,6 +24,13 @@ static const char *const isolation[] = {
 	NULL,
 };
 
+static int online; /* how many caged commands have the network; atomic */
+
+bool command_any_online(void)
+{
+	return g_atomic_int_get(&online);
+}
+
 void command_result_clear(CommandResult *result)
 {
 	g_free(result->stopped);
@@ -117,10 +124,12 @@ static bool run_at(const Config *config, const Cage *cage, const char *start,
 	watch = watch_begin(config, wide, g_steal_pointer(&known), error);
 	if (!watch)
 		return false;
+	g_atomic_int_add(&online, command->network);
 	ran = sandbox_launch(&(Launch){ &config->sandbox, command, bytes, mounts, watch }, result,
 			     error);
 	watch_end(watch, &result->quarantined);
 	await_next_tick();
+	g_atomic_int_add(&online, -command->network);
 	return ran;
 }
 

@@ -321,7 +321,7 @@ static guint ask_for_token(const Arrival *arrival, GError **error)
 	if (arrival->exchange.headers.forwarded)
 		reason = "the request came through a proxy";
 	else if (!arrival->entrance->peer.own_user)
-		reason = "the connection is another user's or another machine's";
+		reason = "the connection is another user's, another machine's or a caged command's";
 	error_set(error, ERR_DENIED,
 		  "%s; make a token with 'geselle token create', and send 'Authorization: Bearer "
 		  "TOKEN'",

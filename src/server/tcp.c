@@ -10,7 +10,9 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "cage/command.h"
 #include "config/access.h"
+#include "server/holder.h"
 
 #define LINGER_MILLISECONDS 1000
 
@@ -126,6 +128,8 @@ static bool is_own_socket(int family, const struct inet_diag_sockid *id)
 		struct nlmsghdr header;
 		struct inet_diag_msg socket;
 	} reply;
+	/* Asked first: a command that has ended by now has no open socket left. */
+	bool may_be_caged = command_any_online();
 	auto_fd int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
 
 	if (kernel < 0 || send(kernel, &request, sizeof(request), 0) != sizeof(request) ||
@@ -136,7 +140,8 @@ static bool is_own_socket(int family, const struct inet_diag_sockid *id)
 	 * none at all the kernel offers a listener on that port. Neither proves anything.
 	 */
 	return reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY && reply.socket.idiag_inode != 0 &&
-	       reply.socket.idiag_state != TCP_LISTEN && reply.socket.idiag_uid == geteuid();
+	       reply.socket.idiag_state != TCP_LISTEN && reply.socket.idiag_uid == geteuid() &&
+	       (!may_be_caged || holder_is_uncaged(reply.socket.idiag_inode));
 }
 
 TcpPeer tcp_peer(int fd)
