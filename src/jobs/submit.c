@@ -104,7 +104,7 @@ static Job *draft_new(const Call *call, const Order *order, GError **error)
 	text_set(&job->work.agent.task, job->order.task);
 	slave = models_find_slave(job->config, (Strings)call->caller->slaves, job->order.slave_type,
 				  error);
-	toolbox = slave ? toolbox_rebuild(call->toolbox, job->config, error) : NULL;
+	toolbox = slave ? toolbox_rebuild(call->toolbox, job->config, slave) : NULL;
 	if (!toolbox || !choose_tools(toolbox, slave, job, error) ||
 	    !check_directory(call, job, error))
 		return NULL;

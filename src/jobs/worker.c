@@ -56,7 +56,7 @@ Worker *worker_new(Queue *queue, Job *job, GPtrArray *messages, GError **error)
 		return worker->cage ? g_steal_pointer(&worker) : NULL;
 	slave = models_find_slave(job->config, (Strings)job->caller->slaves, job->order.slave_type,
 				  error);
-	worker->toolbox = slave ? toolbox_rebuild(queue->toolbox, job->config, error) : NULL;
+	worker->toolbox = slave ? toolbox_rebuild(queue->toolbox, job->config, slave) : NULL;
 	if (!worker->toolbox)
 		return NULL;
 	open_agent(worker, slave, taken);

@@ -11,16 +11,13 @@
 #define CACHING "\"ttlMs\":0,\"cacheScope\":\"private\","
 
 static const char instructions[] =
-	"delegate_to_slave hands work to a slow, small local model that costs you no tokens. It "
-	"pays "
-	"when the work reads or writes far more than it takes you to ask and to verify: tests for "
-	"a "
-	"file, a repetitive edit, a fix that a check proves, a long log to search. Do small edits, "
-	"design and subtle bugs yourself. Give one concrete step a job, on one or two `files`, "
-	"with "
-	"a `check` that fails now. Chain steps with `after`, start them with `background`, and "
-	"wait "
-	"with job_result rather than poll. The receipt is measured; the answer is only a claim.";
+	"delegate_to_slave hands work to a slow, small local model that costs you no tokens. "
+	"It pays when the work reads or writes far more than it takes you to ask and to verify: "
+	"tests for a file, a repetitive edit, a fix that a check proves, a long log to search. "
+	"Do small edits, design and subtle bugs yourself. Give one concrete step a job, on one "
+	"or two `files`, with a `check` that fails now. Chain steps with `after`, start them "
+	"with `background`, and wait with job_result rather than poll. The receipt is measured; "
+	"the answer is only a claim.";
 
 typedef enum {
 	ERA_HANDSHAKE = 1 << 0,
@@ -152,6 +149,14 @@ static const Method *find_method(const Endpoint *endpoint, const Request *reques
 
 /* ---- Requests that come before the upstreams have told what they offer ---- */
 
+/* A near miss of a known tool is that tool, unless an upstream may yet bring the very name. */
+static bool is_known(const Endpoint *endpoint, const char *tool)
+{
+	return toolbox_find(endpoint->toolbox, tool) ||
+	       (toolbox_resolve(endpoint->toolbox, (Strings)endpoint->tools, tool) &&
+		!toolbox_reaches_upstreams(endpoint->toolbox, STRINGS(tool)));
+}
+
 static bool is_early(const Session *session, const Request *request, const Method *method)
 {
 	const Endpoint *endpoint = session->endpoint;
@@ -161,7 +166,7 @@ static bool is_early(const Session *session, const Request *request, const Metho
 		return false;
 	if (method->answer == calls_answer)
 		tool = rpc_copy_param(&request->message, "name");
-	if (tool ? toolbox_find(endpoint->toolbox, tool) != NULL : !(method->traits & CATALOGUED))
+	if (tool ? is_known(endpoint, tool) : !(method->traits & CATALOGUED))
 		return false;
 	return !upstreams_demand(endpoint->services->upstreams) ||
 	       !toolbox_is_current(endpoint->toolbox);

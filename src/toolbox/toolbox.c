@@ -212,16 +212,12 @@ Toolbox *toolbox_extend(const Toolbox *toolbox, const Config *config, const Supp
 	return assemble(config, toolbox->modules, supplier, false);
 }
 
-Toolbox *toolbox_rebuild(const Toolbox *toolbox, const Config *config, GError **error)
+Toolbox *toolbox_rebuild(const Toolbox *toolbox, const Config *config, const SlaveConfig *slave)
 {
 	g_autoptr(Toolbox) known = toolbox_extend(toolbox, config, toolbox->supplier);
 
-	for (guint i = 0; i < config->slaves->len; i++) {
-		const SlaveConfig *slave = config->slaves->pdata[i];
-
-		if (toolbox_reaches_upstreams(known, (Strings)slave->tools))
-			return assemble(config, toolbox->modules, toolbox->supplier, true);
-	}
+	if (toolbox_reaches_upstreams(known, (Strings)slave->tools))
+		return assemble(config, toolbox->modules, toolbox->supplier, true);
 	return g_steal_pointer(&known);
 }
 

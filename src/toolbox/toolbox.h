@@ -19,10 +19,10 @@ Toolbox *toolbox_new(const Config *config, const Module *const *modules, GError 
 Toolbox *toolbox_extend(const Toolbox *toolbox, const Config *config, const Supplier *supplier);
 
 /*
- * For a job: the same under its configuration, with the addons of this moment. If a slave type
- * lists an upstream that has not told its tools yet, it waits a while for that. Never fails.
+ * For a job: the same under its configuration, with the addons of this moment. If its slave type
+ * lists an upstream that has not told its tools yet, it waits a while for that.
  */
-Toolbox *toolbox_rebuild(const Toolbox *toolbox, const Config *config, GError **error);
+Toolbox *toolbox_rebuild(const Toolbox *toolbox, const Config *config, const SlaveConfig *slave);
 
 /* Whether the supplier of an extended toolbox still has the same addons. */
 bool toolbox_is_current(const Toolbox *toolbox);
