@@ -323,3 +323,26 @@ def test_slaves_and_the_command_line_get_text(gateway, model):
     assert "up__" not in json.dumps(model.requests[2]["tools"])
     assert gateway.cli("call", "up__test_multiple_content_types").stdout == f"{shown}\n"
     assert gateway.cli("call", "up__echo", f'{{"n": {10**30},}}').stdout == f'{{"n": {10**30}}}\n'
+
+
+def test_local_work_does_not_wait_for_an_upstream(gateway, model):
+    mark = gateway.folder / "started"
+    program = " ".join(fixture("handshake")["command"])
+    gateway.configure(
+        upstreams={"up": {"command": ["sh", "-c", f"touch {mark}; exec {program}"]}},
+        slaves={"user": {"tools": ["up__test_simple_text"]}},
+    ).put("a.txt", "text")
+    model.play(says("done"), calls("up__test_simple_text"), says("done"))
+    assert gateway.ok("mcp__geselle__cat", path="a.txt") == "text"
+    assert gateway.delegate().state == "done"
+    assert not mark.exists()
+    assert gateway.delegate("use it", slave_type="user").state == "done"
+    assert "A simple text." in model.said()
+
+
+def test_a_tool_of_an_upstream_that_cannot_start_is_refused_with_the_cause(gateway):
+    gateway.configure(upstreams={"dead": {"command": ["no-such-program"]}})
+    gateway.configure(endpoints={"plain": {"tools": ["cat"]}})
+    assert "no-such-program" in str(gateway.rpc("tools/call", {"name": "dead__x"})["error"])
+    hidden = gateway.rpc("tools/call", {"name": "dead__x"}, path="/mcp/plain")["error"]
+    assert "unknown tool" in hidden["message"]

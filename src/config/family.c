@@ -1,6 +1,7 @@
 #include "config/family.h"
 
 #include "base/error.h"
+#include "base/lock.h"
 #include "config/schema.h"
 #include "config/secrets.h"
 
@@ -47,6 +48,23 @@ static GStrv list_own_paths(const char *path)
 	return paths;
 }
 
+/* The private keys that it names, which need not look like keys by their names. */
+static void close_keys(Config *config)
+{
+	for (guint i = 0; i < config->listeners->len; i++) {
+		const ListenerConfig *listener = config->listeners->pdata[i];
+
+		if (listener->key)
+			strv_add(&config->closed, listener->key);
+	}
+	for (guint i = 0; i < config->shell.hosts->len; i++) {
+		const SshHost *host = config->shell.hosts->pdata[i];
+
+		if (host->identity_file)
+			strv_add(&config->closed, host->identity_file);
+	}
+}
+
 static void complete(Config *config, const Variant *variant)
 {
 	Variant stored = *variant;
@@ -64,12 +82,7 @@ static void complete(Config *config, const Variant *variant)
 	config->withheld = g_strdupv((GStrv)variant->withheld);
 	config->closed = g_strdupv(config->family->closed);
 	strv_add(&config->closed, config->state_dir);
-	for (guint i = 0; i < config->listeners->len; i++) {
-		const ListenerConfig *listener = config->listeners->pdata[i];
-
-		if (listener->key)
-			strv_add(&config->closed, listener->key);
-	}
+	close_keys(config);
 	strv_foreach(folder, variant->withheld)
 		strv_add(&config->closed, *folder);
 }
@@ -181,7 +194,7 @@ Config *family_restore(GPtrArray *layers, const Variant *variant, GError **error
 
 Config *family_pick(Family *family, const Variant *variant)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&family->lock);
+	LOCK(family);
 	g_autofree char *source = NULL;
 	Config *config;
 

@@ -1,6 +1,7 @@
 #include "gateway/endpoint.h"
 
 #include "toolbox/params.h"
+#include "upstream/remote.h"
 
 static const char *json_flag(bool flag)
 {
@@ -155,12 +156,31 @@ Call endpoint_make_call(const Endpoint *endpoint, Client *client, GCancellable *
 	};
 }
 
+/* An upstream that never answered has no tools to name, and the reason is what helps. */
+static void blame_upstream(const Endpoint *endpoint, const char *tool, GString *out)
+{
+	g_autoptr(GPtrArray) rows = upstreams_health(endpoint->services->upstreams);
+
+	for (guint i = 0; i < rows->len; i++) {
+		const UpstreamHealth *row = rows->pdata[i];
+		g_autofree char *prefix = g_strconcat(row->name, "__", NULL);
+
+		if (row->problem && !row->counts[ITEM_TOOL] && g_str_has_prefix(tool, prefix) &&
+		    strv_has((Strings)endpoint->upstreams, row->name))
+			g_string_printf(out, "the tools of '%s' are unknown: %s", row->name,
+					row->problem);
+	}
+}
+
 Outcome endpoint_call(const Endpoint *endpoint, Client *client, GCancellable *cancel,
 		      const char *tool, json_object *args, GString *out)
 {
 	const Call call = endpoint_make_call(endpoint, client, cancel);
+	Outcome outcome = gate_call(&call, tool, args, out);
 
-	return gate_call(&call, tool, args, out);
+	if (outcome == GATE_UNKNOWN && endpoint->upstreams)
+		blame_upstream(endpoint, tool, out);
+	return outcome;
 }
 
 const UpstreamItem *endpoint_find_prompt(const Endpoint *endpoint, const char *name)
@@ -178,6 +198,8 @@ static bool may_hold(const Endpoint *endpoint, const char *upstream, const char 
 	gsize scheme = strcspn(uri, ":") + 1;
 
 	if (!settings || settings->include || settings->exclude)
+		return false;
+	if (endpoint->config->local_only && settings->url && !remote_is_loopback(settings->url))
 		return false;
 	for (ItemKind kind = ITEM_RESOURCE; kind <= ITEM_TEMPLATE; kind++) {
 		for (guint i = 0; i < endpoint->catalog->items[kind]->len; i++) {

@@ -24,6 +24,10 @@ static bool run_reload(const Call *call, json_object *args, GString *out, GError
 {
 	const Services *services = call->services;
 
+	/* The report names the owner's files and servers. */
+	if (!g_str_equal(call->caller->user, OWNER))
+		return error_set(error, ERR_DENIED,
+				 "modules and settings are the owner's; ask them to reload");
 	if (!services->reload(services->gateway, out, error))
 		return false;
 	refresh_upstreams(services->upstreams, call->cancel, out);
