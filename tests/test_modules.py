@@ -229,3 +229,13 @@ def test_slaves_get_a_modules_tool_only_where_their_type_lists_it(gateway, model
     assert receipt.state == "done" and "made" in receipt.text.split("answer:")[0]
     gateway.control(receipt.job, "undo", text="made")
     assert not (gateway.root / "made").exists()
+
+
+def test_config_check_shows_the_shape_to_a_module_written_like_an_mcp_list(gateway):
+    schema = {"type": "object", "properties": {"path": {"type": "string"}}}
+    (folder(gateway) / "list.json").write_text(json.dumps({"tools": [{"name": "run"}]}))
+    (folder(gateway) / "schema.json").write_text(declaration(SHOW, parameters=schema))
+    (folder(gateway) / "good.json").write_text(declaration(SHOW, parameters={"type": {}}))
+    report = gateway.cli("config", "check").stdout
+    assert "'tools' is no list" in report and "is no JSON Schema" in report
+    assert "module good is valid" in report

@@ -85,7 +85,8 @@ def test_a_stored_source_is_not_held_to_younger_checks(gateway, model):
     job = gateway.delegate(background=True).job
     until(lambda: model.requests)
     gateway.kill()
-    loose = ', "slaves": {}, "slaves": {"coder": {"temperature": [0.25, "warm"]}}} // old'
+    loose = ', "wiki": {"dirs": ["$HOME/wiki", "C:/wiki"]}, "web": {"brave_key_secret": "a key"}'
+    loose += ', "slaves": {}, "slaves": {"coder": {"temperature": [0.25, "warm"]}}} // old'
     with contextlib.closing(sqlite3.connect(gateway.state / "jobs.db")) as store, store:
         source = "\ufeff" + gateway.config_file.read_text()[:-1] + loose
         store.execute("UPDATE configs SET source = ?", [source])

@@ -259,3 +259,9 @@ def test_no_listing_shows_a_credential(gateway, model):
     assert "a listing hid" in refusal(gateway, "set", "backends.a.url", "http://[hidden]@a")
     gateway.stop()
     assert [text for text in [*texts, gateway.log] if word in text] == []
+
+
+def test_config_set_takes_a_choice_as_an_array(gateway):
+    revision = gateway.ok("config_get", endpoint="team").split()[1]
+    change = {"key": "limits.max_tokens", "value": [1000, 2000], "revision": revision}
+    assert "alternatives: 2000" in gateway.ok("config_set", endpoint="team", **change)

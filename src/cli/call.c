@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/loose.h"
@@ -21,17 +20,13 @@ static json_object *parse_arguments(const char *text, gssize length, GError **er
 
 static json_object *read_arguments(const char *given, GError **error)
 {
-	g_autoptr(GIOChannel) input = NULL;
 	g_autofree char *text = NULL;
 	gsize length;
 
 	if (!g_str_equal(given, "-"))
 		return parse_arguments(given, -1, error);
-	input = g_io_channel_unix_new(STDIN_FILENO);
-	g_io_channel_set_encoding(input, NULL, NULL);
-	if (g_io_channel_read_to_end(input, &text, &length, error) != G_IO_STATUS_NORMAL)
-		return NULL;
-	return parse_arguments(text, length, error);
+	text = cli_read_input(&length, error);
+	return text ? parse_arguments(text, length, error) : NULL;
 }
 
 static int print_text(const char *text, int status)
@@ -44,12 +39,17 @@ static int print_text(const char *text, int status)
 
 int cli_call(int argc, char **argv)
 {
-	g_autofree char *config_path = NULL, *text = NULL;
+	g_autofree char *config_path = NULL, *endpoint = NULL, *text = NULL;
+	const GOptionEntry entries[] = {
+		{ "endpoint", 0, 0, G_OPTION_ARG_STRING, &endpoint,
+		  "Call with this endpoint's tools and rights (default: terminal)", "NAME" },
+		{ 0 },
+	};
 	g_autoptr(json_object) args = NULL;
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Link) link = NULL;
 
-	if (!cli_parse(&argc, &argv, "TOOL [JSON | -]", NULL, &config_path))
+	if (!cli_parse(&argc, &argv, "TOOL [JSON | -]", entries, &config_path))
 		return EXIT_USAGE;
 	if (argc < 2 || argc > 3)
 		return cli_fail(EXIT_USAGE, "name a tool and its arguments, like: "
@@ -59,7 +59,7 @@ int cli_call(int argc, char **argv)
 		return cli_fail(EXIT_USAGE,
 				"%s; write the arguments like '{\"path\": \"README.md\"}'",
 				error ? error->message : "expected a JSON object");
-	link = link_open(config_path, &error);
+	link = link_open_at(config_path, endpoint, &error);
 	text = link ? link_call(link, argv[1], args, NULL, &error) : NULL;
 	if (text)
 		return print_text(text, EXIT_SUCCESS);

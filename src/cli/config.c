@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "config/reference.h"
 #include "tools/settings.h"
+#include "upstream/modules.h"
 
 #define USAGE "get [KEY] | set KEY VALUE... | unset KEY... | check | schema | reference"
 
@@ -105,6 +106,21 @@ static bool unset(const Request *request, GString *out, GError **error)
 	return change_keys(request, 1, out, error);
 }
 
+/* A broken one does not stop the gateway, which leaves it out. */
+static void check_modules(const Config *config, GString *out)
+{
+	g_autoptr(GPtrArray) files = modules_read(config->path, NULL);
+
+	for (guint i = 0; i < files->len; i++) {
+		const ModuleFile *file = files->pdata[i];
+
+		if (file->problem)
+			g_string_append_printf(out, "\nwarning: broken module: %s", file->problem);
+		else
+			g_string_append_printf(out, "\nmodule %s is valid", file->name);
+	}
+}
+
 static bool check(const Request *request, GString *out, GError **error)
 {
 	g_autoptr(Config) central = settings_load(request->path, error);
@@ -126,6 +142,7 @@ static bool check(const Request *request, GString *out, GError **error)
 						       *root);
 		}
 	}
+	check_modules(central, out);
 	return true;
 }
 

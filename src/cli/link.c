@@ -28,10 +28,16 @@ static bool ensure_joined(Link *link, GError **error)
 
 Link *link_open(const char *config_path, GError **error)
 {
+	return link_open_at(config_path, NULL, error);
+}
+
+Link *link_open_at(const char *config_path, const char *endpoint, GError **error)
+{
 	g_autoptr(Link) link = g_new0(Link, 1);
 
 	link->socket = -1;
-	link->joiner = joiner_new(config_path, "terminal", WAIT_SECONDS, error);
+	link->joiner =
+		joiner_new(config_path, endpoint ? endpoint : "terminal", WAIT_SECONDS, error);
 	return link->joiner && ensure_joined(link, error) ? g_steal_pointer(&link) : NULL;
 }
 

@@ -10,6 +10,9 @@ typedef struct Link Link;
 /* Joins the gateway of this configuration (NULL: the default one), and starts it if none runs. */
 Link *link_open(const char *config_path, GError **error);
 
+/* The same with the tools and rights of another endpoint, unless that is NULL. */
+Link *link_open_at(const char *config_path, const char *endpoint, GError **error);
+
 void link_free(Link *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)
 

@@ -97,6 +97,9 @@ int main(int argc, char **argv)
 		return print_usage(stdout, EXIT_SUCCESS);
 	if (g_str_equal(argv[1], "--version"))
 		return puts("geselle " GESELLE_VERSION) < 0;
+	if (*argv[1] == '-')
+		return cli_fail(EXIT_USAGE,
+				"options follow the command, like: geselle jobs --config FILE");
 	for (guint i = 0; i < G_N_ELEMENTS(commands); i++) {
 		if (g_str_equal(argv[1], commands[i].name))
 			return commands[i].run(argc - 1, argv + 1);

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "base/fd.h"
+#include "base/lock.h"
 #include "server/stdio.h"
 
 struct Local {
@@ -71,7 +72,7 @@ static void serve(Local *local, int socket, int passed[PASSED_COUNT])
 static void see_off(Guest *guest)
 {
 	Local *local = guest->local;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&local->lock);
+	LOCK(local);
 
 	fd_close(&guest->socket);
 	g_hash_table_remove(local->guests, guest);
@@ -151,7 +152,7 @@ Local *local_start(Gateway *gateway, Switchboard *board, int listener)
 
 gint64 local_last_used(Local *local)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&local->lock);
+	LOCK(local);
 
 	return g_hash_table_size(local->guests) ? g_get_monotonic_time() : local->last_left;
 }

@@ -14,6 +14,7 @@ static const char *const schema_types[] = {
 	[PARAM_NUMBER] = "\"number\"",
 	[PARAM_NUMBERS] = "\"array\",\"items\":{\"type\":\"number\"}",
 	[PARAM_OBJECT] = "\"object\"",
+	[PARAM_VALUE] = "\"string\"",
 };
 
 static bool is_offered(const Param *param, Audience audience)
@@ -187,6 +188,14 @@ static json_object *take_object(json_object *value, const char **wanted)
 	return holds_clamped(value) ? NULL : json_object_new_string(object);
 }
 
+static json_object *take_value(json_object *value, const char **wanted)
+{
+	if (json_object_is_type(value, json_type_string))
+		return take_string(value, wanted);
+	*wanted = "in quotes, as JSON text, since it holds so large a number";
+	return holds_clamped(value) ? NULL : json_object_new_string(json_text(value));
+}
+
 static json_object *take_choice(const Param *param, const char *text, GError **error)
 {
 	g_auto(GStrv) choices = g_strsplit(param->choices, " ", -1);
@@ -232,7 +241,7 @@ static json_object *take(const Param *param, json_object *value, GError **error)
 		[PARAM_STRING] = take_string, [PARAM_INT] = take_int,
 		[PARAM_BOOL] = take_bool,     [PARAM_STRINGS] = take_strings,
 		[PARAM_NUMBER] = take_string, [PARAM_NUMBERS] = take_strings,
-		[PARAM_OBJECT] = take_object,
+		[PARAM_OBJECT] = take_object, [PARAM_VALUE] = take_value,
 	};
 	const char *wanted;
 	g_autoptr(json_object) taken = takers[param->type](value, &wanted);

@@ -20,6 +20,7 @@ typedef enum {
 	PARAM_NUMBERS, /* offered as an array of numbers; the handler gets them as PARAM_STRINGS */
 	PARAM_OBJECT, /* offered as an object, and also from JSON text of one; the handler gets text
 		       */
+	PARAM_VALUE,  /* offered as a string; any other JSON is taken as its text */
 } ParamType;
 
 typedef struct {

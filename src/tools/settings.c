@@ -157,6 +157,7 @@ static const Param set_params[] = {
 	  .doc = "Dotted; one that config_get marks as tunable.",
 	  .aliases = "name path setting" },
 	{ .name = "value",
+	  .type = PARAM_VALUE,
 	  .required = true,
 	  .doc = "The value, as text. \"[1, 2]\" makes a choice; \"null\" removes it." },
 	{ .name = "revision", .required = true, .doc = "From the first line of config_get." },

@@ -229,12 +229,34 @@ static void declaration_free(void *data)
 	g_free(declaration);
 }
 
+/* MCP lists tools in an array and their parameters as a schema, so people write them so here. */
+static bool check_shape(json_object *json, GError **error)
+{
+	json_object *tools = json_get(json, "tools", json_type_object);
+
+	if (json_get(json, "tools", json_type_array))
+		return error_set(error, ERR_INVALID,
+				 "'tools' is no list; write it like {\"NAME\": {\"description\": "
+				 "..., \"command\": [...]}}");
+	if (!tools)
+		return true;
+	json_object_object_foreach(tools, name, tool) {
+		if (json_get_string(json_object_object_get(tool, "parameters"), "type"))
+			return error_set(
+				error, ERR_INVALID,
+				"'tools.%.80s.parameters' is no JSON Schema; write it like "
+				"{\"NAME\": {\"type\": \"string\"}}",
+				name);
+	}
+	return true;
+}
+
 static bool declare(Addon *addon, const char *text, GError **error)
 {
 	g_autoptr(json_object) json = jsonc_parse(text, error);
 	Declaration *declaration = addon->data;
 
-	if (!json || !jsonc_check_twins(text, error) ||
+	if (!json || !jsonc_check_twins(text, error) || !check_shape(json, error) ||
 	    !record_read(&declaration_record, json, NULL, declaration, error))
 		return false;
 	for (guint i = 0; i < declaration->tools->len; i++) {
