@@ -10,7 +10,7 @@ typedef enum {
 	EVENT_JOB_ENDED,  /* `text` is the head and the gist of its receipt */
 	EVENT_JOB_ROUND,  /* a model replied; see `round` */
 	EVENT_JOB_STREAM, /* `text` is more of the reply's part `outcome`; NULL ends the round */
-	EVENT_JOB_RECORD, /* the master added `text` to the job's journal */
+	EVENT_JOB_RECORD, /* the master added to the job's journal */
 	EVENT_MESSAGE,	  /* a message came or changed its state */
 	EVENT_SESSION,	  /* a session was opened, changed or closed */
 	EVENT_CONFIG,	  /* another configuration is in force */
@@ -25,8 +25,7 @@ typedef struct {
 	const char *subject; /* the id or name of what it is about; may be NULL */
 	const char *user;    /* whose that is; NULL for what belongs to the gateway */
 	const char *text;    /* may be NULL */
-	const char *outcome; /* a job's end, a record's kind or a reply's part */
-	gboolean local_only; /* must not leave this machine */
+	const char *outcome; /* a job's end or a reply's part */
 	struct {
 		const char *model;
 		int read, cached, written; /* tokens; `cached` is a part of `read` */

@@ -211,13 +211,14 @@ Gateway *gateway_new(const char *config_path, Strings roots, GError **error)
 
 bool gateway_start(Gateway *gateway, GError **error)
 {
-	g_autoptr(Config) config = gateway_config(gateway);
-	g_autoptr(Toolbox) toolbox = toolbox_ref(gateway->toolbox);
+	/* A job that resumes may reload, which must wait until all services are there. */
+	g_autoptr(GMutexLocker) locked = lock_current(gateway);
+	const Toolbox *toolbox = gateway->toolbox;
 	g_auto(GStrv) tools = toolbox_select(toolbox, STRINGS("*"), FOR_TERMINAL);
 
 	log_line("geselle " GESELLE_VERSION ": %u tools from %u modules", g_strv_length(tools),
 		 toolbox_count_modules(toolbox));
-	if (!services_open(&gateway->services, config, toolbox, error))
+	if (!services_open(&gateway->services, gateway->config, toolbox, error))
 		return false;
 	g_atomic_int_set(&gateway->restocked, true);
 	upstreams_note_roots(gateway->services.upstreams, (Strings)gateway->roots);
