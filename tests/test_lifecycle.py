@@ -158,3 +158,10 @@ def test_a_chain_does_not_build_on_an_undone_job(gateway, model):
     job = gateway.delegate().job
     gateway.control(job, "undo")
     assert gateway.delegate("use f", after=job).state == "failed (dependency)"
+
+
+def test_a_job_takes_only_so_many_amendments(gateway, model):
+    model.play(says("OK").after(threading.Event()))
+    job = gateway.delegate(background=True).job
+    assert not any(gateway.control(job, "amend", text="more").is_error for _ in range(200))
+    assert "200 amendments" in gateway.control(job, "amend", text="more").text

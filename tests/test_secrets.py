@@ -182,3 +182,14 @@ def test_a_secret_that_is_set_during_a_job_is_masked(gateway, model):
     go.set()
     gateway.ok("job_result", job_id=job)
     assert value not in model.last_message()
+
+
+def test_the_secrets_file_may_be_utf_16_and_never_outgrows_its_limit(gateway):
+    gateway.set_secrets()
+    file = gateway.config_file.with_name("secrets.json")
+    entries = ",".join(f'"S{i}": "{"x" * 60000}"' for i in range(17))
+    file.write_text('// mine\r\n{"KEY": "a long value",}', encoding="utf-16")
+    assert gateway.cli("secret", "list").stdout.split() == ["KEY"]
+    file.write_text("{" + entries + "}")
+    assert "past 1 MiB" in gateway.cli("secret", "set", "MORE", input="y" * 60000).stderr
+    assert gateway.cli("secret", "set", "MORE", input="a short one").returncode == 0

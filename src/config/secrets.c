@@ -6,9 +6,11 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/json.h"
+#include "base/jsonc.h"
 #include "base/mask.h"
 #include "base/textfile.h"
+
+#define MAX_FILE_BYTES (1 << 20)
 
 char *secrets_locate(const char *config_path)
 {
@@ -38,21 +40,12 @@ bool secrets_check(const char *name, const char *value, GError **error)
 	return true;
 }
 
-static bool read_secrets(const char *path, GHashTable *secrets, GError **error)
+static bool read_secrets(const char *text, GHashTable *secrets, GError **error)
 {
-	g_autoptr(json_object) json = NULL;
-	g_autofree char *text = NULL;
-	gsize length;
+	g_autoptr(json_object) json = jsonc_parse(text, error);
 
-	if (!g_file_get_contents(path, &text, &length, error))
-		return false;
-	if (strlen(text) != length)
-		return error_set(error, ERR_INVALID, "the text is not UTF-8; save it as UTF-8");
-	json = json_parse_typed(text_is_blank(text) ? "{}" : text, -1, error);
 	if (!json)
 		return false;
-	if (!json_object_is_type(json, json_type_object))
-		return error_set(error, ERR_INVALID, "expected an object of names and values");
 	json_object_object_foreach(json, name, value) {
 		if (!secrets_check(name, json_get_string(json, name), error))
 			return false;
@@ -70,6 +63,7 @@ GHashTable *secrets_load(const char *path, GError **error)
 {
 	g_autoptr(GHashTable) secrets =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_autofree char *text = NULL;
 	struct stat status = { 0 };
 
 	if (stat(path, &status) < 0 && errno == ENOENT)
@@ -79,7 +73,10 @@ GHashTable *secrets_load(const char *path, GError **error)
 			  path);
 		return NULL;
 	}
-	if (!read_secrets(path, secrets, error)) {
+	text = textfile_read(path, MAX_FILE_BYTES, error);
+	if (!text)
+		return NULL;
+	if (!read_secrets(text, secrets, error)) {
 		g_prefix_error(error, "%s: ", path);
 		return NULL;
 	}
@@ -98,6 +95,9 @@ static bool write_secrets(const char *path, GHashTable *secrets, GError **error)
 			   -1);
 	}
 	g_string_append(text, "\n}\n");
+	if (text->len > MAX_FILE_BYTES)
+		return error_set(error, ERR_LIMIT,
+				 "%s would grow past 1 MiB; remove a secret first", path);
 	return g_file_set_contents_full(
 		real ? real : path, text->str, text->len,
 		G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, error);

@@ -14,6 +14,8 @@
 #define RESERVED_BYTES 100000
 #define FIRST_BYTES 20000
 
+#define MAX_AMENDMENTS 200
+
 /* Whoever steers a slave with a shell could have it hand over the secrets that were generated. */
 static bool may_steer(const Call *call, const Job *job)
 {
@@ -91,7 +93,13 @@ typedef struct {
 bool queue_amend(Store *store, const Job *job, const char *text, GError **error)
 {
 	g_autofree char *masked = mask_text(job->config->masker, text);
+	g_autofree char *full =
+		store_value(store, "SELECT 1 FROM amendments WHERE job = ? LIMIT 1 OFFSET ?", "si",
+			    job->id, MAX_AMENDMENTS - 1);
 
+	if (full)
+		return error_set(error, ERR_LIMIT, "job %s has had %d amendments; start a new job",
+				 job->id, MAX_AMENDMENTS);
 	return job_check_slave(job, error) &&
 	       store_run(store, error, "INSERT INTO amendments VALUES (?, ?)", "ss", job->id,
 			 masked);

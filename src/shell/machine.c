@@ -22,10 +22,13 @@ static const char *const ssh_options[] = {
 	NULL,
 };
 
-/* Without a terminal, sshd leaves a command running when its client is gone. */
-static const char tether[] = "kill -0 $PPID 2>/dev/null && {\n"
-			     "{ while kill -0 $PPID; do sleep 1; done; kill 0; } </dev/null "
-			     "&>/dev/null &\ntrap \"kill $!\" EXIT; }\n";
+/* Without a terminal, sshd leaves a command running when it ends, and may itself stay a zombie. */
+static const char tether[] =
+	"held() { kill -0 $PPID && ! grep -q '^State:.Z' /proc/$PPID/status; } 2>/dev/null\n"
+	"if held; then\n"
+	"{ while held; do sleep 1; done; kill 0; } </dev/null &>/dev/null &\n"
+	"trap \"kill $!\" EXIT\n"
+	"fi\n";
 
 static GStrv build_environment(Strings first, Strings second, bool uncaged)
 {

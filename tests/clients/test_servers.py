@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,11 +13,23 @@ from support.gateway import PROJECT, until
 
 HERE = Path(__file__).parent
 PYTHON = [sys.executable, str(PROJECT / "examples/python-server/server.py")]
-EXAMPLES = {
-    "python": {"command": PYTHON},
-    "python with a handshake": {"command": PYTHON, "protocol": "handshake"},
-    "php": {"command": ["php", str(PROJECT / "examples/php-server/server.php")]},
-}
+PHP = ["php", str(PROJECT / "examples/php-server/server.php")]
+SERVE = "import runpy, sys; runpy.run_path(sys.argv[1])['server'].run(sys.argv[2], port=0)"
+
+
+@pytest.fixture(params=["php", "stdio", "streamable-http", "sse"])
+def example(request):
+    """The settings for PHP's server, or for Python's on one of the transports."""
+    if request.param in ("php", "stdio"):
+        yield {"command": PHP if request.param == "php" else PYTHON}
+        return
+    command = [sys.executable, "-c", SERVE, PYTHON[1], request.param]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(filter(None, (re.search(r"http://\S+", line) for line in server.stderr)))
+            yield {"url": address[0] + ("/sse" if request.param == "sse" else "/mcp")}
+        finally:
+            server.kill()
 
 
 def npm_server(name, *arguments):
@@ -44,9 +57,9 @@ def with_progress(gateway, tool, **arguments):
     return [(step["progress"], step["total"]) for step in steps if "total" in step], reply["result"]
 
 
-@pytest.mark.parametrize("example", EXAMPLES)
-def test_the_examples_keep_one_contract(gateway, example):
-    gateway.configure(upstreams={"notes": EXAMPLES[example]})
+@pytest.mark.parametrize("protocol", ["auto", "handshake"])
+def test_the_examples_keep_one_contract(gateway, example, protocol):
+    gateway.configure(upstreams={"notes": example | {"protocol": protocol}})
     kept = until_listed(gateway, "notes__recall")
     assert kept["notes__remember"]["inputSchema"]["required"] == ["title", "text"]
     assert kept["notes__recall"]["annotations"]["readOnlyHint"]
