@@ -393,3 +393,10 @@ def test_local_http_gets_a_token_when_the_same_user_needs_one(gateway):
     assert entry["url"] == gateway.url("/mcp/delegate?wait_seconds=3840")
     assert status(gateway, gateway.port, "/mcp/delegate") == 401
     assert status(gateway, gateway.port, "/mcp/delegate", **entry["headers"]) == 200
+
+
+def test_a_second_endpoint_leaves_no_twin_of_the_first(gateway):
+    connect(gateway, "claude", "--write")
+    connect(gateway, "claude", "--write", "--endpoint", "delegate", "--endpoint", "team")
+    entries = json.loads((gateway.root / ".mcp.json").read_text())["mcpServers"]
+    assert list(entries) == ["geselle", "geselle-team"]

@@ -71,6 +71,26 @@ def test_a_configured_project_is_one_by_name_and_by_folder(team, gateway):
         assert first in team.refused("session_open", project=project, role="master")
 
 
+def test_a_sessions_jobs_take_its_projects_settings_within_the_callers_reach(team, gateway, model):
+    near, far = gateway.put("near/a", "").parent, gateway.folder / "far"
+    far.mkdir()
+    gateway.set_project("Near", root=str(near), limits={"max_tokens": 777})
+    gateway.set_project("far", root=str(far), limits={"max_tokens": 888})
+    model.play(then=says("ok"))
+    for project in ("near", "far"):
+        assert gateway.delegate(project, session=team.open(project=project)).state == "done"
+    assert [request["max_tokens"] for request in model.requests] == [777, 8192]
+
+
+def test_the_jobs_of_a_local_only_session_use_no_remote_backend(team, gateway, model):
+    gateway.set_project("diary", root=str(gateway.folder / "diary"), local_only=True)
+    gateway.configure(backends={"local": {"location": "remote"}})
+    model.play(says("ok"))
+    assert "local_only" in gateway.delegate(session=team.open(project="diary")).text
+    assert not model.requests
+    assert gateway.delegate(session=team.open()).state == "done"
+
+
 def test_one_of_many_gets_the_role(team, gateway):
     gateway.start()
     with ThreadPoolExecutor(8) as pool:

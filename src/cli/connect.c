@@ -119,9 +119,10 @@ static bool plan(Connect *self, GError **error)
 			     : !self->http || plan_local_url(self, error));
 }
 
+/* The entry of a plain `connect` keeps its name beside others, so that no tool is listed twice. */
 static char *name_entry(const Connect *self, const char *endpoint)
 {
-	if (!self->remote && !self->endpoints[1])
+	if (!self->remote && (!self->endpoints[1] || g_str_equal(endpoint, "delegate")))
 		return g_strdup(ENTRY_NAME);
 	return g_strcanon(g_strconcat(ENTRY_NAME "-", endpoint, NULL),
 			  G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');

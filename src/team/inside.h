@@ -22,6 +22,9 @@ bool team_is_owner(const Call *call);
 /* The user to whom a listing is confined; NULL for the owner. */
 const char *team_viewer(const Call *call);
 
+/* Whether the session was opened for a local_only project. */
+bool team_is_local_only(Store *store, const char *session);
+
 guint64 team_count_news(Team *team);
 
 /* Until there is more than `news`. False at the deadline, on cancelling, and when the team stops.

@@ -60,13 +60,11 @@ bool team_send(const Call *call, const char *session, const char *to, const char
 {
 	Team *team = call->services->team;
 	g_autofree char *user = NULL;
-	g_autofree char *stays_here = store_value(
-		team->store, "SELECT 1 FROM sessions WHERE id = ? AND local_only", "s", session);
 	Letter letter = { .user = call->caller->user,
 			  .sender = session,
 			  .text = text,
 			  .job = text_is_blank(job) ? NULL : job,
-			  .local_only = stays_here };
+			  .local_only = team_is_local_only(team->store, session) };
 
 	if (!speak_as(call, session, error) || !check_text(call->config, text, error) ||
 	    !address(call, to, &letter, &user, error))

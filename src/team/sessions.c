@@ -322,6 +322,44 @@ bool team_use_session(const Call *call, const char *session, GError **error)
 	return true;
 }
 
+static char *find_reachable_root(const Call *call, const char *project)
+{
+	g_auto(GStrv) names = config_projects(call->config);
+
+	strv_foreach(name, names) {
+		g_autofree char *lower = g_utf8_strdown(*name, -1);
+		g_autoptr(Config) config = g_strcmp0(lower, project) == 0
+						   ? config_for_project(call->config, *name, NULL)
+						   : NULL;
+
+		strv_foreach(root, config ? config->root : NULL) {
+			char *reached = cage_resolve(call->cage, *root, NULL, NULL);
+
+			if (reached)
+				return reached;
+		}
+	}
+	return NULL;
+}
+
+Config *team_configure_jobs(const Call *call, const char *session)
+{
+	Store *store = call->services->team->store;
+	g_autofree char *project =
+		store_value(store, "SELECT project FROM sessions WHERE id = ?", "s", session);
+	g_autofree char *root = find_reachable_root(call, project);
+
+	return config_for_job(call->config, root, team_is_local_only(store, session));
+}
+
+bool team_is_local_only(Store *store, const char *session)
+{
+	g_autofree char *found = store_value(
+		store, "SELECT 1 FROM sessions WHERE id = ? AND local_only", "s", session);
+
+	return found;
+}
+
 json_object *team_list_sessions(const Call *call, int limit, GError **error)
 {
 	return team_collect(store_rows(

@@ -25,6 +25,12 @@ bool team_open_session(const Call *call, const Opening *opening, GString *out, G
 bool team_use_session(const Call *call, const char *session, GError **error);
 
 /*
+ * A reference to the configuration for a session's jobs: that of its project, if the caller can
+ * reach one of the project's roots, and local_only if the project is.
+ */
+Config *team_configure_jobs(const Call *call, const char *session);
+
+/*
  * The sessions that the caller may see, the latest used first, as an array of objects: id, user,
  * client, project, role, created, seen, open (messages). Times are Unix milliseconds; what is not
  * known is null.

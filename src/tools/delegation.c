@@ -10,6 +10,19 @@ static int wait_seconds(const Call *call, json_object *args)
 	return json_get_int(args, "wait_seconds", call->client->wait_seconds);
 }
 
+static char *submit(const Call *call, const Order *order, GError **error)
+{
+	g_autoptr(Config) config = NULL;
+	Call of_session = *call;
+
+	if (!order->session)
+		return queue_submit(call, order, error);
+	if (!team_use_session(call, order->session, error))
+		return NULL;
+	of_session.config = config = team_configure_jobs(call, order->session);
+	return queue_submit(&of_session, order, error);
+}
+
 static bool run_delegate(const Call *call, json_object *args, GString *out, GError **error)
 {
 	int seconds = wait_seconds(call, args);
@@ -25,9 +38,7 @@ static bool run_delegate(const Call *call, json_object *args, GString *out, GErr
 		g_clear_pointer(&order.tool_names, g_strfreev);
 	if (text_is_blank(order.session))
 		g_clear_pointer(&order.session, g_free);
-	if (order.session && !team_use_session(call, order.session, error))
-		return false;
-	id = queue_submit(call, &order, error);
+	id = submit(call, &order, error);
 	return id &&
 	       queue_await(call, id, order.background && !told_to_wait ? 0 : seconds, out, error);
 }
