@@ -101,17 +101,15 @@ static bool choose_place(const Call *call, Order *order, GError **error)
 
 static bool check_rights(const Call *call, Order *order, GError **error)
 {
-	g_autoptr(GError) refusal = NULL;
 	g_autofree char *withheld = NULL;
 
-	if (choose_place(call, order, &refusal) && check_lockout(call, order, &refusal) &&
+	if (choose_place(call, order, error) && check_lockout(call, order, error) &&
 	    vault_check(call->config, call->caller, (Strings)order->secrets,
-			(Strings)order->new_secrets, &refusal))
+			(Strings)order->new_secrets, error))
 		return true;
 	withheld = shell_explain_withheld(call->config, call->caller);
-	if (withheld && error_is(refusal, ERR_DENIED))
-		return error_set(error, ERR_DENIED, "%s; %s", refusal->message, withheld);
-	g_propagate_error(error, g_steal_pointer(&refusal));
+	if (withheld && error && error_is(*error, ERR_DENIED))
+		g_prefix_error(error, "%s; without that, ", withheld);
 	return false;
 }
 
