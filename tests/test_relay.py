@@ -346,3 +346,16 @@ def test_a_tool_of_an_upstream_that_cannot_start_is_refused_with_the_cause(gatew
     assert "no-such-program" in str(gateway.rpc("tools/call", {"name": "dead__x"})["error"])
     hidden = gateway.rpc("tools/call", {"name": "dead__x"}, path="/mcp/plain")["error"]
     assert "unknown tool" in hidden["message"]
+
+
+def test_calls_that_wait_for_the_catalogue_count_once_towards_the_limit(gateway):
+    go, program = gateway.folder / "go", " ".join(fixture("handshake")["command"])
+    late = ["sh", "-c", f"until [ -e {go} ]; do sleep 0.01; done; exec {program}"]
+    with Stdio(gateway.configure(upstreams={"up": {"command": late}}).start()) as client:
+        for id in range(64):
+            client.send(tool_call(id, "up__echo", n=id))
+        client.send(tool_call("more", "up__echo"))
+        assert "64 calls are waiting" in client.response()["error"]["message"]
+        go.touch()
+        results = [client.response()["result"] for _ in range(64)]
+        assert [result for result in results if result.get("isError")] == []

@@ -46,6 +46,7 @@ struct Pending {
 	char *question, *answer; /* the id of a request to the client, and its response */
 	int notifications;
 	bool withdrawn, interrupted;
+	bool passed_on; /* its thread has admitted the call that takes its place */
 };
 
 static void ring(Channel *channel)
@@ -321,11 +322,25 @@ void channel_unref(Channel *channel)
 	g_atomic_rc_box_release_full(channel, channel_clear);
 }
 
-static bool has_room(const Channel *channel, GError **error)
+/* A request that was put off is admitted again by its own thread, and counts only once. */
+static guint count_others(Channel *channel)
+{
+	guint count = 0;
+
+	for (GList *item = channel->pending.head; item; item = item->next) {
+		Pending *pending = item->data;
+
+		pending->passed_on |= pending->thread == g_thread_self();
+		count += !pending->passed_on;
+	}
+	return count;
+}
+
+static bool has_room(Channel *channel, GError **error)
 {
 	if (channel->ended)
 		return error_set(error, ERR_UNAVAILABLE, "the event stream has ended; reconnect");
-	return channel->pending.length < MAX_PENDING ||
+	return count_others(channel) < MAX_PENDING ||
 	       error_set(error, ERR_LIMIT,
 			 "%d calls are waiting on this connection; let one end first", MAX_PENDING);
 }
