@@ -62,9 +62,11 @@ static void test_walk(void)
 	g_assert_false(raw_next(raw_of("[ ]"), &(RawEntry){ 0 }));
 	g_assert_cmpstr(text, ==, "a\n\xf0\x9f\x98\x80");
 	raw_foreach(entry, object) {
-		if (!raw_is_among(entry.key, STRINGS("a")))
-			g_string_append_printf(out, "%.*s:%.*s,", RAW_FORMAT(entry.key),
-					       RAW_FORMAT(entry.value));
+		if (raw_is_among(entry.key, STRINGS("a")))
+			continue;
+		raw_append(out, entry.key);
+		raw_append(g_string_append_c(out, ':'), entry.value);
+		g_string_append_c(out, ',');
 	}
 	raw_close(out, '}');
 	g_assert_cmpstr(out->str, ==, "{\"b\":[{\"c\":\"]\"}, 2],\"n\":-7}");
