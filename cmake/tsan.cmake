@@ -11,4 +11,8 @@ if(GESELLE_TSAN)
 
 	add_executable(race tests/support/race.c)
 	target_link_libraries(race core)
+else()
+	# Never built: it tells the linter how these compile.
+	add_library(tsan-sources OBJECT EXCLUDE_FROM_ALL tests/support/tsan.c tests/support/race.c)
+	target_link_libraries(tsan-sources core)
 endif()

@@ -72,6 +72,7 @@ def test_bad_orders_are_refused_with_the_choices(gateway, model):
         return gateway.refused("delegate_to_slave", **{"task": "t"} | arguments)
 
     assert "did you mean 'coder'?" in refusal(slave_type="codr")
+    assert "this endpoint's" in refusal(slave_type="operator")
     assert "operator" not in refusal(slave_type="operator").split("choose from")[1]
     assert "choose from: ls, cat" in refusal(tool_names=["shell"])
     assert "'task' is empty" in refusal(task=" ")

@@ -10,8 +10,15 @@ const SlaveConfig *models_find_slave(const Config *config, Strings choices, cons
 {
 	const SlaveConfig *slave =
 		strv_has(choices, name) ? record_find(config->slaves, name) : NULL;
+	g_autofree char *own = slave ? NULL : strv_join(choices, ", ");
 
-	if (!slave)
+	if (!slave && record_find(config->slaves, name))
+		error_set(error, ERR_DENIED,
+			  "slave type '%s' is not among this endpoint's 'slaves'; use an endpoint "
+			  "that "
+			  "lists it, or choose from: %s",
+			  name, own);
+	else if (!slave)
 		error_set_unknown(error, "slave type", name, choices);
 	return slave;
 }

@@ -243,7 +243,7 @@ static json_object *take(const Param *param, json_object *value, GError **error)
 		[PARAM_NUMBER] = take_string, [PARAM_NUMBERS] = take_strings,
 		[PARAM_OBJECT] = take_object, [PARAM_VALUE] = take_value,
 	};
-	const char *wanted;
+	const char *wanted = "a value";
 	g_autoptr(json_object) taken = takers[param->type](value, &wanted);
 
 	if (!taken) {
