@@ -16,7 +16,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from session import BINARY
+from .session import BINARY
 
 GOAL_MIB = 64
 PING = '{"jsonrpc":"2.0","id":1,"method":"ping"}'
