@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "jobs/mail.h"
-#include "jobs/notices.h"
+#include "jobs/outbox.h"
 #include "jobs/receipt.h"
 
 #define MAX_RECORDS 200
@@ -28,7 +28,7 @@ static bool tell_owner(Store *store, const Job *job, const char *news, GError **
 	g_autofree char *task = text_excerpt(job->order.task, 200);
 	g_autofree char *text = g_strdup_printf("%s\ntask: %s", news, task);
 
-	return !notices_are_wanted(job->config) || notices_post(store, job->id, 0, text, error);
+	return !outbox_is_wanted(job->config) || outbox_post(store, job->id, 0, text, error);
 }
 
 /* Moves `*text` past the word that names its kind. */

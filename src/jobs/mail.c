@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "jobs/notices.h"
+#include "jobs/outbox.h"
 #include "jobs/shop.h"
 
 typedef struct {
@@ -60,8 +60,8 @@ static bool tell_owner(Store *store, const Posting *posting, GError **error)
 						letter->job ? " on job " : "",
 						letter->job ? letter->job : "", letter->text);
 
-	return letter->local_only || !notices_are_wanted(posting->config) ||
-	       notices_post(store, letter->job, posting->id, text, error);
+	return letter->local_only || !outbox_is_wanted(posting->config) ||
+	       outbox_post(store, letter->job, posting->id, text, error);
 }
 
 static bool insert(Store *store, void *data, GError **error)

@@ -1,7 +1,7 @@
 #include "team/telegram.h"
 
 #include "base/log.h"
-#include "jobs/notices.h"
+#include "jobs/outbox.h"
 #include "team/chat.h"
 
 #define MAX_BACK_OFF_MS 60000
@@ -38,7 +38,7 @@ static bool shift_begin(Shift *shift, bool sends)
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&telegram->lock);
 
 	while (!telegram->ending &&
-	       !(notices_are_wanted(telegram->config) && (!sends || telegram->has_work)))
+	       !(outbox_is_wanted(telegram->config) && (!sends || telegram->has_work)))
 		g_cond_wait(&telegram->changed, &telegram->lock);
 	if (shift->chat.cancel != telegram->cancel)
 		shift->chat.offset = shift->failures = 0;
@@ -120,7 +120,7 @@ Telegram *telegram_new(const Services *services)
 
 static char *describe_bot(const Config *config)
 {
-	const char *token = notices_are_wanted(config)
+	const char *token = outbox_is_wanted(config)
 				    ? config_secret(config, config->telegram.token_secret, NULL)
 				    : NULL;
 
@@ -151,7 +151,7 @@ void telegram_configure(Telegram *telegram, const Config *config)
 	}
 	telegram->has_work = true;
 	g_cond_broadcast(&telegram->changed);
-	if (!telegram->sender && notices_are_wanted(config)) {
+	if (!telegram->sender && outbox_is_wanted(config)) {
 		telegram->sender = g_thread_new("telegram-out", send_notices, telegram);
 		telegram->poller = g_thread_new("telegram-in", poll_replies, telegram);
 	}

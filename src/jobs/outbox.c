@@ -1,16 +1,16 @@
-#include "jobs/notices.h"
+#include "jobs/outbox.h"
 
 #define KEPT_NOTICES 2000
 
 /* Telegram takes 4096 UTF-16 units, and no character has more of those than it has bytes. */
 #define PART_BYTES 4096
 
-bool notices_are_wanted(const Config *config)
+bool outbox_is_wanted(const Config *config)
 {
 	return config->telegram.token_secret && config->telegram.chat_id && !config->local_only;
 }
 
-bool notices_post(Store *store, const char *job, gint64 mail, const char *text, GError **error)
+bool outbox_post(Store *store, const char *job, gint64 mail, const char *text, GError **error)
 {
 	for (gsize left = strlen(text); left > 0;) {
 		gsize size = text_fit(text, left, PART_BYTES);

@@ -8,7 +8,7 @@
 #include "store/store.h"
 
 /* Whether this configuration has the owner told of anything. */
-bool notices_are_wanted(const Config *config);
+bool outbox_is_wanted(const Config *config);
 
 /* `job` may be NULL and `mail` 0. A long text becomes several notices. The oldest give way. */
-bool notices_post(Store *store, const char *job, gint64 mail, const char *text, GError **error);
+bool outbox_post(Store *store, const char *job, gint64 mail, const char *text, GError **error);
