@@ -472,8 +472,9 @@ def test_an_expired_session_is_renewed_and_the_last_one_ended(gateway, others):
     assert gateway.ok("up__echo")
     assert (len(others.got("initialize")), len(others.got("tools/call"))) == (2, 2)
     gateway.stop()
-    method, _, headers, _ = others.last.requests[-1]
-    assert (method, headers["Mcp-Session-Id"]) == ("DELETE", "second")
+    # A refresh that the stop cut short may be recorded later, since it has another connection.
+    [headers] = [request[2] for request in others.last.requests if request[0] == "DELETE"]
+    assert headers["Mcp-Session-Id"] == "second"
     assert headers["MCP-Protocol-Version"] == "2025-06-18"
 
 
