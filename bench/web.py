@@ -66,12 +66,14 @@ def download(url: str) -> bytes:
 
 
 def with_trafilatura(url: str) -> str:
-    options = {"output_format": "markdown", "include_links": True, "fast": True}
-    return str(trafilatura.extract(download(url), url=url, **options) or "")
+    text = trafilatura.extract(
+        download(url), url=url, output_format="markdown", include_links=True, fast=True
+    )
+    return str(text or "")
 
 
 def with_markdownify(url: str) -> str:
-    return str(markdownify.markdownify(download(url), bs4_options="lxml"))
+    return str(markdownify.markdownify(download(url).decode(errors="replace"), bs4_options="lxml"))
 
 
 def measure(fetch: Fetcher, url: str, seconds: float) -> tuple[float, int]:

@@ -7,7 +7,9 @@ if(GESELLE_TSAN)
 	list(TRANSFORM wrapped REPLACE "^WRAP\\(([a-z_]+),.*" "LINKER:--wrap=\\1")
 	target_sources(core PRIVATE ${wrappers})
 	target_compile_options(core PUBLIC -O1 -fsanitize=thread)
-	target_link_options(core PUBLIC -fsanitize=thread ${wrapped})
+	# GIO's own calls want the wrappers too, even in a program that takes no lock itself.
+	target_link_options(core PUBLIC -fsanitize=thread ${wrapped}
+		LINKER:--undefined=__wrap_g_mutex_lock)
 
 	add_executable(race tests/support/race.c)
 	target_link_libraries(race core)
