@@ -49,7 +49,8 @@ def test_calls_jobs_reloads_and_sweeps_at_once(gateway, model):
         file = gateway.put(name, f"old {name}\n" + "filler\n" * 20000)
         receipt = gateway.delegate(f"change `{name}`", background=True)
         assert gateway.call("job_result", job_id=receipt.job).state == "done"
-        assert file.read_text().startswith("new")
+        log = gateway.ok("job_result", job_id=receipt.job, show="log")
+        assert file.read_text().startswith("new"), log[-600:]
 
     def command():
         assert "hello" in gateway.ok("shell", endpoint="operator", command="echo hello")

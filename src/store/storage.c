@@ -7,6 +7,7 @@
 #include "store/sweep.h"
 #include "store/tree.h"
 
+#define MAX_SWEEPS 8 /* for one reservation */
 #define SWEEP_INTERVAL (10 * G_TIME_SPAN_MINUTE)
 
 /* A sweep for room frees this part of the limit too, so that the next write needs none. */
@@ -31,6 +32,7 @@ struct Storage {
 	GMutex lock;
 	GCond woken;
 	Config *config;
+	int grants; /* counts the reservations; atomic */
 	bool measured, sweep_due, closing;
 	gint64 used[SHARES], reserved[SHARES];
 	gint64 spared;
@@ -344,6 +346,7 @@ static bool try_reserve(Storage *storage, Room wanted, bool *hopeless, GError **
 	if (wanted.bytes > in_share)
 		return refuse(figure, wanted.bytes, in_share, error);
 	storage->reserved[wanted.share] += wanted.bytes;
+	g_atomic_int_inc(&storage->grants);
 	return true;
 }
 
@@ -354,6 +357,26 @@ static bool is_measured(Storage *storage)
 	return storage->measured;
 }
 
+/* Another thread may take the room that a sweep has just made; then it is made again. */
+static bool reserve_after_sweep(Storage *storage, Room wanted, bool hopeless, GError **error)
+{
+	for (int tries = 1;; tries++) {
+		int grants = g_atomic_int_get(&storage->grants);
+		g_autoptr(GError) refusal = NULL;
+
+		if (wanted.share == SHARE_RESTORE || hopeless)
+			measure(storage);
+		else
+			sweep_for(storage, wanted.share, wanted.bytes);
+		if (try_reserve(storage, wanted, &hopeless, &refusal))
+			return true;
+		if (tries == MAX_SWEEPS || grants == g_atomic_int_get(&storage->grants)) {
+			g_propagate_error(error, g_steal_pointer(&refusal));
+			return false;
+		}
+	}
+}
+
 bool storage_reserve(Storage *storage, Share share, gint64 bytes, Room *room, GError **error)
 {
 	const Room wanted = { storage, share, bytes };
@@ -361,14 +384,9 @@ bool storage_reserve(Storage *storage, Share share, gint64 bytes, Room *room, GE
 
 	if (!is_measured(storage))
 		measure(storage);
-	if (!try_reserve(storage, wanted, &hopeless, NULL)) {
-		if (share == SHARE_RESTORE || hopeless)
-			measure(storage);
-		else
-			sweep_for(storage, share, bytes);
-		if (!try_reserve(storage, wanted, &hopeless, error))
-			return false;
-	}
+	if (!try_reserve(storage, wanted, &hopeless, NULL) &&
+	    !reserve_after_sweep(storage, wanted, hopeless, error))
+		return false;
 	*room = wanted;
 	return true;
 }
