@@ -40,7 +40,7 @@ test-browser: all
 	$(PYTHON) -m pytest tests/browser $(ARGS)
 
 test-threads:
-	$(MAKE) test BUILD=build-tsan OPTIONS='$(OPTIONS) -DGESELLE_TSAN=ON' ARGS=tests/test_threads.py
+	$(MAKE) test BUILD=build-tsan OPTIONS='$(OPTIONS) -DGESELLE_TSAN=ON' ARGS=tests/server/test_threads.py
 
 fuzz:
 	@scripts/install-deps build fuzz

@@ -1,7 +1,7 @@
 /* The fastest stdio MCP server that we could think of, for proxies to stand in front of. */
 #include <unistd.h>
 
-#include "base/raw.h"
+#include "json/raw.h"
 #include "mcp/lines.h"
 
 #define MAX_LINE_BYTES (16 << 20)

@@ -5,7 +5,7 @@
  */
 #include "base/mask.h"
 
-#include "base/json.h"
+#include "base/text.h"
 
 #define KEY_MASK MASK_PREFIX "key]"
 #define LEAD_BYTES 3
@@ -375,7 +375,9 @@ bool mask_strings(const Masker *masker, json_object *value)
 			changed |= mask_strings(masker, member);
 		}
 	}
-	for (gsize i = 0; i < json_length(value); i++)
+	if (!json_object_is_type(value, json_type_array))
+		return changed;
+	for (gsize i = 0; i < json_object_array_length(value); i++)
 		changed |= mask_strings(masker, json_object_array_get_idx(value, i));
 	return changed;
 }

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/loose.h"
+#include "json/loose.h"
 #include "base/textfile.h"
 #include "cli/cli.h"
 #include "cli/link.h"

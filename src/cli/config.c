@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "config/reference.h"
 #include "tools/settings.h"
-#include "upstream/modules.h"
+#include "modules/modules.h"
 
 #define USAGE "get [KEY] | set KEY VALUE... | unset KEY... | check | schema | reference"
 

@@ -1,7 +1,7 @@
 /* For doctor.c: its checks of the gateway's process, ports and service. */
 #pragma once
 
-#include "base/json.h"
+#include "json/json.h"
 #include "tools/health.h"
 
 typedef struct {

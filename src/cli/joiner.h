@@ -1,7 +1,7 @@
 /* Joins the gateway over its Unix socket, as often as needed, and starts it when none runs. */
 #pragma once
 
-#include "server/hello.h"
+#include "transport/hello.h"
 
 typedef struct Joiner Joiner;
 

@@ -3,7 +3,7 @@
 
 #include <gio/gio.h>
 
-#include "base/json.h"
+#include "json/json.h"
 
 typedef struct Link Link;
 

@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "cli/cli.h"
 #include "config/schema.h"
-#include "server/keyring.h"
+#include "auth/keyring.h"
 #include "server/login.h"
-#include "server/petition.h"
+#include "auth/petition.h"
 
 #define USAGE "create NAME | list | revoke NAME | login | approve HOST ENDPOINT CODE"
 #define MAX_DAYS 36500

@@ -3,7 +3,7 @@
 
 #include <gio/gio.h>
 
-#include "base/record.h"
+#include "json/record.h"
 
 typedef struct {
 	char *name;

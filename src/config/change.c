@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/jsonc.h"
-#include "base/loose.h"
+#include "json/jsonc.h"
+#include "json/loose.h"
 #include "base/textfile.h"
 #include "config/family.h"
 #include "config/keys.h"

@@ -1,6 +1,6 @@
 /* What a configuration must satisfy beyond its rows. */
 #include "base/error.h"
-#include "base/jsonc.h"
+#include "json/jsonc.h"
 #include "config/family.h"
 #include "config/schema.h"
 #include "config/secrets.h"

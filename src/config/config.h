@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/mask.h"
-#include "base/record.h"
+#include "json/record.h"
 #include "config/access.h"
 #include "config/shell.h"
 #include "config/storage.h"

@@ -1,7 +1,7 @@
 /* Dotted keys, read against the schema. The name of an entry may itself hold dots. */
 #pragma once
 
-#include "base/record.h"
+#include "json/record.h"
 
 typedef struct {
 	GStrv path;	    /* the names of the members from the top */

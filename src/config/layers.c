@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/jsonc.h"
+#include "json/jsonc.h"
 #include "base/textfile.h"
 #include "config/schema.h"
 

@@ -1,7 +1,7 @@
 /* The files of a configuration as text: the central one, and projects/NAME.json beside it. */
 #pragma once
 
-#include "base/json.h"
+#include "json/json.h"
 
 #define LAYER_MAX_BYTES (1 << 20)
 #define LAYERS_MAX_PROJECTS 256

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/jsonc.h"
+#include "json/jsonc.h"
 #include "base/mask.h"
 #include "base/textfile.h"
 

@@ -1,7 +1,7 @@
 /* The keys under `shell`. */
 #pragma once
 
-#include "base/record.h"
+#include "json/record.h"
 
 /* In a list of patterns, this entry stands for the built-in ones. */
 #define BUILT_IN_PATTERNS "@default"

@@ -1,7 +1,7 @@
 /* The keys under `storage`: how much the gateway keeps, and for how long. */
 #pragma once
 
-#include "base/record.h"
+#include "json/record.h"
 
 typedef struct {
 	int total_megabytes, large_percent;

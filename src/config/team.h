@@ -1,7 +1,7 @@
 /* The keys under `team` and `telegram`. */
 #pragma once
 
-#include "base/record.h"
+#include "json/record.h"
 
 typedef struct {
 	int max_sessions, session_days;

@@ -1,7 +1,7 @@
 #include "config/upstreams.h"
 
 #include "base/error.h"
-#include "base/raw.h"
+#include "json/raw.h"
 #include "config/schema.h"
 #include "config/secrets.h"
 

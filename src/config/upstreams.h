@@ -1,7 +1,7 @@
 /* The keys under `upstreams`: other MCP servers. */
 #pragma once
 
-#include "base/record.h"
+#include "json/record.h"
 
 typedef struct {
 	char *name;

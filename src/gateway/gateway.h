@@ -39,7 +39,7 @@ void gateway_tick(Gateway *gateway);
 /* Waits a while for the upstreams that have not told what they offer, and takes that up. */
 void gateway_await_upstreams(Gateway *gateway, GCancellable *cancel);
 
-/* A reference to the ModuleFile array in force (upstream/modules.h). */
+/* A reference to the ModuleFile array in force (modules/modules.h). */
 GPtrArray *gateway_modules(Gateway *gateway);
 
 /* An endpoint, as of the last gateway_config(), for peers on TCP. `user` is as in Peer. */

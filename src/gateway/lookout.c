@@ -7,7 +7,7 @@
 #include "base/fd.h"
 #include "config/layers.h"
 #include "config/secrets.h"
-#include "upstream/modules.h"
+#include "modules/modules.h"
 
 #define EVENTS                                                                                     \
 	(IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_DELETE_SELF |           \

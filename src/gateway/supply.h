@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "upstream/modules.h"
+#include "modules/modules.h"
 
 typedef struct Supply Supply;
 

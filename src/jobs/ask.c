@@ -1,6 +1,6 @@
 /* A worker's dealings with the model server: probing, asking, and outlasting its failures. */
 #include "base/log.h"
-#include "jobs/models.h"
+#include "model/models.h"
 #include "jobs/worker.h"
 #include "model/preview.h"
 

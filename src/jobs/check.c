@@ -1,11 +1,11 @@
 #include "jobs/check.h"
 
-#include "cage/command.h"
+#include "sandbox/command.h"
 #include "jobs/audit.h"
-#include "jobs/digest.h"
+#include "commands/digest.h"
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
-#include "shell/vault.h"
+#include "commands/vault.h"
 
 #define FAILURE_BYTES 1200
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "jobs/journal.h"
-#include "jobs/shell.h"
+#include "jobs/direct/shell.h"
 #include "jobs/undo.h"
 
 /* How long an action waits to show its effect in the receipt. */

@@ -1,5 +1,5 @@
 /* What the queue can say of a slave type's model, and measuring it. */
-#include "jobs/models.h"
+#include "model/models.h"
 #include "jobs/shop.h"
 
 static const SlaveConfig *find_slave(const Call *call, const char *type, GError **error)

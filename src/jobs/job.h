@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "agent/agent.h"
+#include "runners/loop/agent.h"
 #include "jobs/order.h"
 #include "store/store.h"
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "jobs/mail.h"
 #include "jobs/outbox.h"
 #include "jobs/receipt.h"
 
@@ -20,7 +19,7 @@ bool journal_add(Store *store, const Job *job, const char *kind, const char *tex
 	g_autofree char *masked = mask_text(job->config->masker, text);
 
 	return store_run(store, error, "INSERT INTO journal VALUES (?, ?, ?, ?)", "stss", job->id,
-			 mail_now(), kind, masked);
+			 store_now(), kind, masked);
 }
 
 static bool tell_owner(Store *store, const Job *job, const char *news, GError **error)
@@ -134,6 +133,17 @@ static bool save_reopening(Store *store, const Job *job, GError **error)
 			   error);
 }
 
+/* Messages that the model was told are delivered, and done when the job is. */
+static bool settle_mail(Store *store, const char *job, int amendments, bool done, GError **error)
+{
+	return amendments == 0 ||
+	       store_run(store, error,
+			 "UPDATE mail SET delivered = coalesce(delivered, ?1), done = iif(?2, ?1, "
+			 "NULL)"
+			 " WHERE recipient = ?3 AND done IS NULL AND amendment <= ?4",
+			 "tisi", store_now(), done, job, amendments);
+}
+
 bool journal_save(Store *store, const Job *job, GError **error)
 {
 	if (!save_reopening(store, job, error))
@@ -142,7 +152,7 @@ bool journal_save(Store *store, const Job *job, GError **error)
 		if (!journal_add(store, job, job->notes->pdata[i], job->notes->pdata[i + 1], error))
 			return false;
 	}
-	return mail_settle(store, job->id, job->work.amendments, job_is(job, "done"), error) &&
+	return settle_mail(store, job->id, job->work.amendments, job_is(job, "done"), error) &&
 	       (!job_has_ended(job) || save_result(store, job, error));
 }
 

@@ -1,6 +1,6 @@
 #include "jobs/page.h"
 
-#include "jobs/direct.h"
+#include "jobs/direct/direct.h"
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
 

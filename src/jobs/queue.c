@@ -4,10 +4,10 @@
 #include "base/log.h"
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
-#include "jobs/models.h"
+#include "model/models.h"
 #include "jobs/retention.h"
 #include "jobs/worker.h"
-#include "shell/vault.h"
+#include "commands/vault.h"
 #include "store/migrations.h"
 
 /* What a job's records may come to, and what they take at first. */

@@ -2,7 +2,7 @@
 
 #include "jobs/audit.h"
 #include "jobs/ledger.h"
-#include "jobs/shell.h"
+#include "jobs/direct/shell.h"
 
 /* A successful change should cost the master about 200 tokens. */
 #define INLINE_DIFF_BYTES 400

@@ -1,7 +1,7 @@
 /* What the gateway measured of a job, in few words. */
 #pragma once
 
-#include "jobs/board.h"
+#include "board/board.h"
 #include "jobs/job.h"
 
 /* "job ID: STATE", with the reason in brackets, and no line end. */

@@ -1,11 +1,11 @@
 /* For jobs/ alone: what a Queue is made of. */
 #pragma once
 
-#include "jobs/board.h"
+#include "board/board.h"
 #include "jobs/delivery.h"
 #include "jobs/job.h"
 #include "jobs/queue.h"
-#include "shell/scratch.h"
+#include "commands/scratch.h"
 
 struct Queue {
 	Store *store;

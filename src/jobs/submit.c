@@ -1,6 +1,6 @@
 /* Taking an order: all that can be refused is refused here, before a token is spent. */
-#include "cage/command.h"
-#include "jobs/models.h"
+#include "sandbox/command.h"
+#include "model/models.h"
 #include "jobs/worker.h"
 
 static bool check_files(const Cage *cage, Strings files, GError **error)

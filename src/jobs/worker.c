@@ -4,11 +4,11 @@
 #include "config/secrets.h"
 #include "jobs/audit.h"
 #include "jobs/check.h"
-#include "jobs/direct.h"
+#include "jobs/direct/direct.h"
 #include "jobs/ledger.h"
-#include "jobs/models.h"
+#include "model/models.h"
 #include "jobs/receipt.h"
-#include "jobs/shell.h"
+#include "jobs/direct/shell.h"
 
 #define SAVE_AGAIN_MICROSECONDS (G_USEC_PER_SEC / 4)
 

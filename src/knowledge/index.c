@@ -1,6 +1,6 @@
 #include "knowledge/index.h"
 
-#include "cage/document.h"
+#include "files/document.h"
 #include "knowledge/watch.h"
 #include "store/storage.h"
 

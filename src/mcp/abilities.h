@@ -1,7 +1,7 @@
 /* What a client can be asked by a server: its capabilities, as far as they are relayed. */
 #pragma once
 
-#include "base/raw.h"
+#include "json/raw.h"
 
 typedef enum {
 	ABLE_SAMPLING = 1 << 0,

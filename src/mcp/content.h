@@ -1,7 +1,7 @@
 /* A tool's result, for readers that take only text: slaves and the command line. */
 #pragma once
 
-#include "base/raw.h"
+#include "json/raw.h"
 
 /*
  * Appends the text blocks of a tools/call result, a line in brackets for each other block, and the

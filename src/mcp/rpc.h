@@ -1,8 +1,8 @@
 /* JSON-RPC 2.0 as MCP uses it. Messages are read as spans and written straight as text. */
 #pragma once
 
-#include "base/json.h"
-#include "base/raw.h"
+#include "json/json.h"
+#include "json/raw.h"
 
 typedef enum {
 	RPC_OK = 0,

@@ -1,6 +1,6 @@
 #include "model/channels.h"
 
-#include "base/loose.h"
+#include "json/loose.h"
 #include "model/formats.h"
 
 #define MAX_HEADER 200

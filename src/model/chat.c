@@ -1,5 +1,5 @@
 /* The Chat Completions API. */
-#include "base/loose.h"
+#include "json/loose.h"
 #include "model/formats.h"
 #include "model/wire.h"
 

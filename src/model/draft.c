@@ -1,6 +1,6 @@
 #include "model/draft.h"
 
-#include "base/loose.h"
+#include "json/loose.h"
 
 static void free_call(void *data)
 {

@@ -1,7 +1,7 @@
 /* What a model's name tells of how to sample from it, and how to ask it for less reasoning. */
 #pragma once
 
-#include "base/json.h"
+#include "json/json.h"
 
 typedef struct {
 	const char *names; /* a regular expression */

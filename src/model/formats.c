@@ -1,6 +1,6 @@
 #include "model/formats.h"
 
-#include "base/loose.h"
+#include "json/loose.h"
 
 #define NAME G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.-"
 #define MAX_ATTRIBUTES 80

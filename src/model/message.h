@@ -1,7 +1,7 @@
 /* A conversation with a model, free of any server's wire format. */
 #pragma once
 
-#include "base/record.h"
+#include "json/record.h"
 
 typedef struct {
 	char *id;	 /* never empty; unique within its reply */

@@ -1,6 +1,6 @@
 #include "model/preview.h"
 
-#include "base/loose.h"
+#include "json/loose.h"
 #include "model/channels.h"
 
 static const char *const parts[PREVIEW_PARTS] = { "reasoning", "content", "call" };

@@ -1,5 +1,5 @@
 /* The Responses API, without state on the server: each request holds the whole conversation. */
-#include "base/loose.h"
+#include "json/loose.h"
 #include "model/formats.h"
 #include "model/wire.h"
 

@@ -1,6 +1,6 @@
 #include "model/verdict.h"
 
-#include "base/loose.h"
+#include "json/loose.h"
 #include "model/channels.h"
 #include "model/formats.h"
 #include "model/recover.h"

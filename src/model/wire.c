@@ -1,6 +1,6 @@
 #include "model/wire.h"
 
-#include "base/print.h"
+#include "json/print.h"
 #include "model/family.h"
 #include "model/grammar.h"
 

@@ -1,10 +1,10 @@
 /* Who may come in over TCP. docs/access.md gives the reasons. */
 #pragma once
 
-#include "server/exchange.h"
-#include "server/keyring.h"
-#include "server/tcp.h"
-#include "server/throttle.h"
+#include "transport/exchange.h"
+#include "auth/keyring.h"
+#include "transport/tcp.h"
+#include "auth/throttle.h"
 
 /* How a connection came in. */
 typedef struct {

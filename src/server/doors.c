@@ -6,7 +6,7 @@
 #include "base/fd.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "server/tcp.h"
+#include "transport/tcp.h"
 
 #define MAX_CONNECTIONS 65536  /* more than there are ever seats */
 #define GREETING_SECONDS 30    /* of silence before the first request */

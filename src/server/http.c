@@ -1,6 +1,6 @@
 #include "server/http.h"
 
-#include "server/dispatch.h"
+#include "dispatch/dispatch.h"
 #include "server/doors.h"
 #include "server/routes.h"
 #include "server/seats.h"

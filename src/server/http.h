@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gateway/gateway.h"
-#include "server/channel.h"
+#include "dispatch/channel.h"
 
 typedef struct Http Http;
 

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "gateway/gateway.h"
-#include "server/exchange.h"
+#include "transport/exchange.h"
 
 enum MHD_Result metrics_answer(Gateway *gateway, const Exchange *exchange);

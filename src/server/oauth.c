@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "server/page.h"
-#include "server/petition.h"
+#include "auth/petition.h"
 
 #define CHALLENGE_LENGTH 43
 #define MIN_VERIFIER 43

@@ -1,12 +1,12 @@
 #include "server/routes.h"
 
-#include "server/dashboard.h"
+#include "dashboard/dashboard.h"
 #include "server/login.h"
 #include "server/metrics.h"
 #include "server/oauth.h"
 #include "server/page.h"
-#include "server/sse.h"
-#include "server/streamable.h"
+#include "transport/sse.h"
+#include "transport/streamable.h"
 
 struct Routes {
 	Gateway *gateway;

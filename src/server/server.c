@@ -6,12 +6,12 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "gateway/state.h"
-#include "server/hello.h"
+#include "transport/hello.h"
 #include "server/http.h"
-#include "server/local.h"
-#include "server/notices.h"
-#include "server/parking.h"
-#include "server/tcp.h"
+#include "transport/local.h"
+#include "dispatch/notices.h"
+#include "dispatch/parking.h"
+#include "transport/tcp.h"
 
 #define WATCH_MILLISECONDS 100
 #define LARGE_BYTES (1 << 20)

@@ -1,7 +1,7 @@
 #include "setup/clients.h"
 
 #include "base/error.h"
-#include "base/jsonc.h"
+#include "json/jsonc.h"
 #include "setup/markup.h"
 
 /* The client outlasts a job of the default length, and the gateway's answer comes before that. */

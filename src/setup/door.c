@@ -4,7 +4,7 @@
 #include <netinet/in.h>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "json/json.h"
 #include "base/tls.h"
 #include "setup/host.h"
 #include "tools/settings.h"

@@ -22,6 +22,12 @@ Store *store_open(const char *state_dir, const Database *database, GError **erro
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 
+/* The clock of sessions, messages and journals: Unix milliseconds. */
+static inline gint64 store_now(void)
+{
+	return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+}
+
 bool store_run(Store *store, GError **error, const char *sql, const char *types, ...);
 
 /* The rows, each a GStrv of its columns as text, with "" for NULL. */

@@ -1,6 +1,6 @@
 #include "team/chat.h"
 
-#include "jobs/mail.h"
+#include "team/mail.h"
 #include "team/bot.h"
 
 static Store *store_of(const Chat *chat)
@@ -45,7 +45,7 @@ static bool mark_sent(const Chat *chat, GStrv notice, json_object *sent, GError 
 		       "UPDATE mail SET delivered = ?1 WHERE id = ?2 AND delivered IS NULL AND NOT "
 		       "EXISTS"
 		       " (SELECT 1 FROM notices WHERE sent_as IS NULL AND mail = ?2)",
-		       "ts", mail_now(), notice[1]))
+		       "ts", store_now(), notice[1]))
 		return false;
 	if (*notice[1])
 		events_publish(chat->services->events, &(Event){ .kind = EVENT_MESSAGE });
@@ -88,7 +88,7 @@ static bool post_reply(const Chat *chat, json_object *message, GStrv notice, GSt
 				.origin = origin };
 
 	return store_run(store_of(chat), error,
-			 "UPDATE mail SET done = ? WHERE id = ? AND done IS NULL", "ts", mail_now(),
+			 "UPDATE mail SET done = ? WHERE id = ? AND done IS NULL", "ts", store_now(),
 			 notice[MAIL]) &&
 	       mail_post(chat->services->queue, chat->config, NULL, &letter, out, error);
 }

@@ -1,7 +1,7 @@
 /* For team/ alone. */
 #pragma once
 
-#include "jobs/mail.h"
+#include "team/mail.h"
 #include "team/team.h"
 #include "team/telegram.h"
 

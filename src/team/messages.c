@@ -141,7 +141,7 @@ static bool deliver(const Call *call, const char *session, const GPtrArray *rows
 	if (!store_run(call->services->team->store, error,
 		       "UPDATE mail SET delivered = ? WHERE recipient = ? AND done IS NULL AND"
 		       " delivered IS NULL AND id <= ?",
-		       "tss", mail_now(), session, ((GStrv)rows->pdata[shown - 1])[ID]))
+		       "tss", store_now(), session, ((GStrv)rows->pdata[shown - 1])[ID]))
 		return false;
 	announce(call);
 	return true;
@@ -184,7 +184,7 @@ bool team_finish_message(const Call *call, const char *session, gint64 id, GErro
 		call->services->team->store, error,
 		"UPDATE mail SET delivered = coalesce(delivered, ?1), done = coalesce(done, ?1)"
 		" WHERE id = ?2 AND recipient = ?3 RETURNING id",
-		"tts", mail_now(), id, session);
+		"tts", store_now(), id, session);
 	if (!rows)
 		return false;
 	if (rows->len == 0)

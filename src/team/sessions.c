@@ -121,7 +121,7 @@ static bool insert(Store *store, Draft *draft, GError **error)
 		draft->id = invent_id(store, draft->project);
 	return store_run(store, error,
 			 "INSERT INTO sessions (id, user, created, seen) VALUES (?1, ?2, ?3, ?3)",
-			 "sst", draft->id, call->caller->user, mail_now());
+			 "sst", draft->id, call->caller->user, store_now());
 }
 
 static bool refuse_name(const char *name, GError **error)
@@ -200,7 +200,7 @@ static bool oust(Store *store, Draft *draft, GStrv holder, GError **error)
 			 "?2, ?3,"
 			 " printf('I have taken over as master of %s: %s', ?4, ?5), ?6)",
 			 "ssssst", holder[1], draft->id, holder[0], draft->project, draft->note,
-			 mail_now());
+			 store_now());
 }
 
 static bool settle_role(Store *store, Draft *draft, GError **error)
@@ -248,7 +248,7 @@ static bool enter(Store *store, void *data, GError **error)
 			 "UPDATE sessions SET project = ?, role = ?, client = coalesce(?, client),"
 			 " local_only = ?, seen = ? WHERE id = ?",
 			 "sssits", draft->project, draft->role, draft->call->client->name,
-			 draft->local_only, mail_now(), draft->id);
+			 draft->local_only, store_now(), draft->id);
 }
 
 static void append_standing(Store *store, const Draft *draft, GString *out)
@@ -315,9 +315,9 @@ bool team_use_session(const Call *call, const char *session, GError **error)
 				 "you have no session '%.*s'; session_list shows yours, and "
 				 "session_open opens one",
 				 (int)text_fit(session, strlen(session), NAME_BYTES), session);
-	if (mail_now() - strtoll(seen, NULL, 10) > SEEN_MILLISECONDS)
+	if (store_now() - strtoll(seen, NULL, 10) > SEEN_MILLISECONDS)
 		store_run(store, NULL, "UPDATE sessions SET seen = ? WHERE id = ?", "ts",
-			  mail_now(), session);
+			  store_now(), session);
 	g_strlcpy(call->client->session, session, sizeof call->client->session);
 	return true;
 }

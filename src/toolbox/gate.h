@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/raw.h"
+#include "json/raw.h"
 #include "toolbox/toolbox.h"
 
 typedef enum {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/raw.h"
+#include "json/raw.h"
 
 #define MAX_ITEMS 1000
 

@@ -1,6 +1,6 @@
 #include "toolbox/screen.h"
 
-#include "base/json.h"
+#include "json/json.h"
 
 /* Handlers that page themselves may add a line or two on how to go on. */
 #define CAP_SLACK 300

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/mask.h"
-#include "base/raw.h"
+#include "json/raw.h"
 
 /* Cuts a text that is well past `limit` bytes, and says so at its end. Returns whether it did. */
 bool screen_cap(GString *text, gsize limit);

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/events.h"
-#include "base/json.h"
-#include "cage/seen.h"
+#include "json/json.h"
+#include "files/seen.h"
 #include "toolbox/caller.h"
 
 typedef enum {

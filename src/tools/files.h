@@ -1,7 +1,7 @@
 /* The handlers behind the rows of files.c. */
 #pragma once
 
-#include "cage/document.h"
+#include "files/document.h"
 #include "toolbox/tool.h"
 
 bool files_ls(const Call *call, json_object *args, GString *out, GError **error);

@@ -1,6 +1,6 @@
 /* grep. */
 #include "cage/glob.h"
-#include "cage/search.h"
+#include "files/search.h"
 #include "tools/files.h"
 
 #define PAGE_LINES 200

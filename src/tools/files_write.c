@@ -1,7 +1,7 @@
 /* write and edit. */
-#include "cage/edit.h"
-#include "cage/splice.h"
-#include "jobs/act.h"
+#include "files/edit.h"
+#include "files/splice.h"
+#include "jobs/direct/act.h"
 #include "tools/files.h"
 
 #define HINT_BYTES 1200

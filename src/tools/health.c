@@ -6,11 +6,11 @@
 
 #include "base/error.h"
 #include "base/http.h"
-#include "cage/command.h"
+#include "sandbox/command.h"
 #include "config/schema.h"
-#include "jobs/models.h"
+#include "model/models.h"
 #include "model/backend.h"
-#include "upstream/modules.h"
+#include "modules/modules.h"
 #include "web/search.h"
 #include "web/url.h"
 

@@ -1,5 +1,5 @@
 /* Terminal work: in the cage, on the host, or over SSH. */
-#include "jobs/act.h"
+#include "jobs/direct/act.h"
 #include "tools/catalog.h"
 
 #define DAY 86400

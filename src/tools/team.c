@@ -1,6 +1,6 @@
 /* Sessions and messages. */
 #include "team/team.h"
-#include "jobs/mail.h"
+#include "team/mail.h"
 #include "tools/catalog.h"
 
 #define LISTED 50

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "upstream/link.h"
-#include "upstream/program.h"
+#include "commands/program.h"
 
 /* The child dies with the calling thread, which must therefore be the one to close the link. */
 Link *child_start(const LinkOwner *owner, const Program *program, GError **error);

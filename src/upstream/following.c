@@ -1,6 +1,6 @@
 #include "upstream/following.h"
 
-#include "base/json.h"
+#include "json/json.h"
 
 #define REPLY_SECONDS 1
 #define LONGEST_DELAY_SECONDS 64

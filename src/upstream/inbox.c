@@ -1,6 +1,6 @@
 /* What an upstream sends: whose it is, and how much of it we take. */
 #include "base/error.h"
-#include "base/loose.h"
+#include "json/loose.h"
 #include "mcp/revision.h"
 #include "upstream/link.h"
 

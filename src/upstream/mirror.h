@@ -1,7 +1,7 @@
 /* The HTTP headers that repeat parts of a stateless request, for proxies to route it by. */
 #pragma once
 
-#include "base/raw.h"
+#include "json/raw.h"
 
 /* Adds "Name: value" strings for the method, the name, and the arguments that `schema` marks. */
 void mirror_request(GPtrArray *headers, const char *method, Raw params, Raw schema);

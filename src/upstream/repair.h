@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/raw.h"
+#include "json/raw.h"
 
 /*
  * Appends the members of a list's entry, less `name` and the tool's `inputSchema`, each followed by

@@ -1,6 +1,6 @@
 #include "upstream/rows.h"
 
-#include "jobs/act.h"
+#include "jobs/direct/act.h"
 #include "mcp/content.h"
 
 /* A slave's context is small, and some servers describe a tool in pages. */
@@ -26,7 +26,7 @@ bool rows_approve(const Call *call, const char *arguments, GError **error)
 	return act_approve(call, question, arguments, error);
 }
 
-/* For slaves and other readers of plain text. MCP clients are served by server/relay.c. */
+/* For slaves and other readers of plain text. MCP clients are served by dispatch/relay.c. */
 static bool run(const Call *call, json_object *args, GString *out, GError **error)
 {
 	const UpstreamItem *item = rows_item(call->tool);

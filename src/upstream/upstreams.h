@@ -2,7 +2,7 @@
  * The pool of other MCP servers. It hides their transports and protocol eras behind one catalogue
  * and one kind of call. Thread-safe. Without upstreams it has no thread and touches no file.
  *
- * JSON passes as verbatim text on one line (see base/raw.h). The catalogue, health rows and errors
+ * JSON passes as verbatim text on one line (see json/raw.h). The catalogue, health rows and errors
  * are masked; the JSON of news is not.
  */
 #pragma once
@@ -10,7 +10,7 @@
 #include <gio/gio.h>
 
 #include "base/events.h"
-#include "base/raw.h"
+#include "json/raw.h"
 #include "config/config.h"
 
 typedef struct Upstreams Upstreams;

@@ -4,7 +4,7 @@
  */
 #include "fuzz.h"
 
-#include "base/jsonc.h"
+#include "json/jsonc.h"
 #include "config/keys.h"
 #include "config/settings.h"
 

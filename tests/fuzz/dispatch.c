@@ -6,9 +6,9 @@
 
 #include "fuzz.h"
 
-#include "server/dispatch.h"
-#include "server/notices.h"
-#include "server/parking.h"
+#include "dispatch/dispatch.h"
+#include "dispatch/notices.h"
+#include "dispatch/parking.h"
 #include "store/tree.h"
 
 static const char settings[] =

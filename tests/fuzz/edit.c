@@ -4,7 +4,7 @@
  */
 #include "fuzz.h"
 
-#include "cage/edit.h"
+#include "files/edit.h"
 
 #define SECRET "hunter2hunter2"
 #define MAX_GROWTH 100000

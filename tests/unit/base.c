@@ -1,6 +1,6 @@
 /* JSON and text helpers. */
 #include "base/error.h"
-#include "base/json.h"
+#include "json/json.h"
 
 static void assert_quoted(const char *text, gssize length, const char *expected)
 {

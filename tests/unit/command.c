@@ -1,5 +1,5 @@
 /* These fail, and do not skip, where bubblewrap is unusable. */
-#include "cage/command.h"
+#include "sandbox/command.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

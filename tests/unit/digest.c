@@ -1,4 +1,4 @@
-#include "jobs/digest.h"
+#include "commands/digest.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "base/jsonc.h"
+#include "json/jsonc.h"
 
 static char *set(const char *text, const char *key, const char *value, GError **error)
 {

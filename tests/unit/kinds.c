@@ -1,5 +1,5 @@
 /* Command lines are only read here, never run. */
-#include "shell/kinds.h"
+#include "commands/kinds.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
-#include "base/loose.h"
+#include "json/loose.h"
 
-#include "base/json.h"
+#include "json/json.h"
 
 static void test_mends(void)
 {

@@ -1,4 +1,4 @@
-#include "base/raw.h"
+#include "json/raw.h"
 
 /* On a copy without a NUL, so that a sanitizer sees any read past the end. */
 static bool parses(const char *text, gsize length)

@@ -1,4 +1,4 @@
-#include "server/tcp.h"
+#include "transport/tcp.h"
 
 #include <sys/socket.h>
 

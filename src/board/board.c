@@ -1,0 +1,321 @@
+/* The board as callers see it. ticket.c has the workers' side. */
+#include "board/board.h"
+
+#include "base/error.h"
+#include "board/slots.h"
+
+static void outage_free(void *outage)
+{
+	g_free(((Outage *)outage)->problem);
+	g_free(outage);
+}
+
+Board *board_new(void)
+{
+	Board *board = g_new0(Board, 1);
+
+	g_mutex_init(&board->lock);
+	g_cond_init(&board->changed);
+	board->tickets = g_ptr_array_new();
+	board->outages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, outage_free);
+	return board;
+}
+
+void board_free(Board *board)
+{
+	g_hash_table_unref(board->outages);
+	g_ptr_array_unref(board->tickets);
+	g_cond_clear(&board->changed);
+	g_mutex_clear(&board->lock);
+	g_free(board);
+}
+
+static bool admits_command(const Board *board, const Entry *entry, GError **error)
+{
+	int count = 0;
+
+	for (guint i = 0; i < board->tickets->len; i++)
+		count += !((const Ticket *)board->tickets->pdata[i])->backends;
+	return entry->resumed || count < entry->config->shell.max_commands ||
+	       error_set(error, ERR_LIMIT,
+			 "%d commands run or wait already (shell.max_commands); wait for one with "
+			 "job_result, or cancel one",
+			 count);
+}
+
+static bool admits_slave(const Board *board, const Entry *entry, GError **error)
+{
+	const Ticket *occupant =
+		entry->may_queue ? NULL : slots_find_occupant(board, entry->backends);
+	guint bound = entry->config->limits.max_queued_jobs, waiting = 0;
+
+	if (occupant)
+		return error_set(error, ERR_CONFLICT,
+				 "busy: job %s has the model; wait for it with job_result, or pass "
+				 "background: true to queue this task",
+				 occupant->id);
+	for (guint i = 0; i < board->tickets->len; i++) {
+		const Ticket *ticket = board->tickets->pdata[i];
+
+		waiting += ticket->backends && !ticket->held;
+	}
+	if (entry->may_queue && !entry->resumed && waiting >= bound)
+		return error_set(
+			error, ERR_LIMIT,
+			"the queue is full with %u job%s; wait for one with job_result, or "
+			"cancel one",
+			waiting, text_plural(waiting));
+	return true;
+}
+
+static bool admits(const Board *board, const Entry *entry, GError **error)
+{
+	if (board->stopping)
+		return error_set(error, ERR_UNAVAILABLE, "the gateway is restarting; call again");
+	return (entry->backends ? admits_slave : admits_command)(board, entry, error);
+}
+
+bool board_admits(Board *board, const Entry *entry, GError **error)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+
+	return admits(board, entry, error);
+}
+
+static void insert(Board *board, Ticket *ticket)
+{
+	guint place = board->tickets->len;
+
+	while (place > 0 &&
+	       ((Ticket *)board->tickets->pdata[place - 1])->priority < ticket->priority)
+		place--;
+	g_ptr_array_insert(board->tickets, place, ticket);
+}
+
+Ticket *board_add(Board *board, const Entry *entry, GError **error)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	Ticket *ticket = admits(board, entry, error) ? g_new(Ticket, 1) : NULL;
+
+	if (!ticket)
+		return NULL;
+	*ticket = (Ticket){
+		.board = board,
+		.id = g_strdup(entry->id),
+		.after = g_strdup(entry->after),
+		.config = config_ref(entry->config),
+		.backends = entry->backends ? g_ptr_array_ref(entry->backends) : NULL,
+		.priority = entry->priority,
+		.paused = entry->paused,
+		.handed_out = entry->handed_out,
+		.cancel = g_cancellable_new(),
+	};
+	insert(board, ticket);
+	slots_assign(board);
+	return ticket;
+}
+
+bool board_is_idle(Board *board)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+
+	for (guint i = 0; i < board->tickets->len; i++) {
+		const Ticket *ticket = board->tickets->pdata[i];
+
+		/* A paused job is safe in the database, and so is one that waits for it. */
+		if (ticket->held || (!ticket->paused && !slots_find(board, ticket->after)))
+			return false;
+	}
+	return true;
+}
+
+GStrv board_list(Board *board)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	GStrv ids = NULL;
+
+	for (guint i = 0; i < board->tickets->len; i++)
+		strv_add(&ids, ((const Ticket *)board->tickets->pdata[i])->id);
+	return ids;
+}
+
+static void halt(Ticket *ticket, Halt why, bool at_once)
+{
+	/* A cancellation outranks a shutdown, unless the job cannot store its end and holds that
+	 * up. */
+	if (!ticket->halt || why == (ticket->trouble ? HALT_SHUTDOWN : HALT_CANCELLED))
+		ticket->halt = why;
+	if (at_once || !ticket->held)
+		g_cancellable_cancel(ticket->cancel);
+	g_cond_broadcast(&ticket->board->changed);
+}
+
+void board_stop(Board *board, bool finish_rounds)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+
+	board->stopping = true;
+	while (board->tickets->len > 0) {
+		for (guint i = 0; i < board->tickets->len; i++)
+			halt(board->tickets->pdata[i], HALT_SHUTDOWN, !finish_rounds);
+		slots_wait(board, g_get_monotonic_time() + G_USEC_PER_SEC / 10);
+	}
+}
+
+void standing_clear(Standing *standing)
+{
+	g_free(standing->activity);
+	g_free(standing->question);
+	g_free(standing->details);
+	g_free(standing->backend);
+	*standing = (Standing){ 0 };
+}
+
+void board_look(Board *board, const char *id, Standing *standing)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	const Ticket *ticket = slots_find(board, id);
+	const Ticket *ahead = ticket ? slots_find_ahead(ticket) : NULL;
+
+	if (!ticket || (board->stopping && ticket->halt == HALT_SHUTDOWN))
+		return;
+	standing->seconds = slots_seconds(ticket);
+	standing->tokens = ticket->tokens;
+	standing->question = g_strdup(ticket->question);
+	standing->details = g_strdup(ticket->question ? ticket->details : NULL);
+	standing->number = ticket->number;
+	standing->handed_out = ticket->handed_out;
+	standing->alerts = ticket->alerts;
+	standing->backend = g_strdup(ticket->held ? ticket->held->name : NULL);
+	if (ahead) {
+		standing->state = ticket->backends ? "running" : "queued";
+		standing->activity = g_strdup_printf(
+			"waiting for the check or heavy command of job %s", ahead->id);
+	} else if (ticket->held) {
+		standing->state = "running";
+		standing->activity = g_strconcat(
+			ticket->activity ? ticket->activity : "starting",
+			ticket->paused ? "; it pauses after this round, or at once if told again"
+				       : "",
+			NULL);
+	} else if (ticket->paused || ticket->question || ticket->trouble) {
+		standing->state = "paused";
+		standing->activity = g_strdup(ticket->trouble);
+	} else {
+		standing->state = "queued";
+		standing->activity = ticket->backends ? slots_explain(ticket) : NULL;
+	}
+}
+
+bool board_nap(Board *board, const char *id, int milliseconds)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+
+	if (slots_find(board, id))
+		slots_wait(board, g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND);
+	return slots_find(board, id);
+}
+
+void board_show(Board *board, const char *id, int number)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	Ticket *ticket = slots_find(board, id);
+
+	if (ticket)
+		ticket->shown = MAX(ticket->shown, number);
+}
+
+void board_join(Board *board, const char *id)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	Ticket *ticket = slots_find(board, id);
+
+	if (ticket)
+		ticket->waiters++;
+}
+
+bool board_is_leaving(Board *board, const char *id)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	const Ticket *ticket = slots_find(board, id);
+
+	return ticket && ticket->halt == HALT_CLIENT_GONE && !ticket->trouble;
+}
+
+void board_leave(Board *board, const char *id, bool got_id)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	Ticket *ticket = slots_find(board, id);
+
+	if (!ticket)
+		return;
+	ticket->waiters = MAX(ticket->waiters - 1, 0);
+	ticket->handed_out |= got_id;
+	if (ticket->waiters == 0 && !ticket->handed_out)
+		halt(ticket, HALT_CLIENT_GONE, !board->stopping);
+}
+
+static bool answer(Ticket *ticket, int number, bool allow, const char *reason, GError **error)
+{
+	if (!ticket->question)
+		return error_set(error, ERR_CONFLICT, "job %s has asked nothing; see job_result",
+				 ticket->id);
+	if (number ? number != ticket->number : ticket->number > MAX(ticket->shown, 1))
+		return error_set(
+			error, ERR_CONFLICT,
+			"job %s has gone on to question q%d: %s Read it with 'geselle jobs "
+			"show %s', then answer",
+			ticket->id, ticket->number, ticket->question, ticket->id);
+	g_clear_pointer(&ticket->question, g_free);
+	text_set(&ticket->denial, allow ? NULL : reason);
+	return true;
+}
+
+static bool apply(Ticket *ticket, Steer steer, int value, const char *text, GError **error)
+{
+	switch (steer) {
+	case STEER_CANCEL:
+		halt(ticket, HALT_CANCELLED, true);
+		break;
+	case STEER_PAUSE:
+		ticket->interrupt = ticket->paused;
+		ticket->paused = true;
+		break;
+	case STEER_RESUME:
+		if (ticket->question && !ticket->paused)
+			return error_set(error, ERR_CONFLICT,
+					 "job %s waits for an answer; use the action confirm",
+					 ticket->id);
+		ticket->paused = ticket->interrupt = false;
+		break;
+	case STEER_RETRY:
+		ticket->interrupt = ticket->held;
+		g_hash_table_remove_all(ticket->board->outages);
+		break;
+	case STEER_PRIORITIZE:
+		ticket->priority = value;
+		g_ptr_array_remove(ticket->board->tickets, ticket);
+		insert(ticket->board, ticket);
+		break;
+	case STEER_ALLOW:
+	case STEER_DENY:
+		return answer(ticket, value, steer == STEER_ALLOW, text, error);
+	}
+	return true;
+}
+
+bool board_steer(Board *board, const char *id, Steer steer, int value, const char *text,
+		 GError **error)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	Ticket *ticket = slots_find(board, id);
+
+	if (!ticket)
+		return error_set(error, ERR_CONFLICT,
+				 "job %s is not queued or running; see job_result", id);
+	if (!apply(ticket, steer, value, text, error))
+		return false;
+	slots_assign(board);
+	g_cond_broadcast(&board->changed);
+	return true;
+}

@@ -1,0 +1,196 @@
+/* The board as a worker sees it. */
+#include "board/board.h"
+
+#include "base/error.h"
+#include "board/slots.h"
+
+/* Nothing announces the end of an outage, so those who wait look this often. */
+#define LOOK_AGAIN (50 * G_TIME_SPAN_MILLISECOND)
+
+void ticket_remove(Ticket *ticket)
+{
+	Board *board = ticket->board;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+
+	g_ptr_array_remove(board->tickets, ticket);
+	slots_release(ticket);
+	g_object_unref(ticket->cancel);
+	g_clear_pointer(&ticket->backends, g_ptr_array_unref);
+	config_unref(ticket->config);
+	g_free(ticket->trouble);
+	g_free(ticket->question);
+	g_free(ticket->details);
+	g_free(ticket->denial);
+	g_free(ticket->after);
+	g_free(ticket->id);
+	g_free(ticket);
+}
+
+GCancellable *ticket_cancellable(const Ticket *ticket)
+{
+	return ticket->cancel;
+}
+
+Halt ticket_halt(const Ticket *ticket)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	return ticket->halt;
+}
+
+bool ticket_is_handed_out(const Ticket *ticket)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	return ticket->handed_out;
+}
+
+double ticket_seconds(const Ticket *ticket)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	return slots_seconds(ticket);
+}
+
+static bool has_outage(const Board *board, gint64 since)
+{
+	GHashTableIter iter;
+	void *outage;
+
+	g_hash_table_iter_init(&iter, board->outages);
+	while (g_hash_table_iter_next(&iter, NULL, &outage)) {
+		if (((Outage *)outage)->until > since)
+			return true;
+	}
+	return false;
+}
+
+const BackendConfig *ticket_hold(Ticket *ticket)
+{
+	Board *board = ticket->board;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+
+	g_clear_pointer(&ticket->trouble, g_free);
+	while (!ticket->halt && (ticket->paused || !ticket->held)) {
+		gint64 now = g_get_monotonic_time();
+		bool had_outage = has_outage(board, now - 2 * LOOK_AGAIN);
+
+		if (ticket->held)
+			slots_release(ticket);
+		slots_assign(board);
+		if (!ticket->held)
+			slots_wait(board, now + (had_outage ? LOOK_AGAIN : G_TIME_SPAN_MINUTE));
+	}
+	ticket->interrupt = false;
+	return ticket->halt ? NULL : ticket->held;
+}
+
+void ticket_report_outage(Ticket *ticket, int milliseconds, const char *problem)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	Outage *outage = g_new(Outage, 1);
+
+	outage->until = g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
+	outage->problem = g_strdup(problem);
+	g_hash_table_insert(ticket->board->outages, g_strdup(ticket->held->url), outage);
+	ticket->home = NULL;
+	slots_release(ticket);
+}
+
+void ticket_report_trouble(Ticket *ticket, const char *problem)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	text_set(&ticket->trouble, problem);
+	slots_release(ticket);
+}
+
+void ticket_sleep(Ticket *ticket, int milliseconds)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	gint64 deadline = g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
+
+	while (!ticket->halt && !ticket->paused && !ticket->interrupt &&
+	       g_get_monotonic_time() < deadline)
+		slots_wait(ticket->board, deadline);
+}
+
+void ticket_say(Ticket *ticket, int tokens, const char *format, ...)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	va_list args;
+
+	va_start(args, format);
+	text_take(&ticket->activity, g_strdup_vprintf(format, args));
+	va_end(args);
+	ticket->tokens = tokens;
+}
+
+bool ticket_interrupts(Ticket *ticket, bool producing)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	return ticket->interrupt || ((ticket->paused || ticket->halt) && !producing);
+}
+
+void ticket_alert(Ticket *ticket)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	ticket->alerts++;
+	g_cond_broadcast(&ticket->board->changed);
+}
+
+void ticket_ask(Ticket *ticket, int number, const char *question, const char *details)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	ticket->number = number;
+	text_set(&ticket->question, question);
+	text_set(&ticket->details, details);
+	slots_release(ticket);
+}
+
+/* Ends a wait. Nothing has begun, so even a halt that lets rounds finish applies at once. */
+static bool may_go_on(Ticket *ticket, GError **error)
+{
+	if (!ticket->halt)
+		return true;
+	g_cancellable_cancel(ticket->cancel);
+	return error_set(error, ERR_CANCELLED, "the job was stopped");
+}
+
+bool ticket_await_answer(Ticket *ticket, GError **error)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	while (ticket->question && !ticket->halt)
+		slots_wait(ticket->board, g_get_monotonic_time() + G_TIME_SPAN_MINUTE);
+	if (!may_go_on(ticket, error))
+		return false;
+	return !ticket->denial ||
+	       error_set(error, ERR_DENIED, "the user declined this%s%s",
+			 *ticket->denial ? ": " : "; do it another way, or stop", ticket->denial);
+}
+
+bool ticket_take_turn(Ticket *ticket, GError **error)
+{
+	Board *board = ticket->board;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	gint64 since = g_get_monotonic_time();
+
+	ticket->turn = ++board->turns;
+	while (slots_find_ahead(ticket) && !ticket->halt)
+		slots_wait(board, g_get_monotonic_time() + G_TIME_SPAN_MINUTE);
+	if (ticket->held)
+		ticket->held_since += g_get_monotonic_time() - MAX(since, ticket->held_since);
+	return may_go_on(ticket, error);
+}
+
+void ticket_end_turn(Ticket *ticket)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	ticket->turn = 0;
+	g_cond_broadcast(&ticket->board->changed);
+}

@@ -1,0 +1,134 @@
+#include "dashboard/dashboard.h"
+
+#include "dashboard/files.h"
+#include "dashboard/news.h"
+#include "dashboard/routes.h"
+
+#define API "/api/"
+
+struct Dashboard {
+	Gateway *gateway;
+	News *news;
+};
+
+typedef struct {
+	const char *method;
+	const char *name; /* one that ends in a slash is followed by a subject */
+	Route *route;
+	bool owner_only;
+} Row;
+
+static const Row rows[] = {
+	{ "GET", "visitor", route_visitor },
+	{ "GET", "jobs", route_jobs },
+	{ "GET", "jobs/", route_job },
+	{ "GET", "queue", route_queue },
+	{ "GET", "usage", route_usage },
+	{ "GET", "errors", route_errors },
+	{ "GET", "sessions", route_sessions },
+	{ "GET", "messages", route_messages },
+	{ "GET", "backends", route_backends, .owner_only = true },
+	{ "GET", "storage", route_storage, .owner_only = true },
+	{ "GET", "tools", route_tools, .owner_only = true },
+	{ "GET", "settings", route_settings, .owner_only = true },
+	{ "POST", "settings", route_change_setting, .owner_only = true },
+	{ "POST", "call", route_call },
+};
+
+Dashboard *dashboard_new(Gateway *gateway, Switchboard *board)
+{
+	return g_memdup2(&(Dashboard){ gateway, news_new(gateway, board) }, sizeof(Dashboard));
+}
+
+void dashboard_free(Dashboard *dashboard)
+{
+	news_free(dashboard->news);
+	g_free(dashboard);
+}
+
+const char *visit_text(const Visit *visit, const char *name)
+{
+	const char *text = exchange_query(visit->exchange, name);
+
+	return text && *text ? text : NULL;
+}
+
+gint64 visit_number(const Visit *visit, const char *name)
+{
+	const char *text = visit_text(visit, name);
+
+	return text ? MAX(g_ascii_strtoll(text, NULL, 10), 0) : 0;
+}
+
+static const Row *find_row(const char *method, const char *path)
+{
+	for (const Row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
+		bool matches = g_str_has_suffix(row->name, "/") ? g_str_has_prefix(path, row->name)
+								: g_str_equal(path, row->name);
+
+		if (matches && g_str_equal(row->method, method))
+			return row;
+	}
+	return NULL;
+}
+
+static guint status_of(const GError *error)
+{
+	if (error_is(error, ERR_NOT_FOUND))
+		return MHD_HTTP_NOT_FOUND;
+	if (error_is(error, ERR_DENIED))
+		return MHD_HTTP_FORBIDDEN;
+	if (error_is(error, ERR_CONFLICT))
+		return MHD_HTTP_CONFLICT;
+	return error_is(error, ERR_IO) ? MHD_HTTP_INTERNAL_SERVER_ERROR : MHD_HTTP_BAD_REQUEST;
+}
+
+static json_object *run(const Row *row, Visit *visit, GError **error)
+{
+	const GString *text = visit->exchange->body;
+	g_autoptr(json_object) body = NULL;
+
+	if (row->owner_only && visit->user) {
+		error_set(error, ERR_DENIED, "only the gateway's owner sees this; log in as such");
+		return NULL;
+	}
+	if (g_str_equal(row->method, "POST") && !(body = json_parse(text->str, text->len, error)))
+		return NULL;
+	visit->body = body;
+	return row->route(visit, error);
+}
+
+static enum MHD_Result follow(const Row *row, Visit *visit)
+{
+	const Masker *masker = visit->config->masker;
+	g_autoptr(GError) error = NULL;
+	g_autoptr(json_object) json = run(row, visit, &error);
+	g_autofree char *problem = NULL;
+
+	if (json) {
+		mask_strings(masker, json);
+		return exchange_respond(visit->exchange, MHD_HTTP_OK,
+					g_string_new(json_text(json)));
+	}
+	problem = mask_text(masker, error->message);
+	return exchange_refuse(visit->exchange, status_of(error), problem);
+}
+
+enum MHD_Result dashboard_answer(Dashboard *dashboard, Exchange *exchange)
+{
+	const Visitor *visitor = &exchange->visitor;
+	const char *user = visitor_sees(visitor, NULL) ? NULL : visitor->user;
+	const char *path =
+		g_str_has_prefix(exchange->path, API) ? exchange->path + strlen(API) : "";
+	const Row *row = find_row(exchange->method, path);
+	g_autoptr(Config) config = NULL;
+
+	if (g_str_equal(path, "events") && g_str_equal(exchange->method, "GET"))
+		return news_stream(dashboard->news, exchange, user);
+	if (!row)
+		return dashboard_send_file(exchange);
+	config = gateway_config(dashboard->gateway);
+	return follow(row, &(Visit){ dashboard->gateway, exchange, config,
+				     gateway_services(dashboard->gateway), user,
+				     path + strlen(row->name) });
+}

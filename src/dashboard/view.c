@@ -1,0 +1,117 @@
+/* The lists of view.h. */
+#include "dashboard/view.h"
+
+#include <stdlib.h>
+
+#include "dashboard/view_job.h"
+
+#define PAGE_JOBS 50
+#define QUEUE_JOBS 6
+
+/* As the index jobs_by_user has it. */
+#define USER_IS "coalesce(json_extract(caller, '$.user'), 'owner') = ?1"
+
+static const char *user_clause(const Viewer *viewer)
+{
+	return viewer->user ? USER_IS : "?1 IS NULL";
+}
+
+static bool add_counts(const Viewer *viewer, json_object *counts, GError **error)
+{
+	g_autofree char *sql = g_strdup_printf(
+		"SELECT state, count(*) FROM jobs WHERE %s GROUP BY state", user_clause(viewer));
+	g_autoptr(GPtrArray) rows = store_rows(viewer->queue->store, error, sql, "s", viewer->user);
+
+	for (guint i = 0; rows && i < rows->len; i++) {
+		GStrv row = rows->pdata[i];
+		const char *state =
+			strv_has(STRINGS("queued", "running"), row[0]) ? "open" : row[0];
+
+		json_set_int(counts, state,
+			     json_get_int(counts, state, 0) + strtoll(row[1], NULL, 10));
+	}
+	return rows;
+}
+
+/* A clause of its own for each case lets SQLite use the index. */
+static const char *state_clause(const char *state)
+{
+	if (!state)
+		return "?2 IS NULL";
+	return g_str_equal(state, "open") ? "state IN ('queued', 'running')" : "state = ?2";
+}
+
+/* Rows of id and place, with one more than a page if there is one. */
+static GPtrArray *find_page(const Viewer *viewer, const JobFilter *filter, GError **error)
+{
+	g_autofree char *sql =
+		g_strdup_printf("SELECT id, rowid FROM jobs WHERE %s AND %s AND rowid < ?3"
+				" AND (?4 IS NULL OR id = ?4"
+				"  OR instr(lower(json_extract(terms, '$.task')), lower(?4)))"
+				" AND (?5 IS NULL OR json_extract(terms, '$.session') = ?5)"
+				" ORDER BY rowid DESC LIMIT ?6",
+				user_clause(viewer), state_clause(filter->state));
+
+	return store_rows(viewer->queue->store, error, sql, "sstssi", viewer->user, filter->state,
+			  filter->before ? filter->before : G_MAXINT64, filter->words,
+			  filter->session, PAGE_JOBS + 1);
+}
+
+json_object *view_jobs(const Viewer *viewer, const JobFilter *filter, GError **error)
+{
+	g_autoptr(GPtrArray) rows = find_page(viewer, filter, error);
+	g_autoptr(json_object) page = json_object_new_object();
+	json_object *jobs = json_add_array(page, "jobs");
+
+	if (!rows || !add_counts(viewer, json_add_object(page, "counts"), error))
+		return NULL;
+	for (guint i = 0; i < MIN(rows->len, PAGE_JOBS); i++)
+		view_add_summary(viewer, *(GStrv)rows->pdata[i], jobs);
+	if (rows->len > PAGE_JOBS)
+		json_set_string(page, "next", ((GStrv)rows->pdata[PAGE_JOBS - 1])[1]);
+	return g_steal_pointer(&page);
+}
+
+json_object *view_queue(const Viewer *viewer)
+{
+	g_auto(GStrv) ids = board_list(viewer->queue->board);
+	json_object *jobs = json_object_new_array();
+
+	for (guint i = 0; ids && ids[i] && json_length(jobs) < QUEUE_JOBS; i++)
+		view_add_summary(viewer, ids[i], jobs);
+	return jobs;
+}
+
+static bool may_see(const Viewer *viewer, const char *id)
+{
+	g_autofree char *found =
+		viewer->user ? store_value(viewer->queue->store,
+					   "SELECT 1 FROM jobs WHERE " USER_IS " AND id = ?2", "ss",
+					   viewer->user, id)
+			     : NULL;
+
+	return !viewer->user || found;
+}
+
+json_object *view_board(const Viewer *viewer)
+{
+	g_auto(GStrv) ids = board_list(viewer->queue->board);
+	json_object *board = json_object_new_array();
+
+	strv_foreach(id, ids) {
+		g_auto(Standing) standing = { 0 };
+		json_object *entry;
+
+		board_look(viewer->queue->board, *id, &standing);
+		if (!standing.state || !may_see(viewer, *id))
+			continue;
+		entry = json_append_object(board);
+		json_set_string(entry, "id", *id);
+		json_set_string(entry, "state", standing.state);
+		json_set_string(entry, "activity", standing.activity);
+		json_set_string(entry, "question", standing.question);
+		json_set_int(entry, "seconds", (gint64)standing.seconds);
+		json_set_string(entry, "backend", standing.backend);
+	}
+	return board;
+}

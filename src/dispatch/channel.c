@@ -1,0 +1,505 @@
+#include "dispatch/channel.h"
+
+#include <sys/eventfd.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/lock.h"
+
+#define BEAT (2 * G_TIME_SPAN_SECOND)
+#define GRACE (500 * G_TIME_SPAN_MILLISECOND)
+#define MAX_PENDING 64
+#define MAX_QUEUED 1000
+#define QUESTION_ID_LENGTH 16
+
+struct Switchboard {
+	Commons commons;
+	GMutex lock; /* taken before a channel's */
+	GPtrArray *channels;
+	int closed; /* atomic */
+};
+
+struct Channel {
+	Switchboard *board;
+	char *session;
+
+	GMutex lock;
+	GCond changed;	/* a call was answered, interrupted, started or dismissed */
+	int bell;	/* an eventfd, from the first poll on */
+	guint held;	/* calls that are admitted, and as yet neither started nor dismissed */
+	GQueue outbox;	/* char * */
+	GQueue pending; /* Pending * */
+	gint64 next_beat;
+	gint64 interrupt_at; /* G_MAXINT64 unless calls are in their last moment */
+	bool rung, closed, ended;
+};
+
+struct Pending {
+	Channel *channel;
+	Work work; /* owns its strings, and from its start on its request */
+	GThread *thread;
+	GCancellable *cancel;
+
+	/* Under the channel's lock: */
+	char *text;
+	char *response;		 /* set when the thread is done */
+	char *question, *answer; /* the id of a request to the client, and its response */
+	int notifications;
+	bool withdrawn, interrupted;
+	bool passed_on; /* its thread has admitted the call that takes its place */
+};
+
+static void ring(Channel *channel)
+{
+	channel->rung = true;
+	if (channel->bell >= 0)
+		eventfd_write(channel->bell, 1);
+}
+
+static void queue_request(Pending *pending, const char *id, const char *method, const char *params)
+{
+	GString *message = g_string_new(NULL);
+
+	rpc_request(message, id, method, params);
+	g_queue_push_tail(&pending->channel->outbox, g_string_free(message, FALSE));
+}
+
+static void queue_progress(Pending *pending)
+{
+	g_autoptr(GString) params = NULL;
+
+	if (!pending->work.token || pending->withdrawn || pending->response)
+		return;
+	params = g_string_new(NULL);
+	g_string_printf(params, "{\"progressToken\":%s,\"progress\":%d", pending->work.token,
+			++pending->notifications);
+	if (pending->text)
+		json_quote(g_string_append(params, ",\"message\":"), pending->text, -1);
+	queue_request(pending, NULL, "notifications/progress", g_string_append_c(params, '}')->str);
+}
+
+void pending_report(Pending *pending, const char *text)
+{
+	LOCK(pending->channel);
+
+	if (g_strcmp0(pending->text, text) == 0)
+		return;
+	g_free(pending->text);
+	pending->text = g_strdup(text);
+	if (pending->work.eager) {
+		queue_progress(pending);
+		ring(pending->channel);
+	}
+}
+
+void pending_notify(Pending *pending, const char *method, const char *params)
+{
+	LOCK(pending->channel);
+
+	if (pending->withdrawn || pending->channel->outbox.length >= MAX_QUEUED)
+		return;
+	queue_request(pending, NULL, method, params);
+	ring(pending->channel);
+}
+
+char *pending_ask(Pending *pending, const char *method, const char *params, gint64 deadline)
+{
+	g_autofree char *random = text_random(QUESTION_ID_LENGTH);
+	g_autofree char *id = g_strdup_printf("\"%s\"", random);
+	g_autofree char *withdrawal = g_strdup_printf("{\"requestId\":%s}", id);
+	Channel *channel = pending->channel;
+	LOCK(channel);
+
+	pending->question = id;
+	queue_request(pending, id, method, params);
+	ring(channel);
+	while (!pending->answer && !pending->interrupted &&
+	       g_cond_wait_until(&channel->changed, &channel->lock, deadline))
+		continue;
+	pending->question = NULL;
+	if (!pending->answer) {
+		queue_request(pending, NULL, "notifications/cancelled", withdrawal);
+		ring(channel);
+	}
+	return g_steal_pointer(&pending->answer);
+}
+
+GCancellable *pending_cancellable(const Pending *pending)
+{
+	return pending->cancel;
+}
+
+static void *pending_run(void *data)
+{
+	Pending *pending = data;
+	GString *response = g_string_new(NULL);
+
+	pending->work.answer(pending->work.data, pending->work.request.text, pending, response);
+	g_mutex_lock(&pending->channel->lock);
+	pending->response = g_string_free(response, FALSE);
+	ring(pending->channel);
+	g_mutex_unlock(&pending->channel->lock);
+	return NULL;
+}
+
+static void pending_free(void *data)
+{
+	Pending *pending = data;
+
+	g_clear_pointer(&pending->thread, g_thread_join);
+	g_object_unref(pending->cancel);
+	g_free((char *)pending->work.id);
+	g_free((char *)pending->work.token);
+	g_free((char *)pending->work.request.text);
+	g_free(pending->text);
+	g_free(pending->response);
+	g_free(pending);
+}
+
+/*
+ * Cancelling runs the handlers' callbacks, which may want a lock under which they report progress.
+ * So the cancellables are gathered under our locks, and tripped when this list is freed.
+ */
+static void trip(void *cancel)
+{
+	g_cancellable_cancel(cancel);
+	g_object_unref(cancel);
+}
+
+static void gather(Channel *channel, const char *id, bool withdraw, GPtrArray *to_trip)
+{
+	for (GList *item = channel->pending.head; item; item = item->next) {
+		Pending *pending = item->data;
+
+		if (!id || g_str_equal(id, pending->work.id)) {
+			pending->withdrawn |= withdraw;
+			pending->interrupted = true;
+			g_cond_broadcast(&channel->changed);
+			g_ptr_array_add(to_trip, g_object_ref(pending->cancel));
+		}
+	}
+}
+
+Switchboard *switchboard_new(Commons commons)
+{
+	Switchboard *board = g_new0(Switchboard, 1);
+
+	g_mutex_init(&board->lock);
+	board->commons = commons;
+	board->channels = g_ptr_array_new();
+	return board;
+}
+
+const Commons *switchboard_commons(const Switchboard *board)
+{
+	return &board->commons;
+}
+
+void switchboard_cancel(Switchboard *board, const char *session, const char *id)
+{
+	g_autoptr(GPtrArray) to_trip = g_ptr_array_new_with_free_func(trip);
+	LOCK(board);
+
+	for (guint i = 0; session && i < board->channels->len; i++) {
+		Channel *channel = board->channels->pdata[i];
+
+		if (g_strcmp0(channel->session, session) == 0) {
+			g_mutex_lock(&channel->lock);
+			gather(channel, id, true, to_trip);
+			g_mutex_unlock(&channel->lock);
+		}
+	}
+}
+
+static void take_answer(Channel *channel, const RpcMessage *response)
+{
+	LOCK(channel);
+
+	for (GList *item = channel->pending.head; item; item = item->next) {
+		Pending *pending = item->data;
+
+		if (!pending->answer && g_strcmp0(pending->question, response->id) == 0) {
+			pending->answer = raw_copy(response->whole);
+			g_cond_broadcast(&channel->changed);
+		}
+	}
+}
+
+void switchboard_answer(Switchboard *board, const char *session, const RpcMessage *response)
+{
+	LOCK(board);
+
+	for (guint i = 0; session && response->id && i < board->channels->len; i++) {
+		Channel *channel = board->channels->pdata[i];
+
+		if (g_strcmp0(channel->session, session) == 0)
+			take_answer(channel, response);
+	}
+}
+
+void switchboard_close(Switchboard *board)
+{
+	LOCK(board);
+
+	g_atomic_int_set(&board->closed, true);
+	for (guint i = 0; i < board->channels->len; i++)
+		channel_close(board->channels->pdata[i]);
+}
+
+bool switchboard_is_closed(Switchboard *board)
+{
+	return g_atomic_int_get(&board->closed);
+}
+
+void switchboard_free(Switchboard *board)
+{
+	g_ptr_array_unref(board->channels);
+	g_mutex_clear(&board->lock);
+	g_free(board);
+}
+
+Channel *channel_open(Switchboard *board, const char *session)
+{
+	Channel *channel = g_atomic_rc_box_new0(Channel);
+	LOCK(board);
+
+	g_mutex_init(&channel->lock);
+	channel->board = board;
+	channel->session = g_strdup(session);
+	g_cond_init(&channel->changed);
+	channel->bell = -1;
+	channel->next_beat = g_get_monotonic_time() + BEAT;
+	channel->interrupt_at = G_MAXINT64;
+	if (switchboard_is_closed(board))
+		channel_close(channel);
+	g_ptr_array_add(board->channels, channel);
+	return channel;
+}
+
+void channel_end(Channel *channel)
+{
+	GPtrArray *to_trip = g_ptr_array_new_with_free_func(trip);
+	GQueue pending;
+
+	g_mutex_lock(&channel->board->lock);
+	g_ptr_array_remove_fast(channel->board->channels, channel);
+	g_mutex_unlock(&channel->board->lock);
+
+	g_mutex_lock(&channel->lock);
+	gather(channel, NULL, true, to_trip);
+	channel->ended = true;
+	g_mutex_unlock(&channel->lock);
+	g_ptr_array_unref(to_trip);
+
+	g_mutex_lock(&channel->lock);
+	while (channel->held)
+		g_cond_wait(&channel->changed, &channel->lock);
+	pending = channel->pending;
+	g_queue_init(&channel->pending);
+	g_mutex_unlock(&channel->lock);
+	g_queue_clear_full(&pending, pending_free);
+	channel_unref(channel);
+}
+
+Channel *channel_ref(Channel *channel)
+{
+	return g_atomic_rc_box_acquire(channel);
+}
+
+static void channel_clear(void *data)
+{
+	Channel *channel = data;
+
+	g_queue_clear_full(&channel->outbox, g_free);
+	fd_close(&channel->bell);
+	g_free(channel->session);
+	g_cond_clear(&channel->changed);
+	g_mutex_clear(&channel->lock);
+}
+
+void channel_unref(Channel *channel)
+{
+	g_atomic_rc_box_release_full(channel, channel_clear);
+}
+
+/* A request that was put off is admitted again by its own thread, and counts only once. */
+static guint count_others(Channel *channel)
+{
+	guint count = 0;
+
+	for (GList *item = channel->pending.head; item; item = item->next) {
+		Pending *pending = item->data;
+
+		pending->passed_on |= pending->thread == g_thread_self();
+		count += !pending->passed_on;
+	}
+	return count;
+}
+
+static bool has_room(Channel *channel, GError **error)
+{
+	if (channel->ended)
+		return error_set(error, ERR_UNAVAILABLE, "the event stream has ended; reconnect");
+	return count_others(channel) < MAX_PENDING ||
+	       error_set(error, ERR_LIMIT,
+			 "%d calls are waiting on this connection; let one end first", MAX_PENDING);
+}
+
+Pending *channel_admit(Channel *channel, const Work *work, GError **error)
+{
+	Pending *pending;
+	LOCK(channel);
+
+	if (!has_room(channel, error))
+		return NULL;
+	pending = g_new(Pending, 1);
+	*pending = (Pending){ .channel = channel, .work = *work, .cancel = g_cancellable_new() };
+	pending->work.id = g_strdup(work->id);
+	pending->work.token = g_strdup(work->token);
+	g_queue_push_tail(&channel->pending, pending);
+	channel->held++;
+	if (channel->closed)
+		channel->interrupt_at = g_get_monotonic_time() + GRACE;
+	return pending;
+}
+
+static void let_go(Pending *pending)
+{
+	Channel *channel = pending->channel;
+
+	if (!pending->thread) {
+		g_queue_remove(&channel->pending, pending);
+		pending_free(pending);
+	}
+	if (--channel->held == 0 && channel->ended)
+		g_cond_broadcast(&channel->changed);
+}
+
+bool pending_start(Pending *pending, GError **error)
+{
+	bool started;
+	LOCK(pending->channel);
+
+	pending->work.request.text = raw_copy(pending->work.request);
+	pending->thread = g_thread_try_new("call", pending_run, pending, error);
+	started = pending->thread;
+	let_go(pending);
+	return started;
+}
+
+void pending_dismiss(Pending *pending)
+{
+	LOCK(pending->channel);
+
+	pending->work.request.text = NULL;
+	let_go(pending);
+}
+
+bool channel_start(Channel *channel, const Work *work, GError **error)
+{
+	Pending *pending = channel_admit(channel, work, error);
+
+	return pending && pending_start(pending, error);
+}
+
+void channel_send(Channel *channel, const char *message)
+{
+	LOCK(channel);
+
+	g_queue_push_tail(&channel->outbox, g_strdup(message));
+	ring(channel);
+}
+
+int channel_prepare_poll(Channel *channel, struct pollfd *entry)
+{
+	LOCK(channel);
+	gint64 left = MIN(channel->next_beat, channel->interrupt_at) - g_get_monotonic_time();
+
+	/* Should descriptors run out, poll() ignores the -1 and news waits for the next beat. */
+	if (channel->bell < 0)
+		channel->bell = eventfd(channel->rung, EFD_CLOEXEC | EFD_NONBLOCK);
+	*entry = (struct pollfd){ .fd = channel->bell, .events = POLLIN };
+	return MAX(left, 0) / G_TIME_SPAN_MILLISECOND + 1;
+}
+
+static void collect_responses(Channel *channel)
+{
+	for (GList *item = channel->pending.head, *next; item; item = next) {
+		Pending *pending = item->data;
+
+		next = item->next;
+		if (!pending->response)
+			continue;
+		if (!pending->withdrawn)
+			g_queue_push_tail(&channel->outbox, g_steal_pointer(&pending->response));
+		g_queue_delete_link(&channel->pending, item);
+		pending_free(pending);
+	}
+}
+
+static void beat(Channel *channel, gint64 now)
+{
+	for (GList *item = channel->pending.head; item; item = item->next)
+		queue_progress(item->data);
+	g_queue_push_tail(&channel->outbox, g_strdup(""));
+	channel->next_beat = now + BEAT;
+}
+
+char *channel_next(Channel *channel)
+{
+	g_autoptr(GPtrArray) to_trip = NULL;
+	gint64 now = g_get_monotonic_time();
+	eventfd_t rings;
+	LOCK(channel);
+
+	if (channel->rung) {
+		channel->rung = false;
+		eventfd_read(channel->bell, &rings);
+		collect_responses(channel);
+	}
+	if (now >= channel->next_beat)
+		beat(channel, now);
+	if (now >= channel->interrupt_at) {
+		to_trip = g_ptr_array_new_with_free_func(trip);
+		gather(channel, NULL, false, to_trip);
+		channel->interrupt_at = G_MAXINT64;
+	}
+	return g_queue_pop_head(&channel->outbox);
+}
+
+void channel_close(Channel *channel)
+{
+	LOCK(channel);
+
+	channel->closed = true;
+	channel->interrupt_at = g_get_monotonic_time() + GRACE;
+	ring(channel);
+}
+
+bool channel_is_clogged(Channel *channel)
+{
+	LOCK(channel);
+
+	return channel->outbox.length >= MAX_QUEUED;
+}
+
+bool channel_is_idle(Channel *channel)
+{
+	LOCK(channel);
+
+	return !channel->pending.length && !channel->outbox.length;
+}
+
+GStrv channel_requests(Channel *channel)
+{
+	GStrv requests = NULL;
+	LOCK(channel);
+
+	for (GList *item = channel->pending.head; item; item = item->next) {
+		const Pending *pending = item->data;
+
+		if (pending->thread && !pending->withdrawn)
+			strv_add(&requests, pending->work.request.text);
+	}
+	return requests;
+}

@@ -1,0 +1,97 @@
+#include "jobs/direct/act.h"
+
+#include "jobs/direct/direct.h"
+#include "jobs/ledger.h"
+#include "jobs/direct/shell.h"
+#include "store/blobs.h"
+
+#define NAP_MILLISECONDS 100
+#define POSING_SECONDS 10 /* the longest wait for a write's question to be up */
+
+static bool await_answer(const Call *call, const char *id, GError **error)
+{
+	Queue *queue = call->services->queue;
+	gint64 deadline = g_get_monotonic_time() + call->client->wait_seconds * G_TIME_SPAN_SECOND;
+	g_autoptr(Job) job = NULL;
+
+	board_join(queue->board, id);
+	while (board_nap(queue->board, id, NAP_MILLISECONDS) &&
+	       !g_cancellable_is_cancelled(call->cancel) && g_get_monotonic_time() < deadline)
+		;
+	board_leave(queue->board, id, false);
+	job = queue_load(call, id, error);
+	if (!job || job_is(job, "done"))
+		return job;
+	return error_set(
+		error, ERR_DENIED, "%s",
+		job_is(job, "failed")
+			? job->work.detail
+			: "nothing was done: the owner must allow this, and has not answered; "
+			  "call again when the owner watches 'geselle jobs' or the dashboard");
+}
+
+bool act_approve(const Call *call, const char *question, const char *details, GError **error)
+{
+	g_auto(Order) order = { 0 };
+	g_autofree char *id = NULL;
+	Job *job;
+
+	if (call->errand)
+		return worker_confirm(call->errand->data, question, details, error);
+	if (!call->caller->approve)
+		return true;
+	order.task = mask_text(call->config->masker, question);
+	order.material = mask_text(call->config->masker, details);
+	job = direct_new(call, &order, error);
+	if (!job)
+		return false;
+	/* It has no twin: one yes allows one call. */
+	text_set(&job->fingerprint, job->id);
+	id = direct_start(call, job, error);
+	return id && await_answer(call, id, error);
+}
+
+bool act_run(const Call *call, const Command *command, CommandResult *result, GError **error)
+{
+	bool can_write = command->uncaged || !strv_is_empty(cage_roots(call->cage));
+	Worker *worker = call->errand && can_write ? call->errand->data : NULL;
+	bool ran;
+
+	if (worker && !shell_begin(worker, !command->uncaged && worker->job->order.cwd, error))
+		return false;
+	ran = command_run(call->config, call->cage, command, result, error);
+	if (worker)
+		shell_end(worker);
+	return ran;
+}
+
+bool act_shell(const Call *call, Order *order, int seconds, GString *out, GError **error)
+{
+	g_autofree char *id = NULL;
+	Job *job;
+
+	if (!shell_vet(call, order, error))
+		return false;
+	if (call->errand)
+		return shell_serve(call, order, out, error);
+	job = direct_new(call, order, error);
+	id = job ? direct_start(call, job, error) : NULL;
+	return id && queue_await(call, id, seconds, out, error);
+}
+
+bool act_propose(const Call *call, const CageFile *file, GBytes *bytes, GString *out,
+		 GError **error)
+{
+	g_autofree char *task = g_strconcat("write ", cage_shorten(call->cage, file->path), NULL);
+	g_autofree char *content = blobs_hash(bytes); /* tells it from other writes of the file */
+	Order order = { .task = task,
+			.cwd = (char *)cage_start(call->cage, NULL),
+			.material = content };
+	g_autoptr(Job) job = direct_new(call, &order, error);
+	g_autofree char *id = NULL;
+
+	if (!job || !ledger_intend(job, call->services->storage, file, bytes, error))
+		return false;
+	id = direct_start(call, g_steal_pointer(&job), error);
+	return id && queue_await(call, id, POSING_SECONDS, out, error);
+}

@@ -1,0 +1,27 @@
+/* For tools that change things: what their call owes to the owner, and to the job behind it. */
+#pragma once
+
+#include "sandbox/command.h"
+#include "jobs/order.h"
+#include "toolbox/tool.h"
+
+/*
+ * Asks a person, if the endpoint or the job wants that, and waits for the answer. `question` is one
+ * line, `details` all that it is about. A master's question is a job of its own, which is withdrawn
+ * when the client's wait is over. False means that the thing must not be done.
+ */
+bool act_approve(const Call *call, const char *question, const char *details, GError **error);
+
+/* command_run(). What a slave's caged command does to files goes into its job's receipt and undo.
+ */
+bool act_run(const Call *call, const Command *command, CommandResult *result, GError **error);
+
+/*
+ * Runs `order->command`. A slave waits for its end. A master's is a job: it gets the receipt, after
+ * `seconds` at the latest.
+ */
+bool act_shell(const Call *call, Order *order, int seconds, GString *out, GError **error);
+
+/* cage_replace() for a master whose writes the owner allows: a job, whose receipt it appends. */
+bool act_propose(const Call *call, const CageFile *file, GBytes *bytes, GString *out,
+		 GError **error);

@@ -1,0 +1,206 @@
+#include "jobs/direct/direct.h"
+
+#include "jobs/ledger.h"
+#include "commands/outline.h"
+#include "jobs/direct/shell.h"
+#include "store/blobs.h"
+
+#define FRAME_BYTES 1200 /* of a receipt, around the output */
+#define TASK_BYTES 500
+
+Job *direct_new(const Call *call, const Order *order, GError **error)
+{
+	g_autoptr(Config) config = config_for_folder(call->config, order_folder(order));
+	g_autoptr(Job) job = job_new(config, call->caller, order, error);
+
+	if (!job)
+		return NULL;
+	if (order->command)
+		job->order.task = shell_excerpt(order->command, TASK_BYTES);
+	job->fingerprint = order_fingerprint(order, call->caller);
+	job->may_queue = true;
+	return g_steal_pointer(&job);
+}
+
+/*
+ * Clients repeat a call that a restart cut off, and models one that answered "running". Neither
+ * runs it again. Equal calls that are sent side by side are meant to run twice.
+ */
+static char *find_twin(Queue *queue, const char *print)
+{
+	g_auto(Standing) standing = { 0 };
+	g_autofree char *id = NULL;
+
+	if (g_hash_table_steal_extended(queue->cut_off, print, NULL, (void **)&id) &&
+	    !deliveries_has(queue->deliveries, id))
+		return g_steal_pointer(&id);
+	text_take(&id, store_value(queue->store,
+				   "SELECT id FROM jobs WHERE state IN ('queued', 'running') AND"
+				   " +fingerprint = ?",
+				   "s", print));
+	board_look(queue->board, id, &standing);
+	return standing.handed_out ? g_steal_pointer(&id) : NULL;
+}
+
+char *direct_start(const Call *call, Job *taken, GError **error)
+{
+	Queue *queue = call->services->queue;
+	g_autoptr(Job) job = taken;
+	g_autofree char *id = NULL;
+	g_auto(Room) room = { 0 };
+	g_autoptr(GMutexLocker) locked = NULL;
+
+	if (!queue_reserve(queue, &room, error))
+		return NULL;
+	locked = g_mutex_locker_new(&queue->desk);
+	id = find_twin(queue, job->fingerprint);
+	if (id)
+		return g_steal_pointer(&id);
+	id = g_strdup(job->id);
+	return queue_start(queue, g_steal_pointer(&job), NULL, error) ? g_steal_pointer(&id) : NULL;
+}
+
+/* A halt is no failure: the worker's loop deals with it. */
+static void fail(Worker *worker, const GError *error)
+{
+	const char *reason = error_is(error, ERR_CONFLICT) ? "conflict" : "not_run";
+
+	if (!ticket_halt(worker->ticket))
+		job_end(worker->job, "failed", worker->declined ? "declined" : reason,
+			error->message);
+}
+
+/* ---- A command ---- */
+
+static char *locate_output(Queue *queue, const Job *job)
+{
+	g_autofree char *name = g_strconcat(job->id, ".out", NULL);
+
+	return storage_place(queue->services->storage, SHARE_DIAGNOSTICS, name);
+}
+
+static bool store_output(Queue *queue, const Job *job, const GString *output, GError **error)
+{
+	g_autofree char *path = locate_output(queue, job);
+	g_auto(Room) room = { 0 };
+
+	if (!storage_reserve(queue->services->storage, SHARE_DIAGNOSTICS, output->len, &room,
+			     error) ||
+	    !g_file_set_contents_full(path, output->str, output->len,
+				      G_FILE_SET_CONTENTS_CONSISTENT, 0600, error))
+		return false;
+	room_use(&room, output->len);
+	return true;
+}
+
+GBytes *direct_load_output(Queue *queue, const Job *job)
+{
+	g_autofree char *path = job->work.shell.output_bytes ? locate_output(queue, job) : NULL;
+	g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+
+	return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+static void keep_output(Worker *worker, const GString *output)
+{
+	Job *job = worker->job;
+	int cap = job->config->limits.output_bytes;
+	g_autoptr(GError) error = NULL;
+
+	text_take(&job->work.agent.answer,
+		  outline_shorten(output, MAX(cap - FRAME_BYTES, cap / 2)));
+	if (g_str_equal(job->work.agent.answer, output->str))
+		return;
+	if (store_output(worker->queue, job, output, &error))
+		job->work.shell.output_bytes = output->len;
+	else
+		job_warn(job, "what is left out could not be stored: %s", error->message);
+}
+
+static void run_command(Worker *worker)
+{
+	Job *job = worker->job;
+	ShellState *state = &job->work.shell;
+	g_auto(CommandResult) result = { 0 };
+	g_autoptr(GError) error = NULL;
+	g_autofree char *time = NULL;
+	bool ran = shell_run(worker, &job->order, &result, &error);
+
+	job->handed_out = ticket_is_handed_out(worker->ticket);
+	if (result.output)
+		keep_output(worker, result.output);
+	if (!ran) {
+		fail(worker, error);
+		return;
+	}
+	time = text_duration(result.seconds);
+	text_take(&state->ending, g_strdup_printf("%s, after %s", state->ending, time));
+	state->brief = !job->handed_out && !job->order.revert && !job->work.questions;
+	if (result.stopped)
+		job_end(job, "failed", result.timed_out ? "timeout" : "limit", NULL);
+	else if (result.status != 0)
+		job_end(job, "failed", "exit_status", NULL);
+	else
+		job_end(job, "done", NULL, NULL);
+}
+
+/* ---- A write ---- */
+
+static bool write_file(Worker *worker, Change *change, GError **error)
+{
+	g_auto(CageFile) file = { 0 };
+	g_autoptr(GBytes) bytes = blobs_get(worker->config->state_dir, change->new_hash, error);
+	g_autofree char *hash = NULL;
+
+	if (!bytes || !cage_prepare(worker->cage, change->path, &file, error))
+		return false;
+	hash = blobs_hash(file.bytes);
+	/* After a crash, it may be made already. */
+	if (g_strcmp0(hash, change->new_hash) == 0)
+		return true;
+	if (g_strcmp0(hash, change->old_hash) != 0)
+		return error_set(error, ERR_CONFLICT, "'%s' was changed meanwhile; read it again",
+				 job_shorten(worker->job, change->path));
+	return ledger_confirm(worker, &file, bytes, error) &&
+	       cage_replace(worker->cage, &file, bytes, error);
+}
+
+static void run_write(Worker *worker, Change *change)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!write_file(worker, change, &error)) {
+		fail(worker, error);
+		return;
+	}
+	change->intended = false;
+	job_end(worker->job, "done", NULL, NULL);
+}
+
+/* ---- A question ---- */
+
+static void run_question(Worker *worker)
+{
+	const Order *order = &worker->job->order;
+	g_autoptr(GError) error = NULL;
+
+	if (worker_confirm(worker, order->task, order->material, &error))
+		job_end(worker->job, "done", NULL, NULL);
+	else
+		fail(worker, error);
+}
+
+void direct_step(Worker *worker)
+{
+	Job *job = worker->job;
+	const Work *work = &job->work;
+
+	if (work->changes->len > 0)
+		run_write(worker, work->changes->pdata[0]);
+	else if (job->order.command ? work->shell.count > 0 : work->questions > 0)
+		job_end(job, "failed", "interrupted", "the gateway stopped meanwhile");
+	else if (job->order.command)
+		run_command(worker);
+	else
+		run_question(worker);
+}

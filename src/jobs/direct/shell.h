@@ -1,0 +1,43 @@
+/* The commands of `shell`, whether one is a job of its own or a step of a slave's. */
+#pragma once
+
+#include "sandbox/command.h"
+#include "jobs/worker.h"
+
+/* A command as one line. Its line ends show, or a comment would seem to hide the next line. */
+char *shell_excerpt(const char *command, gsize limit);
+
+/* Whether the order's command runs neither on the host nor over SSH. */
+bool shell_is_caged(const Caller *caller, const Order *order);
+
+/* How to get the rights of its endpoint that the caller lacks; NULL if it has them all. */
+char *shell_explain_withheld(const Config *config, const Caller *caller);
+
+/* Refuses what can be refused before anything runs, and makes `order->cwd` the place to run in. */
+bool shell_vet(const Call *call, Order *order, GError **error);
+
+/*
+ * Asks for leave, makes the secrets, waits for its turn, arms the revert and runs the command. The
+ * zeroed `result` gets its output, clean and masked, also if it was cancelled; the job's ShellState
+ * gets the rest.
+ */
+bool shell_run(Worker *worker, const Order *order, CommandResult *result, GError **error);
+
+/* The same for a slave's call, with the text that the slave gets. */
+bool shell_serve(const Call *call, const Order *order, GString *out, GError **error);
+
+/*
+ * Before and after any command: stores that it runs, so that no restart runs it again, and enters
+ * what it does to the job's files into the ledger if it is `tracked`.
+ */
+bool shell_begin(Worker *worker, bool tracked, GError **error);
+void shell_end(Worker *worker);
+
+/* The end of a command that a crash cut off. What it has changed may be confirmed. */
+void shell_recover(Worker *worker);
+
+/* A result for the slave's next call, if that has started its command already; else NULL. */
+const char *shell_recall(Worker *worker);
+
+/* Tells the machines that the job's armed reverts are not needed. */
+bool shell_confirm(Queue *queue, const Job *job, GError **error);

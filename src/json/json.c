@@ -1,0 +1,315 @@
+#include "json/json.h"
+
+#include "base/error.h"
+#include "json/loose.h"
+#include "base/textfile.h"
+
+#define LONGEST_ESCAPE 6
+#define QUOTE_BLOCK 4096
+
+static void report_position(const char *text, gsize offset, const char *problem, GError **error)
+{
+	guint line = 1, column = 1;
+
+	for (gsize i = 0; i < offset; i++) {
+		line += text[i] == '\n';
+		column = text[i] == '\n' ? 1 : column + 1;
+	}
+	error_set(error, ERR_INVALID, "invalid JSON at line %u, column %u: %s", line, column,
+		  problem);
+}
+
+/* json-c's words for the slips that people make most tell them little. */
+static const char *explain(enum json_tokener_error status, const char *at, gsize left)
+{
+	gunichar character = left ? g_utf8_get_char_validated(at, left) : 0;
+
+	if (status == json_tokener_error_parse_string)
+		return "a string has an unknown escape; write a backslash as \\\\, or use /";
+	if (character == '#')
+		return "a comment begins with //";
+	if (character == '`')
+		return "leave out the Markdown fence";
+	if (character >= 0x2018 && character <= 0x201f)
+		return "use straight quotes, like \"this\"";
+	if (character > 0x7f && (g_unichar_isspace(character) || g_unichar_iszerowidth(character)))
+		return "an invisible character stands here; type a plain space in its place";
+	return status == json_tokener_success ? "text follows the value"
+					      : json_tokener_error_desc(status);
+}
+
+static json_object *parse(const char *text, gssize length, int flags, GError **error)
+{
+	gsize size = MIN(length < 0 ? strlen(text) : (gsize)length, G_MAXINT);
+	json_tokener *tokener = json_tokener_new_ex(JSON_MAX_DEPTH);
+	enum json_tokener_error status;
+	json_object *value;
+	gsize end;
+
+	json_tokener_set_flags(tokener, flags);
+	value = json_tokener_parse_ex(tokener, text, size);
+	end = json_tokener_get_parse_end(tokener);
+	/* Only a NUL tells the tokener that a number or a comment has ended. */
+	if (json_tokener_get_error(tokener) == json_tokener_continue)
+		value = json_tokener_parse_ex(tokener, "", 1);
+	status = json_tokener_get_error(tokener);
+	json_tokener_free(tokener);
+	if (value && end == size)
+		return value;
+	end = MIN(end, size);
+	report_position(text, end,
+			value || status != json_tokener_success
+				? explain(status, text + end, size - end)
+				: "null is not a document",
+			error);
+	json_object_put(value);
+	return NULL;
+}
+
+/* json-c takes 80 bytes for a value and 800 for an object, however short their text. */
+static bool check_counts(const char *text, gsize size, GError **error)
+{
+	gsize values = 0, containers = 0;
+	bool quoted = false;
+
+	for (gsize i = 0; size > JSON_MAX_CONTAINERS && i < size; i++) {
+		quoted ^= text[i] == '"';
+		values += !quoted && text[i] == ',';
+		containers += !quoted && (text[i] == '{' || text[i] == '[');
+		i += text[i] == '\\';
+	}
+	return (values < JSON_MAX_VALUES && containers <= JSON_MAX_CONTAINERS) ||
+	       error_set(
+		       error, ERR_LIMIT,
+		       "the JSON has more than %d values, or more than %d objects and arrays; send "
+		       "less at a time",
+		       JSON_MAX_VALUES, JSON_MAX_CONTAINERS);
+}
+
+json_object *json_parse(const char *text, gssize length, GError **error)
+{
+	gsize size = length < 0 ? strlen(text) : (gsize)length;
+
+	return check_counts(text, size, error) ? parse(text, size, JSON_TOKENER_STRICT, error)
+					       : NULL;
+}
+
+json_object *json_parse_stored(const char *text, GError **error)
+{
+	return parse(text, -1, JSON_TOKENER_STRICT, error);
+}
+
+/* json-c misses the end of a comment that closes with two stars. Every position stays as it is. */
+static void blank_comments(char *text)
+{
+	for (char quote = 0, *at = text; *at;) {
+		const char *end = quote ? NULL : loose_past_comment(at);
+
+		for (; end && at < end; at++)
+			*at = *at == '\n' ? '\n' : ' ';
+		if (end)
+			continue;
+		if (!quote && *at == '/') /* a fault, which the parser names */
+			return;
+		if (quote ? *at == quote : *at == '"' || *at == '\'')
+			quote = quote ? 0 : *at;
+		at += *at == '\\' && at[1] ? 2 : 1;
+	}
+}
+
+json_object *json_parse_typed(const char *text, gssize length, GError **error)
+{
+	gsize size = length < 0 ? strlen(text) : (gsize)length;
+	g_autofree char *bare = NULL;
+	const char *bad;
+
+	if (!g_utf8_validate_len(text, size, &bad)) {
+		report_position(text, bad - text, "the text is not UTF-8; save it as UTF-8", error);
+		return NULL;
+	}
+	bare = g_strndup(text, size);
+	blank_comments(bare);
+	return parse(textfile_skip_mark(bare), -1, 0, error);
+}
+
+const char *json_text(json_object *value)
+{
+	return json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN |
+							     JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+/* What a byte becomes within a JSON string. A `length` of 0 marks those that take more thought. */
+typedef struct {
+	char bytes[2];
+	guint16 length;
+} Spelling;
+
+static void *spell_bytes(void *unused)
+{
+	static Spelling spellings[256];
+
+	for (int byte = ' '; byte < 0x80; byte++)
+		spellings[byte] = (Spelling){ { byte }, 1 };
+	for (const char *pair = "\"\"\\\\\nn\rr\tt"; *pair; pair += 2)
+		spellings[(guchar)pair[0]] = (Spelling){ { '\\', pair[1] }, 2 };
+	return spellings;
+}
+
+/* Writes a control character, a longer character or a stray byte. Returns how many bytes it took.
+ */
+static gsize write_unusual(char **to, const char *text, const char *end)
+{
+	gunichar character = *text ? g_utf8_get_char_validated(text, end - text) : 0;
+	bool valid = g_unichar_validate(character);
+
+	if (character < ' ')
+		*to += g_snprintf(*to, LONGEST_ESCAPE + 1, "\\u%04x", character);
+	else
+		*to += g_unichar_to_utf8(valid ? character : 0xfffd, *to);
+	return valid ? g_utf8_next_char(text) - text : 1;
+}
+
+/*
+ * Every tool result passes here. Source code has an escape every few words, and a branch for those
+ * would be mispredicted, so a table serves all common bytes alike.
+ */
+void json_quote(GString *out, const char *text, gssize length)
+{
+	static GOnce once = G_ONCE_INIT;
+	const Spelling *spellings = g_once(&once, spell_bytes, NULL);
+	const char *end = text + (length < 0 ? strlen(text) : (gsize)length);
+
+	g_string_append_c(out, '"');
+	while (text < end) {
+		const char *stop = text + MIN(end - text, QUOTE_BLOCK);
+		gsize start = out->len;
+		char *to =
+			g_string_set_size(out, start + (stop - text) * LONGEST_ESCAPE)->str + start;
+
+		while (text < stop) {
+			Spelling spelling = spellings[(guchar)*text];
+			char *slow = to;
+
+			memcpy(to, spelling.bytes, sizeof spelling.bytes);
+			to += spelling.length;
+			if (G_LIKELY(spelling.length)) {
+				text++;
+				continue;
+			}
+			text += write_unusual(&slow, text, end);
+			to = slow;
+		}
+		g_string_truncate(out, to - out->str);
+	}
+	g_string_append_c(out, '"');
+}
+
+json_object *json_get(json_object *object, const char *key, json_type type)
+{
+	json_object *member = json_object_object_get(object, key);
+
+	return json_object_is_type(member, type) ? member : NULL;
+}
+
+const char *json_get_string(json_object *object, const char *key)
+{
+	return json_object_get_string(json_get(object, key, json_type_string));
+}
+
+gint64 json_get_int(json_object *object, const char *key, gint64 fallback)
+{
+	json_object *member = json_get(object, key, json_type_int);
+
+	return member ? json_object_get_int64(member) : fallback;
+}
+
+bool json_get_bool(json_object *object, const char *key)
+{
+	return json_object_get_boolean(json_get(object, key, json_type_boolean));
+}
+
+GStrv json_get_strings(json_object *object, const char *key)
+{
+	json_object *array = json_get(object, key, json_type_array);
+	GStrv list = array ? g_new0(char *, json_length(array) + 1) : NULL;
+
+	for (gsize i = 0, count = 0; list && i < json_length(array); i++) {
+		json_object *item = json_object_array_get_idx(array, i);
+
+		if (json_object_is_type(item, json_type_string))
+			list[count++] = g_strdup(json_object_get_string(item));
+	}
+	return list;
+}
+
+gsize json_length(json_object *array)
+{
+	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+void json_set_string(json_object *object, const char *key, const char *text)
+{
+	if (text)
+		json_object_object_add(object, key, json_object_new_string(text));
+}
+
+void json_set_strings(json_object *object, const char *key, Strings list)
+{
+	json_object *array = list ? json_add_array(object, key) : NULL;
+
+	strv_foreach(item, list)
+		json_object_array_add(array, json_object_new_string(*item));
+}
+
+void json_set_int(json_object *object, const char *key, gint64 number)
+{
+	json_object_object_add(object, key, json_object_new_int64(number));
+}
+
+void json_set_double(json_object *object, const char *key, double number)
+{
+	json_object_object_add(object, key, json_object_new_double(number));
+}
+
+void json_set_bool(json_object *object, const char *key, bool flag)
+{
+	json_object_object_add(object, key, json_object_new_boolean(flag));
+}
+
+json_object *json_add_object(json_object *object, const char *key)
+{
+	json_object *member = json_object_new_object();
+
+	json_object_object_add(object, key, member);
+	return member;
+}
+
+json_object *json_add_array(json_object *object, const char *key)
+{
+	json_object *member = json_object_new_array();
+
+	json_object_object_add(object, key, member);
+	return member;
+}
+
+json_object *json_append_object(json_object *array)
+{
+	json_object *item = json_object_new_object();
+
+	json_object_array_add(array, item);
+	return item;
+}
+
+void json_merge(json_object *base, json_object *over)
+{
+	json_object_object_foreach(over, key, value) {
+		json_object *under = json_get(base, key, json_type_object);
+
+		if (!value)
+			json_object_object_del(base, key);
+		else if (under && json_object_is_type(value, json_type_object))
+			json_merge(under, value);
+		else
+			json_object_object_add(base, key, json_object_get(value));
+	}
+}

@@ -1,0 +1,107 @@
+/* Running the calls of a reply, one a step. */
+#include "runners/loop/agent.h"
+
+#include "runners/loop/guards.h"
+#include "runners/loop/guide.h"
+#include "runners/loop/offer.h"
+#include "runners/loop/transcript.h"
+#include "runners/loop/window.h"
+#include "base/log.h"
+#include "toolbox/params.h"
+
+static Outcome run(Agent *agent, const Tool *tool, const char *name, json_object *args,
+		   GString *out)
+{
+	gsize room = window_room_for_output(agent);
+	gsize cap = agent->call.config->limits.output_bytes;
+	Outcome outcome;
+
+	agent->call.output_limit = tool && tool->effects & EFFECT_UNCAPPED ? room : MIN(room, cap);
+	outcome = gate_call(&agent->call, name, args, out);
+	room = window_refit_output(agent, out);
+	if (outcome != GATE_DONE || !tool || tool->effects & EFFECT_WRITES || room >= out->len)
+		return outcome;
+	/* Only the tool can cut its output so that the model learns how to get the rest. */
+	transcript_load_errand(agent);
+	agent->call.output_limit = room;
+	return gate_call(&agent->call, name, args, g_string_truncate(out, 0));
+}
+
+/* Output that was cut to the window ends elsewhere each time, and is the same result all the same.
+ */
+static bool is_fitted(const Agent *agent, const GString *out)
+{
+	gsize limit = agent->call.output_limit;
+
+	return limit < (gsize)agent->call.config->limits.output_bytes && out->len > limit / 2;
+}
+
+/* By the row's order and names, so that a repeat in another spelling is still a repeat. */
+static void add_to_digest(Round *round, const Tool *tool, json_object *given, const char *result)
+{
+	g_autoptr(json_object) args = tool ? params_check(tool, FOR_SLAVE, given, NULL) : NULL;
+	g_autoptr(GString) facts = g_string_new(round->digest);
+	const char *command = json_get_string(args, "command");
+
+	g_string_append_printf(facts, "%s %s", tool ? tool->name : "", result);
+	for (const Param *param = args ? tool->params : NULL; param && param->name; param++)
+		g_string_append(facts, json_text(json_object_object_get(args, param->name)));
+	text_take(&round->digest,
+		  g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts->str, facts->len));
+	round->commanded |= command != NULL;
+	round->waited |= json_get_int(args, "wait_seconds", 0) > 0 ||
+			 (command && g_regex_match_simple("\\bsleep\\s", command, G_REGEX_RAW, 0));
+}
+
+static void keep_result(Agent *agent, const ToolCall *call, const Tool *tool, Outcome outcome,
+			const GString *out)
+{
+	AgentState *state = agent->state;
+	g_autofree char *said = g_strconcat(call->name, " ", call->arguments, NULL);
+	g_autofree char *text = g_strconcat(
+		outcome == GATE_DONE ? "" : "error: ", out->len ? out->str : "(empty)", NULL);
+	Message *result = message_new("tool", text);
+
+	result->call_id = g_strdup(call->id);
+	transcript_add(agent, result);
+	transcript_keep_errand(agent);
+	transcript_log(agent, "call", said);
+	transcript_log(agent, "result", text);
+	log_line("job %s round %d: %s, %zu bytes%s", agent->id, state->rounds,
+		 tool ? tool->name : "unknown tool", out->len,
+		 outcome == GATE_DONE ? "" : ", error");
+	state->calls++;
+	text_set(&state->round.failed, tool && outcome != GATE_DONE ? tool->name : NULL);
+	state->tried_change |= tool && tool->effects & EFFECT_WRITES;
+	state->round.ran |= outcome == GATE_DONE || outcome == GATE_FAILED;
+	if (tool && outcome == GATE_SPENT)
+		text_set(&state->round.over, tool->name);
+}
+
+void agent_call(Agent *agent, const char *result)
+{
+	guint position = transcript_last_reply(agent), index = agent->messages->len - position - 1;
+	const GPtrArray *calls = transcript_at(agent, position)->calls;
+	const ToolCall *call = calls->pdata[index];
+	const Tool *tool = toolbox_resolve(agent->call.toolbox, agent->call.tools, call->name);
+	/* After a restart only the masked arguments are left, and the file tools refuse a mask. */
+	g_autoptr(json_object) args =
+		json_parse(agent->verbatim ? agent->verbatim[index] : call->arguments, -1, NULL);
+	g_autoptr(GString) out = g_string_new(result);
+	Outcome outcome = result ? GATE_DONE : run(agent, tool, call->name, args, out);
+	g_autofree char *gist = NULL;
+
+	if (g_cancellable_is_cancelled(agent->call.cancel))
+		return;
+	gist = g_strndup(out->str, is_fitted(agent, out) ? WINDOW_MIN_BYTES / 2 : out->len);
+	add_to_digest(&agent->state->round, tool, args, gist);
+	keep_result(agent, call, tool, outcome, out);
+	if (index + 1 < calls->len)
+		return;
+	agent->state->step = STEP_ASK;
+	guards_judge_calls(agent);
+	if (agent->state->step != STEP_ASK)
+		return;
+	guide_comment(agent);
+	offer_mention_others(agent);
+}

@@ -1,0 +1,166 @@
+#include "runners/loop/guards.h"
+
+#include "runners/loop/guide.h"
+#include "runners/loop/transcript.h"
+
+#define LAST_ROUND "This is your last round"
+#define REMEMBERED_ROUNDS 32
+#define ALL_TOOLS "*"
+
+static const Limits *limits(const Agent *agent)
+{
+	return &agent->call.config->limits;
+}
+
+double agent_seconds_left(const Agent *agent)
+{
+	return agent->timeout_seconds - (agent->state->seconds - agent->state->tally.first_second);
+}
+
+bool agent_is_late(const Agent *agent)
+{
+	return agent_seconds_left(agent) <= 0;
+}
+
+void guards_check_allowance(Agent *agent)
+{
+	AgentState *state = agent->state;
+	int rounds_left = limits(agent)->max_rounds - (state->rounds - state->tally.first_round);
+	bool closing = rounds_left == 1 || agent_seconds_left(agent) <= 2 * state->round_seconds;
+
+	if (rounds_left <= 0) {
+		transcript_stop(agent, "round_limit", "it used all %d rounds",
+				limits(agent)->max_rounds);
+	} else if (agent_is_late(agent)) {
+		transcript_stop(agent, "timeout", "it used all %d seconds", agent->timeout_seconds);
+	} else if (closing && !state->tally.hurried && transcript_last_reply(agent)) {
+		state->tally.hurried = true;
+		transcript_say(agent, "%s: finish now, and say what is left to do.",
+			       rounds_left == 1 ? LAST_ROUND : "Time is nearly up");
+	}
+}
+
+void guards_count_bad(Agent *agent, const char *reason, const char *problem, const char *correction)
+{
+	int count = ++agent->state->tally.bad, max = limits(agent)->max_bad_rounds;
+
+	if (count >= max)
+		transcript_stop(agent, reason, "%d bad rounds in a row; the last %s", count,
+				problem);
+	else if (count == max - 1)
+		transcript_say(agent, "%s%s" LAST_ROUND " to get it right.", correction,
+			       *correction ? " " : "");
+	else if (*correction)
+		transcript_say(agent, "%s", correction);
+}
+
+void guards_count_reasoning(Agent *agent)
+{
+	int count = ++agent->state->tally.reasoning, max = limits(agent)->max_reasoning_rounds;
+
+	if (count >= max)
+		transcript_stop(agent, "reasoning_only", "it only reasoned, %d rounds in a row",
+				count);
+	else
+		transcript_say(agent, "%s call a tool or give your answer.",
+			       count == max - 1 ? LAST_ROUND ":" : "Now");
+}
+
+/* The model has these results already, and they cost context. */
+static void shorten_results(Agent *agent)
+{
+	for (guint i = transcript_last_reply(agent) + 1; i < agent->messages->len; i++) {
+		if (strlen(transcript_at(agent, i)->content) > 400)
+			transcript_rewrite(agent, i, "(the same output as before)");
+	}
+}
+
+/* A round repeats when its calls, results and files have all been so before: cycles count too. */
+static void judge_repeats(Agent *agent)
+{
+	Tally *tally = &agent->state->tally;
+	g_autofree char *facts = g_strconcat(agent->state->round.digest, agent->disk, NULL);
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts, -1);
+	int max = limits(agent)->max_repeats;
+
+	digest[16] = '\0';
+	if (agent->state->round.waited || !strv_has((Strings)tally->rounds, digest)) {
+		tally->repeats = 0;
+		strv_add(&tally->rounds, digest);
+		if (g_strv_length(tally->rounds) > REMEMBERED_ROUNDS) {
+			g_free(tally->rounds[0]);
+			memmove(tally->rounds, tally->rounds + 1,
+				(REMEMBERED_ROUNDS + 1) * sizeof *tally->rounds);
+		}
+	} else if (++tally->repeats >= max - 1) {
+		transcript_stop(agent, "stalled", "it kept repeating the same calls");
+	} else {
+		guide_note_lapse(agent);
+		shorten_results(agent);
+		transcript_say(agent,
+			       "You repeated a call and got the same result. %s something else, or "
+			       "give your answer.",
+			       tally->repeats == max - 2 ? LAST_ROUND " unless you do" : "Do");
+	}
+}
+
+static void judge_bareness(Agent *agent)
+{
+	const Message *reply = transcript_at(agent, transcript_last_reply(agent));
+	Tally *tally = &agent->state->tally;
+	bool bare = !agent->state->round.commanded && text_is_blank(reply->content) &&
+		    text_is_blank(reply->reasoning) &&
+		    g_strcmp0(agent->disk, agent->state->round.disk) == 0;
+
+	tally->bare = bare ? tally->bare + 1 : 0;
+	if (tally->bare >= limits(agent)->max_bare_rounds)
+		transcript_stop(agent, "tool_only",
+				"%d rounds of calls brought no word and no change", tally->bare);
+	else if (tally->bare == limits(agent)->max_bare_rounds - 1)
+		transcript_say(agent,
+			       LAST_ROUND " unless you say what you found or make the change.");
+}
+
+static void judge_budgets(Agent *agent)
+{
+	const Errand *errand = &agent->errand;
+	const char *over = agent->state->round.over;
+	GStrv *spent = &agent->state->tally.spent;
+
+	if (over && strv_has((Strings)*spent, ALL_TOOLS)) {
+		transcript_stop(agent, "budget", "it used all %d tool calls", errand->max_calls);
+	} else if (over && strv_has((Strings)*spent, over)) {
+		transcript_stop(agent, "budget", "it used all %d calls of %s",
+				errand->max_calls_per_tool, over);
+	} else if (gate_count_calls(errand) >= errand->max_calls) {
+		strv_add(spent, ALL_TOOLS);
+		transcript_say(agent, "No tool calls are left. " LAST_ROUND ": give your answer.");
+	} else {
+		strv_foreach(tool, agent->state->tools) {
+			int count = GPOINTER_TO_INT(g_hash_table_lookup(errand->counts, *tool));
+
+			if (count < errand->max_calls_per_tool || strv_has((Strings)*spent, *tool))
+				continue;
+			strv_add(spent, *tool);
+			transcript_say(agent,
+				       "That was your last call of %s; another ends the job.",
+				       *tool);
+		}
+	}
+}
+
+void guards_judge_calls(Agent *agent)
+{
+	const Round *round = &agent->state->round;
+
+	agent->state->tally.failures = round->failed ? agent->state->tally.failures + 1 : 0;
+	if (!round->ran && !round->over) {
+		guards_count_bad(agent, "stalled", "called an unknown tool or had bad arguments",
+				 "");
+		return;
+	}
+	agent->state->tally.bad = 0;
+	judge_repeats(agent);
+	judge_budgets(agent);
+	judge_bareness(agent);
+}

@@ -1,0 +1,100 @@
+#include "runners/loop/prompt.h"
+
+#include <stdlib.h>
+
+#include "runners/loop/offer.h"
+#include "runners/loop/transcript.h"
+#include "runners/loop/window.h"
+
+const char *prompt_system(const Agent *agent)
+{
+	if (agent->slave->system_prompt)
+		return agent->slave->system_prompt;
+	return "Do the user's task with the tools. Act by calling a tool; do not describe what you "
+	       "would do, and never make up a result. Change only what the task asks for. When the "
+	       "task is done, or needs no tool, reply briefly and exactly as it asks.";
+}
+
+void prompt_open(Agent *agent, const char *before, const char *after)
+{
+	g_autofree char *first =
+		g_strconcat(before, agent->state->task, *after ? "\n\n" : "", after, NULL);
+
+	g_ptr_array_set_size(agent->messages, 0);
+	transcript_touch(agent, 0);
+	transcript_add(agent, message_new("system", prompt_system(agent)));
+	transcript_add(agent, message_new("user", first));
+	offer_mention_others(agent);
+}
+
+char *agent_parse_file(const char *spec, int *first, int *last)
+{
+	g_auto(GStrv) parts = g_regex_split_simple("(?::|#L)(\\d{1,9})(?:-L?(\\d{1,9}))?\\z", spec,
+						   G_REGEX_RAW, 0);
+	guint count = g_strv_length(parts);
+
+	*first = count > 1 ? (int)strtol(parts[1], NULL, 10) : 0;
+	*last = count > 2 ? (int)strtol(parts[2], NULL, 10) : 0;
+	return g_strdup(count > 1 ? parts[0] : spec);
+}
+
+/* Through the gate, as the slave's own `cat` would, but outside its budget. */
+static void attach_file(Agent *agent, const char *spec, gsize limit, GString *out)
+{
+	g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	Errand errand = { .job = agent->id,
+			  .seen = agent->errand.seen,
+			  .counts = counts,
+			  .max_calls = 1,
+			  .max_calls_per_tool = 1 };
+	g_autoptr(json_object) args = json_object_new_object();
+	int first, last;
+	g_autofree char *path = agent_parse_file(spec, &first, &last);
+	Call call = agent->call;
+
+	call.errand = &errand;
+	call.tools = STRINGS("cat");
+	call.output_limit = limit;
+	json_set_string(args, "path", path);
+	if (first)
+		json_set_int(args, "offset", first);
+	if (last)
+		json_set_int(args, "limit", last - first + 1);
+	gate_call(&call, "cat", args, out);
+}
+
+/* The whole of what `spec` names if that fits `limit`, else its start. */
+static GString *read_attachment(Agent *agent, const char *spec, gsize limit, GStrv *cut)
+{
+	GString *text = g_string_new(NULL);
+
+	attach_file(agent, spec, 2 * limit, text);
+	if (text->len > limit) {
+		transcript_load_errand(agent);
+		attach_file(agent, spec, limit, g_string_truncate(text, 0));
+		strv_add(cut, spec);
+	}
+	transcript_keep_errand(agent);
+	return text;
+}
+
+char *agent_attach(Agent *agent, Strings files, GStrv *cut)
+{
+	GString *out = g_string_new(NULL);
+	gssize room = window_room_for_files(agent);
+
+	strv_foreach(spec, files) {
+		g_autoptr(GString) text = NULL;
+		const char *fence;
+
+		if (room - (gssize)out->len < WINDOW_MIN_BYTES) {
+			strv_add(cut, *spec);
+			continue;
+		}
+		text = read_attachment(agent, *spec, room - out->len, cut);
+		fence = strstr(text->str, "```") ? "``````" : "```";
+		g_string_append_printf(out, "%s:\n%s\n%s%s%s\n\n", *spec, fence, text->str,
+				       g_str_has_suffix(text->str, "\n") ? "" : "\n", fence);
+	}
+	return g_string_free(out, FALSE);
+}

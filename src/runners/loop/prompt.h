@@ -1,0 +1,11 @@
+/* For the tool loop alone: how a conversation opens. */
+#pragma once
+
+#include "runners/loop/agent.h"
+
+/* The same for every job of a slave type, so that they share the server's cache. */
+const char *prompt_system(const Agent *agent);
+
+/* Replaces the messages with the system prompt and one that holds `before`, the task and `after`.
+ */
+void prompt_open(Agent *agent, const char *before, const char *after);

@@ -1,0 +1,132 @@
+#include "runners/loop/transcript.h"
+
+#define LOG_EXCERPT 400
+
+static void clean(const Masker *masker, char **text)
+{
+	g_autofree char *masked = mask_text(masker, *text);
+
+	text_take(text, masked ? g_utf8_make_valid(masked, -1) : NULL);
+}
+
+void transcript_add(Agent *agent, Message *message)
+{
+	const Masker *masker = agent->call.config->masker;
+
+	clean(masker, &message->content);
+	clean(masker, &message->reasoning);
+	for (guint i = 0; i < message->calls->len; i++) {
+		ToolCall *call = message->calls->pdata[i];
+		g_autoptr(json_object) args = json_parse(call->arguments, -1, NULL);
+
+		if (mask_strings(masker, args))
+			text_set(&call->arguments, json_text(args));
+	}
+	g_ptr_array_add(agent->messages, message);
+}
+
+void transcript_touch(Agent *agent, guint position)
+{
+	agent->stored = MIN(agent->stored, position);
+	g_array_set_size(agent->loads, MIN(agent->loads->len, position));
+	g_ptr_array_set_size(agent->printed, MIN(agent->printed->len, position));
+}
+
+void transcript_rewrite(Agent *agent, guint position, const char *content)
+{
+	Message *message = transcript_at(agent, position);
+
+	text_set(&message->content, content);
+	clean(agent->call.config->masker, &message->content);
+	transcript_touch(agent, position);
+}
+
+void transcript_say(Agent *agent, const char *format, ...)
+{
+	guint last = agent->messages->len - 1;
+	g_autofree char *text = NULL;
+	g_autofree char *joined = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	transcript_log(agent, "told", text);
+	if (message_is(transcript_at(agent, last), "assistant")) {
+		transcript_add(agent, message_new("user", text));
+		return;
+	}
+	joined = g_strconcat(transcript_at(agent, last)->content, "\n\n", text, NULL);
+	transcript_rewrite(agent, last, joined);
+}
+
+guint transcript_last_reply(const Agent *agent)
+{
+	for (guint i = agent->messages->len; i-- > 0;) {
+		if (message_is(transcript_at(agent, i), "assistant"))
+			return i;
+	}
+	return 0;
+}
+
+void transcript_log(Agent *agent, const char *label, const char *text)
+{
+	g_autofree char *masked = mask_text(agent->call.config->masker, text);
+	g_autofree char *line = masked ? text_excerpt(masked, LOG_EXCERPT) : NULL;
+
+	if (!text_is_blank(line))
+		g_string_append_printf(agent->log, "  %s: %s\n", label, line);
+}
+
+void transcript_stop(Agent *agent, const char *reason, const char *format, ...)
+{
+	AgentState *state = agent->state;
+	va_list args;
+
+	if (state->step == STEP_STOPPED)
+		return;
+	state->step = STEP_STOPPED;
+	text_set(&state->reason, reason);
+	va_start(args, format);
+	text_take(&state->detail, g_strdup_vprintf(format, args));
+	va_end(args);
+}
+
+void transcript_forget_files(Agent *agent)
+{
+	GStrv *rounds = &agent->state->tally.rounds;
+	g_auto(GStrv) earlier = g_steal_pointer(rounds);
+
+	/* Reading again what was dropped is no repeat, but the latest results are still there. */
+	if (!strv_is_empty((Strings)earlier))
+		strv_add(rounds, earlier[g_strv_length(earlier) - 1]);
+	g_clear_pointer(&agent->state->seen, g_free);
+	transcript_load_errand(agent);
+}
+
+static void add_count(void *name, void *count, void *json)
+{
+	json_set_int(json, name, GPOINTER_TO_INT(count));
+}
+
+void transcript_keep_errand(Agent *agent)
+{
+	g_autoptr(json_object) counts = json_object_new_object();
+
+	g_hash_table_foreach(agent->errand.counts, add_count, counts);
+	text_set(&agent->state->tally.counts, json_text(counts));
+	text_take(&agent->state->seen, seen_print(agent->errand.seen));
+}
+
+void transcript_load_errand(Agent *agent)
+{
+	const char *text = agent->state->tally.counts;
+	g_autoptr(json_object) counts = json_parse(text ? text : "{}", -1, NULL);
+
+	seen_free(agent->errand.seen);
+	agent->errand.seen = seen_new(agent->state->seen);
+	g_hash_table_remove_all(agent->errand.counts);
+	json_object_object_foreach(counts, name, count)
+		g_hash_table_insert(agent->errand.counts, g_strdup(name),
+				    GINT_TO_POINTER(json_object_get_int(count)));
+}

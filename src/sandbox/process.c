@@ -1,0 +1,343 @@
+/* Starts a command, and watches over it until its whole tree is dead. */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "sandbox/sandbox.h"
+
+#define TICK_MILLISECONDS 50
+#define GRACE_MICROSECONDS (2 * G_TIME_SPAN_SECOND)
+#define THREADS_PER_PROCESS 4
+
+/* Never from PATH, which may lead into a folder that commands can write. */
+static const char *const bubblewraps[] = { "/usr/bin/bwrap", "/usr/local/bin/bwrap", NULL };
+
+/* The descriptors that a first process starts with. The last two are bubblewrap's. */
+enum {
+	FD_GREETING,
+	FD_OUTPUT,
+	FD_ERRORS,
+	FD_INPUT,
+	FD_ARGS,
+	FD_FILTER,
+	FD_COUNT
+};
+
+/* Runs the arguments. The first process's own remarks on how they died are dropped. */
+#define RUN "exec 4>&2 2>/dev/null; (exec -- \"$@\") <&3 3<&- 2>&4 4>&-;"
+
+/*
+ * Process 1 of the sandbox; when it ends, the kernel kills the rest. It greets us on its standard
+ * input, which shows that the sandbox stands, and waits for leave to start.
+ */
+static const char caged_first[] = "echo >&0 && read -r || exit; exec </dev/null;" RUN "exit";
+
+/* On the host, the end of that input means that the gateway has died. */
+static const char uncaged_first[] =
+	"{ trap '' TERM; read -r; kill 0; /bin/sleep 2; kill -KILL 0; } <&0 &>/dev/null &" RUN
+	"s=$?; kill -KILL $!; wait; exit $s";
+
+typedef struct {
+	const Launch *launch;
+	CommandResult *result;
+	pid_t outer, first; /* what we started, and process 1 of the sandbox */
+	int outer_fd, first_fd, greeting;
+	Capture output, errors;
+	gint64 started, stopped; /* on the monotonic clock */
+} Child;
+
+static int memory_file(GBytes *bytes)
+{
+	auto_fd int fd = memfd_create("sandbox", MFD_CLOEXEC);
+	gsize size;
+	const void *data = g_bytes_get_data(bytes, &size);
+
+	return fd >= 0 && pwrite(fd, data, size, 0) == (gssize)size ? g_steal_fd(&fd) : -1;
+}
+
+static const char *find_bubblewrap(GError **error)
+{
+	strv_foreach(path, bubblewraps) {
+		if (access(*path, X_OK) == 0)
+			return *path;
+	}
+	error_set(error, ERR_DENIED,
+		  "commands need a sandbox, and bubblewrap is not installed; run: sudo apt install "
+		  "bubblewrap");
+	return NULL;
+}
+
+static GStrv build_argv(Strings starter, const Command *command)
+{
+	g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+	Strings shell = STRINGS("/bin/bash", "-o", "pipefail", "-c", "--", command->line, "bash");
+
+	strv_foreach(word, starter)
+		g_strv_builder_add(argv, *word);
+	g_strv_builder_add_many(argv, "/bin/bash", "--norc", "-c",
+				command->uncaged ? uncaged_first : caged_first, "geselle", NULL);
+	strv_foreach(word, command->argv ? command->argv : shell)
+		g_strv_builder_add(argv, *word);
+	return g_strv_builder_end(argv);
+}
+
+static pid_t spawn_uncaged(const Launch *launch, const int *fds)
+{
+	g_auto(GStrv) argv = build_argv(NULL, launch->command);
+	g_auto(GStrv) env = sandbox_build_environment(launch->command);
+
+	return sandbox_spawn(&(Spawn){ (Strings)argv, (Strings)env, launch->folder, fds, FD_ARGS });
+}
+
+/* The options, with the secrets among them, travel in a file: arguments are public. */
+static pid_t spawn_caged(const Launch *launch, const char *bubblewrap, int *fds)
+{
+	g_autoptr(GBytes) program = sandbox_filter(launch->command->network);
+	g_auto(GStrv) argv = build_argv(STRINGS(bubblewrap, "--args", "4", "--seccomp", "5", "--"),
+					launch->command);
+
+	fds[FD_ARGS] = memory_file(launch->args);
+	fds[FD_FILTER] = memory_file(program);
+	if (fds[FD_ARGS] < 0 || fds[FD_FILTER] < 0)
+		return 0;
+	return sandbox_spawn(&(Spawn){ (Strings)argv, .fds = fds, .fd_count = FD_COUNT });
+}
+
+static bool open_pipe(Capture *capture, int *far_end)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return false;
+	capture->fd = ends[0];
+	*far_end = ends[1];
+	return true;
+}
+
+/* Keeps our ends in `child`, and puts the command's into `fds`. */
+static bool open_channels(Child *child, int *fds)
+{
+	const Command *command = child->launch->command;
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+		return false;
+	child->greeting = pair[0];
+	fds[FD_GREETING] = pair[1];
+	fds[FD_INPUT] = command->input ? memory_file(command->input)
+				       : open("/dev/null", O_RDONLY | O_CLOEXEC);
+	if (fds[FD_INPUT] < 0 || !open_pipe(&child->output, &fds[FD_OUTPUT]) ||
+	    setsockopt(pair[0], SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) < 0)
+		return false;
+	if (command->split_errors)
+		return open_pipe(&child->errors, &fds[FD_ERRORS]);
+	return (fds[FD_ERRORS] = fcntl(fds[FD_OUTPUT], F_DUPFD_CLOEXEC, 0)) >= 0;
+}
+
+static bool start(Child *child, GError **error)
+{
+	const Launch *launch = child->launch;
+	const char *bubblewrap = launch->args ? find_bubblewrap(error) : NULL;
+	int fds[FD_COUNT] = { -1, -1, -1, -1, -1, -1 };
+
+	if (launch->args && !bubblewrap)
+		return false;
+	if (open_channels(child, fds))
+		child->outer = bubblewrap ? spawn_caged(launch, bubblewrap, fds)
+					  : spawn_uncaged(launch, fds);
+	for (int i = 0; i < FD_COUNT; i++)
+		fd_close(&fds[i]);
+	child->outer_fd = child->outer ? (int)syscall(SYS_pidfd_open, child->outer, 0) : -1;
+	child->started = g_get_monotonic_time();
+	return child->outer_fd >= 0 || error_set_errno(error, "nothing ran: cannot start %s",
+						       bubblewrap ? bubblewrap : "/bin/bash");
+}
+
+/* The sender's process id, as we see it; 0 when the other end closed without a word. */
+static pid_t receive_greeting(int fd)
+{
+	union {
+		struct cmsghdr header;
+		char space[CMSG_SPACE(sizeof(struct ucred))];
+	} control = { 0 };
+	struct msghdr message = {
+		.msg_iov = &(struct iovec){ &(char){ 0 }, 1 },
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = sizeof control,
+	};
+	struct ucred sender = { 0 };
+
+	if (recvmsg(fd, &message, 0) == 1 && control.header.cmsg_type == SCM_CREDENTIALS)
+		memcpy(&sender, CMSG_DATA(&control.header), sizeof sender);
+	return sender.pid;
+}
+
+static bool admit(Child *child, GError **error)
+{
+	auto_fd int greeting = g_steal_fd(&child->greeting);
+	rlim_t tasks = (rlim_t)child->launch->limits->processes * THREADS_PER_PROCESS;
+
+	child->first = receive_greeting(greeting);
+	if (!child->first)
+		return true;
+	child->first_fd = (int)syscall(SYS_pidfd_open, child->first, 0);
+	if (child->first_fd < 0)
+		return error_set_errno(error, "nothing ran: cannot hold on to the sandbox");
+	/* Raising a limit fails, and leaves the lower one. */
+	prlimit(child->first, RLIMIT_NPROC, &(struct rlimit){ tasks, tasks }, NULL);
+	prlimit(child->first, RLIMIT_CORE, &(struct rlimit){ 0, 0 }, NULL);
+	return mounts_verify(child->launch->mounts, child->first, error) &&
+	       (send(greeting, "\n", 1, MSG_NOSIGNAL) == 1 ||
+		error_set_errno(error, "nothing ran: the sandbox broke off"));
+}
+
+/*
+ * Bubblewrap ends after process 1, and that ends after all the others. On the host the group is
+ * asked first: only so does the news reach what runs under sudo, or in a container.
+ */
+static void stop_tree(Child *child)
+{
+	child->stopped = g_get_monotonic_time();
+	fd_close(&child->greeting);
+	if (child->first_fd >= 0)
+		syscall(SYS_pidfd_send_signal, child->first_fd, SIGKILL, NULL, 0);
+	else
+		kill(-child->outer, child->launch->args ? SIGKILL : SIGTERM);
+}
+
+static int count_processes(const Child *child)
+{
+	g_autofree char *proc = g_strdup_printf("/proc/%d/root/proc", child->first);
+	g_autoptr(GDir) dir = child->first ? g_dir_open(proc, 0, NULL) : NULL;
+	int count = 0;
+
+	for (const char *name; dir && (name = g_dir_read_name(dir));)
+		count += g_ascii_isdigit(name[0]);
+	return count;
+}
+
+static char *passed_limit(const Child *child, bool tick)
+{
+	const SandboxConfig *limits = child->launch->limits;
+	const Command *command = child->launch->command;
+	int timeout = command->timeout_seconds ? command->timeout_seconds : limits->timeout_seconds;
+
+	if (child->output.received + child->errors.received > limits->output_bytes)
+		return g_strdup_printf("more than %d bytes of output (sandbox.output_bytes)",
+				       limits->output_bytes);
+	child->result->timed_out = child->result->seconds >= timeout;
+	if (child->result->timed_out)
+		return g_strdup_printf("the time limit of %d s (%s)", timeout,
+				       command->timeout_key ? command->timeout_key
+							    : "sandbox.timeout_seconds");
+	if (tick && count_processes(child) > limits->processes)
+		return g_strdup_printf("more than %d processes (sandbox.processes)",
+				       limits->processes);
+	return NULL;
+}
+
+static char *report_tick(const Child *child)
+{
+	const Command *command = child->launch->command;
+
+	if (child->launch->watch)
+		watch_renew(child->launch->watch);
+	return command->progress ? command->progress(command->data, child->output.text) : NULL;
+}
+
+/* A command that was stopped has a while to wind up, for as long as it holds its output open. */
+static bool is_over(const Child *child, bool exited)
+{
+	if (!child->stopped)
+		return exited;
+	return (child->output.fd < 0 && child->errors.fd < 0) ||
+	       g_get_monotonic_time() > child->stopped + GRACE_MICROSECONDS;
+}
+
+static bool supervise(Child *child, GError **error)
+{
+	CommandResult *result = child->result;
+	gint64 next_tick = child->started + TICK_MILLISECONDS * 1000;
+	bool well = true;
+
+	for (;;) {
+		struct pollfd fds[] = { { child->output.fd, POLLIN },
+					{ child->errors.fd, POLLIN },
+					{ child->greeting, POLLIN },
+					{ child->stopped ? -1 : child->outer_fd, POLLIN } };
+		gint64 now;
+
+		poll(fds, G_N_ELEMENTS(fds), TICK_MILLISECONDS);
+		if (fds[0].revents)
+			capture_read(&child->output);
+		if (fds[1].revents)
+			capture_read(&child->errors);
+		now = g_get_monotonic_time();
+		result->seconds = (double)(now - child->started) / G_USEC_PER_SEC;
+		if (is_over(child, fds[3].revents))
+			return well;
+		if (child->stopped)
+			continue;
+		if (g_cancellable_is_cancelled(child->launch->command->cancel))
+			well = error_set(error, ERR_CANCELLED, "the command was cancelled");
+		else if (fds[2].revents)
+			well = admit(child, error);
+		result->stopped = passed_limit(child, now >= next_tick);
+		if (now >= next_tick && !result->stopped) {
+			next_tick = now + TICK_MILLISECONDS * 1000;
+			result->stopped = report_tick(child);
+		}
+		if (!well || result->stopped)
+			stop_tree(child);
+	}
+}
+
+/* Returns the exit status. */
+static int reap(Child *child, bool by_force)
+{
+	int status = W_EXITCODE(0, SIGKILL);
+
+	if (child->outer && by_force && child->first_fd < 0)
+		kill(-child->outer, SIGKILL);
+	if (child->outer)
+		TEMP_FAILURE_RETRY(waitpid(child->outer, &status, 0));
+	fd_close(&child->outer_fd);
+	fd_close(&child->first_fd);
+	fd_close(&child->greeting);
+	capture_finish(&child->output);
+	capture_finish(&child->errors);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error)
+{
+	const Command *command = launch->command;
+	gint64 limit = launch->limits->output_bytes;
+	Child child = { launch,
+			result,
+			.outer_fd = -1,
+			.first_fd = -1,
+			.greeting = -1,
+			.output = { -1, result->output, limit, command->keep_all },
+			.errors = { -1, result->errors, limit, command->keep_all } };
+	bool well = start(&child, error) && supervise(&child, error);
+
+	result->status = reap(&child, !well || result->stopped);
+	/* It may have passed a limit with its last words. */
+	if (!result->stopped && child.output.received + child.errors.received > limit)
+		result->stopped = passed_limit(&child, false);
+	if (result->stopped)
+		result->status = 128 + SIGKILL;
+	if (!well || child.first || result->stopped || command->uncaged)
+		return well;
+	return sandbox_explain((command->split_errors ? result->errors : result->output)->str,
+			       error);
+}

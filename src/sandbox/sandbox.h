@@ -1,0 +1,157 @@
+/*
+ * The parts behind command.h, in the order in which a run uses them: a survey of the roots and the
+ * list of toolchains fill in the mounts; bubblewrap builds them; afterwards the roots are searched
+ * for protected names that the survey did not know.
+ */
+#pragma once
+
+#include "sandbox/command.h"
+
+/* ---- mounts.c: the file system that a command sees ---- */
+
+/* Of two mounts on one path, the later kind in this list wins. */
+typedef enum {
+	MOUNT_LINK,    /* a symbolic link to `source` */
+	MOUNT_SCRATCH, /* an empty folder in memory */
+	MOUNT_WRITE,
+	MOUNT_READ,
+	MOUNT_HIDDEN, /* an empty, read-only file or folder */
+	MOUNT_SHOWN,  /* read-only, and visible even within what is hidden */
+} MountKind;
+
+typedef struct Mounts Mounts;
+
+/* `empty` is an empty file, which stands in for hidden ones. */
+Mounts *mounts_new(const char *empty);
+void mounts_free(Mounts *mounts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mounts, mounts_free)
+
+/* In any order. A NULL `source` is the canonical `path` itself. */
+void mounts_add(Mounts *mounts, MountKind kind, const char *path, const char *source);
+
+/* Keeps `folder` and those above it from being renamed or removed. */
+void mounts_pin(Mounts *mounts, const char *folder);
+
+/* Appends bubblewrap's options to `args`. Refuses more mounts than it can take. */
+bool mounts_print(Mounts *mounts, GString *args, GError **error);
+
+/* Whether process `pid` got what was printed: a path may have become a link in the meantime. */
+bool mounts_verify(const Mounts *mounts, pid_t pid, GError **error);
+
+/* Appends each of `words` and a NUL. */
+void sandbox_append(GString *args, Strings words);
+
+/* ---- tools.c: the system, toolchains and the environment ---- */
+
+/* Mounts them, and returns further folders that may be shown once they are surveyed. */
+GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage,
+			  const Command *command);
+
+/* All the variables of a command, caged or not. */
+GStrv sandbox_build_environment(const Command *command);
+
+/* Appends the options that set them, and mounts the folder `cache` and the scratch folder. */
+void sandbox_set_environment(Mounts *mounts, GString *args, const Command *command,
+			     const char *cache);
+
+/* ---- walk.c ---- */
+
+typedef struct {
+	int folder; /* a descriptor of the folder that holds it */
+	const char *name, *path;
+	unsigned char type; /* DT_REG and so on */
+	Access outer;	    /* of that folder */
+	Access access;	    /* for commands; never more than `outer` */
+} SandboxEntry;
+
+/* Returns whether to go into a folder. */
+typedef bool (*SandboxVisit)(void *data, const SandboxEntry *entry);
+
+/* Visits all beneath `top`, which has `access`, except other roots. Follows no links. */
+void sandbox_walk(const Cage *cage, const char *top, Access access, SandboxVisit visit, void *data);
+
+/* Whether Git takes the entry's folder for a repository, whatever its name, because of it. */
+bool sandbox_is_git_head(const SandboxEntry *entry);
+
+/* Whether `path` is one of `folders` or lies beneath one. */
+bool sandbox_is_within(const char *path, Strings folders);
+
+/* ---- survey.c ---- */
+
+/* What a survey knows of a path: one of these, and for a link its target after it. */
+#define KNOWN_MOUNTED "="
+#define KNOWN_ABSENT "-"
+#define KNOWN_LINK ">"
+
+/* Mounts the roots, less what is protected. Returns a table of paths and KNOWN_ texts. */
+GHashTable *sandbox_survey(Mounts *mounts, const Config *config, const Cage *cage);
+
+/* ---- quarantine.c ---- */
+
+/* One command's debt of a search. A note in the state directory makes it outlive the gateway. */
+typedef struct Watch Watch;
+
+/* Takes over `known`. */
+Watch *watch_begin(const Config *config, const Cage *cage, GHashTable *known, GError **error);
+
+/* Notes that the command still runs. */
+void watch_renew(const Watch *watch);
+
+/* Quarantines what the command created, adds a line for each to `report`, and frees `watch`. */
+void watch_end(Watch *watch, GStrv *report);
+
+/* The same for the commands of gateways that died. Logs the lines. */
+void watch_settle_orphans(const Config *config);
+
+/* ---- filter.c ---- */
+
+/* The seccomp program for a command with or without the network. */
+GBytes *sandbox_filter(bool network);
+
+/* ---- advice.c ---- */
+
+/* Sets an error with the fix for what bubblewrap said when it gave up. Returns false. */
+bool sandbox_explain(const char *complaint, GError **error);
+
+/* ---- spawn.c ---- */
+
+typedef struct {
+	Strings argv, env;
+	const char *folder; /* NULL: ours */
+	const int *fds;	    /* become its descriptors 0, 1, 2 and so on; it gets no others */
+	int fd_count;
+} Spawn;
+
+/* Starts a program in a session of its own. Returns its process id, or 0 with errno set. */
+pid_t sandbox_spawn(const Spawn *spawn);
+
+/* ---- output.c ---- */
+
+/* One pipe from a command, and what came through it. */
+typedef struct {
+	int fd; /* -1 after its end */
+	GString *text;
+	gint64 limit; /* what comes past this is dropped */
+	bool keep_all;
+	gint64 received, cut;
+} Capture;
+
+/* Reads once. Returns whether anything came. */
+bool capture_read(Capture *capture);
+
+/* Takes what is in the pipe, closes it, and marks the text where it was cut. */
+void capture_finish(Capture *capture);
+
+/* ---- process.c ---- */
+
+typedef struct {
+	const SandboxConfig *limits;
+	const Command *command;
+	GBytes *args;	      /* bubblewrap's options; this and the next two are NULL uncaged */
+	const Mounts *mounts; /* as printed into them */
+	const Watch *watch;
+	const char *folder; /* of an uncaged command */
+} Launch;
+
+/* Runs the command, and fills all of `result` but `quarantined`. As command_run() otherwise. */
+bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error);

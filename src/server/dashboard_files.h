@@ -1,7 +1,0 @@
-/* The files of web/, which cmake/web.cmake compiles into the binary. Thread-safe. */
-#pragma once
-
-#include "server/exchange.h"
-
-/* Responds with the file that the request names, or with 404. */
-enum MHD_Result dashboard_send_file(const Exchange *exchange);

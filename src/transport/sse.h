@@ -1,0 +1,19 @@
+/*
+ * The HTTP+SSE transport of 2024-11-05: a GET opens the stream of responses and names the address
+ * for POSTs. The ids of its events are session tickets, so that a client which reconnects, even to
+ * a new gateway, is in its old session again.
+ */
+#pragma once
+
+#include "transport/exchange.h"
+
+/* The open streams. Thread-safe. */
+typedef struct Listeners Listeners;
+
+Listeners *sse_listeners_new(void);
+void sse_listeners_free(Listeners *listeners);
+
+enum MHD_Result sse_open(Listeners *listeners, Exchange *exchange, Session *session);
+
+/* A POST that belongs to no stream is answered as Streamable HTTP would. */
+enum MHD_Result sse_post(Listeners *listeners, Exchange *exchange, Session *session);
