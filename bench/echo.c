@@ -1,8 +1,8 @@
 /* The fastest stdio MCP server that we could think of, for proxies to stand in front of. */
 #include <unistd.h>
 
-#include "json/raw.h"
 #include "mcp/lines.h"
+#include "json/raw.h"
 
 #define MAX_LINE_BYTES (16 << 20)
 

@@ -72,7 +72,7 @@ GPtrArray *keyring_list(Keyring *keyring, GError **error);
 /* The key with this secret, even if expired or spent; or NULL. */
 Key *keyring_find(Keyring *keyring, const char *secret);
 
-/* Whether a key opens its door now. `bound` is as the request would have it. */
+/* Whether a key is valid now. `bound` is as the request would have it. */
 bool key_is_good(const Key *key, KeyKind kind, const char *bound);
 
 /* Whether a key and its token are still there. What it has opened stays open for that long. */

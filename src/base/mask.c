@@ -70,7 +70,7 @@ struct Masker {
 typedef struct {
 	gsize from, to;
 	const char *mask;
-} Span;
+} Hidden;
 
 typedef struct {
 	const Masker *masker;
@@ -117,8 +117,8 @@ static gsize run_end(const Scan *scan, gsize at, const char *more)
 static void hide(Scan *scan, gsize from, gsize to, const char *mask)
 {
 	if (!scan->spans)
-		scan->spans = g_array_new(FALSE, FALSE, sizeof(Span));
-	g_array_append_vals(scan->spans, &(Span){ from, to, mask }, 1);
+		scan->spans = g_array_new(FALSE, FALSE, sizeof(Hidden));
+	g_array_append_vals(scan->spans, &(Hidden){ from, to, mask }, 1);
 }
 
 /* ---- Key shapes ---- */
@@ -203,7 +203,7 @@ static bool has_foreign_lead(const Scan *scan, gsize from, gsize to)
 static void hide_pem_body(Scan *scan, gsize at)
 {
 	gsize first = at, last = at;
-	Span rest = { 0 };
+	Hidden rest = { 0 };
 
 	while (at < scan->length && at - last < PEM_GAP_BYTES && !has_at(scan, at, PEM_DASHES)) {
 		gsize from = at, to = run_end(scan, at, "+/=");
@@ -212,9 +212,9 @@ static void hide_pem_body(Scan *scan, gsize at)
 		if (to - at >= PEM_LINE_BYTES) {
 			hide(scan, at, to, KEY_MASK);
 			last = to;
-			rest = (Span){ 0 };
+			rest = (Hidden){ 0 };
 		} else if (last > first && (to - at) % 4 == 0 && to - at > rest.to - rest.from) {
-			rest = (Span){ at, to };
+			rest = (Hidden){ at, to };
 		}
 		at = MAX(to, from + 1);
 	}
@@ -302,7 +302,7 @@ static GArray *find_spans(const Masker *masker, const char *text, gsize length)
 /* Of two that begin together the longer is first; of equals, by a stable sort, the named one. */
 static int compare_spans(const void *a, const void *b)
 {
-	const Span *one = a, *other = b;
+	const Hidden *one = a, *other = b;
 
 	if (one->from != other->from)
 		return one->from < other->from ? -1 : 1;
@@ -320,7 +320,7 @@ static bool replace_spans(const Masker *masker, GString *text)
 	out = g_string_sized_new(text->len);
 	g_array_sort(spans, compare_spans);
 	for (guint i = 0; i < spans->len; i++) {
-		const Span *span = &g_array_index(spans, Span, i);
+		const Hidden *span = &g_array_index(spans, Hidden, i);
 
 		/* Spans that overlap become one mask. */
 		if (span->from >= done) {
@@ -437,7 +437,7 @@ char *mask_unfinished(const Masker *masker, const char *text)
 	if (spans)
 		g_array_sort(spans, compare_spans);
 	for (guint i = spans ? spans->len : 0; i-- > 0;) {
-		const Span *span = &g_array_index(spans, Span, i);
+		const Hidden *span = &g_array_index(spans, Hidden, i);
 
 		if (span->to > end)
 			end = MIN(end, span->from);

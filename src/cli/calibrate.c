@@ -15,7 +15,7 @@ int cli_calibrate(int argc, char **argv)
 	g_autoptr(json_object) args = json_object_new_object();
 	LinkWatch watch = { .on_progress = screen_progress };
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Link) link = NULL;
+	g_autoptr(GatewayLink) link = NULL;
 
 	if (!cli_parse(&argc, &argv, NULL, entries, &config_path))
 		return EXIT_USAGE;

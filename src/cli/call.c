@@ -1,10 +1,10 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "json/loose.h"
 #include "base/textfile.h"
 #include "cli/cli.h"
 #include "cli/link.h"
+#include "json/loose.h"
 
 /* They are sent as they were spelled, since json-c would clamp a large number. */
 static json_object *parse_arguments(const char *text, gssize length, GError **error)
@@ -47,7 +47,7 @@ int cli_call(int argc, char **argv)
 	};
 	g_autoptr(json_object) args = NULL;
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Link) link = NULL;
+	g_autoptr(GatewayLink) link = NULL;
 
 	if (!cli_parse(&argc, &argv, "TOOL [JSON | -]", entries, &config_path))
 		return EXIT_USAGE;

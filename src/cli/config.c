@@ -3,8 +3,8 @@
 
 #include "cli/cli.h"
 #include "config/reference.h"
-#include "tools/settings.h"
 #include "modules/modules.h"
+#include "tools/settings.h"
 
 #define USAGE "get [KEY] | set KEY VALUE... | unset KEY... | check | schema | reference"
 

@@ -5,9 +5,9 @@
 #include "base/textfile.h"
 #include "cli/cli.h"
 #include "setup/clients.h"
-#include "setup/door.h"
 #include "setup/host.h"
 #include "setup/pass.h"
+#include "setup/remote_access.h"
 #include "tools/settings.h"
 
 #define CLIENTS "opencode | claude | codex | hermes | pi | openwebui"
@@ -22,7 +22,7 @@ typedef struct {
 	const Recipe *recipe;
 	Config *config;
 	Approach approach;
-	Door door; /* its `url` is NULL over stdio */
+	RemoteAccess route; /* its `url` is NULL over stdio */
 	bool needs_token;
 	Pass pass;
 } Connect;
@@ -36,7 +36,7 @@ static void connect_clear(Connect *self)
 		g_free(texts[i]);
 	g_strfreev(self->endpoints);
 	g_clear_pointer(&self->config, config_unref);
-	door_clear(&self->door);
+	remote_access_clear(&self->route);
 	pass_clear(&self->pass);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Connect, connect_clear)
@@ -87,8 +87,8 @@ static bool plan_local_url(Connect *self, GError **error)
 				 "'listen' is \"%s\", which names no fixed port; run 'geselle "
 				 "config set listen 127.0.0.1:3000'",
 				 listen);
-	self->door.url = everywhere ? g_strconcat("http://127.0.0.1", port, NULL)
-				    : g_strconcat("http://", listen, NULL);
+	self->route.url = everywhere ? g_strconcat("http://127.0.0.1", port, NULL)
+				     : g_strconcat("http://", listen, NULL);
 	return true;
 }
 
@@ -115,7 +115,7 @@ static bool plan(Connect *self, GError **error)
 	self->approach = (Approach){ self->remote, self->listen, self->certificate, self->key,
 				     .containers = !self->recipe->section };
 	return choose_endpoints(self, error) && choose_file(self, error) &&
-	       (self->remote ? door_plan(&self->approach, &self->door, error)
+	       (self->remote ? remote_access_plan(&self->approach, &self->route, error)
 			     : !self->http || plan_local_url(self, error));
 }
 
@@ -138,10 +138,12 @@ static char *compose(const Connect *self, const char *before, GError **error)
 
 	strv_foreach(endpoint, self->endpoints) {
 		g_autofree char *name = name_entry(self, *endpoint);
-		const Connection connection = {
-			name,	     *endpoint, self->door.url, self->pass.secret, (Strings)command,
-			(Strings)env
-		};
+		const Connection connection = { name,
+						*endpoint,
+						self->route.url,
+						self->pass.secret,
+						(Strings)command,
+						(Strings)env };
 
 		if (!recipe_apply(self->recipe, &connection, text, error)) {
 			g_prefix_error(error, "%s is left as it is: ", self->file);
@@ -181,8 +183,8 @@ static bool carry_out(Connect *self, GError **error)
 	/* A first pass, so that a file that cannot be changed costs no listener and no token. */
 	g_autofree char *after = before ? compose(self, before, error) : NULL;
 
-	if (!after ||
-	    (self->remote && !door_open(self->config, &self->approach, &self->door, error)))
+	if (!after || (self->remote &&
+		       !remote_access_open(self->config, &self->approach, &self->route, error)))
 		return false;
 	if (self->needs_token) {
 		if (!pass_get(self->config, self->recipe->name, (Strings)self->endpoints, before,
@@ -211,23 +213,23 @@ static void explain_place(const Connect *self)
 		      stderr);
 }
 
-static void explain_door(const Connect *self)
+static void explain_listener(const Connect *self)
 {
-	const Door *door = &self->door;
+	const RemoteAccess *route = &self->route;
 
-	fprintf(stderr, "The gateway listens on %s for %s.\n", door->listen, door->url);
-	if (door->absent)
+	fprintf(stderr, "The gateway listens on %s for %s.\n", route->listen, route->url);
+	if (route->absent)
 		fputs("This machine has no such address now. Behind a router, give its own with "
 		      "--listen.\n",
 		      stderr);
-	if (door->exposed)
+	if (route->exposed)
 		fputs("That is plain HTTP: whoever can read that network's traffic can take the "
 		      "token. --certificate and --key add TLS.\n",
 		      stderr);
-	else if (!self->key && g_str_has_prefix(door->url, "https:"))
+	else if (!self->key && g_str_has_prefix(route->url, "https:"))
 		fputs("Have your TLS proxy forward there, with the Host header as it came.\n",
 		      stderr);
-	if (g_str_equal(door->host, "host.docker.internal"))
+	if (g_str_equal(route->host, "host.docker.internal"))
 		fputs("On Linux, start the container with "
 		      "--add-host=host.docker.internal:host-gateway.\n",
 		      stderr);
@@ -238,7 +240,7 @@ static void explain(const Connect *self)
 	fflush(stdout);
 	explain_place(self);
 	if (self->remote)
-		explain_door(self);
+		explain_listener(self);
 	if (self->pass.fresh)
 		fprintf(stderr,
 			"The token is new, and is shown nowhere else; 'geselle token revoke %s' "

@@ -1,8 +1,8 @@
 /* For doctor.c: its checks of the gateway's process, ports and service. */
 #pragma once
 
-#include "json/json.h"
 #include "tools/health.h"
+#include "json/json.h"
 
 typedef struct {
 	bool running;

@@ -6,7 +6,7 @@
 #include "base/tls.h"
 #include "cli/link.h"
 #include "gateway/state.h"
-#include "setup/door.h"
+#include "setup/remote_access.h"
 #include "setup/unit.h"
 
 #define WELCOME_SECONDS 5
@@ -35,7 +35,7 @@ static void visit_clear(Visit *visit)
 static void *visit_run(void *data)
 {
 	Visit *visit = data;
-	g_autoptr(Link) link = link_open(visit->config_path, &visit->error);
+	g_autoptr(GatewayLink) link = link_open(visit->config_path, &visit->error);
 
 	visit->joined = link;
 	g_async_queue_push(visit->steps, visit);
@@ -110,7 +110,7 @@ static bool listens_at(const Patient *patient, const char *address)
 	g_auto(GStrv) listening = json_get_strings(patient->report, "listening");
 
 	strv_foreach(held, listening) {
-		if (door_covers(*held, address))
+		if (remote_access_covers(*held, address))
 			return true;
 	}
 	return false;

@@ -11,7 +11,7 @@
 
 static volatile sig_atomic_t interrupted;
 
-char *follow_call(Link *link, const char *tool, json_object *args, GError **error)
+char *follow_call(GatewayLink *link, const char *tool, json_object *args, GError **error)
 {
 	g_autoptr(GError) problem = NULL;
 	char *text = link_call(link, tool, args, NULL, &problem);
@@ -25,7 +25,8 @@ char *follow_call(Link *link, const char *tool, json_object *args, GError **erro
 	return NULL;
 }
 
-static char *fetch(Link *link, const char *id, const char *show, gsize offset, GError **error)
+static char *fetch(GatewayLink *link, const char *id, const char *show, gsize offset,
+		   GError **error)
 {
 	g_autoptr(json_object) args = json_object_new_object();
 
@@ -36,12 +37,12 @@ static char *fetch(Link *link, const char *id, const char *show, gsize offset, G
 	return follow_call(link, "job_result", args, error);
 }
 
-char *follow_receipt(Link *link, const char *id, GError **error)
+char *follow_receipt(GatewayLink *link, const char *id, GError **error)
 {
 	return fetch(link, id, "receipt", 0, error);
 }
 
-char *follow_control(Link *link, const char *id, const char *action, const char *text,
+char *follow_control(GatewayLink *link, const char *id, const char *action, const char *text,
 		     GError **error)
 {
 	g_autoptr(json_object) args = json_object_new_object();
@@ -52,7 +53,8 @@ char *follow_control(Link *link, const char *id, const char *action, const char 
 	return follow_call(link, "job_control", args, error);
 }
 
-bool follow_print(Link *link, const char *id, const char *show, gsize *offset, GError **error)
+bool follow_print(GatewayLink *link, const char *id, const char *show, gsize *offset,
+		  GError **error)
 {
 	for (bool more = true; more;) {
 		g_autofree char *page = fetch(link, id, show, *offset, error);
@@ -94,7 +96,7 @@ static int exit_status(const char *receipt)
 }
 
 /* An empty line asks again, so that a key pressed earlier allows nothing. */
-static bool ask_person(Link *link, const char *id, int number, GError **error)
+static bool ask_person(GatewayLink *link, const char *id, int number, GError **error)
 {
 	g_autoptr(GError) refusal = NULL;
 	g_autofree char *receipt = NULL;
@@ -133,7 +135,7 @@ static int find_number(const char *receipt)
 }
 
 /* One look at the job. Sets `status` once it has ended. */
-static bool look(Link *link, const char *id, gsize *offset, int *status, GError **error)
+static bool look(GatewayLink *link, const char *id, gsize *offset, int *status, GError **error)
 {
 	g_autofree char *receipt = follow_receipt(link, id, error);
 	g_autofree char *question = receipt ? find_line(receipt, "question") : NULL;
@@ -171,7 +173,7 @@ static void catch_signals(void)
 	sigaction(SIGHUP, &action, NULL);
 }
 
-int follow_job(Link *link, const char *id, bool own)
+int follow_job(GatewayLink *link, const char *id, bool own)
 {
 	int status = -1, failures = 0;
 	gsize offset = 0;

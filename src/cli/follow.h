@@ -11,18 +11,19 @@
  * Prints the job's log as it grows, then its receipt, and returns the exit status. Ctrl-C cancels
  * the job if it is `own`, and otherwise only stops watching.
  */
-int follow_job(Link *link, const char *id, bool own);
+int follow_job(GatewayLink *link, const char *id, bool own);
 
 /* Calls a tool whose text is a receipt, also that of a failed job. NULL for any other error. */
-char *follow_call(Link *link, const char *tool, json_object *args, GError **error);
+char *follow_call(GatewayLink *link, const char *tool, json_object *args, GError **error);
 
 /* Prints the job's "answer", "diff" or "log" from `*offset` to its end, and moves `*offset` there.
  */
-bool follow_print(Link *link, const char *id, const char *show, gsize *offset, GError **error);
+bool follow_print(GatewayLink *link, const char *id, const char *show, gsize *offset,
+		  GError **error);
 
 /* job_control; `text` may be NULL. */
-char *follow_control(Link *link, const char *id, const char *action, const char *text,
+char *follow_control(GatewayLink *link, const char *id, const char *action, const char *text,
 		     GError **error);
 
 /* The job's receipt as it is now. */
-char *follow_receipt(Link *link, const char *id, GError **error);
+char *follow_receipt(GatewayLink *link, const char *id, GError **error);

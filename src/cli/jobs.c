@@ -24,7 +24,7 @@ static int print(char *taken, GError **error)
 	return EXIT_SUCCESS;
 }
 
-static int perform(Link *link, const char *verb, const char *id, const char *text)
+static int perform(GatewayLink *link, const char *verb, const char *id, const char *text)
 {
 	g_autoptr(GError) error = NULL;
 	gsize offset = 0;
@@ -47,7 +47,7 @@ int cli_jobs(int argc, char **argv)
 	g_autofree char *config_path = NULL;
 	g_autofree char *answer = NULL;
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Link) link = NULL;
+	g_autoptr(GatewayLink) link = NULL;
 
 	if (!cli_parse(&argc, &argv, USAGE, NULL, &config_path))
 		return EXIT_USAGE;

@@ -12,28 +12,28 @@
 #define WAIT_SECONDS (365 * 24 * 3600)
 #define SEND_TRIES 3
 
-struct Link {
+struct GatewayLink {
 	Joiner *joiner;
 	int socket; /* -1 after the gateway was lost */
 	Lines lines;
 	guint calls;
 };
 
-static bool ensure_joined(Link *link, GError **error)
+static bool ensure_joined(GatewayLink *link, GError **error)
 {
 	if (link->socket < 0)
 		link->socket = joiner_join(link->joiner, NULL, &link->lines, error);
 	return link->socket >= 0;
 }
 
-Link *link_open(const char *config_path, GError **error)
+GatewayLink *link_open(const char *config_path, GError **error)
 {
 	return link_open_at(config_path, NULL, error);
 }
 
-Link *link_open_at(const char *config_path, const char *endpoint, GError **error)
+GatewayLink *link_open_at(const char *config_path, const char *endpoint, GError **error)
 {
-	g_autoptr(Link) link = g_new0(Link, 1);
+	g_autoptr(GatewayLink) link = g_new0(GatewayLink, 1);
 
 	link->socket = -1;
 	link->joiner =
@@ -41,7 +41,7 @@ Link *link_open_at(const char *config_path, const char *endpoint, GError **error
 	return link->joiner && ensure_joined(link, error) ? g_steal_pointer(&link) : NULL;
 }
 
-void link_free(Link *link)
+void link_free(GatewayLink *link)
 {
 	fd_close(&link->socket);
 	lines_clear(&link->lines);
@@ -49,7 +49,7 @@ void link_free(Link *link)
 	g_free(link);
 }
 
-static bool lose(Link *link, GError **error)
+static bool lose(GatewayLink *link, GError **error)
 {
 	fd_close(&link->socket);
 	return error_set(
@@ -57,7 +57,7 @@ static bool lose(Link *link, GError **error)
 		"the gateway went away during the call; 'geselle jobs' shows what goes on");
 }
 
-static bool send_message(Link *link, const char *id, const char *method, const char *params)
+static bool send_message(GatewayLink *link, const char *id, const char *method, const char *params)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
@@ -66,7 +66,7 @@ static bool send_message(Link *link, const char *id, const char *method, const c
 }
 
 /* The request's id serves as its progress token too. */
-static bool send_call(Link *link, const char *id, const char *tool, json_object *args,
+static bool send_call(GatewayLink *link, const char *id, const char *tool, json_object *args,
 		      GError **error)
 {
 	g_autoptr(GString) params = g_string_new("{\"name\":");
@@ -85,7 +85,7 @@ static bool send_call(Link *link, const char *id, const char *tool, json_object 
 	return lose(link, error);
 }
 
-static bool await_input(Link *link, const char *id, GCancellable *cancel, GError **error)
+static bool await_input(GatewayLink *link, const char *id, GCancellable *cancel, GError **error)
 {
 	struct pollfd entries[] = { { .fd = link->socket, .events = POLLIN },
 				    { .fd = g_cancellable_get_fd(cancel), .events = POLLIN } };
@@ -104,7 +104,7 @@ static bool await_input(Link *link, const char *id, GCancellable *cancel, GError
 }
 
 /* The message lasts until the next one is received. */
-static Raw receive(Link *link, const char *id, GCancellable *cancel, GError **error)
+static Raw receive(GatewayLink *link, const char *id, GCancellable *cancel, GError **error)
 {
 	const char *line;
 	gsize length;
@@ -141,7 +141,7 @@ static void report_progress(const RpcMessage *message, const char *id, const Lin
 		watch->on_progress(watch->data, text);
 }
 
-char *link_call(Link *link, const char *tool, json_object *args, const LinkWatch *watch,
+char *link_call(GatewayLink *link, const char *tool, json_object *args, const LinkWatch *watch,
 		GError **error)
 {
 	static const LinkWatch unwatched;

@@ -5,16 +5,16 @@
 
 #include "json/json.h"
 
-typedef struct Link Link;
+typedef struct GatewayLink GatewayLink;
 
 /* Joins the gateway of this configuration (NULL: the default one), and starts it if none runs. */
-Link *link_open(const char *config_path, GError **error);
+GatewayLink *link_open(const char *config_path, GError **error);
 
 /* The same with the tools and rights of another endpoint, unless that is NULL. */
-Link *link_open_at(const char *config_path, const char *endpoint, GError **error);
+GatewayLink *link_open_at(const char *config_path, const char *endpoint, GError **error);
 
-void link_free(Link *link);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)
+void link_free(GatewayLink *link);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GatewayLink, link_free)
 
 typedef struct {
 	void (*on_progress)(void *data, const char *text); /* may be NULL */
@@ -26,5 +26,5 @@ typedef struct {
  * Calls a tool and returns its text. A tool's own error comes as ERR_FAILED with its text, a lost
  * gateway as ERR_UNAVAILABLE; the next call joins anew. `args` and `watch` may be NULL.
  */
-char *link_call(Link *link, const char *tool, json_object *args, const LinkWatch *watch,
+char *link_call(GatewayLink *link, const char *tool, json_object *args, const LinkWatch *watch,
 		GError **error);

@@ -75,7 +75,7 @@ int cli_message(int argc, char **argv)
 	};
 	g_autoptr(json_object) args = json_object_new_object();
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Link) link = NULL;
+	g_autoptr(GatewayLink) link = NULL;
 	const Verb *verb;
 
 	if (!cli_parse(&argc, &argv, USAGE, entries, &config_path))

@@ -44,7 +44,7 @@ static bool parse(int *argc, char ***argv, Options *options)
 }
 
 /* In the background, so that it queues behind other jobs and survives a restart of the gateway. */
-static char *submit(Link *link, const Options *options, const char *task, GError **error)
+static char *submit(GatewayLink *link, const Options *options, const char *task, GError **error)
 {
 	g_autoptr(json_object) args = json_object_new_object();
 	g_autofree char *receipt = NULL;
@@ -82,7 +82,7 @@ int cli_run(int argc, char **argv)
 {
 	g_auto(Options) options = { 0 };
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Link) link = NULL;
+	g_autoptr(GatewayLink) link = NULL;
 	g_autofree char *id = NULL;
 
 	if (!parse(&argc, &argv, &options))

@@ -1,12 +1,12 @@
 /* geselle token: changes the keyring itself, so no gateway has to run. A secret is shown once. */
 #include <stdlib.h>
 
+#include "auth/keyring.h"
+#include "auth/oauth_request.h"
 #include "base/error.h"
 #include "cli/cli.h"
 #include "config/schema.h"
-#include "auth/keyring.h"
 #include "server/login.h"
-#include "auth/petition.h"
 
 #define USAGE "create NAME | list | revoke NAME | login | approve HOST ENDPOINT CODE"
 #define MAX_DAYS 36500
@@ -124,7 +124,7 @@ static bool login(const Order *order, GError **error)
 static bool approve(const Order *order, GError **error)
 {
 	const char *host = order->words[0], *endpoint = order->words[1];
-	g_auto(Blank) key = { KEY_APPROVAL, .secret = petition_read_phrase(
+	g_auto(Blank) key = { KEY_APPROVAL, .secret = oauth_request_read_phrase(
 						    host, endpoint, order->words[2], error) };
 	g_autofree char *name = choose_name(order, host);
 	g_auto(GStrv) scopes = NULL;

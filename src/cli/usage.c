@@ -49,7 +49,7 @@ int cli_usage(int argc, char **argv)
 	bool parsed = cli_parse(&argc, &argv, USAGE, entries, &config_path);
 	g_autoptr(json_object) args = collect(entries);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Link) link = NULL;
+	g_autoptr(GatewayLink) link = NULL;
 
 	if (!parsed)
 		return EXIT_USAGE;

@@ -8,7 +8,8 @@ static const char *const session_variables[] = {
 	"SSH_AUTH_SOCK",   "DOCKER_HOST",     NULL,
 };
 
-/* No question can be answered. Each connection is new, so that one proves that the door is open. */
+/* No question can be answered. Each connection is new, so that one proves that logging in still
+ * works. */
 static const char *const ssh_options[] = {
 	"-T",
 	"-oBatchMode=yes",

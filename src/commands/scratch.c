@@ -9,7 +9,7 @@
 #define CALLERS "caller-"
 #define LISTED_NAMES 12
 
-struct Janitor {
+struct ScratchCleaner {
 	Storage *storage;
 	GThread *thread;
 	GMutex lock;
@@ -19,7 +19,7 @@ struct Janitor {
 };
 
 struct Scratch {
-	Janitor *janitor;
+	ScratchCleaner *cleaner;
 	char *path;
 	int hold;
 	int idle_seconds;
@@ -28,9 +28,9 @@ struct Scratch {
 };
 
 /* Returns in how many seconds to look again. A folder's time is that of its last use. */
-static gint64 sweep(const Janitor *janitor)
+static gint64 sweep(const ScratchCleaner *cleaner)
 {
-	g_autofree char *top = storage_place(janitor->storage, SHARE_SCRATCH, "");
+	g_autofree char *top = storage_place(cleaner->storage, SHARE_SCRATCH, "");
 	g_autoptr(GDir) dir = g_dir_open(top, 0, NULL);
 	gint64 soonest = G_MAXINT;
 
@@ -41,7 +41,7 @@ static gint64 sweep(const Janitor *janitor)
 
 		if (!g_str_has_prefix(name, CALLERS) || lstat(path, &status) < 0)
 			continue;
-		left = status.st_mtime + janitor->idle_seconds + 1 - time(NULL);
+		left = status.st_mtime + cleaner->idle_seconds + 1 - time(NULL);
 		if (left > 0)
 			soonest = MIN(soonest, left);
 		else
@@ -52,46 +52,46 @@ static gint64 sweep(const Janitor *janitor)
 
 static void *patrol(void *data)
 {
-	Janitor *janitor = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&janitor->lock);
+	ScratchCleaner *cleaner = data;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cleaner->lock);
 
-	while (!janitor->stopping) {
-		gint64 pause = sweep(janitor) * G_TIME_SPAN_SECOND;
+	while (!cleaner->stopping) {
+		gint64 pause = sweep(cleaner) * G_TIME_SPAN_SECOND;
 
-		g_cond_wait_until(&janitor->changed, &janitor->lock,
+		g_cond_wait_until(&cleaner->changed, &cleaner->lock,
 				  g_get_monotonic_time() + pause);
 	}
 	return NULL;
 }
 
-Janitor *janitor_start(Storage *storage, const Config *config)
+ScratchCleaner *scratch_cleaner_start(Storage *storage, const Config *config)
 {
-	Janitor *janitor = g_new0(Janitor, 1);
+	ScratchCleaner *cleaner = g_new0(ScratchCleaner, 1);
 
-	g_mutex_init(&janitor->lock);
-	g_cond_init(&janitor->changed);
-	janitor->storage = storage;
-	janitor->idle_seconds = config->shell.scratch_idle_seconds;
-	janitor->thread = g_thread_new("janitor", patrol, janitor);
-	return janitor;
+	g_mutex_init(&cleaner->lock);
+	g_cond_init(&cleaner->changed);
+	cleaner->storage = storage;
+	cleaner->idle_seconds = config->shell.scratch_idle_seconds;
+	cleaner->thread = g_thread_new("janitor", patrol, cleaner);
+	return cleaner;
 }
 
-static void tell(Janitor *janitor, int idle_seconds, bool stopping)
+static void tell(ScratchCleaner *cleaner, int idle_seconds, bool stopping)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&janitor->lock);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cleaner->lock);
 
-	janitor->idle_seconds = idle_seconds;
-	janitor->stopping = stopping;
-	g_cond_signal(&janitor->changed);
+	cleaner->idle_seconds = idle_seconds;
+	cleaner->stopping = stopping;
+	g_cond_signal(&cleaner->changed);
 }
 
-void janitor_stop(Janitor *janitor)
+void scratch_cleaner_stop(ScratchCleaner *cleaner)
 {
-	tell(janitor, 0, true);
-	g_thread_join(janitor->thread);
-	g_cond_clear(&janitor->changed);
-	g_mutex_clear(&janitor->lock);
-	g_free(janitor);
+	tell(cleaner, 0, true);
+	g_thread_join(cleaner->thread);
+	g_cond_clear(&cleaner->changed);
+	g_mutex_clear(&cleaner->lock);
+	g_free(cleaner);
 }
 
 /* Only callers with the very same rights share one, or one could plant a program for another. */
@@ -103,11 +103,11 @@ static char *name_for(const Caller *caller)
 	return g_strdup_printf(CALLERS "%.16s", hash);
 }
 
-Scratch *scratch_open(Janitor *janitor, const Config *config, const Caller *caller, const char *job,
-		      GError **error)
+Scratch *scratch_open(ScratchCleaner *cleaner, const Config *config, const Caller *caller,
+		      const char *job, GError **error)
 {
 	g_autofree char *name = job ? g_strdup(job) : name_for(caller);
-	g_autofree char *path = storage_place(janitor->storage, SHARE_SCRATCH, name);
+	g_autofree char *path = storage_place(cleaner->storage, SHARE_SCRATCH, name);
 	int hold = tree_hold(path);
 	Scratch *scratch = hold < 0 ? NULL : g_new(Scratch, 1);
 
@@ -115,7 +115,7 @@ Scratch *scratch_open(Janitor *janitor, const Config *config, const Caller *call
 		error_set_errno(error, "nothing ran: cannot make the scratch folder '%s'", path);
 		return NULL;
 	}
-	*scratch = (Scratch){ janitor, g_strdup(path), hold, config->shell.scratch_idle_seconds,
+	*scratch = (Scratch){ cleaner, g_strdup(path), hold, config->shell.scratch_idle_seconds,
 			      tree_weigh(path) };
 	return scratch;
 }
@@ -126,7 +126,7 @@ void scratch_close(Scratch *scratch)
 	fd_close(&scratch->hold);
 	if (scratch->overgrown)
 		tree_remove(scratch->path);
-	tell(scratch->janitor, scratch->idle_seconds, false);
+	tell(scratch->cleaner, scratch->idle_seconds, false);
 	g_free(scratch->path);
 	g_free(scratch);
 }
@@ -140,7 +140,7 @@ static bool charge(Scratch *scratch, gint64 bytes)
 {
 	g_auto(Room) room = { 0 };
 
-	if (!storage_reserve(scratch->janitor->storage, SHARE_SCRATCH, bytes, &room, NULL))
+	if (!storage_reserve(scratch->cleaner->storage, SHARE_SCRATCH, bytes, &room, NULL))
 		return false;
 	room_use(&room, bytes);
 	scratch->bytes += bytes;
@@ -209,9 +209,9 @@ char *scratch_describe(const Scratch *scratch)
 	return g_string_free(text, text->len == 0);
 }
 
-void scratch_drop(Janitor *janitor, const char *job)
+void scratch_drop(ScratchCleaner *cleaner, const char *job)
 {
-	g_autofree char *path = storage_place(janitor->storage, SHARE_SCRATCH, job);
+	g_autofree char *path = storage_place(cleaner->storage, SHARE_SCRATCH, job);
 
 	tree_remove(path);
 }

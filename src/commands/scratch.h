@@ -8,17 +8,17 @@
 #include "toolbox/caller.h"
 
 /* Removes callers' folders when their time is up. Thread-safe. */
-typedef struct Janitor Janitor;
+typedef struct ScratchCleaner ScratchCleaner;
 
-Janitor *janitor_start(Storage *storage, const Config *config);
-void janitor_stop(Janitor *janitor);
+ScratchCleaner *scratch_cleaner_start(Storage *storage, const Config *config);
+void scratch_cleaner_stop(ScratchCleaner *cleaner);
 
 /* One command's use of a folder. */
 typedef struct Scratch Scratch;
 
 /* The folder of `job` or, if that is NULL, of the caller. Nothing removes it while it is open. */
-Scratch *scratch_open(Janitor *janitor, const Config *config, const Caller *caller, const char *job,
-		      GError **error);
+Scratch *scratch_open(ScratchCleaner *cleaner, const Config *config, const Caller *caller,
+		      const char *job, GError **error);
 
 /* Starts its idle time. A folder that has outgrown the storage budget is removed. */
 void scratch_close(Scratch *scratch);
@@ -36,4 +36,4 @@ bool scratch_put(Scratch *scratch, const char *name, const GString *text);
 char *scratch_describe(const Scratch *scratch);
 
 /* Removes the folder of a job that has ended. */
-void scratch_drop(Janitor *janitor, const char *job);
+void scratch_drop(ScratchCleaner *cleaner, const char *job);

@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "json/jsonc.h"
-#include "json/loose.h"
 #include "base/textfile.h"
 #include "config/family.h"
 #include "config/keys.h"
 #include "config/settings.h"
+#include "json/jsonc.h"
+#include "json/loose.h"
 
 #define NAME_PATTERN "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}\\z"
 

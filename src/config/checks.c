@@ -1,9 +1,9 @@
 /* What a configuration must satisfy beyond its rows. */
 #include "base/error.h"
-#include "json/jsonc.h"
 #include "config/family.h"
 #include "config/schema.h"
 #include "config/secrets.h"
+#include "json/jsonc.h"
 
 static bool blame_entry(const Config *config, const char *map, const char *name, const char *member,
 			GError **error)

@@ -5,12 +5,12 @@
 #pragma once
 
 #include "base/mask.h"
-#include "json/record.h"
 #include "config/access.h"
 #include "config/shell.h"
 #include "config/storage.h"
 #include "config/team.h"
 #include "config/upstreams.h"
+#include "json/record.h"
 
 typedef struct {
 	char *name;

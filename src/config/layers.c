@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "json/jsonc.h"
 #include "base/textfile.h"
 #include "config/schema.h"
+#include "json/jsonc.h"
 
 #define REVISION_DIGITS 12
 

@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "json/jsonc.h"
 #include "base/mask.h"
 #include "base/textfile.h"
+#include "json/jsonc.h"
 
 #define MAX_FILE_BYTES (1 << 20)
 

@@ -1,9 +1,9 @@
 #include "config/upstreams.h"
 
 #include "base/error.h"
-#include "json/raw.h"
 #include "config/schema.h"
 #include "config/secrets.h"
+#include "json/raw.h"
 
 #define MAX_NAME_BYTES 32
 #define WORD G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-"

@@ -1,6 +1,6 @@
 /* The dashboard's data on jobs and model servers. */
-#include "dashboard/view.h"
 #include "dashboard/routes.h"
+#include "dashboard/view.h"
 
 #define VIEWER(visit) (&(Viewer){ (visit)->services->queue, (visit)->config, (visit)->user })
 

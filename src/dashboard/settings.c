@@ -1,6 +1,6 @@
 /* The settings for the dashboard, and changing them. */
-#include "dashboard/routes.h"
 #include "tools/settings.h"
+#include "dashboard/routes.h"
 
 static void describe_row(const Setting *row, json_object *json)
 {

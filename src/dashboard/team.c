@@ -1,6 +1,6 @@
 /* The dashboard's data on sessions and messages. */
-#include "dashboard/routes.h"
 #include "team/team.h"
+#include "dashboard/routes.h"
 
 #define LISTED_SESSIONS 100
 #define PAGE_MESSAGES 50

@@ -1,7 +1,7 @@
 /* The dashboard's data on calls, tokens, errors and the disk. */
+#include "usage/usage.h"
 #include "dashboard/routes.h"
 #include "store/storage.h"
-#include "usage/usage.h"
 
 #define HOUR 3600
 #define MAX_DAYS 365

@@ -1,7 +1,7 @@
 /* The model servers, for view.h. */
-#include "model/models.h"
-#include "jobs/shop.h"
 #include "dashboard/view.h"
+#include "jobs/inside.h"
+#include "model/models.h"
 
 /* A slave type that uses the backend, for its model and key; at best the usual one. */
 static const SlaveConfig *find_user(const Config *config, const BackendConfig *backend)

@@ -166,7 +166,7 @@ static json_object *describe(Store *store, const Job *job, const Standing *stand
 }
 
 /* A diff that does not fit into `room` is left out, and its counts stay. */
-static void describe_span(const Job *job, const Span *span, gsize *room, json_object *file)
+static void describe_span(const Job *job, const NetChange *span, gsize *room, json_object *file)
 {
 	const char *path = job_shorten(job, span->path);
 	g_autoptr(GBytes) before = NULL, after = NULL;
@@ -201,7 +201,7 @@ static json_object *describe_diff(const Job *job)
 			json_object *file = json_append_object(files);
 
 			json_set_bool(file, "by_command", by_command);
-			describe_span(job, &g_array_index(spans, Span, i), &room, file);
+			describe_span(job, &g_array_index(spans, NetChange, i), &room, file);
 		}
 	}
 	return json;

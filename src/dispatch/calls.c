@@ -94,7 +94,7 @@ static RpcCode start_waiting(Session *session, const Request *request, const Too
 	g_autofree char *token =
 		session->no_progress ? NULL : rpc_copy_id(raw_get(message->meta, "progressToken"));
 	g_autoptr(GError) error = NULL;
-	const Work work = {
+	const SlowCall work = {
 		.id = message->id,
 		.token = token,
 		.request = message->whole,

@@ -36,7 +36,7 @@ struct Channel {
 
 struct Pending {
 	Channel *channel;
-	Work work; /* owns its strings, and from its start on its request */
+	SlowCall work; /* owns its strings, and from its start on its request */
 	GThread *thread;
 	GCancellable *cancel;
 
@@ -345,7 +345,7 @@ static bool has_room(Channel *channel, GError **error)
 			 "%d calls are waiting on this connection; let one end first", MAX_PENDING);
 }
 
-Pending *channel_admit(Channel *channel, const Work *work, GError **error)
+Pending *channel_admit(Channel *channel, const SlowCall *work, GError **error)
 {
 	Pending *pending;
 	LOCK(channel);
@@ -395,7 +395,7 @@ void pending_dismiss(Pending *pending)
 	let_go(pending);
 }
 
-bool channel_start(Channel *channel, const Work *work, GError **error)
+bool channel_start(Channel *channel, const SlowCall *work, GError **error)
 {
 	Pending *pending = channel_admit(channel, work, error);
 

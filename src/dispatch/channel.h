@@ -20,7 +20,7 @@ typedef struct Pending Pending;
 typedef struct {
 	struct Gateway *gateway;
 	struct Notices *notices;
-	struct Parking *parking;
+	struct HeldCalls *held_calls;
 } Commons;
 
 Switchboard *switchboard_new(Commons commons);
@@ -56,21 +56,21 @@ typedef struct {
 	/* Appends the response to `request`, and frees `data`. */
 	void (*answer)(void *data, const char *request, Pending *pending, GString *response);
 	void *data;
-} Work;
+} SlowCall;
 
 /* Starts the work, whose strings are copied. On failure `data` stays the caller's. */
-bool channel_start(Channel *channel, const Work *work, GError **error);
+bool channel_start(Channel *channel, const SlowCall *work, GError **error);
 
 /*
  * The same in two steps, for work that is mostly over at once and so needs no thread. An admitted
  * call can be cancelled. Its caller then starts it, or dismisses it and answers in its place.
  * A start that fails dismisses it.
  */
-Pending *channel_admit(Channel *channel, const Work *work, GError **error);
+Pending *channel_admit(Channel *channel, const SlowCall *work, GError **error);
 bool pending_start(Pending *pending, GError **error);
 void pending_dismiss(Pending *pending);
 
-/* For Work.answer: what tells it to stop, and the text of its coming progress notifications. */
+/* For SlowCall.answer: what tells it to stop, and the text of its coming progress notifications. */
 GCancellable *pending_cancellable(const Pending *pending);
 void pending_report(Pending *pending, const char *text);
 

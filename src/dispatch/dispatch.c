@@ -210,10 +210,10 @@ static RpcCode postpone(Session *session, const Request *request, GString *out)
 {
 	Channel *channel = session_channel(session);
 	Session *copy = g_memdup2(session, sizeof *session);
-	const Work work = { .id = request->message.id,
-			    .request = request->message.whole,
-			    .answer = answer_late,
-			    .data = copy };
+	const SlowCall work = { .id = request->message.id,
+				.request = request->message.whole,
+				.answer = answer_late,
+				.data = copy };
 	g_autoptr(GError) error = NULL;
 
 	copy->endpoint = endpoint_ref(session->endpoint);

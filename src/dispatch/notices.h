@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "gateway/gateway.h"
 #include "dispatch/session.h"
+#include "gateway/gateway.h"
 
 typedef struct Notices Notices;
 

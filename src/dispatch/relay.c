@@ -1,7 +1,7 @@
 #include "dispatch/relay.h"
 
+#include "dispatch/held_calls.h"
 #include "dispatch/notices.h"
-#include "dispatch/parking.h"
 #include "toolbox/screen.h"
 #include "upstream/rows.h"
 
@@ -14,7 +14,7 @@
 /* One request on its way. It moves from the connection's thread to one of its own if it is slow. */
 typedef struct {
 	Endpoint *endpoint;
-	Parking *parking;
+	HeldCalls *held_calls;
 	Pending *pending;
 	gint64 began;
 
@@ -211,7 +211,7 @@ static RpcCode end_with_question(Relay *relay, Parked *parked, GString *out)
 	json_quote(g_string_append(out, "\"inputRequests\":{\"" QUESTION_KEY "\":{\"method\":"),
 		   parked->method, -1);
 	g_string_append_printf(out, ",\"params\":%s}},", parked->params);
-	state = parking_put(relay->parking, parked);
+	state = held_calls_put(relay->held_calls, parked);
 	g_string_append_printf(out, "\"requestState\":\"%s\"", state);
 	rpc_end_result(out);
 	return RPC_OK;
@@ -416,10 +416,10 @@ static RpcCode set_off(Session *session, const Request *request, Relay *given, G
 {
 	g_autoptr(Relay) relay = given;
 	g_autoptr(GError) error = NULL;
-	const Work work = { .id = request->message.id,
-			    .request = request->message.whole,
-			    .answer = see_through,
-			    .data = relay };
+	const SlowCall work = { .id = request->message.id,
+				.request = request->message.whole,
+				.answer = see_through,
+				.data = relay };
 
 	relay->pending = channel_admit(session_channel(session), &work, &error);
 	if (!relay->pending)
@@ -444,7 +444,7 @@ static RpcCode resume(Session *session, const Request *request, Relay *given, co
 		      GString *out)
 {
 	g_autoptr(Relay) relay = given;
-	g_autoptr(Parked) parked = parking_take(relay->parking, state, relay->claim);
+	g_autoptr(Parked) parked = held_calls_take(relay->held_calls, state, relay->claim);
 	Raw answer = raw_get(raw_get(request->message.params, "inputResponses"), QUESTION_KEY);
 	g_autofree char *text = raw_copy(answer);
 
@@ -466,7 +466,7 @@ static Relay *relay_new(const Session *session, const Request *request, const Re
 
 	*relay = (Relay){
 		.endpoint = endpoint_ref(session->endpoint),
-		.parking = switchboard_commons(session->board)->parking,
+		.held_calls = switchboard_commons(session->board)->held_calls,
 		.began = g_get_monotonic_time(),
 		.request = { { .id = g_strdup(message->id), .method = g_strdup(message->method) },
 			     request->stateless },
@@ -502,7 +502,7 @@ RpcCode relay_request(Session *session, const Request *request, const Relayed *w
 	relay->claim = g_strjoin("\n", caller->user, caller->endpoint, message->method,
 				 what->subject, NULL);
 	state = rpc_copy_param(message, "requestState");
-	if (parking_made(state))
+	if (held_calls_made(state))
 		return resume(session, request, relay, state, out);
 	rpc_append_member(relay->params, "requestState", raw_get(message->params, "requestState"));
 	rpc_append_member(relay->params, "inputResponses",

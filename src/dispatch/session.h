@@ -1,10 +1,10 @@
 /* What a transport knows about the client whose message is being answered. One thread's own. */
 #pragma once
 
+#include "dispatch/channel.h"
 #include "gateway/endpoint.h"
 #include "mcp/abilities.h"
 #include "mcp/revision.h"
-#include "dispatch/channel.h"
 
 #define SERVER_INFO "{\"name\":\"geselle\",\"version\":\"" GESELLE_VERSION "\"}"
 #define SESSION_ID_LENGTH 24

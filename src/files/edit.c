@@ -13,7 +13,7 @@ typedef struct {
 	const Edit *edit;
 	EditReport *report;
 	Splicer *splicer;
-} Work;
+} Editing;
 
 static bool report_ambiguity(Span text, Span old, gsize skew, GError **error)
 {
@@ -31,7 +31,7 @@ static bool report_ambiguity(Span text, Span old, gsize skew, GError **error)
 		at ? "over " : "", count, lines->str);
 }
 
-static bool report_done(const Work *work, const char *at, GError **error)
+static bool report_done(const Editing *work, const char *at, GError **error)
 {
 	return error_set(
 		error, ERR_CONFLICT,
@@ -39,7 +39,7 @@ static bool report_done(const Work *work, const char *at, GError **error)
 		span_line_number(work->text, at));
 }
 
-static bool report_miss(const Work *work, const char *problem, GError **error)
+static bool report_miss(const Editing *work, const char *problem, GError **error)
 {
 	g_autofree char *hint = nearest_describe(work->text, work->old, work->edit->hint_bytes);
 
@@ -50,7 +50,7 @@ static bool report_miss(const Work *work, const char *problem, GError **error)
 			 strstr(hint, "\u00a0") ? " (mind the no-break spaces, U+00A0)" : "", hint);
 }
 
-static bool replace(Work *work, Span old, Span new, gssize *growth, GError **error)
+static bool replace(Editing *work, Span old, Span new, gssize *growth, GError **error)
 {
 	*growth += (gssize)span_length(new) - (gssize)span_length(old);
 	if (*growth > (gssize)work->edit->max_growth)
@@ -63,7 +63,7 @@ static bool replace(Work *work, Span old, Span new, gssize *growth, GError **err
 }
 
 /* An edit that adds text around `old` still matches once it is made: models repeat calls. */
-static bool is_made(const Work *work, const char *at)
+static bool is_made(const Editing *work, const char *at)
 {
 	const char *inner = span_find(work->new, work->old);
 	gssize lead = inner ? inner - work->new.start : 0;
@@ -73,7 +73,7 @@ static bool is_made(const Work *work, const char *at)
 	       memcmp(at - lead, work->new.start, span_length(work->new)) == 0;
 }
 
-static bool replace_exact(Work *work, const char *first, GError **error)
+static bool replace_exact(Editing *work, const char *first, GError **error)
 {
 	gsize length = span_length(work->old);
 	gssize growth = 0;
@@ -102,7 +102,7 @@ static GString *strip_lines(Span text)
 }
 
 /* Replaces the lines at the start of `rest`. */
-static bool replace_lines(Work *work, Span rest, gssize *growth, GError **error)
+static bool replace_lines(Editing *work, Span rest, gssize *growth, GError **error)
 {
 	Span real = { rest.start, span_skip_lines(rest, span_count_lines(work->old)).start };
 	g_autoptr(GString) new = g_string_new(NULL);
@@ -119,7 +119,7 @@ static bool replace_lines(Work *work, Span rest, gssize *growth, GError **error)
 	return replace(work, real, span_of_string(new), growth, error);
 }
 
-static bool report_absence(const Work *work, GError **error)
+static bool report_absence(const Editing *work, GError **error)
 {
 	Span new = span_trim(work->new);
 	const char *at = span_length(new) > 0 ? span_find(work->text, new) : NULL;
@@ -130,7 +130,7 @@ static bool report_absence(const Work *work, GError **error)
 	return report_miss(work, "'old' is not in the file", error);
 }
 
-static bool replace_loose(Work *work, GError **error)
+static bool replace_loose(Editing *work, GError **error)
 {
 	g_autoptr(GString) bare_text = strip_lines(work->text);
 	g_autoptr(GString) bare_old = strip_lines(work->old);
@@ -157,8 +157,8 @@ GBytes *edit_apply(const Document *document, const Masker *masker, const Edit *e
 	g_autoptr(GString) old = document_adapt(document, edit->old);
 	g_autoptr(GString) new = document_adapt(document, edit->new);
 	g_autoptr(Splicer) splicer = splice_new(document, masker);
-	Work work = { document->text, span_of_string(old), span_of_string(new), edit, report,
-		      splicer };
+	Editing work = { document->text, span_of_string(old), span_of_string(new), edit, report,
+			 splicer };
 	const char *first = span_find(work.text, work.old);
 
 	if (span_length(work.text) == 0) {

@@ -2,9 +2,9 @@
 
 #include "base/lock.h"
 #include "base/log.h"
-#include "gateway/lookout.h"
+#include "gateway/addon_set.h"
+#include "gateway/config_watch.h"
 #include "gateway/services.h"
-#include "gateway/supply.h"
 #include "jobs/queue.h"
 #include "tools/catalog.h"
 #include "tools/settings.h"
@@ -16,9 +16,9 @@ struct Gateway {
 	char *config_path;
 	GStrv roots;
 	Services services;
-	Lookout *lookout;
-	Supply *supply;
-	int restocked; /* atomic: an upstream's catalogue has changed */
+	ConfigWatch *config_watch;
+	AddonSet *addon_set;
+	int catalogue_changed; /* atomic: an upstream's catalogue has changed */
 	guint ticks;
 
 	GMutex lock;
@@ -41,15 +41,15 @@ static void complain(Gateway *gateway, const char *subject, const char *lead, co
 		       &(Event){ .kind = EVENT_ERROR, .subject = subject, .text = masked });
 }
 
-static void restock(Gateway *gateway)
+static void refresh_addons(Gateway *gateway)
 {
 	g_autoptr(Toolbox) before = gateway->toolbox;
 	g_auto(GStrv) known = gateway->remarks;
 
-	g_atomic_int_set(&gateway->restocked, false);
-	supply_set(gateway->supply, gateway->config, gateway->modules);
+	g_atomic_int_set(&gateway->catalogue_changed, false);
+	addon_set_replace(gateway->addon_set, gateway->config, gateway->modules);
 	gateway->toolbox =
-		toolbox_extend(before, gateway->config, supply_supplier(gateway->supply));
+		toolbox_extend(before, gateway->config, addon_set_supplier(gateway->addon_set));
 	gateway->remarks = toolbox_remarks(gateway->toolbox);
 	gateway->generation++;
 	g_hash_table_remove_all(gateway->endpoints);
@@ -109,7 +109,7 @@ static void load_modules(Gateway *gateway)
 /* With `retry`, a refused configuration is tried again though it has not changed. */
 static void look(Gateway *gateway, bool retry)
 {
-	Sighting seen = lookout_look(gateway->lookout, &gateway->seen);
+	Sighting seen = config_watch_poll(gateway->config_watch, &gateway->seen);
 	bool modules = memcmp(seen.modules, gateway->seen.modules, sizeof seen.modules) != 0;
 	bool settings = memcmp(seen.settings, gateway->seen.settings, sizeof seen.settings) != 0;
 
@@ -119,7 +119,7 @@ static void look(Gateway *gateway, bool retry)
 	/* A new module may bring the tool that it was refused for naming. */
 	settings = (settings || ((retry || modules) && gateway->fault)) && reload_config(gateway);
 	if (settings || modules)
-		restock(gateway);
+		refresh_addons(gateway);
 	if (settings)
 		events_publish(gateway->services.events, &(Event){ .kind = EVENT_CONFIG });
 	if (modules)
@@ -129,13 +129,13 @@ static void look(Gateway *gateway, bool retry)
 /* Takes the lock. A thread that finds no event because another has just read it waits there. */
 static GMutexLocker *lock_current(Gateway *gateway)
 {
-	bool stirred = lookout_is_stirred(gateway->lookout);
+	bool stirred = config_watch_has_events(gateway->config_watch);
 	GMutexLocker *locked = g_mutex_locker_new(&gateway->lock);
 
-	if (stirred && lookout_is_stirred(gateway->lookout))
+	if (stirred && config_watch_has_events(gateway->config_watch))
 		look(gateway, false);
-	if (g_atomic_int_get(&gateway->restocked))
-		restock(gateway);
+	if (g_atomic_int_get(&gateway->catalogue_changed))
+		refresh_addons(gateway);
 	return locked;
 }
 
@@ -183,7 +183,7 @@ static void note_catalogue(void *data, const Event *event)
 	Gateway *gateway = data;
 
 	if (event->kind == EVENT_TOOLS)
-		g_atomic_int_set(&gateway->restocked, true);
+		g_atomic_int_set(&gateway->catalogue_changed, true);
 }
 
 Gateway *gateway_new(const char *config_path, Strings roots, GError **error)
@@ -195,16 +195,16 @@ Gateway *gateway_new(const char *config_path, Strings roots, GError **error)
 		(Services){ .events = events_new(), .reload = reload, .gateway = gateway };
 	gateway->config_path = config_locate(config_path);
 	gateway->roots = g_strdupv((GStrv)roots);
-	gateway->lookout = lookout_new(gateway->config_path);
-	gateway->supply = supply_new(&gateway->services);
+	gateway->config_watch = config_watch_new(gateway->config_path);
+	gateway->addon_set = addon_set_new(&gateway->services);
 	gateway->endpoints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						   (GDestroyNotify)endpoint_unref);
-	gateway->seen = lookout_look(gateway->lookout, NULL);
+	gateway->seen = config_watch_poll(gateway->config_watch, NULL);
 	if (!load_config(gateway, error) ||
 	    !(gateway->toolbox = toolbox_new(gateway->config, catalog_modules(), error)))
 		return NULL;
 	load_modules(gateway);
-	restock(gateway);
+	refresh_addons(gateway);
 	events_listen(gateway->services.events, note_catalogue, gateway);
 	return g_steal_pointer(&gateway);
 }
@@ -220,7 +220,7 @@ bool gateway_start(Gateway *gateway, GError **error)
 		 toolbox_count_modules(toolbox));
 	if (!services_open(&gateway->services, gateway->config, toolbox, error))
 		return false;
-	g_atomic_int_set(&gateway->restocked, true);
+	g_atomic_int_set(&gateway->catalogue_changed, true);
 	upstreams_note_roots(gateway->services.upstreams, (Strings)gateway->roots);
 	return true;
 }
@@ -250,8 +250,8 @@ void gateway_free(Gateway *gateway)
 	g_clear_pointer(&gateway->modules, g_ptr_array_unref);
 	g_clear_error(&gateway->fault);
 	g_clear_pointer(&gateway->config, config_unref);
-	supply_free(gateway->supply);
-	lookout_free(gateway->lookout);
+	addon_set_free(gateway->addon_set);
+	config_watch_free(gateway->config_watch);
 	g_strfreev(gateway->roots);
 	g_free(gateway->config_path);
 	g_mutex_clear(&gateway->lock);
@@ -277,7 +277,7 @@ void gateway_await_upstreams(Gateway *gateway, GCancellable *cancel)
 {
 	upstreams_await(gateway->services.upstreams, cancel);
 	/* Their event may still be on its way. */
-	g_atomic_int_set(&gateway->restocked, true);
+	g_atomic_int_set(&gateway->catalogue_changed, true);
 }
 
 GPtrArray *gateway_modules(Gateway *gateway)
@@ -299,10 +299,10 @@ static Config *choose_project(const Config *config, const char *name, const Peer
 static Endpoint *open_endpoint(Gateway *gateway, const char *name, const Peer *peer, GError **error)
 {
 	g_autoptr(Config) config = choose_project(gateway->config, name, peer);
-	g_autoptr(Toolbox) toolbox = config == gateway->config
-					     ? toolbox_ref(gateway->toolbox)
-					     : toolbox_extend(gateway->toolbox, config,
-							      supply_supplier(gateway->supply));
+	g_autoptr(Toolbox) toolbox =
+		config == gateway->config ? toolbox_ref(gateway->toolbox)
+					  : toolbox_extend(gateway->toolbox, config,
+							   addon_set_supplier(gateway->addon_set));
 	Endpoint *endpoint = endpoint_new(config, toolbox, &gateway->services, name, peer, error);
 
 	if (endpoint)

@@ -1,7 +1,7 @@
 /* A worker's dealings with the model server: probing, asking, and outlasting its failures. */
 #include "base/log.h"
-#include "model/models.h"
 #include "jobs/worker.h"
+#include "model/models.h"
 #include "model/preview.h"
 
 #define MAX_ATTEMPTS 6

@@ -129,7 +129,7 @@ static bool inspect(const Job *job, bool by_command, GStrv *warnings)
 	bool tampered = false;
 
 	for (guint i = 0; i < spans->len; i++) {
-		const Span *span = &g_array_index(spans, Span, i);
+		const NetChange *span = &g_array_index(spans, NetChange, i);
 		g_autoptr(GBytes) before = NULL;
 		g_autoptr(GBytes) after = NULL;
 		bool loaded = ledger_load(job, span, &before, &after, NULL);

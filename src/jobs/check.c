@@ -1,11 +1,11 @@
 #include "jobs/check.h"
 
-#include "sandbox/command.h"
-#include "jobs/audit.h"
 #include "commands/digest.h"
+#include "commands/vault.h"
+#include "jobs/audit.h"
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
-#include "commands/vault.h"
+#include "sandbox/command.h"
 
 #define FAILURE_BYTES 1200
 

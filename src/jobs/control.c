@@ -1,8 +1,8 @@
-/* job_control's actions. Each runs at the desk, on a job that the caller may steer. */
+/* job_control's actions. Each runs under the queue's lock, on a job that the caller may steer. */
 #include <stdlib.h>
 
-#include "jobs/journal.h"
 #include "jobs/direct/shell.h"
+#include "jobs/journal.h"
 #include "jobs/undo.h"
 
 /* How long an action waits to show its effect in the receipt. */
@@ -166,7 +166,7 @@ static const struct {
 static bool act(const Call *call, const char *id, guint action, const char *text, GError **error)
 {
 	Queue *queue = call->services->queue;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
 	Request request = { queue, call->caller, queue_load(call, id, error), text };
 	bool done = request.job &&
 		    (!actions[action].needs_slave || job_check_slave(request.job, error)) &&
@@ -211,7 +211,7 @@ bool queue_control(const Call *call, const char *id, const char *action, const c
 	bool confirms = g_str_equal(action, "confirm");
 	g_autoptr(Job) job = confirms ? queue_load(call, id, NULL) : NULL;
 
-	/* This may have to reach another machine, so it goes without the desk. */
+	/* This may have to reach another machine, so it goes without the queue's lock. */
 	if (job && confirms_revert(call, job, text))
 		return shell_confirm(queue, job, error) && queue_recount(call, id, out, error);
 	for (guint i = 0; i < G_N_ELEMENTS(actions); i++) {

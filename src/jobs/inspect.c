@@ -1,6 +1,6 @@
 /* What the queue can say of a slave type's model, and measuring it. */
+#include "jobs/inside.h"
 #include "model/models.h"
-#include "jobs/shop.h"
 
 static const SlaveConfig *find_slave(const Call *call, const char *type, GError **error)
 {

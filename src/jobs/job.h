@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "runners/loop/agent.h"
 #include "jobs/order.h"
+#include "runners/loop/agent.h"
 #include "store/store.h"
 
 /* One change to one file. The hashes name blobs; NULL is an absent file. */

@@ -1,7 +1,7 @@
 /* A job's work journal: its brief, messages, checks and results, and what the master records. */
 #pragma once
 
-#include "jobs/shop.h"
+#include "jobs/inside.h"
 
 /* Adds an entry, masked, that is stored with the job's next job_save(). */
 void journal_note(Job *job, const char *kind, const char *text);

@@ -10,7 +10,7 @@ char *ledger_digest(const Job *job)
 	g_autoptr(GString) facts = g_string_new(NULL);
 
 	for (guint i = 0; i < spans->len; i++) {
-		const Span *span = &g_array_index(spans, Span, i);
+		const NetChange *span = &g_array_index(spans, NetChange, i);
 
 		g_string_append_printf(facts, "%s %s\n", span->path, span->new_hash);
 	}
@@ -25,7 +25,7 @@ static void describe_disk(Worker *worker)
 	Agent *agent = &worker->agent;
 
 	for (guint i = 0; i < spans->len; i++) {
-		const char *path = g_array_index(spans, Span, i).path;
+		const char *path = g_array_index(spans, NetChange, i).path;
 
 		if (g_hash_table_add(listed, (char *)path))
 			g_strv_builder_add(names, job_shorten(worker->job, path));
@@ -215,7 +215,7 @@ const char *ledger_recall(const Job *job)
 
 /* A span on its way, and the one before it of the same file. */
 typedef struct Draft {
-	Span span;
+	NetChange span;
 	struct Draft *earlier;
 } Draft;
 
@@ -238,7 +238,7 @@ GArray *ledger_spans(const Job *job, bool by_command)
 	const GPtrArray *changes = job->work.changes;
 	g_autoptr(GHashTable) newest = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autofree Draft *drafts = g_new0(Draft, changes->len);
-	GArray *spans = g_array_new(FALSE, FALSE, sizeof(Span));
+	GArray *spans = g_array_new(FALSE, FALSE, sizeof(NetChange));
 
 	for (guint i = 0; i < changes->len; i++) {
 		const Change *change = changes->pdata[i];
@@ -255,7 +255,8 @@ GArray *ledger_spans(const Job *job, bool by_command)
 	return spans;
 }
 
-bool ledger_load(const Job *job, const Span *span, GBytes **before, GBytes **after, GError **error)
+bool ledger_load(const Job *job, const NetChange *span, GBytes **before, GBytes **after,
+		 GError **error)
 {
 	const char *state_dir = job->config->state_dir;
 
@@ -290,7 +291,7 @@ void ledger_append_diff(const Job *job, bool by_command, int context, GString *o
 	g_autoptr(GArray) spans = ledger_spans(job, by_command);
 
 	for (guint i = 0; i < spans->len; i++) {
-		const Span *span = &g_array_index(spans, Span, i);
+		const NetChange *span = &g_array_index(spans, NetChange, i);
 		g_autoptr(GBytes) before = NULL;
 		g_autoptr(GBytes) after = NULL;
 		g_autoptr(GError) error = NULL;

@@ -7,7 +7,7 @@
 #include "base/diff.h"
 #include "jobs/worker.h"
 
-/* Errand.replace, for a Worker. */
+/* JobContext.replace, for a Worker. */
 bool ledger_replace(void *worker, const CageFile *file, GBytes *bytes, GError **error);
 
 /* Its two halves before the write: asking a person if need be, and adding the intent. */
@@ -36,7 +36,7 @@ const char *ledger_recall(const Job *job);
 /* A run of changes to one file that nobody else came between. Borrows from the job. */
 typedef struct {
 	const char *path, *old_hash, *new_hash;
-} Span;
+} NetChange;
 
 /* The net changes of the tools, or of commands, that are not undone: Span, oldest first. */
 GArray *ledger_spans(const Job *job, bool by_command);
@@ -45,7 +45,8 @@ GArray *ledger_spans(const Job *job, bool by_command);
 char *ledger_digest(const Job *job);
 
 /* Loads both sides of a span; each stays NULL for an absent file, or an unknown content. */
-bool ledger_load(const Job *job, const Span *span, GBytes **before, GBytes **after, GError **error);
+bool ledger_load(const Job *job, const NetChange *span, GBytes **before, GBytes **after,
+		 GError **error);
 
 /* diff_bytes() of both sides masked, since a hunk may hold the middle of a key without its start.
  */

@@ -2,12 +2,12 @@
 #include "jobs/queue.h"
 
 #include "base/log.h"
+#include "commands/vault.h"
 #include "jobs/journal.h"
 #include "jobs/ledger.h"
-#include "model/models.h"
 #include "jobs/retention.h"
 #include "jobs/worker.h"
-#include "commands/vault.h"
+#include "model/models.h"
 #include "store/migrations.h"
 
 /* What a job's records may come to, and what they take at first. */
@@ -202,14 +202,14 @@ Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *servic
 
 	if (!queue)
 		return NULL;
-	g_mutex_init(&queue->desk);
+	g_mutex_init(&queue->lock);
 	queue->store = g_steal_pointer(&store);
 	queue->board = board_new();
 	queue->deliveries = deliveries_new(queue->store);
 	queue->toolbox = toolbox_ref(toolbox);
 	queue->services = services;
 	queue->cut_off = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-	queue->janitor = janitor_start(services->storage, config);
+	queue->cleaner = scratch_cleaner_start(services->storage, config);
 	queue->workers = g_thread_pool_new(worker_run, NULL, -1, FALSE, NULL);
 	services->queue = queue;
 	retention_start(queue);
@@ -237,12 +237,12 @@ void queue_free(Queue *queue)
 {
 	retention_stop(queue);
 	g_thread_pool_free(queue->workers, FALSE, TRUE);
-	janitor_stop(queue->janitor);
+	scratch_cleaner_stop(queue->cleaner);
 	g_hash_table_unref(queue->cut_off);
 	toolbox_unref(queue->toolbox);
 	deliveries_free(queue->deliveries);
 	board_free(queue->board);
 	store_free(queue->store);
-	g_mutex_clear(&queue->desk);
+	g_mutex_clear(&queue->lock);
 	g_free(queue);
 }

@@ -1,8 +1,8 @@
 #include "jobs/receipt.h"
 
 #include "jobs/audit.h"
-#include "jobs/ledger.h"
 #include "jobs/direct/shell.h"
+#include "jobs/ledger.h"
 
 /* A successful change should cost the master about 200 tokens. */
 #define INLINE_DIFF_BYTES 400
@@ -92,7 +92,7 @@ static void append_count(GString *out, const Job *job, const GArray *spans, cons
 	const char *fate = NULL;
 
 	for (guint i = 0; i < spans->len; i++) {
-		const Span *span = &g_array_index(spans, Span, i);
+		const NetChange *span = &g_array_index(spans, NetChange, i);
 		g_autoptr(GBytes) before = NULL;
 		g_autoptr(GBytes) after = NULL;
 		DiffCount count;
@@ -126,7 +126,7 @@ static bool append_changes(GString *out, const Job *job, bool by_command)
 	else
 		g_string_append_printf(out, "\nchanged in %s:", where);
 	for (guint i = 0; i < spans->len; i++) {
-		const char *path = g_array_index(spans, Span, i).path;
+		const char *path = g_array_index(spans, NetChange, i).path;
 		g_autofree char *name = NULL;
 
 		if (!g_hash_table_add(listed, (char *)path) ||

@@ -1,7 +1,7 @@
 /* Waiting for jobs, and telling callers of them. */
+#include "jobs/inside.h"
 #include "jobs/page.h"
 #include "jobs/receipt.h"
-#include "jobs/shop.h"
 
 #define NAP_MILLISECONDS 100
 #define CHAIN_LENGTH 12

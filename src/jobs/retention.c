@@ -232,11 +232,11 @@ static void sweep_leavings(const Pass *pass)
 					 date_by_job, pass->store });
 }
 
-/* With the desk held, no job starts, ends or is undone meanwhile. */
+/* With the queue's lock held, no job starts, ends or is undone meanwhile. */
 static void sweep_jobs(void *data, Sweep *sweep)
 {
 	Queue *queue = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
 	g_autofree char *newest = find_newest_undo(queue->store);
 	g_autoptr(GError) error = NULL;
 	const Pass pass = {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "jobs/shop.h"
+#include "jobs/inside.h"
 
 /* Has the storage sweep this queue's jobs from now on, and no longer. */
 void retention_start(Queue *queue);

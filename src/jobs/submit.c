@@ -1,7 +1,7 @@
 /* Taking an order: all that can be refused is refused here, before a token is spent. */
-#include "sandbox/command.h"
-#include "model/models.h"
 #include "jobs/worker.h"
+#include "model/models.h"
+#include "sandbox/command.h"
 
 static bool check_files(const Cage *cage, Strings files, GError **error)
 {
@@ -206,11 +206,11 @@ static bool find_twin(const Call *call, const char *print, const Order *order, c
 	return queue_start(queue, g_steal_pointer(&job), NULL, error);
 }
 
-/* Takes the desk. A twin that is just being given up is waited for, and then resumed. */
-static GMutexLocker *take_desk(Queue *queue, const char *print)
+/* Takes the queue's lock. A twin that is just being given up is waited for, and then resumed. */
+static GMutexLocker *lock_queue(Queue *queue, const char *print)
 {
 	for (;;) {
-		g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
+		g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
 		g_autofree char *id = store_value(queue->store,
 						  "SELECT id FROM jobs WHERE fingerprint = ? AND "
 						  "state IN ('queued', 'running')",
@@ -240,7 +240,7 @@ static bool place(const Call *call, const Order *order, bool start, char **id, G
 {
 	Queue *queue = call->services->queue;
 	g_autofree char *print = order_fingerprint(order, call->caller);
-	g_autoptr(GMutexLocker) locked = take_desk(queue, print);
+	g_autoptr(GMutexLocker) locked = lock_queue(queue, print);
 	Job *job;
 
 	if (!find_twin(call, print, order, id, error))
@@ -268,7 +268,7 @@ char *queue_submit(const Call *call, const Order *order, GError **error)
 		return NULL;
 	if (id)
 		return g_steal_pointer(&id);
-	/* Vetting may take seconds, so it goes without the desk, on a draft of its own. */
+	/* Vetting may take seconds, so it goes without the queue's lock, on a draft of its own. */
 	trial = draft(call, order, NULL, error);
 	if (!trial || !vet(call, trial, order, error) ||
 	    !queue_reserve(call->services->queue, &room, error) ||

@@ -25,7 +25,7 @@ static bool same(GBytes *a, GBytes *b)
 }
 
 /* Takes one span out of `plan->bytes`. */
-static bool revert(const Job *job, const Span *span, Plan *plan, GError **error)
+static bool revert(const Job *job, const NetChange *span, Plan *plan, GError **error)
 {
 	g_autoptr(GBytes) before = NULL;
 	g_autoptr(GBytes) after = NULL;
@@ -51,7 +51,7 @@ static bool plan_file(const Job *job, const GPtrArray *changes, Plan *plan, GErr
 {
 	for (guint end = changes->len; end > 0;) {
 		const Change *change = changes->pdata[--end];
-		Span span = { change->path, change->old_hash, change->new_hash };
+		NetChange span = { change->path, change->old_hash, change->new_hash };
 
 		for (; end > 0; end--) {
 			const Change *earlier = changes->pdata[end - 1];

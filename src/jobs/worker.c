@@ -5,10 +5,10 @@
 #include "jobs/audit.h"
 #include "jobs/check.h"
 #include "jobs/direct/direct.h"
-#include "jobs/ledger.h"
-#include "model/models.h"
-#include "jobs/receipt.h"
 #include "jobs/direct/shell.h"
+#include "jobs/ledger.h"
+#include "jobs/receipt.h"
+#include "model/models.h"
 
 #define SAVE_AGAIN_MICROSECONDS (G_USEC_PER_SEC / 4)
 
@@ -28,10 +28,10 @@ static void open_agent(Worker *worker, const SlaveConfig *slave, GPtrArray *mess
 			  .services = worker->queue->services,
 			  .caller = job->caller,
 			  .cage = worker->cage },
-		.errand = { .job = job->id,
-			    .session = order->session,
-			    .replace = ledger_replace,
-			    .data = worker },
+		.job_context = { .job = job->id,
+				 .session = order->session,
+				 .replace = ledger_replace,
+				 .data = worker },
 		.reasoning = order->reasoning ? order->reasoning : slave->reasoning,
 		.max_tokens = order->max_tokens ? order->max_tokens : limits->max_tokens,
 		.timeout_seconds = order->timeout ? order->timeout : limits->job_timeout_seconds,
@@ -330,7 +330,7 @@ static bool must_go_on(Worker *worker)
 /* Stores the end and leaves the board in one go, unless the master has just said more. */
 static bool try_leave(Worker *worker)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->queue->desk);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->queue->lock);
 	const Job *job = worker->job;
 
 	if (must_go_on(worker) || !try_save(worker, job->work.shell.brief))
@@ -350,7 +350,7 @@ static void finish(Worker *worker)
 
 	review(worker);
 	if (job_has_slave(job) && job->work.shell.count > 0)
-		scratch_drop(worker->queue->janitor, job->id);
+		scratch_drop(worker->queue->cleaner, job->id);
 	log_line("job %s %s%s%s%s after %s, %d round%s", job->id, job->state, reason ? " (" : "",
 		 reason ? reason : "", reason ? ")" : "", time, state->rounds,
 		 text_plural(state->rounds));

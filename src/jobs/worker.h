@@ -1,7 +1,7 @@
 /* For jobs/ alone: the thread that takes one job from the queue to its end. */
 #pragma once
 
-#include "jobs/shop.h"
+#include "jobs/inside.h"
 
 typedef struct {
 	Queue *queue;

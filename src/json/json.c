@@ -1,8 +1,8 @@
 #include "json/json.h"
 
 #include "base/error.h"
-#include "json/loose.h"
 #include "base/textfile.h"
+#include "json/loose.h"
 
 #define LONGEST_ESCAPE 6
 #define QUOTE_BLOCK 4096

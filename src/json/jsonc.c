@@ -1,9 +1,9 @@
 #include "json/jsonc.h"
 
 #include "base/error.h"
+#include "base/textfile.h"
 #include "json/loose.h"
 #include "json/raw.h"
-#include "base/textfile.h"
 
 #define BLANKS " \t"
 

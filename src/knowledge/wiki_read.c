@@ -9,7 +9,7 @@
 /* A stretch of an article, in bytes. */
 typedef struct {
 	gsize start, end;
-} Span;
+} LineRange;
 
 typedef struct {
 	Wiki *wiki;
@@ -120,7 +120,7 @@ static bool load(Reader *reader, GError **error)
 }
 
 /* Where a heading's name does not lead to it, the outline gives its bytes as "@START-END". */
-static void append_outline(const Reader *reader, Span span, int depth, GString *out)
+static void append_outline(const Reader *reader, LineRange span, int depth, GString *out)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const GArray *headings = reader->article.headings;
@@ -148,7 +148,7 @@ static void append_outline(const Reader *reader, Span span, int depth, GString *
 }
 
 /* Appends as many levels of the outline as fit. Returns false if that is none. */
-static bool try_outline(const Reader *reader, Span span, GString *out)
+static bool try_outline(const Reader *reader, LineRange span, GString *out)
 {
 	gsize before = out->len;
 
@@ -166,7 +166,7 @@ static bool try_outline(const Reader *reader, Span span, GString *out)
 }
 
 /* Appends what fits, leaving the reader half of its room to work with. */
-static void append_page(const Reader *reader, Span span, GString *out)
+static void append_page(const Reader *reader, LineRange span, GString *out)
 {
 	const char *start = reader->text->str + span.start;
 	gsize room = MAX((reader->limit - MIN(out->len, reader->limit)) / 2, 100);
@@ -181,7 +181,7 @@ static void append_page(const Reader *reader, Span span, GString *out)
 				       span.start + length, span.end);
 }
 
-static void append_span(const Reader *reader, Span span, bool paging, GString *out)
+static void append_span(const Reader *reader, LineRange span, bool paging, GString *out)
 {
 	gsize length = span.end - span.start;
 
@@ -192,7 +192,7 @@ static void append_span(const Reader *reader, Span span, bool paging, GString *o
 		append_page(reader, span, out);
 }
 
-static bool parse_range(const Reader *reader, const char *section, Span *span)
+static bool parse_range(const Reader *reader, const char *section, LineRange *span)
 {
 	const GString *text = reader->text;
 	char *rest;
@@ -230,10 +230,10 @@ static bool append_section(const Reader *reader, const char *section, GString *o
 	const GArray *headings = reader->article.headings;
 	const Heading *heading = find_heading(headings, section);
 	g_auto(GStrv) choices = NULL;
-	Span span;
+	LineRange span;
 
 	if (heading) {
-		append_span(reader, (Span){ heading->start, heading->end }, false, out);
+		append_span(reader, (LineRange){ heading->start, heading->end }, false, out);
 		return true;
 	}
 	if (parse_range(reader, section, &span)) {
@@ -248,17 +248,18 @@ static bool append_section(const Reader *reader, const char *section, GString *o
 static void append_whole(const Reader *reader, GString *out)
 {
 	g_autoptr(GPtrArray) sources = wiki_backlinks(reader->articles, reader->entry);
-	bool slave = reader->wiki->scope.call->errand;
+	bool slave = reader->wiki->scope.call->job_context;
 
 	g_string_append(out, sources->len ? "\nbacklinks: " : "\nbacklinks: none");
 	append_paths(reader->wiki, sources, slave ? SLAVE_BACKLINKS : MASTER_BACKLINKS, out);
-	append_span(reader, (Span){ 0, reader->text->len }, false, out);
+	append_span(reader, (LineRange){ 0, reader->text->len }, false, out);
 }
 
 bool wiki_read(Wiki *wiki, const char *name, const char *section, GString *out, GError **error)
 {
 	const Call *call = wiki->scope.call;
-	g_auto(Reader) reader = { wiki, .limit = call->errand ? call->output_limit : G_MAXSIZE };
+	g_auto(Reader) reader = { wiki,
+				  .limit = call->job_context ? call->output_limit : G_MAXSIZE };
 	g_autoptr(GString) page = g_string_new(NULL);
 	g_autofree char *linked = NULL;
 

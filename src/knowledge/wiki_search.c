@@ -83,7 +83,7 @@ bool wiki_search(Wiki *wiki, const char *words, GString *out, GError **error)
 	g_string_append_printf(out, "%u matching article%s", hits->len, text_plural(hits->len));
 	append_missing(&query, out);
 	favour_names(hits, words);
-	rank_keep_best(hits, call->errand ? SLAVE_HITS : MASTER_HITS);
+	rank_keep_best(hits, call->job_context ? SLAVE_HITS : MASTER_HITS);
 	matcher = matcher_new(&query);
 	for (guint i = 0; i < hits->len; i++) {
 		gsize before = out->len;

@@ -1,7 +1,7 @@
 #include "model/channels.h"
 
-#include "json/loose.h"
 #include "model/formats.h"
+#include "json/loose.h"
 
 #define MAX_HEADER 200
 #define BODY "<|message|>"

@@ -1,7 +1,7 @@
 #include "model/preview.h"
 
-#include "json/loose.h"
 #include "model/channels.h"
+#include "json/loose.h"
 
 static const char *const parts[PREVIEW_PARTS] = { "reasoning", "content", "call" };
 

@@ -1,8 +1,8 @@
 #include "model/recover.h"
 
-#include "json/loose.h"
 #include "model/channels.h"
 #include "model/formats.h"
+#include "json/loose.h"
 
 #define MAX_TRIES 256 /* a try may read all the text, so their number bounds the time */
 #define CUE_BYTES 240

@@ -1,7 +1,7 @@
 /* The Responses API, without state on the server: each request holds the whole conversation. */
-#include "json/loose.h"
 #include "model/formats.h"
 #include "model/wire.h"
+#include "json/loose.h"
 
 static void add_fields(json_object *body, const Question *question, const char *effort)
 {

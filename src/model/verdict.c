@@ -1,9 +1,9 @@
 #include "model/verdict.h"
 
-#include "json/loose.h"
 #include "model/channels.h"
 #include "model/formats.h"
 #include "model/recover.h"
+#include "json/loose.h"
 
 #define ID_LENGTH 9 /* Mistral's templates take no other */
 #define MAX_NAME 200

@@ -1,8 +1,8 @@
 #include "model/wire.h"
 
-#include "json/print.h"
 #include "model/family.h"
 #include "model/grammar.h"
+#include "json/print.h"
 
 /* A request works without these. A complaint is about one when it holds its name or `word`. */
 static const struct {

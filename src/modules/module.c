@@ -1,9 +1,9 @@
 #include "modules/module.h"
 
-#include "json/jsonc.h"
 #include "base/textfile.h"
 #include "config/schema.h"
 #include "config/secrets.h"
+#include "json/jsonc.h"
 
 #define MAX_FILE_BYTES (1 << 20)
 #define MAX_NAME_BYTES 64

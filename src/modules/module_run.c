@@ -1,9 +1,9 @@
 /* From a call's arguments to an argument vector, and from the program's end to the tool's text. */
-#include "json/raw.h"
+#include "commands/program.h"
 #include "config/layers.h"
 #include "jobs/direct/act.h"
 #include "modules/module.h"
-#include "commands/program.h"
+#include "json/raw.h"
 
 /* A command line in the making. */
 typedef struct {

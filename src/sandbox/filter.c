@@ -1,4 +1,4 @@
-/* Namespaces do nearly all the confining. This closes the few doors that they leave open. */
+/* Namespaces do nearly all the confining. This closes the few gaps that they leave open. */
 #include <errno.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
@@ -43,7 +43,8 @@ static const Rule rules[] = {
 	{ SYS_request_key, ENOSYS },
 	/* Sockets to a virtual machine's host know no namespaces. */
 	{ SYS_socket, EAFNOSUPPORT, .mask = ~0U, .value = AF_VSOCK },
-	/* The host's network includes its abstract Unix sockets, such as those of the desktop. */
+	/* The host's network includes its abstract Unix sockets, such as those of the queue's
+	   locktop. */
 	{ SYS_socket, EACCES, .mask = ~0U, .value = AF_UNIX, .networked = true },
 	/* SOCK_DGRAM and SOCK_RAW: such a pair can still send to any address. */
 	{ SYS_socketpair, EACCES, .argument = 1, .mask = 0xe, .value = SOCK_DGRAM,

@@ -81,7 +81,7 @@ static const ListenerConfig unnamed, removed;
 static const ListenerConfig *find_listener(const Config *config, const Entrance *entrance)
 {
 	const ListenerConfig *listener =
-		entrance->door ? record_find(config->listeners, entrance->door) : &unnamed;
+		entrance->listener ? record_find(config->listeners, entrance->listener) : &unnamed;
 
 	return listener ? listener : &removed;
 }

@@ -1,22 +1,22 @@
 /* Who may come in over TCP. docs/access.md gives the reasons. */
 #pragma once
 
-#include "transport/exchange.h"
 #include "auth/keyring.h"
-#include "transport/tcp.h"
 #include "auth/throttle.h"
+#include "transport/exchange.h"
+#include "transport/tcp.h"
 
 /* How a connection came in. */
 typedef struct {
 	Gateway *gateway;
 	Keyring *keyring;
 	Throttle *throttle;
-	const char *door; /* the listener's name; NULL for `listen` */
+	const char *listener; /* the listener's name; NULL for `listen` */
 	bool tls;
 	TcpPeer peer;
 } Entrance;
 
-/* A request, with what the door knows of it. The connection's thread owns it. */
+/* A request, with what the listener knows of it. The connection's thread owns it. */
 typedef struct {
 	Exchange exchange;
 	const Entrance *entrance;

@@ -1,9 +1,9 @@
 #include "server/http.h"
 
 #include "dispatch/dispatch.h"
-#include "server/doors.h"
+#include "server/connection_limits.h"
+#include "server/listeners.h"
 #include "server/routes.h"
-#include "server/seats.h"
 
 #define SILENCE_SECONDS 600  /* on a connection that was let in */
 #define STRANGER_BYTES 16384 /* of a body for a route that is open to all */
@@ -14,11 +14,11 @@ struct Http {
 	Gateway *gateway;
 	Keyring *keyring;
 	Throttle throttle;
-	Seats *seats;
+	ConnectionLimits *limits;
 	Routes *routes;
-	Doors *doors;
-	GThread *keeper;
-	GAsyncQueue *stop; /* anything in it ends the keeper */
+	Listeners *listeners;
+	GThread *refresher;
+	GAsyncQueue *stop; /* anything in it ends the refresher */
 	int unanswered;	   /* requests of visitors; atomic */
 };
 
@@ -26,7 +26,7 @@ struct Http {
 typedef struct {
 	Entrance entrance;
 	TlsIdentity *identity;
-	Seat *seat;
+	ConnectionSlot *slot;
 	bool patient; /* it has the time limit of those that were let in */
 
 	/* Of the request under way: */
@@ -60,11 +60,11 @@ static enum MHD_Result refuse_size(const Connection *connection)
 	return exchange_respond(exchange, MHD_HTTP_CONTENT_TOO_LARGE, json);
 }
 
-static bool seat_visitor(Connection *connection)
+static bool claim_slot(Connection *connection)
 {
 	const Exchange *exchange = &connection->arrival.exchange;
 
-	if (!seat_claim(connection->seat, exchange->visitor.user))
+	if (!connection_slot_claim(connection->slot, exchange->visitor.user))
 		return false;
 	if (!connection->patient)
 		MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
@@ -85,7 +85,7 @@ static enum MHD_Result admit(Http *http, Connection *connection)
 		return MHD_YES;
 	if (length > body_limit(connection))
 		return refuse_size(connection);
-	if (!is_stranger(connection) && !seat_visitor(connection))
+	if (!is_stranger(connection) && !claim_slot(connection))
 		return exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
 				       "too many connections are open; close some, or raise "
 				       "'access.max_connections'");
@@ -114,7 +114,7 @@ static enum MHD_Result answer(Http *http, Connection *connection)
 	if (arrival->key && !keyring_holds(http->keyring, arrival->key))
 		return exchange_refuse(&arrival->exchange, MHD_HTTP_UNAUTHORIZED,
 				       "the token has just been revoked; get a new one");
-	seat_set_busy(connection->seat, !is_stranger(connection));
+	connection_slot_set_busy(connection->slot, !is_stranger(connection));
 	return routes_answer(http->routes, connection->route, arrival);
 }
 
@@ -149,7 +149,7 @@ static void on_completed(void *data, struct MHD_Connection *handle, void **conte
 
 	if (!connection)
 		return;
-	seat_set_busy(connection->seat, false);
+	connection_slot_set_busy(connection->slot, false);
 	if (!connection->route && code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
 		tcp_linger(exchange_socket(&connection->arrival.exchange));
 	if (!is_stranger(connection))
@@ -159,49 +159,50 @@ static void on_completed(void *data, struct MHD_Connection *handle, void **conte
 	connection->too_large = false;
 }
 
-static Connection *connection_new(Door *door, struct MHD_Connection *handle)
+static Connection *connection_new(Listener *listener, struct MHD_Connection *handle)
 {
 	int socket = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 	Connection *connection = g_new0(Connection, 1);
-	Http *http = door_data(door);
+	Http *http = listener_data(listener);
 
-	connection->identity = door_secure(door, handle);
+	connection->identity = listener_secure(listener, handle);
 	connection->entrance = (Entrance){ .gateway = http->gateway,
 					   .keyring = http->keyring,
 					   .throttle = &http->throttle,
-					   .door = door_name(door),
+					   .listener = listener_name(listener),
 					   .tls = connection->identity,
 					   .peer = tcp_peer(socket) };
-	connection->seat = seats_take(http->seats, socket, connection->entrance.peer.network);
+	connection->slot =
+		connection_limits_take(http->limits, socket, connection->entrance.peer.network);
 	return connection;
 }
 
 static void connection_free(Connection *connection)
 {
-	seat_free(connection->seat);
+	connection_slot_free(connection->slot);
 	g_clear_pointer(&connection->identity, tls_unref);
 	g_free(connection);
 }
 
-static void on_connection(void *door, struct MHD_Connection *handle, void **context,
+static void on_connection(void *listener, struct MHD_Connection *handle, void **context,
 			  enum MHD_ConnectionNotificationCode code)
 {
 	if (code == MHD_CONNECTION_NOTIFY_STARTED)
-		*context = connection_new(door, handle);
+		*context = connection_new(listener, handle);
 	else
 		connection_free(g_steal_pointer(context));
 }
 
 /* Does what no request should wait for. */
-static void *keep_house(void *data)
+static void *refresh_listeners(void *data)
 {
 	Http *http = data;
 
 	while (!g_async_queue_timeout_pop(http->stop, ROUND_WAIT)) {
 		g_autoptr(Config) config = gateway_config(http->gateway);
 
-		seats_resize(http->seats, config->access.max_connections);
-		doors_tend(http->doors, config);
+		connection_limits_resize(http->limits, config->access.max_connections);
+		listeners_refresh(http->listeners, config);
 		keyring_flush(http->keyring);
 	}
 	return NULL;
@@ -209,9 +210,9 @@ static void *keep_house(void *data)
 
 static void http_free(Http *http)
 {
-	g_clear_pointer(&http->doors, doors_free);
+	g_clear_pointer(&http->listeners, listeners_free);
 	routes_free(http->routes);
-	seats_free(http->seats);
+	connection_limits_free(http->limits);
 	keyring_flush(http->keyring);
 	keyring_free(http->keyring);
 	g_async_queue_unref(http->stop);
@@ -223,20 +224,20 @@ Http *http_start(Gateway *gateway, Switchboard *board, int listener, GError **er
 	g_autoptr(Config) config = gateway_config(gateway);
 	Keyring *keyring = keyring_open(config->state_dir, error);
 	Http *http = keyring ? g_new0(Http, 1) : NULL;
-	const Porter porter = { on_connection, on_request, on_completed, http };
+	const ConnectionHandlers handlers = { on_connection, on_request, on_completed, http };
 
 	if (!http)
 		return NULL;
 	http->gateway = gateway;
 	http->keyring = keyring;
-	http->seats = seats_new();
+	http->limits = connection_limits_new();
 	http->routes = routes_new(gateway, board);
 	http->stop = g_async_queue_new();
-	seats_resize(http->seats, config->access.max_connections);
-	http->doors =
-		doors_open(config, listener, &porter, gateway_services(gateway)->events, error);
-	if (http->doors)
-		http->keeper = g_thread_new("doors", keep_house, http);
+	connection_limits_resize(http->limits, config->access.max_connections);
+	http->listeners = listeners_open(config, listener, &handlers,
+					 gateway_services(gateway)->events, error);
+	if (http->listeners)
+		http->refresher = g_thread_new("listeners", refresh_listeners, http);
 	else
 		g_clear_pointer(&http, http_free);
 	return http;
@@ -247,8 +248,8 @@ void http_stop(Http *http)
 	gint64 deadline = g_get_monotonic_time() + STOP_WAIT;
 
 	g_async_queue_push(http->stop, http);
-	g_thread_join(http->keeper);
-	doors_shut(http->doors);
+	g_thread_join(http->refresher);
+	listeners_shut(http->listeners);
 	while (g_atomic_int_get(&http->unanswered) && g_get_monotonic_time() < deadline)
 		g_usleep(G_TIME_SPAN_MILLISECOND);
 	http_free(http);

@@ -1,8 +1,8 @@
-/* The gateway on TCP: each connection has a thread, a seat, and one request after another. */
+/* The gateway on TCP: each connection has a thread, a slot, and one request after another. */
 #pragma once
 
-#include "gateway/gateway.h"
 #include "dispatch/channel.h"
+#include "gateway/gateway.h"
 
 typedef struct Http Http;
 

@@ -1,8 +1,8 @@
 #include "server/oauth.h"
 
+#include "auth/oauth_request.h"
 #include "base/log.h"
 #include "server/page.h"
-#include "auth/petition.h"
 
 #define CHALLENGE_LENGTH 43
 #define MIN_VERIFIER 43
@@ -105,7 +105,7 @@ enum MHD_Result oauth_register(Arrival *arrival)
 	g_auto(GStrv) redirects = json_get_strings(wish, "redirect_uris");
 	const char *name = json_get_string(wish, "client_name");
 	g_autoptr(GError) error = NULL;
-	g_autofree char *id = petition_client_id(name, (Strings)redirects, &error);
+	g_autofree char *id = oauth_request_client_id(name, (Strings)redirects, &error);
 
 	if (!access_offers_oauth(arrival))
 		return send_absence(arrival);
@@ -132,7 +132,7 @@ static char *endpoint_of(const Arrival *arrival, const char *resource)
 	resource = resource ? resource + strlen(arrival->site) : "";
 	path = g_strndup(resource, strcspn(resource, "?"));
 	name = access_endpoint(arrival, *path && !g_str_equal(path, "/") ? path : "/mcp");
-	return name && petition_is_word(name) ? g_strdup(name) : NULL;
+	return name && oauth_request_is_word(name) ? g_strdup(name) : NULL;
 }
 
 /* The Key.bound of a code, and with the last two empty that of a refresh token. */
@@ -141,7 +141,7 @@ static char *bind_to(const Arrival *arrival, const char *client_id, const char *
 {
 	g_autofree char *all = g_strjoin("\n", arrival->site, client_id, redirect, challenge, NULL);
 
-	return petition_digest(all);
+	return oauth_request_digest(all);
 }
 
 static bool check_request(const Exchange *exchange, const char *endpoint, GError **error)
@@ -167,7 +167,7 @@ static enum MHD_Result show_problem(const Arrival *arrival, guint status, const 
 			 problem);
 }
 
-static enum MHD_Result ask_owner(const Arrival *arrival, const Petitioner *client,
+static enum MHD_Result ask_owner(const Arrival *arrival, const OauthClient *client,
 				 const char *endpoint, const char *phrase)
 {
 	return page_send(arrival, MHD_HTTP_OK, "A client asks for access",
@@ -212,19 +212,19 @@ enum MHD_Result oauth_authorize(Arrival *arrival)
 	const char *client_id = exchange_query(exchange, "client_id");
 	g_autofree char *endpoint = endpoint_of(arrival, exchange_query(exchange, "resource"));
 	g_autofree char *bound = NULL, *phrase = NULL;
-	g_auto(Petitioner) client = { 0 };
+	g_auto(OauthClient) client = { 0 };
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Key) approval = NULL;
 
 	if (!access_offers_oauth(arrival))
 		return show_problem(arrival, MHD_HTTP_NOT_FOUND, NOT_OFFERED);
-	if (!petitioner_read(&client, client_id, exchange_query(exchange, "redirect_uri"),
-			     &error) ||
+	if (!oauth_client_read(&client, client_id, exchange_query(exchange, "redirect_uri"),
+			       &error) ||
 	    !check_request(exchange, endpoint, &error))
 		return show_problem(arrival, MHD_HTTP_BAD_REQUEST, error->message);
 	bound = bind_to(arrival, client_id, client.redirect,
 			exchange_query(exchange, "code_challenge"));
-	phrase = petition_phrase(client.host, endpoint, bound);
+	phrase = oauth_request_phrase(client.host, endpoint, bound);
 	approval = keyring_find(arrival->entrance->keyring, phrase);
 	return key_is_good(approval, KEY_APPROVAL, NULL)
 		       ? hand_over_code(arrival, approval, client.redirect, bound)
@@ -242,12 +242,12 @@ static bool is_good_code(const Arrival *arrival, const Key *key, GHashTable *for
 {
 	const char *client_id = field(form, "client_id"), *verifier = field(form, "code_verifier");
 	g_autofree char *challenge = NULL, *bound = NULL;
-	g_auto(Petitioner) client = { 0 };
+	g_auto(OauthClient) client = { 0 };
 
 	if (!verifier || strlen(verifier) < MIN_VERIFIER ||
-	    !petitioner_read(&client, client_id, field(form, "redirect_uri"), NULL))
+	    !oauth_client_read(&client, client_id, field(form, "redirect_uri"), NULL))
 		return false;
-	challenge = petition_digest(verifier);
+	challenge = oauth_request_digest(verifier);
 	bound = bind_to(arrival, client_id, client.redirect, challenge);
 	return key_is_good(key, KEY_CODE, bound);
 }

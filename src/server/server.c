@@ -5,12 +5,12 @@
 
 #include "base/fd.h"
 #include "base/log.h"
-#include "gateway/state.h"
-#include "transport/hello.h"
-#include "server/http.h"
-#include "transport/local.h"
+#include "dispatch/held_calls.h"
 #include "dispatch/notices.h"
-#include "dispatch/parking.h"
+#include "gateway/state.h"
+#include "server/http.h"
+#include "transport/hello.h"
+#include "transport/local.h"
 #include "transport/tcp.h"
 
 #define WATCH_MILLISECONDS 100
@@ -62,7 +62,7 @@ static bool take_over(Server *server, const Config *config, GError **error)
 	       error_set_errno(error, "cannot lock '%s'", config->state_dir);
 }
 
-static bool open_doors(Server *server, GError **error)
+static bool open_listeners(Server *server, GError **error)
 {
 	int listener = state_listen(server->state, error);
 	g_autofree char *address = NULL;
@@ -70,7 +70,7 @@ static bool open_doors(Server *server, GError **error)
 	if (listener < 0)
 		return false;
 	server->board = switchboard_new(
-		(Commons){ server->gateway, notices_new(server->gateway), parking_new() });
+		(Commons){ server->gateway, notices_new(server->gateway), held_calls_new() });
 	server->local = local_start(server->gateway, server->board, listener);
 	if (server->tcp < 0)
 		return true;
@@ -82,7 +82,7 @@ static bool open_doors(Server *server, GError **error)
 	return true;
 }
 
-static void close_doors(Server *server)
+static void close_listeners(Server *server)
 {
 	const Commons *commons = switchboard_commons(server->board);
 
@@ -90,7 +90,7 @@ static void close_doors(Server *server)
 	g_clear_pointer(&server->http, http_stop);
 	g_clear_pointer(&server->local, local_stop);
 	notices_free(commons->notices);
-	parking_free(commons->parking);
+	held_calls_free(commons->held_calls);
 	g_clear_pointer(&server->board, switchboard_free);
 }
 
@@ -116,7 +116,7 @@ static gboolean on_tick(void *data)
 
 	gateway_tick(commons->gateway);
 	notices_sweep(commons->notices);
-	parking_sweep(commons->parking);
+	held_calls_sweep(commons->held_calls);
 	return G_SOURCE_CONTINUE;
 }
 
@@ -150,7 +150,7 @@ static bool serve(Server *server, const ServerOptions *options, GError **error)
 	bool opened;
 
 	log_keep(config->state_dir, !options->on_demand);
-	opened = gateway_start(server->gateway, error) && open_doors(server, error);
+	opened = gateway_start(server->gateway, error) && open_listeners(server, error);
 	if (opened && options->on_ready)
 		options->on_ready();
 	while (opened && !server->ending)
@@ -163,7 +163,7 @@ static bool serve(Server *server, const ServerOptions *options, GError **error)
 	/* Jobs stop first: a connection that ended before would look like a client that left. */
 	gateway_stop(server->gateway, server->making_way);
 	if (server->board)
-		close_doors(server);
+		close_listeners(server);
 	return opened;
 }
 

@@ -1,4 +1,4 @@
-/* The life of a gateway process: take the state directory, open the doors, serve, stop. */
+/* The life of a gateway process: take the state directory, open the listeners, serve, stop. */
 #pragma once
 
 #include "base/text.h"
@@ -8,7 +8,7 @@ typedef struct {
 	Strings roots;		 /* beside those of the configuration */
 	/* Started by a subcommand: opens no TCP port, and ends when idle or when `serve` comes. */
 	bool on_demand;
-	void (*on_ready)(void); /* runs when the doors are open; may be NULL */
+	void (*on_ready)(void); /* runs when the listeners are open; may be NULL */
 } ServerOptions;
 
 /*

@@ -1,8 +1,8 @@
 #include "setup/clients.h"
 
 #include "base/error.h"
-#include "json/jsonc.h"
 #include "setup/markup.h"
+#include "json/jsonc.h"
 
 /* The client outlasts a job of the default length, and the gateway's answer comes before that. */
 #define LIMIT_SECONDS 3900

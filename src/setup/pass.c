@@ -1,7 +1,7 @@
 #include "setup/pass.h"
 
-#include "base/error.h"
 #include "auth/keyring.h"
+#include "base/error.h"
 #include "setup/host.h"
 #include "toolbox/caller.h"
 

@@ -16,7 +16,7 @@
 typedef struct {
 	Sweeper sweep;
 	void *data;
-} Broom;
+} SweeperEntry;
 
 /* The locks are taken in this order. */
 struct Storage {
@@ -24,8 +24,8 @@ struct Storage {
 	Pins *pins;
 
 	GMutex sweeping;
-	GArray *brooms;
-	GThread *keeper;
+	GArray *sweepers;
+	GThread *thread;
 
 	GMutex measuring;
 
@@ -60,7 +60,7 @@ Storage *storage_new(const Config *config)
 	g_cond_init(&storage->woken);
 	storage->state_dir = g_strdup(config->state_dir);
 	storage->pins = pins_new();
-	storage->brooms = g_array_new(FALSE, FALSE, sizeof(Broom));
+	storage->sweepers = g_array_new(FALSE, FALSE, sizeof(SweeperEntry));
 	storage->config = config_ref(config);
 	return storage;
 }
@@ -80,9 +80,9 @@ void storage_free(Storage *storage)
 	storage->closing = true;
 	g_cond_signal(&storage->woken);
 	g_mutex_unlock(&storage->lock);
-	g_clear_pointer(&storage->keeper, g_thread_join);
+	g_clear_pointer(&storage->thread, g_thread_join);
 	config_unref(storage->config);
-	g_array_unref(storage->brooms);
+	g_array_unref(storage->sweepers);
 	pins_free(storage->pins);
 	g_cond_clear(&storage->woken);
 	g_mutex_clear(&storage->lock);
@@ -262,10 +262,10 @@ static void sweep_for(Storage *storage, Share share, gint64 bytes)
 	sweep_heap(&sweep, &(Heap){ "pages", SHARE_CACHES, stale });
 	sweep_heap(&sweep, &(Heap){ "sandbox/cache", SHARE_CACHES });
 	sweep_heap(&sweep, &(Heap){ "indexes", SHARE_CACHES, unused });
-	for (guint i = 0; i < storage->brooms->len; i++) {
-		const Broom *broom = &g_array_index(storage->brooms, Broom, i);
+	for (guint i = 0; i < storage->sweepers->len; i++) {
+		const SweeperEntry *entry = &g_array_index(storage->sweepers, SweeperEntry, i);
 
-		broom->sweep(broom->data, &sweep);
+		entry->sweep(entry->data, &sweep);
 	}
 	sweep_heap(&sweep, &(Heap){ LOG_FOLDER, SHARE_DIAGNOSTICS, details });
 	g_mutex_lock(&storage->lock);
@@ -289,7 +289,7 @@ static bool await_turn(Storage *storage, gint64 last)
 	return !storage->closing;
 }
 
-static void *keep_house(void *storage)
+static void *sweep_regularly(void *storage)
 {
 	for (gint64 last = 0; await_turn(storage, last);) {
 		last = g_get_real_time();
@@ -302,18 +302,18 @@ void storage_add_sweeper(Storage *storage, Sweeper sweeper, void *data)
 {
 	g_autoptr(GMutexLocker) sweeping = g_mutex_locker_new(&storage->sweeping);
 
-	g_array_append_vals(storage->brooms, &(Broom){ sweeper, data }, 1);
-	if (!storage->keeper)
-		storage->keeper = g_thread_new("storage", keep_house, storage);
+	g_array_append_vals(storage->sweepers, &(SweeperEntry){ sweeper, data }, 1);
+	if (!storage->thread)
+		storage->thread = g_thread_new("storage", sweep_regularly, storage);
 }
 
 void storage_remove_sweeper(Storage *storage, void *data)
 {
 	g_autoptr(GMutexLocker) sweeping = g_mutex_locker_new(&storage->sweeping);
 
-	for (guint i = storage->brooms->len; i-- > 0;) {
-		if (g_array_index(storage->brooms, Broom, i).data == data)
-			g_array_remove_index(storage->brooms, i);
+	for (guint i = storage->sweepers->len; i-- > 0;) {
+		if (g_array_index(storage->sweepers, SweeperEntry, i).data == data)
+			g_array_remove_index(storage->sweepers, i);
 	}
 }
 

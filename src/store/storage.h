@@ -67,7 +67,7 @@ typedef struct {
 
 /*
  * Fills the zeroed `room`, after a sweep if need be, or fails with ERR_LIMIT and the setting to
- * raise. A sweep takes the queue's desk, so hold no lock of the queue's or the store's.
+ * raise. A sweep takes the queue's lock, so hold no lock of the queue's or the store's.
  * SHARE_RESTORE never sweeps, and may be asked for under any lock.
  */
 bool storage_reserve(Storage *storage, Share share, gint64 bytes, Room *room, GError **error);

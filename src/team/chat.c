@@ -1,7 +1,7 @@
 #include "team/chat.h"
 
-#include "team/mail.h"
 #include "team/bot.h"
+#include "team/mail.h"
 
 static Store *store_of(const Chat *chat)
 {
@@ -80,17 +80,17 @@ static bool post_reply(const Chat *chat, json_object *message, GStrv notice, GSt
 		       GError **error)
 {
 	g_autofree char *origin = name_message(chat, message);
-	const Letter letter = { .user = *notice[USER] ? notice[USER] : OWNER,
-				.sender = OWNER,
-				.recipient = *notice[SENDER] ? notice[SENDER] : NULL,
-				.job = *notice[JOB] ? notice[JOB] : NULL,
-				.text = json_get_string(message, "text"),
-				.origin = origin };
+	const Mail mail = { .user = *notice[USER] ? notice[USER] : OWNER,
+			    .sender = OWNER,
+			    .recipient = *notice[SENDER] ? notice[SENDER] : NULL,
+			    .job = *notice[JOB] ? notice[JOB] : NULL,
+			    .text = json_get_string(message, "text"),
+			    .origin = origin };
 
 	return store_run(store_of(chat), error,
-			 "UPDATE mail SET done = ? WHERE id = ? AND done IS NULL", "ts", store_now(),
-			 notice[MAIL]) &&
-	       mail_post(chat->services->queue, chat->config, NULL, &letter, out, error);
+			 "UPDATE mail SET done = ? WHERE id = ? AND done IS NULL", "ts",
+			 store_now(), notice[MAIL]) &&
+	       mail_post(chat->services->queue, chat->config, NULL, &mail, out, error);
 }
 
 /* `answer` gets what the owner should hear back. Fails only when the reply should come again. */

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
+#include "jobs/inside.h"
 #include "jobs/outbox.h"
-#include "jobs/shop.h"
 
 typedef struct {
 	const Config *config;
-	Letter letter;
+	Mail mail;
 	const Job *job; /* may be NULL */
 	gint64 id;
 } Posting;
@@ -25,7 +25,7 @@ static bool check_room(Store *store, const Posting *posting, const char *to, GEr
 		store,
 		"SELECT 1 FROM mail WHERE recipient = ?1 AND user = ?2 AND done IS NULL AND"
 		" (?1 != '" OWNER "' OR delivered IS NULL) LIMIT 1 OFFSET ?3",
-		"ssi", to, posting->letter.user, bound - 1);
+		"ssi", to, posting->mail.user, bound - 1);
 
 	return !full ||
 	       error_set(error, ERR_LIMIT,
@@ -36,34 +36,33 @@ static bool check_room(Store *store, const Posting *posting, const char *to, GEr
 
 static bool amend(Store *store, const Posting *posting, GError **error)
 {
-	const Letter *letter = &posting->letter;
-	g_autofree char *text =
-		g_strdup_printf("Message from %s: %s", letter->sender, letter->text);
+	const Mail *mail = &posting->mail;
+	g_autofree char *text = g_strdup_printf("Message from %s: %s", mail->sender, mail->text);
 
 	return queue_amend(store, posting->job, text, error) &&
 	       store_run(
 		       store, error,
 		       "UPDATE mail SET amendment = (SELECT count(*) FROM amendments WHERE job = ?)"
 		       " WHERE id = ?",
-		       "st", letter->job, posting->id);
+		       "st", mail->job, posting->id);
 }
 
 static bool tell_owner(Store *store, const Posting *posting, GError **error)
 {
-	const Letter *letter = &posting->letter;
-	g_autofree char *text = g_strdup_printf("message from %s%s%s:\n%s", letter->sender,
-						letter->job ? " on job " : "",
-						letter->job ? letter->job : "", letter->text);
+	const Mail *mail = &posting->mail;
+	g_autofree char *text = g_strdup_printf("message from %s%s%s:\n%s", mail->sender,
+						mail->job ? " on job " : "",
+						mail->job ? mail->job : "", mail->text);
 
-	return letter->local_only || !outbox_is_wanted(posting->config) ||
-	       outbox_post(store, letter->job, posting->id, text, error);
+	return mail->local_only || !outbox_is_wanted(posting->config) ||
+	       outbox_post(store, mail->job, posting->id, text, error);
 }
 
 static bool insert(Store *store, void *data, GError **error)
 {
 	Posting *posting = data;
-	const Letter *letter = &posting->letter;
-	const char *to = letter->recipient ? letter->recipient : letter->job;
+	const Mail *mail = &posting->mail;
+	const char *to = mail->recipient ? mail->recipient : mail->job;
 	g_autoptr(GPtrArray) rows = NULL;
 
 	if (!check_room(store, posting, to, error))
@@ -72,12 +71,12 @@ static bool insert(Store *store, void *data, GError **error)
 		store, error,
 		"INSERT OR IGNORE INTO mail (user, sender, recipient, job, text, received, origin)"
 		" VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
-		"sssssts", letter->user, letter->sender, to, letter->job, letter->text, store_now(),
-		letter->origin);
+		"sssssts", mail->user, mail->sender, to, mail->job, mail->text, store_now(),
+		mail->origin);
 	if (!rows || rows->len == 0)
 		return rows;
 	posting->id = strtoll(*(GStrv)rows->pdata[0], NULL, 10);
-	if (!letter->recipient)
+	if (!mail->recipient)
 		return amend(store, posting, error);
 	return !g_str_equal(to, OWNER) || tell_owner(store, posting, error);
 }
@@ -95,32 +94,32 @@ static bool has_session(Store *store, const Job *job)
 /* No model listens to an ended job, so its session gets what others send it. */
 static bool address(Store *store, Posting *posting, const Job *job, GError **error)
 {
-	Letter *letter = &posting->letter;
+	Mail *mail = &posting->mail;
 	const char *session = job->order.session;
 
 	posting->job = job;
-	letter->local_only |= job->config->local_only;
-	if (letter->recipient)
+	mail->local_only |= job->config->local_only;
+	if (mail->recipient)
 		return true;
-	letter->user = job->caller->user;
-	if (job_has_ended(job) && has_session(store, job) && !g_str_equal(session, letter->sender))
-		letter->recipient = session;
-	return letter->recipient || job->order.slave_type ||
+	mail->user = job->caller->user;
+	if (job_has_ended(job) && has_session(store, job) && !g_str_equal(session, mail->sender))
+		mail->recipient = session;
+	return mail->recipient || job->order.slave_type ||
 	       error_set(error, ERR_INVALID,
 			 "job %s is a command, with no model to read a message; write to a session",
 			 job->id);
 }
 
-static void append_fate(const Posting *posting, const Letter *given, GString *out)
+static void append_fate(const Posting *posting, const Mail *given, GString *out)
 {
 	const Job *job = posting->job;
 
 	g_string_append_printf(out, "message %" G_GINT64_FORMAT ": received", posting->id);
 	if (given->recipient || !job)
 		return;
-	if (posting->letter.recipient)
+	if (posting->mail.recipient)
 		g_string_append_printf(out, "\njob %s has ended, so it went to its session, %s",
-				       job->id, posting->letter.recipient);
+				       job->id, posting->mail.recipient);
 	else if (job_has_ended(job))
 		g_string_append_printf(
 			out, "\njob %s has ended; the model reads this if the job is continued",
@@ -132,35 +131,35 @@ static void append_fate(const Posting *posting, const Letter *given, GString *ou
 }
 
 /* Only to refer to a job steers nothing, so for that it is enough to be its user. */
-static Job *load(Queue *queue, const Config *config, const Caller *caller, const Letter *letter,
+static Job *load(Queue *queue, const Config *config, const Caller *caller, const Mail *mail,
 		 GError **error)
 {
 	const Call call = { .config = config, .services = queue->services, .caller = caller };
-	g_autoptr(Job) job = job_load(queue->store, config, letter->job, false, error);
+	g_autoptr(Job) job = job_load(queue->store, config, mail->job, false, error);
 
-	if (!job || !caller || (letter->recipient && g_str_equal(caller->user, job->caller->user)))
+	if (!job || !caller || (mail->recipient && g_str_equal(caller->user, job->caller->user)))
 		return g_steal_pointer(&job);
-	return queue_load(&call, letter->job, error);
+	return queue_load(&call, mail->job, error);
 }
 
-bool mail_post(Queue *queue, const Config *config, const Caller *caller, const Letter *letter,
+bool mail_post(Queue *queue, const Config *config, const Caller *caller, const Mail *mail,
 	       GString *out, GError **error)
 {
-	g_autofree char *masked = mask_text(config->masker, letter->text);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->desk);
-	g_autoptr(Job) job = letter->job ? load(queue, config, caller, letter, error) : NULL;
-	Posting posting = { config, *letter };
+	g_autofree char *masked = mask_text(config->masker, mail->text);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
+	g_autoptr(Job) job = mail->job ? load(queue, config, caller, mail, error) : NULL;
+	Posting posting = { config, *mail };
 
-	if (letter->job && !job)
+	if (mail->job && !job)
 		return false;
-	posting.letter.text = masked;
+	posting.mail.text = masked;
 	if (job && !address(queue->store, &posting, job, error))
 		return false;
 	if (!store_transact(queue->store, insert, &posting, error))
 		return false;
-	events_publish(queue->services->events, &(Event){ .kind = EVENT_MESSAGE,
-							  .subject = letter->job,
-							  .user = posting.letter.user });
-	append_fate(&posting, letter, out);
+	events_publish(
+		queue->services->events,
+		&(Event){ .kind = EVENT_MESSAGE, .subject = mail->job, .user = posting.mail.user });
+	append_fate(&posting, mail, out);
 	return true;
 }

@@ -13,16 +13,16 @@ typedef struct {
 	const char *recipient; /* a session or OWNER; NULL for the job itself */
 	const char *job;       /* that it refers to; may be NULL beside a recipient */
 	const char *text;
-	const char *origin; /* unless NULL, a second letter with this origin is dropped */
+	const char *origin; /* unless NULL, a second message with this origin is dropped */
 	bool local_only;    /* the owner is not told of it elsewhere */
-} Letter;
+} Mail;
 
 /* How long ago a time of store_now() was, such as "5s". */
 char *mail_age(gint64 time);
 
 /*
- * Stores a letter, masked, and appends "message ID: received" and what becomes of it. `caller`
+ * Stores a message, masked, and appends "message ID: received" and what becomes of it. `caller`
  * needs the rights of a job that it writes to; NULL is the owner.
  */
-bool mail_post(Queue *queue, const Config *config, const Caller *caller, const Letter *letter,
+bool mail_post(Queue *queue, const Config *config, const Caller *caller, const Mail *mail,
 	       GString *out, GError **error);

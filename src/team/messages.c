@@ -26,8 +26,8 @@ static bool check_text(const Config *config, const char *text, GError **error)
 			 config->team.message_bytes);
 }
 
-/* Sets the recipient, or for a job leaves it NULL. `user` keeps what `letter` then points to. */
-static bool address(const Call *call, const char *to, Letter *letter, char **user, GError **error)
+/* Sets the recipient, or for a job leaves it NULL. `user` keeps what `message` then points to. */
+static bool address(const Call *call, const char *to, Mail *mail, char **user, GError **error)
 {
 	Store *store = call->services->team->store;
 	g_autofree char *is_job = NULL;
@@ -36,8 +36,8 @@ static bool address(const Call *call, const char *to, Letter *letter, char **use
 			    "SELECT user FROM sessions WHERE id = ? AND user = coalesce(?, user)",
 			    "ss", to, team_viewer(call));
 	if (*user || g_str_equal(to, OWNER)) {
-		letter->recipient = to;
-		letter->user = *user ? *user : letter->user;
+		mail->recipient = to;
+		mail->user = *user ? *user : mail->user;
 		return true;
 	}
 	is_job = store_value(store, "SELECT 1 FROM jobs WHERE id = ?", "s", to);
@@ -47,11 +47,11 @@ static bool address(const Call *call, const char *to, Letter *letter, char **use
 			"there is no session or job '%.*s'; session_list and job_result list them, "
 			"and '" OWNER "' is the owner",
 			(int)text_fit(to, strlen(to), 60), to);
-	if (letter->job && !g_str_equal(letter->job, to))
+	if (mail->job && !g_str_equal(mail->job, to))
 		return error_set(error, ERR_INVALID,
 				 "a message to job %s cannot refer to another; leave 'job_id' out",
 				 to);
-	letter->job = to;
+	mail->job = to;
 	return true;
 }
 
@@ -60,16 +60,16 @@ bool team_send(const Call *call, const char *session, const char *to, const char
 {
 	Team *team = call->services->team;
 	g_autofree char *user = NULL;
-	Letter letter = { .user = call->caller->user,
-			  .sender = session,
-			  .text = text,
-			  .job = text_is_blank(job) ? NULL : job,
-			  .local_only = team_is_local_only(team->store, session) };
+	Mail mail = { .user = call->caller->user,
+		      .sender = session,
+		      .text = text,
+		      .job = text_is_blank(job) ? NULL : job,
+		      .local_only = team_is_local_only(team->store, session) };
 
 	if (!speak_as(call, session, error) || !check_text(call->config, text, error) ||
-	    !address(call, to, &letter, &user, error))
+	    !address(call, to, &mail, &user, error))
 		return false;
-	return mail_post(call->services->queue, call->config, call->caller, &letter, out, error);
+	return mail_post(call->services->queue, call->config, call->caller, &mail, out, error);
 }
 
 static void announce(const Call *call)

@@ -21,7 +21,7 @@ static const Record caller_record = RECORD(Caller,
 	FIELD(Caller, proven, BOOL),
 	FIELD(Caller, terminal, BOOL));
 
-/* Where toolchains are and how to print; nothing that opens a door. */
+/* Where toolchains are and how to print; nothing that grants access. */
 static const char *const harmless_variables[] = {
 	"PATH", "LANG", "LANGUAGE", "LC_*", "TZ", "CC", "CXX", "VIRTUAL_ENV", "CONDA_PREFIX",
 	"PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN",

@@ -32,7 +32,7 @@ typedef struct {
 	Cage *cage;
 } Caller;
 
-/* What the door knows of a peer. */
+/* What the listener knows of a peer. */
 typedef struct {
 	bool proven;	  /* came over the Unix socket; a TCP peer may be a raw tunnel */
 	bool console;	  /* gets a Caller.console, whatever the endpoint */

@@ -4,37 +4,37 @@
 #include "toolbox/screen.h"
 #include "usage/usage.h"
 
-int gate_count_calls(const Errand *errand)
+int gate_count_calls(const JobContext *job_context)
 {
 	GHashTableIter iter;
 	void *count;
 	int total = 0;
 
-	g_hash_table_iter_init(&iter, errand->counts);
+	g_hash_table_iter_init(&iter, job_context->counts);
 	while (g_hash_table_iter_next(&iter, NULL, &count))
 		total += GPOINTER_TO_INT(count);
 	return total;
 }
 
-static bool charge(Errand *errand, const Tool *tool, GError **error)
+static bool charge(JobContext *job_context, const Tool *tool, GError **error)
 {
-	int used = GPOINTER_TO_INT(g_hash_table_lookup(errand->counts, tool->name));
+	int used = GPOINTER_TO_INT(g_hash_table_lookup(job_context->counts, tool->name));
 
-	if (gate_count_calls(errand) >= errand->max_calls)
+	if (gate_count_calls(job_context) >= job_context->max_calls)
 		return error_set(error, ERR_LIMIT,
 				 "all %d tool calls of this job are used; answer now",
-				 errand->max_calls);
-	if (used >= errand->max_calls_per_tool)
+				 job_context->max_calls);
+	if (used >= job_context->max_calls_per_tool)
 		return error_set(error, ERR_LIMIT,
 				 "all %d calls of '%s' are used; use another tool or answer now",
-				 errand->max_calls_per_tool, tool->name);
-	g_hash_table_insert(errand->counts, g_strdup(tool->name), GINT_TO_POINTER(used + 1));
+				 job_context->max_calls_per_tool, tool->name);
+	g_hash_table_insert(job_context->counts, g_strdup(tool->name), GINT_TO_POINTER(used + 1));
 	return true;
 }
 
 static Audience audience_of(const Call *call)
 {
-	if (call->errand)
+	if (call->job_context)
 		return FOR_SLAVE;
 	return call->caller->terminal ? FOR_TERMINAL : FOR_MASTER;
 }
@@ -47,7 +47,7 @@ static Outcome run(const Call *call, const Tool *tool, json_object *given, GStri
 
 	if (!args)
 		return GATE_INVALID;
-	if (call->errand && !charge(call->errand, tool, error))
+	if (call->job_context && !charge(call->job_context, tool, error))
 		return GATE_SPENT;
 	own.tool = tool;
 	return tool->run(&own, args, out, error) ? GATE_DONE : GATE_FAILED;
@@ -66,11 +66,11 @@ static void count(const Call *call, const Tool *tool, gint64 began, UsageCall ro
 	row.microseconds = g_get_monotonic_time() - began;
 	row.user = call->caller->user;
 	row.endpoint = call->caller->endpoint;
-	row.by_slave = call->errand;
+	row.by_slave = call->job_context;
 	row.by_person = call->caller->terminal;
-	if (call->errand) {
-		row.job = call->errand->job;
-		row.session = call->errand->session;
+	if (call->job_context) {
+		row.job = call->job_context->job;
+		row.session = call->job_context->session;
 	} else {
 		row.client = client->name;
 		row.args_bytes = MAX(row.args_bytes, client->args_bytes);
@@ -89,9 +89,9 @@ static const Tool *admit(const Call *call, const char *name, GError **error)
 {
 	const Tool *tool = toolbox_resolve(call->toolbox, call->tools, name);
 	const Tool *idle =
-		tool || call->errand ? NULL : toolbox_find_unavailable(call->toolbox, name);
+		tool || call->job_context ? NULL : toolbox_find_unavailable(call->toolbox, name);
 
-	if (tool && !(call->errand && (tool->effects & EFFECT_STEERS)))
+	if (tool && !(call->job_context && (tool->effects & EFFECT_STEERS)))
 		return tool;
 	if (idle && call->config->local_only && (idle->effects & EFFECT_NETWORK))
 		error_set(error, ERR_DENIED,
@@ -116,9 +116,9 @@ Outcome gate_call(const Call *call, const char *name, json_object *args, GString
 		g_string_assign(out, error->message);
 	/* Masking comes first: a secret cut in two would no longer be recognised. */
 	mask_apply(call->config->masker, out);
-	if (!tool || !(tool->effects & EFFECT_UNCAPPED) || call->errand)
+	if (!tool || !(tool->effects & EFFECT_UNCAPPED) || call->job_context)
 		screen_cap(out, call->output_limit);
-	if (args && !call->errand && !call->client->args_bytes)
+	if (args && !call->job_context && !call->client->args_bytes)
 		row.args_bytes = strlen(json_text(args));
 	row.error = error;
 	row.reply_bytes = out->len;

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "json/raw.h"
 #include "toolbox/toolbox.h"
+#include "json/raw.h"
 
 typedef enum {
 	GATE_DONE,
@@ -27,4 +27,4 @@ void gate_pass_result(const Call *call, gint64 began, Raw result, Strings except
 void gate_pass_failure(const Call *call, gint64 began, const GError *error, GString *out);
 
 /* How many calls a slave has made in all. */
-int gate_count_calls(const Errand *errand);
+int gate_count_calls(const JobContext *job_context);

@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 #include "base/events.h"
-#include "json/json.h"
 #include "files/seen.h"
 #include "toolbox/caller.h"
+#include "json/json.h"
 
 typedef enum {
 	PARAM_STRING,  /* a number or a boolean is taken as its text */
@@ -102,9 +102,9 @@ typedef struct {
 	 */
 	bool (*replace)(void *data, const CageFile *file, GBytes *bytes, GError **error);
 	void *data;
-} Errand;
+} JobContext;
 
-/* All that a handler may know. Exactly one of `client` and `errand` is set. */
+/* All that a handler may know. Exactly one of `client` and `job context` is set. */
 typedef struct {
 	const Config *config;
 	const Toolbox *toolbox;
@@ -116,7 +116,7 @@ typedef struct {
 	gsize output_limit; /* bytes; a handler that can page stays within it and says how to go on
 			     */
 	Client *client;
-	Errand *errand;
+	JobContext *job_context;
 	const Tool *tool; /* the row that runs; the gate sets it */
 } Call;
 

@@ -73,10 +73,10 @@ static void show_page(const Call *call, const CageFile *file, const Document *do
 	if (cut)
 		shown.end += text_fit(rest.start, span_length(rest), call->output_limit);
 	append_footer(span_append(out, shown), page, shown, cut);
-	if (call->errand) {
+	if (call->job_context) {
 		gsize from = source.start - text.start + page->column;
 
-		seen_add(call->errand->seen, file->path, file->bytes, from,
+		seen_add(call->job_context->seen, file->path, file->bytes, from,
 			 masked ? from : from + span_length(shown), span_length(text));
 	}
 }
@@ -96,10 +96,10 @@ bool files_cat(const Call *call, json_object *args, GString *out, GError **error
 	length = span_length(document.text);
 	/* The gate masks a small file well enough, with room for masks longer than their values. */
 	if (length == 0 || (json_object_object_length(args) == 1 &&
-			    length <= call->output_limit / 2 && !call->errand)) {
+			    length <= call->output_limit / 2 && !call->job_context)) {
 		span_append(out, length ? document.text : span_of("[empty file]"));
-		if (call->errand)
-			seen_add(call->errand->seen, file.path, file.bytes, 0, 0, 0);
+		if (call->job_context)
+			seen_add(call->job_context->seen, file.path, file.bytes, 0, 0, 0);
 		return true;
 	}
 	if (!document_masks_by_line(document.text))

@@ -53,7 +53,7 @@ static bool show(const Call *call, json_object *args, const Findings *findings, 
 	if (shown.start == shown.end)
 		shown = span_take_line(&rest);
 	span_append(out, shown);
-	if (shown.end < all.end && call->errand)
+	if (shown.end < all.end && call->job_context)
 		g_string_append(out, "[more matches; narrow the pattern, path or glob]\n");
 	else if (shown.end < all.end)
 		g_string_append_printf(out,

@@ -11,13 +11,13 @@ static GMutex direct_changes;
 
 static GMutexLocker *take_turn(const Call *call)
 {
-	return call->errand ? NULL : g_mutex_locker_new(&direct_changes);
+	return call->job_context ? NULL : g_mutex_locker_new(&direct_changes);
 }
 
 static SeenState knowledge_of(const Call *call, const CageFile *file)
 {
-	return call->errand ? seen_state(call->errand->seen, file->path, file->bytes)
-			    : SEEN_NOTHING;
+	return call->job_context ? seen_state(call->job_context->seen, file->path, file->bytes)
+				 : SEEN_NOTHING;
 }
 
 static bool is_same(const CageFile *file, GBytes *bytes)
@@ -30,18 +30,18 @@ static bool is_same(const CageFile *file, GBytes *bytes)
 static bool commit(const Call *call, const CageFile *file, GBytes *bytes, SeenState known,
 		   GString *out, GError **error)
 {
-	Errand *errand = call->errand;
+	JobContext *job_context = call->job_context;
 
 	if (g_bytes_get_size(bytes) > (gsize)call->config->limits.file_bytes)
 		return error_set(error, ERR_LIMIT,
 				 "the file would grow past 'limits.file_bytes'; write less");
-	if (!errand && call->caller->approve)
+	if (!job_context && call->caller->approve)
 		return is_same(file, bytes) || act_propose(call, file, bytes, out, error);
-	if (!errand)
+	if (!job_context)
 		return is_same(file, bytes) || cage_replace(call->cage, file, bytes, error);
-	if (!is_same(file, bytes) && !errand->replace(errand->data, file, bytes, error))
+	if (!is_same(file, bytes) && !job_context->replace(job_context->data, file, bytes, error))
 		return false;
-	seen_change(errand->seen, file->path, bytes, known);
+	seen_change(job_context->seen, file->path, bytes, known);
 	return true;
 }
 
@@ -56,12 +56,12 @@ static bool check_right_to_replace(const Call *call, json_object *args, const Ca
 	const char *name = cage_shorten(call->cage, file->path);
 	SeenState state = knowledge_of(call, file);
 
-	if (!call->errand)
+	if (!call->job_context)
 		return !file->bytes || json_get_bool(args, "overwrite") ||
 		       error_set(error, ERR_CONFLICT,
 				 "'%s' exists; change it with edit, or set overwrite=true", name);
 	if (state == SEEN_STALE && !file->bytes) {
-		seen_forget(call->errand->seen, file->path);
+		seen_forget(call->job_context->seen, file->path);
 		return error_set(
 			error, ERR_CONFLICT,
 			"'%s' was deleted since you read it; write it again only if the task "

@@ -6,11 +6,11 @@
 
 #include "base/error.h"
 #include "base/http.h"
-#include "sandbox/command.h"
 #include "config/schema.h"
-#include "model/models.h"
 #include "model/backend.h"
+#include "model/models.h"
 #include "modules/modules.h"
+#include "sandbox/command.h"
 #include "web/search.h"
 #include "web/url.h"
 

@@ -3,8 +3,8 @@
 
 #include <microhttpd.h>
 
-#include "dispatch/session.h"
 #include "auth/visitor.h"
+#include "dispatch/session.h"
 
 /* The request headers that matter here. Each is NULL when absent. */
 typedef struct {

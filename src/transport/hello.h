@@ -6,9 +6,9 @@
  */
 #pragma once
 
-#include "json/record.h"
-#include "mcp/lines.h"
 #include "dispatch/session.h"
+#include "mcp/lines.h"
+#include "json/record.h"
 
 #define HELLO_WELCOME "welcome"
 #define HELLO_GOODBYE "goodbye"

@@ -11,7 +11,7 @@ struct Local {
 	Gateway *gateway;
 	Switchboard *board;
 	int listener;
-	GThread *doorman;
+	GThread *acceptor;
 
 	GMutex lock;
 	GCond left;
@@ -117,7 +117,7 @@ static void let_in(Local *local, int socket)
 		see_off(guest);
 }
 
-static void *mind_door(void *data)
+static void *accept_clients(void *data)
 {
 	Local *local = data;
 
@@ -146,7 +146,7 @@ Local *local_start(Gateway *gateway, Switchboard *board, int listener)
 	};
 	g_mutex_init(&local->lock);
 	g_cond_init(&local->left);
-	local->doorman = g_thread_new("doorman", mind_door, local);
+	local->acceptor = g_thread_new("acceptor", accept_clients, local);
 	return local;
 }
 
@@ -165,7 +165,7 @@ static void stop_listening_to(void *guest, void *value, void *data)
 void local_stop(Local *local)
 {
 	shutdown(local->listener, SHUT_RDWR);
-	g_thread_join(local->doorman);
+	g_thread_join(local->acceptor);
 	fd_close(&local->listener);
 
 	g_mutex_lock(&local->lock);

@@ -1,15 +1,15 @@
-/* The door on the Unix socket, through which subcommands join. A thread serves each. */
+/* The listener on the Unix socket, through which subcommands join. A thread serves each. */
 #pragma once
 
-#include "gateway/gateway.h"
 #include "dispatch/channel.h"
+#include "gateway/gateway.h"
 
 typedef struct Local Local;
 
 /* Takes over the listening descriptor. */
 Local *local_start(Gateway *gateway, Switchboard *board, int listener);
 
-/* When the last client left, or the door opened, in monotonic time; now while one is there. */
+/* When the last client left, or the listener opened, in monotonic time; now while one is there. */
 gint64 local_last_used(Local *local);
 
 /* After switchboard_close(): returns when every connection has ended. */

@@ -1,8 +1,8 @@
 /* The stdio transport: MCP as lines, on descriptors that were passed or on the socket itself. */
 #pragma once
 
-#include "gateway/gateway.h"
 #include "dispatch/channel.h"
+#include "gateway/gateway.h"
 #include "transport/hello.h"
 
 typedef struct {

@@ -10,9 +10,9 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "sandbox/command.h"
 #include "config/access.h"
-#include "transport/holder.h"
+#include "sandbox/command.h"
+#include "transport/socket_owner.h"
 
 #define LINGER_MILLISECONDS 1000
 
@@ -141,7 +141,7 @@ static bool is_own_socket(int family, const struct inet_diag_sockid *id)
 	 */
 	return reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY && reply.socket.idiag_inode != 0 &&
 	       reply.socket.idiag_state != TCP_LISTEN && reply.socket.idiag_uid == geteuid() &&
-	       (!may_be_caged || holder_is_uncaged(reply.socket.idiag_inode));
+	       (!may_be_caged || socket_owner_is_uncaged(reply.socket.idiag_inode));
 }
 
 TcpPeer tcp_peer(int fd)

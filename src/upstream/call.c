@@ -11,14 +11,14 @@ struct UpstreamCall {
 	Upstream *upstream; /* NULL when it was refused at once */
 	UpstreamRequest request;
 	GStringChunk *strings; /* of the request */
-	int bell;
+	int wakeup;
 	bool waiting;
 	guint failed_starts; /* as they were when it began to wait */
 	bool resent;
 
-	Exchange *exchange;
+	Outgoing *outgoing;
 	gint64 silent_at;
-	Letter *letter; /* the latest news */
+	Incoming *incoming; /* the latest news */
 };
 
 static const char *keep(UpstreamCall *call, const char *text)
@@ -32,7 +32,7 @@ UpstreamCall *call_new(const UpstreamRequest *request)
 
 	*call = (UpstreamCall){ .request = *request,
 				.strings = g_string_chunk_new(256),
-				.bell = bell_new() };
+				.wakeup = wakeup_new() };
 	call->request.method = keep(call, request->method);
 	call->request.params = keep(call, request->params);
 	call->request.capabilities = keep(call, request->capabilities);
@@ -43,7 +43,7 @@ UpstreamCall *call_new(const UpstreamRequest *request)
 
 static bool has_ended(const UpstreamCall *call)
 {
-	return call->letter && call->letter->kind >= NEWS_RESULT;
+	return call->incoming && call->incoming->kind >= NEWS_RESULT;
 }
 
 /* With the lock held, like all that follows until find_link(). */
@@ -52,19 +52,19 @@ static void fail(UpstreamCall *call, const Upstream *upstream, ErrorCode code, c
 	g_autoptr(GError) error = g_error_new_literal(ERR_DOMAIN, code, why);
 	g_autoptr(GError) blamed = upstream_blame(upstream, error);
 
-	call->letter = letter_new_failure(blamed);
+	call->incoming = incoming_new_failure(blamed);
 }
 
 static void set_waiting(UpstreamCall *call, bool waiting)
 {
-	GArray *bells = call->upstream->waiting;
+	GArray *wakeups = call->upstream->waiting;
 
-	for (guint i = 0; !waiting && i < bells->len; i++) {
-		if (g_array_index(bells, int, i) == call->bell)
-			g_array_remove_index_fast(bells, i);
+	for (guint i = 0; !waiting && i < wakeups->len; i++) {
+		if (g_array_index(wakeups, int, i) == call->wakeup)
+			g_array_remove_index_fast(wakeups, i);
 	}
 	if (waiting && !call->waiting) {
-		g_array_append_val(bells, call->bell);
+		g_array_append_val(wakeups, call->wakeup);
 		call->failed_starts = call->upstream->failed_starts;
 		upstream_wake(call->upstream);
 	}
@@ -77,10 +77,10 @@ UpstreamCall *call_address(UpstreamCall *call, Upstream *upstream, const char *n
 
 	if (!upstream) {
 		error_set(&error, ERR_NOT_FOUND, "there is no upstream '%s' any more", name);
-		call->letter = letter_new_failure(error);
+		call->incoming = incoming_new_failure(error);
 	} else if (upstream->off || (upstream->remote && call->request.local_only)) {
 		fail(call, upstream, ERR_DENIED, upstream->off ? upstream->off : LOCAL_ONLY);
-	} else if (upstream->open_calls == MAX_OPEN_CALLS || call->bell < 0) {
+	} else if (upstream->open_calls == MAX_OPEN_CALLS || call->wakeup < 0) {
 		fail(call, upstream, ERR_LIMIT, "too many requests are open; try again later");
 	} else {
 		call->upstream = upstream_ref(upstream);
@@ -107,15 +107,15 @@ static void share_failure(UpstreamCall *call)
 	int pause = upstream->settings.url ? 0 : milliseconds_until(upstream->retry_at);
 	GError *error;
 
-	call->letter = letter_new_failure(upstream->problem);
-	error = call->letter->error;
+	call->incoming = incoming_new_failure(upstream->problem);
+	error = call->incoming->error;
 	if (pause > PATIENCE_MILLISECONDS)
 		text_take(&error->message, g_strdup_printf("%s (it is not started again for %d s)",
 							   error->message, pause / 1000));
 }
 
 /* A link to send on, with the tools that go with it. Otherwise the call waits, or has failed. */
-static Link *find_link(UpstreamCall *call, Stock **tools, gint64 *look_again)
+static Link *find_link(UpstreamCall *call, ItemList **tools, gint64 *look_again)
 {
 	Upstream *upstream = call->upstream;
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
@@ -126,17 +126,17 @@ static Link *find_link(UpstreamCall *call, Stock **tools, gint64 *look_again)
 		fail(call, upstream, ERR_UNAVAILABLE, "the gateway is ending it; try again");
 	else if (shares_failure(call))
 		share_failure(call);
-	set_waiting(call, !call->letter && (!ready || held));
+	set_waiting(call, !call->incoming && (!ready || held));
 	if (held)
 		*look_again = MIN(*look_again, upstream->held_until);
-	if (call->letter || call->waiting)
+	if (call->incoming || call->waiting)
 		return NULL;
-	*tools = stock_ref(upstream->stocks[ITEM_TOOL]);
+	*tools = item_list_ref(upstream->item_lists[ITEM_TOOL]);
 	return link_ref(upstream->link);
 }
 
 /* Only the headers of a stateless request over HTTP need it. */
-static const char *find_schema(const UpstreamCall *call, Link *link, const Stock *tools)
+static const char *find_schema(const UpstreamCall *call, Link *link, const ItemList *tools)
 {
 	g_autofree char *params = NULL, *name = NULL;
 	const UpstreamItem *tool;
@@ -157,22 +157,22 @@ static void reset_silence(UpstreamCall *call)
 
 static void try_sending(UpstreamCall *call, gint64 deadline, GCancellable *cancel)
 {
-	g_autoptr(Stock) tools = NULL;
+	g_autoptr(ItemList) tools = NULL;
 	g_autoptr(Link) link = find_link(call, &tools, &deadline);
 
 	if (link) {
-		call->exchange = exchange_open(link, &call->request, find_schema(call, link, tools),
-					       call->bell);
+		call->outgoing = outgoing_open(link, &call->request, find_schema(call, link, tools),
+					       call->wakeup);
 		reset_silence(call);
-	} else if (!call->letter) {
-		bell_wait((Wait){ call->bell, g_cancellable_get_fd(cancel),
-				  milliseconds_until(deadline) },
-			  -1);
+	} else if (!call->incoming) {
+		wakeup_wait((Wait){ call->wakeup, g_cancellable_get_fd(cancel),
+				    milliseconds_until(deadline) },
+			    -1);
 		g_cancellable_release_fd(cancel);
 	}
 }
 
-static Letter *give_up(UpstreamCall *call)
+static Incoming *give_up(UpstreamCall *call)
 {
 	Upstream *upstream = call->upstream;
 	g_autoptr(GError) error = NULL;
@@ -184,15 +184,15 @@ static Letter *give_up(UpstreamCall *call)
 	upstream->suspect = !g_str_equal(upstream->transport, "http");
 	upstream_wake(upstream);
 	g_mutex_unlock(&upstream->pool->lock);
-	return letter_new_failure(error);
+	return incoming_new_failure(error);
 }
 
 /* Notes what the end of the call says about the upstream's health. */
 static void conclude(UpstreamCall *call)
 {
 	Upstream *upstream = call->upstream;
-	Link *link = call->exchange->link;
-	g_autoptr(GError) error = g_steal_pointer(&call->letter->error);
+	Link *link = call->outgoing->link;
+	g_autoptr(GError) error = g_steal_pointer(&call->incoming->error);
 	bool recovered;
 
 	/* What a child writes may be about other clients' calls, so only its death is worth that.
@@ -205,66 +205,66 @@ static void conclude(UpstreamCall *call)
 	g_mutex_lock(&upstream->pool->lock);
 	recovered = !error && upstream->problem && upstream->link == link;
 	if (error)
-		call->letter->error = upstream_blame(upstream, error);
+		call->incoming->error = upstream_blame(upstream, error);
 	else
 		upstream->strikes = 0;
 	g_mutex_unlock(&upstream->pool->lock);
 	if ((recovered || error_is(error, ERR_UNAVAILABLE)) && !link_retired(link))
 		upstream_report(upstream, error);
-	g_clear_pointer(&call->exchange, exchange_free);
+	g_clear_pointer(&call->outgoing, outgoing_free);
 }
 
 static void try_receiving(UpstreamCall *call, gint64 deadline, GCancellable *cancel)
 {
-	g_autoptr(Letter) letter =
-		exchange_step(call->exchange, MIN(deadline, call->silent_at), cancel);
+	g_autoptr(Incoming) incoming =
+		outgoing_step(call->outgoing, MIN(deadline, call->silent_at), cancel);
 
-	if (!letter && !milliseconds_until(call->silent_at)) {
-		if (exchange_awaits_answer(call->exchange))
+	if (!incoming && !milliseconds_until(call->silent_at)) {
+		if (outgoing_awaits_answer(call->outgoing))
 			reset_silence(call);
 		else
-			letter = give_up(call);
+			incoming = give_up(call);
 	}
-	if (!letter)
+	if (!incoming)
 		return;
 	/* A request to a session that has expired was not carried out. */
-	if (error_is(letter->error, ERR_CONFLICT) && !call->resent) {
+	if (error_is(incoming->error, ERR_CONFLICT) && !call->resent) {
 		call->resent = true;
-		g_clear_pointer(&call->exchange, exchange_free);
+		g_clear_pointer(&call->outgoing, outgoing_free);
 		return;
 	}
-	call->letter = g_steal_pointer(&letter);
+	call->incoming = g_steal_pointer(&incoming);
 	if (has_ended(call))
 		conclude(call);
-	else if (!g_str_equal(call->letter->method, "notifications/message"))
+	else if (!g_str_equal(call->incoming->method, "notifications/message"))
 		reset_silence(call);
 }
 
 UpstreamNews upstream_call_next(UpstreamCall *call, gint64 deadline, GCancellable *cancel)
 {
-	const Letter *letter;
+	const Incoming *incoming;
 
 	if (!has_ended(call))
-		g_clear_pointer(&call->letter, letter_free);
-	for (bool in_time = true; !call->letter && in_time && !g_cancellable_is_cancelled(cancel);
+		g_clear_pointer(&call->incoming, incoming_free);
+	for (bool in_time = true; !call->incoming && in_time && !g_cancellable_is_cancelled(cancel);
 	     in_time = milliseconds_until(deadline)) {
-		if (!call->exchange)
+		if (!call->outgoing)
 			try_sending(call, deadline, cancel);
-		if (call->exchange)
+		if (call->outgoing)
 			try_receiving(call, deadline, cancel);
 	}
-	letter = call->letter;
-	if (!letter)
+	incoming = call->incoming;
+	if (!incoming)
 		return (UpstreamNews){ NEWS_NONE };
-	return (UpstreamNews){ letter->kind, letter->method, letter->id, letter_json(letter),
-			       letter->error };
+	return (UpstreamNews){ incoming->kind, incoming->method, incoming->id,
+			       incoming_json(incoming), incoming->error };
 }
 
 void upstream_call_answer(UpstreamCall *call, const char *id, const char *json, bool is_error)
 {
-	if (!call->exchange)
+	if (!call->outgoing)
 		return;
-	exchange_answer(call->exchange, id, json, is_error);
+	outgoing_answer(call->outgoing, id, json, is_error);
 	reset_silence(call);
 }
 
@@ -285,7 +285,7 @@ Raw upstream_call_finish(UpstreamCall *call, GCancellable *cancel, GError **erro
 			  "the tool wants input that only an MCP client can give: %.*s",
 			  RAW_FORMAT(news.json));
 	else
-		return letter_result(call->letter, error);
+		return incoming_result(call->incoming, error);
 	return (Raw){ 0 };
 }
 
@@ -302,12 +302,12 @@ static void leave(UpstreamCall *call)
 
 void upstream_call_free(UpstreamCall *call)
 {
-	g_clear_pointer(&call->exchange, exchange_free);
+	g_clear_pointer(&call->outgoing, outgoing_free);
 	if (call->upstream)
 		leave(call);
 	g_clear_pointer(&call->upstream, upstream_unref);
-	g_clear_pointer(&call->letter, letter_free);
+	g_clear_pointer(&call->incoming, incoming_free);
 	g_string_chunk_free(call->strings);
-	fd_close(&call->bell);
+	fd_close(&call->wakeup);
 	g_free(call);
 }

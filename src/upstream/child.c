@@ -1,6 +1,7 @@
 /*
  * A client's thread that waits for a reply reads the child's output itself, which saves a switch of
- * threads on every call. The minder reads whenever nobody else does, and looks after all the rest.
+ * threads on every call. The reader thread reads whenever nobody else does, and looks after all the
+ * rest.
  */
 #include "upstream/child.h"
 
@@ -24,9 +25,9 @@ typedef struct {
 	pid_t pid;
 	int process; /* a pidfd */
 	int output, errors;
-	int watched; /* the minder's epoll set */
-	int closing; /* a bell */
-	GThread *minder;
+	int watched; /* the reader thread's epoll set */
+	int closing; /* a wakeup */
+	GThread *reader;
 
 	GMutex reading;
 	Lines lines;
@@ -103,17 +104,18 @@ static void read_output(Child *child)
 	}
 }
 
-/* In this order, so that the minder never spends its one wake-up on a lock that is still held. */
+/* In this order, so that the reader thread never spends its one wake-up on a lock that is still
+ * held. */
 static void stop_reading(Child *child)
 {
 	g_mutex_unlock(&child->reading);
 	watch(child, EPOLL_CTL_MOD, child->output, EPOLLIN | EPOLLONESHOT);
 }
 
-static void child_pump(Exchange *exchange, Wait wait)
+static void child_pump(Outgoing *outgoing, Wait wait)
 {
-	Child *child = (Child *)exchange->link;
-	bool reads = exchange->of_client && g_mutex_trylock(&child->reading);
+	Child *child = (Child *)outgoing->link;
+	bool reads = outgoing->of_client && g_mutex_trylock(&child->reading);
 
 	if (reads && child->lines.ended) {
 		stop_reading(child);
@@ -121,11 +123,11 @@ static void child_pump(Exchange *exchange, Wait wait)
 	}
 	if (reads)
 		watch(child, EPOLL_CTL_MOD, child->output, EPOLLONESHOT);
-	if (!exchange->sent)
-		child_post(exchange->link, exchange->text, true);
-	exchange->sent = true;
-	if (bell_wait(exchange_has_ended(exchange) ? (Wait){ -1, -1, 0 } : wait,
-		      reads ? child->output : -1))
+	if (!outgoing->sent)
+		child_post(outgoing->link, outgoing->text, true);
+	outgoing->sent = true;
+	if (wakeup_wait(outgoing_has_ended(outgoing) ? (Wait){ -1, -1, 0 } : wait,
+			reads ? child->output : -1))
 		read_output(child);
 	if (reads)
 		stop_reading(child);
@@ -162,7 +164,7 @@ static char *child_last_words(Link *link)
 
 static bool is_readable(int fd, int milliseconds)
 {
-	return bell_wait((Wait){ -1, -1, milliseconds }, fd);
+	return wakeup_wait((Wait){ -1, -1, milliseconds }, fd);
 }
 
 /* Takes what the child said last, which a pipe bounds, and fails the open requests. */
@@ -207,14 +209,14 @@ static bool is_draining(Child *child)
 	return mind_output(child);
 }
 
-static void *mind(void *data)
+static void *read_idle(void *data)
 {
 	Child *child = data;
 
 	for (bool alive = true; alive;) {
 		struct epoll_event event = { .data.fd = -1 };
 
-		bell_wait((Wait){ -1, child->closing, link_rest_milliseconds(&child->link) }, -1);
+		wakeup_wait((Wait){ -1, child->closing, link_rest_milliseconds(&child->link) }, -1);
 		epoll_wait(child->watched, &event, 1, -1);
 		if (event.data.fd == child->closing)
 			return NULL;
@@ -239,8 +241,8 @@ static void child_close(Link *link)
 {
 	Child *child = (Child *)link;
 
-	bell_ring(child->closing);
-	g_clear_pointer(&child->minder, g_thread_join);
+	wakeup_send(child->closing);
+	g_clear_pointer(&child->reader, g_thread_join);
 	g_mutex_lock(&child->writing);
 	fd_close(&child->input);
 	g_mutex_unlock(&child->writing);
@@ -289,7 +291,7 @@ static bool begin_minding(Child *child, GError **error)
 {
 	child->process = syscall(SYS_pidfd_open, child->pid, 0);
 	child->watched = epoll_create1(EPOLL_CLOEXEC);
-	child->closing = bell_new();
+	child->closing = wakeup_new();
 	if (child->process < 0 || child->watched < 0 || child->closing < 0)
 		return error_set_errno(error, "cannot watch it");
 	g_unix_set_fd_nonblocking(child->input, TRUE, NULL);
@@ -299,8 +301,8 @@ static bool begin_minding(Child *child, GError **error)
 	watch(child, EPOLL_CTL_ADD, child->errors, EPOLLIN);
 	watch(child, EPOLL_CTL_ADD, child->process, EPOLLIN);
 	watch(child, EPOLL_CTL_ADD, child->closing, EPOLLIN);
-	child->minder = g_thread_try_new("minder", mind, child, error);
-	return child->minder;
+	child->reader = g_thread_try_new("reader", read_idle, child, error);
+	return child->reader;
 }
 
 Link *child_start(const LinkOwner *owner, const Program *program, GError **error)

@@ -90,19 +90,19 @@ static bool agree(Link *link, const char *version, Raw result)
 	return true;
 }
 
-static bool accept_discovery(Link *link, const Letter *letter)
+static bool accept_discovery(Link *link, const Incoming *incoming)
 {
-	Raw result = letter ? letter_result(letter, NULL) : (Raw){ 0 };
+	Raw result = incoming ? incoming_result(incoming, NULL) : (Raw){ 0 };
 
 	return lists_stateless(raw_get(result, "supportedVersions")) &&
 	       agree(link, MCP_STATELESS, result);
 }
 
 /* A server that names our version in its refusal is asked once more. */
-static bool invites_retry(const Letter *letter)
+static bool invites_retry(const Incoming *incoming)
 {
-	return letter && letter->kind == NEWS_ERROR &&
-	       lists_stateless(raw_get(raw_get(letter_json(letter), "data"), "supported"));
+	return incoming && incoming->kind == NEWS_ERROR &&
+	       lists_stateless(raw_get(raw_get(incoming_json(incoming), "data"), "supported"));
 }
 
 static bool accept_handshake(Link *link, Raw result, GError **error)
@@ -122,7 +122,7 @@ static bool accept_handshake(Link *link, Raw result, GError **error)
 		link->transport->listen(link);
 	/* One session serves all clients, so we take every message and sift them for each. */
 	if (raw_get(raw_of(link->capabilities), "logging").text)
-		letter_free(link_ask(link, "logging/setLevel", "\"level\":\"debug\"", 2));
+		incoming_free(link_ask(link, "logging/setLevel", "\"level\":\"debug\"", 2));
 	return true;
 }
 
@@ -134,12 +134,12 @@ static bool shake_hands(Link *link, int *status, GError **error)
 		"\"protocolVersion\":\"%s\",\"clientInfo\":%s,\"capabilities\":{\"sampling\":{},"
 		"\"elicitation\":{\"form\":{},\"url\":{}}}",
 		revision_negotiate(NULL), CLIENT_INFO);
-	g_autoptr(Exchange) exchange = exchange_open_own(link, "initialize", params);
-	g_autoptr(Letter) letter = exchange_await(exchange, seconds);
-	Raw result = letter ? letter_result(letter, error) : (Raw){ 0 };
+	g_autoptr(Outgoing) outgoing = outgoing_open_own(link, "initialize", params);
+	g_autoptr(Incoming) incoming = outgoing_await(outgoing, seconds);
+	Raw result = incoming ? incoming_result(incoming, error) : (Raw){ 0 };
 
-	*status = exchange->status;
-	if (!letter)
+	*status = outgoing->status;
+	if (!incoming)
 		return error_set(
 			error, ERR_LIMIT,
 			"it did not answer within %d s; check that it is an MCP server, or "
@@ -153,28 +153,28 @@ static bool greet(Link *link, bool discover, int *status, GError **error)
 {
 	const UpstreamConfig *settings = link->owner.settings;
 	bool insists = g_str_equal(settings->protocol, "stateless");
-	g_autoptr(Exchange) probe =
-		discover ? exchange_open_own(link, "server/discover", NULL) : NULL;
-	g_autoptr(Letter) found = NULL;
+	g_autoptr(Outgoing) probe =
+		discover ? outgoing_open_own(link, "server/discover", NULL) : NULL;
+	g_autoptr(Incoming) found = NULL;
 	g_autoptr(GError) problem = NULL;
 
 	if (probe)
-		found = exchange_await(probe,
+		found = outgoing_await(probe,
 				       insists ? settings->start_seconds : DISCOVERY_SECONDS);
 	if (invites_retry(found)) {
-		letter_free(found);
+		incoming_free(found);
 		found = link_ask(link, "server/discover", NULL, settings->start_seconds);
 	}
 	if (accept_discovery(link, found))
 		return true;
 	if (found && found->error && (insists || (settings->url && !probe->status)))
-		return letter_result(found, error).text;
+		return incoming_result(found, error).text;
 	if (insists)
 		return agree(link, MCP_STATELESS, (Raw){ 0 });
 	if (shake_hands(link, status, &problem))
 		return true;
 	if (probe && !found)
-		found = exchange_await(probe, *status ? settings->start_seconds : 0);
+		found = outgoing_await(probe, *status ? settings->start_seconds : 0);
 	if (accept_discovery(link, found))
 		return true;
 	g_propagate_error(error, g_steal_pointer(&problem));

@@ -15,8 +15,8 @@ static void ask_for_each(Link *link, const char *method, GHashTable *these, GHas
 
 		json_quote(params, uri->data, -1);
 		if (!known || !g_hash_table_contains(known, uri->data))
-			letter_free(link_ask(link, method, params->str,
-					     link->owner.settings->start_seconds));
+			incoming_free(link_ask(link, method, params->str,
+					       link->owner.settings->start_seconds));
 	}
 }
 
@@ -43,17 +43,17 @@ static char *describe_interest(const Link *link, GHashTable *set)
 	return g_string_free(g_steal_pointer(&params), FALSE);
 }
 
-/* Returns whether a letter came. A server that refuses to be listened to is not asked again. */
+/* Returns whether a message came. A server that refuses to be listened to is not asked again. */
 static bool listen_once(Following *following, gint64 deadline, GCancellable *stop)
 {
-	g_autoptr(Letter) letter = exchange_step(following->listen, deadline, stop);
+	g_autoptr(Incoming) incoming = outgoing_step(following->listen, deadline, stop);
 
-	if (letter && letter->kind == NEWS_NOTICE)
+	if (incoming && incoming->kind == NEWS_NOTICE)
 		following->breaks = 0;
-	if (!letter || letter->kind < NEWS_RESULT)
-		return letter;
-	g_clear_pointer(&following->listen, exchange_free);
-	if (letter->kind != NEWS_ERROR)
+	if (!incoming || incoming->kind < NEWS_RESULT)
+		return incoming;
+	g_clear_pointer(&following->listen, outgoing_free);
+	if (incoming->kind != NEWS_ERROR)
 		following->retry_at =
 			deadline_in(MIN(1 << MIN(following->breaks, 10), LONGEST_DELAY_SECONDS));
 	following->breaks++;
@@ -63,20 +63,20 @@ static bool listen_once(Following *following, gint64 deadline, GCancellable *sto
 /* The request before stays open until the new one is acknowledged, so that nothing is missed. */
 static void listen_anew(Following *following, Link *link, GHashTable *uris)
 {
-	g_autoptr(Exchange) before = g_steal_pointer(&following->listen);
+	g_autoptr(Outgoing) before = g_steal_pointer(&following->listen);
 	g_autofree char *params = describe_interest(link, uris);
-	g_autoptr(Letter) last = NULL;
+	g_autoptr(Incoming) last = NULL;
 	gint64 deadline = deadline_in(REPLY_SECONDS);
 	GCancellable *stop = link->owner.stop;
 
 	following->retry_at = 0;
 	if (!params)
 		return;
-	following->listen = exchange_open_own(link, "subscriptions/listen", params);
+	following->listen = outgoing_open_own(link, "subscriptions/listen", params);
 	while (!listen_once(following, deadline, stop) && milliseconds_until(deadline) &&
 	       !g_cancellable_is_cancelled(stop))
 		;
-	last = before ? exchange_await(before, 0) : NULL;
+	last = before ? outgoing_await(before, 0) : NULL;
 }
 
 void following_update(Following *following, Link *link, GHashTable *uris)
@@ -91,19 +91,19 @@ void following_update(Following *following, Link *link, GHashTable *uris)
 	following->uris = g_hash_table_ref(uris);
 }
 
-void following_wait(Following *following, int bell, gint64 deadline, GCancellable *stop)
+void following_wait(Following *following, int wakeup, gint64 deadline, GCancellable *stop)
 {
 	if (following->listen) {
 		listen_once(following, deadline, stop);
 		return;
 	}
-	bell_wait((Wait){ bell, g_cancellable_get_fd(stop), milliseconds_until(deadline) }, -1);
+	wakeup_wait((Wait){ wakeup, g_cancellable_get_fd(stop), milliseconds_until(deadline) }, -1);
 	g_cancellable_release_fd(stop);
 }
 
 void following_clear(Following *following)
 {
-	g_clear_pointer(&following->listen, exchange_free);
+	g_clear_pointer(&following->listen, outgoing_free);
 	g_clear_pointer(&following->uris, g_hash_table_unref);
 	*following = (Following){ 0 };
 }

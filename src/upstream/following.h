@@ -3,10 +3,10 @@
 
 #include "upstream/link.h"
 
-/* For one link and its keeper. It starts zeroed. */
+/* For one link and its connector. It starts zeroed. */
 typedef struct {
 	GHashTable *uris; /* that a server with a handshake was asked for */
-	Exchange *listen; /* the open request to a stateless one */
+	Outgoing *listen; /* the open request to a stateless one */
 	guint breaks;	  /* of that request, since it last stood */
 	gint64 retry_at;  /* when it should be made again; else 0 */
 } Following;
@@ -14,7 +14,8 @@ typedef struct {
 /* From now on, follows just the set `uris`. */
 void following_update(Following *following, Link *link, GHashTable *uris);
 
-/* The keeper's rest: takes in news until the bell rings, or until `deadline` at the latest. */
-void following_wait(Following *following, int bell, gint64 deadline, GCancellable *stop);
+/* The connector's rest: takes in news until the wakeup is sent, or until `deadline` at the latest.
+ */
+void following_wait(Following *following, int wakeup, gint64 deadline, GCancellable *stop);
 
 void following_clear(Following *following);

@@ -111,7 +111,7 @@ UpstreamCatalog *guests_catalog(Upstreams *pool, const char *session, const char
 	UpstreamCatalog *catalog = guest ? catalog_begin() : NULL;
 
 	if (catalog)
-		catalog_add(catalog, ITEM_TOOL, guest->stocks[ITEM_TOOL]);
+		catalog_add(catalog, ITEM_TOOL, guest->item_lists[ITEM_TOOL]);
 	return catalog;
 }
 

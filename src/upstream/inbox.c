@@ -1,8 +1,8 @@
 /* What an upstream sends: whose it is, and how much of it we take. */
 #include "base/error.h"
-#include "json/loose.h"
 #include "mcp/revision.h"
 #include "upstream/link.h"
+#include "json/loose.h"
 
 #define MAX_QUEUED_NOTICES 1000
 #define MAX_NOTICE_BYTES (64 << 10)
@@ -20,46 +20,46 @@ typedef struct {
 } Message;
 
 typedef struct {
-	Letter *letter;
+	Incoming *incoming;
 	gint64 last_id; /* later requests cannot have caused it */
 	gint64 due;
 } Unclaimed;
 
-static Letter *letter_new(NewsKind kind, Raw json)
+static Incoming *incoming_new(NewsKind kind, Raw json)
 {
-	Letter *letter = g_new(Letter, 1);
+	Incoming *incoming = g_new(Incoming, 1);
 
 	json = raw_kind(json) == '{' ? json : raw_of("{}");
-	*letter = (Letter){ .kind = kind, .json = raw_copy(json), .length = json.length };
-	return letter;
+	*incoming = (Incoming){ .kind = kind, .json = raw_copy(json), .length = json.length };
+	return incoming;
 }
 
-Letter *letter_new_failure(const GError *error)
+Incoming *incoming_new_failure(const GError *error)
 {
-	Letter *letter = g_new(Letter, 1);
+	Incoming *incoming = g_new(Incoming, 1);
 
-	*letter = (Letter){ .kind = NEWS_FAILED, .error = g_error_copy(error) };
-	return letter;
+	*incoming = (Incoming){ .kind = NEWS_FAILED, .error = g_error_copy(error) };
+	return incoming;
 }
 
-void letter_free(Letter *letter)
+void incoming_free(Incoming *incoming)
 {
-	g_free(letter->method);
-	g_free(letter->id);
-	g_free(letter->json);
-	g_clear_error(&letter->error);
-	g_free(letter);
+	g_free(incoming->method);
+	g_free(incoming->id);
+	g_free(incoming->json);
+	g_clear_error(&incoming->error);
+	g_free(incoming);
 }
 
-Raw letter_result(const Letter *letter, GError **error)
+Raw incoming_result(const Incoming *incoming, GError **error)
 {
-	Raw json = letter_json(letter), data = { 0 };
+	Raw json = incoming_json(incoming), data = { 0 };
 	g_autofree char *message = NULL;
 
-	if (letter->kind == NEWS_RESULT)
+	if (incoming->kind == NEWS_RESULT)
 		return json;
-	if (letter->error) {
-		g_propagate_error(error, g_error_copy(letter->error));
+	if (incoming->error) {
+		g_propagate_error(error, g_error_copy(incoming->error));
 		return data;
 	}
 	/* The data may be all that helps, such as the address at which to sign in. */
@@ -72,25 +72,25 @@ Raw letter_result(const Letter *letter, GError **error)
 }
 
 /* With the lock held, like all that follows until link_settle_questions(). */
-static void put(Exchange *exchange, Letter *letter)
+static void put(Outgoing *outgoing, Incoming *incoming)
 {
-	g_queue_push_tail(&exchange->inbox, letter);
-	if (letter->kind == NEWS_QUESTION)
-		g_ptr_array_add(exchange->questions, g_strdup(letter->id));
-	if (letter->kind >= NEWS_RESULT) {
-		exchange->ended = true;
-		g_queue_remove(&exchange->link->exchanges, exchange);
+	g_queue_push_tail(&outgoing->inbox, incoming);
+	if (incoming->kind == NEWS_QUESTION)
+		g_ptr_array_add(outgoing->questions, g_strdup(incoming->id));
+	if (incoming->kind >= NEWS_RESULT) {
+		outgoing->ended = true;
+		g_queue_remove(&outgoing->link->outgoings, outgoing);
 	}
-	if (exchange->pumper != g_thread_self())
-		bell_ring(exchange->bell);
+	if (outgoing->pumper != g_thread_self())
+		wakeup_send(outgoing->wakeup);
 }
 
-static Exchange *find(Link *link, Raw id)
+static Outgoing *find(Link *link, Raw id)
 {
 	gint64 number = raw_int(id, 0);
 
-	for (GList *node = link->exchanges.head; node; node = node->next) {
-		if (((Exchange *)node->data)->id == number)
+	for (GList *node = link->outgoings.head; node; node = node->next) {
+		if (((Outgoing *)node->data)->id == number)
 			return node->data;
 	}
 	return NULL;
@@ -102,27 +102,27 @@ static bool same_client(const char *a, const char *b)
 }
 
 /* The newest of the clients' requests up to `last_id`, if all those are one client's. */
-static Exchange *find_certain(Link *link, gint64 last_id, bool *several)
+static Outgoing *find_certain(Link *link, gint64 last_id, bool *several)
 {
-	Exchange *found = NULL;
+	Outgoing *found = NULL;
 
 	*several = false;
-	for (GList *node = link->exchanges.head; node; node = node->next) {
-		Exchange *exchange = node->data;
+	for (GList *node = link->outgoings.head; node; node = node->next) {
+		Outgoing *outgoing = node->data;
 
-		if (!exchange->of_client || exchange->id > last_id)
+		if (!outgoing->of_client || outgoing->id > last_id)
 			continue;
-		*several |= found && !same_client(found->client, exchange->client);
-		if (!found || exchange->questions->len <= found->questions->len)
-			found = exchange;
+		*several |= found && !same_client(found->client, outgoing->client);
+		if (!found || outgoing->questions->len <= found->questions->len)
+			found = outgoing;
 	}
-	if (found && link->ghost_until > g_get_monotonic_time() &&
-	    !same_client(link->ghost, found->client))
+	if (found && link->abandoned_until > g_get_monotonic_time() &&
+	    !same_client(link->abandoned_by, found->client))
 		return NULL;
 	return *several ? NULL : found;
 }
 
-static Exchange *find_cause(Link *link, Exchange *on, bool *several)
+static Outgoing *find_cause(Link *link, Outgoing *on, bool *several)
 {
 	*several = false;
 	if (!on)
@@ -130,18 +130,18 @@ static Exchange *find_cause(Link *link, Exchange *on, bool *several)
 	return on->of_client && !on->ended ? on : NULL;
 }
 
-static bool pass_question(Exchange *exchange, Letter *letter)
+static bool pass_question(Outgoing *outgoing, Incoming *incoming)
 {
-	if (!exchange || exchange->questions->len >= MAX_QUESTIONS)
+	if (!outgoing || outgoing->questions->len >= MAX_QUESTIONS)
 		return false;
-	put(exchange, letter);
+	put(outgoing, incoming);
 	return true;
 }
 
-static void refuse_question(Link *link, Letter *letter)
+static void refuse_question(Link *link, Incoming *incoming)
 {
-	link_refuse(link, letter->id, "there is no one client whom the gateway can ask now");
-	letter_free(letter);
+	link_refuse(link, incoming->id, "there is no one client whom the gateway can ask now");
+	incoming_free(incoming);
 }
 
 void link_settle_questions(Link *link)
@@ -154,12 +154,12 @@ void link_settle_questions(Link *link)
 		bool several;
 
 		if (pass_question(find_certain(link, question->last_id, &several),
-				  question->letter))
+				  question->incoming))
 			continue;
 		if (several && g_get_monotonic_time() < question->due)
 			g_queue_push_tail(&link->unclaimed, g_steal_pointer(&question));
 		else
-			g_queue_push_tail(&refused, question->letter);
+			g_queue_push_tail(&refused, question->incoming);
 	}
 	g_mutex_unlock(&link->lock);
 	while (refused.length)
@@ -171,40 +171,40 @@ void link_drop_questions(Link *link)
 	while (link->unclaimed.length) {
 		g_autofree Unclaimed *question = g_queue_pop_head(&link->unclaimed);
 
-		letter_free(question->letter);
+		incoming_free(question->incoming);
 	}
 }
 
 /* While several clients' requests are open, a question waits for all but its own to end. */
-static void take_question(Link *link, Exchange *on, const Message *message)
+static void take_question(Link *link, Outgoing *on, const Message *message)
 {
-	Letter *letter = letter_new(NEWS_QUESTION, message->params);
+	Incoming *incoming = incoming_new(NEWS_QUESTION, message->params);
 	bool several, kept;
 
-	letter->method = raw_string(message->method);
-	letter->id = raw_copy(message->id);
-	if (g_strcmp0(letter->method, "ping") == 0) {
-		link_respond(link, letter->id, "{}", false);
-		letter_free(letter);
+	incoming->method = raw_string(message->method);
+	incoming->id = raw_copy(message->id);
+	if (g_strcmp0(incoming->method, "ping") == 0) {
+		link_respond(link, incoming->id, "{}", false);
+		incoming_free(incoming);
 		return;
 	}
 	g_mutex_lock(&link->lock);
-	kept = letter->method && pass_question(find_cause(link, on, &several), letter);
-	if (!kept && letter->method && several && link->unclaimed.length < MAX_QUESTIONS) {
-		Unclaimed question = { letter, link->last_id, deadline_in(UNCLAIMED_SECONDS) };
+	kept = incoming->method && pass_question(find_cause(link, on, &several), incoming);
+	if (!kept && incoming->method && several && link->unclaimed.length < MAX_QUESTIONS) {
+		Unclaimed question = { incoming, link->last_id, deadline_in(UNCLAIMED_SECONDS) };
 
 		g_queue_push_tail(&link->unclaimed, g_memdup2(&question, sizeof question));
 		kept = true;
 	}
 	g_mutex_unlock(&link->lock);
 	if (!kept)
-		refuse_question(link, letter);
+		refuse_question(link, incoming);
 }
 
-static Exchange *find_listener(Link *link, Exchange *on, const char *method, Raw params)
+static Outgoing *find_listener(Link *link, Outgoing *on, const char *method, Raw params)
 {
 	g_autofree char *level = NULL;
-	Exchange *exchange;
+	Outgoing *outgoing;
 	bool several;
 
 	if (g_str_equal(method, "notifications/progress"))
@@ -216,64 +216,64 @@ static Exchange *find_listener(Link *link, Exchange *on, const char *method, Raw
 	if (!g_str_equal(method, "notifications/message"))
 		return NULL;
 	level = raw_string(raw_get(params, "level"));
-	exchange = find_cause(link, on, &several);
-	return exchange && exchange->log_level < G_MAXINT &&
-			       link_rank_level(level) >= exchange->log_level
-		       ? exchange
+	outgoing = find_cause(link, on, &several);
+	return outgoing && outgoing->log_level < G_MAXINT &&
+			       link_rank_level(level) >= outgoing->log_level
+		       ? outgoing
 		       : NULL;
 }
 
-static void take_notice(Link *link, Exchange *on, const Message *message)
+static void take_notice(Link *link, Outgoing *on, const Message *message)
 {
 	g_autofree char *method = raw_string(message->method);
-	Exchange *exchange;
+	Outgoing *outgoing;
 
 	if (!method || message->params.length > MAX_NOTICE_BYTES)
 		return;
 	g_mutex_lock(&link->lock);
-	exchange = find_listener(link, on, method, message->params);
-	if (exchange && exchange->inbox.length < MAX_QUEUED_NOTICES) {
-		Letter *letter = letter_new(NEWS_NOTICE, message->params);
+	outgoing = find_listener(link, on, method, message->params);
+	if (outgoing && outgoing->inbox.length < MAX_QUEUED_NOTICES) {
+		Incoming *incoming = incoming_new(NEWS_NOTICE, message->params);
 
-		letter->method = g_strdup(method);
-		put(exchange, letter);
+		incoming->method = g_strdup(method);
+		put(outgoing, incoming);
 	}
 	g_mutex_unlock(&link->lock);
-	if (!exchange)
+	if (!outgoing)
 		link->owner.notify(link->owner.data, method, message->params);
 }
 
-static Letter *read_reply(const Message *message)
+static Incoming *read_reply(const Message *message)
 {
 	g_autoptr(GError) error = NULL;
 
 	if (raw_kind(message->result) == '{')
-		return letter_new(NEWS_RESULT, message->result);
+		return incoming_new(NEWS_RESULT, message->result);
 	if (raw_kind(raw_get(message->error, "message")) == '"' &&
 	    raw_int(raw_get(message->error, "code"), G_MININT64) != G_MININT64)
-		return letter_new(NEWS_ERROR, message->error);
+		return incoming_new(NEWS_ERROR, message->error);
 	if (message->error.text)
 		error_set(&error, ERR_FAILED, "it answered with the error %.*s",
 			  RAW_FORMAT(message->error));
 	else
 		error_set(&error, ERR_FAILED, "its reply is not valid JSON-RPC; mend the server");
-	return letter_new_failure(error);
+	return incoming_new_failure(error);
 }
 
-static bool take_reply(Link *link, Exchange *on, const Message *message)
+static bool take_reply(Link *link, Outgoing *on, const Message *message)
 {
-	g_autoptr(Letter) letter = read_reply(message);
+	g_autoptr(Incoming) incoming = read_reply(message);
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&link->lock);
-	Exchange *exchange = find(link, message->id);
+	Outgoing *outgoing = find(link, message->id);
 
-	if (!exchange && on && !on->ended && message->error.text && raw_int(message->id, 0) == 0)
-		exchange = on;
-	if (exchange)
-		put(exchange, g_steal_pointer(&letter));
-	return exchange;
+	if (!outgoing && on && !on->ended && message->error.text && raw_int(message->id, 0) == 0)
+		outgoing = on;
+	if (outgoing)
+		put(outgoing, g_steal_pointer(&incoming));
+	return outgoing;
 }
 
-static void take(Link *link, Exchange *on, Raw json)
+static void take(Link *link, Outgoing *on, Raw json)
 {
 	Message message = { 0 };
 
@@ -308,7 +308,7 @@ static void take_broken(Link *link, const char *text, gsize length)
 		link_charge(link, length);
 }
 
-void link_deliver(Link *link, Exchange *on, const char *text, gsize length)
+void link_deliver(Link *link, Outgoing *on, const char *text, gsize length)
 {
 	Raw json = raw_parse(text, length);
 	g_autofree char *mended = NULL;
@@ -351,12 +351,12 @@ int link_rest_milliseconds(Link *link)
 	return milliseconds_until(link->quiet_at - CHATTER_BURST);
 }
 
-void exchange_fail(Exchange *exchange, const GError *error)
+void outgoing_fail(Outgoing *outgoing, const GError *error)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&exchange->link->lock);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&outgoing->link->lock);
 
-	if (!exchange->ended)
-		put(exchange, letter_new_failure(error));
+	if (!outgoing->ended)
+		put(outgoing, incoming_new_failure(error));
 }
 
 void link_retire(Link *link, const GError *why, bool broken)
@@ -366,7 +366,7 @@ void link_retire(Link *link, const GError *why, bool broken)
 	if (!link->retired)
 		link->retired = g_error_copy(why);
 	link->broken |= broken;
-	while (broken && link->exchanges.length)
-		put(link->exchanges.head->data, letter_new_failure(why));
-	bell_ring(link->owner.bell);
+	while (broken && link->outgoings.length)
+		put(link->outgoings.head->data, incoming_new_failure(why));
+	wakeup_send(link->owner.wakeup);
 }

@@ -6,7 +6,7 @@
 #include "upstream/mirror.h"
 
 /* How long a server may take to drop a cancelled request, during which it may still ask for it. */
-#define GHOST_SECONDS 2
+#define ABANDONED_SECONDS 2
 /* A client's request looks after unclaimed questions at least this often. */
 #define STEP_MILLISECONDS 1000
 
@@ -33,7 +33,7 @@ static void link_clear(void *data)
 	link_drop_questions(link);
 	g_clear_error(&link->retired);
 	g_free(link->capabilities);
-	g_free(link->ghost);
+	g_free(link->abandoned_by);
 	g_mutex_clear(&link->lock);
 }
 
@@ -108,209 +108,209 @@ void link_refuse(Link *link, const char *id, const char *why)
 	link->transport->post(link, text->str, false);
 }
 
-static void append_meta(GString *out, const Exchange *exchange, const UpstreamRequest *request)
+static void append_meta(GString *out, const Outgoing *outgoing, const UpstreamRequest *request)
 {
 	g_string_append(out, "\"_meta\":{");
 	if (request->progress)
 		g_string_append_printf(out, "\"progressToken\":%" G_GINT64_FORMAT ",",
-				       exchange->id);
-	if (exchange->headers) {
+				       outgoing->id);
+	if (outgoing->headers) {
 		g_string_append(out, "\"" MCP_PREFIX "protocolVersion\":\"" MCP_STATELESS "\","
 				     "\"" MCP_PREFIX "clientInfo\":" CLIENT_INFO ","
 				     "\"" MCP_PREFIX "clientCapabilities\":");
 		raw_append(out, raw_of(request->capabilities ? request->capabilities : "{}"));
-		if (exchange->log_level < G_MAXINT)
+		if (outgoing->log_level < G_MAXINT)
 			g_string_append_printf(out, ",\"" MCP_PREFIX "logLevel\":\"%s\"",
 					       request->log_level);
 	}
 	raw_close(out, '}');
 }
 
-static void compose(Exchange *exchange, const UpstreamRequest *request, const char *schema)
+static void compose(Outgoing *outgoing, const UpstreamRequest *request, const char *schema)
 {
 	GString *out = g_string_sized_new(512);
 	gsize params;
 
 	g_string_printf(
-		out, "{\"jsonrpc\":\"2.0\",\"id\":%" G_GINT64_FORMAT ",\"method\":", exchange->id);
+		out, "{\"jsonrpc\":\"2.0\",\"id\":%" G_GINT64_FORMAT ",\"method\":", outgoing->id);
 	json_quote(out, request->method, -1);
 	params = g_string_append(out, ",\"params\":{")->len - 1;
 	raw_append(out, raw_of(request->params));
 	if (!strchr("{,", out->str[out->len - 1]))
 		g_string_append_c(out, ',');
-	if (request->progress || exchange->headers)
-		append_meta(out, exchange, request);
+	if (request->progress || outgoing->headers)
+		append_meta(out, outgoing, request);
 	raw_close(out, '}');
-	if (exchange->headers && exchange->link->owner.settings->url)
-		mirror_request(exchange->headers, request->method,
+	if (outgoing->headers && outgoing->link->owner.settings->url)
+		mirror_request(outgoing->headers, request->method,
 			       (Raw){ out->str + params, out->len - params }, raw_of(schema));
-	exchange->text = g_string_free(g_string_append_c(out, '}'), FALSE);
+	outgoing->text = g_string_free(g_string_append_c(out, '}'), FALSE);
 }
 
-Exchange *exchange_open(Link *link, const UpstreamRequest *request, const char *schema, int bell)
+Outgoing *outgoing_open(Link *link, const UpstreamRequest *request, const char *schema, int wakeup)
 {
-	Exchange *exchange = g_new(Exchange, 1);
+	Outgoing *outgoing = g_new(Outgoing, 1);
 	bool stateless = link_is_stateless(link) || g_str_equal(request->method, "server/discover");
 	bool broken;
 
-	*exchange = (Exchange){
+	*outgoing = (Outgoing){
 		.link = link_ref(link),
 		.headers = stateless ? g_ptr_array_new_with_free_func(g_free) : NULL,
 		.version = stateless ? MCP_STATELESS : g_atomic_pointer_get(&link->version),
-		.bell = bell,
-		.of_client = bell != link->owner.bell,
+		.wakeup = wakeup,
+		.of_client = wakeup != link->owner.wakeup,
 		.client = g_strdup(request->client),
 		.log_level = link_rank_level(request->log_level),
 		.questions = g_ptr_array_new_with_free_func(g_free),
 	};
 	g_mutex_lock(&link->lock);
-	exchange->id = ++link->last_id;
-	g_queue_push_tail(&link->exchanges, exchange);
+	outgoing->id = ++link->last_id;
+	g_queue_push_tail(&link->outgoings, outgoing);
 	broken = link->broken;
 	g_mutex_unlock(&link->lock);
-	compose(exchange, request, schema);
+	compose(outgoing, request, schema);
 	if (broken)
-		exchange_fail(exchange, link->retired);
-	return exchange;
+		outgoing_fail(outgoing, link->retired);
+	return outgoing;
 }
 
-Exchange *exchange_open_own(Link *link, const char *method, const char *params)
+Outgoing *outgoing_open_own(Link *link, const char *method, const char *params)
 {
 	const UpstreamRequest request = { .method = method, .params = params };
 
-	return exchange_open(link, &request, NULL, link->owner.bell);
+	return outgoing_open(link, &request, NULL, link->owner.wakeup);
 }
 
-/* The next letter. With `to_pump`, this thread is noted as the one that reads if there is none. */
-static Letter *take_letter(Exchange *exchange, bool to_pump)
+/* The next message. With `to_pump`, this thread is noted as the one that reads if there is none. */
+static Incoming *take_incoming(Outgoing *outgoing, bool to_pump)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&exchange->link->lock);
-	Letter *letter = g_queue_pop_head(&exchange->inbox);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&outgoing->link->lock);
+	Incoming *incoming = g_queue_pop_head(&outgoing->inbox);
 
-	exchange->pumper = to_pump && !letter ? g_thread_self() : NULL;
-	return letter;
+	outgoing->pumper = to_pump && !incoming ? g_thread_self() : NULL;
+	return incoming;
 }
 
-Letter *exchange_step(Exchange *exchange, gint64 deadline, GCancellable *cancel)
+Incoming *outgoing_step(Outgoing *outgoing, gint64 deadline, GCancellable *cancel)
 {
-	Link *link = exchange->link;
-	Wait wait = { exchange->bell, -1, milliseconds_until(deadline) };
-	Letter *letter;
+	Link *link = outgoing->link;
+	Wait wait = { outgoing->wakeup, -1, milliseconds_until(deadline) };
+	Incoming *incoming;
 	int rest;
 
 	link_settle_questions(link);
-	letter = take_letter(exchange, true);
-	if (letter)
-		return letter;
-	rest = exchange->sent ? link_rest_milliseconds(link) : 0;
-	if (rest || exchange->of_client)
+	incoming = take_incoming(outgoing, true);
+	if (incoming)
+		return incoming;
+	rest = outgoing->sent ? link_rest_milliseconds(link) : 0;
+	if (rest || outgoing->of_client)
 		wait.milliseconds = MIN(wait.milliseconds, rest ? rest : STEP_MILLISECONDS);
 	wait.cancel = g_cancellable_get_fd(cancel);
 	if (rest)
-		bell_wait(wait, -1);
+		wakeup_wait(wait, -1);
 	if (!rest || rest == wait.milliseconds)
-		link->transport->pump(exchange, rest ? (Wait){ wait.bell, -1, 0 } : wait);
+		link->transport->pump(outgoing, rest ? (Wait){ wait.wakeup, -1, 0 } : wait);
 	g_cancellable_release_fd(cancel);
-	return take_letter(exchange, false);
+	return take_incoming(outgoing, false);
 }
 
-Letter *exchange_await(Exchange *exchange, double seconds)
+Incoming *outgoing_await(Outgoing *outgoing, double seconds)
 {
-	GCancellable *stop = exchange->link->owner.stop;
+	GCancellable *stop = outgoing->link->owner.stop;
 	gint64 deadline = deadline_in(seconds);
 
 	do {
-		g_autoptr(Letter) letter = exchange_step(exchange, deadline, stop);
+		g_autoptr(Incoming) incoming = outgoing_step(outgoing, deadline, stop);
 
-		if (letter && letter->kind >= NEWS_RESULT)
-			return g_steal_pointer(&letter);
+		if (incoming && incoming->kind >= NEWS_RESULT)
+			return g_steal_pointer(&incoming);
 	} while (milliseconds_until(deadline) && !g_cancellable_is_cancelled(stop));
 	return NULL;
 }
 
-bool exchange_has_ended(Exchange *exchange)
+bool outgoing_has_ended(Outgoing *outgoing)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&exchange->link->lock);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&outgoing->link->lock);
 
-	return exchange->ended;
+	return outgoing->ended;
 }
 
-void exchange_answer(Exchange *exchange, const char *id, const char *json, bool is_error)
+void outgoing_answer(Outgoing *outgoing, const char *id, const char *json, bool is_error)
 {
-	Link *link = exchange->link;
+	Link *link = outgoing->link;
 	guint index;
 	bool open;
 
 	g_mutex_lock(&link->lock);
-	open = g_ptr_array_find_with_equal_func(exchange->questions, id, g_str_equal, &index);
+	open = g_ptr_array_find_with_equal_func(outgoing->questions, id, g_str_equal, &index);
 	if (open)
-		g_ptr_array_remove_index(exchange->questions, index);
+		g_ptr_array_remove_index(outgoing->questions, index);
 	g_mutex_unlock(&link->lock);
 	if (open)
 		link_respond(link, id, json, is_error);
 }
 
-bool exchange_awaits_answer(Exchange *exchange)
+bool outgoing_awaits_answer(Outgoing *outgoing)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&exchange->link->lock);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&outgoing->link->lock);
 
-	return exchange->questions->len;
+	return outgoing->questions->len;
 }
 
 /* Returns whether the server may still be working on it. */
-static bool withdraw(Exchange *exchange)
+static bool withdraw(Outgoing *outgoing)
 {
-	Link *link = exchange->link;
+	Link *link = outgoing->link;
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&link->lock);
-	bool running = g_queue_remove(&link->exchanges, exchange) && exchange->sent;
+	bool running = g_queue_remove(&link->outgoings, outgoing) && outgoing->sent;
 
-	if (running && exchange->of_client) {
-		text_set(&link->ghost, exchange->client);
-		link->ghost_until = deadline_in(GHOST_SECONDS);
+	if (running && outgoing->of_client) {
+		text_set(&link->abandoned_by, outgoing->client);
+		link->abandoned_until = deadline_in(ABANDONED_SECONDS);
 	}
 	/* Nothing is cancelled before the version is agreed: the server may not expect that. */
-	return running && exchange->version &&
-	       g_strcmp0(exchange->version, g_atomic_pointer_get(&link->version)) == 0;
+	return running && outgoing->version &&
+	       g_strcmp0(outgoing->version, g_atomic_pointer_get(&link->version)) == 0;
 }
 
-static void send_cancellation(const Exchange *exchange)
+static void send_cancellation(const Outgoing *outgoing)
 {
 	g_autofree char *params =
-		g_strdup_printf("{\"requestId\":%" G_GINT64_FORMAT "}", exchange->id);
+		g_strdup_printf("{\"requestId\":%" G_GINT64_FORMAT "}", outgoing->id);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	rpc_request(text, NULL, "notifications/cancelled", params);
-	exchange->link->transport->post(exchange->link, text->str, false);
+	outgoing->link->transport->post(outgoing->link, text->str, false);
 }
 
-void exchange_free(Exchange *exchange)
+void outgoing_free(Outgoing *outgoing)
 {
-	Link *link = exchange->link;
+	Link *link = outgoing->link;
 
-	if (withdraw(exchange))
-		send_cancellation(exchange);
-	for (guint i = 0; i < exchange->questions->len; i++)
-		link_refuse(link, exchange->questions->pdata[i], "the client did not answer");
-	if (exchange->carrier)
-		link->transport->release(exchange);
+	if (withdraw(outgoing))
+		send_cancellation(outgoing);
+	for (guint i = 0; i < outgoing->questions->len; i++)
+		link_refuse(link, outgoing->questions->pdata[i], "the client did not answer");
+	if (outgoing->carrier)
+		link->transport->release(outgoing);
 	link_settle_questions(link);
-	g_queue_clear_full(&exchange->inbox, (GDestroyNotify)letter_free);
-	g_ptr_array_unref(exchange->questions);
-	g_clear_pointer(&exchange->headers, g_ptr_array_unref);
-	g_free(exchange->client);
-	g_free(exchange->text);
-	g_free(exchange);
+	g_queue_clear_full(&outgoing->inbox, (GDestroyNotify)incoming_free);
+	g_ptr_array_unref(outgoing->questions);
+	g_clear_pointer(&outgoing->headers, g_ptr_array_unref);
+	g_free(outgoing->client);
+	g_free(outgoing->text);
+	g_free(outgoing);
 	link_unref(link);
 }
 
-Letter *link_ask(Link *link, const char *method, const char *params, int seconds)
+Incoming *link_ask(Link *link, const char *method, const char *params, int seconds)
 {
-	g_autoptr(Exchange) exchange = exchange_open_own(link, method, params);
-	Letter *letter = exchange_await(exchange, seconds);
+	g_autoptr(Outgoing) outgoing = outgoing_open_own(link, method, params);
+	Incoming *incoming = outgoing_await(outgoing, seconds);
 	g_autoptr(GError) error = NULL;
 
-	if (letter)
-		return letter;
+	if (incoming)
+		return incoming;
 	error_set(&error, ERR_LIMIT, "no reply to '%s' within %d s", method, seconds);
-	return letter_new_failure(error);
+	return incoming_new_failure(error);
 }

@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "upstream/bell.h"
 #include "upstream/upstreams.h"
+#include "upstream/wakeup.h"
 
 #define CLIENT_INFO "{\"name\":\"geselle\",\"version\":\"" GESELLE_VERSION "\"}"
 
 typedef struct Link Link;
-typedef struct Exchange Exchange;
+typedef struct Outgoing Outgoing;
 
 /* A message in an inbox. */
 typedef struct {
@@ -18,25 +18,25 @@ typedef struct {
 	char *method, *id, *json;
 	gsize length;
 	GError *error;
-} Letter;
+} Incoming;
 
-void letter_free(Letter *letter);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Letter, letter_free)
+void incoming_free(Incoming *incoming);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Incoming, incoming_free)
 
-static inline Raw letter_json(const Letter *letter)
+static inline Raw incoming_json(const Incoming *incoming)
 {
-	return (Raw){ letter->json, letter->length };
+	return (Raw){ incoming->json, incoming->length };
 }
 
-/* The result in a final letter; or why there is none, an error object as ERR_FAILED. */
-Raw letter_result(const Letter *letter, GError **error);
+/* The result in a final message; or why there is none, an error object as ERR_FAILED. */
+Raw incoming_result(const Incoming *incoming, GError **error);
 
 typedef struct {
 	const char *name;
 	/* Sends the request the first time. Waits once, and hands what comes to link_deliver(). */
-	void (*pump)(Exchange *exchange, Wait wait);
-	/* Lets go of `exchange->carrier`. May be NULL. */
-	void (*release)(Exchange *exchange);
+	void (*pump)(Outgoing *outgoing, Wait wait);
+	/* Lets go of `outgoing->carrier`. May be NULL. */
+	void (*release)(Outgoing *outgoing);
 	/* Sends a notification or a response; `in_order`, it waits until later requests follow it.
 	 */
 	void (*post)(Link *link, const char *text, bool in_order);
@@ -53,7 +53,7 @@ typedef struct {
 typedef struct {
 	const UpstreamConfig *settings;
 	GCancellable *stop;
-	int bell; /* rung when the link is retired */
+	int wakeup; /* rung when the link is retired */
 	void (*notify)(void *data, const char *method, Raw params);
 	void *data;
 } LinkOwner;
@@ -68,22 +68,22 @@ struct Link {
 	GMutex lock;
 	GError *retired;  /* why it takes no more requests */
 	bool broken;	  /* and open ones get no reply either */
-	GQueue exchanges; /* those that await a reply, oldest first */
+	GQueue outgoings; /* those that await a reply, oldest first */
 	GQueue unclaimed; /* questions that may belong to several clients */
 	gint64 last_id;
 	gint64 quiet_at;    /* when the chatter so far is paid off */
-	char *ghost;	    /* the client that last gave up a request, which may still be running */
-	gint64 ghost_until; /* and for how long we think so */
+	char *abandoned_by; /* the client that last gave up a request, which may still be running */
+	gint64 abandoned_until; /* and for how long we think so */
 };
 
 /* A request and its inbox. */
-struct Exchange {
+struct Outgoing {
 	Link *link;
 	gint64 id;
 	char *text;
 	GPtrArray *headers; /* that repeat parts of a stateless request; NULL for others */
 	const char *version;
-	int bell;
+	int wakeup;
 	bool of_client; /* not the gateway's own */
 	char *client;
 	int log_level;
@@ -96,7 +96,7 @@ struct Exchange {
 	/* Under the link's lock: */
 	GQueue inbox;
 	GPtrArray *questions; /* the ids of those without an answer */
-	GThread *pumper;      /* needs no bell for what it reads itself */
+	GThread *pumper;      /* needs no wakeup for what it reads itself */
 	bool ended;
 };
 
@@ -106,7 +106,7 @@ struct Exchange {
 void *link_new(gsize size, const Transport *transport, const LinkOwner *owner);
 
 /* Takes a message with a NUL after it. `on` is the request whose stream carried it, if any. */
-void link_deliver(Link *link, Exchange *on, const char *text, gsize length);
+void link_deliver(Link *link, Outgoing *on, const char *text, gsize length);
 
 /* Counts bytes that answer no request; and says for how long a flood of them should go unread. */
 void link_charge(Link *link, gsize bytes);
@@ -116,8 +116,8 @@ int link_rest_milliseconds(Link *link);
 bool link_refuse_size(const Link *link, GError **error);
 
 /* Ends a request without a reply, unless it has ended. */
-void exchange_fail(Exchange *exchange, const GError *error);
-bool exchange_has_ended(Exchange *exchange);
+void outgoing_fail(Outgoing *outgoing, const GError *error);
+bool outgoing_has_ended(Outgoing *outgoing);
 
 /* The link takes no more requests. If `broken`, the open ones fail too. The first reason counts. */
 void link_retire(Link *link, const GError *why, bool broken);
@@ -139,31 +139,31 @@ bool link_is_stateless(Link *link);
 char *link_last_words(Link *link);
 GError *link_explain(Link *link, const GError *error);
 
-/* `schema` is that of the tool being called, or NULL. News rings `bell`. */
-Exchange *exchange_open(Link *link, const UpstreamRequest *request, const char *schema, int bell);
+/* `schema` is that of the tool being called, or NULL. News rings `wakeup`. */
+Outgoing *outgoing_open(Link *link, const UpstreamRequest *request, const char *schema, int wakeup);
 
-/* A request of the gateway's own, whose news rings the owner's bell. */
-Exchange *exchange_open_own(Link *link, const char *method, const char *params);
+/* A request of the gateway's own, whose news rings the owner's wakeup. */
+Outgoing *outgoing_open_own(Link *link, const char *method, const char *params);
 
-/* The next letter, after at most one wait, which a ring of the bell ends; or NULL. */
-Letter *exchange_step(Exchange *exchange, gint64 deadline, GCancellable *cancel);
+/* The next message, after at most one wait, which a ring of the wakeup ends; or NULL. */
+Incoming *outgoing_step(Outgoing *outgoing, gint64 deadline, GCancellable *cancel);
 
-/* The final letter of an own request; NULL after `seconds`, or when the owner stops. */
-Letter *exchange_await(Exchange *exchange, double seconds);
+/* The final message of an own request; NULL after `seconds`, or when the owner stops. */
+Incoming *outgoing_await(Outgoing *outgoing, double seconds);
 
-void exchange_answer(Exchange *exchange, const char *id, const char *json, bool is_error);
-bool exchange_awaits_answer(Exchange *exchange);
+void outgoing_answer(Outgoing *outgoing, const char *id, const char *json, bool is_error);
+bool outgoing_awaits_answer(Outgoing *outgoing);
 
 /* Tells the server if the request has not ended. */
-void exchange_free(Exchange *exchange);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Exchange, exchange_free)
+void outgoing_free(Outgoing *outgoing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outgoing, outgoing_free)
 
-/* One own request from start to end. Always returns a letter: silence is ERR_LIMIT. */
-Letter *link_ask(Link *link, const char *method, const char *params, int seconds);
+/* One own request from start to end. Always returns a message: silence is ERR_LIMIT. */
+Incoming *link_ask(Link *link, const char *method, const char *params, int seconds);
 
 /* ---- Between link.c and inbox.c ---- */
 
-Letter *letter_new_failure(const GError *error);
+Incoming *incoming_new_failure(const GError *error);
 
 /* A log level's place from "debug" up; G_MAXINT for none. */
 int link_rank_level(const char *level);

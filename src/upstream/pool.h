@@ -1,10 +1,11 @@
 /*
- * What the parts behind upstreams.h share. Once an upstream is needed, it has a thread, its keeper,
- * which connects, lists and subscribes. Calls use the keeper's link on their own threads.
+ * What the parts behind upstreams.h share. Once an upstream is needed, it has a thread, its
+ * connector, which connects, lists and subscribes. Calls use the connector's link on their own
+ * threads.
  */
 #pragma once
 
-#include "upstream/stock.h"
+#include "upstream/item_list.h"
 
 #define LOCAL_ONLY "it is on another machine, which 'local_only' forbids"
 
@@ -18,7 +19,7 @@ struct Upstreams {
 	GStrv roots;
 	GPtrArray *configured; /* Upstream, in the configuration's order */
 	GPtrArray *guests;     /* Upstream, of work sessions */
-	GPtrArray *kept;       /* Upstream, while its keeper runs */
+	GPtrArray *kept;       /* Upstream, while its connector runs */
 	UpstreamCatalog *catalog;
 	GHashTable *subscriptions; /* by upstream: a table of URIs and their counts */
 	bool stopped;
@@ -38,7 +39,7 @@ typedef struct {
 	bool remote;
 	GCancellable *stop;
 
-	int bell;	/* the keeper's; -1 while there is none */
+	int wakeup;	/* the connector's; -1 while there is none */
 	bool dismissed; /* it ends with its last call */
 	Link *link;	/* ready for calls, unless it is retired */
 	Link *trying;	/* in its greeting */
@@ -54,7 +55,7 @@ typedef struct {
 	GArray *waiting; /* the bells of the calls that need the link */
 	gint64 used;
 
-	Stock *stocks[ITEM_KINDS];
+	ItemList *item_lists[ITEM_KINDS];
 	GStrv list_notes;
 	gint64 listed; /* in Unix microseconds; 0 for never */
 	bool outdated;
@@ -85,7 +86,7 @@ void upstream_report(Upstream *upstream, const GError *error);
 /* A masked error of one line that names the upstream. */
 GError *upstream_blame(const Upstream *upstream, const GError *error);
 
-/* Has the keeper look again, starting one if need be. */
+/* Has the connector look again, starting one if need be. */
 void upstream_wake(Upstream *upstream);
 void upstream_wake_calls(Upstream *upstream);
 
@@ -95,10 +96,10 @@ void upstream_dismiss(Upstream *upstream);
 UpstreamHealth *upstream_health(const Upstream *upstream);
 void upstream_health_free(UpstreamHealth *health);
 
-/* ---- keeper.c ---- */
+/* ---- connector.c ---- */
 
-/* The body of the keeper's thread. */
-void *keeper_run(void *upstream);
+/* The body of the connector's thread. */
+void *connector_run(void *upstream);
 
 /* ---- call.c ---- */
 
@@ -109,7 +110,7 @@ UpstreamCall *call_address(UpstreamCall *call, Upstream *upstream, const char *n
 
 /* ---- upstreams.c ---- */
 
-/* With the lock held: after a stock has changed; and the counted URIs, or NULL for none. */
+/* With the lock held: after a list has changed; and the counted URIs, or NULL for none. */
 void pool_rebuild_catalog(Upstreams *pool);
 GHashTable *pool_subscriptions(const Upstream *upstream);
 

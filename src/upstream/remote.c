@@ -32,54 +32,54 @@ static GError *expire(Remote *remote)
 
 /* ---- Requests ---- */
 
-static bool is_reply_to(const Exchange *exchange, const GString *body)
+static bool is_reply_to(const Outgoing *outgoing, const GString *body)
 {
-	return raw_int(raw_get(raw_parse(body->str, body->len), "id"), 0) == exchange->id;
+	return raw_int(raw_get(raw_parse(body->str, body->len), "id"), 0) == outgoing->id;
 }
 
 static void conclude(Stream *stream)
 {
-	Exchange *exchange = stream->exchange;
+	Outgoing *outgoing = stream->outgoing;
 	const HttpResponse *response = &stream->response;
 	bool accepted = response->status / 100 == 2;
 	g_autoptr(GError) error = NULL;
 
-	exchange->status = response->status;
+	outgoing->status = response->status;
 	if (stream_has_expired(stream) && stream->request.body) {
-		exchange_fail(exchange, error = expire(stream->remote));
+		outgoing_fail(outgoing, error = expire(stream->remote));
 		return;
 	}
 	if (!stream->error && stream_has_events(stream))
 		sse_flush(stream->events);
 	else if (!stream->error && response->body->len &&
 		 (accepted || ((response->status == 400 || response->status == 404) &&
-			       is_reply_to(exchange, response->body))))
-		link_deliver(exchange->link, exchange, response->body->str, response->body->len);
-	if (exchange_has_ended(exchange) || (accepted && stream->remote->legacy))
+			       is_reply_to(outgoing, response->body))))
+		link_deliver(outgoing->link, outgoing, response->body->str, response->body->len);
+	if (outgoing_has_ended(outgoing) || (accepted && stream->remote->legacy))
 		return;
-	if (stream_has_events(stream) && sse_last_id(stream->events) && !exchange->headers &&
+	if (stream_has_events(stream) && sse_last_id(stream->events) && !outgoing->headers &&
 	    !error_is(stream->error, ERR_LIMIT))
 		stream->resume_at = deadline_in(
 			sse_retry_milliseconds(stream->events, RETRY_MILLISECONDS) / 1e3);
 	else
-		exchange_fail(exchange, error = stream_explain(stream));
+		outgoing_fail(outgoing, error = stream_explain(stream));
 }
 
-static void remote_pump(Exchange *exchange, Wait wait)
+static void remote_pump(Outgoing *outgoing, Wait wait)
 {
-	Stream *stream = exchange->carrier;
+	Stream *stream = outgoing->carrier;
 
-	if (!exchange->sent) {
-		exchange->sent = true;
-		stream = exchange->carrier = stream_take((Remote *)exchange->link, exchange);
-		stream_begin(stream, NULL, exchange->text);
+	if (!outgoing->sent) {
+		outgoing->sent = true;
+		stream = outgoing->carrier = stream_take((Remote *)outgoing->link, outgoing);
+		stream_begin(stream, NULL, outgoing->text);
 	} else if (stream->resume_at && !milliseconds_until(stream->resume_at)) {
 		stream_begin(stream, NULL, NULL);
 	} else if (!stream->open) {
 		if (stream->resume_at)
 			wait.milliseconds =
 				MIN(wait.milliseconds, milliseconds_until(stream->resume_at));
-		bell_wait(wait, -1);
+		wakeup_wait(wait, -1);
 		return;
 	}
 	if (!stream_advance(stream, wait))
@@ -87,13 +87,13 @@ static void remote_pump(Exchange *exchange, Wait wait)
 }
 
 /* Hanging up is how a stateless request is cancelled. */
-static void remote_release(Exchange *exchange)
+static void remote_release(Outgoing *outgoing)
 {
-	Stream *stream = exchange->carrier;
+	Stream *stream = outgoing->carrier;
 
-	if (!exchange_has_ended(exchange))
+	if (!outgoing_has_ended(outgoing))
 		stream_reset(stream);
-	stream->sent = g_steal_pointer(&exchange->text);
+	stream->sent = g_steal_pointer(&outgoing->text);
 	stream_return(stream);
 }
 
@@ -127,8 +127,8 @@ static void remote_post(Link *link, const char *text, bool in_order)
 		return;
 	}
 	g_mutex_lock(&remote->lock);
-	if (remote->postmen && g_thread_pool_unprocessed(remote->postmen) < MAX_QUEUED_POSTS)
-		g_thread_pool_push(remote->postmen, g_strdup(text), NULL);
+	if (remote->senders && g_thread_pool_unprocessed(remote->senders) < MAX_QUEUED_POSTS)
+		g_thread_pool_push(remote->senders, g_strdup(text), NULL);
 	g_mutex_unlock(&remote->lock);
 }
 
@@ -163,7 +163,7 @@ static void *listen_streamable(void *data)
 			break;
 		}
 		wait.milliseconds = CLAMP(wait.milliseconds, 100, MAX_RETRY_MILLISECONDS);
-		bell_wait(wait, -1);
+		wakeup_wait(wait, -1);
 		wait.milliseconds *= 2;
 		if (g_cancellable_is_cancelled(remote->closing))
 			break;
@@ -215,15 +215,15 @@ static bool open_legacy(Remote *remote, GError **error)
 static void remote_close(Link *link)
 {
 	Remote *remote = (Remote *)link;
-	GThreadPool *postmen;
+	GThreadPool *senders;
 
 	g_cancellable_cancel(remote->closing);
 	g_clear_pointer(&remote->listener, g_thread_join);
 	g_clear_pointer(&remote->inbound, stream_free);
 	g_mutex_lock(&remote->lock);
-	postmen = g_steal_pointer(&remote->postmen);
+	senders = g_steal_pointer(&remote->senders);
 	g_mutex_unlock(&remote->lock);
-	g_thread_pool_free(postmen, FALSE, TRUE);
+	g_thread_pool_free(senders, FALSE, TRUE);
 	if (remote->session && !error_is(link_retired(link), ERR_CONFLICT))
 		send_now(remote, "DELETE", NULL, FAREWELL_SECONDS, NULL);
 }
@@ -277,7 +277,7 @@ Link *remote_open(const LinkOwner *owner, const RemoteSetup *setup, GError **err
 	remote->public_only = setup->public_only;
 	remote->legacy = setup->legacy;
 	remote->closing = g_cancellable_new();
-	remote->postmen = g_thread_pool_new(deliver_post, remote, 4, FALSE, NULL);
+	remote->senders = g_thread_pool_new(deliver_post, remote, 4, FALSE, NULL);
 	remote->url = g_strdup(url);
 	g_mutex_init(&remote->lock);
 	if (!setup->legacy || open_legacy(remote, error))

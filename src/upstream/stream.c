@@ -48,7 +48,7 @@ static bool take_event(void *data, const char *name, const char *text, gsize len
 				 "it wants its requests sent to another host; make that its 'url'");
 	}
 	if (length && (!*name || g_str_equal(name, "message")))
-		link_deliver(&remote->link, stream->exchange, text, length);
+		link_deliver(&remote->link, stream->outgoing, text, length);
 	return true;
 }
 
@@ -75,12 +75,12 @@ static bool take_bytes(void *data, const char *bytes, gsize length)
 	gsize limit = stream->request.max_bytes;
 	bool fits;
 
-	if (stream->exchange && !stream->exchange->version)
+	if (stream->outgoing && !stream->outgoing->version)
 		learn_session(stream);
 	fits = stream_has_events(stream)
 		       ? sse_feed(stream->events, bytes, length, NULL)
 		       : g_string_append_len(stream->response.body, bytes, length)->len <= limit;
-	if (!stream->exchange || !exchange_has_ended(stream->exchange))
+	if (!stream->outgoing || !outgoing_has_ended(stream->outgoing))
 		link_charge(&stream->remote->link, 0);
 	if (fits)
 		return true;
@@ -113,7 +113,7 @@ void stream_free(Stream *stream)
 	g_free(stream);
 }
 
-Stream *stream_take(Remote *remote, Exchange *exchange)
+Stream *stream_take(Remote *remote, Outgoing *outgoing)
 {
 	Stream *stream;
 
@@ -131,7 +131,7 @@ Stream *stream_take(Remote *remote, Exchange *exchange)
 	stream_reset(stream);
 	g_clear_pointer(&stream->events, sse_free);
 	stream->events = sse_new(remote->link.owner.settings->message_bytes, take_event, stream);
-	stream->exchange = exchange;
+	stream->outgoing = outgoing;
 	stream->redirects = 0;
 	return stream;
 }
@@ -141,7 +141,7 @@ void stream_return(Stream *stream)
 	Remote *remote = stream->remote;
 	bool kept;
 
-	stream->exchange = NULL;
+	stream->outgoing = NULL;
 	g_mutex_lock(&remote->lock);
 	kept = remote->spare.length < MAX_SPARE_STREAMS;
 	if (kept)
@@ -160,20 +160,20 @@ static void add_header(GPtrArray *headers, const char *name, const char *value)
 void stream_begin(Stream *stream, const char *method, const char *body)
 {
 	Remote *remote = stream->remote;
-	const Exchange *exchange = stream->exchange;
+	const Outgoing *outgoing = stream->outgoing;
 	g_autoptr(GPtrArray) headers = g_ptr_array_new_with_free_func(g_free);
 
 	stream_reset(stream);
 	sse_restart(stream->events);
-	if (exchange && exchange->headers)
-		g_ptr_array_extend(headers, exchange->headers, (GCopyFunc)(GCallback)g_strdup,
+	if (outgoing && outgoing->headers)
+		g_ptr_array_extend(headers, outgoing->headers, (GCopyFunc)(GCallback)g_strdup,
 				   NULL);
 	strv_foreach(header, remote->headers)
 		g_ptr_array_add(headers, g_strdup(*header));
 	add_header(headers, "Accept",
 		   body ? "application/json, text/event-stream" : "text/event-stream");
 	add_header(headers, "MCP-Protocol-Version",
-		   exchange ? exchange->version : g_atomic_pointer_get(&remote->link.version));
+		   outgoing ? outgoing->version : g_atomic_pointer_get(&remote->link.version));
 	add_header(headers, "Last-Event-ID", sse_last_id(stream->events));
 	g_mutex_lock(&remote->lock);
 	add_header(headers, "Mcp-Session-Id", remote->session);
@@ -198,9 +198,10 @@ bool stream_advance(Stream *stream, Wait wait)
 {
 	const HttpResponse *response = &stream->response;
 
-	if (stream->open && http_advance(stream->line, wait.milliseconds, wait.bell, wait.cancel)) {
-		if (wait.bell >= 0)
-			bell_silence(wait.bell);
+	if (stream->open &&
+	    http_advance(stream->line, wait.milliseconds, wait.wakeup, wait.cancel)) {
+		if (wait.wakeup >= 0)
+			wakeup_clear(wait.wakeup);
 		return true;
 	}
 	stream_end(stream);
@@ -219,8 +220,9 @@ void stream_run(Stream *stream, bool (*enough)(const Stream *stream), double sec
 
 	while (!(enough && enough(stream)) && !g_cancellable_is_cancelled(cancel) &&
 	       (wait.milliseconds = milliseconds_until(deadline)) && stream_advance(stream, wait))
-		bell_wait((Wait){ -1, wait.cancel, link_rest_milliseconds(&stream->remote->link) },
-			  -1);
+		wakeup_wait(
+			(Wait){ -1, wait.cancel, link_rest_milliseconds(&stream->remote->link) },
+			-1);
 	g_cancellable_release_fd(cancel);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 	bool public_only, legacy;
 
 	GCancellable *closing;
-	GThreadPool *postmen; /* for notifications and responses, which nobody waits for */
+	GThreadPool *senders; /* for notifications and responses, which nobody waits for */
 	GThread *listener;
 	Stream *inbound; /* the listener's */
 
@@ -28,7 +28,7 @@ typedef struct {
 /* One HTTP exchange after another, on one connection. It belongs to one thread at a time. */
 struct Stream {
 	Remote *remote;
-	Exchange *exchange; /* whose request it carries, if any */
+	Outgoing *outgoing; /* whose request it carries, if any */
 	HttpLine *line;
 	HttpRequest request;
 	HttpResponse response;
@@ -41,8 +41,8 @@ struct Stream {
 	gint64 resume_at; /* 0 when it is not to be resumed */
 };
 
-/* A stream with a kept connection if there is one; and the reverse. `exchange` may be NULL. */
-Stream *stream_take(Remote *remote, Exchange *exchange);
+/* A stream with a kept connection if there is one; and the reverse. `outgoing` may be NULL. */
+Stream *stream_take(Remote *remote, Outgoing *outgoing);
 void stream_return(Stream *stream);
 void stream_free(Stream *stream);
 

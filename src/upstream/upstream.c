@@ -22,7 +22,7 @@ Upstream *upstream_new(Upstreams *pool, const Config *config, const UpstreamConf
 		.session = g_strdup(session),
 		.remote = settings->url && !remote_is_loopback(settings->url),
 		.stop = g_cancellable_new(),
-		.bell = -1,
+		.wakeup = -1,
 		.transport = settings->url ? "http" : "stdio",
 		.waiting = g_array_new(FALSE, FALSE, sizeof(int)),
 		.used = g_get_monotonic_time(),
@@ -34,7 +34,7 @@ Upstream *upstream_new(Upstreams *pool, const Config *config, const UpstreamConf
 	else if (upstream->remote && config->local_only)
 		upstream->off = LOCAL_ONLY;
 	for (int kind = 0; kind < ITEM_KINDS; kind++)
-		upstream->stocks[kind] = stock_new(settings, kind, (Raw){ 0 });
+		upstream->item_lists[kind] = item_list_new(settings, kind, (Raw){ 0 });
 	return upstream;
 }
 
@@ -48,13 +48,13 @@ static void upstream_clear(void *data)
 	Upstream *upstream = data;
 
 	for (int kind = 0; kind < ITEM_KINDS; kind++)
-		stock_unref(upstream->stocks[kind]);
+		item_list_unref(upstream->item_lists[kind]);
 	g_clear_pointer(&upstream->settings.name, g_free);
 	record_clear(&upstream_record, &upstream->settings);
 	g_free(upstream->fingerprint);
 	g_free(upstream->session);
 	g_object_unref(upstream->stop);
-	fd_close(&upstream->bell);
+	fd_close(&upstream->wakeup);
 	g_clear_error(&upstream->problem);
 	g_array_unref(upstream->waiting);
 	g_strfreev(upstream->list_notes);
@@ -65,18 +65,18 @@ void upstream_unref(Upstream *upstream)
 	g_atomic_rc_box_release_full(upstream, upstream_clear);
 }
 
-/* ---- The keeper and the calls ---- */
+/* ---- The connector and the calls ---- */
 
-static bool start_keeper(Upstream *upstream, GError **error)
+static bool start_connector(Upstream *upstream, GError **error)
 {
 	GThread *thread;
 
-	upstream->bell = bell_new();
-	if (upstream->bell < 0)
+	upstream->wakeup = wakeup_new();
+	if (upstream->wakeup < 0)
 		return error_set_errno(error, "cannot start it");
-	thread = g_thread_try_new("keeper", keeper_run, upstream, error);
+	thread = g_thread_try_new("connector", connector_run, upstream, error);
 	if (!thread) {
-		fd_close(&upstream->bell);
+		fd_close(&upstream->wakeup);
 		return false;
 	}
 	g_thread_unref(thread);
@@ -88,9 +88,10 @@ void upstream_wake(Upstream *upstream)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (upstream->bell >= 0) {
-		bell_ring(upstream->bell);
-	} else if (!upstream->off && !upstream->pool->stopped && !start_keeper(upstream, &error)) {
+	if (upstream->wakeup >= 0) {
+		wakeup_send(upstream->wakeup);
+	} else if (!upstream->off && !upstream->pool->stopped &&
+		   !start_connector(upstream, &error)) {
 		g_clear_error(&upstream->problem);
 		upstream->problem = upstream_blame(upstream, error);
 		upstream->failed_starts++;
@@ -101,7 +102,7 @@ void upstream_wake(Upstream *upstream)
 void upstream_wake_calls(Upstream *upstream)
 {
 	for (guint i = 0; i < upstream->waiting->len; i++)
-		bell_ring(g_array_index(upstream->waiting, int, i));
+		wakeup_send(g_array_index(upstream->waiting, int, i));
 }
 
 void upstream_dismiss(Upstream *upstream)
@@ -157,13 +158,13 @@ void upstream_recall(Upstream *upstream, const Config *config)
 		return;
 	upstream->listed = raw_int(raw_get(memory, "listed"), 0);
 	for (int kind = 0; kind < ITEM_KINDS; kind++) {
-		stock_unref(upstream->stocks[kind]);
-		upstream->stocks[kind] =
-			stock_new(&upstream->settings, kind, raw_get(memory, stock_key(kind)));
+		item_list_unref(upstream->item_lists[kind]);
+		upstream->item_lists[kind] = item_list_new(&upstream->settings, kind,
+							   raw_get(memory, item_list_key(kind)));
 	}
 }
 
-/* Only the keeper calls this, and only it changes what is read here. */
+/* Only the connector calls this, and only it changes what is read here. */
 void upstream_remember(const Upstream *upstream, const Config *config)
 {
 	g_autofree char *path = locate_memory(upstream, config), *folder = g_path_get_dirname(path);
@@ -172,8 +173,8 @@ void upstream_remember(const Upstream *upstream, const Config *config)
 	g_string_printf(text, "{\"fingerprint\":\"%s\",\"listed\":%" G_GINT64_FORMAT ",",
 			upstream->fingerprint, upstream->listed);
 	for (int kind = 0; kind < ITEM_KINDS; kind++)
-		g_string_append_printf(text, "\"%s\":%s,", stock_key(kind),
-				       upstream->stocks[kind]->sent);
+		g_string_append_printf(text, "\"%s\":%s,", item_list_key(kind),
+				       upstream->item_lists[kind]->sent);
 	raw_close(text, '}');
 	/* It is a cache: should this fail, the next run asks the upstream. */
 	g_mkdir_with_parents(folder, 0700);
@@ -221,15 +222,15 @@ static char *name_problem(const Upstream *upstream)
 
 static void count_items(const Upstream *upstream, ItemKind kind, UpstreamHealth *health)
 {
-	const Stock *stock = upstream->stocks[kind];
+	const ItemList *item_list = upstream->item_lists[kind];
 	const UpstreamItem *lost = NULL, *winner = NULL;
 
-	strv_foreach(note, stock->notes)
+	strv_foreach(note, item_list->notes)
 		strv_add(&health->notes, *note);
-	for (guint i = 0; i < stock->items->len; i++) {
-		const UpstreamItem *item = stock->items->pdata[i];
+	for (guint i = 0; i < item_list->items->len; i++) {
+		const UpstreamItem *item = item_list->items->pdata[i];
 		const UpstreamItem *offered = g_hash_table_lookup(
-			upstream->pool->catalog->index[kind], stock_item_key(item));
+			upstream->pool->catalog->index[kind], item_list_item_key(item));
 
 		if (upstream->session || offered == item) {
 			health->counts[kind]++;
@@ -241,8 +242,8 @@ static void count_items(const Upstream *upstream, ItemKind kind, UpstreamHealth 
 	if (winner) {
 		g_autofree char *note = g_strdup_printf(
 			"%u of its %s were dropped: '%s' has the same, such as '%s'",
-			stock->items->len - health->counts[kind], stock_key(kind), winner->upstream,
-			stock_item_key(lost));
+			item_list->items->len - health->counts[kind], item_list_key(kind),
+			winner->upstream, item_list_item_key(lost));
 
 		strv_add(&health->notes, note);
 	}

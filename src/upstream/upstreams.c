@@ -26,7 +26,7 @@ void pool_rebuild_catalog(Upstreams *pool)
 	for (guint i = 0; i < pool->configured->len; i++) {
 		for (int kind = 0; kind < ITEM_KINDS; kind++)
 			catalog_add(pool->catalog, kind,
-				    ((Upstream *)pool->configured->pdata[i])->stocks[kind]);
+				    ((Upstream *)pool->configured->pdata[i])->item_lists[kind]);
 	}
 }
 

@@ -10,8 +10,8 @@
 #include <gio/gio.h>
 
 #include "base/events.h"
-#include "json/raw.h"
 #include "config/config.h"
+#include "json/raw.h"
 
 typedef struct Upstreams Upstreams;
 

@@ -4,9 +4,9 @@
  */
 #include "fuzz.h"
 
-#include "json/jsonc.h"
 #include "config/keys.h"
 #include "config/settings.h"
+#include "json/jsonc.h"
 
 #define PATH "/nonexistent/geselle/config.json"
 

@@ -7,8 +7,8 @@
 #include "fuzz.h"
 
 #include "dispatch/dispatch.h"
+#include "dispatch/held_calls.h"
 #include "dispatch/notices.h"
-#include "dispatch/parking.h"
 #include "store/tree.h"
 
 static const char settings[] =
@@ -25,7 +25,7 @@ static void stop_gateway(void)
 	gateway_stop(commons.gateway, false);
 	switchboard_close(board);
 	notices_free(commons.notices);
-	parking_free(commons.parking);
+	held_calls_free(commons.held_calls);
 	switchboard_free(board);
 	endpoint_unref(endpoint);
 	gateway_free(commons.gateway);
@@ -49,7 +49,7 @@ static void start_gateway(void)
 		endpoint = gateway_endpoint(commons.gateway, "fuzz", NULL, &error);
 	g_assert_no_error(error);
 	commons.notices = notices_new(commons.gateway);
-	commons.parking = parking_new();
+	commons.held_calls = held_calls_new();
 	board = switchboard_new(commons);
 	g_assert_cmpint(atexit(stop_gateway), ==, 0);
 }

@@ -45,7 +45,8 @@ def test_discovery(gateway, scene):
     if scene is shuns_another_users_port and os.geteuid() != 0:
         pytest.skip("only root can give a socket to another user")
     command = [*UNSHARE, sys.executable, __file__, scene.__name__, gateway.folder / "inner"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 

@@ -10,7 +10,7 @@ typedef struct {
 	Config *config;
 	Toolbox *toolbox;
 	Cage *cage;
-	Errand errand;
+	JobContext job_context;
 	GString *out;
 	int replacements;
 	const char *meddling; /* what someone saves while a write waits for its turn */
@@ -51,13 +51,13 @@ static void set_up(Fixture *fx, const void *unused)
 	fx->config = config_parse(path, "{\"slaves\": null, \"endpoints\": null}", NULL);
 	fx->toolbox = toolbox_new(fx->config, modules, NULL);
 	fx->cage = cage_new(fx->config, STRINGS(fx->root), NULL, NULL);
-	fx->errand =
-		(Errand){ .seen = seen_new(NULL),
-			  .counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-			  .max_calls = 100,
-			  .max_calls_per_tool = 100,
-			  .replace = replace,
-			  .data = fx };
+	fx->job_context = (JobContext){ .seen = seen_new(NULL),
+					.counts = g_hash_table_new_full(g_str_hash, g_str_equal,
+									g_free, NULL),
+					.max_calls = 100,
+					.max_calls_per_tool = 100,
+					.replace = replace,
+					.data = fx };
 	fx->out = g_string_new(NULL);
 }
 
@@ -68,8 +68,8 @@ static void tear_down(Fixture *fx, const void *unused)
 	g_remove(path);
 	g_assert_no_errno(g_rmdir(fx->root)); /* no draft is left */
 	g_string_free(fx->out, TRUE);
-	g_hash_table_unref(fx->errand.counts);
-	seen_free(fx->errand.seen);
+	g_hash_table_unref(fx->job_context.counts);
+	seen_free(fx->job_context.seen);
 	cage_unref(fx->cage);
 	toolbox_unref(fx->toolbox);
 	config_unref(fx->config);
@@ -83,16 +83,16 @@ static void expect(Fixture *fx, const char *tool, const char *members, const cha
 	g_autoptr(json_object) args = json_parse_typed(text, -1, NULL);
 	Call call = { fx->config,	   fx->toolbox,
 		      .cage = fx->cage,	   .tools = STRINGS(tool),
-		      .output_limit = 600, .errand = &fx->errand };
+		      .output_limit = 600, .job_context = &fx->job_context };
 	g_autofree char *stored = NULL;
 
 	gate_call(&call, tool, args, g_string_truncate(fx->out, 0));
 	if (!strstr(fx->out->str, answer))
 		g_error("%s %s gave: %s", tool, text, fx->out->str);
-	seen_deliver(fx->errand.seen);
-	stored = seen_print(fx->errand.seen);
-	seen_free(fx->errand.seen);
-	fx->errand.seen = seen_new(stored);
+	seen_deliver(fx->job_context.seen);
+	stored = seen_print(fx->job_context.seen);
+	seen_free(fx->job_context.seen);
+	fx->job_context.seen = seen_new(stored);
 }
 
 static void test_pages_add_up(Fixture *fx, const void *unused)

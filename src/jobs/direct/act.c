@@ -1,8 +1,8 @@
 #include "jobs/direct/act.h"
 
 #include "jobs/direct/direct.h"
-#include "jobs/ledger.h"
 #include "jobs/direct/shell.h"
+#include "jobs/ledger.h"
 #include "store/blobs.h"
 
 #define NAP_MILLISECONDS 100
@@ -36,8 +36,8 @@ bool act_approve(const Call *call, const char *question, const char *details, GE
 	g_autofree char *id = NULL;
 	Job *job;
 
-	if (call->errand)
-		return worker_confirm(call->errand->data, question, details, error);
+	if (call->job_context)
+		return worker_confirm(call->job_context->data, question, details, error);
 	if (!call->caller->approve)
 		return true;
 	order.task = mask_text(call->config->masker, question);
@@ -54,7 +54,7 @@ bool act_approve(const Call *call, const char *question, const char *details, GE
 bool act_run(const Call *call, const Command *command, CommandResult *result, GError **error)
 {
 	bool can_write = command->uncaged || !strv_is_empty(cage_roots(call->cage));
-	Worker *worker = call->errand && can_write ? call->errand->data : NULL;
+	Worker *worker = call->job_context && can_write ? call->job_context->data : NULL;
 	bool ran;
 
 	if (worker && !shell_begin(worker, !command->uncaged && worker->job->order.cwd, error))
@@ -72,7 +72,7 @@ bool act_shell(const Call *call, Order *order, int seconds, GString *out, GError
 
 	if (!shell_vet(call, order, error))
 		return false;
-	if (call->errand)
+	if (call->job_context)
 		return shell_serve(call, order, out, error);
 	job = direct_new(call, order, error);
 	id = job ? direct_start(call, job, error) : NULL;

@@ -1,8 +1,8 @@
 /* For tools that change things: what their call owes to the owner, and to the job behind it. */
 #pragma once
 
-#include "sandbox/command.h"
 #include "jobs/order.h"
+#include "sandbox/command.h"
 #include "toolbox/tool.h"
 
 /*

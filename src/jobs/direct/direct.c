@@ -1,8 +1,8 @@
 #include "jobs/direct/direct.h"
 
-#include "jobs/ledger.h"
 #include "commands/outline.h"
 #include "jobs/direct/shell.h"
+#include "jobs/ledger.h"
 #include "store/blobs.h"
 
 #define FRAME_BYTES 1200 /* of a receipt, around the output */
@@ -52,7 +52,7 @@ char *direct_start(const Call *call, Job *taken, GError **error)
 
 	if (!queue_reserve(queue, &room, error))
 		return NULL;
-	locked = g_mutex_locker_new(&queue->desk);
+	locked = g_mutex_locker_new(&queue->lock);
 	id = find_twin(queue, job->fingerprint);
 	if (id)
 		return g_steal_pointer(&id);

@@ -1,11 +1,11 @@
 #include "jobs/direct/shell.h"
 
-#include "jobs/journal.h"
-#include "jobs/ledger.h"
-#include "commands/outline.h"
 #include "commands/kinds.h"
+#include "commands/outline.h"
 #include "commands/revert.h"
 #include "commands/vault.h"
+#include "jobs/journal.h"
+#include "jobs/ledger.h"
 
 #define LOOK_MICROSECONDS (G_USEC_PER_SEC / 2)
 #define FRAME_BYTES 400 /* of a slave's result, around the output */
@@ -252,7 +252,7 @@ static Scratch *open_scratch(const Worker *worker, GError **error)
 {
 	const Job *job = worker->job;
 
-	return scratch_open(worker->queue->janitor, job->config, job->caller,
+	return scratch_open(worker->queue->cleaner, job->config, job->caller,
 			    job_has_slave(job) ? job->id : NULL, error);
 }
 
@@ -301,7 +301,7 @@ static void keep_for_slave(const Worker *worker, const GString *output, GString 
 /* No time is told: a repeated command must give the same text, or the guards would miss it. */
 bool shell_serve(const Call *call, const Order *order, GString *out, GError **error)
 {
-	Worker *worker = call->errand->data;
+	Worker *worker = call->job_context->data;
 	const ShellState *state = &worker->job->work.shell;
 	gsize limit = call->output_limit - MIN(call->output_limit, FRAME_BYTES);
 	g_auto(CommandResult) result = { 0 };

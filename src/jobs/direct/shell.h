@@ -1,8 +1,8 @@
 /* The commands of `shell`, whether one is a job of its own or a step of a slave's. */
 #pragma once
 
-#include "sandbox/command.h"
 #include "jobs/worker.h"
+#include "sandbox/command.h"
 
 /* A command as one line. Its line ends show, or a comment would seem to hide the next line. */
 char *shell_excerpt(const char *command, gsize limit);

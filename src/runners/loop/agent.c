@@ -67,11 +67,11 @@ void agent_open(Agent *agent, GPtrArray *messages)
 	agent->stored = messages->len;
 	agent->loads = g_array_new(FALSE, FALSE, sizeof(Load));
 	agent->printed = g_ptr_array_new_with_free_func(g_free);
-	agent->errand.counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	transcript_load_errand(agent);
-	agent->errand.max_calls = agent->slave->max_calls;
-	agent->errand.max_calls_per_tool = agent->slave->max_calls_per_tool;
-	agent->call.errand = &agent->errand;
+	agent->job_context.counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	transcript_load_job_context(agent);
+	agent->job_context.max_calls = agent->slave->max_calls;
+	agent->job_context.max_calls_per_tool = agent->slave->max_calls_per_tool;
+	agent->call.job_context = &agent->job_context;
 	agent->call.tools = (Strings)agent->state->tools;
 	offer_set(agent,
 		  (Strings)(agent->state->offered ? agent->state->offered : agent->state->tools));
@@ -80,8 +80,8 @@ void agent_open(Agent *agent, GPtrArray *messages)
 void agent_close(Agent *agent)
 {
 	g_clear_pointer(&agent->messages, g_ptr_array_unref);
-	g_clear_pointer(&agent->errand.seen, seen_free);
-	g_clear_pointer(&agent->errand.counts, g_hash_table_unref);
+	g_clear_pointer(&agent->job_context.seen, seen_free);
+	g_clear_pointer(&agent->job_context.counts, g_hash_table_unref);
 	g_clear_pointer(&agent->loads, g_array_unref);
 	g_clear_pointer(&agent->printed, g_ptr_array_unref);
 	g_clear_pointer(&agent->offers, g_array_unref);
@@ -161,7 +161,7 @@ void agent_restart(Agent *agent, bool afresh)
 	record_clear(&tally_record, &state->tally);
 	state->tally = (Tally){ .first_round = state->rounds, .first_second = state->seconds };
 	state->learnt_context = 0;
-	transcript_load_errand(agent);
+	transcript_load_job_context(agent);
 	if (afresh && state->step == STEP_CALL)
 		drop_calls(agent);
 	if (afresh || state->step == STEP_STOPPED)

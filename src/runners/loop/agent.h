@@ -75,9 +75,9 @@ typedef struct {
 	const char *id; /* for the gateway's log */
 	AgentState *state;
 	const SlaveConfig *slave;
-	Profile *profile; /* updated with what the conversation shows */
-	Call call;	  /* for the slave's tools; agent_open() adds the errand */
-	Errand errand;	  /* the job sets `replace` and `data` */
+	Profile *profile;	/* updated with what the conversation shows */
+	Call call;		/* for the slave's tools; agent_open() adds the job context */
+	JobContext job_context; /* the job sets `replace` and `data` */
 	const char *reasoning;
 	int max_tokens, timeout_seconds;
 	int context_tokens; /* 0 when unknown */

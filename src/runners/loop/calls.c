@@ -1,12 +1,12 @@
 /* Running the calls of a reply, one a step. */
 #include "runners/loop/agent.h"
 
+#include "base/log.h"
 #include "runners/loop/guards.h"
 #include "runners/loop/guide.h"
 #include "runners/loop/offer.h"
 #include "runners/loop/transcript.h"
 #include "runners/loop/window.h"
-#include "base/log.h"
 #include "toolbox/params.h"
 
 static Outcome run(Agent *agent, const Tool *tool, const char *name, json_object *args,
@@ -22,7 +22,7 @@ static Outcome run(Agent *agent, const Tool *tool, const char *name, json_object
 	if (outcome != GATE_DONE || !tool || tool->effects & EFFECT_WRITES || room >= out->len)
 		return outcome;
 	/* Only the tool can cut its output so that the model learns how to get the rest. */
-	transcript_load_errand(agent);
+	transcript_load_job_context(agent);
 	agent->call.output_limit = room;
 	return gate_call(&agent->call, name, args, g_string_truncate(out, 0));
 }
@@ -64,7 +64,7 @@ static void keep_result(Agent *agent, const ToolCall *call, const Tool *tool, Ou
 
 	result->call_id = g_strdup(call->id);
 	transcript_add(agent, result);
-	transcript_keep_errand(agent);
+	transcript_keep_job_context(agent);
 	transcript_log(agent, "call", said);
 	transcript_log(agent, "result", text);
 	log_line("job %s round %d: %s, %zu bytes%s", agent->id, state->rounds,

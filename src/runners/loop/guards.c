@@ -123,23 +123,26 @@ static void judge_bareness(Agent *agent)
 
 static void judge_budgets(Agent *agent)
 {
-	const Errand *errand = &agent->errand;
+	const JobContext *job_context = &agent->job_context;
 	const char *over = agent->state->round.over;
 	GStrv *spent = &agent->state->tally.spent;
 
 	if (over && strv_has((Strings)*spent, ALL_TOOLS)) {
-		transcript_stop(agent, "budget", "it used all %d tool calls", errand->max_calls);
+		transcript_stop(agent, "budget", "it used all %d tool calls",
+				job_context->max_calls);
 	} else if (over && strv_has((Strings)*spent, over)) {
 		transcript_stop(agent, "budget", "it used all %d calls of %s",
-				errand->max_calls_per_tool, over);
-	} else if (gate_count_calls(errand) >= errand->max_calls) {
+				job_context->max_calls_per_tool, over);
+	} else if (gate_count_calls(job_context) >= job_context->max_calls) {
 		strv_add(spent, ALL_TOOLS);
 		transcript_say(agent, "No tool calls are left. " LAST_ROUND ": give your answer.");
 	} else {
 		strv_foreach(tool, agent->state->tools) {
-			int count = GPOINTER_TO_INT(g_hash_table_lookup(errand->counts, *tool));
+			int count =
+				GPOINTER_TO_INT(g_hash_table_lookup(job_context->counts, *tool));
 
-			if (count < errand->max_calls_per_tool || strv_has((Strings)*spent, *tool))
+			if (count < job_context->max_calls_per_tool ||
+			    strv_has((Strings)*spent, *tool))
 				continue;
 			strv_add(spent, *tool);
 			transcript_say(agent,

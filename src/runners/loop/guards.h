@@ -1,6 +1,6 @@
 /*
- * For the tool loop alone: what ends a conversation that is going nowhere. Each guard warns the model
- * before its last round.
+ * For the tool loop alone: what ends a conversation that is going nowhere. Each guard warns the
+ * model before its last round.
  */
 #pragma once
 

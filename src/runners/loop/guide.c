@@ -136,7 +136,7 @@ static GStrv find_looks(const Agent *agent)
 static const char *next_look(const Agent *agent, Strings looks)
 {
 	strv_foreach(tool, looks) {
-		if (!g_hash_table_contains(agent->errand.counts, *tool))
+		if (!g_hash_table_contains(agent->job_context.counts, *tool))
 			return *tool;
 	}
 	return NULL;

@@ -1,7 +1,7 @@
 /*
- * For the tool loop alone: leading a model by the hand once it has shown that it needs that, by talking
- * where it should act or by repeating its calls. The guide narrows what a reply may be, round by
- * round. The tools on offer stay the same, so it costs no cache.
+ * For the tool loop alone: leading a model by the hand once it has shown that it needs that, by
+ * talking where it should act or by repeating its calls. The guide narrows what a reply may be,
+ * round by round. The tools on offer stay the same, so it costs no cache.
  */
 #pragma once
 

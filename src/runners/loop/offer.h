@@ -1,6 +1,6 @@
 /*
- * For the tool loop alone: which tools the model is shown. Some models return nothing when they have
- * several to choose from, and call reliably with one. A change of the offer costs the cache.
+ * For the tool loop alone: which tools the model is shown. Some models return nothing when they
+ * have several to choose from, and call reliably with one. A change of the offer costs the cache.
  */
 #pragma once
 

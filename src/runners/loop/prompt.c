@@ -42,17 +42,17 @@ char *agent_parse_file(const char *spec, int *first, int *last)
 static void attach_file(Agent *agent, const char *spec, gsize limit, GString *out)
 {
 	g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	Errand errand = { .job = agent->id,
-			  .seen = agent->errand.seen,
-			  .counts = counts,
-			  .max_calls = 1,
-			  .max_calls_per_tool = 1 };
+	JobContext job_context = { .job = agent->id,
+				   .seen = agent->job_context.seen,
+				   .counts = counts,
+				   .max_calls = 1,
+				   .max_calls_per_tool = 1 };
 	g_autoptr(json_object) args = json_object_new_object();
 	int first, last;
 	g_autofree char *path = agent_parse_file(spec, &first, &last);
 	Call call = agent->call;
 
-	call.errand = &errand;
+	call.job_context = &job_context;
 	call.tools = STRINGS("cat");
 	call.output_limit = limit;
 	json_set_string(args, "path", path);
@@ -70,11 +70,11 @@ static GString *read_attachment(Agent *agent, const char *spec, gsize limit, GSt
 
 	attach_file(agent, spec, 2 * limit, text);
 	if (text->len > limit) {
-		transcript_load_errand(agent);
+		transcript_load_job_context(agent);
 		attach_file(agent, spec, limit, g_string_truncate(text, 0));
 		strv_add(cut, spec);
 	}
-	transcript_keep_errand(agent);
+	transcript_keep_job_context(agent);
 	return text;
 }
 

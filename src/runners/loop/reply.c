@@ -1,13 +1,13 @@
 /* Asking the model, and what its reply means. */
 #include "runners/loop/agent.h"
 
+#include "base/log.h"
 #include "runners/loop/cues.h"
 #include "runners/loop/guards.h"
 #include "runners/loop/guide.h"
 #include "runners/loop/offer.h"
 #include "runners/loop/transcript.h"
 #include "runners/loop/window.h"
-#include "base/log.h"
 
 /* Of a reply that is of no use, so much text is kept: more would teach the model to repeat it. */
 #define KEPT_OF_BAD_REPLY 300
@@ -215,8 +215,8 @@ static void count_round(Agent *agent, const Reply *reply)
 
 void agent_hear(Agent *agent, const Reply *reply)
 {
-	seen_deliver(agent->errand.seen);
-	transcript_keep_errand(agent);
+	seen_deliver(agent->job_context.seen);
+	transcript_keep_job_context(agent);
 	count_round(agent, reply);
 	keep_reply(agent, reply);
 	if (reply->verdict == REPLY_CALLS)

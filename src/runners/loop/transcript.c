@@ -101,7 +101,7 @@ void transcript_forget_files(Agent *agent)
 	if (!strv_is_empty((Strings)earlier))
 		strv_add(rounds, earlier[g_strv_length(earlier) - 1]);
 	g_clear_pointer(&agent->state->seen, g_free);
-	transcript_load_errand(agent);
+	transcript_load_job_context(agent);
 }
 
 static void add_count(void *name, void *count, void *json)
@@ -109,24 +109,24 @@ static void add_count(void *name, void *count, void *json)
 	json_set_int(json, name, GPOINTER_TO_INT(count));
 }
 
-void transcript_keep_errand(Agent *agent)
+void transcript_keep_job_context(Agent *agent)
 {
 	g_autoptr(json_object) counts = json_object_new_object();
 
-	g_hash_table_foreach(agent->errand.counts, add_count, counts);
+	g_hash_table_foreach(agent->job_context.counts, add_count, counts);
 	text_set(&agent->state->tally.counts, json_text(counts));
-	text_take(&agent->state->seen, seen_print(agent->errand.seen));
+	text_take(&agent->state->seen, seen_print(agent->job_context.seen));
 }
 
-void transcript_load_errand(Agent *agent)
+void transcript_load_job_context(Agent *agent)
 {
 	const char *text = agent->state->tally.counts;
 	g_autoptr(json_object) counts = json_parse(text ? text : "{}", -1, NULL);
 
-	seen_free(agent->errand.seen);
-	agent->errand.seen = seen_new(agent->state->seen);
-	g_hash_table_remove_all(agent->errand.counts);
+	seen_free(agent->job_context.seen);
+	agent->job_context.seen = seen_new(agent->state->seen);
+	g_hash_table_remove_all(agent->job_context.counts);
 	json_object_object_foreach(counts, name, count)
-		g_hash_table_insert(agent->errand.counts, g_strdup(name),
+		g_hash_table_insert(agent->job_context.counts, g_strdup(name),
 				    GINT_TO_POINTER(json_object_get_int(count)));
 }

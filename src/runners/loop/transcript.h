@@ -35,6 +35,6 @@ void transcript_stop(Agent *agent, const char *reason, const char *format, ...) 
 /* The model no longer has the files before it. */
 void transcript_forget_files(Agent *agent);
 
-/* Stores what the errand holds in the state, and puts it back as it was then. */
-void transcript_keep_errand(Agent *agent);
-void transcript_load_errand(Agent *agent);
+/* Stores what the job context holds in the state, and puts it back as it was then. */
+void transcript_keep_job_context(Agent *agent);
+void transcript_load_job_context(Agent *agent);

@@ -1,4 +1,4 @@
-#include "gateway/lookout.h"
+#include "gateway/config_watch.h"
 
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
@@ -20,58 +20,58 @@
 /* Nothing this large is read by anyone. */
 #define MAX_BYTES (16 << 20)
 
-struct Lookout {
+struct ConfigWatch {
 	int events; /* -1 when the user's inotify instances are used up; then it is always stirred
 		     */
 	char *config, *secrets;
 };
 
-Lookout *lookout_new(const char *config_path)
+ConfigWatch *config_watch_new(const char *config_path)
 {
-	Lookout *lookout = g_new(Lookout, 1);
+	ConfigWatch *config_watch = g_new(ConfigWatch, 1);
 
-	*lookout = (Lookout){
+	*config_watch = (ConfigWatch){
 		.events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
 		.config = g_strdup(config_path),
 		.secrets = secrets_locate(config_path),
 	};
-	return lookout;
+	return config_watch;
 }
 
-void lookout_free(Lookout *lookout)
+void config_watch_free(ConfigWatch *config_watch)
 {
-	fd_close(&lookout->events);
-	g_free(lookout->config);
-	g_free(lookout->secrets);
-	g_free(lookout);
+	fd_close(&config_watch->events);
+	g_free(config_watch->config);
+	g_free(config_watch->secrets);
+	g_free(config_watch);
 }
 
-bool lookout_is_stirred(const Lookout *lookout)
+bool config_watch_has_events(const ConfigWatch *config_watch)
 {
 	int queued;
 
-	return ioctl(lookout->events, FIONREAD, &queued) < 0 || queued > 0;
+	return ioctl(config_watch->events, FIONREAD, &queued) < 0 || queued > 0;
 }
 
 /* What is absent is watched for in the nearest folder above it. */
-static void watch(const Lookout *lookout, const char *path)
+static void watch(const ConfigWatch *config_watch, const char *path)
 {
 	g_autofree char *parent = NULL;
 
-	if (inotify_add_watch(lookout->events, path, EVENTS) >= 0 || errno != ENOENT)
+	if (inotify_add_watch(config_watch->events, path, EVENTS) >= 0 || errno != ENOENT)
 		return;
 	parent = g_path_get_dirname(path);
-	watch(lookout, parent);
+	watch(config_watch, parent);
 }
 
 /* The file itself is watched too, since it may be a link to another folder. */
-static void digest_file(const Lookout *lookout, const char *path, GChecksum *sum)
+static void digest_file(const ConfigWatch *config_watch, const char *path, GChecksum *sum)
 {
 	g_autofree char *text = NULL;
 	struct stat status;
 	gsize length;
 
-	watch(lookout, path);
+	watch(config_watch, path);
 	if (stat(path, &status) < 0)
 		return;
 	g_checksum_update(sum, (const guchar *)path, strlen(path) + 1);
@@ -81,45 +81,45 @@ static void digest_file(const Lookout *lookout, const char *path, GChecksum *sum
 		g_checksum_update(sum, (const guchar *)text, length);
 }
 
-static void digest_folder(const Lookout *lookout, const char *name, GChecksum *sum)
+static void digest_folder(const ConfigWatch *config_watch, const char *name, GChecksum *sum)
 {
-	g_autofree char *folder = layers_locate_folder(lookout->config, name);
+	g_autofree char *folder = layers_locate_folder(config_watch->config, name);
 	g_auto(GStrv) files = NULL;
 
-	watch(lookout, folder);
-	files = modules_list_files(lookout->config, name);
+	watch(config_watch, folder);
+	files = modules_list_files(config_watch->config, name);
 	strv_foreach(file, files)
-		digest_file(lookout, *file, sum);
+		digest_file(config_watch, *file, sum);
 }
 
-static Sighting glance(const Lookout *lookout)
+static Sighting glance(const ConfigWatch *config_watch)
 {
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-	g_autofree char *folder = g_path_get_dirname(lookout->config);
+	g_autofree char *folder = g_path_get_dirname(config_watch->config);
 	Sighting sighting;
 	char events[4096];
 
-	while (read(lookout->events, events, sizeof events) > 0)
+	while (read(config_watch->events, events, sizeof events) > 0)
 		continue;
-	watch(lookout, folder);
-	digest_file(lookout, lookout->config, sum);
-	digest_file(lookout, lookout->secrets, sum);
-	digest_folder(lookout, "projects", sum);
+	watch(config_watch, folder);
+	digest_file(config_watch, config_watch->config, sum);
+	digest_file(config_watch, config_watch->secrets, sum);
+	digest_folder(config_watch, "projects", sum);
 	g_checksum_get_digest(sum, sighting.settings, &(gsize){ sizeof sighting.settings });
 	g_checksum_reset(sum);
-	digest_folder(lookout, FAMILY_MODULES, sum);
+	digest_folder(config_watch, FAMILY_MODULES, sum);
 	g_checksum_get_digest(sum, sighting.modules, &(gsize){ sizeof sighting.modules });
 	return sighting;
 }
 
-Sighting lookout_look(Lookout *lookout, const Sighting *before)
+Sighting config_watch_poll(ConfigWatch *config_watch, const Sighting *before)
 {
-	Sighting now = glance(lookout), last = before ? *before : now;
+	Sighting now = glance(config_watch), last = before ? *before : now;
 
 	for (int looks = 1; looks < MAX_LOOKS && memcmp(&now, &last, sizeof now) != 0; looks++) {
 		last = now;
 		g_usleep(SAVE_MICROSECONDS);
-		now = glance(lookout);
+		now = glance(config_watch);
 	}
 	return now;
 }

@@ -18,16 +18,17 @@ typedef struct {
 	bool forwarded;		 /* a proxy or a tunnel stands between client and listener */
 	bool exposed;		 /* reached from other machines or containers, without TLS */
 	bool absent;		 /* this machine has no such IP address now */
-} Door;
+} RemoteAccess;
 
-void door_clear(Door *door);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Door, door_clear)
+void remote_access_clear(RemoteAccess *route);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RemoteAccess, remote_access_clear)
 
-/* Fills the zeroed `door`. Looks no name up, and changes nothing. */
-bool door_plan(const Approach *approach, Door *door, GError **error);
+/* Fills the zeroed `route`. Looks no name up, and changes nothing. */
+bool remote_access_plan(const Approach *approach, RemoteAccess *route, GError **error);
 
-/* Adds the door to the configuration file, or shares a listener that is there. */
-bool door_open(const Config *config, const Approach *approach, const Door *door, GError **error);
+/* Adds the listener to the configuration file, or shares a listener that is there. */
+bool remote_access_open(const Config *config, const Approach *approach, const RemoteAccess *route,
+			GError **error);
 
 /* Whether a socket at `outer` takes the connections that are meant for `inner`; each "IP:PORT". */
-bool door_covers(const char *outer, const char *inner);
+bool remote_access_covers(const char *outer, const char *inner);

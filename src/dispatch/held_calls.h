@@ -10,7 +10,7 @@
 /* How long a client may take to answer an upstream's question. */
 #define ANSWER_TIME (10 * G_TIME_SPAN_MINUTE)
 
-typedef struct Parking Parking;
+typedef struct HeldCalls HeldCalls;
 
 typedef struct {
 	UpstreamCall *call;
@@ -23,18 +23,18 @@ typedef struct {
 void parked_free(Parked *parked);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parked, parked_free)
 
-Parking *parking_new(void);
-void parking_free(Parking *parking);
+HeldCalls *held_calls_new(void);
+void held_calls_free(HeldCalls *held_calls);
 
 /* Takes over `parked`, and returns its unguessable `requestState`. When full, the oldest call ends.
  */
-char *parking_put(Parking *parking, Parked *parked);
+char *held_calls_put(HeldCalls *held_calls, Parked *parked);
 
 /* Whether a `requestState` is one of those, and not an upstream's own. */
-bool parking_made(const char *state);
+bool held_calls_made(const char *state);
 
 /* Hands the call back, once, and only for the same claim. Else NULL. */
-Parked *parking_take(Parking *parking, const char *state, const char *claim);
+Parked *held_calls_take(HeldCalls *held_calls, const char *state, const char *claim);
 
 /* Ends the calls that have waited too long. */
-void parking_sweep(Parking *parking);
+void held_calls_sweep(HeldCalls *held_calls);

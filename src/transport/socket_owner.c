@@ -1,4 +1,4 @@
-#include "transport/holder.h"
+#include "transport/socket_owner.h"
 
 #include <glib.h>
 #include <stdint.h>
@@ -73,7 +73,7 @@ static bool is_uncaged(pid_t pid)
 	return pid == 0;
 }
 
-bool holder_is_uncaged(ino_t socket)
+bool socket_owner_is_uncaged(ino_t socket)
 {
 	g_autofree char *name = g_strdup_printf("socket:[%ju]", (uintmax_t)socket);
 	pid_t pid = find_holder(name);

@@ -1,4 +1,4 @@
-#include "upstream/stock.h"
+#include "upstream/item_list.h"
 
 #include "base/error.h"
 #include "mcp/rpc.h"
@@ -25,7 +25,7 @@ static const struct {
 			    "resourceTemplates", "uriTemplate" },
 };
 
-const char *stock_key(ItemKind kind)
+const char *item_list_key(ItemKind kind)
 {
 	return kinds[kind].key;
 }
@@ -55,14 +55,14 @@ static bool fetch_page(Link *link, ItemKind kind, const Masker *masker, char **p
 		       GString *list, GError **error)
 {
 	g_autofree char *asked = g_steal_pointer(params);
-	g_autoptr(Letter) letter =
+	g_autoptr(Incoming) incoming =
 		link_ask(link, kinds[kind].method, asked, link->owner.settings->start_seconds);
 	Raw result, entries, cursor;
 
-	if (letter->kind == NEWS_ERROR &&
-	    raw_int(raw_get(letter_json(letter), "code"), 0) == RPC_UNKNOWN_METHOD)
+	if (incoming->kind == NEWS_ERROR &&
+	    raw_int(raw_get(incoming_json(incoming), "code"), 0) == RPC_UNKNOWN_METHOD)
 		return true;
-	result = letter_result(letter, error);
+	result = incoming_result(incoming, error);
 	entries = raw_get(result, kinds[kind].key);
 	raw_foreach(entry, entries)
 		append_masked(list, entry.value, masker);
@@ -74,7 +74,7 @@ static bool fetch_page(Link *link, ItemKind kind, const Masker *masker, char **p
 	return result.text;
 }
 
-char *stock_fetch(Link *link, ItemKind kind, const Masker *masker, GError **error)
+char *item_list_fetch(Link *link, ItemKind kind, const Masker *masker, GError **error)
 {
 	g_autoptr(GString) list = g_string_new("[");
 	g_autofree char *params = NULL;
@@ -112,7 +112,7 @@ static void item_unref(UpstreamItem *item)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UpstreamItem, item_unref)
 
-const char *stock_item_key(const UpstreamItem *item)
+const char *item_list_item_key(const UpstreamItem *item)
 {
 	return item->uri ? item->uri : item->name;
 }
@@ -179,15 +179,15 @@ static bool print_item(UpstreamItem *item, Raw entry)
 	return repaired;
 }
 
-static void note(Stock *stock, ItemKind kind, const char *name, const char *dropped_since)
+static void note(ItemList *item_list, ItemKind kind, const char *name, const char *dropped_since)
 {
 	g_autofree char *shown = text_excerpt(name ? name : "", 80);
 	g_autofree char *line = g_strdup_printf("%s '%s' was %s%s", kinds[kind].noun, shown,
 						dropped_since ? "dropped: " : "repaired",
 						dropped_since ? dropped_since : "");
 
-	if (!stock->notes || g_strv_length(stock->notes) < MAX_NOTES)
-		strv_add(&stock->notes, line);
+	if (!item_list->notes || g_strv_length(item_list->notes) < MAX_NOTES)
+		strv_add(&item_list->notes, line);
 }
 
 /* NULL when the entry lacks what it is known by. */
@@ -214,7 +214,7 @@ static bool has_circled(const UpstreamConfig *settings, const UpstreamItem *item
 	return g_str_has_prefix(item->own_name, twice);
 }
 
-static void add_entry(Stock *stock, const UpstreamConfig *settings, ItemKind kind, Raw entry,
+static void add_entry(ItemList *item_list, const UpstreamConfig *settings, ItemKind kind, Raw entry,
 		      GHashTable *taken)
 {
 	g_autoptr(UpstreamItem) item = identify(settings, kind, entry);
@@ -226,62 +226,62 @@ static void add_entry(Stock *stock, const UpstreamConfig *settings, ItemKind kin
 		return;
 	if (!item)
 		flaw = kinds[kind].uri ? "it has no URI" : "it has no name";
-	else if (g_hash_table_contains(taken, stock_item_key(item)))
+	else if (g_hash_table_contains(taken, item_list_item_key(item)))
 		flaw = "it is listed twice";
 	else if (has_circled(settings, item))
 		flaw = "it seems to come from this gateway itself";
 	else if (entry.length > MAX_ITEM_BYTES)
 		flaw = "it is larger than 256 KiB";
-	else if (stock->items->len == MAX_ITEMS)
+	else if (item_list->items->len == MAX_ITEMS)
 		flaw = "there are more than " G_STRINGIFY(MAX_ITEMS);
 	else if (kind == ITEM_TOOL)
 		flaw = read_tool(item, entry, settings->url, &repaired);
 	if (flaw) {
-		note(stock, kind, item ? item->own_name : NULL, flaw);
+		note(item_list, kind, item ? item->own_name : NULL, flaw);
 		return;
 	}
 	if (print_item(item, entry) || repaired)
-		note(stock, kind, item->own_name, NULL);
-	g_hash_table_add(taken, (char *)stock_item_key(item));
-	g_hash_table_insert(stock->own_name, item->own_name, item);
-	g_ptr_array_add(stock->items, g_steal_pointer(&item));
+		note(item_list, kind, item->own_name, NULL);
+	g_hash_table_add(taken, (char *)item_list_item_key(item));
+	g_hash_table_insert(item_list->own_name, item->own_name, item);
+	g_ptr_array_add(item_list->items, g_steal_pointer(&item));
 }
 
-Stock *stock_new(const UpstreamConfig *settings, ItemKind kind, Raw sent)
+ItemList *item_list_new(const UpstreamConfig *settings, ItemKind kind, Raw sent)
 {
-	Stock *stock = g_atomic_rc_box_new0(Stock);
+	ItemList *item_list = g_atomic_rc_box_new0(ItemList);
 	g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
 	bool remote = settings->url && !remote_is_loopback(settings->url);
 
-	stock->sent = sent.text ? raw_copy(sent) : g_strdup("[]");
-	stock->has_marks = settings->url && mirror_has_marks(sent);
-	stock->items = g_ptr_array_new_with_free_func((GDestroyNotify)item_unref);
-	stock->own_name = g_hash_table_new(g_str_hash, g_str_equal);
+	item_list->sent = sent.text ? raw_copy(sent) : g_strdup("[]");
+	item_list->has_marks = settings->url && mirror_has_marks(sent);
+	item_list->items = g_ptr_array_new_with_free_func((GDestroyNotify)item_unref);
+	item_list->own_name = g_hash_table_new(g_str_hash, g_str_equal);
 	raw_foreach(entry, sent)
-		add_entry(stock, settings, kind, entry.value, taken);
-	for (guint i = 0; i < stock->items->len; i++)
-		((UpstreamItem *)stock->items->pdata[i])->remote = remote;
-	return stock;
+		add_entry(item_list, settings, kind, entry.value, taken);
+	for (guint i = 0; i < item_list->items->len; i++)
+		((UpstreamItem *)item_list->items->pdata[i])->remote = remote;
+	return item_list;
 }
 
-Stock *stock_ref(Stock *stock)
+ItemList *item_list_ref(ItemList *item_list)
 {
-	return g_atomic_rc_box_acquire(stock);
+	return g_atomic_rc_box_acquire(item_list);
 }
 
-static void stock_clear(void *data)
+static void item_list_clear(void *data)
 {
-	Stock *stock = data;
+	ItemList *item_list = data;
 
-	g_free(stock->sent);
-	g_hash_table_unref(stock->own_name);
-	g_ptr_array_unref(stock->items);
-	g_strfreev(stock->notes);
+	g_free(item_list->sent);
+	g_hash_table_unref(item_list->own_name);
+	g_ptr_array_unref(item_list->items);
+	g_strfreev(item_list->notes);
 }
 
-void stock_unref(Stock *stock)
+void item_list_unref(ItemList *item_list)
 {
-	g_atomic_rc_box_release_full(stock, stock_clear);
+	g_atomic_rc_box_release_full(item_list, item_list_clear);
 }
 
 /* ---- The catalogue ---- */
@@ -297,14 +297,14 @@ UpstreamCatalog *catalog_begin(void)
 	return catalog;
 }
 
-void catalog_add(UpstreamCatalog *catalog, ItemKind kind, const Stock *stock)
+void catalog_add(UpstreamCatalog *catalog, ItemKind kind, const ItemList *item_list)
 {
-	for (guint i = 0; i < stock->items->len; i++) {
-		UpstreamItem *item = stock->items->pdata[i];
+	for (guint i = 0; i < item_list->items->len; i++) {
+		UpstreamItem *item = item_list->items->pdata[i];
 
-		if (g_hash_table_contains(catalog->index[kind], stock_item_key(item)))
+		if (g_hash_table_contains(catalog->index[kind], item_list_item_key(item)))
 			continue;
-		g_hash_table_insert(catalog->index[kind], (char *)stock_item_key(item), item);
+		g_hash_table_insert(catalog->index[kind], (char *)item_list_item_key(item), item);
 		g_ptr_array_add(catalog->items[kind], g_atomic_rc_box_acquire(item));
 	}
 }

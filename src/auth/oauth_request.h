@@ -11,30 +11,30 @@
 #include "base/text.h"
 
 /* Fails unless each address is https, or http on loopback. `name` may be NULL. */
-char *petition_client_id(const char *name, Strings redirects, GError **error);
+char *oauth_request_client_id(const char *name, Strings redirects, GError **error);
 
 typedef struct {
 	char *name;	/* what the client calls itself */
 	char *redirect; /* where its code goes */
 	char *host;	/* of that address */
-} Petitioner;
+} OauthClient;
 
 /* Fails unless the client registered `redirect`, which may be NULL if it registered only one. */
-bool petitioner_read(Petitioner *petitioner, const char *client_id, const char *redirect,
-		     GError **error);
+bool oauth_client_read(OauthClient *oauth_client, const char *client_id, const char *redirect,
+		       GError **error);
 
-void petitioner_clear(Petitioner *petitioner);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Petitioner, petitioner_clear)
+void oauth_client_clear(OauthClient *oauth_client);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OauthClient, oauth_client_clear)
 
 /* Whether a name is fit for a phrase, which the owner pastes into a shell. */
-bool petition_is_word(const char *text);
+bool oauth_request_is_word(const char *text);
 
 /* `request` is all else that the approval is good for. */
-char *petition_phrase(const char *host, const char *endpoint, const char *request);
+char *oauth_request_phrase(const char *host, const char *endpoint, const char *request);
 
 /* The phrase of these words as they were typed. Fails on a slip in any of them. */
-char *petition_read_phrase(const char *host, const char *endpoint, const char *code,
-			   GError **error);
+char *oauth_request_read_phrase(const char *host, const char *endpoint, const char *code,
+				GError **error);
 
 /* The SHA-256 of `text` in unpadded base64url, as PKCE has it. */
-char *petition_digest(const char *text);
+char *oauth_request_digest(const char *text);

@@ -9,24 +9,24 @@ typedef struct {
 	GHashTable *own_name; /* to the item */
 	bool has_marks;	      /* some tool wants arguments repeated in HTTP headers */
 	GStrv notes;
-} Stock;
+} ItemList;
 
 /* The member of a list's result that holds each kind, such as "tools". */
-const char *stock_key(ItemKind kind);
+const char *item_list_key(ItemKind kind);
 
 /* Fetches all pages of a list, as a masked JSON array. It is empty if the server has no such list.
  */
-char *stock_fetch(Link *link, ItemKind kind, const Masker *masker, GError **error);
+char *item_list_fetch(Link *link, ItemKind kind, const Masker *masker, GError **error);
 
-Stock *stock_new(const UpstreamConfig *settings, ItemKind kind, Raw sent);
-Stock *stock_ref(Stock *stock);
-void stock_unref(Stock *stock);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stock, stock_unref)
+ItemList *item_list_new(const UpstreamConfig *settings, ItemKind kind, Raw sent);
+ItemList *item_list_ref(ItemList *item_list);
+void item_list_unref(ItemList *item_list);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ItemList, item_list_unref)
 
 UpstreamCatalog *catalog_begin(void);
 
 /* Adds the items whose names or URIs are still free. */
-void catalog_add(UpstreamCatalog *catalog, ItemKind kind, const Stock *stock);
+void catalog_add(UpstreamCatalog *catalog, ItemKind kind, const ItemList *item_list);
 
 /* The key under which a catalogue holds an item. */
-const char *stock_item_key(const UpstreamItem *item);
+const char *item_list_item_key(const UpstreamItem *item);

@@ -9,4 +9,4 @@
  * command could hide its descriptor, but cannot hand it out, so finding nobody counts as no. Reads
  * all of /proc at worst. Thread-safe.
  */
-bool holder_is_uncaged(ino_t socket);
+bool socket_owner_is_uncaged(ino_t socket);

@@ -20,7 +20,7 @@ typedef struct {
 	gint64 list_at;	    /* no list before then */
 } Keeper;
 
-typedef void (*Chore)(Keeper *keeper);
+typedef void (*Chore)(Keeper *connector);
 
 /* None after the first setback, then doubling. */
 static gint64 back_off(guint setbacks)
@@ -47,7 +47,7 @@ static void mark_outdated(Upstream *upstream)
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
 
 	upstream->outdated = true;
-	bell_ring(upstream->bell);
+	wakeup_send(upstream->wakeup);
 }
 
 static void take_notice(void *upstream, const char *method, Raw params)
@@ -104,100 +104,100 @@ static void end_start(Upstream *upstream, Link *link)
 	upstream_wake_calls(upstream);
 }
 
-static void connect_link(Keeper *keeper)
+static void connect_link(Keeper *connector)
 {
-	Upstream *upstream = keeper->upstream;
-	const LinkOwner owner = { &upstream->settings, upstream->stop, upstream->bell, take_notice,
-				  upstream };
+	Upstream *upstream = connector->upstream;
+	const LinkOwner owner = { &upstream->settings, upstream->stop, upstream->wakeup,
+				  take_notice, upstream };
 	g_auto(GStrv) roots = NULL;
-	g_autoptr(Config) config = pool_config(keeper->pool, &roots);
+	g_autoptr(Config) config = pool_config(connector->pool, &roots);
 	Dial dial = { config, (Strings)roots, upstream->session, note_attempt,
-		      keeper->shuns_discovery };
+		      connector->shuns_discovery };
 	g_autoptr(GError) error = NULL;
 
 	begin_start(upstream);
-	keeper->link = dial_upstream(&owner, &dial, &error);
-	keeper->shuns_discovery = dial.shuns_discovery;
-	keeper->list_at = 0;
+	connector->link = dial_upstream(&owner, &dial, &error);
+	connector->shuns_discovery = dial.shuns_discovery;
+	connector->list_at = 0;
 	if (!g_cancellable_is_cancelled(upstream->stop))
 		upstream_report(upstream, error);
-	end_start(upstream, keeper->link);
+	end_start(upstream, connector->link);
 	pool_publish(upstream, EVENT_UPSTREAM);
 }
 
-static void drop_link(Keeper *keeper)
+static void drop_link(Keeper *connector)
 {
-	Upstream *upstream = keeper->upstream;
-	Link *link = g_steal_pointer(&keeper->link);
+	Upstream *upstream = connector->upstream;
+	Link *link = g_steal_pointer(&connector->link);
 	const GError *why = link_retired(link);
 	g_autoptr(GError) error = NULL;
 
 	/* That a session expires is no fault, unless each new one does before it is of use. */
-	g_mutex_lock(&keeper->pool->lock);
+	g_mutex_lock(&connector->pool->lock);
 	if (why && (!error_is(why, ERR_CONFLICT) || upstream->strikes > 1))
 		error = link_explain(link, why);
-	g_mutex_unlock(&keeper->pool->lock);
+	g_mutex_unlock(&connector->pool->lock);
 	upstream_report(upstream, error);
-	g_mutex_lock(&keeper->pool->lock);
+	g_mutex_lock(&connector->pool->lock);
 	upstream->link = NULL;
 	upstream->retry_at = back_off(++upstream->strikes);
 	upstream_wake_calls(upstream);
-	g_mutex_unlock(&keeper->pool->lock);
-	following_clear(&keeper->following);
+	g_mutex_unlock(&connector->pool->lock);
+	following_clear(&connector->following);
 	link_close(link);
 }
 
 /* A child that answers nothing any more makes way for a new one. */
-static void probe(Keeper *keeper)
+static void probe(Keeper *connector)
 {
-	const char *method = link_is_stateless(keeper->link) ? "server/discover" : "ping";
-	g_autoptr(Letter) letter = link_ask(keeper->link, method, NULL, PROBE_SECONDS);
+	const char *method = link_is_stateless(connector->link) ? "server/discover" : "ping";
+	g_autoptr(Incoming) incoming = link_ask(connector->link, method, NULL, PROBE_SECONDS);
 
-	if (letter->error)
-		link_retire(keeper->link, letter->error, true);
+	if (incoming->error)
+		link_retire(connector->link, incoming->error, true);
 }
 
-static void follow(Keeper *keeper)
+static void follow(Keeper *connector)
 {
-	Upstream *upstream = keeper->upstream;
+	Upstream *upstream = connector->upstream;
 	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	GHashTable *counts;
 	GHashTableIter iter;
 	void *uri;
 
-	g_mutex_lock(&keeper->pool->lock);
+	g_mutex_lock(&connector->pool->lock);
 	counts = pool_subscriptions(upstream);
 	if (counts)
 		g_hash_table_iter_init(&iter, counts);
 	while (counts && g_hash_table_iter_next(&iter, &uri, NULL))
 		g_hash_table_add(wanted, g_strdup(uri));
-	g_mutex_unlock(&keeper->pool->lock);
+	g_mutex_unlock(&connector->pool->lock);
 
-	following_update(&keeper->following, keeper->link, wanted);
+	following_update(&connector->following, connector->link, wanted);
 
-	g_mutex_lock(&keeper->pool->lock);
+	g_mutex_lock(&connector->pool->lock);
 	if (!upstream->subscriptions_changed)
 		upstream->held_until = 0;
 	upstream_wake_calls(upstream);
-	g_mutex_unlock(&keeper->pool->lock);
+	g_mutex_unlock(&connector->pool->lock);
 }
 
 /* Returns whether the list differs from the one before. */
-static bool restock(Upstream *upstream, ItemKind kind, const char *sent)
+static bool reitem_list(Upstream *upstream, ItemKind kind, const char *sent)
 {
-	g_autoptr(Stock) before = NULL;
-	Stock *stock;
+	g_autoptr(ItemList) before = NULL;
+	ItemList *item_list;
 
-	if (g_str_equal(sent, upstream->stocks[kind]->sent))
+	if (g_str_equal(sent, upstream->item_lists[kind]->sent))
 		return false;
-	stock = stock_new(&upstream->settings, kind, raw_of(sent));
-	strv_foreach(note, stock->notes) {
-		if (!strv_has((Strings)upstream->stocks[kind]->notes, *note))
+	item_list = item_list_new(&upstream->settings, kind, raw_of(sent));
+	strv_foreach(note, item_list->notes) {
+		if (!strv_has((Strings)upstream->item_lists[kind]->notes, *note))
 			log_line("upstream '%s': %s", upstream->settings.name, *note);
 	}
 	g_mutex_lock(&upstream->pool->lock);
-	before = upstream->stocks[kind];
-	upstream->stocks[kind] = stock;
+	before = upstream->item_lists[kind];
+	upstream->item_lists[kind] = item_list;
 	if (!upstream->session)
 		pool_rebuild_catalog(upstream->pool);
 	g_mutex_unlock(&upstream->pool->lock);
@@ -210,48 +210,49 @@ static void note_failure(GStrv *notes, ItemKind kind, const GError *error, const
 	g_autofree char *masked = mask_text(masker, error->message);
 	g_autofree char *why = text_excerpt(masked, 300);
 	g_autofree char *note =
-		g_strdup_printf("its %s could not be listed: %s", stock_key(kind), why);
+		g_strdup_printf("its %s could not be listed: %s", item_list_key(kind), why);
 
 	strv_add(notes, note);
 }
 
 /* Each list counts as soon as it is there; one that fails stays as it was. Only tools must work. */
-static void list(Keeper *keeper)
+static void list(Keeper *connector)
 {
-	Upstream *upstream = keeper->upstream;
-	g_autoptr(Config) config = pool_config(keeper->pool, NULL);
+	Upstream *upstream = connector->upstream;
+	g_autoptr(Config) config = pool_config(connector->pool, NULL);
 	g_autoptr(GError) failure = NULL;
 	GStrv notes = NULL;
 
-	keeper->futile_lists++;
+	connector->futile_lists++;
 	for (int kind = 0; kind < ITEM_KINDS && !failure; kind++) {
 		g_autoptr(GError) error = NULL;
-		g_autofree char *sent = stock_fetch(keeper->link, kind, config->masker, &error);
+		g_autofree char *sent =
+			item_list_fetch(connector->link, kind, config->masker, &error);
 
-		if (sent && restock(upstream, kind, sent))
-			keeper->futile_lists = 0;
-		else if (error && kind != ITEM_TOOL && !link_retired(keeper->link))
+		if (sent && reitem_list(upstream, kind, sent))
+			connector->futile_lists = 0;
+		else if (error && kind != ITEM_TOOL && !link_retired(connector->link))
 			note_failure(&notes, kind, error, config->masker);
 		else if (error)
-			failure = link_explain(keeper->link, error);
+			failure = link_explain(connector->link, error);
 	}
-	keeper->list_at = back_off(MIN(keeper->futile_lists, failure ? G_MAXUINT : 7));
-	if (!g_cancellable_is_cancelled(upstream->stop) && !link_retired(keeper->link))
+	connector->list_at = back_off(MIN(connector->futile_lists, failure ? G_MAXUINT : 7));
+	if (!g_cancellable_is_cancelled(upstream->stop) && !link_retired(connector->link))
 		upstream_report(upstream, failure);
 
-	g_mutex_lock(&keeper->pool->lock);
+	g_mutex_lock(&connector->pool->lock);
 	g_strfreev(upstream->list_notes);
 	upstream->list_notes = notes;
 	upstream->listed = failure ? upstream->listed : g_get_real_time();
 	upstream->outdated |= error_is(failure, ERR_CONFLICT);
-	g_mutex_unlock(&keeper->pool->lock);
+	g_mutex_unlock(&connector->pool->lock);
 	if (!failure && !upstream->session && !g_cancellable_is_cancelled(upstream->stop))
 		upstream_remember(upstream, config);
 
-	g_mutex_lock(&keeper->pool->lock);
+	g_mutex_lock(&connector->pool->lock);
 	if (!upstream->hurried && !error_is(failure, ERR_CONFLICT))
 		end_listing(upstream);
-	g_mutex_unlock(&keeper->pool->lock);
+	g_mutex_unlock(&connector->pool->lock);
 }
 
 /* ---- The loop ---- */
@@ -280,59 +281,61 @@ static bool should_connect(const Upstream *upstream, gint64 *next)
 }
 
 /* NULL when there is nothing to do before `next`. */
-static Chore choose(Keeper *keeper, gint64 *next)
+static Chore choose(Keeper *connector, gint64 *next)
 {
-	Upstream *upstream = keeper->upstream;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&keeper->pool->lock);
+	Upstream *upstream = connector->upstream;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&connector->pool->lock);
 
 	if (upstream->session &&
 	    is_due((upstream->open_calls ? g_get_monotonic_time() : upstream->used) +
 			   GUEST_IDLE_SECONDS * G_TIME_SPAN_SECOND,
 		   next)) {
-		g_ptr_array_remove(keeper->pool->guests, upstream);
+		g_ptr_array_remove(connector->pool->guests, upstream);
 		return NULL;
 	}
-	if (!keeper->link && !should_connect(upstream, next))
+	if (!connector->link && !should_connect(upstream, next))
 		return NULL;
-	if (keeper->link && link_retired(keeper->link))
+	if (connector->link && link_retired(connector->link))
 		return drop_link;
 	if (take_flag(&upstream->hurried))
-		keeper->list_at = 0;
-	if (!keeper->link)
+		connector->list_at = 0;
+	if (!connector->link)
 		return connect_link;
 	if (take_flag(&upstream->suspect))
 		return probe;
 	if (take_flag(&upstream->subscriptions_changed))
 		return follow;
-	if (keeper->following.retry_at && is_due(keeper->following.retry_at, next)) {
+	if (connector->following.retry_at && is_due(connector->following.retry_at, next)) {
 		upstream->outdated = true;
 		return follow;
 	}
-	return upstream->outdated && is_due(keeper->list_at, next) && take_flag(&upstream->outdated)
+	return upstream->outdated && is_due(connector->list_at, next) &&
+			       take_flag(&upstream->outdated)
 		       ? list
 		       : NULL;
 }
 
-void *keeper_run(void *data)
+void *connector_run(void *data)
 {
 	Upstream *upstream = data;
-	Keeper keeper = { .upstream = upstream, .pool = upstream->pool };
+	Keeper connector = { .upstream = upstream, .pool = upstream->pool };
 
 	while (!g_cancellable_is_cancelled(upstream->stop)) {
 		gint64 next = G_MAXINT64;
-		Chore chore = choose(&keeper, &next);
+		Chore chore = choose(&connector, &next);
 
 		if (chore)
-			chore(&keeper);
+			chore(&connector);
 		else
-			following_wait(&keeper.following, upstream->bell, next, upstream->stop);
+			following_wait(&connector.following, upstream->wakeup, next,
+				       upstream->stop);
 	}
-	if (keeper.link)
-		drop_link(&keeper);
-	g_mutex_lock(&keeper.pool->lock);
+	if (connector.link)
+		drop_link(&connector);
+	g_mutex_lock(&connector.pool->lock);
 	upstream_wake_calls(upstream);
-	g_ptr_array_remove(keeper.pool->kept, upstream);
-	g_cond_broadcast(&keeper.pool->changed);
-	g_mutex_unlock(&keeper.pool->lock);
+	g_ptr_array_remove(connector.pool->kept, upstream);
+	g_cond_broadcast(&connector.pool->changed);
+	g_mutex_unlock(&connector.pool->lock);
 	return NULL;
 }

@@ -6,13 +6,13 @@
 
 #include "modules/modules.h"
 
-typedef struct Supply Supply;
+typedef struct AddonSet AddonSet;
 
 /* `services` outlives it, and may open its upstreams later. */
-Supply *supply_new(const Services *services);
-void supply_free(Supply *supply);
+AddonSet *addon_set_new(const Services *services);
+void addon_set_free(AddonSet *addon_set);
 
-const Supplier *supply_supplier(const Supply *supply);
+const Supplier *addon_set_supplier(const AddonSet *addon_set);
 
 /* `files` is from modules_read(). Takes a reference to both. */
-void supply_set(Supply *supply, const Config *config, GPtrArray *files);
+void addon_set_replace(AddonSet *addon_set, const Config *config, GPtrArray *files);

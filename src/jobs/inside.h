@@ -2,10 +2,10 @@
 #pragma once
 
 #include "board/board.h"
+#include "commands/scratch.h"
 #include "jobs/delivery.h"
 #include "jobs/job.h"
 #include "jobs/queue.h"
-#include "commands/scratch.h"
 
 struct Queue {
 	Store *store;
@@ -18,22 +18,22 @@ struct Queue {
 	 * Held while a job is admitted, amended, ended, reopened or undone, so that each of these
 	 * sees the database and the board agree. Taken before the board's and the store's locks.
 	 */
-	GMutex desk;
+	GMutex lock;
 	GHashTable
 		*cut_off; /* fingerprint to id, of the commands that the last gateway left open */
 	GThreadPool *workers;
-	Janitor *janitor;
+	ScratchCleaner *cleaner;
 };
 
 /* Loads a job that the caller has the rights to see and steer. */
 Job *queue_load(const Call *call, const char *id, GError **error);
 
-/* Reserves the room for one more job's records. Not at the desk. */
+/* Reserves the room for one more job's records. Not under the queue's lock. */
 bool queue_reserve(Queue *queue, Room *room, GError **error);
 
 /*
  * Puts a job, which it takes, on the board, stores it with `amendment` (may be NULL) and starts its
- * worker. Wants the desk.
+ * worker. Wants the queue's lock.
  */
 bool queue_start(Queue *queue, Job *job, const char *amendment, GError **error);
 

@@ -7,18 +7,18 @@
 #include <glib.h>
 #include <stdbool.h>
 
-typedef struct Lookout Lookout;
+typedef struct ConfigWatch ConfigWatch;
 
 /* The files' contents, as digests. */
 typedef struct {
 	guint8 settings[32], modules[32];
 } Sighting;
 
-Lookout *lookout_new(const char *config_path);
-void lookout_free(Lookout *lookout);
+ConfigWatch *config_watch_new(const char *config_path);
+void config_watch_free(ConfigWatch *config_watch);
 
 /* Whether a file may have changed since the last look. Thread-safe. */
-bool lookout_is_stirred(const Lookout *lookout);
+bool config_watch_has_events(const ConfigWatch *config_watch);
 
 /* Reads the files. Lets a save that is under way end, unless they are as `before` (or NULL). */
-Sighting lookout_look(Lookout *lookout, const Sighting *before);
+Sighting config_watch_poll(ConfigWatch *config_watch, const Sighting *before);

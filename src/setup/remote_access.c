@@ -1,15 +1,15 @@
-#include "setup/door.h"
+#include "setup/remote_access.h"
 
 #include <ifaddrs.h>
 #include <netinet/in.h>
 
 #include "base/error.h"
-#include "json/json.h"
 #include "base/tls.h"
 #include "setup/host.h"
 #include "tools/settings.h"
 #include "web/address.h"
 #include "web/url.h"
+#include "json/json.h"
 
 #define PLAIN_PORT 3001
 #define TLS_PORT 3443
@@ -23,13 +23,13 @@ static const char *const private_names[] = {
 	"*.ts.net",   "*.test",	 "*.example",	"*.fritz.box", NULL,
 };
 
-void door_clear(Door *door)
+void remote_access_clear(RemoteAccess *route)
 {
-	g_free(door->url);
-	g_free(door->host);
-	g_free(door->listen);
-	g_free(door->certificate);
-	g_free(door->key);
+	g_free(route->url);
+	g_free(route->host);
+	g_free(route->listen);
+	g_free(route->certificate);
+	g_free(route->key);
 }
 
 /* The first address of an interface of this machine that has this name or this address. */
@@ -126,35 +126,35 @@ static char *make_absolute(const char *path)
 	return g_canonicalize_filename(expanded, NULL);
 }
 
-static bool adopt_certificate(const Approach *approach, Door *door, GError **error)
+static bool adopt_certificate(const Approach *approach, RemoteAccess *route, GError **error)
 {
 	g_autoptr(TlsIdentity) identity = NULL;
 
-	door->certificate = make_absolute(approach->certificate);
-	door->key = make_absolute(approach->key);
-	identity = tls_load(door->certificate, door->key, error);
+	route->certificate = make_absolute(approach->certificate);
+	route->key = make_absolute(approach->key);
+	identity = tls_load(route->certificate, route->key, error);
 	return identity;
 }
 
-static bool judge_listen(Door *door, bool proxied, GError **error)
+static bool judge_listen(RemoteAccess *route, bool proxied, GError **error)
 {
-	g_autoptr(GInetSocketAddress) address = listener_parse_address(door->listen, error);
+	g_autoptr(GInetSocketAddress) address = listener_parse_address(route->listen, error);
 	GInetAddress *ip = address ? g_inet_socket_address_get_address(address) : NULL;
 	g_autofree char *text = ip ? g_inet_address_to_string(ip) : NULL;
 	g_autofree char *own = ip ? find_interface(text) : NULL;
 
 	if (!ip)
 		return false;
-	door->forwarded =
-		proxied || (g_inet_address_get_is_loopback(ip) && !is_loopback(door->host));
-	door->exposed = !door->key && !g_inet_address_get_is_loopback(ip);
-	door->absent =
+	route->forwarded =
+		proxied || (g_inet_address_get_is_loopback(ip) && !is_loopback(route->host));
+	route->exposed = !route->key && !g_inet_address_get_is_loopback(ip);
+	route->absent =
 		!own && !g_inet_address_get_is_any(ip) && !g_inet_address_get_is_loopback(ip);
 	return g_inet_socket_address_get_port(address) ||
 	       error_set(error, ERR_INVALID, "port 0 is another at each start; choose a fixed one");
 }
 
-bool door_plan(const Approach *approach, Door *door, GError **error)
+bool remote_access_plan(const Approach *approach, RemoteAccess *route, GError **error)
 {
 	g_autoptr(GUri) url = read_address(approach, error);
 	g_autofree char *ip = NULL;
@@ -171,18 +171,19 @@ bool door_plan(const Approach *approach, Door *door, GError **error)
 	if (port < 0 && !proxied)
 		port = secure ? TLS_PORT : PLAIN_PORT;
 	ip = proxied ? g_strdup("127.0.0.1") : choose_ip(host);
-	door->listen = approach->listen ? g_strdup(approach->listen)
-					: g_strdup_printf("%s:%d", ip, proxied ? PLAIN_PORT : port);
+	route->listen = approach->listen
+				? g_strdup(approach->listen)
+				: g_strdup_printf("%s:%d", ip, proxied ? PLAIN_PORT : port);
 	if (strv_has(STRINGS("0.0.0.0", "::"), host))
 		host = approach->containers ? DOCKER_HOST : g_get_host_name();
-	door->host = bracket(host);
-	door->url = g_uri_join(G_URI_FLAGS_NONE, secure ? "https" : "http", NULL, host,
-			       secure && port == 443 ? -1 : port, "", NULL, NULL);
-	return (!approach->key || adopt_certificate(approach, door, error)) &&
-	       judge_listen(door, proxied, error);
+	route->host = bracket(host);
+	route->url = g_uri_join(G_URI_FLAGS_NONE, secure ? "https" : "http", NULL, host,
+				secure && port == 443 ? -1 : port, "", NULL, NULL);
+	return (!approach->key || adopt_certificate(approach, route, error)) &&
+	       judge_listen(route, proxied, error);
 }
 
-bool door_covers(const char *outer, const char *inner)
+bool remote_access_covers(const char *outer, const char *inner)
 {
 	g_autoptr(GInetSocketAddress) a = listener_parse_address(outer, NULL);
 	g_autoptr(GInetSocketAddress) b = listener_parse_address(inner, NULL);
@@ -194,23 +195,23 @@ bool door_covers(const char *outer, const char *inner)
 }
 
 /* One with no `url` trusts its own Unix user, and so would trust whatever a proxy forwards. */
-static bool can_share(const ListenerConfig *listener, const Door *door)
+static bool can_share(const ListenerConfig *listener, const RemoteAccess *route)
 {
-	return !listener->endpoint && g_strcmp0(listener->certificate, door->certificate) == 0 &&
-	       g_strcmp0(listener->key, door->key) == 0 && (listener->url || !door->forwarded);
+	return !listener->endpoint && g_strcmp0(listener->certificate, route->certificate) == 0 &&
+	       g_strcmp0(listener->key, route->key) == 0 && (listener->url || !route->forwarded);
 }
 
-/* Sets `shared` to the listener that serves the door already, if one does. */
-static bool find_listener(const Config *config, const Door *door, const ListenerConfig **shared,
-			  GError **error)
+/* Sets `shared` to the listener that serves the listener already, if one does. */
+static bool find_listener(const Config *config, const RemoteAccess *route,
+			  const ListenerConfig **shared, GError **error)
 {
 	for (guint i = 0; i < config->listeners->len; i++) {
 		const ListenerConfig *listener = config->listeners->pdata[i];
-		bool serves = door_covers(listener->address, door->listen);
+		bool serves = remote_access_covers(listener->address, route->listen);
 
-		if (serves && can_share(listener, door))
+		if (serves && can_share(listener, route))
 			*shared = listener;
-		else if (serves || door_covers(door->listen, listener->address))
+		else if (serves || remote_access_covers(route->listen, listener->address))
 			return error_set(error, ERR_CONFLICT,
 					 "the listener '%s' has %s, with other settings; choose "
 					 "another port, or remove it from %s",
@@ -219,29 +220,29 @@ static bool find_listener(const Config *config, const Door *door, const Listener
 	return true;
 }
 
-static json_object *describe_listener(const Door *door)
+static json_object *describe_listener(const RemoteAccess *route)
 {
 	json_object *listener = json_object_new_object();
 
-	json_set_string(listener, "address", door->listen);
-	json_set_string(listener, "url", door->url);
-	json_set_string(listener, "certificate", door->certificate);
-	json_set_string(listener, "key", door->key);
-	if (door->exposed)
+	json_set_string(listener, "address", route->listen);
+	json_set_string(listener, "url", route->url);
+	json_set_string(listener, "certificate", route->certificate);
+	json_set_string(listener, "key", route->key);
+	if (route->exposed)
 		json_set_bool(listener, "plain_http", true);
 	return listener;
 }
 
 /* `allowed_hosts` with what the listener's `url` does not allow; NULL when nothing is missing. */
-static json_object *widen_hosts(const Config *config, const Approach *approach, const Door *door,
-				const char *listener_url)
+static json_object *widen_hosts(const Config *config, const Approach *approach,
+				const RemoteAccess *route, const char *listener_url)
 {
 	g_auto(GStrv) wanted = approach->containers ? g_strdupv((GStrv)container_hosts) : NULL;
 	json_object *hosts = json_object_new_array();
 	gsize known;
 
-	if (g_strcmp0(listener_url, door->url) != 0)
-		strv_add(&wanted, door->host);
+	if (g_strcmp0(listener_url, route->url) != 0)
+		strv_add(&wanted, route->host);
 	strv_foreach(host, config->allowed_hosts)
 		json_object_array_add(hosts, json_object_new_string(*host));
 	known = json_length(hosts);
@@ -254,29 +255,30 @@ static json_object *widen_hosts(const Config *config, const Approach *approach, 
 	return hosts;
 }
 
-bool door_open(const Config *config, const Approach *approach, const Door *door, GError **error)
+bool remote_access_open(const Config *config, const Approach *approach, const RemoteAccess *route,
+			GError **error)
 {
 	const ListenerConfig main = { .address = config->listen }, *shared = NULL;
-	g_autoptr(json_object) listener = describe_listener(door);
+	g_autoptr(json_object) listener = describe_listener(route);
 	g_autoptr(json_object) hosts = NULL;
 	g_autofree char *name = NULL, *key = NULL;
 	g_autoptr(Config) changed = NULL;
 	ConfigEdit edits[3] = { 0 }, *edit = edits;
 
-	if (door_covers(main.address, door->listen)) {
-		if (door->exposed || !can_share(&main, door))
+	if (remote_access_covers(main.address, route->listen)) {
+		if (route->exposed || !can_share(&main, route))
 			return error_set(
 				error, ERR_CONFLICT,
 				"'listen' has %s, for this machine alone; choose another port",
 				main.address);
 		shared = &main;
 	}
-	if (!find_listener(config, door, &shared, error))
+	if (!find_listener(config, route, &shared, error))
 		return false;
 	for (int number = 1; !name || record_find(config->listeners, name); number++)
 		text_take(&name, host_number_name("remote", number));
 	key = g_strconcat("listeners.", name, NULL);
-	hosts = widen_hosts(config, approach, door, shared ? shared->url : door->url);
+	hosts = widen_hosts(config, approach, route, shared ? shared->url : route->url);
 	if (!shared)
 		*edit++ = (ConfigEdit){ key, json_text(listener) };
 	if (hosts)

@@ -1,4 +1,5 @@
-/* What wakes a thread that waits on descriptors: an eventfd. A ring is kept until it is heard. */
+/* What wakes a thread that waits on descriptors: an eventfd. A wakeup is kept until it is cleared.
+ */
 #pragma once
 
 #include <glib.h>
@@ -6,37 +7,37 @@
 #include <stdbool.h>
 #include <sys/eventfd.h>
 
-/* A wait that ends when the bell rings, the other descriptor is readable, or the time is up. */
+/* A wait that ends when the wakeup is sent, the other descriptor is readable, or the time is up. */
 typedef struct {
-	int bell, cancel; /* -1 for none */
+	int wakeup, cancel; /* -1 for none */
 	int milliseconds;
 } Wait;
 
-static inline int bell_new(void)
+static inline int wakeup_new(void)
 {
 	return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 }
 
-static inline void bell_ring(int bell)
+static inline void wakeup_send(int wakeup)
 {
-	eventfd_write(bell, 1);
+	eventfd_write(wakeup, 1);
 }
 
-static inline void bell_silence(int bell)
+static inline void wakeup_clear(int wakeup)
 {
-	eventfd_read(bell, &(eventfd_t){ 0 });
+	eventfd_read(wakeup, &(eventfd_t){ 0 });
 }
 
 /* Waits, also for `fd` unless that is -1, and returns whether that is readable. */
-static inline bool bell_wait(Wait wait, int fd)
+static inline bool wakeup_wait(Wait wait, int fd)
 {
-	struct pollfd entries[] = { { wait.bell, POLLIN },
+	struct pollfd entries[] = { { wait.wakeup, POLLIN },
 				    { wait.cancel, POLLIN },
 				    { fd, POLLIN } };
 
 	poll(entries, G_N_ELEMENTS(entries), wait.milliseconds);
 	if (entries[0].revents)
-		bell_silence(wait.bell);
+		wakeup_clear(wait.wakeup);
 	return entries[2].revents;
 }
 

@@ -1,4 +1,4 @@
-#include "auth/petition.h"
+#include "auth/oauth_request.h"
 
 #include "base/error.h"
 
@@ -25,7 +25,7 @@ static char *decode(const char *text)
 	return g_strndup((char *)bytes, length);
 }
 
-char *petition_digest(const char *text)
+char *oauth_request_digest(const char *text)
 {
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 	guint8 digest[32];
@@ -36,7 +36,7 @@ char *petition_digest(const char *text)
 	return encode(digest, length);
 }
 
-bool petition_is_word(const char *text)
+bool oauth_request_is_word(const char *text)
 {
 	return g_ascii_isalnum(*text) &&
 	       !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")];
@@ -76,7 +76,7 @@ static char *without_loopback_port(const char *address)
 	return g_string_free(rest, FALSE);
 }
 
-char *petition_client_id(const char *name, Strings redirects, GError **error)
+char *oauth_request_client_id(const char *name, Strings redirects, GError **error)
 {
 	g_autofree char *shown = text_excerpt(name ? name : "", NAME_BYTES);
 	g_autofree char *list = strv_join(redirects, "\n");
@@ -111,14 +111,14 @@ static bool is_registered(Strings redirects, const char *redirect)
 	return false;
 }
 
-bool petitioner_read(Petitioner *petitioner, const char *client_id, const char *redirect,
-		     GError **error)
+bool oauth_client_read(OauthClient *oauth_client, const char *client_id, const char *redirect,
+		       GError **error)
 {
 	g_autofree char *text =
 		client_id && strlen(client_id) <= MAX_ID_BYTES ? decode(client_id) : NULL;
 	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
 	g_autofree char *again =
-		*lines ? petition_client_id(*lines, (Strings)lines + 1, NULL) : NULL;
+		*lines ? oauth_request_client_id(*lines, (Strings)lines + 1, NULL) : NULL;
 
 	if (!again)
 		return error_set(
@@ -128,18 +128,18 @@ bool petitioner_read(Petitioner *petitioner, const char *client_id, const char *
 	if (!redirect && !lines[2])
 		redirect = lines[1];
 	if (redirect && is_registered((Strings)lines + 1, redirect))
-		*petitioner = (Petitioner){ text_excerpt(*lines, NAME_BYTES), g_strdup(redirect),
-					    host_of(redirect) };
-	return petitioner->host ||
+		*oauth_client = (OauthClient){ text_excerpt(*lines, NAME_BYTES), g_strdup(redirect),
+					       host_of(redirect) };
+	return oauth_client->host ||
 	       error_set(error, ERR_INVALID,
 			 "'redirect_uri' is not one that the client registered; connect it anew");
 }
 
-void petitioner_clear(Petitioner *petitioner)
+void oauth_client_clear(OauthClient *oauth_client)
 {
-	g_free(petitioner->name);
-	g_free(petitioner->redirect);
-	g_free(petitioner->host);
+	g_free(oauth_client->name);
+	g_free(oauth_client->redirect);
+	g_free(oauth_client->host);
 }
 
 static char *spell_phrase(const char *host, const char *endpoint, const char *digest)
@@ -151,14 +151,15 @@ static char *spell_phrase(const char *host, const char *endpoint, const char *di
 	return g_strdup_printf("%s%.*s", start, CHECK_LENGTH, check);
 }
 
-char *petition_phrase(const char *host, const char *endpoint, const char *request)
+char *oauth_request_phrase(const char *host, const char *endpoint, const char *request)
 {
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, request, -1);
 
 	return spell_phrase(host, endpoint, digest);
 }
 
-char *petition_read_phrase(const char *host, const char *endpoint, const char *code, GError **error)
+char *oauth_request_read_phrase(const char *host, const char *endpoint, const char *code,
+				GError **error)
 {
 	g_autofree char *typed = g_strjoin(" ", host, endpoint, code, NULL);
 	g_autofree char *right = spell_phrase(host, endpoint, code);
