@@ -1,0 +1,34 @@
+/* Where the functions and types of a source text are. Pure and thread-safe. */
+#pragma once
+
+#include "files/span.h"
+
+typedef struct Language Language;
+
+/* By the file's name or its first line; NULL for all other text. */
+const Language *language_of(const char *path, Span text);
+
+/* The word after a code fence for this file, such as "python"; may be empty. Static. */
+const char *language_fence(const Language *language);
+
+/* How a line's comment begins, such as "#". */
+const char *language_comment(const Language *language);
+
+typedef struct {
+	char *name;	   /* its own, without its class */
+	int parent;	   /* the index of the class, impl or namespace around it; or -1 */
+	bool is_container; /* one of those: its members follow it in the list */
+	Span text;	   /* whole lines, with decorators but without the comment above */
+	Span lead;	   /* the lines of that comment; may be empty */
+	Span head;	   /* the first lines of `text`, to the one in which the body begins */
+	int first_line, last_line; /* of `text`, from 1 */
+} Definition;
+
+/*
+ * The Definitions in the order of the text, which they borrow. It has LF line ends, and need not
+ * parse. Functions within functions are left out. Empty for a NULL language.
+ */
+GArray *definitions_find(const Language *language, Span text);
+
+/* Whether "name", "Class.name" or "Class::name" means the definition at `index`. */
+bool definitions_match(const GArray *definitions, guint index, const char *name);

@@ -1,0 +1,26 @@
+/*
+ * Bringing changes into the user's tree, and taking them out again. Both first make a plan, which
+ * touches nothing: a list of changes from the files as they are now. The caller stores the plan,
+ * and then commits it. Thread-safe.
+ */
+#pragma once
+
+#include "workspace/change.h"
+
+/*
+ * Merges each change three-way with what others have done to its file, and sets `*merged` if that
+ * was needed. A change that is there already drops out. Fails with ERR_CONFLICT, naming the files.
+ */
+Changes *apply_plan(const WorkTree *tree, const Changes *changes, bool *merged, GError **error);
+
+/* The same for taking back `history`: changes that were applied, oldest first. */
+Changes *apply_plan_undo(const WorkTree *tree, const Changes *history, GError **error);
+
+/*
+ * Makes all of a plan or, after a failure, none: also on a full disk, and when a file has changed
+ * since the plan (ERR_CONFLICT). After a crash, committing the same plan again finishes it.
+ */
+bool apply_commit(const WorkTree *tree, const Changes *plan, GError **error);
+
+/* A hash that changes when a file in `folder` does, unless Git ignores that file. */
+char *apply_stamp(const WorkTree *tree, const char *folder, GCancellable *cancel);

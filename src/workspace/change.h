@@ -1,0 +1,85 @@
+/*
+ * Lists of changes to files. A change names its old and new content by blob, so a list is cheap to
+ * copy and is stored with whoever owns it. A list belongs to one thread.
+ */
+#pragma once
+
+#include "base/diff.h"
+#include "cage/cage.h"
+#include "store/storage.h"
+#include "json/record.h"
+
+/* The user's files, and where the content of changes to them is kept. All is borrowed. */
+typedef struct {
+	const Config *config;
+	Storage *storage;
+	const Cage *cage;  /* which shows the files as they really are */
+	const char *owner; /* a job's id: its blobs and folders stay while that job is unfinished */
+} WorkTree;
+
+/* What stands at a path. A link's bytes are its target. */
+typedef struct {
+	GBytes *bytes; /* NULL when nothing does */
+	int mode;      /* permissions, and S_IFLNK for a link; 0 for a new file's usual ones */
+} Content;
+
+typedef struct {
+	char *path;		   /* canonical */
+	char *old_hash, *new_hash; /* NULL for an absent file */
+	int mode, new_mode; /* before and after, as in Content; a `new_mode` of 0 keeps `mode` */
+	int added, removed; /* lines, counted once when the change is made */
+	bool binary;
+	bool counted; /* whether those three are known */
+
+	/* Of a change that is applied: */
+	char *made_folder; /* the topmost folder that was created for it */
+	bool by_command;   /* a command made it in place, so it may be someone else's */
+	bool undone;
+} Change;
+
+/* For a FIELD_LIST, which then is a Changes. */
+extern const Record change_record;
+
+/* Of Change. The array has no free function, so release it with changes_free(). */
+typedef GPtrArray Changes;
+
+Changes *changes_new(void);
+void changes_free(Changes *changes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, changes_free)
+
+/* A deep copy; of NULL, an empty list. */
+Changes *changes_copy(const Changes *changes);
+
+/* Appends a copy of `change`. */
+Change *changes_append(Changes *changes, const Change *change);
+
+/* The last change to `path`, or NULL. */
+Change *changes_find(const Changes *changes, const char *path);
+
+/*
+ * Stores both contents durably, and makes `after` the content of `path` in a list that has one
+ * change a path. An earlier change keeps its old side, and goes if nothing is left of it. After a
+ * failure the list is as it was.
+ */
+bool changes_put(const WorkTree *tree, Changes *changes, const char *path, Content before,
+		 Content after, GError **error);
+
+/* A hash that two lists share when they lead to the same files, in whatever order. */
+char *changes_digest(const Changes *changes);
+
+/*
+ * What is left of a history of changes, oldest first: without those that are undone, and with each
+ * run of changes to one file that nobody else came between as one change.
+ */
+Changes *changes_net(const Changes *history);
+
+/* Loads both sides; each stays NULL for an absent file. */
+bool change_load(const Config *config, const Change *change, GBytes **before, GBytes **after,
+		 GError **error);
+
+/* The stored counts, or else fresh ones. False when they cannot be had. */
+bool change_count(const Config *config, const Change *change, DiffCount *count);
+
+/* Appends a unified diff under `name`, with both sides masked, or a line on why there is none. */
+void change_append_diff(const Config *config, const Change *change, const char *name, int context,
+			GString *out);
