@@ -32,7 +32,7 @@ static Job *observe(const Viewer *viewer, const char *id, Standing *standing, GE
 
 static json_object *summarize(const Job *job, const Standing *standing)
 {
-	const AgentState *agent = &job->work.agent;
+	const Progress *agent = &job->work.progress;
 	g_autofree char *task = mask_text(job->config->masker, job->order.task);
 	g_autofree char *title = text_excerpt(task, TITLE_BYTES);
 	g_autofree char *project = job->order.cwd ? g_path_get_basename(job->order.cwd) : NULL;
@@ -105,12 +105,12 @@ static void add_work(const Job *job, json_object *json)
 	g_auto(GStrv) warnings = job_has_ended(job) ? audit_warnings(job) : NULL;
 
 	json_set_string(json, "model", work->model);
-	json_set_int(json, "rounds", work->agent.rounds);
-	json_set_int(json, "calls", work->agent.calls);
+	json_set_int(json, "rounds", work->progress.rounds);
+	json_set_int(json, "calls", work->progress.calls);
 	json_set_int(json, "changes", count_changes(job, false) + count_changes(job, true));
 	json_set_bool(json, "pausing", job->paused);
 	json_set_bool(json, "swept", work->details_swept);
-	json_set_string(json, "answer", job_has_ended(job) ? work->agent.answer : NULL);
+	json_set_string(json, "answer", job_has_ended(job) ? work->progress.answer : NULL);
 	json_set_string(json, "cause", work->detail);
 	json_set_strings(json, "warnings", (Strings)warnings);
 	json_set_string(json, "ending", work->shell.ending);
@@ -216,7 +216,7 @@ static char *load_output(Queue *queue, const Job *job)
 	g_autofree char *end = NULL;
 
 	if (!text)
-		return g_strdup(job->work.agent.answer);
+		return g_strdup(job->work.progress.answer);
 	start = size - MIN(size, OUTPUT_BYTES);
 	end = g_utf8_make_valid(text + start, size - start);
 	return g_strconcat(start ? "[only the end is shown]\n" : "", end, NULL);

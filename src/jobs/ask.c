@@ -102,7 +102,7 @@ static double estimate_left(const Worker *worker, int tokens, double rate)
 {
 	int typical =
 		worker->profile.typical_tokens ? worker->profile.typical_tokens : TYPICAL_TOKENS;
-	int left = typical - worker->job->work.agent.tokens - tokens;
+	int left = typical - worker->job->work.progress.tokens - tokens;
 
 	return rate > 0 && left > 0 ? left / rate : 0;
 }
@@ -139,7 +139,7 @@ static void describe(Worker *worker, const Pulse *pulse)
 	if (left > 0)
 		g_string_append_printf(text, ", about %s left", time);
 	ticket_say(worker->ticket, pulse->tokens, "round %d, %s",
-		   worker->job->work.agent.rounds + 1, text->str);
+		   worker->job->work.progress.rounds + 1, text->str);
 }
 
 static void announce_stream(void *data, const char *part, const char *text)
@@ -199,7 +199,7 @@ static void take_reply(Worker *worker, Reply *reply)
 		blend(&worker->profile.generation_rate, reply->tokens / generating);
 	if (reply->cached_tokens > 0 && fresh >= 200 && reply->first_token_seconds >= 0.5)
 		blend(&worker->profile.prompt_rate, fresh / reply->first_token_seconds);
-	reply->message->round = (RoundFacts){ .number = worker->job->work.agent.rounds + 1,
+	reply->message->round = (RoundFacts){ .number = worker->job->work.progress.rounds + 1,
 					      .model = g_strdup(worker->job->work.model),
 					      .read = reply->prompt_tokens,
 					      .written = reply->tokens,
@@ -257,7 +257,7 @@ void ask_model(Worker *worker)
 		agent_overflow(&worker->agent, reply.context_tokens);
 	else if (!error_is(error, ERR_CANCELLED))
 		take_failure(worker, &reply, error);
-	ticket_say(worker->ticket, 0, "round %d", worker->job->work.agent.rounds);
+	ticket_say(worker->ticket, 0, "round %d", worker->job->work.progress.rounds);
 }
 
 void ask_remember(Worker *worker)
@@ -269,7 +269,7 @@ void ask_remember(Worker *worker)
 		return;
 	if (job_is(worker->job, "done")) {
 		agent_credit(&worker->agent);
-		blend(&typical, worker->job->work.agent.tokens);
+		blend(&typical, worker->job->work.progress.tokens);
 		worker->profile.typical_tokens = typical;
 	}
 	profile = record_print(&profile_record, &worker->profile);

@@ -35,7 +35,7 @@ static bool run_command(Worker *worker, CommandResult *result, GError **error)
 	if (!worker_save(worker))
 		return error_set(error, ERR_CANCELLED, "the gateway is stopping");
 	ran = command_run(job->config, worker->cage, &command, result, error);
-	strv_foreach(line, result->quarantined)
+	strv_foreach(line, result->notes)
 		job_warn(job, "%s", *line);
 	/* On a shutdown the stash stays open, so that the next gateway reports the interruption. */
 	if (ran || ticket_halt(worker->ticket) != HALT_SHUTDOWN)

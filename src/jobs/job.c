@@ -51,6 +51,7 @@ static const Record shell_state_record = RECORD(ShellState,
 	FIELD(ShellState, brief, BOOL));
 
 static const Record work_record = RECORD(Work,
+	FIELD(Work, progress, RECORD, .record = &progress_record),
 	FIELD(Work, agent, RECORD, .record = &agent_state_record),
 	FIELD(Work, shell, RECORD, .record = &shell_state_record),
 	FIELD(Work, check, RECORD, .record = &check_record),

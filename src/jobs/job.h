@@ -67,6 +67,7 @@ typedef struct {
 } ShellState;
 
 typedef struct {
+	Progress progress;
 	AgentState agent;
 	ShellState shell;
 	CheckState check;

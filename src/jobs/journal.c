@@ -100,7 +100,7 @@ bool journal_record(Queue *queue, const Job *job, const char *text, GError **err
 /* A tool's own jobs, writes and questions are none, nor is a command that ended within its call. */
 static bool is_news(const Job *job)
 {
-	bool watched = job->work.questions > 0 && job->work.agent.seconds < WATCHED_SECONDS;
+	bool watched = job->work.questions > 0 && job->work.progress.seconds < WATCHED_SECONDS;
 
 	if (job_is(job, "cancelled"))
 		return false;

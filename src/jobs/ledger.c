@@ -41,7 +41,7 @@ static Change *add_change(Job *job, const char *path, const char *old_hash, cons
 	Change *change = g_new0(Change, 1);
 
 	*change = (Change){ g_strdup(path), g_strdup(old_hash), g_strdup(new_hash), mode,
-			    .call = job->work.agent.calls };
+			    .call = job->work.progress.calls };
 	g_ptr_array_add(job->work.changes, change);
 	return change;
 }
@@ -208,7 +208,7 @@ const char *ledger_recall(const Job *job)
 	const GPtrArray *changes = job->work.changes;
 	const Change *last = changes->len ? changes->pdata[changes->len - 1] : NULL;
 
-	return last && !last->by_command && !last->undone && last->call == job->work.agent.calls
+	return last && !last->by_command && !last->undone && last->call == job->work.progress.calls
 		       ? "done"
 		       : NULL;
 }

@@ -25,7 +25,8 @@ static char *load_text(const Call *call, const Job *job, const char *show)
 	if (g_str_equal(show, "journal"))
 		return journal_print(call->services->queue->store, job);
 	if (g_str_equal(show, "answer"))
-		return g_strdup(job->work.agent.answer ? job->work.agent.answer : "(no answer)");
+		return g_strdup(job->work.progress.answer ? job->work.progress.answer
+							  : "(no answer)");
 	diff = g_string_new(NULL);
 	ledger_append_diff(job, false, 3, diff);
 	own = diff->len;
@@ -45,7 +46,7 @@ typedef struct {
 static Book open_book(const Call *call, const Job *job, const char *show)
 {
 	Book book = { load_text(call, job, show) };
-	const char *outline = job->work.agent.answer;
+	const char *outline = job->work.progress.answer;
 
 	if (!job->order.command || !outline || !g_str_equal(show, "log"))
 		return book;

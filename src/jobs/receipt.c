@@ -158,7 +158,7 @@ static void append_warnings(GString *out, const Job *job)
 
 static void append_work(GString *out, const Job *job, const Standing *standing)
 {
-	const AgentState *agent = &job->work.agent;
+	const Progress *agent = &job->work.progress;
 	int tokens = agent->tokens + standing->tokens;
 	g_autofree char *time = text_duration(MAX(agent->seconds, standing->seconds));
 	g_autofree char *model = job->work.model ? text_excerpt(job->work.model, 80) : NULL;
@@ -184,8 +184,8 @@ static void append_diff(GString *out, const Job *job)
 
 static void append_answer(GString *out, const Job *job, gsize limit)
 {
-	if (!text_is_blank(job->work.agent.answer))
-		append_foreign(g_string_append(out, "\nanswer: "), job->work.agent.answer, limit,
+	if (!text_is_blank(job->work.progress.answer))
+		append_foreign(g_string_append(out, "\nanswer: "), job->work.progress.answer, limit,
 			       "answer");
 }
 
@@ -309,7 +309,7 @@ static void append_commands(GString *out, const Job *job)
 
 static void append_output(GString *out, const Job *job)
 {
-	g_autofree char *text = g_strconcat("\n", job->work.agent.answer, NULL);
+	g_autofree char *text = g_strconcat("\n", job->work.progress.answer, NULL);
 
 	if (!text_is_blank(text))
 		append_foreign(g_string_append(out, "\noutput:"), g_strchomp(text), G_MAXSIZE,

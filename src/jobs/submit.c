@@ -101,7 +101,7 @@ static Job *draft_new(const Call *call, const Order *order, GError **error)
 	text_set(&job->order.slave_type, order->slave_type ? order->slave_type : "coder");
 	text_take(&job->order.task, mask_text(call->config->masker, order->task));
 	text_take(&job->order.material, mask_text(call->config->masker, order->material));
-	text_set(&job->work.agent.task, job->order.task);
+	text_set(&job->work.progress.task, job->order.task);
 	slave = models_find_slave(job->config, (Strings)call->caller->slaves, job->order.slave_type,
 				  error);
 	toolbox = slave ? toolbox_rebuild(call->toolbox, job->config, slave) : NULL;

@@ -21,6 +21,7 @@ static void open_agent(Worker *worker, const SlaveConfig *slave, GPtrArray *mess
 	worker->agent = (Agent){
 		.id = job->id,
 		.state = &job->work.agent,
+		.progress = &job->work.progress,
 		.slave = slave,
 		.profile = &worker->profile,
 		.call = { .config = job->config,
@@ -50,7 +51,7 @@ Worker *worker_new(Queue *queue, Job *job, GPtrArray *messages, GError **error)
 	worker->queue = queue;
 	worker->job = job;
 	worker->config = config_ref(job->config);
-	worker->seconds_before = job->work.agent.seconds;
+	worker->seconds_before = job->work.progress.seconds;
 	worker->cage = job_enter(job, error);
 	if (!worker->cage || !job_has_slave(job))
 		return worker->cage ? g_steal_pointer(&worker) : NULL;
@@ -77,7 +78,8 @@ void worker_free(Worker *worker)
 
 void worker_clock(Worker *worker)
 {
-	worker->job->work.agent.seconds = worker->seconds_before + ticket_seconds(worker->ticket);
+	worker->job->work.progress.seconds =
+		worker->seconds_before + ticket_seconds(worker->ticket);
 }
 
 static bool try_save(Worker *worker, bool lazily)
@@ -299,7 +301,7 @@ static void review(Worker *worker)
 	Job *job = worker->job;
 	const Tool *tool =
 		job->order.reviewer ? toolbox_find(worker->toolbox, job->order.reviewer) : NULL;
-	char **answer = &job->work.agent.answer;
+	char **answer = &job->work.progress.answer;
 
 	if (tool && tool->review && *answer)
 		text_take(answer, tool->review(&worker->agent.call, job->order.material, *answer));
@@ -344,7 +346,7 @@ static bool try_leave(Worker *worker)
 static void finish(Worker *worker)
 {
 	Job *job = worker->job;
-	const AgentState *state = &job->work.agent;
+	const Progress *state = &job->work.progress;
 	const char *reason = job->work.reason;
 	g_autofree char *time = text_duration(state->seconds);
 

@@ -243,7 +243,7 @@ static bool report(const CommandResult *result, GString *out, GError **error)
 		g_string_append(out, result->stopped);
 	else if (failed)
 		g_string_printf(out, "exit status %d", result->status);
-	strv_foreach(line, result->quarantined)
+	strv_foreach(line, result->notes)
 		add_part(out, *line);
 	if (failed || !result->output->len)
 		add_part(out, result->errors->str);

@@ -34,7 +34,7 @@ bool command_any_online(void)
 void command_result_clear(CommandResult *result)
 {
 	g_free(result->stopped);
-	g_strfreev(result->quarantined);
+	g_strfreev(result->notes);
 	if (result->output)
 		g_string_free(result->output, TRUE);
 	if (result->errors)
@@ -127,7 +127,7 @@ static bool run_at(const Config *config, const Cage *cage, const char *start,
 	g_atomic_int_add(&online, command->network);
 	ran = sandbox_launch(&(Launch){ &config->sandbox, command, bytes, mounts, watch }, result,
 			     error);
-	watch_end(watch, &result->quarantined);
+	watch_end(watch, &result->notes);
 	await_next_tick();
 	g_atomic_int_add(&online, -command->network);
 	return ran;

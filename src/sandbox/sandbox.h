@@ -153,5 +153,5 @@ typedef struct {
 	const char *folder; /* of an uncaged command */
 } Launch;
 
-/* Runs the command, and fills all of `result` but `quarantined`. As command_run() otherwise. */
+/* Runs the command, and fills all of `result` but `notes`. As command_run() otherwise. */
 bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error);

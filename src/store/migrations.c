@@ -52,6 +52,20 @@ static const char *const migrations[] = {
 	"ALTER TABLE jobs ADD COLUMN inherited INTEGER NOT NULL DEFAULT 0;"
 	"UPDATE jobs SET inherited = 1;"
 	"DROP TABLE sweeps;",
+
+	/* What all attempts share is kept apart from the state of the tool loop. */
+	"UPDATE jobs SET work = json_patch(work, json_object('progress', json_object("
+	" 'task', json_extract(work, '$.agent.task'),"
+	" 'rounds', json_extract(work, '$.agent.rounds'),"
+	" 'calls', json_extract(work, '$.agent.calls'),"
+	" 'tokens', json_extract(work, '$.agent.tokens'),"
+	" 'seconds', json_extract(work, '$.agent.seconds'),"
+	" 'answer', json_extract(work, '$.agent.answer'),"
+	" 'first_round', json_extract(work, '$.agent.tally.first_round'),"
+	" 'first_second', json_extract(work, '$.agent.tally.first_second'))));"
+	"UPDATE jobs SET work = json_remove(work, '$.agent.task', '$.agent.rounds',"
+	" '$.agent.calls', '$.agent.tokens', '$.agent.seconds', '$.agent.answer',"
+	" '$.agent.tally.first_round', '$.agent.tally.first_second');",
 	NULL
 };
 

@@ -32,7 +32,7 @@ static guint inside_with(const Yard *yard, Command command)
 	run(yard, command, &result);
 	if (result.status != 0)
 		g_error("%s\nended with %d:\n%s", line, result.status, result.output->str);
-	return result.quarantined ? g_strv_length(result.quarantined) : 0;
+	return result.notes ? g_strv_length(result.quarantined) : 0;
 }
 
 #define inside(yard, script, ...) inside_with(yard, (Command){ script, __VA_ARGS__ })

@@ -107,9 +107,9 @@ static void keep_output(Worker *worker, const GString *output)
 	int cap = job->config->limits.output_bytes;
 	g_autoptr(GError) error = NULL;
 
-	text_take(&job->work.agent.answer,
+	text_take(&job->work.progress.answer,
 		  outline_shorten(output, MAX(cap - FRAME_BYTES, cap / 2)));
-	if (g_str_equal(job->work.agent.answer, output->str))
+	if (g_str_equal(job->work.progress.answer, output->str))
 		return;
 	if (store_output(worker->queue, job, output, &error))
 		job->work.shell.output_bytes = output->len;

@@ -23,7 +23,7 @@ bool shell_begin(Worker *worker, bool tracked, GError **error)
 	g_clear_pointer(&work->check.disk, g_free);
 	work->shell.untracked += !tracked;
 	work->shell.count++;
-	work->shell.call = work->agent.calls + 1;
+	work->shell.call = work->progress.calls + 1;
 	return worker_save(worker) || error_set(error, ERR_CANCELLED, "the gateway is stopping");
 }
 
@@ -46,7 +46,7 @@ const char *shell_recall(Worker *worker)
 {
 	Job *job = worker->job;
 
-	if (job->work.shell.call != job->work.agent.calls + 1)
+	if (job->work.shell.call != job->work.progress.calls + 1)
 		return NULL;
 	job_warn(job, "a command was interrupted, and not run again");
 	return "interrupted: the command was stopped midway and not run again; look at what it did "
@@ -209,7 +209,7 @@ static void take_result(const Run *run, CommandResult *result, bool ended)
 	/* It may have printed a secret that was set while it ran. */
 	worker_reread_secrets(run->worker);
 	outline_clean(result->output, job->config->masker);
-	strv_foreach(line, result->quarantined)
+	strv_foreach(line, result->notes)
 		job_warn(job, "%s", *line);
 	if (run->scratch && !scratch_account(run->scratch) && !result->stopped)
 		result->stopped = g_strdup(OVERGROWN);
@@ -314,7 +314,7 @@ bool shell_serve(const Call *call, const Order *order, GString *out, GError **er
 	strv_foreach(name, order->new_secrets)
 		g_string_append_printf(out, "\n$%s is stored; to use it again, name it in secrets",
 				       *name);
-	strv_foreach(line, result.quarantined)
+	strv_foreach(line, result.notes)
 		g_string_append_printf(out, "\nwarning: %s", *line);
 	if (order->revert)
 		g_string_append(out, "\nrevert: armed; only the user can confirm the change");

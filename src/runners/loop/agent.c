@@ -9,8 +9,6 @@
 
 /* clang-format off */
 static const Record tally_record = RECORD(Tally,
-	FIELD(Tally, first_round, INT),
-	FIELD(Tally, first_second, DOUBLE),
 	FIELD(Tally, bad, INT),
 	FIELD(Tally, bare, INT),
 	FIELD(Tally, reasoning, INT),
@@ -34,7 +32,6 @@ static const Record round_record = RECORD(Round,
 
 const Record agent_state_record = RECORD(AgentState,
 	FIELD(AgentState, step, INT, .max = STEP_STOPPED),
-	FIELD(AgentState, task, STRING),
 	FIELD(AgentState, tools, STRINGS),
 	FIELD(AgentState, offered, STRINGS),
 	FIELD(AgentState, picking, BOOL),
@@ -47,12 +44,7 @@ const Record agent_state_record = RECORD(AgentState,
 	FIELD(AgentState, seen, STRING),
 	FIELD(AgentState, token_factor, DOUBLE),
 	FIELD(AgentState, learnt_context, INT),
-	FIELD(AgentState, rounds, INT),
-	FIELD(AgentState, calls, INT),
-	FIELD(AgentState, tokens, INT),
-	FIELD(AgentState, seconds, DOUBLE),
 	FIELD(AgentState, round_seconds, DOUBLE),
-	FIELD(AgentState, answer, STRING),
 	FIELD(AgentState, false_claim, BOOL),
 	FIELD(AgentState, corrected_at, STRING),
 	FIELD(AgentState, reason, STRING),
@@ -104,7 +96,7 @@ static void go_on(Agent *agent, bool must_call)
 {
 	AgentState *state = agent->state;
 
-	g_clear_pointer(&state->answer, g_free);
+	g_clear_pointer(&agent->progress->answer, g_free);
 	state->false_claim = false;
 	state->step = STEP_ASK;
 	state->must_call = must_call;
@@ -130,7 +122,7 @@ static void drop_calls(Agent *agent)
 
 		result->call_id = g_strdup(((ToolCall *)calls->pdata[i])->id);
 		transcript_add(agent, result);
-		agent->state->calls++;
+		agent->progress->calls++;
 	}
 }
 
@@ -139,7 +131,7 @@ void agent_amend(Agent *agent, const char *text, const char *attached)
 	AgentState *state = agent->state;
 	g_autofree char *message = g_strconcat(attached, text, NULL);
 
-	text_take(&state->task, g_strconcat(state->task, "\n\n", text, NULL));
+	text_take(&agent->progress->task, g_strconcat(agent->progress->task, "\n\n", text, NULL));
 	if (agent->messages->len == 0)
 		return;
 	if (state->step == STEP_CALL)
@@ -159,7 +151,9 @@ void agent_restart(Agent *agent, bool afresh)
 	AgentState *state = agent->state;
 
 	record_clear(&tally_record, &state->tally);
-	state->tally = (Tally){ .first_round = state->rounds, .first_second = state->seconds };
+	state->tally = (Tally){ 0 };
+	agent->progress->first_round = agent->progress->rounds;
+	agent->progress->first_second = agent->progress->seconds;
 	state->learnt_context = 0;
 	transcript_load_job_context(agent);
 	if (afresh && state->step == STEP_CALL)

@@ -7,6 +7,7 @@
 
 #include "model/model.h"
 #include "model/profile.h"
+#include "runners/progress.h"
 #include "toolbox/gate.h"
 
 /* Stored as numbers: never renumber. */
@@ -19,8 +20,6 @@ typedef enum {
 
 /* What the guards count. It starts anew when a person or the master restarts the job. */
 typedef struct {
-	int first_round;
-	double first_second;
 	int bad, bare, reasoning, repeats; /* rounds of each kind in a row */
 	int failures;			   /* likewise, rounds that ended in an error */
 	int overflows;			   /* likewise, requests that the server found too long */
@@ -44,7 +43,6 @@ typedef struct {
 /* All that must survive a restart, beside the messages. */
 typedef struct {
 	int step;
-	char *task; /* with every amendment: what a fresh conversation must be told */
 	GStrv tools;
 	GStrv offered;	 /* those of `tools` that the model is shown */
 	bool picking;	 /* the model was asked to name a tool */
@@ -57,10 +55,7 @@ typedef struct {
 	char *seen;
 	double token_factor; /* reported over estimated prompt tokens; 0 until known */
 	int learnt_context;  /* from an overflow error; 0 when there was none */
-	int rounds, calls, tokens;
-	double seconds; /* of running time; the job keeps it current */
 	double round_seconds;
-	char *answer;
 	bool false_claim;   /* the answer speaks of changes, and there are none */
 	char *corrected_at; /* Agent.disk when the master last reopened the job with a correction */
 	char *reason, *detail; /* of STEP_STOPPED */
@@ -74,6 +69,7 @@ typedef struct {
 	/* Set by the job, and borrowed: */
 	const char *id; /* for the gateway's log */
 	AgentState *state;
+	Progress *progress;
 	const SlaveConfig *slave;
 	Profile *profile;	/* updated with what the conversation shows */
 	Call call;		/* for the slave's tools; agent_open() adds the job context */

@@ -67,10 +67,10 @@ static void keep_result(Agent *agent, const ToolCall *call, const Tool *tool, Ou
 	transcript_keep_job_context(agent);
 	transcript_log(agent, "call", said);
 	transcript_log(agent, "result", text);
-	log_line("job %s round %d: %s, %zu bytes%s", agent->id, state->rounds,
+	log_line("job %s round %d: %s, %zu bytes%s", agent->id, agent->progress->rounds,
 		 tool ? tool->name : "unknown tool", out->len,
 		 outcome == GATE_DONE ? "" : ", error");
-	state->calls++;
+	agent->progress->calls++;
 	text_set(&state->round.failed, tool && outcome != GATE_DONE ? tool->name : NULL);
 	state->tried_change |= tool && tool->effects & EFFECT_WRITES;
 	state->round.ran |= outcome == GATE_DONE || outcome == GATE_FAILED;

@@ -14,7 +14,7 @@ static const Limits *limits(const Agent *agent)
 
 double agent_seconds_left(const Agent *agent)
 {
-	return agent->timeout_seconds - (agent->state->seconds - agent->state->tally.first_second);
+	return agent->timeout_seconds - (agent->progress->seconds - agent->progress->first_second);
 }
 
 bool agent_is_late(const Agent *agent)
@@ -25,7 +25,8 @@ bool agent_is_late(const Agent *agent)
 void guards_check_allowance(Agent *agent)
 {
 	AgentState *state = agent->state;
-	int rounds_left = limits(agent)->max_rounds - (state->rounds - state->tally.first_round);
+	int rounds_left = limits(agent)->max_rounds -
+			  (agent->progress->rounds - agent->progress->first_round);
 	bool closing = rounds_left == 1 || agent_seconds_left(agent) <= 2 * state->round_seconds;
 
 	if (rounds_left <= 0) {

@@ -40,7 +40,7 @@ static bool is_named(const Agent *agent, const char *path)
 {
 	g_autofree char *name = g_path_get_basename(path);
 
-	return strstr(agent->state->task, name);
+	return strstr(agent->progress->task, name);
 }
 
 static bool names_any(const Agent *agent)
@@ -93,13 +93,13 @@ static GPtrArray *lines_lacking(Strings one, Strings other)
 
 bool agent_vet_change(Agent *agent, GBytes *before, GBytes *after, GError **error)
 {
-	bool applies = agent_is_guided(agent) && before && !cues_allow_loss(agent->state->task);
+	bool applies = agent_is_guided(agent) && before && !cues_allow_loss(agent->progress->task);
 	g_auto(GStrv) old = applies ? split_lines(before) : NULL;
 	g_auto(GStrv) new = applies ? split_lines(after) : NULL;
 	g_autoptr(GPtrArray) lost = lines_lacking((Strings)old, (Strings) new);
 	g_autoptr(GPtrArray) gained = lines_lacking((Strings) new, (Strings)old);
 
-	if (lost->len > (cues_order_addition(agent->state->task) ? 0 : gained->len))
+	if (lost->len > (cues_order_addition(agent->progress->task) ? 0 : gained->len))
 		return error_set(error, ERR_CONFLICT,
 				 "that would lose the line '%s'; keep it and all other lines",
 				 (char *)lost->pdata[0]);
@@ -115,7 +115,7 @@ static GStrv find_opening(const Agent *agent)
 	strv_foreach(name, agent->state->offered) {
 		const Tool *tool = toolbox_find(agent->call.toolbox, *name);
 		int level = tool && !(tool->effects & EFFECT_WRITES)
-				    ? cues_suggest_tool(agent->state->task, *name)
+				    ? cues_suggest_tool(agent->progress->task, *name)
 				    : 0;
 
 		if (level > top)
@@ -146,7 +146,7 @@ static const char *next_look(const Agent *agent, Strings looks)
 static bool has_seen_all(const Agent *agent)
 {
 	g_auto(GStrv) looks = find_looks(agent);
-	const char *task = agent->state->task;
+	const char *task = agent->progress->task;
 
 	return looks && looks[1] && !next_look(agent, (Strings)looks) &&
 	       !cues_suggest_tool(task, "edit") && !cues_suggest_tool(task, "write");
@@ -157,7 +157,7 @@ void guide_comment(Agent *agent)
 	const Round *round = &agent->state->round;
 	g_auto(GStrv) left = find_targets(agent, true);
 	g_autofree char *names = strv_join((Strings)left, ", ");
-	g_autofree char *task = text_excerpt(agent->state->task, 300);
+	g_autofree char *task = text_excerpt(agent->progress->task, 300);
 
 	if (!agent_is_guided(agent) || agent->check_fails || round->failed)
 		return;
@@ -179,7 +179,7 @@ static char *trim_schema(const Agent *agent, const ToolOffer *offer, Strings pat
 	g_autoptr(json_object) all =
 		json_object_get(json_get(schema, "properties", json_type_object));
 	g_auto(GStrv) required = json_get_strings(schema, "required");
-	bool names_folder = strchr(agent->state->task, '/') || strstr(latest, "did you mean");
+	bool names_folder = strchr(agent->progress->task, '/') || strstr(latest, "did you mean");
 	json_object *kept = json_add_object(schema, "properties");
 
 	json_object_object_foreach(all, name, property) {
@@ -236,7 +236,7 @@ static void demand_look(Agent *agent, Question *question)
 	g_auto(GStrv) looks = find_looks(agent);
 	const char *tool = next_look(agent, (Strings)looks);
 	g_auto(GStrv) paths =
-		g_strcmp0(tool, "cat") == 0 ? cues_find_files(agent->state->task) : NULL;
+		g_strcmp0(tool, "cat") == 0 ? cues_find_files(agent->progress->task) : NULL;
 
 	if (tool)
 		demand_call(agent, STRINGS(tool), (Strings)paths, question);
@@ -247,7 +247,7 @@ static void demand_look(Agent *agent, Question *question)
 /* A change is demanded only on an order to make one: a wrong guess here would cost a file. */
 static void demand_opening(Agent *agent, Question *question)
 {
-	const char *task = agent->state->task;
+	const char *task = agent->progress->task;
 
 	if (cues_order_creation(task)) {
 		demand_call(agent, STRINGS("write"), NULL, question);
@@ -268,7 +268,7 @@ void guide_demand(Agent *agent, Question *question)
 
 	if (!agent_is_guided(agent) || state->picking)
 		return;
-	if (!transcript_last_reply(agent) && state->calls == 0)
+	if (!transcript_last_reply(agent) && agent->progress->calls == 0)
 		demand_opening(agent, question);
 	else if (agent->check_fails && agent->editable && (state->must_call || after_calls))
 		demand_change(agent, question);

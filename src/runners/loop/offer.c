@@ -45,7 +45,7 @@ void offer_set(Agent *agent, Strings names)
 
 static int rank(const Agent *agent, const char *tool, bool has_files)
 {
-	int suggested = 2 * cues_suggest_tool(agent->state->task, tool);
+	int suggested = 2 * cues_suggest_tool(agent->progress->task, tool);
 
 	/* With the files already before it, looking is the lesser need. */
 	return suggested - (has_files && strv_has(STRINGS("ls", "cat", "grep"), tool));

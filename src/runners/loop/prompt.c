@@ -18,7 +18,7 @@ const char *prompt_system(const Agent *agent)
 void prompt_open(Agent *agent, const char *before, const char *after)
 {
 	g_autofree char *first =
-		g_strconcat(before, agent->state->task, *after ? "\n\n" : "", after, NULL);
+		g_strconcat(before, agent->progress->task, *after ? "\n\n" : "", after, NULL);
 
 	g_ptr_array_set_size(agent->messages, 0);
 	transcript_touch(agent, 0);

@@ -141,7 +141,7 @@ static bool claims_falsely(const Agent *agent, const char *answer)
 
 	/* After reading, "X has been changed" may be what it found. */
 	return unchanged && !agent->ran_commands && can_change_files(agent) &&
-	       cues_claim_change(answer, state->calls == 0 || state->tried_change);
+	       cues_claim_change(answer, agent->progress->calls == 0 || state->tried_change);
 }
 
 /* What to say to a model whose words run ahead of its deeds; NULL when they do not. */
@@ -172,7 +172,7 @@ static void take_text(Agent *agent, const char *text)
 		agent_tell(agent, push, false);
 		return;
 	}
-	text_take(&state->answer, g_strstrip(g_strdup(text)));
+	text_take(&agent->progress->answer, g_strstrip(g_strdup(text)));
 	state->false_claim = claims_falsely(agent, text);
 	state->step = STEP_ANSWERED;
 }
@@ -199,17 +199,17 @@ static void count_round(Agent *agent, const Reply *reply)
 
 	if (!state->picking)
 		window_calibrate(agent, reply->prompt_tokens);
-	state->rounds++;
-	state->tokens += reply->tokens;
+	agent->progress->rounds++;
+	agent->progress->tokens += reply->tokens;
 	state->round_seconds = reply->seconds;
 	state->tally.overflows = 0;
 	if (reply->verdict != REPLY_REASONING)
 		state->tally.reasoning = 0;
-	g_string_append_printf(agent->log, "round %d: %s, %d token%s, %s\n", state->rounds,
-			       verdicts[reply->verdict].name, reply->tokens,
-			       text_plural(reply->tokens), time);
+	g_string_append_printf(agent->log, "round %d: %s, %d token%s, %s\n",
+			       agent->progress->rounds, verdicts[reply->verdict].name,
+			       reply->tokens, text_plural(reply->tokens), time);
 	if (reply->verdict != REPLY_CALLS)
-		log_line("job %s round %d: %s, %d tokens", agent->id, state->rounds,
+		log_line("job %s round %d: %s, %d tokens", agent->id, agent->progress->rounds,
 			 verdicts[reply->verdict].name, reply->tokens);
 }
 

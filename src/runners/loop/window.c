@@ -105,7 +105,7 @@ static Load weigh_request(const Agent *agent)
 	}
 	if (agent->messages->len == 0) {
 		add_text(&sum, prompt_system(agent));
-		add_text(&sum, agent->state->task);
+		add_text(&sum, agent->progress->task);
 	}
 	return sum;
 }
@@ -266,7 +266,7 @@ static void hand_over(Agent *agent)
 static bool has_past(const Agent *agent)
 {
 	guint end = MIN(transcript_last_reply(agent) + 1, agent->messages->len);
-	double tokens = weigh_messages(agent, 1, end).tokens - weigh(agent->state->task);
+	double tokens = weigh_messages(agent, 1, end).tokens - weigh(agent->progress->task);
 
 	return tokens * factor(agent) >= size(agent) * BIG_STEP;
 }
