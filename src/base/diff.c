@@ -36,17 +36,20 @@ static bool is_binary(GBytes *bytes)
 	return memchr(data, '\0', length);
 }
 
-/* A name that could pass for further lines of the diff is quoted, as Git does. */
-static void print_name(GString *out, const char *lead, const char *path, bool exists)
+char *diff_quote(const char *name)
 {
-	g_autofree char *name = !exists ? g_strdup("/dev/null")
-				: *path == '/'
-					? g_strdup(path)
-					: g_strconcat(*lead == '-' ? "a/" : "b/", path, NULL);
 	g_autofree char *escaped = strpbrk(name, "\n\r\t\"\\") ? g_strescape(name, NULL) : NULL;
 
-	g_string_append_printf(out, escaped ? "%s \"%s\"\n" : "%s %s\n", lead,
-			       escaped ? escaped : name);
+	return escaped ? g_strconcat("\"", escaped, "\"", NULL) : g_strdup(name);
+}
+
+static void print_name(GString *out, const char *lead, const char *path, bool exists)
+{
+	const char *side = *lead == '-' ? "a/" : "b/";
+	g_autofree char *name = g_strconcat(*path == '/' ? "" : side, path, NULL);
+	g_autofree char *quoted = diff_quote(exists ? name : "/dev/null");
+
+	g_string_append_printf(out, "%s %s\n", lead, quoted);
 }
 
 static int print_hunk(const git_diff_delta *delta, const git_diff_hunk *hunk, void *data)
@@ -97,9 +100,30 @@ DiffCount diff_bytes(const char *path, GBytes *before, GBytes *after, int contex
 	need_libgit2();
 	options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
 	options.context_lines = context;
-	git_diff_buffers(old, old_length, NULL, new, new_length, NULL, &options, NULL, NULL,
-			 print_hunk, print_line, &printer);
+	printer.count.failed =
+		git_diff_buffers(old, old_length, NULL, new, new_length, NULL, &options, NULL, NULL,
+				 print_hunk, print_line, &printer);
 	return printer.count;
+}
+
+static GBytes *mask_bytes(const Masker *masker, GBytes *bytes)
+{
+	gsize length;
+	const char *data = data_of(bytes, &length);
+	GString *text = bytes ? g_string_new_len(data, length) : NULL;
+
+	if (!text)
+		return NULL;
+	mask_apply(masker, text);
+	return g_string_free_to_bytes(text);
+}
+
+DiffCount diff_masked(const Masker *masker, const char *path, GBytes *before, GBytes *after,
+		      int context, GString *out)
+{
+	g_autoptr(GBytes) old = mask_bytes(masker, before), new = mask_bytes(masker, after);
+
+	return diff_bytes(path, old, new, context, out);
 }
 
 static git_merge_file_input merge_input(GBytes *bytes)

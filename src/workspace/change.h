@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
 	char *path;		   /* canonical */
-	char *old_hash, *new_hash; /* NULL for an absent file */
+	char *old_hash, *new_hash; /* NULL for an absent file; "" for a content not saved */
 	int mode, new_mode; /* before and after, as in Content; a `new_mode` of 0 keeps `mode` */
 	int added, removed; /* lines, counted once when the change is made */
 	bool binary;
@@ -40,6 +40,12 @@ typedef struct {
 /* For a FIELD_LIST, which then is a Changes. */
 extern const Record change_record;
 
+/* The mode after a change, as in Content; 0 for a deletion. */
+int change_new_mode(const Change *change);
+
+/* Counts the lines of a change whose sides are at hand. */
+void change_set_count(Change *change, GBytes *before, GBytes *after);
+
 /* Of Change. The array has no free function, so release it with changes_free(). */
 typedef GPtrArray Changes;
 
@@ -52,6 +58,9 @@ Changes *changes_copy(const Changes *changes);
 
 /* Appends a copy of `change`. */
 Change *changes_append(Changes *changes, const Change *change);
+
+/* By path. Changes to one path keep their order. */
+void changes_sort(Changes *changes);
 
 /* The last change to `path`, or NULL. */
 Change *changes_find(const Changes *changes, const char *path);
@@ -73,7 +82,7 @@ char *changes_digest(const Changes *changes);
  */
 Changes *changes_net(const Changes *history);
 
-/* Loads both sides; each stays NULL for an absent file. */
+/* Loads both sides; each stays NULL for an absent file, or a content that was not saved. */
 bool change_load(const Config *config, const Change *change, GBytes **before, GBytes **after,
 		 GError **error);
 
