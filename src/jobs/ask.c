@@ -268,7 +268,6 @@ void ask_remember(Worker *worker)
 	if (!worker->target.model || !worker->job->work.model)
 		return;
 	if (job_is(worker->job, "done")) {
-		agent_credit(&worker->agent);
 		blend(&typical, worker->job->work.progress.tokens);
 		worker->profile.typical_tokens = typical;
 	}

@@ -155,9 +155,5 @@ GStrv audit_warnings(const Job *job)
 
 	inspect(job, false, &warnings);
 	inspect(job, true, &warnings);
-	if (job->work.agent.false_claim)
-		strv_add(&warnings, "the answer claims a change, but no file changed");
-	if (job->work.agent.made_to_answer && job_is(job, "done") && !job->order.check)
-		strv_add(&warnings, "the model kept repeating a call and was made to answer");
 	return warnings;
 }

@@ -139,8 +139,7 @@ static bool may_stop_on_pass(const Worker *worker)
 
 bool check_is_due(const Worker *worker)
 {
-	return has_unchecked_changes(worker) &&
-	       (agent_is_guided(&worker->agent) || may_stop_on_pass(worker));
+	return has_unchecked_changes(worker) && may_stop_on_pass(worker);
 }
 
 void check_progress(Worker *worker)

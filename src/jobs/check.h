@@ -17,7 +17,7 @@ bool check_before(Worker *worker);
 /* What the first message says of the check. */
 char *check_introduce(const Job *job);
 
-/* Whether `stop_on_pass` or a guided model wants a run now; and that run, which may end the job. */
+/* Whether `stop_on_pass` wants a run now; and that run, which may end the job. */
 bool check_is_due(const Worker *worker);
 void check_progress(Worker *worker);
 

@@ -57,7 +57,6 @@ static bool measure(const Call *call, const SlaveConfig *slave, Ticket *ticket, 
 	if (!models_probe(store, call->config, slave, backend, cancel, &target, &profile, error) ||
 	    !profile_calibrate(&target, &profile, cancel, say, call->client, error))
 		return false;
-	profile.lapses = 0;
 	describe(&target, &profile, out);
 	return models_remember(store, &target, &profile, error);
 }

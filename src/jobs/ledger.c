@@ -112,8 +112,7 @@ bool ledger_replace(void *data, const CageFile *file, GBytes *bytes, GError **er
 	Worker *worker = data;
 	Change *change;
 
-	if (!agent_vet_change(&worker->agent, file->bytes, bytes, error) ||
-	    !ledger_confirm(worker, file, bytes, error))
+	if (!ledger_confirm(worker, file, bytes, error))
 		return false;
 	change = ledger_intend(worker->job, worker->queue->services->storage, file, bytes, error);
 	if (!change)

@@ -184,9 +184,7 @@ static bool take_orders(Worker *worker)
 		g_autofree char *attached = attach(worker, shows_files ? (Strings)files : NULL);
 
 		agent_amend(&worker->agent, *(GStrv)amendments->pdata[i], attached);
-		if (restart)
-			text_set(&work->agent.corrected_at, worker->agent.disk);
-		else /* it may ask for more than the check knows of */
+		if (!restart) /* it may ask for more than the check knows of */
 			job->order.stop_on_pass = false;
 	}
 	return true;
@@ -258,15 +256,6 @@ static void brief(Worker *worker)
 	Agent *agent = &worker->agent;
 
 	agent->ran_commands = job->work.shell.count > 0;
-	agent->check_fails = job->work.check.lines;
-	g_clear_pointer(&agent->editable, g_strfreev);
-	strv_foreach(spec, job->order.files) {
-		int first, last;
-		g_autofree char *path = agent_parse_file(*spec, &first, &last);
-
-		if (!audit_is_test(job, job_shorten(job, path)))
-			strv_add(&agent->editable, job_shorten(job, path));
-	}
 }
 
 /* What a call did before a restart is never done again. */

@@ -7,7 +7,6 @@ const Record profile_record = RECORD(Profile,
 	FIELD(Profile, bytes_per_token, DOUBLE),
 	FIELD(Profile, max_tools, INT),
 	FIELD(Profile, reasoning_switch, STRING),
-	FIELD(Profile, lapses, INT),
 	FIELD(Profile, typical_tokens, INT));
 /* clang-format on */
 

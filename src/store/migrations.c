@@ -65,7 +65,11 @@ static const char *const migrations[] = {
 	" 'first_second', json_extract(work, '$.agent.tally.first_second'))));"
 	"UPDATE jobs SET work = json_remove(work, '$.agent.task', '$.agent.rounds',"
 	" '$.agent.calls', '$.agent.tokens', '$.agent.seconds', '$.agent.answer',"
-	" '$.agent.tally.first_round', '$.agent.tally.first_second');",
+	" '$.agent.tally.first_round', '$.agent.tally.first_second');"
+	/* What was guessed from the wording of tasks and answers. */
+	"UPDATE jobs SET work = json_remove(work, '$.agent.lapsed', '$.agent.made_to_answer',"
+	" '$.agent.false_claim', '$.agent.corrected_at', '$.agent.tally.pushed_back');"
+	"UPDATE profiles SET body = json_remove(body, '$.lapses');",
 	NULL
 };
 

@@ -133,22 +133,12 @@ def test_the_third_bad_round_in_a_row_ends_the_job(gateway, model, reply, reason
 
 
 @pytest.mark.parametrize(
-    "words", ["I'll create hello.txt now.", "I have updated the file.", "Ich habe a.txt erstellt."]
+    "words", ["OK", "I'll create hello.txt now.", "I have updated it.", "Die Datei wurde geändert."]
 )
-def test_words_without_deeds_are_pushed_back_once(gateway, model, words):
-    model.play(then=says(words))
-    result = gateway.delegate()
-    assert result.state == "done" and len(model.requests) == 2
-    assert "Make the call now" in model.last_message()
-    assert ("claims a change" in result.text) != words.startswith("I'll")
-
-
-@pytest.mark.parametrize(
-    "words", ["OK", "It is 4. Let me know if you need more.", "I have not changed any file."]
-)
-def test_plain_answers_are_not(gateway, model, words):
+def test_the_wording_of_an_answer_decides_nothing(gateway, model, words):
     model.play(says(words))
-    assert gateway.delegate().text.endswith(f"answer: {words}")
+    result = gateway.delegate()
+    assert result.text.endswith(f"answer: {words}") and len(model.requests) == 1
 
 
 def test_a_model_that_cannot_choose_names_its_tool_and_that_is_remembered(gateway, model):
@@ -160,9 +150,12 @@ def test_a_model_that_cannot_choose_names_its_tool_and_that_is_remembered(gatewa
     assert (gateway.root / "f").read_text() == "new\n"
 
     gateway.stop()
-    model.play(says("OK"))
-    gateway.delegate("Create the file hello.txt")
-    assert len(model.offered()) == 3 and "write" in model.offered()
+    model.play(then=says("OK"))
+    for task in ("Create the file hello.txt", "Suche nach hello"):
+        gateway.delegate(task)
+        assert model.offered() == ["ls", "cat", "grep"]
+    gateway.delegate("Suche nach hello", files=["f"])
+    assert model.offered()[:2] == ["write", "edit"]
     assert "reply with only its name" in model.last_message()
 
 
@@ -180,19 +173,3 @@ def test_a_repair_has_tools_after_the_model_wanted_none(gateway, model):
     model.play(EMPTY, says("none"), then=says("OK"))
     gateway.delegate(check="false")
     assert "Fix the cause with a tool call" in model.last_message() and model.offered()
-
-
-def test_a_false_claim_after_a_correction_is_pointed_out(gateway, model):
-    model.play(calls("write", path="f", content="x"), says("OK"), then=says("I have fixed it."))
-    job = gateway.delegate().job
-    assert "claims a change" in gateway.delegate("Make it y.", continue_job=job).text
-
-
-@pytest.mark.parametrize(
-    "words", ["No files have been changed.", "The log says the limit has been changed to 30."]
-)
-def test_a_report_on_what_was_read_is_no_claim(gateway, model, words):
-    gateway.put("NEWS", "limit: 30\n")
-    model.play(calls("cat", path="NEWS"), then=says(words))
-    result = gateway.delegate("What is new? Change nothing.")
-    assert (len(model.requests), "warning" in result.text) == (2, False)

@@ -1,7 +1,6 @@
 /* An agent's life, and what others say to it. reply.c and calls.c have the steps. */
 #include "runners/loop/agent.h"
 
-#include "runners/loop/guide.h"
 #include "runners/loop/offer.h"
 #include "runners/loop/prompt.h"
 #include "runners/loop/transcript.h"
@@ -18,7 +17,6 @@ static const Record tally_record = RECORD(Tally,
 	FIELD(Tally, rounds, STRINGS),
 	FIELD(Tally, counts, JSON),
 	FIELD(Tally, spent, STRINGS),
-	FIELD(Tally, pushed_back, BOOL),
 	FIELD(Tally, hurried, BOOL));
 
 static const Record round_record = RECORD(Round,
@@ -38,15 +36,11 @@ const Record agent_state_record = RECORD(AgentState,
 	FIELD(AgentState, must_call, BOOL),
 	FIELD(AgentState, failed_with, INT),
 	FIELD(AgentState, no_reasoning, BOOL),
-	FIELD(AgentState, lapsed, BOOL),
-	FIELD(AgentState, made_to_answer, BOOL),
 	FIELD(AgentState, tried_change, BOOL),
 	FIELD(AgentState, seen, STRING),
 	FIELD(AgentState, token_factor, DOUBLE),
 	FIELD(AgentState, learnt_context, INT),
 	FIELD(AgentState, round_seconds, DOUBLE),
-	FIELD(AgentState, false_claim, BOOL),
-	FIELD(AgentState, corrected_at, STRING),
 	FIELD(AgentState, reason, STRING),
 	FIELD(AgentState, detail, STRING),
 	FIELD(AgentState, tally, RECORD, .record = &tally_record),
@@ -78,7 +72,6 @@ void agent_close(Agent *agent)
 	g_clear_pointer(&agent->printed, g_ptr_array_unref);
 	g_clear_pointer(&agent->offers, g_array_unref);
 	g_clear_pointer(&agent->forms, g_array_unref);
-	g_clear_pointer(&agent->editable, g_strfreev);
 	g_clear_pointer(&agent->choices, g_strfreev);
 	g_clear_pointer(&agent->verbatim, g_strfreev);
 	g_clear_pointer(&agent->changed, g_strfreev);
@@ -97,7 +90,6 @@ static void go_on(Agent *agent, bool must_call)
 	AgentState *state = agent->state;
 
 	g_clear_pointer(&agent->progress->answer, g_free);
-	state->false_claim = false;
 	state->step = STEP_ASK;
 	state->must_call = must_call;
 	offer_restore(agent);
@@ -105,8 +97,6 @@ static void go_on(Agent *agent, bool must_call)
 
 void agent_tell(Agent *agent, const char *text, bool must_call)
 {
-	if (must_call && !agent->changed && !agent->ran_commands)
-		guide_note_lapse(agent);
 	transcript_say(agent, "%s", text);
 	go_on(agent, must_call);
 }

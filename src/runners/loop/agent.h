@@ -26,7 +26,7 @@ typedef struct {
 	GStrv rounds;			   /* digests of recent rounds of calls */
 	char *counts;			   /* JSON: calls so far by tool */
 	GStrv spent;			   /* the budgets that the model knows to be used up */
-	bool pushed_back, hurried;
+	bool hurried;
 } Tally;
 
 /* The round whose calls are running. */
@@ -49,15 +49,11 @@ typedef struct {
 	bool must_call;	 /* the next reply is to be a call */
 	int failed_with; /* how many tools were on offer when it returned nothing */
 	bool no_reasoning;
-	bool lapsed;	     /* see guide.h */
-	bool made_to_answer; /* the last question allowed no call */
 	bool tried_change;   /* it has called a tool that writes, with or without success */
 	char *seen;
 	double token_factor; /* reported over estimated prompt tokens; 0 until known */
 	int learnt_context;  /* from an overflow error; 0 when there was none */
 	double round_seconds;
-	bool false_claim;   /* the answer speaks of changes, and there are none */
-	char *corrected_at; /* Agent.disk when the master last reopened the job with a correction */
 	char *reason, *detail; /* of STEP_STOPPED */
 	Tally tally;
 	Round round;
@@ -82,9 +78,7 @@ typedef struct {
 	/* Kept current by the job, and freed by agent_close(): */
 	GStrv changed;	   /* the files that it has changed */
 	char *disk;	   /* a digest of their content */
-	GStrv editable;	   /* those of the attached files that a change may be meant for */
 	bool ran_commands; /* which may have changed more than `changed` knows */
-	bool check_fails;
 	char *reminder; /* what a hand-over must say beside the task; may be NULL */
 
 	GPtrArray *messages;
@@ -142,14 +136,6 @@ void agent_amend(Agent *agent, const char *text, const char *attached);
 
 /* Gives the guards a new start after the job had ended; `afresh` empties the conversation. */
 void agent_restart(Agent *agent, bool afresh);
-
-/* Whether the model has shown that it needs leading, and that it did not in a job that ended well.
- */
-bool agent_is_guided(const Agent *agent);
-void agent_credit(Agent *agent);
-
-/* Refuses a guided model's change that drops lines, unless the task is about that. */
-bool agent_vet_change(Agent *agent, GBytes *before, GBytes *after, GError **error);
 
 /* What is left of the job's running time, and whether that is used up. */
 double agent_seconds_left(const Agent *agent);

@@ -3,7 +3,6 @@
 
 #include "base/log.h"
 #include "runners/loop/guards.h"
-#include "runners/loop/guide.h"
 #include "runners/loop/offer.h"
 #include "runners/loop/transcript.h"
 #include "runners/loop/window.h"
@@ -100,8 +99,6 @@ void agent_call(Agent *agent, const char *result)
 		return;
 	agent->state->step = STEP_ASK;
 	guards_judge_calls(agent);
-	if (agent->state->step != STEP_ASK)
-		return;
-	guide_comment(agent);
-	offer_mention_others(agent);
+	if (agent->state->step == STEP_ASK)
+		offer_mention_others(agent);
 }

@@ -1,6 +1,5 @@
 #include "runners/loop/guards.h"
 
-#include "runners/loop/guide.h"
 #include "runners/loop/transcript.h"
 
 #define LAST_ROUND "This is your last round"
@@ -96,7 +95,6 @@ static void judge_repeats(Agent *agent)
 	} else if (++tally->repeats >= max - 1) {
 		transcript_stop(agent, "stalled", "it kept repeating the same calls");
 	} else {
-		guide_note_lapse(agent);
 		shorten_results(agent);
 		transcript_say(agent,
 			       "You repeated a call and got the same result. %s something else, or "

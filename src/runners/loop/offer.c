@@ -1,6 +1,5 @@
 #include "runners/loop/offer.h"
 
-#include "runners/loop/cues.h"
 #include "runners/loop/transcript.h"
 #include "toolbox/params.h"
 
@@ -43,12 +42,12 @@ void offer_set(Agent *agent, Strings names)
 	}
 }
 
-static int rank(const Agent *agent, const char *tool, bool has_files)
+/* With the files already before it, a model's next need is to change them; else to look. */
+static bool is_needed_first(const Agent *agent, const char *name, bool has_files)
 {
-	int suggested = 2 * cues_suggest_tool(agent->progress->task, tool);
+	const Tool *tool = toolbox_find(agent->call.toolbox, name);
 
-	/* With the files already before it, looking is the lesser need. */
-	return suggested - (has_files && strv_has(STRINGS("ls", "cat", "grep"), tool));
+	return tool && has_files == !!(tool->effects & EFFECT_WRITES);
 }
 
 void offer_choose(Agent *agent, bool has_files)
@@ -59,9 +58,9 @@ void offer_choose(Agent *agent, bool has_files)
 
 	if (limit == 0 || limit >= g_strv_length((GStrv)tools))
 		return;
-	for (int level = 2 * CUES_NAMED; level >= -1; level--) {
+	for (int first = 1; first >= 0; first--) {
 		strv_foreach(tool, tools) {
-			if (count < limit && rank(agent, *tool, has_files) == level) {
+			if (count < limit && is_needed_first(agent, *tool, has_files) == first) {
 				strv_add(&chosen, *tool);
 				count++;
 			}

@@ -14,7 +14,7 @@ GArray *offer_new_list(void);
 
 void offer_set(Agent *agent, Strings names);
 
-/* The first offer: all tools or, for a model known to need that, the few that the task suggests. */
+/* The first offer: all tools or, for a model known to need that, the first few. */
 void offer_choose(Agent *agent, bool has_files);
 
 /* Offers tools again to a model that had wanted none. */

@@ -2,9 +2,7 @@
 #include "runners/loop/agent.h"
 
 #include "base/log.h"
-#include "runners/loop/cues.h"
 #include "runners/loop/guards.h"
-#include "runners/loop/guide.h"
 #include "runners/loop/offer.h"
 #include "runners/loop/transcript.h"
 #include "runners/loop/window.h"
@@ -81,8 +79,6 @@ bool agent_ask(Agent *agent, Question *question)
 		.cancel = agent->call.cancel,
 	};
 	add_offer(agent, question);
-	agent->state->made_to_answer = false;
-	guide_demand(agent, question);
 	return true;
 }
 
@@ -123,57 +119,17 @@ static void take_calls(Agent *agent, const GPtrArray *calls)
 	agent->state->step = STEP_CALL;
 }
 
-static bool can_change_files(const Agent *agent)
-{
-	strv_foreach(name, agent->state->tools) {
-		const Tool *tool = toolbox_find(agent->call.toolbox, *name);
-
-		if (tool && tool->effects & EFFECT_WRITES)
-			return true;
-	}
-	return false;
-}
-
-static bool claims_falsely(const Agent *agent, const char *answer)
-{
-	const AgentState *state = agent->state;
-	bool unchanged = !agent->changed || g_strcmp0(agent->disk, state->corrected_at) == 0;
-
-	/* After reading, "X has been changed" may be what it found. */
-	return unchanged && !agent->ran_commands && can_change_files(agent) &&
-	       cues_claim_change(answer, agent->progress->calls == 0 || state->tried_change);
-}
-
-/* What to say to a model whose words run ahead of its deeds; NULL when they do not. */
-static const char *objection(const Agent *agent, const char *answer)
-{
-	if (agent->state->tally.pushed_back || agent->state->tally.hurried ||
-	    strv_is_empty(agent->call.tools))
-		return NULL;
-	if (claims_falsely(agent, answer))
-		return "No file has changed: only a tool call does that. Make the call now.";
-	return cues_announce(answer) ? "No tool ran. Make the call now, or give your answer."
-				     : NULL;
-}
-
 static void take_text(Agent *agent, const char *text)
 {
 	AgentState *state = agent->state;
 	Naming naming = offer_take_name(agent, text);
-	const char *push = objection(agent, text);
 
 	if (naming == NAMED_IN_VAIN)
 		guards_count_bad(agent, "stalled", "named tools and called none", "");
 	if (naming != NAMED_NOTHING)
 		return;
 	state->tally.bad = state->tally.bare = 0;
-	if (push) {
-		state->tally.pushed_back = true;
-		agent_tell(agent, push, false);
-		return;
-	}
 	text_take(&agent->progress->answer, g_strstrip(g_strdup(text)));
-	state->false_claim = claims_falsely(agent, text);
 	state->step = STEP_ANSWERED;
 }
 
