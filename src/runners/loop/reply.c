@@ -6,6 +6,7 @@
 #include "runners/loop/offer.h"
 #include "runners/loop/transcript.h"
 #include "runners/loop/window.h"
+#include "runners/reasoning.h"
 
 /* Of a reply that is of no use, so much text is kept: more would teach the model to repeat it. */
 #define KEPT_OF_BAD_REPLY 300
@@ -29,15 +30,6 @@ static const struct {
 	[REPLY_OVERTHINKING] = { "too much reasoning", "reasoning_only", "reasoned without end",
 				 "You have thought enough. Call a tool or give your answer now." },
 };
-
-static int reasoning_cap(const Agent *agent)
-{
-	int cap = agent->call.config->limits.max_reasoning_tokens;
-
-	if (g_str_equal(agent->reasoning, "high"))
-		return 4 * cap;
-	return g_str_equal(agent->reasoning, "medium") ? 2 * cap : cap;
-}
 
 static void add_offer(Agent *agent, Question *question)
 {
@@ -69,7 +61,9 @@ bool agent_ask(Agent *agent, Question *question)
 		.messages = agent->messages,
 		.printed = agent->printed,
 		.max_tokens = MIN(agent->max_tokens, room),
-		.max_reasoning_tokens = reasoning_cap(agent),
+		.max_reasoning_tokens = runner_fit_reasoning(
+			agent->profile, runner_reasoning_cap(agent->call.config, agent->reasoning),
+			agent_seconds_left(agent)),
 		.reasoning = agent->state->no_reasoning ? "off" : agent->reasoning,
 		.reasoning_switch = agent->profile->reasoning_switch,
 		.temperature = slave->temperature,
