@@ -119,6 +119,7 @@ bool backend_probe(const Wish *wish, GCancellable *cancel, Target *target, GErro
 		return report_no_model(models, wish, target->url, error);
 	target->model = g_strdup(model->name);
 	target->loaded = model->loaded;
+	target->holds_back = strv_has(STRINGS("ollama", "lmstudio"), target->server);
 	target->context_tokens =
 		model->context_tokens ? model->context_tokens : servers_context(target, cancel);
 	/* No setting of ours makes the window of a loaded model larger than it is. */

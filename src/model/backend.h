@@ -13,6 +13,7 @@ typedef struct {
 	char *server; /* "lmstudio", "llama-server", "ollama", "vllm" or "other" */
 	char *model;
 	bool loaded;
+	bool holds_back;    /* sends a call only when it is whole, so silence may be a long write */
 	int context_tokens; /* configured, else as the server tells; 0 when nobody knows yet */
 } Target;
 

@@ -3,6 +3,17 @@
 #include "model/wire.h"
 #include "json/loose.h"
 
+static void add_llama_fields(json_object *body, const Question *question)
+{
+	json_set_bool(body, "return_progress", true);
+	/* The server then joins the opening and the rest itself, as they stand in its prompt. */
+	if (question->opening)
+		json_set_bool(body, "echo", true);
+	/* We may hang up before the counts at the end. */
+	if (question->is_complete)
+		json_set_bool(body, "timings_per_token", true);
+}
+
 static void add_fields(json_object *body, const Question *question, const char *effort)
 {
 	json_object *tools = question->tool_count ? json_add_array(body, "tools") : NULL;
@@ -14,7 +25,13 @@ static void add_fields(json_object *body, const Question *question, const char *
 	json_set_bool(json_add_object(body, "stream_options"), "include_usage", true);
 	json_set_string(body, "reasoning_effort", effort);
 	if (g_str_equal(question->target->server, "llama-server"))
-		json_set_bool(body, "return_progress", true);
+		add_llama_fields(body, question);
+	if (question->seed)
+		json_set_int(body, "seed", question->seed);
+	if (question->opening) {
+		json_set_bool(body, "continue_final_message", true);
+		json_set_bool(body, "add_generation_prompt", false);
+	}
 	if (!wire_add_grammar(body, question) && !strv_is_empty(question->choices)) {
 		json_object *format = json_add_object(body, "response_format");
 

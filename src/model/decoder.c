@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/sse.h"
+#include "model/channels.h"
+#include "model/opening.h"
 #include "model/refusal.h"
 #include "model/runaway.h"
 #include "model/verdict.h"
@@ -18,6 +20,9 @@ struct Decoder {
 	Watch watch;
 	bool stopped; /* by us, with `verdict` */
 	Verdict verdict;
+	bool joined;   /* the content has the opening, if it is to have one */
+	gsize scanned; /* bytes of the content that were searched for a line end */
+	bool complete; /* as the question's is_complete said */
 };
 
 static bool wants_more(const Decoder *decoder)
@@ -34,6 +39,36 @@ static bool is_error(json_object *event)
 	       g_strcmp0(json_get_string(event, "object"), "error") == 0;
 }
 
+static void join_opening(Decoder *decoder)
+{
+	const char *opening = decoder->question->opening;
+
+	if (!decoder->joined)
+		decoder->joined = !opening || opening_join(opening, decoder->draft);
+}
+
+static bool has_become_complete(Decoder *decoder)
+{
+	const Question *question = decoder->question;
+	const GString *content = decoder->draft->content;
+	g_autoptr(GString) thought = NULL, said = NULL;
+	g_autoptr(Message) addressed = NULL;
+	g_autofree char *valid = NULL;
+	gsize from = MIN(decoder->scanned, content->len);
+
+	if (!question->is_complete || !decoder->joined || decoder->draft->calls->len)
+		return false;
+	decoder->scanned = content->len;
+	if (!memchr(content->str + from, '\n', content->len - from))
+		return false;
+	thought = g_string_new(NULL);
+	said = g_string_new(NULL);
+	addressed = message_new("assistant", NULL);
+	valid = g_utf8_make_valid(content->str, content->len);
+	return channels_split(valid, thought, said, addressed) && !text_is_blank(said->str) &&
+	       question->is_complete(question->data, said->str);
+}
+
 static bool take_json(Decoder *decoder, const char *text, gsize length)
 {
 	g_autoptr(json_object) event = json_parse(text, length, NULL);
@@ -46,6 +81,13 @@ static bool take_json(Decoder *decoder, const char *text, gsize length)
 		return true;
 	}
 	wire_of(decoder->question->target)->take_event(draft, event, text);
+	join_opening(decoder);
+	if (has_become_complete(decoder)) {
+		/* After the server's own ending, its counts are about to come. */
+		decoder->complete = true;
+		draft->closed |= !draft->ending;
+		draft->ending = ENDING_STOP;
+	}
 	decoder->stopped =
 		runaway_check(&decoder->watch, decoder->question, draft, &decoder->verdict);
 	return true;
@@ -154,7 +196,8 @@ bool decoder_finish(Decoder *decoder, int max_tokens, Reply *reply, GError **err
 	if (!draft->ending && !decoder->stopped)
 		return error_set(error, ERR_UNAVAILABLE, "%s broke off its reply before the end",
 				 target->url);
-	if (is_used_up(draft, max_tokens, target->context_tokens))
+	join_opening(decoder);
+	if (!decoder->complete && is_used_up(draft, max_tokens, target->context_tokens))
 		draft->ending = ENDING_CUT;
 	reply->model =
 		text_excerpt(text_is_blank(draft->model) ? target->model : draft->model, 200);

@@ -115,20 +115,23 @@ static bool ask_once(const Question *question, json_object *body, HttpResponse *
 
 bool model_ask(const Question *question, Reply *reply, GError **error)
 {
-	g_autoptr(json_object) body = wire_request(question);
+	Question asked = *question;
+	g_autoptr(json_object) body = NULL;
 
+	asked.opening = wire_opening(question);
+	body = wire_request(&asked);
 	/* Ends, as each further turn has taken a field out of the body. */
 	for (;;) {
 		g_auto(HttpResponse) response = { 0 };
 		g_autoptr(GError) problem = NULL;
 		g_autofree char *complaint = NULL;
 
-		if (ask_once(question, body, &response, reply, &problem))
+		if (ask_once(&asked, body, &response, reply, &problem))
 			return true;
 		if (error_is(problem, ERR_INVALID) || response.status == 500)
 			complaint = refusal_message(response.body->str);
 		if (!complaint || error_is(problem, ERR_OVERFLOW) ||
-		    !wire_concede(body, question, complaint)) {
+		    !wire_concede(body, &asked, complaint)) {
 			g_propagate_error(error, g_steal_pointer(&problem));
 			return false;
 		}

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
 	const Target *target;
-	GPtrArray *messages; /* Message; the first is the only system message */
+	GPtrArray *messages; /* Message; only the first may be a system message */
 	/* Unless NULL, keeps the text of each message for the next question to this target. Whoever
 	 * changes a message cuts it off there. */
 	GPtrArray *printed;
@@ -33,6 +33,14 @@ typedef struct {
 	guint form_count;
 	Strings choices; /* demand that the whole reply be one of these words, likewise */
 
+	/* What the reply is to begin with; may be NULL. It takes reasoning "off" and a server that
+	 * allows it. The content then holds it once; otherwise it is the model's own reply. */
+	const char *opening;
+	/* The content is code: it stays verbatim, may repeat itself as files do, and holds a call
+	 * only as model/code.h says. */
+	bool is_code;
+
+	int seed; /* 0 for none */
 	int max_tokens;
 	int max_reasoning_tokens;     /* past these the stream is stopped: REPLY_OVERTHINKING */
 	const char *reasoning;	      /* a level, as in SlaveConfig */
@@ -45,6 +53,9 @@ typedef struct {
 	/* Whether a name found in bare text means a tool, so that it is a call and not an answer.
 	 */
 	bool (*is_tool)(void *data, const char *name);
+	/* Asked whenever the content, with the opening and without reasoning, gains a line end.
+	 * Returning true hangs up, and what has come is the answer. May be NULL. */
+	bool (*is_complete)(void *data, const char *content);
 	/* Runs about every 250 ms on the calling thread. Returning false fails with ERR_CANCELLED.
 	 */
 	bool (*on_pulse)(void *data, const Pulse *pulse);

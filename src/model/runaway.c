@@ -17,7 +17,8 @@ typedef struct {
 
 static const Patience with_reasoning = { 4, 400, 2048 };
 static const Patience with_answers = { 8, 1024, 4096 };
-static const Patience with_code = { 16, 8192, 8192 };
+static const Patience with_code = { 4, 1536, 4096 };
+static const Patience with_quotations = { 16, 8192, 8192 }; /* in a fence, within an answer */
 
 static bool is_words(const char *text, gsize length)
 {
@@ -45,6 +46,19 @@ static bool ends_in_loop(const GString *text, const Patience *patience)
 		span = MAX(span, patience->data_bytes);
 		return span <= text->len &&
 		       memcmp(end - span, end - span + period, span - period) == 0;
+	}
+	return false;
+}
+
+/* Whether the last `length` bytes of `text` stand in what the model was given to read. */
+static bool is_copied(const Question *question, const GString *text, gsize length)
+{
+	for (guint i = 0; question->messages && i < question->messages->len; i++) {
+		const Message *message = question->messages->pdata[i];
+
+		if (message->content && !message_is(message, "assistant") &&
+		    strstr(message->content, text->str + text->len - length))
+			return true;
 	}
 	return false;
 }
@@ -103,7 +117,7 @@ static bool text_runs_away(const Question *question, const GString *text, bool i
 	if (*in_call)
 		return false;
 	if (recovery.in_code)
-		return ends_in_loop(text, &with_code);
+		return ends_in_loop(text, &with_quotations);
 	return ends_in_loop(text, is_reasoning ? &with_reasoning : &with_answers);
 }
 
@@ -122,6 +136,9 @@ static bool look(Watch *watch, const Question *question, const Draft *draft, Ver
 		return true;
 	if (in_call || draft->calls->len)
 		return false;
+	if (question->is_code && !watch->reasoning)
+		return ends_in_loop(said, &with_code) &&
+		       !is_copied(question, said, with_code.bytes);
 	if (text_runs_away(question, watch->reasoning ? thought : said, watch->reasoning, &in_call))
 		return true;
 	*verdict = REPLY_OVERTHINKING;

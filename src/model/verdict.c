@@ -1,6 +1,7 @@
 #include "model/verdict.h"
 
 #include "model/channels.h"
+#include "model/code.h"
 #include "model/formats.h"
 #include "model/recover.h"
 #include "json/loose.h"
@@ -94,6 +95,8 @@ static Found find_calls(const Question *question, const Draft *draft, GString *s
 		return found;
 	if (!readable)
 		return FOUND_BROKEN;
+	if (question->is_code && !into->calls->len && !text_is_blank(said->str))
+		return code_take_calls(question, said, thought, into);
 	found = into->calls->len ? FOUND_CALLS : recover(question, said, thought, into);
 	if (!found && text_is_blank(said->str) && is_text(draft->reasoning))
 		found = recover(question, thought, thought, into) == FOUND_CALLS ? FOUND_CALLS
@@ -128,6 +131,8 @@ static char *tidy_content(const Question *question, const char *said)
 		return g_steal_pointer(&word);
 	if (!*start)
 		return NULL;
+	if (question->is_code)
+		return g_strdup(said);
 	while (start - said > 1 && start[-1] != '\n' && !question->choices)
 		start--;
 	return g_strchomp(g_strdup(start));

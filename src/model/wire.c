@@ -22,6 +22,9 @@ static const struct {
 	{ "temperature" },
 	{ "top_p" },
 	{ "store" },
+	{ "seed" },
+	{ "echo" },
+	{ "timings_per_token" },
 };
 
 #define VAGUE_COMPLAINT                                                                            \
@@ -31,6 +34,16 @@ static const struct {
 const Wire *wire_of(const Target *target)
 {
 	return g_strcmp0(target->api, "responses") == 0 ? &wire_responses : &wire_chat;
+}
+
+/* Elsewhere a last message of the assistant may be closed, and nothing in the reply would tell. */
+const char *wire_opening(const Question *question)
+{
+	bool allowed = wire_of(question->target) == &wire_chat &&
+		       strv_has(STRINGS("llama-server", "vllm"), question->target->server) &&
+		       g_strcmp0(question->reasoning, "off") == 0;
+
+	return allowed && !text_is_blank(question->opening) ? question->opening : NULL;
 }
 
 json_object *wire_add_item(json_object *list, const char *key, const char *value)
@@ -106,19 +119,29 @@ static void add_settings(json_object *body, const Question *question, const Fami
 			     uses_switch(question, "effort") ? family_effort(family, level) : NULL);
 }
 
+static void add_text(json_object *list, const Question *question, const char *role,
+		     const char *text)
+{
+	g_autoptr(Message) message = message_new(role, text);
+
+	wire_of(question->target)->add_message(list, message, 0, question->target->server);
+}
+
 static void add_message(json_object *list, const Question *question, guint position)
 {
 	Message message = *(Message *)question->messages->pdata[position];
 	g_autofree char *line =
-		message_is(&message, "system") && uses_switch(question, "prompt")
+		position == 0 && uses_switch(question, "prompt")
 			? family_line(family_of(question->target->model), question->reasoning)
 			: NULL;
 	g_autofree char *content = NULL;
 
 	if (!message.content)
 		message.content = "";
-	if (line)
+	if (line && message_is(&message, "system"))
 		message.content = content = g_strconcat(message.content, "\n\n", line, NULL);
+	else if (line)
+		add_text(list, question, "system", line);
 	wire_of(question->target)->add_message(list, &message, position, question->target->server);
 }
 
@@ -172,6 +195,11 @@ char *wire_print(json_object *body, const Question *question)
 	g_string_append_printf(text, ",\"%s\":[", key);
 	for (guint i = 0; i < printed->len; i++)
 		g_string_append(i ? g_string_append_c(text, ',') : text, printed->pdata[i]);
+	if (question->opening) {
+		json_quote(g_string_append(text, ",{\"role\":\"assistant\",\"content\":"),
+			   question->opening, -1);
+		g_string_append_c(text, '}');
+	}
 	return g_string_free(g_string_append(text, "]}"), FALSE);
 }
 
@@ -183,6 +211,8 @@ static void adopt_conversation(json_object *body, const Question *question)
 
 	for (guint i = 0; list && i < question->messages->len; i++)
 		add_message(list, question, i);
+	if (list && question->opening)
+		add_text(list, question, "assistant", question->opening);
 }
 
 static bool remove_key(json_object *object, const char *key)
@@ -210,7 +240,18 @@ static bool names(const char *complaint, const char *key)
 	return g_regex_match_simple(pattern, complaint, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-bool wire_concede(json_object *body, const Question *question, const char *complaint)
+static bool remove_opening(json_object *body, Question *question)
+{
+	json_object *messages = json_get(body, "messages", json_type_array);
+
+	json_object_array_del_idx(messages, json_length(messages) - 1, 1);
+	strv_foreach(key, STRINGS("continue_final_message", "add_generation_prompt", "echo"))
+		remove_key(body, *key);
+	question->opening = NULL;
+	return true;
+}
+
+bool wire_concede(json_object *body, Question *question, const char *complaint)
 {
 	json_object *limit = json_get(body, "max_tokens", json_type_int);
 	bool removed = false;
@@ -224,6 +265,9 @@ bool wire_concede(json_object *body, const Question *question, const char *compl
 		if (names(complaint, optional[i].key))
 			removed |= remove_field(body, optional[i].key);
 	}
+	/* Servers and templates refuse an opening in words of their own. */
+	if (!removed && question->opening)
+		return remove_opening(body, question);
 	for (gsize i = 0; i < G_N_ELEMENTS(optional) && !removed; i++) {
 		if (optional[i].word && strstr(complaint, optional[i].word))
 			removed = remove_key(body, optional[i].key);

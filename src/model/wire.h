@@ -21,14 +21,20 @@ extern const Wire wire_chat, wire_responses;
 
 const Wire *wire_of(const Target *target);
 
+/* The question's opening if its server is to get it, else NULL. What follows sends any opening. */
+const char *wire_opening(const Question *question);
+
 /* The body that asks `question`, without the conversation. */
 json_object *wire_request(const Question *question);
 
 /* The text of `body`, with the conversation last. */
 char *wire_print(json_object *body, const Question *question);
 
-/* Takes out of `body` the optional fields that `complaint` is about. False when there are none. */
-bool wire_concede(json_object *body, const Question *question, const char *complaint);
+/*
+ * Takes out of `body` the optional fields that `complaint` is about, or the opening out of both
+ * `body` and `question`. False when there is nothing to take.
+ */
+bool wire_concede(json_object *body, Question *question, const char *complaint);
 
 /* For the two APIs: adds an object to `list`, with `key` set to `value`, and returns it. */
 json_object *wire_add_item(json_object *list, const char *key, const char *value);

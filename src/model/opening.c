@@ -1,0 +1,47 @@
+#include "model/opening.h"
+
+#include "model/channels.h"
+#include "json/loose.h"
+
+/* A fence that names a language closes none, so where ours is open it begins another reply. */
+static bool reopens_fence(const char *opening, const char *said)
+{
+	return g_str_has_prefix(opening, "```") && g_str_has_prefix(said, "```") &&
+	       g_ascii_isalpha(said[strspn(said, "`")]);
+}
+
+/* A fence or a tag of which only the start has come. */
+static bool is_unfinished_mark(const char *said)
+{
+	return !said[strspn(said, "`")] || (*said == '<' && !strpbrk(said, ">\n"));
+}
+
+static void prepend(const char *opening, GString *content)
+{
+	/* A template that trims its messages has left the last line end for the model to write. */
+	if (g_str_has_suffix(opening, "\n") && content->str[0] == '\n')
+		g_string_erase(content, 0, 1);
+	g_string_prepend(content, opening);
+}
+
+bool opening_join(const char *opening, Draft *draft)
+{
+	g_autoptr(GString) thought = g_string_new(NULL), said = g_string_new(NULL);
+	g_autoptr(Message) addressed = message_new("assistant", NULL);
+	g_autofree char *core = g_strstrip(g_strdup(opening));
+	const char *start;
+
+	channels_split(draft->content->str, thought, said, addressed);
+	start = loose_skip(said->str);
+	if (g_str_has_prefix(start, core)) {
+		draft->bytes -= MIN(draft->bytes, strlen(core));
+		return true;
+	}
+	if (!draft->ending && (g_str_has_prefix(core, start) || is_unfinished_mark(start)))
+		return false;
+	/* A reply that goes on from our words cannot begin with reasoning or a call. */
+	if (!draft->reasoning->len && !draft->calls->len && !thought->len &&
+	    g_str_has_prefix(draft->content->str, said->str) && !reopens_fence(core, start))
+		prepend(opening, draft->content);
+	return true;
+}
