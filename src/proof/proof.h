@@ -34,6 +34,14 @@ bool proof_test(const Claim *claim, Proof *proof, GError **error);
 /* Whether a relative path is that of a test, of its data or of what runs it, by convention. */
 bool proof_is_test(const char *path);
 
-/* How many tests or diagnostics the output of a failed check reports; 0 when there is no telling.
- */
+/* Warnings about a finished change that need no check. May be NULL. */
+GStrv proof_review(const WorkTree *tree, const Cage *cage, const Changes *changes);
+
+/* How many failed tests, or else diagnostics, a check's output reports; 0 without telling. */
 int proof_count_faults(const char *output);
+
+/*
+ * Whether the second of two failed outputs is nearer to passing: fewer failures with no fewer tests
+ * run, fewer diagnostics, or tests that run where nothing was built.
+ */
+bool proof_is_progress(const char *before, const char *after);
