@@ -125,6 +125,12 @@ static const Record sandbox = RECORD(SandboxConfig,
 	COUNT(SandboxConfig, output_bytes, 1000, GIB, 16777216,
 	      .doc = "How much one command may print."),
 	COUNT(SandboxConfig, processes, 8, 1e6, 1024, .doc = "Processes that one command may have."),
+	COUNT(SandboxConfig, memory_megabytes, 0, 1e8, 0,
+	      .doc = "Memory that one command may use; 0 for three quarters of the machine's."),
+	COUNT(SandboxConfig, tmp_megabytes, 0, 1e8, 0,
+	      .doc = "What one command may keep in /tmp; 0 for an eighth of the machine's memory."),
+	COUNT(SandboxConfig, write_megabytes, 1, 1e8, 50000,
+	      .doc = "How much one command may write to the disk."),
 	COUNT(SandboxConfig, stash_bytes, 0, GIB, 268435456,
 	      .doc = "How much is saved before a command, so that it can be undone."));
 

@@ -61,7 +61,7 @@ static Mounts *prepare_mounts(const Config *config, int cache, GError **error)
 		error_set_errno(error, "nothing ran: cannot write in '%s'", config->state_dir);
 		return NULL;
 	}
-	return mounts_new(empty);
+	return mounts_new(empty, sandbox_tmpfs_bytes(&config->sandbox));
 }
 
 /* `cage`, and as further read roots those of `folders` that it does not decide on already. */
@@ -119,7 +119,8 @@ static bool run_at(const Config *config, const Cage *cage, const char *start,
 	sandbox_set_environment(mounts, args, command, cache);
 	if (!mounts_print(mounts, args, error))
 		return false;
-	sandbox_append(args, STRINGS("--remount-ro", "/", "--chdir", start));
+	sandbox_append(args,
+		       STRINGS("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", start));
 	bytes = g_string_free_to_bytes(g_steal_pointer(&args));
 	watch = watch_begin(config, wide, g_steal_pointer(&known), error);
 	if (!watch)

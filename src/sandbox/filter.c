@@ -1,6 +1,7 @@
 /* Namespaces do nearly all the confining. This closes the few gaps that they leave open. */
 #include <errno.h>
 #include <linux/audit.h>
+#include <linux/falloc.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
@@ -41,6 +42,8 @@ static const Rule rules[] = {
 	{ SYS_keyctl, ENOSYS },
 	{ SYS_add_key, ENOSYS },
 	{ SYS_request_key, ENOSYS },
+	/* It fills a disk at once and uncounted. posix_fallocate() falls back on writing. */
+	{ SYS_fallocate, EOPNOTSUPP, .argument = 1, .mask = FALLOC_FL_PUNCH_HOLE, .value = 0 },
 	/* Sockets to a virtual machine's host know no namespaces. */
 	{ SYS_socket, EAFNOSUPPORT, .mask = ~0U, .value = AF_VSOCK },
 	/* The host's network includes its abstract Unix sockets, such as those of the queue's

@@ -16,7 +16,7 @@ typedef struct {
 } Mount;
 
 struct Mounts {
-	char *empty;
+	char *empty, *tmpfs_size;
 	GTree *tree; /* path to Mount; a folder sorts before what it holds */
 	GTree *pins; /* a set of paths in the opposite order */
 };
@@ -35,11 +35,12 @@ static int compare_paths(const void *a, const void *b, void *reversed)
 	return reversed ? strcmp(b, a) : strcmp(a, b);
 }
 
-Mounts *mounts_new(const char *empty)
+Mounts *mounts_new(const char *empty, gint64 tmpfs_bytes)
 {
 	Mounts *mounts = g_new0(Mounts, 1);
 
 	mounts->empty = g_strdup(empty);
+	mounts->tmpfs_size = tmpfs_bytes ? g_strdup_printf("%" G_GINT64_FORMAT, tmpfs_bytes) : NULL;
 	mounts->tree = g_tree_new_full(compare_paths, NULL, NULL, mount_free);
 	mounts->pins = g_tree_new_full(compare_paths, mounts, g_free, NULL);
 	return mounts;
@@ -50,6 +51,7 @@ void mounts_free(Mounts *mounts)
 	g_tree_unref(mounts->tree);
 	g_tree_unref(mounts->pins);
 	g_free(mounts->empty);
+	g_free(mounts->tmpfs_size);
 	g_free(mounts);
 }
 
@@ -137,6 +139,8 @@ static void print_mount(const Mounts *mounts, const Mount *mount, GString *args)
 		sandbox_append(args, STRINGS("--symlink", source, path));
 		break;
 	case MOUNT_SCRATCH:
+		sandbox_append(args,
+			       mounts->tmpfs_size ? STRINGS("--size", mounts->tmpfs_size) : NULL);
 		sandbox_append(args, STRINGS("--tmpfs", path));
 		break;
 	case MOUNT_WRITE:
@@ -204,6 +208,19 @@ bool mounts_print(Mounts *mounts, GString *args, GError **error)
 	}
 	seal_hidden(mounts, args);
 	return true;
+}
+
+GStrv mounts_list(const Mounts *mounts, MountKind kind)
+{
+	GStrv paths = NULL;
+
+	for (GTreeNode *at = g_tree_node_first(mounts->tree); at; at = g_tree_node_next(at)) {
+		const Mount *mount = g_tree_node_value(at);
+
+		if (mount->printed && mount->kind == kind)
+			strv_add(&paths, mount->path);
+	}
+	return paths;
 }
 
 static bool inspect(const char *root, const char *path, struct statx *status)

@@ -3,18 +3,16 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/meter.h"
 
 #define TICK_MILLISECONDS 50
 #define GRACE_MICROSECONDS (2 * G_TIME_SPAN_SECOND)
-#define THREADS_PER_PROCESS 4
 
 /* Never from PATH, which may lead into a folder that commands can write. */
 static const char *const bubblewraps[] = { "/usr/bin/bwrap", "/usr/local/bin/bwrap", NULL };
@@ -50,6 +48,7 @@ typedef struct {
 	pid_t outer, first; /* what we started, and process 1 of the sandbox */
 	int outer_fd, first_fd, greeting;
 	Capture output, errors;
+	Meter *meter;		 /* once the sandbox stands */
 	gint64 started, stopped; /* on the monotonic clock */
 } Child;
 
@@ -72,6 +71,28 @@ static const char *find_bubblewrap(GError **error)
 		  "commands need a sandbox, and bubblewrap is not installed; run: sudo apt install "
 		  "bubblewrap");
 	return NULL;
+}
+
+/* Bubblewrap stops at the first option that it does not know. */
+static void *try_size(void *unused)
+{
+	const char *bubblewrap = find_bubblewrap(NULL);
+	auto_fd int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	Spawn spawn = { STRINGS(bubblewrap, "--size", "1", "--version"),
+			.fds = (int[]){ null, null, null }, .fd_count = 3 };
+	pid_t pid = bubblewrap ? sandbox_spawn(&spawn) : 0;
+	int status = -1;
+
+	if (pid)
+		TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+	return GINT_TO_POINTER(status == 0);
+}
+
+gint64 sandbox_tmpfs_bytes(const SandboxConfig *limits)
+{
+	static GOnce once = G_ONCE_INIT;
+
+	return g_once(&once, try_size, NULL) ? meter_tmp_bytes(limits) : 0;
 }
 
 static GStrv build_argv(Strings starter, const Command *command)
@@ -183,7 +204,7 @@ static pid_t receive_greeting(int fd)
 static bool admit(Child *child, GError **error)
 {
 	auto_fd int greeting = g_steal_fd(&child->greeting);
-	rlim_t tasks = (rlim_t)child->launch->limits->processes * THREADS_PER_PROCESS;
+	const Launch *launch = child->launch;
 
 	child->first = receive_greeting(greeting);
 	if (!child->first)
@@ -191,12 +212,13 @@ static bool admit(Child *child, GError **error)
 	child->first_fd = (int)syscall(SYS_pidfd_open, child->first, 0);
 	if (child->first_fd < 0)
 		return error_set_errno(error, "nothing ran: cannot hold on to the sandbox");
-	/* Raising a limit fails, and leaves the lower one. */
-	prlimit(child->first, RLIMIT_NPROC, &(struct rlimit){ tasks, tasks }, NULL);
-	prlimit(child->first, RLIMIT_CORE, &(struct rlimit){ 0, 0 }, NULL);
-	return mounts_verify(child->launch->mounts, child->first, error) &&
-	       (send(greeting, "\n", 1, MSG_NOSIGNAL) == 1 ||
-		error_set_errno(error, "nothing ran: the sandbox broke off"));
+	if (!mounts_verify(launch->mounts, child->first, error))
+		return false;
+	child->meter = meter_new(launch->limits, launch->mounts, child->first);
+	if (!child->meter)
+		return error_set_errno(error, "nothing ran: cannot set the sandbox's limits");
+	return send(greeting, "\n", 1, MSG_NOSIGNAL) == 1 ||
+	       error_set_errno(error, "nothing ran: the sandbox broke off");
 }
 
 /*
@@ -213,17 +235,6 @@ static void stop_tree(Child *child)
 		kill(-child->outer, child->launch->args ? SIGKILL : SIGTERM);
 }
 
-static int count_processes(const Child *child)
-{
-	g_autofree char *proc = g_strdup_printf("/proc/%d/root/proc", child->first);
-	g_autoptr(GDir) dir = child->first ? g_dir_open(proc, 0, NULL) : NULL;
-	int count = 0;
-
-	for (const char *name; dir && (name = g_dir_read_name(dir));)
-		count += g_ascii_isdigit(name[0]);
-	return count;
-}
-
 static char *passed_limit(const Child *child, bool tick)
 {
 	const SandboxConfig *limits = child->launch->limits;
@@ -238,10 +249,7 @@ static char *passed_limit(const Child *child, bool tick)
 		return g_strdup_printf("the time limit of %d s (%s)", timeout,
 				       command->timeout_key ? command->timeout_key
 							    : "sandbox.timeout_seconds");
-	if (tick && count_processes(child) > limits->processes)
-		return g_strdup_printf("more than %d processes (sandbox.processes)",
-				       limits->processes);
-	return NULL;
+	return tick && child->meter ? meter_check(child->meter) : NULL;
 }
 
 static char *report_tick(const Child *child)
@@ -334,6 +342,9 @@ bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error)
 	/* It may have passed a limit with its last words. */
 	if (!result->stopped && child.output.received + child.errors.received > limit)
 		result->stopped = passed_limit(&child, false);
+	if (!result->stopped && child.meter)
+		result->stopped = meter_check_end(child.meter);
+	g_clear_pointer(&child.meter, meter_free);
 	if (result->stopped)
 		result->status = 128 + SIGKILL;
 	if (!well || child.first || result->stopped || command->uncaged)

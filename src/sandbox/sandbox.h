@@ -21,8 +21,8 @@ typedef enum {
 
 typedef struct Mounts Mounts;
 
-/* `empty` is an empty file, which stands in for hidden ones. */
-Mounts *mounts_new(const char *empty);
+/* The file `empty` stands in for hidden ones. `tmpfs_bytes` is each MOUNT_SCRATCH's size, or 0. */
+Mounts *mounts_new(const char *empty, gint64 tmpfs_bytes);
 void mounts_free(Mounts *mounts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mounts, mounts_free)
 
@@ -34,6 +34,9 @@ void mounts_pin(Mounts *mounts, const char *folder);
 
 /* Appends bubblewrap's options to `args`. Refuses more mounts than it can take. */
 bool mounts_print(Mounts *mounts, GString *args, GError **error);
+
+/* The paths at which mounts of `kind` were printed. */
+GStrv mounts_list(const Mounts *mounts, MountKind kind);
 
 /* Whether process `pid` got what was printed: a path may have become a link in the meantime. */
 bool mounts_verify(const Mounts *mounts, pid_t pid, GError **error);
@@ -152,6 +155,9 @@ typedef struct {
 	const Watch *watch;
 	const char *folder; /* of an uncaged command */
 } Launch;
+
+/* The size for a folder in memory; 0 where bubblewrap cannot set one, and watching must do. */
+gint64 sandbox_tmpfs_bytes(const SandboxConfig *limits);
 
 /* Runs the command, and fills all of `result` but `notes`. As command_run() otherwise. */
 bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error);

@@ -229,7 +229,7 @@ GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage
 	const char *path = get_variable(&tools, "PATH");
 	g_auto(GStrv) folders = g_strsplit(path ? path : "", ":", -1);
 
-	strv_foreach(scratch, STRINGS("/tmp", "/var/tmp"))
+	strv_foreach(scratch, STRINGS("/tmp", "/var/tmp", "/dev/shm"))
 		mounts_add(mounts, MOUNT_SCRATCH, *scratch, NULL);
 	mount_all(&tools, MOUNT_READ, "", system_paths);
 	mount_all(&tools, MOUNT_HIDDEN, "", "/usr/{,local/}etc");
