@@ -49,7 +49,7 @@ def connect(stack: contextlib.ExitStack, model: str | None, project: Path) -> Ga
         if finds_a_model(gateway, project):
             return gateway
         say(f"The demo will run its own, and keeps what it downloads in {cache.folder()}.")
-    url = stack.enter_context(server.serve(model, logs / "llama-server.log"))
+    url = stack.enter_context(server.serve(model, logs / "llama-server.log")).url
     settings = {"backends": {"local": {"url": url}}}
     return stack.enter_context(private_gateway(settings, logs / "geselle.log"))
 

@@ -1,9 +1,14 @@
 """Downloads and programs, kept under XDG_CACHE_HOME. Whatever has its final name is complete."""
 
+import contextlib
+import fcntl
+import hashlib
 import os
 import platform
 import shutil
 import subprocess
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 MICROMAMBA = "https://github.com/mamba-org/micromamba-releases/releases/latest/download"
@@ -60,7 +65,7 @@ def micromamba() -> Path:
     if found := shutil.which("micromamba"):
         return Path(found)
     if platform.machine() not in CONDA_PLATFORMS:
-        raise SetupError(f"no micromamba for '{platform.machine()}'; install llama.cpp yourself")
+        raise SetupError(f"no micromamba for '{platform.machine()}'; put one on PATH")
     file = folder() / "micromamba"
     if not file.exists():
         say("Downloading micromamba (about 20 MB) from its release page on GitHub.")
@@ -69,26 +74,50 @@ def micromamba() -> Path:
     return file
 
 
-def environment(name: str, about: str, conda: list[str], pip: list[str] | None = None) -> Path:
-    """The bin folder of a private environment made from conda-forge and, after that, pip."""
+def environment(name: str, about: str, packages: list[str]) -> Path:
+    """The bin folder of a private Python 3.12 from conda-forge, with `packages` from pip."""
     prefix = folder() / name
     # An environment cannot be renamed into place, so a stamp marks it complete.
-    stamp, contents = prefix / ".complete", " ".join([*conda, *(pip or [])])
+    stamp, contents = prefix / ".complete", " ".join(packages)
     if not stamp.exists() or stamp.read_text() != contents:
         say(f"Installing {about} into {prefix}.")
         shutil.rmtree(prefix, ignore_errors=True)
         where = ["--root-prefix", str(folder() / "mamba"), "--prefix", str(prefix)]
         channel = ["--override-channels", "--channel", "conda-forge"]
-        run(micromamba(), "create", "--yes", *where, *channel, *conda)
-        if pip:
-            run(prefix / "bin/python", "-m", "pip", "install", *pip)
+        run(micromamba(), "create", "--yes", *where, *channel, "python=3.12", "pip")
+        run(prefix / "bin/python", "-m", "pip", "install", *packages)
         stamp.write_text(contents)
     return prefix / "bin"
 
 
-def llama_program(name: str) -> Path:
-    """Prefers the user's own build, which is likely made for this processor or a GPU."""
-    if found := shutil.which(name):
-        return Path(found)
-    about = "llama.cpp from conda-forge (about 200 MB to download)"
-    return environment("llama.cpp", about, ["llama.cpp=*=cpu*"]) / name
+def python() -> Path:
+    """The Python that fetches source packages and converts models."""
+    about = "Python and the model converter's packages (about 80 MB to download)"
+    return environment("python", about, ["gguf<1", "numpy<3"]) / "python"
+
+
+def unpack(archive: Path, sha256: str, target: Path) -> None:
+    """Unpacks an archive without its top folder, if it is the one that was pinned."""
+    if hashlib.sha256(archive.read_bytes()).hexdigest() != sha256:
+        raise SetupError(f"'{archive.name}' is not the file that was pinned; check your mirror")
+    target.mkdir(parents=True, exist_ok=True)
+    run("tar", "-xf", archive, "-C", target, "--strip-components=1", "--no-same-owner")
+
+
+def source_package(name: str, version: str, sha256: str, target: Path) -> None:
+    """Unpacks a source package from the index that pip is set up to use."""
+    with tempfile.TemporaryDirectory(dir=folder()) as scratch:
+        # pip runs a package's build script to learn its name, so pip has to check the hash first.
+        pinned = Path(scratch, "requirements.txt")
+        pinned.write_text(f"{name}=={version} --hash=sha256:{sha256}\n")
+        options = ["--no-deps", "--no-binary", name, "--dest", scratch, "--requirement"]
+        run(python(), "-m", "pip", "download", *options, pinned)
+        unpack(next(Path(scratch).glob("*.tar.gz")), sha256, target)
+
+
+@contextlib.contextmanager
+def locked() -> Iterator[None]:
+    """Keeps two runs from filling the cache at once."""
+    with (folder() / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

@@ -1,7 +1,7 @@
-"""Turns a Llama-architecture model in safetensors form into a 16-bit GGUF file.
+"""Turns a model in safetensors form into a 16-bit GGUF file.
 
-It covers what the SmolLM2 family needs: one bfloat16 weights file, tied embeddings, plain RoPE and
-a byte-level BPE vocabulary. Usage: convert.py MODEL_FOLDER CHAT_TEMPLATE OUTPUT
+It covers what SmolLM2 and SmolLM3 need: bfloat16 weights, tied embeddings, plain RoPE and a
+byte-level BPE vocabulary. Usage: convert.py MODEL_FOLDER CHAT_TEMPLATE OUTPUT
 """
 
 import json
@@ -12,6 +12,9 @@ from typing import Any
 
 import gguf
 import numpy
+
+# By the model's type, which llama.cpp knows by the same name.
+PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe"}
 
 
 def read_tensors(file: Path) -> Iterator[tuple[str, Any]]:
@@ -49,15 +52,17 @@ def add_shape(writer: Any, config: dict[str, Any]) -> None:
 
 
 def add_vocabulary(writer: Any, config: dict[str, Any], tokenizer: dict[str, Any]) -> None:
-    ids = tokenizer["model"]["vocab"]
+    added = tokenizer["added_tokens"]
+    ids = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
     tokens = sorted(ids, key=ids.get)
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
-    kinds = gguf.TokenType
+    kind = gguf.TokenType
+    kinds = {t["content"]: kind.CONTROL if t["special"] else kind.USER_DEFINED for t in added}
+    merges = [m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(PRE_TOKENIZERS[config["model_type"]])
     writer.add_token_list(tokens)
-    writer.add_token_types([kinds.CONTROL if t in special else kinds.NORMAL for t in tokens])
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_types([kinds.get(token, kind.NORMAL) for token in tokens])
+    writer.add_token_merges(merges)
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
@@ -77,14 +82,15 @@ def add_weights(writer: Any, config: dict[str, Any], file: Path) -> None:
 
 def convert(folder: Path, template: Path, output: Path) -> None:
     config = json.loads((folder / "config.json").read_bytes())
-    if config["model_type"] != "llama" or config["rope_scaling"]:
-        sys.exit(f"'{folder}' is not a Llama model with plain RoPE")
-    writer = gguf.GGUFWriter(output, "llama", use_temp_file=True)
+    if config["model_type"] not in PRE_TOKENIZERS or config["rope_scaling"]:
+        sys.exit(f"'{folder}' is not a Llama or SmolLM3 model with plain RoPE")
+    writer = gguf.GGUFWriter(output, config["model_type"], use_temp_file=True)
     writer.add_name(folder.name)
     writer.add_chat_template(template.read_text())
     add_shape(writer, config)
     add_vocabulary(writer, config, json.loads((folder / "tokenizer.json").read_bytes()))
-    add_weights(writer, config, folder / "model.safetensors")
+    for file in sorted(folder.glob("*.safetensors")):
+        add_weights(writer, config, file)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

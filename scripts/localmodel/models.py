@@ -1,10 +1,10 @@
-"""The small tool-calling models that we know how to get, best first."""
+"""The small models that we know how to get, best first."""
 
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache
+from . import cache, llama
 
 HERE = Path(__file__).parent
 HUB = "https://huggingface.co"
@@ -16,8 +16,9 @@ class Model:
     file: str
     gigabytes: float
     temperature: float  # as its makers recommend
-    # Set for a model published only as safetensors, and without tools in its chat template.
-    template: Path | None = None
+    # The files to convert, for a model that its makers publish only as safetensors.
+    sources: tuple[str, ...] = ()
+    template: Path | None = None  # in place of the model's own
 
     @property
     def path(self) -> Path:
@@ -28,31 +29,36 @@ class Model:
 
 
 MODELS = {
-    "qwen3-1.7b": Model("Qwen/Qwen3-1.7B-GGUF", "Qwen3-1.7B-Q8_0.gguf", 1.8, 0.6),
-    "qwen3-0.6b": Model("Qwen/Qwen3-0.6B-GGUF", "Qwen3-0.6B-Q8_0.gguf", 0.6, 0.6),
-    "qwen2.5-1.5b": Model(
-        "Qwen/Qwen2.5-1.5B-Instruct-GGUF", "qwen2.5-1.5b-instruct-q4_k_m.gguf", 1.1, 0.7
+    "qwen3-4b": Model("Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf", 2.5, 0.6),
+    "smollm3-3b": Model(
+        "HuggingFaceTB/SmolLM3-3B",
+        "SmolLM3-3B-Q4_0.gguf",
+        6.2,
+        0.6,
+        ("chat_template.jinja", *(f"model-0000{n}-of-00002.safetensors" for n in (1, 2))),
     ),
+    "qwen3-1.7b": Model("Qwen/Qwen3-1.7B-GGUF", "Qwen3-1.7B-Q8_0.gguf", 1.8, 0.6),
     "smollm2-1.7b": Model(
         "HuggingFaceTB/SmolLM2-1.7B-Instruct",
-        "SmolLM2-1.7B-Instruct-Q4_K_M.gguf",
+        "SmolLM2-1.7B-Instruct-Q4_0.gguf",
         3.4,
         0.2,
-        HERE / "smollm2.jinja",
+        ("model.safetensors",),
+        HERE / "smollm2.jinja",  # its own has no tools
     ),
 }
 
 
-def convert(model: Model, template: Path) -> None:
+def convert(model: Model) -> None:
     source = model.path.with_name(model.repository.split("/")[1])
-    for name in ("config.json", "tokenizer.json", "model.safetensors"):
+    for name in ("config.json", "tokenizer.json", *model.sources):
         cache.download(model.url(name), source / name)
-    about = "the converter's Python packages (about 80 MB to download)"
-    tools = cache.environment("convert", about, ["python=3.12", "pip"], ["gguf<1", "numpy<3"])
-    quantize = cache.llama_program("llama-quantize")
+    python, quantize = cache.python(), llama.program("llama-quantize")
+    template = model.template or source / "chat_template.jinja"
     cache.say(f"Converting it to GGUF, which takes {2 * model.gigabytes:.0f} GB more for a while.")
-    cache.run(tools / "python", HERE / "convert.py", source, template, source / "f16.gguf")
-    cache.run(quantize, source / "f16.gguf", cache.unfinished(model.path), "Q4_K_M")
+    cache.run(python, HERE / "convert.py", source, template, source / "f16.gguf")
+    # Of the 4-bit formats, llama.cpp has its fastest processor code for this one.
+    cache.run(quantize, source / "f16.gguf", cache.unfinished(model.path), "Q4_0")
     cache.unfinished(model.path).replace(model.path)
     shutil.rmtree(source)
 
@@ -65,8 +71,8 @@ def obtain(choices: list[Model]) -> Model:
     for model in choices:
         cache.say(f"Downloading {model.repository} ({model.gigabytes} GB) to {model.path.parent}.")
         try:
-            if model.template:
-                convert(model, model.template)
+            if model.sources:
+                convert(model)
             else:
                 cache.download(model.url(model.file), model.path)
             return model

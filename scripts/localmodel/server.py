@@ -1,7 +1,7 @@
 """Runs llama-server on loopback for the length of a `with` block."""
 
 import contextlib
-import fcntl
+import os
 import signal
 import socket
 import subprocess
@@ -9,13 +9,14 @@ import sys
 import time
 import urllib.request
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import cache, models
+from . import cache, llama, models
 
-CONTEXT_TOKENS = 8192
-START_SECONDS = 300
+CONTEXT_TOKENS = 16384
+START_SECONDS = 1800
 
 # Loopback is never reached through the user's HTTP proxy.
 direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -59,27 +60,43 @@ def wait_until_healthy(address: str, process: Any, log: Path) -> None:
     raise cache.SetupError(f"'{process.args[0]}' did not start:\n{ending}")
 
 
+@dataclass(frozen=True)
+class Server:
+    url: str
+    pid: int
+
+    def processor_seconds(self) -> float:
+        """What all its threads together have used so far."""
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 @contextlib.contextmanager
-def serve(name: str | None, log: Path, slots: int = 1) -> Iterator[str]:
-    """Yields the base URL of a server for the named model, or for the best that can be had."""
-    with (cache.folder() / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # two runs would append to the same download
-        program = cache.llama_program("llama-server")
+def serve(name: str | None, log: Path, threads: int | None = None) -> Iterator[Server]:
+    """Serves the named model, or the best that can be had, in one slot."""
+    with cache.locked():
         model = models.obtain([models.MODELS[name]] if name else list(models.MODELS.values()))
+        program = llama.program("llama-server")
     port = free_port()
     options = {
         "--model": model.path,
         "--host": "127.0.0.1",
         "--port": port,
-        "--parallel": slots,
-        "--ctx-size": CONTEXT_TOKENS * slots,
-        "--cache-ram": 0,  # a slot remembers its own last prompt and nothing else
+        "--parallel": 1,
+        "--ctx-size": CONTEXT_TOKENS,
+        "--cache-ram": 0,  # the slot remembers its last prompt and nothing else
         "--temp": model.temperature,
+        # Rewritten code mostly repeats the prompt, so drafts from there are mostly right.
+        "--spec-type": "ngram-simple",
+        "--spec-ngram-simple-size-n": 4,
+        "--spec-ngram-simple-size-m": 15,
     }
+    if threads:
+        options["--threads"] = threads
     if model.template:
         options["--chat-template-file"] = model.template
     arguments = [str(word) for pair in options.items() for word in pair]
     cache.say(f"Starting llama-server with {model.file}.")
     with running([program, "--jinja", *arguments], log) as process:
         wait_until_healthy(f"http://127.0.0.1:{port}", process, log)
-        yield f"http://127.0.0.1:{port}/v1"
+        yield Server(f"http://127.0.0.1:{port}/v1", process.pid)
