@@ -1,40 +1,15 @@
 #include "base/diff.h"
 
-#include <git2.h>
-
-typedef struct {
-	DiffCount count;
-	GString *out;
-} Printer;
-
-static void *start_libgit2(void *unused)
-{
-	git_libgit2_init();
-	return NULL;
-}
-
-/* On first use, since it takes milliseconds. */
-static void need_libgit2(void)
-{
-	static GOnce once = G_ONCE_INIT;
-
-	g_once(&once, start_libgit2, NULL);
-}
-
-/* Never NULL, which libgit2 would not take for empty. */
-static const char *data_of(GBytes *bytes, gsize *length)
-{
-	*length = bytes ? g_bytes_get_size(bytes) : 0;
-	return *length ? g_bytes_get_data(bytes, NULL) : "";
-}
+#include "base/edits.h"
 
 static bool is_binary(GBytes *bytes)
 {
-	gsize length;
-	const char *data = data_of(bytes, &length);
+	LineCursor text = line_cursor(bytes);
 
-	return memchr(data, '\0', length);
+	return memchr(text.at, '\0', text.end - text.at);
 }
+
+/* ---- Unified diffs ---- */
 
 char *diff_quote(const char *name)
 {
@@ -52,105 +27,194 @@ static void print_name(GString *out, const char *lead, const char *path, bool ex
 	g_string_append_printf(out, "%s %s\n", lead, quoted);
 }
 
-static int print_hunk(const git_diff_delta *delta, const git_diff_hunk *hunk, void *data)
+static void print_lines(GString *out, char sign, LineCursor *text, int to)
 {
-	Printer *printer = data;
+	while (text->line < to && text->at < text->end) {
+		const char *start = text->at, *end = line_seek(text, text->line + 1);
 
-	if (printer->out)
-		g_string_append_printf(printer->out, "@@ -%d,%d +%d,%d @@\n", hunk->old_start,
-				       hunk->old_lines, hunk->new_start, hunk->new_lines);
-	return 0;
-}
-
-static int print_line(const git_diff_delta *delta, const git_diff_hunk *hunk,
-		      const git_diff_line *line, void *data)
-{
-	Printer *printer = data;
-
-	printer->count.added += line->origin == GIT_DIFF_LINE_ADDITION;
-	printer->count.removed += line->origin == GIT_DIFF_LINE_DELETION;
-	if (!printer->out)
-		return 0;
-	/* The other origins bring the note on a missing line end, complete as it is. */
-	if (strchr("+- ", line->origin))
-		g_string_append_c(printer->out, line->origin);
-	g_string_append_len(printer->out, line->content, line->content_len);
-	return 0;
-}
-
-DiffCount diff_bytes(const char *path, GBytes *before, GBytes *after, int context, GString *out)
-{
-	git_diff_options options = GIT_DIFF_OPTIONS_INIT;
-	Printer printer = { .count.binary = is_binary(before) || is_binary(after), .out = out };
-	gsize old_length, new_length;
-	const char *old = data_of(before, &old_length), *new = data_of(after, &new_length);
-
-	if (before == after || (before && after && g_bytes_equal(before, after)))
-		return printer.count;
-	if (out) {
-		print_name(out, "---", path, before);
-		print_name(out, "+++", path, after);
+		g_string_append_len(g_string_append_c(out, sign), start, end - start);
+		if (end[-1] != '\n')
+			g_string_append(out, "\n\\ No newline at end of file\n");
 	}
-	if (printer.count.binary) {
-		if (out)
-			g_string_append_printf(out, "Binary files differ: %zu bytes, then %zu\n",
-					       old_length, new_length);
-		return printer.count;
-	}
-	need_libgit2();
-	options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
-	options.context_lines = context;
-	printer.count.failed =
-		git_diff_buffers(old, old_length, NULL, new, new_length, NULL, &options, NULL, NULL,
-				 print_hunk, print_line, &printer);
-	return printer.count;
 }
 
+static void print_range(GString *out, char sign, int from, int to)
+{
+	g_string_append_printf(out, " %c%d,%d", sign, from + (to > from), to - from);
+}
+
+static void print_hunk(GString *out, LineCursor *old, LineCursor *new, const LineEdit *first,
+		       const LineEdit *last, int context)
+{
+	int lead = MIN(context, first->old_from);
+	LineCursor end;
+
+	line_seek(old, first->old_from - lead);
+	end = *old;
+	line_seek(&end, last->old_to + context);
+	g_string_append(out, "@@");
+	print_range(out, '-', old->line, end.line);
+	print_range(out, '+', first->new_from - lead, last->new_to + end.line - last->old_to);
+	g_string_append(out, " @@\n");
+	for (const LineEdit *edit = first; edit <= last; edit++) {
+		print_lines(out, ' ', old, edit->old_from);
+		print_lines(out, '-', old, edit->old_to);
+		line_seek(new, edit->new_from);
+		print_lines(out, '+', new, edit->new_to);
+	}
+	print_lines(out, ' ', old, end.line);
+}
+
+/* All of a text is searched, since a key may begin far from a hunk. Line numbers hold. */
 static GBytes *mask_bytes(const Masker *masker, GBytes *bytes)
 {
-	gsize length;
-	const char *data = data_of(bytes, &length);
-	GString *text = bytes ? g_string_new_len(data, length) : NULL;
+	LineCursor text = line_cursor(bytes);
+	GString *copy;
 
-	if (!text)
-		return NULL;
-	mask_apply(masker, text);
-	return g_string_free_to_bytes(text);
+	if (!masker || !mask_would_hide(masker, text.at, text.end - text.at))
+		return bytes ? g_bytes_ref(bytes) : NULL;
+	copy = g_string_new_len(text.at, text.end - text.at);
+	mask_apply(masker, copy);
+	return g_string_free_to_bytes(copy);
+}
+
+static void print_hunks(GString *out, const Masker *masker, GBytes *before, GBytes *after,
+			const GArray *edits, int context)
+{
+	g_autoptr(GBytes) masked_before = mask_bytes(masker, before);
+	g_autoptr(GBytes) masked_after = mask_bytes(masker, after);
+	LineCursor old = line_cursor(masked_before), new = line_cursor(masked_after);
+	const LineEdit *all = (const LineEdit *)edits->data;
+
+	for (guint first = 0, last = 0; first < edits->len; first = ++last) {
+		while (last + 1 < edits->len &&
+		       all[last + 1].old_from - all[last].old_to <= 2 * context)
+			last++;
+		print_hunk(out, &old, &new, &all[first], &all[last], context);
+	}
+}
+
+static gsize size_of(GBytes *bytes)
+{
+	return bytes ? g_bytes_get_size(bytes) : 0;
 }
 
 DiffCount diff_masked(const Masker *masker, const char *path, GBytes *before, GBytes *after,
 		      int context, GString *out)
 {
-	g_autoptr(GBytes) old = mask_bytes(masker, before), new = mask_bytes(masker, after);
+	DiffCount count = { .binary = is_binary(before) || is_binary(after) };
+	g_autoptr(GArray) edits = NULL;
 
-	return diff_bytes(path, old, new, context, out);
+	if (before == after || (before && after && g_bytes_equal(before, after)))
+		return count;
+	edits = count.binary ? NULL : edits_find(before, after);
+	count.failed = !count.binary && !edits;
+	for (guint i = 0; edits && i < edits->len; i++) {
+		const LineEdit *edit = &g_array_index(edits, LineEdit, i);
+
+		count.added += edit->new_to - edit->new_from;
+		count.removed += edit->old_to - edit->old_from;
+	}
+	if (!out)
+		return count;
+	print_name(out, "---", path, before);
+	print_name(out, "+++", path, after);
+	if (edits)
+		print_hunks(out, masker, before, after, edits, context);
+	else
+		g_string_append_printf(out, "%s: %zu bytes, then %zu\n",
+				       count.binary
+					       ? "Binary files differ"
+					       : "Files differ, but memory ran out comparing them",
+				       size_of(before), size_of(after));
+	return count;
 }
 
-static git_merge_file_input merge_input(GBytes *bytes)
+DiffCount diff_bytes(const char *path, GBytes *before, GBytes *after, int context, GString *out)
 {
-	git_merge_file_input input = GIT_MERGE_FILE_INPUT_INIT;
+	return diff_masked(NULL, path, before, after, context, out);
+}
 
-	input.ptr = data_of(bytes, &input.size);
-	return input;
+/* ---- Merging ---- */
+
+/* One of the two texts that were made from the base. */
+typedef struct {
+	LineCursor text;
+	const GArray *edits;
+	guint next;
+	int shift; /* the lines that the edits before `next` have added, less those removed */
+} Side;
+
+/* The line of the base at which the side's next edit begins. */
+static int next_line(const Side *side)
+{
+	return side->next < side->edits->len
+		       ? g_array_index(side->edits, LineEdit, side->next).old_from
+		       : G_MAXINT;
+}
+
+/* Takes the side's next edit if that is at or next to the base's lines up to `*to`. */
+static bool take_edit(Side *side, int *to)
+{
+	const LineEdit *edit;
+
+	if (next_line(side) > *to)
+		return false;
+	edit = &g_array_index(side->edits, LineEdit, side->next++);
+	*to = MAX(*to, edit->old_to);
+	side->shift = edit->new_to - edit->old_to;
+	return true;
+}
+
+/* Appends the base up to the next edit, and then that edit together with all that touch it. */
+static bool merge_next(LineCursor *base, Side sides[2], GString *out)
+{
+	int from = MIN(next_line(&sides[0]), next_line(&sides[1])), to = from;
+	guint before[] = { sides[0].next, sides[1].next };
+	const char *kept = base->at, *start[2];
+	gsize length[2];
+	bool edited[2];
+
+	g_string_append_len(out, kept, line_seek(base, from) - kept);
+	for (int i = 0; i < 2; i++)
+		start[i] = line_seek(&sides[i].text, from + sides[i].shift);
+	while (take_edit(&sides[0], &to) || take_edit(&sides[1], &to))
+		continue;
+	line_seek(base, to);
+	for (int i = 0; i < 2; i++) {
+		length[i] = line_seek(&sides[i].text, to + sides[i].shift) - start[i];
+		edited[i] = sides[i].next > before[i];
+	}
+	g_string_append_len(out, start[edited[1]], length[edited[1]]);
+	return !edited[0] || !edited[1] ||
+	       (length[0] == length[1] && memcmp(start[0], start[1], length[0]) == 0);
+}
+
+static GBytes *merge_lines(GBytes *base, GBytes *ours, GBytes *theirs)
+{
+	g_autoptr(GArray) our_edits = edits_find(base, ours);
+	g_autoptr(GArray) their_edits = edits_find(base, theirs);
+	g_autoptr(GString) out = g_string_new(NULL);
+	Side sides[] = { { line_cursor(ours), our_edits }, { line_cursor(theirs), their_edits } };
+	LineCursor rest = line_cursor(base);
+
+	if (!our_edits || !their_edits)
+		return NULL;
+	while (MIN(next_line(&sides[0]), next_line(&sides[1])) < G_MAXINT) {
+		if (!merge_next(&rest, sides, out))
+			return NULL;
+	}
+	g_string_append_len(out, rest.at, rest.end - rest.at);
+	return g_string_free_to_bytes(g_steal_pointer(&out));
 }
 
 GBytes *diff_merge(GBytes *base, GBytes *ours, GBytes *theirs)
 {
-	git_merge_file_input sides[] = { merge_input(base), merge_input(ours),
-					 merge_input(theirs) };
-	git_merge_file_result result = { 0 };
-	GBytes *merged = NULL;
-
 	if (g_bytes_equal(base, ours) || g_bytes_equal(ours, theirs))
 		return g_bytes_ref(theirs);
 	if (g_bytes_equal(base, theirs))
 		return g_bytes_ref(ours);
 	if (is_binary(base) || is_binary(ours) || is_binary(theirs))
 		return NULL;
-	need_libgit2();
-	if (git_merge_file(&result, &sides[0], &sides[1], &sides[2], NULL) == 0 &&
-	    result.automergeable)
-		merged = g_string_free_to_bytes(g_string_new_len(result.ptr, result.len));
-	git_merge_file_result_free(&result);
-	return merged;
+	return merge_lines(base, ours, theirs);
 }

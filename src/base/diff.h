@@ -1,4 +1,6 @@
-/* Line diffs and three-way merges of exact bytes, by libgit2. NULL is an absent file. Thread-safe.
+/*
+ * Line diffs and three-way merges of exact bytes, in memory that grows with the change and not with
+ * the file. NULL is an absent file. Thread-safe.
  */
 #pragma once
 
