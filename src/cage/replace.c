@@ -2,11 +2,11 @@
  * Atomic, durable writes. The new content grows in a file without a name, so that neither a kill
  * nor a full disk leaves a part of it behind.
  */
+#include "cage/replace.h"
+
 #include <sys/xattr.h>
 
-#include "cage/inside.h"
-
-static GMutex writing;
+GMutex replace_lock;
 
 typedef struct {
 	int folder;
@@ -28,17 +28,16 @@ static void swap_clear(Swap *swap)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Swap, swap_clear)
 
-/* Opens the folder that holds `path`, making what is missing of it within the roots. */
-static int open_parent(const Cage *cage, const char *path, bool create)
+int replace_open_folder(const Cage *cage, const char *folder, bool create)
 {
-	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *parent = g_path_get_dirname(folder);
 	int fd = disk_open(AT_FDCWD, folder, O_RDONLY | O_DIRECTORY);
 	const char *name = strrchr(folder, '/') + 1;
 	auto_fd int above = -1;
 
 	if (fd >= 0 || errno != ENOENT || !create || cage_judge(cage, folder) != ACCESS_WRITE)
 		return fd;
-	above = open_parent(cage, folder, true);
+	above = replace_open_folder(cage, parent, true);
 	if (above < 0 || (mkdirat(above, name, 0777) != 0 && errno != EEXIST))
 		return -1;
 	fsync(above);
@@ -72,20 +71,20 @@ static void copy_attributes(int from, int to)
 	}
 }
 
-static bool inherit(const Swap *swap, mode_t mode)
+bool replace_fill(int new, int old, GBytes *bytes, mode_t mode)
 {
-	struct stat old;
+	struct stat status;
 
-	if (swap->old >= 0) {
-		if (fstat(swap->old, &old) != 0)
-			return false;
-		mode = old.st_mode & ALLPERMS;
-		if (fchown(swap->new, old.st_uid, old.st_gid) != 0)
-			mode &= fchown(swap->new, -1, old.st_gid) == 0 ? ~S_ISUID : ACCESSPERMS;
-		copy_attributes(swap->old, swap->new);
+	if (!write_all(new, bytes) || (old >= 0 && fstat(old, &status) != 0))
+		return false;
+	if (old >= 0) {
+		mode = mode ? mode : status.st_mode;
+		if (fchown(new, status.st_uid, status.st_gid) != 0)
+			mode &= fchown(new, -1, status.st_gid) == 0 ? ~S_ISUID : ACCESSPERMS;
+		copy_attributes(old, new);
 	}
 	/* A file system without modes refuses to set one. */
-	return !mode || fchmod(swap->new, mode & ALLPERMS) == 0 || errno == EPERM;
+	return !mode || fchmod(new, mode & ALLPERMS) == 0 || errno == EPERM;
 }
 
 static bool write_draft(Swap *swap, const CageFile *file, GBytes *bytes)
@@ -100,7 +99,8 @@ static bool write_draft(Swap *swap, const CageFile *file, GBytes *bytes)
 				   O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
 		swap->named = swap->new >= 0;
 	}
-	return swap->new >= 0 && write_all(swap->new, bytes) && inherit(swap, file->mode) &&
+	return swap->new >= 0 &&
+	       replace_fill(swap->new, swap->old, bytes, swap->old < 0 ? file->mode : 0) &&
 	       fsync(swap->new) == 0;
 }
 
@@ -142,9 +142,10 @@ static bool report_conflict(const char *name, GError **error)
 static bool replace(const Cage *cage, const CageFile *file, GBytes *bytes, GError **error)
 {
 	g_auto(Swap) swap = { .name = strrchr(file->path, '/') + 1, .old = -1, .new = -1 };
+	g_autofree char *folder = g_path_get_dirname(file->path);
 	const char *name = cage_shorten(cage, file->path);
 
-	swap.folder = open_parent(cage, file->path, !file->bytes);
+	swap.folder = replace_open_folder(cage, folder, !file->bytes);
 	if (swap.folder < 0 && (errno == ELOOP || (errno == ENOENT && file->bytes)))
 		return report_conflict(name, error);
 	if (swap.folder >= 0 && file->bytes)
@@ -164,7 +165,7 @@ static bool replace(const Cage *cage, const CageFile *file, GBytes *bytes, GErro
 
 bool cage_replace(const Cage *cage, const CageFile *file, GBytes *bytes, GError **error)
 {
-	g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&writing);
+	g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&replace_lock);
 
 	if (!policy_require(cage, file->path, file->path, ACCESS_WRITE, error))
 		return false;

@@ -18,7 +18,8 @@ Changes *apply_plan_undo(const WorkTree *tree, const Changes *history, GError **
 
 /*
  * Makes all of a plan or, after a failure, none: also on a full disk, and when a file has changed
- * since the plan (ERR_CONFLICT). After a crash, committing the same plan again finishes it.
+ * since the plan (ERR_CONFLICT). After a crash, committing the same plan again finishes it, and
+ * removes the drafts that were left among the user's files.
  */
 bool apply_commit(const WorkTree *tree, const Changes *plan, GError **error);
 

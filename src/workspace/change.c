@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "store/blobs.h"
 
-#define USUAL_MODE 0644
-
 /* clang-format off */
 const Record change_record = RECORD(Change,
 	FIELD(Change, path, STRING, .required = true),
@@ -17,6 +15,9 @@ const Record change_record = RECORD(Change,
 	FIELD(Change, binary, BOOL),
 	FIELD(Change, counted, BOOL),
 	FIELD(Change, made_folder, STRING),
+	FIELD(Change, removed_folders, STRINGS),
+	FIELD(Change, restored_folders, STRINGS),
+	FIELD(Change, batch, STRING),
 	FIELD(Change, by_command, BOOL),
 	FIELD(Change, undone, BOOL));
 /* clang-format on */
@@ -64,6 +65,9 @@ Change *changes_append(Changes *changes, const Change *change)
 	copy->old_hash = g_strdup(change->old_hash);
 	copy->new_hash = g_strdup(change->new_hash);
 	copy->made_folder = g_strdup(change->made_folder);
+	copy->removed_folders = g_strdupv(change->removed_folders);
+	copy->restored_folders = g_strdupv(change->restored_folders);
+	copy->batch = g_strdup(change->batch);
 	g_ptr_array_add(changes, copy);
 	return copy;
 }

@@ -17,6 +17,9 @@ typedef struct {
 	const char *owner; /* a job's id: its blobs and folders stay while that job is unfinished */
 } WorkTree;
 
+/* What a mode of 0 is taken for where one is needed. */
+#define USUAL_MODE 0644
+
 /* What stands at a path. A link's bytes are its target. */
 typedef struct {
 	GBytes *bytes; /* NULL when nothing does */
@@ -33,7 +36,10 @@ typedef struct {
 
 	/* Of a change that is applied: */
 	char *made_folder; /* the topmost folder that was created for it */
-	bool by_command;   /* a command made it in place, so it may be someone else's */
+	/* The folders that went with it, and those that an undo brings back: "755 /path". */
+	GStrv removed_folders, restored_folders;
+	char *batch;	 /* the id of its plan */
+	bool by_command; /* a command made it in place, so it may be someone else's */
 	bool undone;
 } Change;
 
