@@ -12,6 +12,7 @@ void target_clear(Target *target)
 	g_free(target->api_key);
 	g_free(target->server);
 	g_free(target->model);
+	g_strfreev(target->other_names);
 	*target = (Target){ 0 };
 }
 
@@ -49,19 +50,24 @@ static const Listed *find_named(const GPtrArray *models, const char *name)
 	return near;
 }
 
+static int readiness(const Listed *model)
+{
+	return !model ? 0 : model->loaded ? 2 : model->standby;
+}
+
 static const Listed *choose(const GPtrArray *models, const Wish *wish)
 {
-	const Listed *last = find_named(models, wish->last_used);
+	const Listed *best = find_named(models, wish->last_used);
 
 	if (wish->model)
 		return find_named(models, wish->model);
-	for (guint i = 0; i < models->len && !(last && last->loaded); i++) {
+	for (guint i = 0; i < models->len; i++) {
 		const Listed *model = models->pdata[i];
 
-		if (model->loaded && model->chats)
-			return model;
+		if (model->chats && readiness(model) > readiness(best))
+			best = model;
 	}
-	return last;
+	return best;
 }
 
 static bool report_no_model(const GPtrArray *models, const Wish *wish, const char *url,
@@ -117,11 +123,9 @@ bool backend_probe(const Wish *wish, GCancellable *cancel, Target *target, GErro
 		return report_no_server(problem, error);
 	if (models && !(model = choose(models, wish)))
 		return report_no_model(models, wish, target->url, error);
-	target->model = g_strdup(model->name);
-	target->loaded = model->loaded;
-	target->holds_back = strv_has(STRINGS("ollama", "lmstudio"), target->server);
-	target->context_tokens =
-		model->context_tokens ? model->context_tokens : servers_context(target, cancel);
+	servers_examine(model, target, cancel);
+	target->context_is_hoped = target->cuts_prompts && !target->loaded &&
+				   (!target->context_tokens || configured > target->context_tokens);
 	/* No setting of ours makes the window of a loaded model larger than it is. */
 	if (configured &&
 	    (!target->loaded || !target->context_tokens || configured < target->context_tokens))

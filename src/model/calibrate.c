@@ -133,7 +133,7 @@ static gssize try_switch(Bench *bench, const char *name, GError **error)
 /* A switch works when it at least halves the reasoning. */
 static bool measure_switch(Bench *bench, Profile *profile, GError **error)
 {
-	g_autofree char *line = family_line(family_of(bench->question.target->model), "off");
+	g_autofree char *line = family_line(family_of(bench->question.target), "off");
 	gssize unswitched = try_switch(bench, NULL, error), best = unswitched / 2 + 1;
 	const char *working = "none";
 

@@ -8,6 +8,7 @@
 #include "model/runaway.h"
 #include "model/verdict.h"
 #include "model/wire.h"
+#include "json/loose.h"
 
 #define MAX_EVENT (16 << 20)
 
@@ -20,9 +21,10 @@ struct Decoder {
 	Watch watch;
 	bool stopped; /* by us, with `verdict` */
 	Verdict verdict;
-	bool joined;   /* the content has the opening, if it is to have one */
-	gsize scanned; /* bytes of the content that were searched for a line end */
-	bool complete; /* as the question's is_complete said */
+	bool prepended; /* the opening in the content is our copy, not the server's */
+	bool joined;	/* the content has the opening, if it is to have one */
+	gsize scanned;	/* bytes of the content that were searched for a line end */
+	bool complete;	/* as the question's is_complete said */
 };
 
 static bool wants_more(const Decoder *decoder)
@@ -44,7 +46,12 @@ static void join_opening(Decoder *decoder)
 	const char *opening = decoder->question->opening;
 
 	if (!decoder->joined)
-		decoder->joined = !opening || opening_join(opening, decoder->draft);
+		decoder->joined =
+			!opening || opening_join(opening, decoder->draft, &decoder->prepended);
+	if (decoder->prepended && opening_withdraw(opening, decoder->draft->content)) {
+		decoder->prepended = false;
+		decoder->scanned = 0;
+	}
 }
 
 static bool has_become_complete(Decoder *decoder)
@@ -76,6 +83,7 @@ static bool take_json(Decoder *decoder, const char *text, gsize length)
 
 	if (!event)
 		return false;
+	draft->events++;
 	if (is_error(event)) {
 		draft->failure = g_strndup(text, length);
 		return true;
@@ -162,6 +170,11 @@ bool decoder_feed(Decoder *decoder, const char *bytes, gsize length)
 	return wants_more(decoder);
 }
 
+void decoder_fail(Decoder *decoder, const char *body)
+{
+	text_set(&decoder->draft->failure, body);
+}
+
 const Draft *decoder_draft(const Decoder *decoder)
 {
 	return decoder->draft;
@@ -179,6 +192,18 @@ static bool is_used_up(const Draft *draft, int max_tokens, int context_tokens)
 				     draft->prompt_tokens + draft->tokens == context_tokens);
 }
 
+/* LM Studio takes the constrained reply of a model that reasons for its reasoning. */
+static void rescue_choice(Strings choices, Draft *draft)
+{
+	g_autofree char *bare = g_strstrip(g_strdup(draft->reasoning->str));
+	g_autofree char *quoted = loose_string(bare);
+
+	if (text_is_blank(draft->content->str) && strv_has(choices, quoted ? quoted : bare)) {
+		g_string_assign(draft->content, quoted ? quoted : bare);
+		g_string_truncate(draft->reasoning, 0);
+	}
+}
+
 bool decoder_finish(Decoder *decoder, int max_tokens, Reply *reply, GError **error)
 {
 	const Target *target = decoder->question->target;
@@ -191,12 +216,18 @@ bool decoder_finish(Decoder *decoder, int max_tokens, Reply *reply, GError **err
 	reply->prompt_tokens = draft->prompt_tokens;
 	reply->cached_tokens = draft->cached_tokens;
 	reply->tokens = draft_tokens(draft);
-	if (draft->failure)
+	if (draft->failure && !refusal_is_garbled(draft->failure))
 		return refusal_explain(target->url, 200, draft->failure, reply, error);
+	if (draft->failure) {
+		decoder->stopped = true;
+		decoder->verdict = REPLY_GARBLED;
+	}
 	if (!draft->ending && !decoder->stopped)
 		return error_set(error, ERR_UNAVAILABLE, "%s broke off its reply before the end",
 				 target->url);
 	join_opening(decoder);
+	if (decoder->question->choices)
+		rescue_choice(decoder->question->choices, draft);
 	if (!decoder->complete && is_used_up(draft, max_tokens, target->context_tokens))
 		draft->ending = ENDING_CUT;
 	reply->model =

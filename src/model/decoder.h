@@ -13,6 +13,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_free)
 /* Takes the next bytes of an event stream or a JSON body. Returns false when it wants no more. */
 bool decoder_feed(Decoder *decoder, const char *bytes, gsize length);
 
+/* Takes the body of an error, which came in place of a stream. */
+void decoder_fail(Decoder *decoder, const char *body);
+
 const Draft *decoder_draft(const Decoder *decoder);
 bool decoder_is_reasoning(const Decoder *decoder);
 

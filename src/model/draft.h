@@ -28,6 +28,7 @@ typedef struct Draft {
 	gsize bytes; /* generated, of all kinds */
 	int pieces;  /* that they came in; most servers send a token at a time */
 	int reasoning_pieces;
+	int events; /* that were JSON, as against pings */
 } Draft;
 
 Draft *draft_new(void);

@@ -3,8 +3,9 @@
 /* Tool calls want a low temperature, but models that reason at length go in circles at one. */
 /* clang-format off */
 static const Family families[] = {
-	{ "glimmer", 0.6, 0.95, "Reasoning strength: ", ".", "reasoning_strength" },
-	{ "gpt-?oss", 1.0, 1.0, "Reasoning: ", "", "reasoning_effort" },
+	{ "glimmer", 0.6, 0.95, "Reasoning strength: ", ".", "reasoning_strength",
+	  .has_headers = true, .has_dflash = true },
+	{ "gpt-?oss", 1.0, 1.0, "Reasoning: ", "", "reasoning_effort", .has_headers = true },
 	{ "qwen-?3.*coder", 0.3, 0.8 },
 	{ "qwen-?3|smollm-?3|nemotron", 0.6, 0.95, .off_line = "/no_think" },
 	{ "glm", 0.6, 0.95, .off_line = "/nothink" },
@@ -24,13 +25,15 @@ static void *compile_patterns(void *unused)
 	return patterns;
 }
 
-const Family *family_of(const char *model)
+const Family *family_of(const Target *target)
 {
 	static GOnce once = G_ONCE_INIT;
 	GRegex **patterns = g_once(&once, compile_patterns, NULL);
+	g_autofree char *others = strv_join((Strings)target->other_names, "\n");
+	g_autofree char *names = g_strjoin("\n", target->model, others, NULL);
 	gsize i = 0;
 
-	while (*families[i].names && !g_regex_match(patterns[i], model, 0, NULL))
+	while (*families[i].names && !g_regex_match(patterns[i], names, 0, NULL))
 		i++;
 	return &families[i];
 }

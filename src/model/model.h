@@ -42,7 +42,7 @@ typedef struct {
 
 	int seed; /* 0 for none */
 	int max_tokens;
-	int max_reasoning_tokens;     /* past these the stream is stopped: REPLY_OVERTHINKING */
+	int max_reasoning_tokens;     /* a server may end it sooner; else REPLY_OVERTHINKING */
 	const char *reasoning;	      /* a level, as in SlaveConfig */
 	const char *reasoning_switch; /* as in Profile; NULL sends all that can do no harm */
 	double temperature, top_p;    /* negative: a default that suits the server */
@@ -69,7 +69,7 @@ typedef enum {
 	REPLY_REASONING,    /* reasoning and nothing else */
 	REPLY_EMPTY,	    /* nothing at all */
 	REPLY_TRUNCATED,    /* cut off at max_tokens */
-	REPLY_GARBLED,	    /* an attempt at a call that cannot be read */
+	REPLY_GARBLED,	    /* an attempt at a call that we, or the server, cannot read */
 	REPLY_REPEATING,    /* stopped by us: the stream repeated itself */
 	REPLY_OVERTHINKING, /* stopped by us: too much reasoning */
 } Verdict;
@@ -90,7 +90,7 @@ void reply_clear(Reply *reply);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
 
 /*
- * Asks once and fills the zeroed `reply`. The body of a request depends on the question alone, and
+ * Asks and fills the zeroed `reply`. The body of a request depends on the question alone, and
  * more messages only extend it, so the server's prompt cache holds. Fails with ERR_UNAVAILABLE
  * (dropped, 429, 5xx, an error inside the stream: worth retrying), ERR_OVERFLOW, ERR_NO_MODEL,
  * ERR_CANCELLED, or ERR_DENIED or ERR_INVALID for other refusals. Thread-safe.

@@ -56,13 +56,22 @@ static bool check_backend(const Config *config, const BackendConfig *backend, GE
 			 backend->name, backend->name);
 }
 
-/* Ollama passes the requests for a model with such a name on to its makers' service. */
-static bool check_model(const Config *config, const char *model, GError **error)
+/* The name counts too, since a proxy in front of Ollama may hide what it tells. */
+bool models_check_site(const Config *config, const Target *target, GError **error)
 {
-	return !config->local_only || !strv_matches(STRINGS("*:cloud", "*:*-cloud"), model) ||
-	       error_set(error, ERR_DENIED,
-			 "this work is local_only, and model '%s' runs in a cloud; choose another",
-			 model);
+	if (!config->local_only)
+		return true;
+	if (target->site == SITE_CLOUD ||
+	    strv_matches(STRINGS("*:cloud", "*:*-cloud"), target->model))
+		return error_set(
+			error, ERR_DENIED,
+			"this work is local_only, and model '%s' runs in a cloud; choose another",
+			target->model);
+	return target->site == SITE_SERVER ||
+	       error_set(error, ERR_UNAVAILABLE,
+			 "this work is local_only, and %s did not say whether model '%s' runs in a "
+			 "cloud; try again, or load the model there",
+			 target->url, target->model);
 }
 
 /* Profiles are filed under a Target's address, which may have gained a "/v1". */
@@ -74,7 +83,7 @@ char *models_last_used(Store *store, const char *url)
 			   "s", url);
 }
 
-static void load_profile(Store *store, const Target *target, Profile *profile)
+void models_recall(Store *store, const Target *target, Profile *profile)
 {
 	g_autofree char *body =
 		store_value(store, "SELECT body FROM profiles WHERE url = ? AND model = ?", "ss",
@@ -102,9 +111,9 @@ bool models_probe(Store *store, const Config *config, const SlaveConfig *slave,
 	if (secret && !(wish.api_key = config_secret(config, secret, error)))
 		return false;
 	if (!backend_probe(&wish, cancel, target, error) ||
-	    !check_model(config, target->model, error))
+	    !models_check_site(config, target, error))
 		return false;
-	load_profile(store, target, profile);
+	models_recall(store, target, profile);
 	return true;
 }
 

@@ -15,6 +15,12 @@ GPtrArray *models_list_backends(const Config *config, const SlaveConfig *slave);
 /* The model that was last used on the server at `url`, or NULL. */
 char *models_last_used(Store *store, const char *url);
 
+/* Under local_only, refuses a model that may run elsewhere than on its server. */
+bool models_check_site(const Config *config, const Target *target, GError **error);
+
+/* Fills the zeroed `profile` with what is stored of the target, if anything is. */
+void models_recall(Store *store, const Target *target, Profile *profile);
+
 /* Fills the zeroed `target` and `profile` for a slave on one backend. */
 bool models_probe(Store *store, const Config *config, const SlaveConfig *slave,
 		  const BackendConfig *backend, GCancellable *cancel, Target *target,

@@ -24,7 +24,7 @@ static void prepend(const char *opening, GString *content)
 	g_string_prepend(content, opening);
 }
 
-bool opening_join(const char *opening, Draft *draft)
+bool opening_join(const char *opening, Draft *draft, bool *prepended)
 {
 	g_autoptr(GString) thought = g_string_new(NULL), said = g_string_new(NULL);
 	g_autoptr(Message) addressed = message_new("assistant", NULL);
@@ -40,8 +40,22 @@ bool opening_join(const char *opening, Draft *draft)
 	if (!draft->ending && (g_str_has_prefix(core, start) || is_unfinished_mark(start)))
 		return false;
 	/* A reply that goes on from our words cannot begin with reasoning or a call. */
-	if (!draft->reasoning->len && !draft->calls->len && !thought->len &&
-	    g_str_has_prefix(draft->content->str, said->str) && !reopens_fence(core, start))
+	*prepended = !draft->reasoning->len && !draft->calls->len && !thought->len &&
+		     g_str_has_prefix(draft->content->str, said->str) &&
+		     !reopens_fence(core, start);
+	if (*prepended)
 		prepend(opening, draft->content);
+	return true;
+}
+
+bool opening_withdraw(const char *opening, GString *content)
+{
+	gsize ticks = strspn(opening, "`"), length = strlen(opening);
+	g_autofree char *mark = g_strdup_printf("\n%.*s", (int)ticks, opening);
+	const char *fence = ticks >= 3 ? strstr(content->str + length, mark) : NULL;
+
+	if (!fence || !reopens_fence(opening, fence + 1))
+		return false;
+	g_string_erase(content, 0, length);
 	return true;
 }

@@ -12,6 +12,10 @@
 #define OVERFLOW                                                                                   \
 	"context[ _](length|size|window|overflow|limit)|maximum model length|max_model_len|"       \
 	"n_ctx|(prompt|input) (is )?too (long|large)|too many (input )?tokens"
+#define GARBLED                                                                                    \
+	"does not match the expected [\\w -]{0,40}format|failed to parse input at pos|"            \
+	"(error parsing|failed to (parse|generate)) (an? )?tool call|xml syntax error|"            \
+	"expected element type <"
 #define CONTEXT_SIZE                                                                               \
 	"(?:n_ctx\"?: ?|context (?:length|size|window) (?:is only |is |of only |of |\\()|"         \
 	"maximum model length of )(\\d{3,8})\\b"
@@ -32,6 +36,13 @@ char *refusal_message(const char *body)
 		value = inner ? inner : value;
 	}
 	return text_excerpt(value ? json_object_get_string(value) : body, MAX_MESSAGE);
+}
+
+bool refusal_is_garbled(const char *body)
+{
+	g_autofree char *message = refusal_message(body);
+
+	return says(message, GARBLED);
 }
 
 static int context_size_in(const char *text)

@@ -6,6 +6,9 @@
 /* The sentence in an error's `body`, which may be JSON in any of the servers' shapes. */
 char *refusal_message(const char *body);
 
+/* Whether the error in `body` says that the server could not read what its model wrote. */
+bool refusal_is_garbled(const char *body);
+
 /*
  * Sets the error for `body` under the HTTP `status` (200: it came inside a stream), and in `reply`
  * the context size, if it is told. Returns false.

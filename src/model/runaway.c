@@ -8,16 +8,20 @@
 #define MAX_PERIOD 2048
 #define MAX_BLANKS 1024
 #define SAME_CALLS 4
+#define PHRASE_BYTES 256
 
 /* How often, and over how many bytes, a passage must come in a row to be a loop. */
 typedef struct {
 	gsize times, bytes;
-	gsize data_bytes; /* for a passage that is not words: a rule, a row of zeros */
+	gsize data_bytes;   /* for a passage that is not words: a rule, a row of zeros */
+	gsize least_period; /* a shorter passage counts as such too */
 } Patience;
 
 static const Patience with_reasoning = { 4, 400, 2048 };
 static const Patience with_answers = { 8, 1024, 4096 };
 static const Patience with_code = { 4, 1536, 4096 };
+/* A task may well ask for a file of like lines, so only a longer passage of words counts. */
+static const Patience with_arguments = { 16, 4096, G_MAXSIZE, 64 };
 static const Patience with_quotations = { 16, 8192, 8192 }; /* in a fence, within an answer */
 
 static bool is_words(const char *text, gsize length)
@@ -29,7 +33,9 @@ static bool is_words(const char *text, gsize length)
 	return length >= 4 && 2 * letters > length && !memchr(text, '|', length);
 }
 
-static bool ends_in_loop(const GString *text, const Patience *patience)
+/* How many times in a row the passage that ends `text` must have come, if that is a loop; else 0.
+ */
+static gsize count_loop(const GString *text, const Patience *patience)
 {
 	const char *end = text->str + text->len;
 
@@ -41,26 +47,54 @@ static bool ends_in_loop(const GString *text, const Patience *patience)
 		if (memcmp(end - span, end - span + period, span - period) != 0)
 			continue;
 		/* The shortest period decides: its multiples would pass a row of zeros as words. */
-		if (is_words(end - period, period))
-			return true;
-		span = MAX(span, patience->data_bytes);
-		return span <= text->len &&
-		       memcmp(end - span, end - span + period, span - period) == 0;
+		if (period < patience->least_period || !is_words(end - period, period))
+			span = MAX(span, patience->data_bytes);
+		if (span > text->len || memcmp(end - span, end - span + period, span - period) != 0)
+			break;
+		return span / period;
 	}
-	return false;
+	return 0;
 }
 
-/* Whether the last `length` bytes of `text` stand in what the model was given to read. */
-static bool is_copied(const Question *question, const GString *text, gsize length)
+/* The longest stretch near the end of a long `text` that has neither a line end nor an escape. */
+static char *last_phrase(const GString *text)
 {
-	for (guint i = 0; question->messages && i < question->messages->len; i++) {
-		const Message *message = question->messages->pdata[i];
+	const char *best = "";
+	gsize longest = 0;
 
-		if (message->content && !message_is(message, "assistant") &&
-		    strstr(message->content, text->str + text->len - length))
-			return true;
+	for (const char *at = text->str + text->len - PHRASE_BYTES; *at;) {
+		gsize length = strcspn(at, "\r\n\\");
+
+		if (length > longest) {
+			best = at;
+			longest = length;
+		}
+		at += length;
+		at += *at == '\\' && at[1] ? 2 : *at != '\0';
 	}
-	return false;
+	return g_strndup(best, longest);
+}
+
+/* A model that copies a repetitive file is in no loop. Line numbers may stand in what it read. */
+static bool file_loops(const Question *question, const GString *text, const Patience *patience)
+{
+	gsize times = count_loop(text, patience);
+	g_autofree char *phrase = times ? last_phrase(text) : NULL;
+
+	for (guint i = 0; phrase && *phrase && question->messages && i < question->messages->len;
+	     i++) {
+		const Message *message = question->messages->pdata[i];
+		const char *at = message_is(message, "assistant") ? NULL : message->content;
+		gsize count = 0;
+
+		while (at && count < times && (at = strstr(at, phrase))) {
+			at++;
+			count++;
+		}
+		if (count == times)
+			return false;
+	}
+	return times > 0;
 }
 
 static bool repeats_a_call(const Message *message)
@@ -90,7 +124,7 @@ static bool pads_arguments(const GString *arguments)
 	return !in_string;
 }
 
-static bool calls_run_away(const Draft *draft)
+static bool calls_run_away(const Question *question, const Draft *draft)
 {
 	g_autoptr(Message) message = message_new("assistant", NULL);
 	const DraftCall *call = NULL;
@@ -100,10 +134,11 @@ static bool calls_run_away(const Draft *draft)
 		if (call->name->len)
 			message_add_call(message, NULL, call->name->str, call->arguments->str);
 	}
-	return call && (repeats_a_call(message) || pads_arguments(call->arguments));
+	return call && (repeats_a_call(message) || pads_arguments(call->arguments) ||
+			file_loops(question, call->arguments, &with_arguments));
 }
 
-/* Also tells whether `text` ends inside a call, which must not be cut. */
+/* Also tells whether `text` ends inside a call, which has more room. */
 static bool text_runs_away(const Question *question, const GString *text, bool is_reasoning,
 			   bool *in_call)
 {
@@ -115,10 +150,10 @@ static bool text_runs_away(const Question *question, const GString *text, bool i
 	if (repeats_a_call(message))
 		return true;
 	if (*in_call)
-		return false;
+		return file_loops(question, text, &with_arguments);
 	if (recovery.in_code)
-		return ends_in_loop(text, &with_quotations);
-	return ends_in_loop(text, is_reasoning ? &with_reasoning : &with_answers);
+		return count_loop(text, &with_quotations) > 0;
+	return count_loop(text, is_reasoning ? &with_reasoning : &with_answers) > 0;
 }
 
 static bool look(Watch *watch, const Question *question, const Draft *draft, Verdict *verdict)
@@ -132,13 +167,12 @@ static bool look(Watch *watch, const Question *question, const Draft *draft, Ver
 			   text_is_blank(said->str) && !draft->calls->len;
 	watch->reasoning_length = thought->len;
 	*verdict = REPLY_REPEATING;
-	if (calls_run_away(draft) || repeats_a_call(addressed))
+	if (calls_run_away(question, draft) || repeats_a_call(addressed))
 		return true;
 	if (in_call || draft->calls->len)
-		return false;
+		return in_call && file_loops(question, said, &with_arguments);
 	if (question->is_code && !watch->reasoning)
-		return ends_in_loop(said, &with_code) &&
-		       !is_copied(question, said, with_code.bytes);
+		return file_loops(question, said, &with_code);
 	if (text_runs_away(question, watch->reasoning ? thought : said, watch->reasoning, &in_call))
 		return true;
 	*verdict = REPLY_OVERTHINKING;

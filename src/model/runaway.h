@@ -10,7 +10,7 @@ typedef struct {
 } Watch;
 
 /*
- * Whether the stream should be stopped, and with which verdict. Cheap enough for every event. What
- * stands inside an argument is never taken for repetition: files do repeat themselves.
+ * Whether the stream should be stopped, and with which verdict. Cheap enough for every event. Code
+ * and arguments get more room than words, as files do repeat themselves.
  */
 bool runaway_check(Watch *watch, const Question *question, const Draft *draft, Verdict *verdict);

@@ -1,68 +1,18 @@
 #include "model/servers.h"
 
 #include "base/error.h"
-#include "base/http.h"
 #include "model/draft.h"
+#include "model/inquiry.h"
 #include "model/refusal.h"
 
-#define TIMEOUT_SECONDS 5
 #define OLLAMA_LEAST_CONTEXT 4096
 #define NOT_FOR_CHAT "embed|rerank|whisper|\\b(bge|e5|gte|tts)\\b|minilm"
 
 typedef struct {
-	const Target *target;
-	GCancellable *cancel;
-	json_object *listing; /* the array in /v1/models; NULL after the survey */
-	GPtrArray *models;    /* Listed, at first from the listing */
-	GError *error;	      /* of the first request that got no answer */
-} Visit;
-
-char *servers_authorization(const char *api_key)
-{
-	return api_key ? g_strconcat("Authorization: Bearer ", api_key, NULL) : NULL;
-}
-
-static bool request_url(Visit *visit, const char *url, const char *body, HttpResponse *response)
-{
-	g_autofree char *authorization = servers_authorization(visit->target->api_key);
-	HttpRequest request = { .url = url,
-				.headers = STRINGS(authorization),
-				.body = body,
-				.timeout_seconds = TIMEOUT_SECONDS,
-				.cancel = visit->cancel };
-
-	return !visit->error && http_send(&request, response, &visit->error);
-}
-
-/* The body at `path` in the server's own API, which lies beside /v1. NULL unless it is 200. */
-static char *fetch_text(Visit *visit, const char *path, const char *body)
-{
-	const char *base = visit->target->url;
-	int length = strlen(base) - (g_str_has_suffix(base, "/v1") ? strlen("/v1") : 0);
-	g_autofree char *url = g_strdup_printf("%.*s%s", length, base, path);
-	g_auto(HttpResponse) response = { 0 };
-
-	if (!request_url(visit, url, body, &response) || response.status != 200)
-		return NULL;
-	return g_strdup(response.body->str);
-}
-
-static json_object *fetch(Visit *visit, const char *path, const char *body)
-{
-	g_autofree char *text = fetch_text(visit, path, body);
-
-	return text ? json_parse(text, -1, NULL) : NULL;
-}
-
-static json_object *item_at(json_object *array, gsize index)
-{
-	return index < json_length(array) ? json_object_array_get_idx(array, index) : NULL;
-}
-
-static bool has(json_object *object, const char *key, const char *value)
-{
-	return g_strcmp0(json_get_string(object, key), value) == 0;
-}
+	Inquiry inquiry;
+	json_object *listing; /* the array in /v1/models */
+	GPtrArray *models;    /* Listed */
+} Survey;
 
 static void free_listed(void *data)
 {
@@ -70,10 +20,11 @@ static void free_listed(void *data)
 
 	g_free(model->name);
 	g_free(model->alias);
+	g_free(model->origin);
 	g_free(model);
 }
 
-static Listed *add_model(Visit *visit, const char *name, bool loaded, int context_tokens)
+static Listed *add_model(Survey *survey, const char *name, bool loaded, int context_tokens)
 {
 	Listed *model = g_new0(Listed, 1);
 
@@ -82,201 +33,230 @@ static Listed *add_model(Visit *visit, const char *name, bool loaded, int contex
 	model->chats =
 		name && !g_regex_match_simple(NOT_FOR_CHAT, model->name, G_REGEX_CASELESS, 0);
 	model->context_tokens = context_tokens;
-	g_ptr_array_add(visit->models, model);
+	g_ptr_array_add(survey->models, model);
 	return model;
 }
 
 /* Takes the models from the listing. Unless it says otherwise, they are ready to answer. */
-static void add_listing(Visit *visit, bool loaded)
+static void add_listing(Survey *survey, bool loaded)
 {
-	for (gsize i = 0; i < json_length(visit->listing); i++) {
-		json_object *entry = item_at(visit->listing, i);
+	for (gsize i = 0; i < json_length(survey->listing); i++) {
+		json_object *entry = inquiry_item(survey->listing, i);
 		json_object *status = json_get(entry, "status", json_type_object);
 		int context = draft_count(entry, "max_model_len",
 					  draft_count(entry, "context_length", 0));
-		Listed *model =
-			add_model(visit, json_get_string(entry, "id"),
-				  status ? has(status, "value", "loaded") : loaded, context);
+		Listed *model = add_model(survey, json_get_string(entry, "id"),
+					  status ? inquiry_has(status, "value", "loaded") : loaded,
+					  context);
 
+		model->standby = inquiry_has(status, "value", "sleeping") ||
+				 inquiry_has(status, "value", "loading");
+		model->origin = g_strdup(json_get_string(entry, "root"));
 		model->alias = g_strdup(json_object_get_string(
-			item_at(json_get(entry, "aliases", json_type_array), 0)));
+			inquiry_item(json_get(entry, "aliases", json_type_array), 0)));
 	}
 }
 
-static bool survey_vllm(Visit *visit)
+static bool survey_vllm(Survey *survey)
 {
-	if (!json_object_object_get(item_at(visit->listing, 0), "max_model_len"))
+	if (!json_object_object_get(inquiry_item(survey->listing, 0), "max_model_len"))
 		return false;
-	add_listing(visit, true);
+	add_listing(survey, true);
 	return true;
 }
 
-static bool survey_llama(Visit *visit)
+static bool survey_llama(Survey *survey)
 {
 	g_autoptr(json_object) props = NULL;
 
-	if (!has(item_at(visit->listing, 0), "owned_by", "llamacpp")) {
-		props = fetch(visit, "/props", NULL);
+	if (!inquiry_has(inquiry_item(survey->listing, 0), "owned_by", "llamacpp")) {
+		props = inquiry_json(&survey->inquiry, "/props", NULL);
 		if (!json_object_object_get(props, "default_generation_settings"))
 			return false;
 	}
-	add_listing(visit, true);
+	add_listing(survey, true);
 	return true;
 }
 
-static void add_lmstudio_model(Visit *visit, json_object *entry)
+static void add_lmstudio_model(Survey *survey, json_object *entry)
 {
 	json_object *instances = json_get(entry, "loaded_instances", json_type_array);
+	json_object *capabilities = json_get(entry, "capabilities", json_type_object);
+	g_auto(GStrv) levels = json_get_strings(
+		json_get(capabilities, "reasoning", json_type_object), "allowed_options");
 	const char *key = json_get_string(entry, "key");
 
 	for (gsize i = 0; i < MAX(json_length(instances), 1); i++) {
-		json_object *instance = item_at(instances, i);
+		json_object *instance = inquiry_item(instances, i);
 		json_object *config = json_get(instance, "config", json_type_object);
 		const char *id = json_get_string(instance, "id");
-		Listed *model = add_model(visit, id ? id : key, instance != NULL,
+		Listed *model = add_model(survey, id ? id : key, instance != NULL,
 					  draft_count(config, "context_length", 0));
 
 		model->alias = g_strdup(key);
-		model->chats &= !has(entry, "type", "embedding");
+		model->origin = g_strdup(json_get_string(entry, "architecture"));
+		model->always_reasons =
+			strv_has((Strings)levels, "low") && !strv_has((Strings)levels, "off");
+		model->chats &= !inquiry_has(entry, "type", "embedding");
 	}
 }
 
 /* LM Studio answers unknown paths with 200, so only the shape of a body tells. */
-static bool survey_lmstudio(Visit *visit)
+static bool survey_lmstudio(Survey *survey)
 {
-	g_autoptr(json_object) body = fetch(visit, "/api/v1/models", NULL);
+	g_autoptr(json_object) body = inquiry_json(&survey->inquiry, "/api/v1/models", NULL);
 	json_object *entries = json_get(body, "models", json_type_array);
 
 	for (gsize i = 0; i < json_length(entries); i++)
-		add_lmstudio_model(visit, item_at(entries, i));
+		add_lmstudio_model(survey, inquiry_item(entries, i));
 	return entries != NULL;
 }
 
-static bool survey_old_lmstudio(Visit *visit)
+static bool survey_old_lmstudio(Survey *survey)
 {
-	g_autoptr(json_object) body = fetch(visit, "/api/v0/models", NULL);
+	g_autoptr(json_object) body = inquiry_json(&survey->inquiry, "/api/v0/models", NULL);
 	json_object *entries = json_get(body, "data", json_type_array);
 
-	if (!json_get_string(item_at(entries, 0), "state"))
+	if (!json_get_string(inquiry_item(entries, 0), "state"))
 		return false;
 	for (gsize i = 0; i < json_length(entries); i++) {
-		json_object *entry = item_at(entries, i);
+		json_object *entry = inquiry_item(entries, i);
+		Listed *model = add_model(survey, json_get_string(entry, "id"),
+					  inquiry_has(entry, "state", "loaded"),
+					  draft_count(entry, "loaded_context_length", 0));
 
-		add_model(visit, json_get_string(entry, "id"), has(entry, "state", "loaded"),
-			  draft_count(entry, "loaded_context_length", 0))
-			->chats &= !has(entry, "type", "embeddings");
+		model->origin = g_strdup(json_get_string(entry, "arch"));
+		model->chats &= !inquiry_has(entry, "type", "embeddings");
 	}
 	return true;
 }
 
-static bool survey_ollama(Visit *visit)
+static bool survey_ollama(Survey *survey)
 {
-	g_autoptr(json_object) body = fetch(visit, "/api/ps", NULL);
+	g_autoptr(json_object) body = inquiry_json(&survey->inquiry, "/api/ps", NULL);
 	json_object *running = json_get(body, "models", json_type_array);
 
 	if (!running)
 		return false;
 	for (gsize i = 0; i < json_length(running); i++) {
-		json_object *entry = item_at(running, i);
+		json_object *entry = inquiry_item(running, i);
 		const char *name = json_get_string(entry, "name");
 
-		add_model(visit, name ? name : json_get_string(entry, "model"), true,
+		add_model(survey, name ? name : json_get_string(entry, "model"), true,
 			  draft_count(entry, "context_length", 0));
 	}
-	add_listing(visit, false);
+	add_listing(survey, false);
 	return true;
 }
 
-static bool survey_other(Visit *visit)
+static bool survey_other(Survey *survey)
 {
-	add_listing(visit, true);
+	add_listing(survey, true);
 	return true;
 }
 
-/* A router picks the model by this query, and would load it without `autoload`. */
-static json_object *fetch_llama(Visit *visit, const char *path)
+/* The folders of a model's file say nothing of the model. */
+static void add_name(Target *target, const char *name)
 {
-	g_autofree char *model = g_uri_escape_string(visit->target->model, NULL, FALSE);
-	g_autofree char *query = g_strdup_printf("%s?model=%s&autoload=false", path, model);
-	json_object *body = fetch(visit, query, NULL);
+	g_autofree char *last = text_is_blank(name) ? NULL : g_path_get_basename(name);
 
-	return body ? body : fetch(visit, path, NULL);
+	if (last)
+		strv_add(&target->other_names, last);
 }
 
-static int context_of_llama(Visit *visit)
+/* A router's listing has the context that the model was trained for, so only /props counts. */
+static void examine_llama(Inquiry *inquiry, const Listed *model, Target *target)
 {
-	g_autoptr(json_object) props = visit->target->loaded ? fetch_llama(visit, "/props") : NULL;
+	g_autoptr(json_object) props =
+		model->loaded || model->standby ? inquiry_llama(inquiry, "/props") : NULL;
+	json_object *template = json_get(props, "chat_template_caps", json_type_object);
 
-	return draft_count(json_get(props, "default_generation_settings", json_type_object),
-			   "n_ctx", 0);
+	target->context_tokens = draft_count(
+		json_get(props, "default_generation_settings", json_type_object), "n_ctx", 0);
+	target->drops_calls = json_get(template, "supports_tool_calls", json_type_boolean) &&
+			      !json_get_bool(template, "supports_tool_calls");
+	add_name(target, json_get_string(props, "model_path"));
 }
 
-/*
- * Ollama drops the oldest messages rather than refuse a request. So until a model is loaded we
- * count on what its Modelfile sets, else on the least that Ollama gives.
+static void examine_lmstudio(Inquiry *inquiry, const Listed *model, Target *target)
+{
+	target->holds_back = target->cuts_prompts = true;
+}
+
+/* Until a model is loaded we count on what its Modelfile sets, else on the least that Ollama gives.
  */
-static int context_of_ollama(Visit *visit)
+static void examine_ollama(Inquiry *inquiry, const Listed *model, Target *target)
 {
-	g_autoptr(json_object) question = json_object_new_object(), shown = NULL;
-	const char *parameters, *setting;
-	gint64 tokens;
+	g_autoptr(json_object) shown = inquiry_ollama_model(inquiry);
+	const char *parameters = json_get_string(shown, "parameters");
+	const char *setting = parameters ? strstr(parameters, "num_ctx") : NULL;
+	gint64 tokens = setting ? g_ascii_strtoll(setting + strlen("num_ctx"), NULL, 10) : 0;
 
-	json_set_string(question, "model", visit->target->model);
-	shown = fetch(visit, "/api/show", json_text(question));
-	parameters = json_get_string(shown, "parameters");
-	setting = parameters ? strstr(parameters, "num_ctx") : NULL;
-	tokens = setting ? g_ascii_strtoll(setting + strlen("num_ctx"), NULL, 10) : 0;
-	return tokens > 0 && tokens < G_MAXINT ? tokens : OLLAMA_LEAST_CONTEXT;
+	target->holds_back = target->cuts_prompts = true;
+	if (!target->context_tokens)
+		target->context_tokens =
+			tokens > 0 && tokens < G_MAXINT ? tokens : OLLAMA_LEAST_CONTEXT;
+	if (!text_is_blank(json_get_string(shown, "remote_host")))
+		target->site = SITE_CLOUD;
+	else if (!shown && !model->loaded)
+		target->site = SITE_UNTOLD;
+	add_name(target, json_get_string(json_get(shown, "details", json_type_object), "family"));
 }
 
-static bool llama_is_working(Visit *visit)
+static bool llama_is_working(Inquiry *inquiry)
 {
-	g_autoptr(json_object) slots = fetch_llama(visit, "/slots");
+	g_autoptr(json_object) slots = inquiry_llama(inquiry, "/slots");
 	g_autofree char *health = NULL;
 
 	for (gsize i = 0; i < json_length(slots); i++) {
-		if (json_get_bool(item_at(slots, i), "is_processing"))
+		if (json_get_bool(inquiry_item(slots, i), "is_processing"))
 			return true;
 	}
 	/* The slots are told only between batches, and a batch can take minutes. */
-	if (!visit->error)
+	if (!inquiry->error)
 		return false;
-	g_clear_error(&visit->error);
-	health = fetch_text(visit, "/health", NULL);
+	g_clear_error(&inquiry->error);
+	health = inquiry_text(inquiry, "/health", NULL);
 	return health != NULL;
 }
 
-static bool vllm_is_working(Visit *visit)
+static bool vllm_is_working(Inquiry *inquiry)
 {
-	g_autofree char *metrics = fetch_text(visit, "/metrics", NULL);
+	g_autofree char *metrics = inquiry_text(inquiry, "/metrics", NULL);
 
 	return metrics &&
 	       g_regex_match_simple("^vllm:num_requests_(running|waiting)(\\{.*\\})? [1-9]",
 				    metrics, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
-/* LM Studio and Ollama hold a call back until it is whole, and tell only what they have loaded. */
-static bool has_model_loaded(Visit *visit)
+bool servers_is_loaded(const Target *target, GCancellable *cancel, int *context_tokens)
 {
-	Wish wish = { &(BackendConfig){ .url = visit->target->url }, visit->target->api_key,
-		      visit->target->model };
+	Wish wish = { &(BackendConfig){ .url = target->url }, target->api_key, target->model };
 	g_auto(Target) now = { 0 };
+	bool loaded = backend_probe(&wish, cancel, &now, NULL) && now.loaded;
 
-	return backend_probe(&wish, visit->cancel, &now, NULL) && now.loaded;
+	*context_tokens = loaded ? now.context_tokens : 0;
+	return loaded;
+}
+
+/* LM Studio and Ollama hold a call back until it is whole, and tell only what they have loaded. */
+static bool has_model_loaded(Inquiry *inquiry)
+{
+	return servers_is_loaded(inquiry->target, inquiry->cancel, &(int){ 0 });
 }
 
 /* The first whose survey recognises the server is taken. */
 static const struct Kind {
 	const char *name;
-	bool (*survey)(Visit *visit);
-	bool (*is_working)(Visit *visit);
-	int (*context)(Visit *visit);
+	bool (*survey)(Survey *survey);
+	bool (*is_working)(Inquiry *inquiry);
+	void (*examine)(Inquiry *inquiry, const Listed *model, Target *target);
 } kinds[] = {
 	{ "vllm", survey_vllm, vllm_is_working },
-	{ "llama-server", survey_llama, llama_is_working, context_of_llama },
-	{ "lmstudio", survey_lmstudio, has_model_loaded },
+	{ "llama-server", survey_llama, llama_is_working, examine_llama },
+	{ "lmstudio", survey_lmstudio, has_model_loaded, examine_lmstudio },
 	{ "lmstudio", survey_old_lmstudio },
-	{ "ollama", survey_ollama, has_model_loaded, context_of_ollama },
+	{ "ollama", survey_ollama, has_model_loaded, examine_ollama },
 	{ "other", survey_other },
 };
 
@@ -289,44 +269,47 @@ static const struct Kind *kind_of(const Target *target)
 	return kind;
 }
 
-int servers_context(const Target *target, GCancellable *cancel)
+void servers_examine(const Listed *model, Target *target, GCancellable *cancel)
 {
-	Visit visit = { target, cancel };
-	int tokens = kind_of(target)->context ? kind_of(target)->context(&visit) : 0;
+	g_auto(Inquiry) inquiry = { target, cancel };
 
-	g_clear_error(&visit.error);
-	return tokens;
+	target->model = g_strdup(model->name);
+	target->loaded = model->loaded;
+	target->always_reasons = model->always_reasons;
+	target->context_tokens = model->context_tokens;
+	add_name(target, model->alias);
+	add_name(target, model->origin);
+	if (kind_of(target)->examine)
+		kind_of(target)->examine(&inquiry, model, target);
 }
 
 bool servers_is_working(const Target *target, GCancellable *cancel)
 {
-	Visit visit = { target, cancel };
-	bool working = kind_of(target)->is_working && kind_of(target)->is_working(&visit);
+	g_auto(Inquiry) inquiry = { target, cancel };
 
-	g_clear_error(&visit.error);
-	return working;
+	return kind_of(target)->is_working && kind_of(target)->is_working(&inquiry);
 }
 
-/* The body of `base`/models if it is a listing. A refusal or an outage goes to `visit->error`. */
-static json_object *fetch_listing(Visit *visit, const char *base)
+/* The body of `base`/models if it is a listing. A refusal or an outage goes to `inquiry->error`. */
+static json_object *fetch_listing(Inquiry *inquiry, const char *base)
 {
 	g_autofree char *url = g_strconcat(base, "/models", NULL);
 	g_auto(HttpResponse) response = { 0 };
 	g_autoptr(json_object) body = NULL;
 
-	if (!request_url(visit, url, NULL, &response))
+	if (!inquiry_url(inquiry, url, NULL, &response))
 		return NULL;
 	if (response.status == 401 || response.status == 403 || response.status == 429 ||
 	    response.status >= 500)
 		refusal_explain(base, response.status, response.body->str, &(Reply){ 0 },
-				&visit->error);
+				&inquiry->error);
 	body = response.status == 200 ? json_parse(response.body->str, -1, NULL) : NULL;
 	/* Ollama without any model says "data": null. */
 	return json_object_object_get_ex(body, "data", NULL) ? g_steal_pointer(&body) : NULL;
 }
 
 /* People give the address with or without /v1, a slash, or the path of a request. */
-static json_object *find_base(Visit *visit, const char *address, char **base)
+static json_object *find_base(Inquiry *inquiry, const char *address, char **base)
 {
 	g_autoptr(GRegex) tail =
 		g_regex_new("(/chat/completions|/responses|/models)?/*\\s*$", 0, 0, NULL);
@@ -336,8 +319,8 @@ static json_object *find_base(Visit *visit, const char *address, char **base)
 	json_object *body;
 
 	*base = g_strconcat(given, versioned ? "" : "/v1", NULL);
-	body = fetch_listing(visit, *base);
-	if (!body && !versioned && (body = fetch_listing(visit, given))) {
+	body = fetch_listing(inquiry, *base);
+	if (!body && !versioned && (body = fetch_listing(inquiry, given))) {
 		g_free(*base);
 		*base = g_steal_pointer(&given);
 	}
@@ -347,20 +330,23 @@ static json_object *find_base(Visit *visit, const char *address, char **base)
 GPtrArray *servers_survey(const char *address, Target *target, GCancellable *cancel, GError **error)
 {
 	g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func(free_listed);
-	Visit visit = { .target = target, .cancel = cancel, .models = models };
-	g_autoptr(json_object) body = find_base(&visit, address, &target->url);
+	Survey survey = { { target, cancel }, .models = models };
+	Inquiry *inquiry = &survey.inquiry;
+	g_autoptr(json_object) body = find_base(inquiry, address, &target->url);
 	const struct Kind *kind = kinds;
 
-	visit.listing = json_get(body, "data", json_type_array);
-	while (body && !kind->survey(&visit))
+	survey.listing = json_get(body, "data", json_type_array);
+	while (body && !kind->survey(&survey))
 		kind++;
 	target->server = g_strdup(body ? kind->name : "other");
-	if (body && !error_is(visit.error, ERR_CANCELLED)) {
-		g_clear_error(&visit.error);
+	if (body && !error_is(inquiry->error, ERR_CANCELLED)) {
+		/* It may be an Ollama that was too busy to say so. */
+		target->site = inquiry->error ? SITE_UNTOLD : SITE_SERVER;
+		inquiry_clear(inquiry);
 		return g_steal_pointer(&models);
 	}
-	if (visit.error)
-		g_propagate_error(error, visit.error);
+	if (inquiry->error)
+		g_propagate_error(error, inquiry->error);
 	else
 		error_set(error, ERR_NOT_FOUND, "%s/models is no list of models", target->url);
 	return NULL;

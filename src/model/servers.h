@@ -6,10 +6,13 @@
 /* A model that a server lists. */
 typedef struct {
 	char *name;
-	char *alias; /* another name that it answers to; may be NULL */
+	char *alias;  /* another name that it answers to; may be NULL */
+	char *origin; /* its architecture, or what it was loaded from; may be NULL */
 	bool loaded;
-	bool chats;	    /* as against making embeddings and the like */
-	int context_tokens; /* that it is loaded with; 0 when not told */
+	bool standby;	     /* being loaded, or asleep until the next request */
+	bool always_reasons; /* as in Target */
+	bool chats;	     /* as against making embeddings and the like */
+	int context_tokens;  /* that it is loaded with; 0 when not told */
 } Listed;
 
 /*
@@ -20,11 +23,11 @@ typedef struct {
 GPtrArray *servers_survey(const char *address, Target *target, GCancellable *cancel,
 			  GError **error);
 
-/* The context size for a target whose listing told none; 0 when there is no telling. */
-int servers_context(const Target *target, GCancellable *cancel);
+/* Makes `model` that of a surveyed target, with all that the server tells of it. */
+void servers_examine(const Listed *model, Target *target, GCancellable *cancel);
+
+/* Whether the target's model is loaded now. Sets the size of its context, or 0. */
+bool servers_is_loaded(const Target *target, GCancellable *cancel, int *context_tokens);
 
 /* Whether a server that has gone silent may still be busy with the request. */
 bool servers_is_working(const Target *target, GCancellable *cancel);
-
-/* The header for `api_key`; NULL for NULL. */
-char *servers_authorization(const char *api_key);

@@ -23,6 +23,10 @@ static const struct {
 	{ "top_p" },
 	{ "store" },
 	{ "seed" },
+	{ "repeat_penalty" },
+	{ "reasoning_budget_tokens" },
+	{ "reasoning_budget_message" },
+	{ "thinking_token_budget" },
 	{ "echo" },
 	{ "timings_per_token" },
 };
@@ -39,9 +43,10 @@ const Wire *wire_of(const Target *target)
 /* Elsewhere a last message of the assistant may be closed, and nothing in the reply would tell. */
 const char *wire_opening(const Question *question)
 {
-	bool allowed = wire_of(question->target) == &wire_chat &&
-		       strv_has(STRINGS("llama-server", "vllm"), question->target->server) &&
-		       g_strcmp0(question->reasoning, "off") == 0;
+	bool allowed =
+		wire_of(question->target) == &wire_chat &&
+		strv_has(STRINGS("llama-server", "vllm", "lmstudio"), question->target->server) &&
+		g_strcmp0(question->reasoning, "off") == 0;
 
 	return allowed && !text_is_blank(question->opening) ? question->opening : NULL;
 }
@@ -73,9 +78,10 @@ void wire_describe_choices(json_object *object, Strings choices)
 
 bool wire_add_grammar(json_object *body, const Question *question)
 {
-	g_autofree char *grammar = g_str_equal(question->target->server, "llama-server")
-					   ? grammar_for(question)
-					   : NULL;
+	/* A grammar holds from the first token on, so it would rule out a message's header. */
+	bool taken = g_str_equal(question->target->server, "llama-server") &&
+		     !family_of(question->target)->has_headers;
+	g_autofree char *grammar = taken ? grammar_for(question) : NULL;
 
 	json_set_string(body, "grammar", grammar);
 	/* The server's own grammar for calls allows any text before them, and excludes another. */
@@ -102,6 +108,36 @@ static bool uses_switch(const Question *question, const char *name)
 	       (!known || g_str_equal(known, "none") || g_str_equal(known, name));
 }
 
+/*
+ * The server then ends the reasoning and has the model answer. That must come before we would stop
+ * the stream, and leave tokens for the answer.
+ */
+static void add_reasoning_budget(json_object *body, const Question *question)
+{
+	const char *server = question->target->server;
+	int budget = question->max_reasoning_tokens - question->max_reasoning_tokens / 8;
+
+	if (question->max_tokens > 0)
+		budget = MIN(budget, question->max_tokens - question->max_tokens / 4);
+	if (budget > 0 && g_str_equal(server, "vllm"))
+		json_set_int(body, "thinking_token_budget", budget);
+	if (budget > 0 && g_str_equal(server, "llama-server")) {
+		json_set_int(body, "reasoning_budget_tokens", budget);
+		json_set_string(body, "reasoning_budget_message", "\n\nI will answer now.\n");
+	}
+}
+
+static const char *choose_effort(const Question *question, const Family *family)
+{
+	if (!uses_switch(question, "effort"))
+		return NULL;
+	/* For a level that a model lacks, LM Studio takes the model's default, which may be high.
+	 */
+	if (question->target->always_reasons && g_str_equal(question->reasoning, "off"))
+		return "low";
+	return family_effort(family, question->reasoning);
+}
+
 static void add_settings(json_object *body, const Question *question, const Family *family)
 {
 	const char *level = question->reasoning;
@@ -109,14 +145,16 @@ static void add_settings(json_object *body, const Question *question, const Fami
 	set_fraction(body, "temperature",
 		     question->temperature < 0 ? family->temperature : question->temperature);
 	set_fraction(body, "top_p", question->top_p < 0 ? family->top_p : question->top_p);
+	/* Its default of 1.1 punishes the copying that edits are made of. */
+	if (g_str_equal(question->target->server, "lmstudio"))
+		set_fraction(body, "repeat_penalty", 1);
+	add_reasoning_budget(body, question);
 	if (uses_switch(question, "template"))
 		family_set_variables(family, level, json_add_object(body, "chat_template_kwargs"));
 	if (question->tool_count &&
 	    (question->must_call || question->must_answer || question->choices))
 		json_set_string(body, "tool_choice", question->must_call ? "required" : "none");
-	wire_of(question->target)
-		->add_fields(body, question,
-			     uses_switch(question, "effort") ? family_effort(family, level) : NULL);
+	wire_of(question->target)->add_fields(body, question, choose_effort(question, family));
 }
 
 static void add_text(json_object *list, const Question *question, const char *role,
@@ -127,17 +165,37 @@ static void add_text(json_object *list, const Question *question, const char *ro
 	wire_of(question->target)->add_message(list, message, 0, question->target->server);
 }
 
+/* In the syntax that most models know, and that we read back if the model follows it. */
+static char *spell_calls(const Message *message)
+{
+	GString *text = g_string_new(message->content);
+
+	for (guint i = 0; i < message->calls->len; i++) {
+		const ToolCall *call = message->calls->pdata[i];
+
+		g_string_append_printf(text, "%s<tool_call>\n{\"name\": ", text->len ? "\n" : "");
+		json_quote(text, call->name, -1);
+		g_string_append_printf(text, ", \"arguments\": %s}\n</tool_call>", call->arguments);
+	}
+	return g_string_free(text, FALSE);
+}
+
 static void add_message(json_object *list, const Question *question, guint position)
 {
 	Message message = *(Message *)question->messages->pdata[position];
 	g_autofree char *line =
 		position == 0 && uses_switch(question, "prompt")
-			? family_line(family_of(question->target->model), question->reasoning)
+			? family_line(family_of(question->target), question->reasoning)
 			: NULL;
 	g_autofree char *content = NULL;
+	g_autoptr(GPtrArray) no_calls = NULL;
 
 	if (!message.content)
 		message.content = "";
+	if (question->target->drops_calls && message.calls->len) {
+		message.content = content = spell_calls(&message);
+		message.calls = no_calls = g_ptr_array_new();
+	}
 	if (line && message_is(&message, "system"))
 		message.content = content = g_strconcat(message.content, "\n\n", line, NULL);
 	else if (line)
@@ -159,7 +217,7 @@ static char *print_message(const Question *question, guint position)
 json_object *wire_request(const Question *question)
 {
 	const Wire *wire = wire_of(question->target);
-	const Family *family = family_of(question->target->model);
+	const Family *family = family_of(question->target);
 	g_autoptr(json_object) extra =
 		question->extra ? json_parse(question->extra, -1, NULL) : NULL;
 	json_object *body = json_object_new_object();
@@ -228,6 +286,9 @@ static bool remove_field(json_object *body, const char *key)
 	json_object *messages = json_get(body, "messages", json_type_array);
 	bool removed = remove_key(body, key);
 
+	/* With a grammar, this only kept the server's own grammar away. */
+	if (removed && g_str_equal(key, "grammar"))
+		remove_key(body, "tool_choice");
 	for (gsize i = 0; i < json_length(messages); i++)
 		removed |= remove_key(json_object_array_get_idx(messages, i), key);
 	return removed;
@@ -249,6 +310,16 @@ static bool remove_opening(json_object *body, Question *question)
 		remove_key(body, *key);
 	question->opening = NULL;
 	return true;
+}
+
+bool wire_relax(json_object *body)
+{
+	bool removed = remove_key(body, "response_format");
+
+	removed |= remove_key(body, "text");
+	if (g_strcmp0(json_get_string(body, "tool_choice"), "required") == 0)
+		removed |= remove_key(body, "tool_choice");
+	return removed;
 }
 
 bool wire_concede(json_object *body, Question *question, const char *complaint)

@@ -36,6 +36,9 @@ char *wire_print(json_object *body, const Question *question);
  */
 bool wire_concede(json_object *body, Question *question, const char *complaint);
 
+/* Takes out of `body` the demand for a call or a format. False when it has none. */
+bool wire_relax(json_object *body);
+
 /* For the two APIs: adds an object to `list`, with `key` set to `value`, and returns it. */
 json_object *wire_add_item(json_object *list, const char *key, const char *value);
 void wire_describe_tool(json_object *object, const ToolOffer *tool);

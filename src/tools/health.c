@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/http.h"
 #include "config/schema.h"
-#include "model/backend.h"
+#include "model/advice.h"
 #include "model/models.h"
 #include "modules/modules.h"
 #include "sandbox/command.h"
@@ -20,7 +20,7 @@
 /* One model on one backend, asked for on a thread of its own. */
 typedef struct {
 	BackendConfig backend; /* borrows its strings; without a URL, one is looked for */
-	const char *model, *key;
+	const char *model, *key, *extra;
 	GStrv slaves; /* that want it */
 
 	Store *jobs;
@@ -28,6 +28,8 @@ typedef struct {
 	GCancellable *cancel;
 	GAsyncQueue *finished;
 	Target target;
+	Profile profile;
+	GStrv advice;
 	GError *error;
 } Probe;
 
@@ -60,6 +62,8 @@ static void probe_free(void *data)
 
 	g_strfreev(probe->slaves);
 	target_clear(&probe->target);
+	profile_clear(&probe->profile);
+	g_strfreev(probe->advice);
 	g_clear_error(&probe->error);
 	g_free(probe);
 }
@@ -75,9 +79,14 @@ static void *probe_run(void *data)
 		backend.url = found = backend_discover(probe->cancel, &probe->error);
 	if (backend.url && probe->jobs)
 		last_used = models_last_used(probe->jobs, backend.url);
-	if (backend.url)
-		backend_probe(&(Wish){ &backend, probe->key, probe->model, last_used },
-			      probe->cancel, &probe->target, &probe->error);
+	if (backend.url &&
+	    backend_probe(&(Wish){ &backend, probe->key, probe->model, last_used }, probe->cancel,
+			  &probe->target, &probe->error) &&
+	    probe->jobs) {
+		models_recall(probe->jobs, &probe->target, &probe->profile);
+		probe->advice = advice_on_speed(&probe->target, &probe->profile, probe->extra,
+						probe->cancel);
+	}
 	g_async_queue_push(probe->finished, probe);
 	return NULL;
 }
@@ -103,6 +112,8 @@ static void plan_probe(GPtrArray *probes, guint first, const Config *config,
 		probe = g_memdup2(&wanted, sizeof wanted);
 		g_ptr_array_add(probes, probe);
 	}
+	if (slave && !probe->extra)
+		probe->extra = slave->extra;
 	if (slave)
 		strv_add(&probe->slaves, slave->name);
 }
@@ -180,6 +191,7 @@ static void report_probe(const Checkup *checkup, const Probe *probe, int seconds
 	g_autofree char *slaves = strv_join(some ? (Strings)probe->slaves : NULL, ", ");
 	g_autofree char *subject =
 		g_strconcat("backend ", probe->backend.name, some ? " for " : "", slaves, NULL);
+	g_autoptr(GError) barred = NULL;
 
 	if (error_is(probe->error, ERR_CANCELLED))
 		health_say(checkup, HEALTH_BROKEN,
@@ -188,8 +200,13 @@ static void report_probe(const Checkup *checkup, const Probe *probe, int seconds
 			   seconds);
 	else if (probe->error)
 		health_say(checkup, HEALTH_BROKEN, "%s: %s", subject, probe->error->message);
+	else if (!models_check_site(checkup->config, &probe->target, &barred))
+		health_say(checkup, HEALTH_BROKEN, "%s: %s", subject, barred->message);
 	else
 		report_target(checkup, subject, probe);
+	strv_foreach(line, probe->advice)
+		health_say(checkup, HEALTH_NOTE, "%s: writes %.1f tokens a second; %s", subject,
+			   probe->profile.generation_rate, *line);
 }
 
 /* A slave type keeps a barred backend only when it has no other. */

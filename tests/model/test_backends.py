@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from support.gateway import until
-from support.model import Status, Stream, calls, delta, says, usage
+from support.model import Status, Stream, calls, delta, says, thinks, usage
 
 
 def listing(*names, **fields):
@@ -113,7 +113,7 @@ def test_asks_for_the_last_used_model_once_it_is_unloaded(gateway, model):
     for loaded in ("chat", None):
         model.routes = lmstudio(loaded)
         answers(gateway)
-    assert [request["model"] for request in model.requests] == ["chat", "chat"]
+    assert [request["model"] for request in model.requests if "tools" in request] == ["chat"] * 2
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/v1/", "/v1/chat/completions"])
@@ -267,3 +267,266 @@ def test_calibration_finds_the_switch_and_the_number_of_tools(gateway, model):
     answers(gateway, tool_names=["ls"])
     assert "chat_template_kwargs" in model.requests[-1]
     assert "reasoning_effort" not in model.requests[-1]
+
+
+def lmstudio_with(key, instance, config=None, others=(), **fields):
+    """An LM Studio that has `key` loaded under the name `instance`."""
+    instances = [{"id": instance, "config": {"context_length": 16384} | (config or {})}]
+    entry = {"key": key, "type": "llm", "loaded_instances": instances} | fields
+    return {"/v1/models": listing(instance), "/api/v1/models": {"models": [entry, *others]}}
+
+
+def llama_with(name="chat", **props):
+    return {"/v1/models": listing(name, owned_by="llamacpp"), "/props": PROPS | props}
+
+
+def picking(request):
+    """Says nothing while it is free to, names a tool where the API puts reasoning, then answers."""
+    if "response_format" in request:
+        return thinks('"ls"')
+    if request["messages"][-1]["role"] == "tool":
+        return says("Nothing.")
+    return calls("ls") if len(request.get("tools", [])) == 1 else says("")
+
+
+def test_a_choice_that_lands_in_the_reasoning_counts(gateway, model):
+    model.routes = lmstudio()
+    model.play(then=picking)
+    answers(gateway)
+    assert model.offered(2) == ["ls"]
+
+
+@pytest.mark.parametrize("demand", ["tool_choice", "response_format"])
+def test_a_demand_that_empties_the_reply_is_dropped(gateway, model, demand):
+    def reply(request):
+        if demand in request:
+            return says("")
+        return picking(request) if "tools" in request else says("ls")
+
+    model.routes = lmstudio()
+    model.play(then=reply)
+    answers(gateway)
+    at = next(i for i, request in enumerate(model.requests) if demand in request)
+    demanding, relaxed = model.requests[at : at + 2]
+    assert relaxed == {key: value for key, value in demanding.items() if key != demand}
+
+
+UNREADABLE = "The model produced output that does not match the expected peg-native format"
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Status(500, {"error": {"code": 500, "message": UNREADABLE}}),
+        Status(500, {"error": "error parsing tool call: raw='the context length', err=bad"}),
+        Status(500, {"error": {"message": "XML syntax error on line 7: unexpected EOF"}}),
+        Stream([delta(reasoning_content="Hm."), {"error": {"message": UNREADABLE}}], done=False),
+    ],
+)
+def test_a_call_that_the_server_cannot_read_is_corrected_not_retried(gateway, model, failure):
+    model.play(failure, calls("ls"), says("Nothing."))
+    answers(gateway)
+    first, second = (request["messages"] for request in model.requests[:2])
+    assert second[: len(first)] == first and second[-1]["role"] == "user" and second != first
+
+
+@pytest.mark.parametrize("name, has_grammar", [("chat", True), ("muse-glimmer", False)])
+def test_no_grammar_for_a_model_whose_messages_have_headers(gateway, model, name, has_grammar):
+    model.routes = llama_with(name)
+    model.play(says(""), says("ls"), calls("ls"), says("Nothing."))
+    answers(gateway)
+    assert ("grammar" in model.requests[1]) == has_grammar
+    assert ("response_format" in model.requests[1]) != has_grammar
+
+
+@pytest.mark.parametrize(
+    "server, sent",
+    [
+        ("lmstudio", {"repeat_penalty": 1}),
+        ("llama-server", {"reasoning_budget_tokens": 700}),
+        ("vllm", {"thinking_token_budget": 700}),
+        ("ollama", {}),
+        ("other", {}),
+    ],
+)
+def test_fields_that_only_one_server_takes(gateway, model, server, sent):
+    model.routes = SERVERS[server]
+    model.play(says("Nothing."))
+    answers(gateway.configure(limits={"max_reasoning_tokens": 800}))
+    keys = ("repeat_penalty", "reasoning_budget_tokens", "thinking_token_budget")
+    assert {key: value for key, value in model.requests[0].items() if key in keys} == sent
+
+
+def test_a_field_that_is_refused_inside_the_stream_is_left_out(gateway, model):
+    error = {"error": {"message": "thinking_token_budget is set but there is no reasoning_config"}}
+    model.routes = SERVERS["vllm"]
+    model.play(then=lambda r: Stream([error]) if "thinking_token_budget" in r else says("Nothing."))
+    answers(gateway)
+    assert len(model.requests) == 2
+
+
+@pytest.mark.parametrize(
+    "idle, loaded, configured",
+    [
+        (lmstudio(loaded=None), lmstudio(), {}),
+        (ollama() | {"/api/show": {}}, ollama("chat"), {"context_tokens": 32768}),
+    ],
+)
+@pytest.mark.parametrize("fits", [True, False])
+def test_a_model_is_loaded_before_it_gets_a_prompt_that_may_be_cut(
+    gateway, model, idle, loaded, configured, fits
+):
+    def load(_request):
+        model.routes = loaded
+        return says("Hi")
+
+    model.routes = idle
+    model.play(load, then=says("Nothing."))
+    gateway.configure(backends={"local": configured}, slaves={"coder": {"model": "chat"}})
+    result = gateway.delegate("What is in the notes? " * (1 if fits else 1200))
+    assert model.requests[0]["max_tokens"] == 1 and "notes" not in model.said(0)
+    if fits:
+        assert result.state == "done" and model.requests[1]["max_tokens"] < 6001
+    else:
+        assert result.state != "done" and "context" in result.text and len(model.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "routes",
+    [
+        lmstudio_with("meta/muse-glimmer", "coder"),
+        lmstudio_with("mine", "coder", architecture="muse-glimmer"),
+        llama_with("coder", model_path="/models/Muse-Glimmer-Q4_K_M.gguf"),
+        ollama("coder") | {"/api/show": {"details": {"family": "glimmer"}}},
+        {"/v1/models": listing("coder", max_model_len=6001, root="meta/Muse-Glimmer")},
+    ],
+)
+def test_a_model_is_known_under_any_name(gateway, model, routes):
+    model.routes = routes
+    model.play(says("Nothing."))
+    answers(gateway)
+    assert model.requests[0]["model"] == "coder" and "Reasoning strength: low." in model.said()
+
+
+@pytest.mark.parametrize("levels, effort", [(["low", "high"], "low"), (["off", "on"], "none")])
+def test_off_is_the_lowest_level_that_the_server_offers(gateway, model, levels, effort):
+    capabilities = {"reasoning": {"allowed_options": levels}}
+    model.routes = lmstudio_with("chat", "chat", capabilities=capabilities)
+    model.play(says("Nothing."))
+    answers(gateway.configure(slaves={"coder": {"reasoning": "off"}}))
+    assert model.requests[0]["reasoning_effort"] == effort
+
+
+@pytest.mark.parametrize(
+    "shown, refusal",
+    [
+        ({"remote_host": "https://models.invalid"}, "runs in a cloud; choose another"),
+        (Status(500, {"error": "busy"}), "did not say whether"),
+        ({}, None),
+    ],
+)
+def test_local_only_asks_ollama_where_a_model_runs(gateway, model, shown, refusal):
+    model.routes = ollama() | {"/api/show": shown}
+    model.play(says("Nothing."))
+    gateway.configure(local_only=True, slaves={"coder": {"model": "chat"}})
+    result = gateway.delegate()
+    if refusal:
+        assert result.is_error and refusal in result.text and not model.requests
+        assert refusal in gateway.cli("doctor").stdout
+    else:
+        assert result.state == "done"
+
+
+@pytest.mark.parametrize("rendered", [True, False])
+def test_calls_go_into_the_content_where_the_template_drops_them(gateway, model, rendered):
+    model.routes = llama_with(chat_template_caps={"supports_tool_calls": rendered})
+    model.play(calls("ls", text="Look.", path="."), says("Nothing."))
+    answers(gateway)
+    own = model.requests[1]["messages"][2]
+    spelt = '\n<tool_call>\n{"name": "ls", "arguments": {"path":"."}}\n</tool_call>'
+    assert own["content"] == "Look." + ("" if rendered else spelt)
+    assert ("tool_calls" in own) == rendered
+
+
+def test_pings_of_llama_server_are_no_sign_of_work(gateway, model):
+    model.routes = LLAMA | {"/slots": [{"is_processing": False}]}
+    model.play(Stream([*[":\n\n", 0.1] * 100, *says("Never.").chunks]), says("Nothing."))
+    assert "Nothing." in answers(gateway.configure(limits={"silence_seconds": 1})).text
+
+
+@pytest.mark.parametrize("status", ["sleeping", "loading", "loaded"])
+def test_a_router_s_model_is_taken_with_the_context_that_it_runs_with(gateway, model, status):
+    data = [
+        {"id": name, "owned_by": "llamacpp", "status": {"value": value}, "context_length": 131072}
+        for name, value in [("idle", "unloaded"), ("chat", status)]
+    ]
+    model.routes = SERVERS["router"] | {"/v1/models": {"data": data}}
+    model.play(says("Nothing."))
+    answers(gateway)
+    assert model.requests[0]["model"] == "chat" and model.requests[0]["max_tokens"] < 6001
+
+
+def test_a_loop_in_an_argument_is_stopped_unless_it_copies_a_file(gateway, model):
+    text = "def helper(value):\n    result = transform(value)\n    return result\n\n" * 80
+    arguments = json.dumps({"path": "copy.py", "content": text})
+    pieces = [{"name": "write", "arguments": arguments[at : at + 50]} for at in range(0, 9999, 50)]
+    write = Stream([*(delta(tool_calls=[{"function": piece}]) for piece in pieces), delta("stop")])
+    gateway.put("many.py", text)
+    model.play(write, calls("cat", path="many.py"), write, then=says("Copied."))
+    gateway.delegate()
+    assert "repeating" in model.last_message(1)
+    assert model.requests[3]["messages"][-1]["role"] == "tool"
+
+
+def slots(drafts, kinds="none"):
+    return {"/slots": [{"speculative": drafts, "params": {"speculative.types": kinds}}]}
+
+
+def on_gpu(share):
+    entry = {"name": "chat", "context_length": 6001, "size": 100, "size_vram": share}
+    return ollama() | {"/api/ps": {"models": [entry]}}
+
+
+BIG = {"architecture": "qwen3", "size_bytes": 9000}
+SMALL = [
+    {"key": key, "type": "llm", "architecture": architecture, "size_bytes": size}
+    for key, architecture, size in [("alien", "llama", 100), ("tiny", "qwen3", 500)]
+]
+ADVICE = [
+    (LLAMA | slots(False), "--spec-type ngram-simple"),
+    (LLAMA | slots(True), None),
+    (LLAMA, None),
+    (llama_with(is_sleeping=True) | slots(False), None),
+    (llama_with(model_ftype="F16") | slots(True), "4-bit"),
+    (llama_with("glimmer") | slots(True, "none,ngram-simple"), "draft-dflash -md"),
+    (llama_with("glimmer") | slots(True, "none,draft-dflash"), None),
+    (lmstudio_with("big", "chat", others=SMALL, **BIG), "'tiny'"),
+    (lmstudio_with("muse-glimmer", "chat"), "DFlash Sidecar"),
+    (lmstudio_with("big", "chat", {"speculative_draft_mtp": True}, SMALL, **BIG), None),
+    (on_gpu(60), "60% of it is on the GPU"),
+    (on_gpu(100), None),
+    (SERVERS["vllm"] | {"/metrics": "vllm:num_requests_running 0"}, "ngram"),
+    (SERVERS["vllm"] | {"/metrics": "vllm:spec_decode_num_drafts_total 0"}, None),
+]
+
+
+def test_doctor_says_what_would_speed_up_a_slow_server(gateway, model):
+    def advice():
+        return [line for line in gateway.cli("doctor").stdout.splitlines() if "a second" in line]
+
+    def measure(tokens):
+        counted = Stream([delta(content="1,"), 0.15, delta("stop", content="2"), usage(9, tokens)])
+        model.play(says("Hi"), counted, then=limited_model)
+        assert gateway.cli("calibrate").returncode == 0
+
+    gateway.start()
+    model.routes = ADVICE[0][0]
+    assert not advice()
+    measure(tokens=5000)
+    assert not advice()
+    for name in ("chat", "glimmer"):
+        model.routes = llama_with(name)
+        measure(tokens=2)
+    for routes, expected in ADVICE:
+        model.routes = routes
+        assert [expected in line for line in advice()] == ([True] if expected else []), routes

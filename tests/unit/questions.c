@@ -57,6 +57,8 @@ static void test_opening_comes_once(void)
 		expect(&question, *text, REPLY_ANSWER, OPENING "    x\n```");
 	expect(&question, "```", REPLY_ANSWER, OPENING "```");
 	expect(&question, "```c\nint f;\n```", REPLY_ANSWER, "```c\nint f;\n```");
+	expect(&question, "Here:\n```python\nx\n```", REPLY_ANSWER, "Here:\n```python\nx\n```");
+	expect(&question, "x\n```\n```sh\ny", REPLY_ANSWER, OPENING "x\n```\n```sh\ny");
 	expect(&question, "<think>Hm.</think>No.", REPLY_ANSWER, "No.");
 }
 

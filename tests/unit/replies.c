@@ -278,6 +278,8 @@ static char *repeat(const char *before, const char *unit, int count, const char 
 	return g_string_free(g_string_append(out, after), FALSE);
 }
 
+#define BLOCK "def helper(value):\\n    result = transform(value)\\n    return result\\n"
+
 static void test_runaways(void)
 {
 	static const struct {
@@ -310,6 +312,10 @@ static void test_runaways(void)
 		  "</parameter></function>", "write" },
 		{ "arguments", "{\"a\":\"", "same line\\n", 2000, "\"}", "write" },
 		{ "arguments", "{\"a\":\"", " ", 3000, "\"}", "write" },
+		{ "arguments", "{\"a\":\"", BLOCK, 12, "\"}", "write" },
+		{ "arguments", "{\"a\":\"", BLOCK "#", 200, "\"}", "write" },
+		{ "arguments", "{\"a\":\"", BLOCK, 200, "\"}", "repeating" },
+		{ "content", "<tool_call>{name:'write',args:{a:'", BLOCK, 200, "'}}", "repeating" },
 		{ "arguments", "{\"a\":1", " ", 3000, "}", "repeating" },
 	};
 
