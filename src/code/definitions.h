@@ -16,6 +16,7 @@ const char *language_comment(const Language *language);
 
 typedef struct {
 	char *name;	   /* its own, without its class */
+	char *owner;	   /* the type that its head names, as in `X::f` or a receiver; or NULL */
 	int parent;	   /* the index of the class, impl or namespace around it; or -1 */
 	bool is_container; /* one of those: its members follow it in the list */
 	Span text;	   /* whole lines, with decorators but without the comment above */

@@ -1,0 +1,446 @@
+#include "code/gaps.h"
+
+#include "base/error.h"
+#include "code/blocks.h"
+#include "code/scanner.h"
+
+/* Bounds the table that aligns the lines between the first change and the last. */
+#define MAX_CELLS 16000000
+#define ELLIPSIS "\u2026"
+
+typedef enum {
+	ROW_CODE,
+	ROW_COMMENT,
+	ROW_ELLIPSIS, /* a comment that begins or ends with one, or one by itself */
+} RowKind;
+
+/* A line that is not blank. */
+typedef struct {
+	Span line, bare;
+	guint hash;
+	RowKind kind;
+	int partner; /* the same line in the other text, or -1 */
+} Row;
+
+typedef struct {
+	Row *at;
+	int count;
+} Rows;
+
+/* The rows between two that both texts have. */
+typedef struct {
+	Rows old, new;
+	bool is_first, is_last;
+} Hunk;
+
+static bool has_word(Span text)
+{
+	for (; text.start < text.end; text.start++) {
+		if (literal_is_word(*text.start))
+			return true;
+	}
+	return false;
+}
+
+bool gaps_has_word(Span text, Span word)
+{
+	for (const char *at = text.start;
+	     span_length(word) > 0 && (at = span_find((Span){ at, text.end }, word)); at++) {
+		const char *end = at + span_length(word);
+
+		if ((at == text.start || !literal_is_word(at[-1])) &&
+		    (end == text.end || !literal_is_word(*end)))
+			return true;
+	}
+	return false;
+}
+
+static Span trim_set(Span text, const char *set)
+{
+	while (text.start < text.end && literal_is_among(*text.start, set))
+		text.start++;
+	while (text.start < text.end && literal_is_among(text.end[-1], set))
+		text.end--;
+	return text;
+}
+
+static bool ends_with(Span text, const char *end)
+{
+	return span_length(text) >= strlen(end) &&
+	       literal_begins((Span){ text.end - strlen(end), text.end }, end);
+}
+
+static bool is_comment(const Draft *draft, Span bare)
+{
+	if (draft->language)
+		return literal_begins(bare, draft->language->comment) ||
+		       (*draft->language->comment == '/' && ends_with(bare, "*/") &&
+			literal_begins(bare, "/*")) ||
+		       (draft->language->syntax == SYNTAX_PYTHON &&
+			literal_begins(bare, "pass ")) ||
+		       (literal_begins(bare, "{/*") && ends_with(bare, "*/}"));
+	if (literal_begins(bare, "<!--") || (*bare.start == '(' && bare.end[-1] == ')'))
+		return true;
+	if (blocks_nest_in(span_of(draft->path)))
+		return *bare.start == '[' && bare.end[-1] == ']';
+	return literal_is_among(*bare.start, "#;%") || literal_begins(bare, "//") ||
+	       literal_begins(bare, "/*") || literal_begins(bare, "-- ");
+}
+
+static RowKind classify(const Draft *draft, Span bare)
+{
+	Span core = trim_set(bare, " \t#/*<!->;,%()[]{}\"");
+	bool begins = literal_begins(core, "...") || literal_begins(core, ELLIPSIS);
+	bool ends = ends_with(core, "...") || ends_with(core, ELLIPSIS);
+	bool stands_apart = begins && (span_length(core) == 3 || core.start[3] == ' ');
+
+	if (is_comment(draft, bare))
+		return begins || ends ? ROW_ELLIPSIS : ROW_COMMENT;
+	return stands_apart && !literal_is_among(*bare.start, "{}") ? ROW_ELLIPSIS : ROW_CODE;
+}
+
+static GArray *read_rows(const Draft *draft, Span text)
+{
+	GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(Row), 1);
+
+	while (text.start < text.end) {
+		Row row = { span_take_line(&text), .partner = -1 };
+
+		row.bare = span_trim(row.line);
+		if (span_length(row.bare) == 0)
+			continue;
+		for (const char *at = row.bare.start; at < row.bare.end; at++)
+			row.hash = row.hash * 33 + (guchar)*at;
+		row.kind = draft ? classify(draft, row.bare) : ROW_CODE;
+		g_array_append_val(rows, row);
+	}
+	return rows;
+}
+
+static Rows rows_of(GArray *array)
+{
+	return (Rows){ (Row *)array->data, (int)array->len };
+}
+
+/* A line without a word, such as "}", is known by its depth alone. */
+static bool is_same(const Row *a, const Row *b)
+{
+	return a->hash == b->hash && span_equal(a->bare, b->bare) &&
+	       (has_word(a->bare) || line_depth(a->line) == line_depth(b->line));
+}
+
+static int count_same(Rows rows, const Row *row)
+{
+	int count = 0;
+
+	for (int i = 0; i < rows.count; i++)
+		count += is_same(&rows.at[i], row);
+	return count;
+}
+
+static void join(Rows old, int i, Rows new, int j)
+{
+	old.at[i].partner = j;
+	new.at[j].partner = i;
+}
+
+/* Pairs the rows of the longest common subsequence. */
+static void align(Rows old, Rows new)
+{
+	int head = 0, height = old.count, width = new.count;
+	g_autofree guint16 *table = NULL;
+
+	for (; head < height && head < width && is_same(&old.at[head], &new.at[head]); head++)
+		join(old, head, new, head);
+	while (head < height && head < width && is_same(&old.at[height - 1], &new.at[width - 1]))
+		join(old, --height, new, --width);
+	height -= head;
+	width -= head;
+	if ((gint64)(height + 1) * (width + 1) > MAX_CELLS)
+		return;
+	table = g_new0(guint16, (gsize)(height + 1) * (width + 1));
+	for (int i = height - 1; i >= 0; i--) {
+		guint16 *row = table + (gsize)i * (width + 1), *below = row + width + 1;
+
+		for (int j = width - 1; j >= 0; j--)
+			row[j] = is_same(&old.at[head + i], &new.at[head + j])
+					 ? below[j + 1] + 1
+					 : MAX(below[j], row[j + 1]);
+	}
+	for (int i = 0, j = 0; i < height && j < width;) {
+		const guint16 *row = table + (gsize)i * (width + 1);
+
+		if (is_same(&old.at[head + i], &new.at[head + j]))
+			join(old, head + i++, new, head + j++);
+		else if (row[width + 1 + j] >= row[j + 1])
+			i++;
+		else
+			j++;
+	}
+}
+
+static int count_kind(Rows rows, RowKind kind)
+{
+	int count = 0;
+
+	for (int i = 0; i < rows.count; i++)
+		count += rows.at[i].kind == kind;
+	return count;
+}
+
+static Span first_word(Span bare)
+{
+	Span word = { bare.start, bare.start };
+
+	while (word.end < bare.end && literal_is_word(*word.end))
+		word.end++;
+	return word;
+}
+
+/* Whether one line may be the other, changed. */
+static bool is_akin(const Row *a, const Row *b)
+{
+	gsize most = MIN(span_length(a->bare), span_length(b->bare)), head = 0, tail = 0;
+
+	while (head < most && a->bare.start[head] == b->bare.start[head])
+		head++;
+	while (head + tail < most && *(a->bare.end - tail - 1) == *(b->bare.end - tail - 1))
+		tail++;
+	return has_word(a->bare) && 2 * (head + tail) > most;
+}
+
+/* Whether the hunk's new code only comes on top of the old. */
+static bool only_adds(const Hunk *hunk)
+{
+	for (const Row *new = hunk->new.at; new < hunk->new.at + hunk->new.count; new ++) {
+		for (int i = 0; new->kind == ROW_CODE &&i < hunk->old.count; i++) {
+			const Row *old = &hunk->old.at[i];
+
+			if (old->kind == ROW_CODE &&
+			    (is_akin(old, new) ||
+			     (has_word(first_word(old->bare)) &&
+			      !language_lists("if", first_word(old->bare)) &&
+			      span_equal(first_word(old->bare), first_word(new->bare)) &&
+			      line_depth(old->line) == line_depth(new->line))))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* As in "f(a, ...)" or "{ ... }". */
+static bool has_inner_ellipsis(Rows rows)
+{
+	for (int i = 0; i < rows.count; i++) {
+		Span bare = rows.at[i].bare;
+		const char *at = span_find(bare, span_of("..."));
+		Span before = span_trim((Span){ bare.start, at ? at : bare.start });
+		Span after = span_trim((Span){ at ? at + 3 : bare.end, bare.end });
+
+		if (rows.at[i].kind == ROW_CODE && span_length(before) > 0 &&
+		    literal_is_among(before.end[-1], "([{,:=*") &&
+		    (after.start == after.end || literal_is_among(*after.start, ")]},;*#")))
+			return true;
+	}
+	return false;
+}
+
+typedef enum {
+	GAP_NONE,
+	GAP_CLEAR,
+	GAP_UNCLEAR,
+} Gap;
+
+static Gap judge(const Hunk *hunk)
+{
+	int missing = count_kind(hunk->old, ROW_CODE), code = count_kind(hunk->new, ROW_CODE);
+	int ellipses = count_kind(hunk->new, ROW_ELLIPSIS), comments = hunk->new.count - code;
+
+	if (missing > code && has_inner_ellipsis(hunk->new) && !has_inner_ellipsis(hunk->old))
+		return GAP_UNCLEAR;
+	if (missing == 0 || comments == 0)
+		return GAP_NONE;
+	if (code == 0) {
+		/* Code that was commented out is not missing. */
+		for (int i = 0; i < hunk->new.count; i++) {
+			if (hunk->old.count <= hunk->new.count && has_word(hunk->old.at[0].bare) &&
+			    span_find(hunk->new.at[i].bare, hunk->old.at[0].bare))
+				return GAP_NONE;
+		}
+		return GAP_CLEAR;
+	}
+	if (ellipses == 1 && only_adds(hunk))
+		return GAP_CLEAR;
+	if (ellipses > 0)
+		return missing > code ? GAP_UNCLEAR : GAP_NONE;
+	/* A comment on code stands above it, and the code is seldom much shorter than the old. */
+	if (hunk->new.at[hunk->new.count - 1].kind == ROW_COMMENT && missing > code)
+		return GAP_UNCLEAR;
+	return missing > 2 * code + 1 && comments > count_kind(hunk->old, ROW_COMMENT) ? GAP_UNCLEAR
+										       : GAP_NONE;
+}
+
+static GArray *find_hunks(Rows old, Rows new)
+{
+	GArray *hunks = g_array_new(FALSE, FALSE, sizeof(Hunk));
+
+	for (int i = 0, j = 0; i <= old.count && j <= new.count; i++, j++) {
+		Hunk hunk = { { old.at + i }, { new.at + j }, .is_first = i == 0 };
+
+		for (; i < old.count && old.at[i].partner < 0; i++)
+			hunk.old.count++;
+		for (; j < new.count &&new.at[j].partner < 0; j++)
+			hunk.new.count++;
+		hunk.is_last = i == old.count;
+		if (hunk.old.count + hunk.new.count > 0)
+			g_array_append_val(hunks, hunk);
+	}
+	return hunks;
+}
+
+/* A line beside the gap that is in the gap too could have been meant as that one. */
+static bool has_clear_edges(const Hunk *hunk, Rows old)
+{
+	const Row *before = hunk->old.at - !hunk->is_first, *after = hunk->old.at + hunk->old.count;
+
+	return (hunk->is_first || before == old.at || before[-1].partner >= 0 ||
+		count_same(old, before) == 1) &&
+	       (hunk->is_last || after == old.at + old.count - 1 || after[1].partner >= 0 ||
+		count_same(old, after) == 1);
+}
+
+static bool check_hunks(const GArray *hunks, Rows old, GError **error)
+{
+	const Hunk *gap = NULL, *unclear = NULL;
+	bool shrinks = false;
+
+	for (guint i = 0; i < hunks->len; i++) {
+		const Hunk *hunk = &g_array_index(hunks, Hunk, i);
+		Gap verdict = judge(hunk);
+
+		if (verdict == GAP_UNCLEAR || (verdict == GAP_CLEAR && !has_clear_edges(hunk, old)))
+			unclear = hunk;
+		else if (verdict == GAP_CLEAR)
+			gap = hunk;
+		else
+			shrinks = shrinks ||
+				  count_kind(hunk->old, ROW_CODE) >
+					  count_kind(hunk->new, ROW_CODE) + !!hunk->new.count;
+	}
+	/* Who leaves lines out in one place may have done so in another, unmarked. */
+	unclear = unclear ? unclear : shrinks ? gap : NULL;
+	return !unclear || error_set(error, ERR_INVALID,
+				     "lines are left out; write every line, with no comment or "
+				     "'...' in place of any");
+}
+
+typedef struct {
+	GString *out;
+	const char *done; /* in the new text */
+} Writer;
+
+static void put(Writer *writer, Span instead_of, Span text)
+{
+	span_append(span_append(writer->out, (Span){ writer->done, instead_of.start }), text);
+	writer->done = instead_of.end;
+}
+
+static Span lines_of(Rows rows)
+{
+	return (Span){ rows.at[0].line.start, rows.at[rows.count - 1].line.end };
+}
+
+/* The old lines with the blank ones around them, for the new with theirs. */
+static void put_back(Writer *writer, const Hunk *hunk, Span old, Span new)
+{
+	if (!hunk->is_first) {
+		old.start = hunk->old.at[-1].line.end;
+		new.start = hunk->new.at[-1].line.end;
+	}
+	if (!hunk->is_last) {
+		old.end = hunk->old.at[hunk->old.count].line.start;
+		new.end = hunk->new.at[hunk->new.count].line.start;
+	}
+	put(writer, new, old);
+}
+
+static void write_hunk(Writer *writer, const Hunk *hunk, Span old, Span new)
+{
+	bool is_gap = judge(hunk) == GAP_CLEAR;
+
+	if (is_gap && count_kind(hunk->new, ROW_CODE) == 0) {
+		put_back(writer, hunk, old, new);
+		return;
+	}
+	for (const Row *row = hunk->new.at; row < hunk->new.at + hunk->new.count; row++) {
+		if (row->kind == ROW_ELLIPSIS && is_gap)
+			put(writer, row->line, lines_of(hunk->old));
+	}
+}
+
+static void keep_trailing_blanks(Writer *writer, const Row *old, const Row *new)
+{
+	if (new->bare.end + 1 == new->line.end && old->line.end[-1] == '\n')
+		put(writer, (Span){ new->bare.end, new->line.end },
+		    (Span){ old->bare.end, old->line.end });
+}
+
+bool gaps_fill(const Draft *draft, Span old, Span new, GString *out, GError **error)
+{
+	g_autoptr(GArray) old_rows = read_rows(draft, old);
+	g_autoptr(GArray) new_rows = read_rows(draft, new);
+	Rows olds = rows_of(old_rows), news = rows_of(new_rows);
+	g_autoptr(GArray) hunks = NULL;
+	Writer writer = { out, new.start };
+	const Row *row = news.at;
+
+	align(olds, news);
+	hunks = find_hunks(olds, news);
+	if (!check_hunks(hunks, olds, error))
+		return false;
+	for (guint i = 0; hunks->len > 0 && i <= hunks->len; i++) {
+		const Hunk *hunk = i < hunks->len ? &g_array_index(hunks, Hunk, i) : NULL;
+
+		for (; row < (hunk ? hunk->new.at : news.at + news.count); row++) {
+			if (row->partner >= 0)
+				keep_trailing_blanks(&writer, &olds.at[row->partner], row);
+		}
+		if (hunk)
+			write_hunk(&writer, hunk, old, new);
+	}
+	span_append(out, (Span){ writer.done, new.end });
+	return true;
+}
+
+int gaps_count_shared(Span old, Span new)
+{
+	g_autoptr(GArray) old_rows = read_rows(NULL, old);
+	g_autoptr(GArray) new_rows = read_rows(NULL, new);
+	Rows news = rows_of(new_rows);
+	int count = 0;
+
+	align(rows_of(old_rows), news);
+	for (int i = 0; i < news.count; i++)
+		count += news.at[i].partner >= 0 && has_word(news.at[i].bare);
+	return count;
+}
+
+int gaps_count_lines(Span text)
+{
+	int count = 0;
+
+	while (text.start < text.end)
+		count += has_word(span_take_line(&text));
+	return count;
+}
+
+bool gaps_are_alike(Span a, Span b)
+{
+	do {
+		a = span_trim(a);
+		b = span_trim(b);
+		if (!span_equal(span_trim(span_take_line(&a)), span_trim(span_take_line(&b))))
+			return false;
+	} while (a.start < a.end || b.start < b.end);
+	return true;
+}
