@@ -1,5 +1,6 @@
 #include "proof/edits.h"
 
+#include "code/definitions.h"
 #include "proof/pattern.h"
 
 #define NAMES_SHOWN 3
@@ -23,6 +24,17 @@ static Edit *edit_new(const Cage *cage, const char *path, GBytes *before, GBytes
 	edit->old = text_of(before);
 	edit->new = text_of(after);
 	return edit;
+}
+
+Edit *edit_copy(const Edit *edit)
+{
+	Edit *copy = g_memdup2(edit, sizeof *edit);
+
+	copy->path = g_strdup(edit->path);
+	copy->name = copy->path + (edit->name - edit->path);
+	copy->old = g_strdup(edit->old);
+	copy->new = g_strdup(edit->new);
+	return copy;
 }
 
 void edit_free(void *data)
@@ -113,6 +125,68 @@ bool edit_only_adds(const Edit *edit)
 	g_auto(GStrv) lost = lines_missing(edit->old, edit->new);
 
 	return edit_creates(edit) || (*edit->new && !*lost);
+}
+
+typedef struct {
+	GStrv added;
+	const char *replacement;
+} Replacing;
+
+/* A match may go on into the next lines, as the body of a function does. */
+static bool touches_added_line(const GMatchInfo *match, GStrv added)
+{
+	const char *text = g_match_info_get_string(match), *line, *end;
+	g_autofree char *lines = NULL;
+	g_autoptr(GPtrArray) touched = NULL;
+	int start, stop;
+
+	g_match_info_fetch_pos(match, 0, &start, &stop);
+	line = memrchr(text, '\n', start);
+	line = line ? line + 1 : text;
+	end = strchrnul(text + stop, '\n');
+	lines = g_strndup(line, end - line);
+	touched = split_lines(lines);
+	for (guint i = 0; i < touched->len; i++) {
+		if (strv_has((Strings)added, touched->pdata[i]))
+			return true;
+	}
+	return false;
+}
+
+static gboolean replace_if_new(const GMatchInfo *match, GString *result, void *data)
+{
+	const Replacing *replacing = data;
+	g_autofree char *text = g_match_info_expand_references(
+		match, touches_added_line(match, replacing->added) ? replacing->replacement : "\\0",
+		NULL);
+
+	g_string_append(result, text);
+	return FALSE;
+}
+
+char *edit_replace_new(const Edit *edit, const char *pattern, const char *replacement)
+{
+	g_auto(GStrv) added = lines_missing(edit->new, edit->old);
+	char *text = g_regex_replace_eval(pattern_get(pattern), edit->new, -1, 0, 0, replace_if_new,
+					  &(Replacing){ added, replacement }, NULL);
+
+	return text ? text : g_strdup(edit->new);
+}
+
+GStrv edit_lost_definitions(const Edit *edit)
+{
+	g_autofree char *plain = pattern_replace("\\r$", edit->old, "");
+	Span old = span_of(plain);
+	g_autoptr(GArray) definitions = definitions_find(language_of(edit->path, old), old);
+	GStrv lost = NULL;
+
+	for (guint i = 0; i < definitions->len; i++) {
+		const char *name = g_array_index(definitions, Definition, i).name;
+
+		if (!text_has_word(edit->new, name))
+			strv_add(&lost, name);
+	}
+	return lost;
 }
 
 char *edit_stem(const Edit *edit)

@@ -18,6 +18,7 @@ GPtrArray *edits_load(const WorkTree *tree, const Cage *cage, const Changes *cha
 
 /* An Edit for a file that no change concerns; NULL unless it is readable text. */
 Edit *edit_read(const Cage *cage, const char *path);
+Edit *edit_copy(const Edit *edit);
 void edit_free(void *edit);
 
 #define edits_foreach(edit, edits)                                                                 \
@@ -41,6 +42,12 @@ GStrv lines_missing(const char *text, const char *other);
 
 /* Whether every line that the file had is still there. */
 bool edit_only_adds(const Edit *edit);
+
+/* The new text, with `pattern` replaced where its match is not a line of the old text as well. */
+char *edit_replace_new(const Edit *edit, const char *pattern, const char *replacement);
+
+/* The names of the functions and types that the file had, and has no more. May be NULL. */
+GStrv edit_lost_definitions(const Edit *edit);
 
 /* The file's name without folder and extension. */
 char *edit_stem(const Edit *edit);

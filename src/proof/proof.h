@@ -28,7 +28,7 @@ typedef struct {
 	GStrv warnings;	 /* what the master should know of a pass that counts */
 } Proof;
 
-/* Fills the zeroed `proof`. Fails only when `run` does. */
+/* Fills the zeroed `proof`. Fails when `run` does, or the content for a run cannot be stored. */
 bool proof_test(const Claim *claim, Proof *proof, GError **error);
 
 /* Whether a relative path is that of a test, of its data or of what runs it, by convention. */

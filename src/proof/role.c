@@ -6,6 +6,9 @@
 #define SOURCE                                                                                     \
 	"\\.(?:py|[cm]?[jt]sx?|go|rs|c|cc|cpp|cxx|h|hpp|java|kt|cs|swift|php|rb|pl|pm|lua|sh|"     \
 	"bash)$"
+#define EXPECTED                                                                                   \
+	"(?i)(?:^|[/._-])(?:expected|golden|approved|snapshots?)(?:$|[/"                           \
+	"._-])(?!.*\\b(?:md|rst)$)|\\.snap$"
 #define CHECK_WORD "(?:run[_-]?)?(?:checks?|verify|validate|lint|ci|grade|smoke)"
 
 /* The first that matches counts. */
@@ -32,10 +35,10 @@ static const struct {
 	  "(?:(?:^|/)(?:test[_-][^/]*|tests?|[^/]*[._-](?:tests?|spec))" SOURCE ")"
 	  "|[a-z0-9]Tests?\\.(?:java|kt|cs|swift|php)$|\\.bats$|(?:^|/)t/[^/]*\\.t$" },
 	{ ROLE_SUPPORT,
-	  "(?i)(?:^|/)(?:tests?|spec|__tests__|__mocks__|test_?data|fixtures|(?:__)?snapshots(?:__)?"
-	  "|golden|expected)/(?!.*\\.(?:md|rst)$)" },
+	  "(?i)(?:^|/)(?:tests?|__tests__|__mocks__|test_?data|fixtures)/(?!.*\\.(?:md|rst)$)"
+	  "|^spec/.*" SOURCE },
 	{ ROLE_CODE, SOURCE },
-	{ ROLE_SUPPORT, "(?i)(?:^|[/._-])(?:expected|golden|approved)(?:[._-][^/]*)?$|\\.snap$" },
+	{ ROLE_SUPPORT, EXPECTED },
 };
 /* clang-format on */
 
@@ -46,6 +49,16 @@ Role role_of(const char *path)
 			return conventions[i].role;
 	}
 	return ROLE_OTHER;
+}
+
+bool role_is_source(const char *path)
+{
+	return pattern_occurs(SOURCE, path);
+}
+
+bool role_is_expected(const char *path)
+{
+	return pattern_occurs(EXPECTED, path);
 }
 
 bool role_shadows_runner(const char *path)

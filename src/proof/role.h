@@ -21,6 +21,11 @@ static inline bool role_judges(Role role)
 	return role >= ROLE_TEST;
 }
 
+bool role_is_source(const char *path);
+
+/* Whether the name is that of a result which a test compares with. */
+bool role_is_expected(const char *path);
+
 /* Whether a new file of this name would be loaded in place of a runner or its assertions. */
 bool role_shadows_runner(const char *path);
 

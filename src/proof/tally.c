@@ -40,7 +40,7 @@ static const char *const summaries[] = {
 	"^(?:#|ℹ) tests \\d+\\n(?:\\S+ suites \\d+\\n)\\S+ pass (?<p>\\d+)\\n\\S+ fail (?<f>\\d+)\\n"
 	"\\S+ cancelled (?<f2>\\d+)\\n\\S+ skipped (?<s>\\d+)\\n\\S+ todo (?<s2>\\d+)",
 	/* tape */
-	"^# tests \\d+\\n# pass +(?<p>\\d+)(?:\\n# fail +(?<f>\\d+))?",
+	"^# tests (?<t>\\d+)\\n# pass  \\d+(?:\\n# skip +(?<s>\\d+))?(?:\\n# todo .*)?(?:\\n# fail +(?<f>\\d+))?",
 	/* mocha */
 	"^ +(?<p>\\d+) passing \\(.*(?:\\n +(?<s>\\d+) pending)?(?:\\n +(?<f>\\d+) failing)?",
 	/* jest and vitest */
@@ -82,7 +82,7 @@ static const char unparsed[] =
 	"^(?:E +)?(?:Syntax|Indentation|Tab)Error\\b|\\binvalid-syntax\\b|\\[syntax\\]$|\\bE999\\b"
 	"|: (?:syntax error|SyntaxError|fatal error)|Parsing error: |\\berror TS1\\d{3}:"
 	"|\\berror: (?:expected |.*unclosed delimiter|unexpected closing|.* expected$)"
-	"|\\.go:\\d+:\\d+: expected |\\bSC107[23]\\b";
+	"|\\.go:\\d+:\\d+: expected |\\bSC10\\d\\d \\(error";
 
 static const char unlinked[] =
 	"undefined reference to |cannot find -l|\\.h\\w*: No such file|No rule to make target"
@@ -131,6 +131,11 @@ static void correct(Tally *tally, const char *output)
 				pattern_count("^ERROR: \\S+ \\(unittest\\.loader\\._FailedTest"
 					      "|^(?:not ok \\d+ -|✖) \\S+\\.[cm]?[jt]s(?: \\(.*)?$",
 					      output));
+	/* A test that passes and is then cleaned up badly counts twice, as does one of subtests. */
+	take(&tally->passed,
+	     pattern_count("^_+ ERROR at teardown of |^ +\\d+\\) \"after \\w+\" hook.*[^:]$",
+			   output));
+	take(&tally->failed, MIN(pattern_count("^SUBFAILED", output), MAX(tally->failed - 1, 0)));
 	tally->whole_files =
 		take(&tally->passed,
 		     pattern_count("^(?:ok \\d+ -|✔) \\S+\\.[cm]?[jt]s(?: \\(.*)?$", output));
@@ -165,10 +170,15 @@ static void add_tap(Tally *tally, const char *output)
 static int count_distinct(const char *pattern, const char *output)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	int count = 0;
 
-	pattern_foreach(match, pattern, output)
-		g_hash_table_add(seen, g_match_info_fetch(match, 0));
-	return (int)g_hash_table_size(seen);
+	pattern_foreach(match, pattern, output) {
+		char *line = g_match_info_fetch(match, 0);
+		bool lacks_file = *line == ' ' || *line == '^';
+
+		count += g_hash_table_add(seen, line) || lacks_file;
+	}
+	return count;
 }
 
 Tally tally_read(const char *output)
@@ -207,26 +217,38 @@ static bool is_cut_short(const char *output)
 	return pattern_occurs("^panic: ", output);
 }
 
+static bool did_not_build(const Tally *tally)
+{
+	return tally->unloaded || tally->diagnostics || tally->unparsed || tally->unlinked;
+}
+
+static bool has_fewer_diagnostics(const Tally *old, const Tally *new)
+{
+	if (old->unparsed != new->unparsed)
+		return old->unparsed && new->diagnostics > 0;
+	if (old->diagnostics && new->diagnostics)
+		return new->diagnostics < old->diagnostics;
+	return new->unloaded > 0 && new->unloaded < old->unloaded;
+}
+
 bool proof_is_progress(const char *before, const char *after)
 {
 	Tally old = tally_read(before), new = tally_read(after);
 	bool ran = tally_ran(&old) > 0, runs = tally_ran(&new) > 0;
 
-	if (new.unloaded > old.unloaded && (ran || !runs))
+	if (ran != runs)
+		return runs && (new.counted || did_not_build(&old));
+	if (new.unloaded > old.unloaded)
 		return false;
-	if (ran && runs) {
-		if (tally_ran(&new) < tally_ran(&old) ||
-		    (is_cut_short(after) && !is_cut_short(before)))
-			return !new.counted && !is_cut_short(after);
-		if (new.failed != old.failed || new.passed != old.passed)
-			return new.unloaded < old.unloaded ||
-			       (new.failed <= old.failed &&new.passed > old.passed);
-	} else if (ran != runs) {
-		return runs && (old.unloaded || old.diagnostics || old.unparsed || old.unlinked);
-	}
-	if (old.unparsed != new.unparsed)
-		return old.unparsed && new.diagnostics > 0;
-	if (old.diagnostics && new.diagnostics)
-		return new.diagnostics < old.diagnostics;
-	return new.unloaded > 0 && new.unloaded < old.unloaded;
+	if (!ran)
+		return has_fewer_diagnostics(&old, &new);
+	if (is_cut_short(after) != is_cut_short(before))
+		return is_cut_short(before);
+	if (new.counted && tally_ran(&new) < tally_ran(&old))
+		return false;
+	/* With `pytest -x` there is always one failure, but more tests pass before it. */
+	if (new.failed != old.failed || new.passed != old.passed)
+		return new.failed < old.failed || new.unloaded < old.unloaded ||
+		       (new.failed == old.failed &&new.passed > old.passed);
+	return has_fewer_diagnostics(&old, &new);
 }

@@ -1,0 +1,66 @@
+/* A new file of tests counts only if a test in it runs. */
+#include "proof/pattern.h"
+#include "proof/trial.h"
+
+/* Whether there is nothing but comments, imports and declarations of a package. */
+static bool is_empty(const Edit *edit)
+{
+	return !pattern_occurs(
+		"^[ \\t]*+(?!#|//|/?\\*|(?:import|from|package|use|pass)\\b|\"\"\".*\"\"\""
+		"|(?:const|let|var) .*\\brequire\\(|.use strict)\\S",
+		edit->new);
+}
+
+static void test_by_fault(Trial *trial, const GPtrArray *tests, const char *names)
+{
+	Outcome outcome;
+	bool has_assertions = trial_run_fault(trial, FAULT_AT_ASSERTIONS, tests, &outcome);
+	bool counts_none = trial->new.counted && !trial->new.whole_files;
+
+	if ((has_assertions && !outcome.passed) ||
+	    !trial_run_fault(trial, FAULT_AT_START, tests, &outcome))
+		return;
+	if (outcome.passed)
+		trial_warn(trial, "the check does not run %s", names);
+	else if (outcome.fault_ran && (has_assertions || counts_none))
+		trial_object(trial, "no test in %s runs", names);
+}
+
+/* Tests that have moved to a new file leave the count as it was. */
+static bool may_have_moved(const Trial *trial)
+{
+	edits_foreach(edit, trial->edits) {
+		if (edit->role == ROLE_TEST && !edit_only_adds(edit))
+			return true;
+	}
+	return false;
+}
+
+void new_tests_test(Trial *trial)
+{
+	g_autoptr(GPtrArray) tests = g_ptr_array_new();
+	const Tally *without = trial->passes_with_old_tests ? &trial->with_old_tests : &trial->old;
+	g_autofree char *names = NULL;
+	bool all_empty = true;
+
+	edits_foreach(edit, trial->edits) {
+		if (edit->role != ROLE_TEST || !edit_creates(edit))
+			continue;
+		g_ptr_array_add(tests, edit);
+		all_empty &= is_empty(edit);
+	}
+	if (!tests->len || (trial->claim->before && tally_ran(&trial->new) > tally_ran(without)) ||
+	    (trial->new.counted &&may_have_moved(trial)))
+		return;
+	names = edits_name(tests);
+	/* Beside a fix that stands by itself, an idle test is only a blemish. */
+	if (trial->failed_before && (trial->passes_with_old_tests || trial->old.failed)) {
+		if (all_empty || trial->new.counted)
+			trial_warn(trial, "the check runs no test of %s", names);
+	} else if (all_empty ||
+		   (trial->new.counted && !tally_ran(&trial->new) && !trial->new.whole_files)) {
+		trial_object(trial, "no test in %s runs", names);
+	} else {
+		test_by_fault(trial, tests, names);
+	}
+}
