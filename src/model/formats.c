@@ -395,6 +395,37 @@ Block formats_read(const char **at, Message *into)
 	return block;
 }
 
+/*
+ * A value may hold the closing marker too, so it counts only outside double quotes, and never after
+ * a tag, since values between tags are not quoted.
+ */
+static const char *past_close(const char *at, const char *close)
+{
+	bool quoted = false;
+
+	for (; *at; at++) {
+		const char *end = quoted ? NULL : match(at, close, NULL);
+
+		if (end || (!quoted && *at == '<'))
+			return end;
+		quoted ^= *at == '"';
+		at += *at == '\\' && at[1];
+	}
+	return NULL;
+}
+
+const char *formats_past_broken(const char *at)
+{
+	for (const Format *format = formats; format < formats + G_N_ELEMENTS(formats); format++) {
+		const char *after =
+			format->open && format->close ? match(at, format->open, NULL) : NULL;
+
+		if (after)
+			return past_close(after, format->close);
+	}
+	return NULL;
+}
+
 bool formats_read_bare(const char **at, Message *into)
 {
 	static const Format json = { read_envelopes }, python = { read_python };

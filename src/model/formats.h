@@ -18,7 +18,11 @@ typedef enum {
 /* Reads the marked block at `*at`. A whole one adds its calls, without ids, and is moved past. */
 Block formats_read(const char **at, Message *into);
 
-/* The same for calls without markers: JSON with a name and arguments, or Python's syntax. */
+/* Past the marked block at `at`, which cannot be read; NULL when its end cannot be told. */
+const char *formats_past_broken(const char *at);
+
+/* As formats_read(), for calls without markers: JSON with a name and arguments, or Python's syntax.
+ */
 bool formats_read_bare(const char **at, Message *into);
 
 /* Reads an object of arguments, also one that is wrapped in a string, as strict JSON; or NULL. */

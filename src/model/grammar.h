@@ -3,5 +3,5 @@
 
 #include "model/model.h"
 
-/* For the question's choices, `forms` or `must_answer`; NULL when it demands none of these. */
+/* For the question's `choices` or `forms`; NULL when it has none, or a schema is beyond us. */
 char *grammar_for(const Question *question);

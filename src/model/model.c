@@ -25,6 +25,7 @@ typedef struct {
 void reply_clear(Reply *reply)
 {
 	g_clear_pointer(&reply->message, message_free);
+	g_clear_pointer(&reply->doubtful, message_free);
 	g_free(reply->model);
 	*reply = (Reply){ 0 };
 }

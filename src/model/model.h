@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/backend.h"
+#include "model/fault.h"
 #include "model/message.h"
 
 typedef struct {
@@ -26,8 +27,7 @@ typedef struct {
 	GPtrArray *printed;
 	const ToolOffer *tools;
 	guint tool_count;
-	bool must_call;	  /* demand a call, where the server can enforce that */
-	bool must_answer; /* demand words, likewise */
+	bool must_call; /* demand a call, where the server can enforce that */
 	const ToolOffer
 		*forms; /* with `must_call`: one of these calls and nothing else, likewise */
 	guint form_count;
@@ -76,7 +76,11 @@ typedef enum {
 
 typedef struct {
 	Verdict verdict;
-	Message *message;  /* valid UTF-8 without NULs; never NULL after a success */
+	Message *message; /* valid UTF-8 without NULs; never NULL after a success */
+	/* With REPLY_ANSWER or REPLY_REASONING, when the text has calls that may be meant or only
+	 * shown: `message` as it reads if they are meant. Else NULL. */
+	Message *doubtful;
+	Fault fault;	   /* the calls that cannot be read, also beside whole ones */
 	char *model;	   /* that really answered */
 	int prompt_tokens; /* as reported; 0 when not */
 	int cached_tokens; /* as reported; 0 when not */

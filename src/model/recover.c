@@ -5,31 +5,18 @@
 #include "json/loose.h"
 
 #define MAX_TRIES 256 /* a try may read all the text, so their number bounds the time */
-#define CUE_BYTES 240
+#define MAX_START 240 /* of a call without markers, up to its arguments */
 #define MAX_SPAN 4096
 
-/* What the words around a call say of it. CITES yields to ANNOUNCES: "let me see what it says". */
-#define SHOWS                                                                                      \
-	"\\bfor (example|instance|reference)\\b(?![./_-]\\w)|\\be\\.g\\.|"                         \
-	"\\b(example|sample|illustration)s?( of\\b| call| request|[\\s*:.]*$)|"                    \
-	"\\b(would|you can|you could) (send|call|use|run|write|emit|look)\\b|"                     \
-	"\\b(show you how|demonstrate|illustrate)\\b|"                                             \
-	"\\b(do not|don't|never|won't|will not|not going to) (run|call|execute|send)\\b"
-#define CITES                                                                                      \
-	"\\b(like( this| so)?|says|said|reads|contains|would be|syntax|format|usage)( "            \
-	"is)?[\\s*:]*$"
-#define WEIGHS "\\b(maybe|perhaps|could|might|option|alternatively|what if|should i)\\b[^.]*$"
-#define RETRACTS                                                                                   \
-	"\\b(no|not|never|nothing|nobody|but|however|instead|wait|actually|only|example|"          \
-	"second thought)\\b|n't\\b"
-#define ANNOUNCES "\\b(i will|i'll|i need to|i am going to|i'm going to|let me|let's)\\b"
+/* What ends a sentence, in the Latin, CJK, Arabic, Indic, Armenian and Ethiopic scripts. */
+#define FULL_STOPS ".!?。．！？؟۔।։።"
 
 /* How a call without markers begins, in JSON or in Python. The group is the tool's name. */
 #define BARE_START                                                                                 \
 	"(?x) ^\\[? \\s* (?| \\{ [^}]*? \\bname['\"]? \\s*:\\s* ['\"] ([\\w.-]+) ['\"] \\s*,\\s*"  \
 	"['\"]? (?:arguments|parameters) | ([\\w.]+) \\( \\w+ \\s*=\\s* ['\"] )"
 
-/* Calls with nothing but white space between them. */
+/* Calls with nothing but white space between them, malformed ones included. */
 typedef struct {
 	const char *start, *end;
 	guint first, count; /* among the calls found */
@@ -83,6 +70,16 @@ static void add_run(Search *search, const char *end, guint first, bool marked)
 	search->at = end;
 }
 
+/* `end` is NULL when the call's end cannot be told, and then all the rest is part of it. */
+static void add_broken(Search *search, const char *end, bool marked)
+{
+	guint count = search->found->calls->len;
+
+	fault_add_block(&search->result.fault, count, search->at);
+	search->result.in_call = !end;
+	add_run(search, end ? end : strchr(search->at, '\0'), count, marked);
+}
+
 /* A cheap first look, so that ordinary lines cost no try. */
 static bool may_be_bare(Search *search, const char *at)
 {
@@ -94,7 +91,7 @@ static bool may_be_bare(Search *search, const char *at)
 
 static bool begins_bare_call(const Search *search, const char *at)
 {
-	g_autofree char *start = g_strndup(at, CUE_BYTES), *name = NULL;
+	g_autofree char *start = g_strndup(at, MAX_START), *name = NULL;
 	g_autoptr(GRegex) pattern = g_regex_new(BARE_START, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
@@ -166,9 +163,10 @@ static void pass_fence(Search *search, const char *mark)
 	end = past_fence(line_end, mark, length);
 	if (block == BLOCK_BROKEN &&
 	    (!end || (search->at == loose_skip(search->text) && text_is_blank(end))))
-		search->result.found = FOUND_BROKEN;
+		add_broken(search, NULL, false);
+	else
+		search->at = end ? end : strchr(line_end, '\0');
 	search->result.in_code = !end;
-	search->at = end ? end : strchr(line_end, '\0');
 }
 
 /* Deals with what only the start of a line can begin. Returns false for an ordinary line. */
@@ -182,7 +180,7 @@ static bool pass_line(Search *search)
 	if (block == BLOCK_WHOLE)
 		add_run(search, end, first, false);
 	else if (block == BLOCK_BROKEN)
-		search->result.found = FOUND_BROKEN;
+		add_broken(search, NULL, false);
 	else if (*at == '>')
 		search->at = strchrnul(at, '\n');
 	else if (ticks >= 3 && at[ticks + strcspn(at + ticks, "`\n")] != '`')
@@ -225,6 +223,7 @@ static bool pass_thought(Search *search)
 	    (*end && strchr(" .,;:)", *end) && !begins_line(search->text, search->at)))
 		return false;
 	search->result.thought_length = end - search->text;
+	search->result.fault = (Fault){ 0 };
 	g_array_set_size(search->runs, 0);
 	search->at = end;
 	return true;
@@ -252,7 +251,8 @@ static void pass_marker(Search *search)
 		add_run(search, end, first, true);
 	else if ((block == BLOCK_BROKEN && !is_quoted(search)) ||
 		 (block == BLOCK_NAMED && is_all_markup(search)))
-		search->result.found = FOUND_BROKEN;
+		add_broken(search, search->tries < MAX_TRIES ? formats_past_broken(end) : NULL,
+			   true);
 	else
 		search->at++;
 }
@@ -261,7 +261,7 @@ static void find_runs(Search *search)
 {
 	bool fresh = true; /* at the start of a line, or of the reply proper */
 
-	while (*search->at && search->result.found != FOUND_BROKEN) {
+	while (*search->at) {
 		if (fresh) {
 			search->at = loose_skip(search->at);
 			fresh = false;
@@ -278,83 +278,98 @@ static void find_runs(Search *search)
 	}
 }
 
-static bool says(const char *words, const char *pattern)
+/* The last character from `from` up to `at` that is none of `blanks`; NULL when there is none. */
+static const char *last_before(const char *from, const char *at, const char *blanks)
 {
-	return g_regex_match_simple(pattern, words, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+	while (at > from && strchr(blanks, at[-1]))
+		at--;
+	return at > from ? g_utf8_find_prev_char(from, at) : NULL;
 }
 
-/* The sentence that ends at `end`, or the last part of a long one. */
-static char *last_sentence(const char *start, const char *end)
+/* A stream may end, for now, in the middle of a character. */
+static bool is_full_stop(const char *at)
 {
-	const char *at;
+	gunichar character = g_utf8_get_char_validated(at, -1);
 
-	while (end > start && g_ascii_isspace(end[-1]))
-		end--;
-	for (at = end; at > start && end - at < CUE_BYTES && at[-1] != '\n'; at--) {
-		if (at - start > 2 && at[-1] == ' ' && strchr(".!?", at[-2]) &&
-		    g_ascii_isupper(*at))
-			break;
+	return g_unichar_validate(character) && g_utf8_strchr(FULL_STOPS, -1, character);
+}
+
+/* Words lead up to it on its line, and the line goes on after it. */
+static bool is_in_sentence(const char *start, const Run *run)
+{
+	const char *last = last_before(start, run->start, " \t");
+
+	return last && *last != '\n' && !is_full_stop(last) && !ends_line(run->end);
+}
+
+/* Nothing leads up to it: not a colon or an open sentence, nor the indentation of a code block. */
+static bool stands_alone(const char *start, const Run *run)
+{
+	const char *at = run->start, *last = last_before(start, at, " \t\r\n");
+
+	if (!last)
+		return true;
+	if (!run->marked || at[-1] == '\t' || (at - start > 4 && strncmp(at - 4, "    ", 4) == 0))
+		return false;
+	return is_full_stop(last) || (last - start >= 2 && strncmp(last - 2, "```", 3) == 0);
+}
+
+/* Keeps the runs that may be meant. Beside the model's own markers, a fence only shows a call. */
+static void sift_runs(GArray *runs, const char *start, bool is_reasoning)
+{
+	bool any_marked = false;
+
+	for (guint i = runs->len; i-- > 0;) {
+		const Run *run = &g_array_index(runs, Run, i);
+
+		if (is_in_sentence(start, run) || (is_reasoning && !text_is_blank(run->end)) ||
+		    (!run->marked && !ends_line(run->end)))
+			g_array_remove_index(runs, i);
+		else
+			any_marked |= run->marked;
 	}
-	return g_strndup(at, end - at);
-}
-
-static bool is_indented(const char *from, const char *at)
-{
-	return at - from > 4 && (strncmp(at - 4, "    ", 4) == 0 || at[-1] == '\t');
-}
-
-/* Judges a run by the prose from `from` up to it, and from it up to `to`. */
-static Found judge_run(const Run *run, const char *from, const char *to)
-{
-	g_autofree char *before = last_sentence(from, run->start);
-	g_autofree char *after = g_strndup(run->end, MIN(to - run->end, CUE_BYTES));
-	bool ends = text_is_blank(after), unannounced = *before && !says(before, ANNOUNCES);
-
-	if (!ends && !ends_line(run->end) && *before)
-		return FOUND_NOTHING;
-	if (says(before, SHOWS) || (unannounced && says(before, CITES)))
-		return run->marked && g_str_has_suffix(before, ".") ? FOUND_DOUBTFUL
-								    : FOUND_NOTHING;
-	if (!run->marked)
-		return ends && !unannounced ? FOUND_CALLS : FOUND_NOTHING;
-	if (unannounced && (is_indented(from, run->start) || says(after, RETRACTS)))
-		return FOUND_NOTHING;
-	if (says(after, RETRACTS) || (unannounced && (says(before, WEIGHS) || (!ends && !*to))))
-		return FOUND_DOUBTFUL;
-	return FOUND_CALLS;
-}
-
-static void copy_calls(const Message *from, guint first, guint count, Message *into)
-{
-	for (guint i = first; i < first + count; i++) {
-		const ToolCall *call = from->calls->pdata[i];
-
-		message_add_call(into, NULL, call->name, call->arguments);
+	for (guint i = runs->len; any_marked && i-- > 0;) {
+		if (!g_array_index(runs, Run, i).marked)
+			g_array_remove_index(runs, i);
 	}
 }
 
-static Found take_runs(const Search *search, bool is_reasoning, GString *prose, Message *into)
+/* A model that makes a call stops there, so words after one may take it back. */
+static Found judge_runs(const GArray *runs, const char *start)
 {
-	const char *from = search->text + search->result.thought_length, *copied = from;
-	const char *end = strchr(from, '\0');
-	Found found = FOUND_NOTHING;
+	const Run *first, *last;
+	bool ends;
+
+	if (runs->len == 0)
+		return FOUND_NOTHING;
+	first = &g_array_index(runs, Run, 0);
+	last = first + runs->len - 1;
+	ends = text_is_blank(last->end);
+	if (ends && first == last && stands_alone(start, first))
+		return FOUND_CALLS;
+	return ends || first->marked || stands_alone(start, first) ? FOUND_DOUBTFUL : FOUND_NOTHING;
+}
+
+/* Also makes the fault's position one among the calls that are taken. */
+static void take_runs(Search *search, const char *start, GString *prose, Message *into)
+{
+	Fault *fault = &search->result.fault;
+	guint before_fault = 0;
 
 	for (guint i = 0; i < search->runs->len; i++) {
 		const Run *run = &g_array_index(search->runs, Run, i);
-		const char *to = i + 1 < search->runs->len ? run[1].start : end;
-		Found judged = is_reasoning && !text_is_blank(run->end) ? FOUND_NOTHING
-									: judge_run(run, from, to);
 
-		if (judged == FOUND_CALLS) {
-			g_string_append_len(prose, copied, run->start - copied);
-			copied = run->end;
-			copy_calls(search->found, run->first, run->count, into);
+		g_string_append_len(prose, start, run->start - start);
+		start = run->end;
+		for (guint j = run->first; j < run->first + run->count; j++) {
+			const ToolCall *call = search->found->calls->pdata[j];
+
+			message_add_call(into, NULL, call->name, call->arguments);
+			before_fault += j < fault->position;
 		}
-		found = MAX(found, judged);
-		from = run->end;
 	}
-	g_string_append(prose, copied);
-	return found;
+	g_string_append(prose, start);
+	fault->position = before_fault;
 }
 
 Recovery recover_calls(const Question *question, const char *text, bool is_reasoning,
@@ -363,11 +378,17 @@ Recovery recover_calls(const Question *question, const char *text, bool is_reaso
 	g_autoptr(Message) found = message_new("assistant", NULL);
 	g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(Run));
 	Search search = { question, text, text, found, runs };
+	guint earlier = into->calls->len;
+	const char *start;
 
 	find_runs(&search);
-	if (search.result.found == FOUND_BROKEN)
-		copy_calls(found, 0, found->calls->len, into);
-	else
-		search.result.found = take_runs(&search, is_reasoning, prose, into);
+	start = text + search.result.thought_length;
+	sift_runs(runs, start, is_reasoning);
+	search.result.found = judge_runs(runs, start);
+	if (!search.result.found)
+		g_array_set_size(runs, 0);
+	take_runs(&search, start, prose, into);
+	if (search.result.fault.count > 0 && into->calls->len == earlier)
+		search.result.found = FOUND_BROKEN;
 	return search.result;
 }

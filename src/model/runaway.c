@@ -146,7 +146,7 @@ static bool text_runs_away(const Question *question, const GString *text, bool i
 	g_autoptr(GString) prose = g_string_new(NULL);
 	Recovery recovery = recover_calls(question, text->str, is_reasoning, prose, message);
 
-	*in_call = recovery.found == FOUND_BROKEN;
+	*in_call = recovery.in_call;
 	if (repeats_a_call(message))
 		return true;
 	if (*in_call)

@@ -40,12 +40,13 @@ static bool add_arguments(Message *into, const char *id, const char *name, const
 }
 
 /* The calls that the server recognised. Entries without a name continue the one before. */
-static Found take_calls(const Draft *draft, Message *into)
+static Found take_calls(const Draft *draft, Message *into, Fault *fault)
 {
 	DraftCall **calls = (DraftCall **)draft->calls->pdata;
 
 	for (guint i = 0; i < draft->calls->len;) {
 		const DraftCall *call = calls[i];
+		guint whole = into->calls->len;
 		g_autoptr(GString) arguments = g_string_new(NULL);
 		/* A control token that leaked into the name is no part of it. */
 		g_autofree char *name = g_utf8_make_valid(
@@ -57,20 +58,30 @@ static Found take_calls(const Draft *draft, Message *into)
 		while (++i < draft->calls->len && !calls[i]->name->len && !calls[i]->id);
 		if (!call->name->len && text_is_blank(arguments->str))
 			continue;
-		if (!*g_strstrip(name) || !is_text(arguments) ||
-		    !add_arguments(into, call->id, name, arguments->str))
-			return FOUND_BROKEN;
+		if (*g_strstrip(name) && is_text(arguments) &&
+		    add_arguments(into, call->id, name, arguments->str))
+			continue;
+		formats_drop_calls(into, whole);
+		fault_add_call(fault, whole, name, arguments->str);
 	}
-	return into->calls->len ? FOUND_CALLS : FOUND_NOTHING;
+	if (into->calls->len)
+		return FOUND_CALLS;
+	return fault->count ? FOUND_BROKEN : FOUND_NOTHING;
 }
 
-/* Moves the calls that `text` holds to `into`, and reasoning that it begins with to `thought`. */
-static Found recover(const Question *question, GString *text, GString *thought, Message *into)
+static char *copy_unless_blank(const GString *text)
+{
+	return text_is_blank(text->str) ? NULL : g_strstrip(g_strdup(text->str));
+}
+
+/* Moves the calls that `text` holds to `reply`, and reasoning that it begins with to `thought`. */
+static Found recover(const Question *question, GString *text, GString *thought, Reply *reply)
 {
 	g_autoptr(GString) prose = g_string_new(NULL);
-	Recovery recovery = recover_calls(question, text->str, text == thought, prose, into);
+	bool is_thought = text == thought;
+	Recovery recovery = recover_calls(question, text->str, is_thought, prose, reply->message);
 
-	if (recovery.thought_length && text != thought) {
+	if (recovery.thought_length && !is_thought) {
 		const char *tag = text->str + recovery.thought_length;
 
 		while (!channels_past_thought(--tag))
@@ -78,29 +89,41 @@ static Found recover(const Question *question, GString *text, GString *thought, 
 		g_string_append_len(thought, text->str, tag - text->str);
 		g_string_erase(text, 0, recovery.thought_length);
 	}
+	/* Reasoning is free to try out calls that do not parse. */
+	if (is_thought && recovery.found == FOUND_BROKEN)
+		return FOUND_NOTHING;
+	reply->fault = recovery.fault;
 	if (recovery.found == FOUND_CALLS)
 		g_string_assign(text, prose->str);
+	if (recovery.found == FOUND_DOUBTFUL) {
+		reply->doubtful = g_steal_pointer(&reply->message);
+		reply->message = message_new("assistant", NULL);
+		reply->doubtful->content = is_thought ? NULL : copy_unless_blank(prose);
+		reply->doubtful->reasoning = copy_unless_blank(is_thought ? prose : thought);
+	}
 	return recovery.found;
 }
 
 static Found find_calls(const Question *question, const Draft *draft, GString *said,
-			GString *thought, Message *into)
+			GString *thought, Reply *reply)
 {
+	Message *into = reply->message;
 	g_autofree char *content = g_utf8_make_valid(draft->content->str, draft->content->len);
 	g_autoptr(Message) unused = message_new("assistant", NULL);
-	Found found = take_calls(draft, into);
+	Found found = take_calls(draft, into, &reply->fault);
 	bool readable = channels_split(content, thought, said, found ? unused : into);
 
 	if (found || draft->ending == ENDING_NONE || draft->ending == ENDING_CUT)
 		return found;
 	if (!readable)
+		fault_add_call(&reply->fault, into->calls->len, NULL, NULL);
+	if (!readable && !into->calls->len)
 		return FOUND_BROKEN;
 	if (question->is_code && !into->calls->len && !text_is_blank(said->str))
 		return code_take_calls(question, said, thought, into);
-	found = into->calls->len ? FOUND_CALLS : recover(question, said, thought, into);
+	found = into->calls->len ? FOUND_CALLS : recover(question, said, thought, reply);
 	if (!found && text_is_blank(said->str) && is_text(draft->reasoning))
-		found = recover(question, thought, thought, into) == FOUND_CALLS ? FOUND_CALLS
-										 : FOUND_NOTHING;
+		found = recover(question, thought, thought, reply);
 	/* Mending bytes that are not text would have changed a value. */
 	return found && !is_text(draft->content) ? FOUND_BROKEN : found;
 }
@@ -142,11 +165,11 @@ static Verdict judge(const Draft *draft, Found found, const Message *message)
 {
 	if (draft->ending == ENDING_CUT)
 		return REPLY_TRUNCATED;
-	if (found)
+	if (found == FOUND_CALLS || found == FOUND_BROKEN)
 		return found == FOUND_CALLS ? REPLY_CALLS : REPLY_GARBLED;
 	/* The server saw a call and lost it, so the text is only what led up to that. */
 	if (message->content)
-		return draft->ending == ENDING_CALLS ? REPLY_GARBLED : REPLY_ANSWER;
+		return draft->ending == ENDING_CALLS && !found ? REPLY_GARBLED : REPLY_ANSWER;
 	return message->reasoning ? REPLY_REASONING : REPLY_EMPTY;
 }
 
@@ -156,13 +179,18 @@ void verdict_reach(const Question *question, const Draft *draft, const Verdict *
 	g_autofree char *reasoning =
 		g_utf8_make_valid(draft->reasoning->str, draft->reasoning->len);
 	g_autoptr(GString) said = g_string_new(NULL), thought = g_string_new(reasoning);
-	Message *message = reply->message = message_new("assistant", NULL);
-	Found found = find_calls(question, draft, said, thought, message);
+	Message *message;
+	Found found;
 
+	reply->message = message_new("assistant", NULL);
+	found = find_calls(question, draft, said, thought, reply);
+	message = reply->message;
 	message->content = tidy_content(question, said->str);
 	message->reasoning = text_is_blank(thought->str) ? NULL : g_strdup(thought->str);
 	reply->verdict = stopped ? *stopped : judge(draft, found, message);
 	if (reply->verdict != REPLY_CALLS)
 		formats_drop_calls(message, 0);
-	give_ids(message);
+	if (reply->verdict != REPLY_ANSWER && reply->verdict != REPLY_REASONING)
+		g_clear_pointer(&reply->doubtful, message_free);
+	give_ids(reply->doubtful ? reply->doubtful : message);
 }

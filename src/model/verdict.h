@@ -4,8 +4,8 @@
 #include "model/draft.h"
 
 /*
- * Fills the verdict and the message of `reply`. `stopped` is the verdict for a stream that we cut
- * short, which then stands, or NULL.
+ * Fills the verdict, the messages and the fault of `reply`. `stopped` is the verdict for a stream
+ * that we cut short, which then stands, or NULL.
  */
 void verdict_reach(const Question *question, const Draft *draft, const Verdict *stopped,
 		   Reply *reply);

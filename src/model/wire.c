@@ -151,8 +151,7 @@ static void add_settings(json_object *body, const Question *question, const Fami
 	add_reasoning_budget(body, question);
 	if (uses_switch(question, "template"))
 		family_set_variables(family, level, json_add_object(body, "chat_template_kwargs"));
-	if (question->tool_count &&
-	    (question->must_call || question->must_answer || question->choices))
+	if (question->tool_count && (question->must_call || question->choices))
 		json_set_string(body, "tool_choice", question->must_call ? "required" : "none");
 	wire_of(question->target)->add_fields(body, question, choose_effort(question, family));
 }

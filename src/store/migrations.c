@@ -68,7 +68,8 @@ static const char *const migrations[] = {
 	" '$.agent.tally.first_round', '$.agent.tally.first_second');"
 	/* What was guessed from the wording of tasks and answers. */
 	"UPDATE jobs SET work = json_remove(work, '$.agent.lapsed', '$.agent.made_to_answer',"
-	" '$.agent.false_claim', '$.agent.corrected_at', '$.agent.tally.pushed_back');"
+	" '$.agent.false_claim', '$.agent.corrected_at', '$.agent.tally.pushed_back',"
+	" '$.agent.tally.failures', '$.agent.round.failed');"
 	"UPDATE profiles SET body = json_remove(body, '$.lapses');",
 	NULL
 };

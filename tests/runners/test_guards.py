@@ -1,11 +1,12 @@
 """Each guard warns the model, then ends the job with a receipt that keeps the work."""
 
 import itertools
+import json
 import threading
 
 import pytest
 
-from support.model import Stream, calls, calls_all, delta, says, thinks
+from support.model import Stream, calls, calls_all, delta, says, thinks, usage
 
 EMPTY = Stream([delta("stop")])
 
@@ -53,10 +54,23 @@ def test_reading_again_after_a_change_is_no_repeat(gateway, model):
     assert not any("repeated" in model.last_message(i) for i in range(11))
 
 
-def test_bare_calls(gateway, model):
-    model.play(then=each(lambda n: calls("grep", pattern=f"p{n}")))
-    assert gateway.delegate().state == "failed (tool_only)"
-    assert (len(model.requests), warned(model)) == (12, [12])
+@pytest.mark.parametrize(
+    ("make", "rounds"),
+    [(lambda n: calls("grep", pattern=f"p{n}"), 13), (lambda n: calls("cat", path=f"p{n}"), 12)],
+)
+def test_silent_calls_that_find_nothing_new(gateway, model, make, rounds):
+    model.play(then=each(make))
+    result = gateway.delegate()
+    assert result.state == "failed (tool_only)" and "found nothing new" in result.text
+    assert (len(model.requests), warned(model)) == (rounds, [rounds])
+
+
+def test_silent_reads_of_different_files_are_work(gateway, model):
+    for n in range(15):
+        gateway.put(f"f{n}", "all alike\n")
+        model.play(calls("cat", path=f"f{n}"))
+    model.play(says("OK"))
+    assert (gateway.delegate().state, warned(model)) == ("done", [])
 
 
 def test_calls_with_words_or_changes_are_not_bare(gateway, model):
@@ -173,3 +187,36 @@ def test_a_repair_has_tools_after_the_model_wanted_none(gateway, model):
     model.play(EMPTY, says("none"), then=says("OK"))
     gateway.delegate(check="false")
     assert "Fix the cause with a tool call" in model.last_message() and model.offered()
+
+
+def test_calls_that_the_server_drops_after_reasoning_narrow_the_tools(gateway, model):
+    def reply(request):
+        if not request.get("tools"):
+            return says("write")
+        return thinks("I must write.") if len(request["tools"]) > 1 else write
+
+    write = calls("write", path="f", content="x")
+    model.play(*[reply] * 4, says("OK"))
+    result = gateway.delegate()
+    assert result.state == "done" and (gateway.root / "f").read_text() == "x"
+    log = gateway.ok("job_result", job_id=result.job, show="log")
+    assert "forced: the name of a tool" in log and "narrowed: the tools on offer were write" in log
+
+
+@pytest.mark.parametrize(("timeout", "stopped"), [(3600, False), (30, True)])
+def test_reasoning_is_fitted_to_the_speed_and_the_time_left(gateway, model, timeout, stopped):
+    slow = Stream([delta(content="O"), 1.0, delta(content="K"), delta("stop"), usage(900, 20)])
+    model.play(slow)
+    gateway.delegate("Show your speed.")
+    thought = [delta(reasoning_content=f"{n} is next. ") for n in range(600)]
+    model.play(Stream([*thought, *says("at length").chunks]), says("in brief"))
+    result = gateway.delegate(timeout=timeout)
+    assert result.text.endswith("in brief" if stopped else "at length")
+    assert (model.requests[-1]["chat_template_kwargs"]["enable_thinking"] is False) == stopped
+
+
+def test_the_log_shows_whole_calls(gateway, model):
+    content = "".join(f"line  {n}\n" for n in range(200))
+    model.play(calls("write", path="f", content=content), says("OK"))
+    job = gateway.delegate().job
+    assert json.dumps(content) in gateway.ok("job_result", job_id=job, show="log")

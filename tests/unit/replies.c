@@ -19,13 +19,15 @@ static char *describe(const Reply *reply)
 		"",	     "answer",	"reasoning", "empty",
 		"truncated", "garbled", "repeating", "overthinking"
 	};
-	const Message *message = reply->message;
-	GString *out = g_string_new(verdicts[reply->verdict]);
+	const Message *message = reply->doubtful ? reply->doubtful : reply->message;
+	const Fault *fault = &reply->fault;
+	GString *out = g_string_new(reply->doubtful ? "doubtful " : verdicts[reply->verdict]);
 
-	g_assert_true((message->calls->len > 0) == (reply->verdict == REPLY_CALLS));
+	g_assert_true((reply->message->calls->len > 0) == (reply->verdict == REPLY_CALLS));
+	g_assert_true(!reply->doubtful || message->calls->len > 0);
 	strv_foreach(text, STRINGS(message->content ? message->content : "", message->reasoning))
 		g_assert_true(g_utf8_validate(*text, -1, NULL));
-	if (reply->verdict == REPLY_ANSWER)
+	if (reply->verdict == REPLY_ANSWER && !reply->doubtful)
 		g_string_append_printf(out, " %s", message->content);
 	for (guint i = 0; i < message->calls->len; i++) {
 		const ToolCall *call = message->calls->pdata[i];
@@ -38,6 +40,9 @@ static char *describe(const Reply *reply)
 					((ToolCall *)message->calls->pdata[i - 1])->id);
 		g_string_append_printf(out, "%s%s%s", i ? " " : "", call->name, call->arguments);
 	}
+	if (message->calls->len > 0 && fault->count > 0)
+		g_string_append_printf(out, ", malformed after %u: %s(%s)", fault->position,
+				       fault->tool, fault->parameter);
 	return g_string_free(out, FALSE);
 }
 
@@ -196,6 +201,8 @@ static const char *const quirks[][2] = {
 	{ CALL({"index":0,"id":"a","function":{"name":"ls"}},{"index":1,"id":"a","function":{"name":"cat"}}) DONE, "ls{} cat{}" },
 	{ CALL({"index":0,"id":"a","function":{"name":"ls","arguments":"{}"}}) CALL({"index":1,"id":"a","function":{"name":"ls","arguments":"{}"}}) DONE, "ls{} ls{}" },
 	{ CALL({"function":{"name":"ls<|channel|>commentary","arguments":{"n":99999999999999999999}}}) DONE, "ls{\"n\":99999999999999999999}" },
+	{ CALL({"index":0,"function":{"name":"grep","arguments":"{a:1,b:r'x'}"}},{"index":1,"function":{"name":"ls"}}) DONE, "ls{}, malformed after 0: grep(b)" },
+	{ CALL({"function":{"name":"ls","arguments":"{a:1}{a:"}}) DONE, "garbled" },
 	{ CALL({"function":{"arguments":"{a:1}"}}) DONE, "garbled" },
 	{ CALL({"function":{"name":"ls","arguments":"{a:'\u0000'}"}}) DONE, "garbled" },
 	{ CALL({"function":{"name":"ls","arguments":"{a:'\\ud83d'}"}}) DONE, "garbled" },
@@ -302,7 +309,8 @@ static void test_runaways(void)
 		  "</parameter></function>", "write" },
 		{ "content", "```json\n{\"name\":\"write\",\"arguments\":{a:'", "same line\\n",
 		  2000, "'}}\n```", "write" },
-		{ "content", "I'll write it.\nwrite(a='", "same line\\n", 2000, "')", "write" },
+		{ "content", "I'll write it.\nwrite(a='", "same line\\n", 2000, "')",
+		  "doubtful write" },
 		{ "content", "<think>", "Step # is next. ", 900, "</think>Yes.", "overthinking" },
 		{ "content", "<think>", "Step # is next. ", 200, "</think>Yes.", "answer" },
 		{ "content", " to=self<|message|>", "Wait, let me think. ", 40, "", "repeating" },

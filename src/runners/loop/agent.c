@@ -12,9 +12,9 @@ static const Record tally_record = RECORD(Tally,
 	FIELD(Tally, bare, INT),
 	FIELD(Tally, reasoning, INT),
 	FIELD(Tally, repeats, INT),
-	FIELD(Tally, failures, INT),
 	FIELD(Tally, overflows, INT),
 	FIELD(Tally, rounds, STRINGS),
+	FIELD(Tally, results, STRINGS),
 	FIELD(Tally, counts, JSON),
 	FIELD(Tally, spent, STRINGS),
 	FIELD(Tally, hurried, BOOL));
@@ -25,7 +25,11 @@ static const Record round_record = RECORD(Round,
 	FIELD(Round, ran, BOOL),
 	FIELD(Round, waited, BOOL),
 	FIELD(Round, commanded, BOOL),
-	FIELD(Round, failed, STRING),
+	FIELD(Round, failed, BOOL),
+	FIELD(Round, invalid, BOOL),
+	FIELD(Round, news, BOOL),
+	FIELD(Round, reread, BOOL),
+	FIELD(Round, note, STRING),
 	FIELD(Round, over, STRING));
 
 const Record agent_state_record = RECORD(AgentState,
@@ -34,6 +38,9 @@ const Record agent_state_record = RECORD(AgentState,
 	FIELD(AgentState, offered, STRINGS),
 	FIELD(AgentState, picking, BOOL),
 	FIELD(AgentState, must_call, BOOL),
+	FIELD(AgentState, must_write, BOOL),
+	FIELD(AgentState, change_due, BOOL),
+	FIELD(AgentState, doubted, JSON),
 	FIELD(AgentState, failed_with, INT),
 	FIELD(AgentState, no_reasoning, BOOL),
 	FIELD(AgentState, tried_change, BOOL),
@@ -52,6 +59,7 @@ void agent_open(Agent *agent, GPtrArray *messages)
 	agent->messages = messages;
 	agent->stored = messages->len;
 	agent->loads = g_array_new(FALSE, FALSE, sizeof(Load));
+	agent->forms = g_array_new(FALSE, FALSE, sizeof(ToolOffer));
 	agent->printed = g_ptr_array_new_with_free_func(g_free);
 	agent->job_context.counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	transcript_load_job_context(agent);
@@ -73,6 +81,8 @@ void agent_close(Agent *agent)
 	g_clear_pointer(&agent->offers, g_array_unref);
 	g_clear_pointer(&agent->forms, g_array_unref);
 	g_clear_pointer(&agent->choices, g_strfreev);
+	g_clear_pointer(&agent->aside, message_free);
+	g_clear_pointer(&agent->with_aside, g_ptr_array_unref);
 	g_clear_pointer(&agent->verbatim, g_strfreev);
 	g_clear_pointer(&agent->changed, g_strfreev);
 	g_clear_pointer(&agent->disk, g_free);
@@ -91,7 +101,9 @@ static void go_on(Agent *agent, bool must_call)
 
 	g_clear_pointer(&agent->progress->answer, g_free);
 	state->step = STEP_ASK;
-	state->must_call = must_call;
+	state->must_call = state->change_due = must_call;
+	state->must_write = false;
+	g_clear_pointer(&state->doubted, g_free);
 	offer_restore(agent);
 }
 
@@ -145,6 +157,7 @@ void agent_restart(Agent *agent, bool afresh)
 	agent->progress->first_round = agent->progress->rounds;
 	agent->progress->first_second = agent->progress->seconds;
 	state->learnt_context = 0;
+	state->no_reasoning = false;
 	transcript_load_job_context(agent);
 	if (afresh && state->step == STEP_CALL)
 		drop_calls(agent);

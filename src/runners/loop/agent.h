@@ -21,9 +21,9 @@ typedef enum {
 /* What the guards count. It starts anew when a person or the master restarts the job. */
 typedef struct {
 	int bad, bare, reasoning, repeats; /* rounds of each kind in a row */
-	int failures;			   /* likewise, rounds that ended in an error */
 	int overflows;			   /* likewise, requests that the server found too long */
 	GStrv rounds;			   /* digests of recent rounds of calls */
+	GStrv results;			   /* likewise, of single results */
 	char *counts;			   /* JSON: calls so far by tool */
 	GStrv spent;			   /* the budgets that the model knows to be used up */
 	bool hurried;
@@ -36,7 +36,11 @@ typedef struct {
 	bool ran;	/* some call passed the gate */
 	bool waited;	/* some call waits on purpose */
 	bool commanded; /* some call ran a command */
-	char *failed;	/* the tool of its last call, if that failed */
+	bool failed;	/* some call did */
+	bool invalid;	/* some call had arguments that its tool does not take */
+	bool news;	/* some call gave a result that the model did not have */
+	bool reread;	/* some call gave one that it had */
+	char *note;	/* what to say after the results, of calls that did not run */
 	char *over;	/* a tool that it called past its budget */
 } Round;
 
@@ -47,9 +51,12 @@ typedef struct {
 	GStrv offered;	 /* those of `tools` that the model is shown */
 	bool picking;	 /* the model was asked to name a tool */
 	bool must_call;	 /* the next reply is to be a call */
+	bool must_write; /* and of a tool that writes */
+	bool change_due; /* the job has demanded a change, and none has come since */
+	char *doubted;	 /* JSON: see doubt.h */
 	int failed_with; /* how many tools were on offer when it returned nothing */
 	bool no_reasoning;
-	bool tried_change;   /* it has called a tool that writes, with or without success */
+	bool tried_change; /* it has called a tool that writes, with or without success */
 	char *seen;
 	double token_factor; /* reported over estimated prompt tokens; 0 until known */
 	int learnt_context;  /* from an overflow error; 0 when there was none */
@@ -79,17 +86,20 @@ typedef struct {
 	GStrv changed;	   /* the files that it has changed */
 	char *disk;	   /* a digest of their content */
 	bool ran_commands; /* which may have changed more than `changed` knows */
-	char *reminder; /* what a hand-over must say beside the task; may be NULL */
+	char *reminder;	   /* what a hand-over must say beside the task; may be NULL */
 
 	GPtrArray *messages;
 	guint stored;	    /* so many of the messages are unchanged since the job stored them */
 	GArray *loads;	    /* window.c: how much each of the first messages weighs */
 	GPtrArray *printed; /* as in Question */
 
-	GArray *offers; /* ToolOffer, of the last question */
-	GArray *forms;	/* likewise */
-	GStrv choices;	/* likewise */
-	GStrv verbatim; /* the running round's arguments, before masking */
+	GArray *offers;	       /* ToolOffer, of the last question */
+	GArray *forms;	       /* likewise */
+	GStrv choices;	       /* likewise */
+	bool short_of_time;    /* likewise: its reasoning was limited by the time left */
+	Message *aside;	       /* likewise: its last message, if that is no part of `messages` */
+	GPtrArray *with_aside; /* likewise: `messages` and that */
+	GStrv verbatim;	       /* the running round's arguments, before masking */
 } Agent;
 
 /* Readies an agent whose borrowed parts are set. Takes `messages`, which may be empty. */
@@ -128,7 +138,7 @@ void agent_overflow(Agent *agent, int context_tokens);
  */
 void agent_call(Agent *agent, const char *result);
 
-/* Says something before the next question. With `must_call`, words alone will not do as a reply. */
+/* Says something before the next question. With `must_call`, a change is due: words will not do. */
 void agent_tell(Agent *agent, const char *text, bool must_call);
 
 /* Adds to the task, between rounds. `attached` is from agent_attach(), or empty. */

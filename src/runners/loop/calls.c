@@ -2,11 +2,16 @@
 #include "runners/loop/agent.h"
 
 #include "base/log.h"
+#include "runners/loop/demand.h"
 #include "runners/loop/guards.h"
 #include "runners/loop/offer.h"
+#include "runners/loop/prompt.h"
 #include "runners/loop/transcript.h"
 #include "runners/loop/window.h"
 #include "toolbox/params.h"
+
+/* Pointing to a result that is no longer than this would save nothing. */
+#define SHORT_RESULT 200
 
 static Outcome run(Agent *agent, const Tool *tool, const char *name, json_object *args,
 		   GString *out)
@@ -36,9 +41,8 @@ static bool is_fitted(const Agent *agent, const GString *out)
 }
 
 /* By the row's order and names, so that a repeat in another spelling is still a repeat. */
-static void add_to_digest(Round *round, const Tool *tool, json_object *given, const char *result)
+static void add_to_digest(Round *round, const Tool *tool, json_object *args, const char *result)
 {
-	g_autoptr(json_object) args = tool ? params_check(tool, FOR_SLAVE, given, NULL) : NULL;
 	g_autoptr(GString) facts = g_string_new(round->digest);
 	const char *command = json_get_string(args, "command");
 
@@ -56,25 +60,65 @@ static void keep_result(Agent *agent, const ToolCall *call, const Tool *tool, Ou
 			const GString *out)
 {
 	AgentState *state = agent->state;
-	g_autofree char *said = g_strconcat(call->name, " ", call->arguments, NULL);
 	g_autofree char *text = g_strconcat(
 		outcome == GATE_DONE ? "" : "error: ", out->len ? out->str : "(empty)", NULL);
+	g_autofree char *name = mask_text(agent->call.config->masker, call->name);
 	Message *result = message_new("tool", text);
 
 	result->call_id = g_strdup(call->id);
 	transcript_add(agent, result);
 	transcript_keep_job_context(agent);
-	transcript_log(agent, "call", said);
+	g_string_append_printf(agent->log, "  call: %s %s\n", g_strdelimit(name, "\r\n", ' '),
+			       call->arguments);
 	transcript_log(agent, "result", text);
 	log_line("job %s round %d: %s, %zu bytes%s", agent->id, agent->progress->rounds,
 		 tool ? tool->name : "unknown tool", out->len,
 		 outcome == GATE_DONE ? "" : ", error");
 	agent->progress->calls++;
-	text_set(&state->round.failed, tool && outcome != GATE_DONE ? tool->name : NULL);
+	state->round.failed |= outcome != GATE_DONE;
+	state->round.invalid |= outcome == GATE_INVALID;
 	state->tried_change |= tool && tool->effects & EFFECT_WRITES;
 	state->round.ran |= outcome == GATE_DONE || outcome == GATE_FAILED;
 	if (tool && outcome == GATE_SPENT)
 		text_set(&state->round.over, tool->name);
+}
+
+/* Whether `result` is a file's text that came with the task, as agent_attach() shows it. */
+static bool was_attached(const Agent *agent, const char *path, const char *result)
+{
+	const char *first = transcript_at(agent, 1)->content;
+	g_autofree char *fenced = path ? prompt_fence(path, result) : NULL;
+
+	return fenced && strstr(first, fenced);
+}
+
+/* A small model reads what it was just shown, and a second copy costs time and room. */
+static void weigh_result(Agent *agent, const char *path, const char *gist, GString *out)
+{
+	Round *round = &agent->state->round;
+	bool attached = was_attached(agent, path, out->str);
+
+	if (attached && !agent->state->tried_change && out->len > SHORT_RESULT)
+		g_string_printf(out, "%s is unchanged: its whole text is in the first message.",
+				path);
+	if (guards_is_news(agent, path, gist) && !attached)
+		round->news = true;
+	else
+		round->reread = true;
+}
+
+static void end_round(Agent *agent)
+{
+	AgentState *state = agent->state;
+
+	state->step = STEP_ASK;
+	guards_judge_calls(agent);
+	if (state->step != STEP_ASK)
+		return;
+	if (state->round.note)
+		transcript_say(agent, "%s", state->round.note);
+	demand_review(agent);
+	offer_mention_others(agent);
 }
 
 void agent_call(Agent *agent, const char *result)
@@ -86,6 +130,7 @@ void agent_call(Agent *agent, const char *result)
 	/* After a restart only the masked arguments are left, and the file tools refuse a mask. */
 	g_autoptr(json_object) args =
 		json_parse(agent->verbatim ? agent->verbatim[index] : call->arguments, -1, NULL);
+	g_autoptr(json_object) checked = tool ? params_check(tool, FOR_SLAVE, args, NULL) : NULL;
 	g_autoptr(GString) out = g_string_new(result);
 	Outcome outcome = result ? GATE_DONE : run(agent, tool, call->name, args, out);
 	g_autofree char *gist = NULL;
@@ -93,12 +138,10 @@ void agent_call(Agent *agent, const char *result)
 	if (g_cancellable_is_cancelled(agent->call.cancel))
 		return;
 	gist = g_strndup(out->str, is_fitted(agent, out) ? WINDOW_MIN_BYTES / 2 : out->len);
-	add_to_digest(&agent->state->round, tool, args, gist);
+	add_to_digest(&agent->state->round, tool, checked, gist);
+	if (outcome == GATE_DONE)
+		weigh_result(agent, json_get_string(checked, "path"), gist, out);
 	keep_result(agent, call, tool, outcome, out);
-	if (index + 1 < calls->len)
-		return;
-	agent->state->step = STEP_ASK;
-	guards_judge_calls(agent);
-	if (agent->state->step == STEP_ASK)
-		offer_mention_others(agent);
+	if (index + 1 == calls->len)
+		end_round(agent);
 }

@@ -3,7 +3,7 @@
 #include "runners/loop/transcript.h"
 
 #define LAST_ROUND "This is your last round"
-#define REMEMBERED_ROUNDS 32
+#define REMEMBERED 32 /* rounds, and results */
 #define ALL_TOOLS "*"
 
 static const Limits *limits(const Agent *agent)
@@ -29,15 +29,26 @@ void guards_check_allowance(Agent *agent)
 	bool closing = rounds_left == 1 || agent_seconds_left(agent) <= 2 * state->round_seconds;
 
 	if (rounds_left <= 0) {
-		transcript_stop(agent, "round_limit", "it used all %d rounds",
+		transcript_stop(agent, "round_limit", "the model had not finished after %d rounds",
 				limits(agent)->max_rounds);
 	} else if (agent_is_late(agent)) {
-		transcript_stop(agent, "timeout", "it used all %d seconds", agent->timeout_seconds);
-	} else if (closing && !state->tally.hurried && transcript_last_reply(agent)) {
+		transcript_stop(agent, "timeout", "the model had not finished after %d seconds",
+				agent->timeout_seconds);
+	} else if (closing && !state->tally.hurried && !state->doubted &&
+		   transcript_last_reply(agent)) {
 		state->tally.hurried = true;
 		transcript_say(agent, "%s: finish now, and say what is left to do.",
 			       rounds_left == 1 ? LAST_ROUND : "Time is nearly up");
 	}
+}
+
+static void correct(Agent *agent, const char *correction, bool is_last)
+{
+	if (is_last)
+		transcript_say(agent, "%s%s" LAST_ROUND " to get it right.", correction,
+			       *correction ? " " : "");
+	else if (*correction)
+		transcript_say(agent, "%s", correction);
 }
 
 void guards_count_bad(Agent *agent, const char *reason, const char *problem, const char *correction)
@@ -45,25 +56,22 @@ void guards_count_bad(Agent *agent, const char *reason, const char *problem, con
 	int count = ++agent->state->tally.bad, max = limits(agent)->max_bad_rounds;
 
 	if (count >= max)
-		transcript_stop(agent, reason, "%d bad rounds in a row; the last %s", count,
-				problem);
-	else if (count == max - 1)
-		transcript_say(agent, "%s%s" LAST_ROUND " to get it right.", correction,
-			       *correction ? " " : "");
-	else if (*correction)
-		transcript_say(agent, "%s", correction);
+		transcript_stop(agent, reason, "%d replies in a row were unusable; the last %s",
+				count, problem);
+	else
+		correct(agent, correction, count == max - 1);
 }
 
-void guards_count_reasoning(Agent *agent)
+void guards_count_reasoning(Agent *agent, const char *correction)
 {
 	int count = ++agent->state->tally.reasoning, max = limits(agent)->max_reasoning_rounds;
 
 	if (count >= max)
-		transcript_stop(agent, "reasoning_only", "it only reasoned, %d rounds in a row",
+		transcript_stop(agent, "reasoning_only",
+				"%d replies in a row held only reasoning, and no call or answer",
 				count);
 	else
-		transcript_say(agent, "%s call a tool or give your answer.",
-			       count == max - 1 ? LAST_ROUND ":" : "Now");
+		correct(agent, correction, count == max - 1);
 }
 
 /* The model has these results already, and they cost context. */
@@ -75,25 +83,40 @@ static void shorten_results(Agent *agent)
 	}
 }
 
+/* Adds `facts` to a list of recent digests. False when it has them already. */
+static bool remember(GStrv *recent, const char *facts)
+{
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts, -1);
+
+	digest[16] = '\0';
+	if (strv_has((Strings)*recent, digest))
+		return false;
+	strv_add(recent, digest);
+	if (g_strv_length(*recent) > REMEMBERED) {
+		g_free(**recent);
+		memmove(*recent, *recent + 1, (REMEMBERED + 1) * sizeof **recent);
+	}
+	return true;
+}
+
+bool guards_is_news(Agent *agent, const char *path, const char *result)
+{
+	g_autofree char *facts = g_strconcat(path ? path : "", "\n", result, NULL);
+
+	return remember(&agent->state->tally.results, facts);
+}
+
 /* A round repeats when its calls, results and files have all been so before: cycles count too. */
 static void judge_repeats(Agent *agent)
 {
 	Tally *tally = &agent->state->tally;
 	g_autofree char *facts = g_strconcat(agent->state->round.digest, agent->disk, NULL);
-	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts, -1);
 	int max = limits(agent)->max_repeats;
 
-	digest[16] = '\0';
-	if (agent->state->round.waited || !strv_has((Strings)tally->rounds, digest)) {
+	if (remember(&tally->rounds, facts) || agent->state->round.waited) {
 		tally->repeats = 0;
-		strv_add(&tally->rounds, digest);
-		if (g_strv_length(tally->rounds) > REMEMBERED_ROUNDS) {
-			g_free(tally->rounds[0]);
-			memmove(tally->rounds, tally->rounds + 1,
-				(REMEMBERED_ROUNDS + 1) * sizeof *tally->rounds);
-		}
 	} else if (++tally->repeats >= max - 1) {
-		transcript_stop(agent, "stalled", "it kept repeating the same calls");
+		transcript_stop(agent, "stalled", "the model kept repeating the same calls");
 	} else {
 		shorten_results(agent);
 		transcript_say(agent,
@@ -107,14 +130,16 @@ static void judge_bareness(Agent *agent)
 {
 	const Message *reply = transcript_at(agent, transcript_last_reply(agent));
 	Tally *tally = &agent->state->tally;
-	bool bare = !agent->state->round.commanded && text_is_blank(reply->content) &&
-		    text_is_blank(reply->reasoning) &&
+	bool bare = !agent->state->round.news && !agent->state->round.commanded &&
+		    text_is_blank(reply->content) && text_is_blank(reply->reasoning) &&
 		    g_strcmp0(agent->disk, agent->state->round.disk) == 0;
 
 	tally->bare = bare ? tally->bare + 1 : 0;
 	if (tally->bare >= limits(agent)->max_bare_rounds)
 		transcript_stop(agent, "tool_only",
-				"%d rounds of calls brought no word and no change", tally->bare);
+				"in %d rounds in a row, the model's calls found nothing new and "
+				"changed no file",
+				tally->bare);
 	else if (tally->bare == limits(agent)->max_bare_rounds - 1)
 		transcript_say(agent,
 			       LAST_ROUND " unless you say what you found or make the change.");
@@ -127,10 +152,10 @@ static void judge_budgets(Agent *agent)
 	GStrv *spent = &agent->state->tally.spent;
 
 	if (over && strv_has((Strings)*spent, ALL_TOOLS)) {
-		transcript_stop(agent, "budget", "it used all %d tool calls",
+		transcript_stop(agent, "budget", "the model used all %d tool calls",
 				job_context->max_calls);
 	} else if (over && strv_has((Strings)*spent, over)) {
-		transcript_stop(agent, "budget", "it used all %d calls of %s",
+		transcript_stop(agent, "budget", "the model used all %d calls of %s",
 				job_context->max_calls_per_tool, over);
 	} else if (gate_count_calls(job_context) >= job_context->max_calls) {
 		strv_add(spent, ALL_TOOLS);
@@ -155,7 +180,6 @@ void guards_judge_calls(Agent *agent)
 {
 	const Round *round = &agent->state->round;
 
-	agent->state->tally.failures = round->failed ? agent->state->tally.failures + 1 : 0;
 	if (!round->ran && !round->over) {
 		guards_count_bad(agent, "stalled", "called an unknown tool or had bad arguments",
 				 "");

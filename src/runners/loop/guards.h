@@ -13,7 +13,11 @@ void guards_check_allowance(Agent *agent);
 void guards_count_bad(Agent *agent, const char *reason, const char *problem,
 		      const char *correction);
 
-void guards_count_reasoning(Agent *agent);
+/* Likewise for a round of reasoning alone. */
+void guards_count_reasoning(Agent *agent, const char *correction);
+
+/* Whether the model has not lately had this result for this path, which may be NULL. */
+bool guards_is_news(Agent *agent, const char *path, const char *result);
 
 /* Repeats, bare calls and budgets, when all calls of a round have run. */
 void guards_judge_calls(Agent *agent);

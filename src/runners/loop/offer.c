@@ -139,7 +139,7 @@ Naming offer_take_name(Agent *agent, const char *reply)
 	guint count = g_strv_length(words);
 	g_auto(GStrv) named = count <= MOST_WORDS ? find_named(agent, (Strings)words) : NULL;
 
-	state->picking = state->must_call = false;
+	state->picking = state->must_call = state->must_write = false;
 	if (asked && count == 1 && g_str_equal(words[0], OFFER_NONE)) {
 		offer_set(agent, STRINGS(NULL));
 		transcript_say(agent, "Give your answer now.");

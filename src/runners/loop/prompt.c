@@ -78,6 +78,14 @@ static GString *read_attachment(Agent *agent, const char *spec, gsize limit, GSt
 	return text;
 }
 
+char *prompt_fence(const char *name, const char *text)
+{
+	const char *fence = strstr(text, "```") ? "``````" : "```";
+
+	return g_strdup_printf("%s:\n%s\n%s%s%s\n\n", name, fence, text,
+			       g_str_has_suffix(text, "\n") ? "" : "\n", fence);
+}
+
 char *agent_attach(Agent *agent, Strings files, GStrv *cut)
 {
 	GString *out = g_string_new(NULL);
@@ -85,16 +93,15 @@ char *agent_attach(Agent *agent, Strings files, GStrv *cut)
 
 	strv_foreach(spec, files) {
 		g_autoptr(GString) text = NULL;
-		const char *fence;
+		g_autofree char *fenced = NULL;
 
 		if (room - (gssize)out->len < WINDOW_MIN_BYTES) {
 			strv_add(cut, *spec);
 			continue;
 		}
 		text = read_attachment(agent, *spec, room - out->len, cut);
-		fence = strstr(text->str, "```") ? "``````" : "```";
-		g_string_append_printf(out, "%s:\n%s\n%s%s%s\n\n", *spec, fence, text->str,
-				       g_str_has_suffix(text->str, "\n") ? "" : "\n", fence);
+		fenced = prompt_fence(*spec, text->str);
+		g_string_append(out, fenced);
 	}
 	return g_string_free(out, FALSE);
 }

@@ -9,3 +9,6 @@ const char *prompt_system(const Agent *agent);
 /* Replaces the messages with the system prompt and one that holds `before`, the task and `after`.
  */
 void prompt_open(Agent *agent, const char *before, const char *after);
+
+/* An attached file as a message shows it. */
+char *prompt_fence(const char *name, const char *text);

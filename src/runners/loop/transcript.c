@@ -9,7 +9,7 @@ static void clean(const Masker *masker, char **text)
 	text_take(text, masked ? g_utf8_make_valid(masked, -1) : NULL);
 }
 
-void transcript_add(Agent *agent, Message *message)
+void transcript_mask(const Agent *agent, Message *message)
 {
 	const Masker *masker = agent->call.config->masker;
 
@@ -22,6 +22,11 @@ void transcript_add(Agent *agent, Message *message)
 		if (mask_strings(masker, args))
 			text_set(&call->arguments, json_text(args));
 	}
+}
+
+void transcript_add(Agent *agent, Message *message)
+{
+	transcript_mask(agent, message);
 	g_ptr_array_add(agent->messages, message);
 }
 
@@ -100,6 +105,7 @@ void transcript_forget_files(Agent *agent)
 	/* Reading again what was dropped is no repeat, but the latest results are still there. */
 	if (!strv_is_empty((Strings)earlier))
 		strv_add(rounds, earlier[g_strv_length(earlier) - 1]);
+	g_clear_pointer(&agent->state->tally.results, g_strfreev);
 	g_clear_pointer(&agent->state->seen, g_free);
 	transcript_load_job_context(agent);
 }

@@ -3,6 +3,9 @@
 
 #include "runners/loop/agent.h"
 
+/* Masks the secrets in all that a message holds. */
+void transcript_mask(const Agent *agent, Message *message);
+
 /* Appends a message, which it takes, with its text masked. */
 void transcript_add(Agent *agent, Message *message);
 
@@ -26,7 +29,7 @@ static inline Message *transcript_at(const Agent *agent, guint position)
 	return agent->messages->pdata[position];
 }
 
-/* Adds a line to the job's log. */
+/* Adds the start of `text` to the job's log, as one line. */
 void transcript_log(Agent *agent, const char *label, const char *text);
 
 /* Ends the conversation with a receipt's reason, unless it has ended already. */

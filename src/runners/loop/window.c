@@ -256,7 +256,8 @@ static void hand_over(Agent *agent)
 	append_last_results(agent, facts, size(agent) / 3);
 	g_string_append(facts, "Go on from there.");
 	agent->state->picking = false;
-	agent->state->must_call = false;
+	agent->state->must_call = agent->state->must_write = false;
+	g_clear_pointer(&agent->state->doubted, g_free);
 	prompt_open(agent, "", g_strchug(facts->str));
 	transcript_forget_files(agent);
 	transcript_log(agent, "context", "handed over to a fresh conversation");
