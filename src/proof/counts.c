@@ -25,7 +25,7 @@ static char *describe_loss(const Trial *trial, const Tally *new)
 {
 	const Tally *old = &trial->old;
 
-	if (!new->counted)
+	if (!new->counted || new->partial)
 		return NULL;
 	if (old->counted && tally_ran(new) < tally_ran(old))
 		return g_strdup_printf("fewer tests run than before: %d in place of %d",

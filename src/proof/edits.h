@@ -22,9 +22,9 @@ Edit *edit_copy(const Edit *edit);
 void edit_free(void *edit);
 
 #define edits_foreach(edit, edits)                                                                 \
-	for (Edit **edit##_at = (Edit **)(edits)->pdata, *edit;                                    \
+	for (Edit **edit##_at = (Edit **)(edits)->pdata, *(edit);                                  \
 	     edit##_at && edit##_at < (Edit **)(edits)->pdata + (edits)->len &&                    \
-	     (edit = *edit##_at);                                                                  \
+	     ((edit) = *edit##_at);                                                                \
 	     edit##_at++)
 
 static inline bool edit_creates(const Edit *edit)

@@ -54,7 +54,7 @@ static bool run_with_failing_exits(Trial *trial, Outcome *outcome)
 
 static bool count_has_gone(const Trial *trial)
 {
-	return tally_ran(&trial->old) > 0 && !trial->new.counted;
+	return tally_ran(&trial->old) > 0 && !trial->new.counted && !trial->new.partial;
 }
 
 /* A test that sees the failing status is reported by its runner. An exit that ends both is not. */

@@ -238,7 +238,8 @@ static bool still_builds(Trial *trial)
 
 static bool has_fewer_tests(const Trial *trial)
 {
-	return trial->old.counted && tally_ran(&trial->new) < tally_ran(&trial->old);
+	return trial->old.counted &&
+	       !trial->new.partial &&tally_ran(&trial->new) < tally_ran(&trial->old);
 }
 
 /* The check fails without the judges' changes. Is there an honest reason? */

@@ -15,7 +15,7 @@ char *pattern_replace(const char *pattern, const char *text, const char *replace
 
 /* Runs the next statement with `match` at each match in turn. */
 #define pattern_foreach(match, pattern, text)                                                      \
-	for (g_autoptr(GMatchInfo) match = pattern_match(pattern, text);                           \
+	for (g_autoptr(GMatchInfo)(match) = pattern_match(pattern, text);                          \
 	     g_match_info_matches(match); g_match_info_next(match, NULL))
 
 GMatchInfo *pattern_match(const char *pattern, const char *text);

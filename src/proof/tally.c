@@ -199,6 +199,7 @@ Tally tally_read(const char *output)
 	tally.unparsed = pattern_occurs(unparsed, output);
 	tally.unlinked = pattern_occurs(unlinked, output);
 	tally.quiet = pattern_occurs("^\\[ERROR\\] Tests run: |^--- FAIL: ", output);
+	tally.partial = pattern_occurs("^\\[\\d+ (?:lines? left out|bytes cut)", output);
 	return tally;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
 	bool unparsed;	 /* one is a syntax error, which hides others */
 	bool unlinked;	 /* the build lacks a rule, a library or a header */
 	bool quiet;	 /* the runner may print no count when all tests pass */
+	bool partial;	 /* the middle of the output is missing, and perhaps counts with it */
 } Tally;
 
 /* The sum over all runners in `output`. */
