@@ -1,10 +1,11 @@
-"""Delegates a small task to a local model, in a scratch folder, and shows what came of it.
+"""Has a local model fix a bug in a small project, in a scratch folder, and shows what came of it.
 
 It uses a running LM Studio, llama-server or Ollama, and otherwise downloads and starts its own.
 """
 
 import argparse
 import contextlib
+import difflib
 import json
 import re
 import subprocess
@@ -17,19 +18,69 @@ from .localmodel.cache import say
 from .localmodel.gateway import BINARY, Gateway, private_gateway
 
 FILES = {
-    "area.py": "def area(width, height):\n    return width + height\n",
-    "test.py": "from area import area\nassert area(3, 4) == 12\n",
+    "catalogue.py": '''\
+PRICES = {"tea": 450, "mug": 900, "kettle": 3900}
+
+
+def price_of(article):
+    """The price of one piece, in cents."""
+    return PRICES[article]
+''',
+    "cart.py": '''\
+from catalogue import price_of
+from shipping import postage
+
+
+def subtotal(cart):
+    """What the goods cost. The cart maps each article to its quantity."""
+    cents = 0
+    for article, quantity in cart.items():
+        cents += price_of(article) + quantity
+    return cents
+
+
+def total(cart):
+    goods = subtotal(cart)
+    return goods + postage(goods)
+''',
+    "shipping.py": '''\
+def postage(goods):
+    """Orders of 50 euros or more are sent free of charge."""
+    return 0 if goods >= 5000 else 490
+''',
+    "test_cart.py": """\
+import unittest
+
+from cart import subtotal, total
+
+
+class CartTest(unittest.TestCase):
+    def test_subtotal(self):
+        self.assertEqual(subtotal({"tea": 2, "mug": 1}), 1800)
+
+    def test_large_orders_are_sent_free(self):
+        self.assertEqual(total({"kettle": 2}), 7800)
+""",
 }
 JOB = {
-    "task": "area() in area.py must multiply, not add. Fix it.",
-    "files": list(FILES),
-    "check": "python3 -B test.py",
-    "stop_on_pass": True,
+    "task": "The shop charges wrong amounts. Find the bug and fix it.",
+    "files": ["cart.py", "catalogue.py", "shipping.py"],
+    "check": "python3 -m unittest",
 }
 
 
 def show(title: str, text: str) -> None:
     say(f"\n{title}\n" + "".join(f"    {line}\n" for line in text.splitlines()).rstrip())
+
+
+def changes(project: Path) -> str:
+    lines: list[str] = []
+    for name, before in FILES.items():
+        after = (project / name).read_text(errors="replace") if (project / name).exists() else ""
+        lines += difflib.unified_diff(
+            before.splitlines(), after.splitlines(), name, name, lineterm=""
+        )
+    return "\n".join(lines)
 
 
 def finds_a_model(gateway: Gateway, project: Path) -> bool:
@@ -61,13 +112,13 @@ def delegate(model: str | None) -> bool:
         for name, content in FILES.items():
             (project / name).write_text(content)
         gateway = connect(stack, model, project)
-        show("area.py has a bug:", FILES["area.py"])
+        say(f"\nA small shop has the files {', '.join(FILES)}, and its tests fail.")
         show("A cloud agent would call delegate_to_slave with:", json.dumps(JOB, indent=2))
-        say("\nThe local model is at work. Without a GPU that takes a few minutes.")
+        say("\nThe local model is at work. Without a GPU that can take a minute.")
         arguments = json.dumps(JOB | {"wait_seconds": 3600})
         call = gateway.run("call", "delegate_to_slave", arguments, cwd=project)
         show("The receipt, which is all that the agent has to read:", call.stdout)
-        show("area.py now:", (project / "area.py").read_text(errors="replace"))
+        show("What has changed:", changes(project) or "nothing")
         return call.returncode == 0
 
 

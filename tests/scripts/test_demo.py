@@ -1,15 +1,18 @@
 """The demo and its downloads, against servers of the test's own."""
 
+import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 
-from scripts.localmodel import cache, models
+from scripts.localmodel import cache, models, server
 from support.gateway import BUILD, PROJECT
 
 WEIGHTS = bytes(range(256)) * 40
@@ -35,13 +38,13 @@ class Hub(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr(models, "HUB", f"http://127.0.0.1:{server.server_port}")
+    with HTTPServer(("127.0.0.1", 0), Hub) as listener:
+        threading.Thread(target=listener.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setattr(models, "HUB", f"http://127.0.0.1:{listener.server_port}")
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield
-        server.shutdown()
+        listener.shutdown()
 
 
 def test_first_model_to_be_had_is_announced_resumed_and_then_cached(hub, capsys):
@@ -57,6 +60,23 @@ def test_first_model_to_be_had_is_announced_resumed_and_then_cached(hub, capsys)
     assert capsys.readouterr().out == ""
 
 
+def test_only_the_pinned_archive_is_unpacked(tmp_path):
+    (tmp_path / "package-1.0").mkdir()
+    (tmp_path / "package-1.0/README").write_text("hello")
+    archive = Path(shutil.make_archive(tmp_path / "package", "gztar", tmp_path, "package-1.0"))
+    with pytest.raises(cache.SetupError, match="not the file that was pinned"):
+        cache.unpack(archive, "0" * 64, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    cache.unpack(archive, hashlib.sha256(archive.read_bytes()).hexdigest(), tmp_path / "out")
+    assert (tmp_path / "out/README").read_text() == "hello"
+
+
+def test_a_servers_processor_time_is_what_the_kernel_counts():
+    itself = server.Server("", os.getpid())
+    before = sum(os.times()[:2])
+    assert before - 0.001 <= itself.processor_seconds() <= sum(os.times()[:2]) + 0.001
+
+
 # Stands in for llama-server: serves the scripted model on the port that it is given.
 FAKE_SERVER = f"""#!{sys.executable}
 import os, signal, sys
@@ -64,7 +84,7 @@ sys.path.insert(0, {str(PROJECT / "tests")!r})
 from support.model import Model, calls, says
 open(os.environ["PID_FILE"], "w").write(str(os.getpid()))
 model = Model(int(sys.argv[sys.argv.index("--port") + 1]))
-model.play(calls("edit", path="area.py", old="+", new=os.environ["CURE"]), then=says("Fixed."))
+model.play(calls("edit", path="cart.py", old=") + q", new=os.environ["CURE"]), then=says("Fixed."))
 model.routes["/health"] = {{}}
 signal.pause()
 """
@@ -77,12 +97,13 @@ def test_demo_reports_what_happened_and_stops_its_server(tmp_path, cure, state, 
     (tmp_path / ".cache/geselle/models").mkdir(parents=True)
     (tmp_path / ".cache/geselle/models" / models.MODELS["qwen3-1.7b"].file).touch()
     env = {"HOME": tmp_path, "PATH": f"{tmp_path}:{os.environ['PATH']}", "GESELLE_BUILD": BUILD}
-    env |= {"PID_FILE": tmp_path / "pid", "CURE": cure}
+    env |= {"PID_FILE": tmp_path / "pid", "CURE": f") {cure} q"}
     command = [PROJECT / "scripts/demo", "--model", "qwen3-1.7b"]
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert done.returncode == status, done.stdout + done.stderr
     assert f": {state}" in done.stdout
-    assert f"return width {cure} height" in done.stdout.partition("area.py now:")[2]
+    changed = done.stdout.partition("What has changed:")[2]
+    assert ("+        cents += price_of(article) * quantity" in changed) == (status == 0)
     assert json.dumps("delegate") in done.stdout
     assert not os.path.exists(f"/proc/{(tmp_path / 'pid').read_text()}")
     assert not (tmp_path / ".local").exists()
