@@ -14,6 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from scripts.localmodel import cache, models, server
+
 from .session import session
 
 TASK = (
@@ -133,14 +135,26 @@ def drill(folder: Path, url: str, model: str | None, timeout: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("url", help="of the model server, such as http://127.0.0.1:1234/v1")
-    parser.add_argument("--model", help="by default the loaded one")
+    where = (
+        "of the model server, such as http://127.0.0.1:1234/v1; by default the demo's is started"
+    )
+    parser.add_argument("url", nargs="?", help=where)
+    parser.add_argument("--model", help="by default the loaded one, or the best that can be had")
     parser.add_argument("--timeout", type=int, default=3600, help="seconds")
     parser.add_argument("--keep", type=Path, help="work in this empty folder, and leave it")
     options = parser.parse_args()
+    if not options.url and options.model not in (None, *models.MODELS):
+        parser.error(f"unknown model '{options.model}'; choose from {', '.join(models.MODELS)}")
+    server.unwind_on_signals()
     with tempfile.TemporaryDirectory(prefix="geselle-") as temporary:
         folder = (options.keep or Path(temporary)).resolve()
-        return 0 if drill(folder, options.url, options.model, options.timeout) else 1
+        if options.url:
+            return 0 if drill(folder, options.url, options.model, options.timeout) else 1
+        try:
+            with server.serve(options.model, folder / "llama-server.log") as own:
+                return 0 if drill(folder, own.url, None, options.timeout) else 1
+        except cache.SetupError as error:
+            sys.exit(f"drill: {error}")
 
 
 if __name__ == "__main__":
