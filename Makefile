@@ -66,7 +66,7 @@ bench: all
 	$(PYTHON) -m bench.$(BENCH) $(ARGS)
 
 eval: all
-	@scripts/install-deps test
+	@scripts/install-deps test eval
 	$(PYTHON) -m bench.eval $(ARGS)
 
 clean:

@@ -116,8 +116,8 @@ def source_package(name: str, version: str, sha256: str, target: Path) -> None:
 
 
 @contextlib.contextmanager
-def locked() -> Iterator[None]:
-    """Keeps two runs from filling the cache at once."""
-    with (folder() / "lock").open("w") as lock:
+def locked(part: str) -> Iterator[None]:
+    """Keeps two runs from filling a part of the cache at once."""
+    with (folder() / f"{part}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield

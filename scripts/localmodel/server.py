@@ -74,7 +74,7 @@ class Server:
 @contextlib.contextmanager
 def serve(name: str | None, log: Path, threads: int | None = None) -> Iterator[Server]:
     """Serves the named model, or the best that can be had, in one slot."""
-    with cache.locked():
+    with cache.locked("models"):
         model = models.obtain([models.MODELS[name]] if name else list(models.MODELS.values()))
         program = llama.program("llama-server")
     port = free_port()

@@ -1,4 +1,4 @@
-"""The tools of the plain loop and the peer: what one would write in an afternoon."""
+"""The tools that forge is given: what one would write in an afternoon."""
 
 import inspect
 import re
@@ -13,13 +13,7 @@ SYSTEM_PROMPT = (
     "You work in a project folder; paths are relative to it. "
     "Use the tools to do the task, then give a short answer."
 )
-FILE_TOOLS = ["ls", "cat", "grep", "write", "edit"]
-# Like Geselle's slave types, each kind of task sees only the tools that suit it.
-TOOL_SETS = {
-    "coder": FILE_TOOLS,
-    "general": [*FILE_TOOLS, "wiki_search", "wiki_read"],
-    "math": ["calculate"],
-}
+RESULT_CHARACTERS = 20_000
 
 Tool = Callable[..., str]
 
@@ -53,11 +47,11 @@ def matching_lines(root: Path, start: Path, pattern: str) -> str:
     hits = [
         f"{file.relative_to(root.resolve())}:{number}:{line}"
         for file in sorted([start, *start.rglob("*")])
-        if file.is_file()
-        for number, line in enumerate(file.read_text().splitlines(), 1)
+        if file.is_file() and not file.is_symlink() and ".git" not in file.parts
+        for number, line in enumerate(file.read_text(errors="replace").splitlines(), 1)
         if re.search(pattern, line, re.IGNORECASE)
     ]
-    return "\n".join(hits)[: sandbox.OUTPUT_BYTES] or "no matches"
+    return "\n".join(hits)[:RESULT_CHARACTERS] or "no matches"
 
 
 @dataclass
@@ -65,12 +59,10 @@ class Tools:
     """A method's docstring is what the model reads about it."""
 
     workspace: Path
-    wiki: Path
     command: str
 
-    def of(self, slave_type: str) -> dict[str, Tool]:
-        names = TOOL_SETS[slave_type] + (["check"] if self.command else [])
-        return {name: getattr(self, name) for name in names}
+    def all(self) -> list[Tool]:
+        return [self.ls, self.cat, self.grep, self.write, self.edit, self.check]
 
     def ls(self, path: str = ".") -> str:
         """List a folder."""
@@ -79,7 +71,7 @@ class Tools:
 
     def cat(self, path: str) -> str:
         """Read a file."""
-        return existing(self.workspace, path).read_text()[: sandbox.OUTPUT_BYTES]
+        return existing(self.workspace, path).read_text()[:RESULT_CHARACTERS]
 
     def grep(self, pattern: str, path: str = ".") -> str:
         """Search files for a regular expression."""
@@ -102,19 +94,5 @@ class Tools:
 
     def check(self) -> str:
         """Run the command that must pass."""
-        status, output = sandbox.run(["sh", "-c", self.command], self.workspace)
-        return f"failed:\n{output}" if status else "passed"
-
-    def calculate(self, expression: str) -> str:
-        """Evaluate an arithmetic expression."""
-        program = f"from math import *; print({expression.replace('^', '**')})"
-        return sandbox.run(["python3", "-c", program], self.workspace)[1].strip()
-
-    def wiki_search(self, query: str) -> str:
-        """Search the wiki."""
-        words = re.findall(r"\w{4,}", query) or [re.escape(query)]
-        return matching_lines(self.wiki, self.wiki.resolve(), "|".join(words))
-
-    def wiki_read(self, article: str) -> str:
-        """Read a wiki article."""
-        return existing(self.wiki, article.lower().removesuffix(".md") + ".md").read_text()
+        done = sandbox.run(self.command, self.workspace)
+        return f"failed:\n{done.shown}" if done.status else "passed"
