@@ -47,6 +47,7 @@ Cage *cage_enter(const Cage *cage, const char *folder, GError **error)
 {
 	struct stat status;
 	g_autofree char *path = cage_resolve(cage, folder, &status, error);
+	Cage *entered;
 
 	if (!path)
 		return NULL;
@@ -55,7 +56,10 @@ Cage *cage_enter(const Cage *cage, const char *folder, GError **error)
 			  cage_shorten(cage, path));
 		return NULL;
 	}
-	return cage_new(cage->config, (Strings)cage->roots, (Strings)cage->read_roots, path);
+	entered = cage_new(cage->config, (Strings)cage->roots, (Strings)cage->read_roots, NULL);
+	text_set(&entered->start, path);
+	entered->view = view_ref(cage->view);
+	return entered;
 }
 
 Cage *cage_ref(const Cage *cage)
@@ -74,6 +78,7 @@ static void cage_clear(void *data)
 	g_free(cage->start);
 	g_free(cage->home);
 	g_free(cage->ssh);
+	view_unref(cage->view);
 }
 
 void cage_unref(Cage *cage)

@@ -1,6 +1,7 @@
 /*
  * The cage is the only way to the disk. Files open by openat2() beneath a root, and protection is
- * judged on what was opened, not on the name asked for. A Cage is immutable and thread-safe.
+ * judged on what was opened, not on the name asked for. A Cage is thread-safe, and immutable
+ * but for its view (view.h).
  *
  * Paths come as people and models type them: absolute, "~/...", or relative to the start.
  */

@@ -22,7 +22,7 @@ static void drop_last_name(GString *path)
 }
 
 /* realpath() would do, but for files yet to be made and for links to them. */
-static bool follow(GString *done, const char *rest, int *links)
+static bool follow(const View *view, GString *done, const char *rest, int *links)
 {
 	for (gsize length; *(rest += strspn(rest, "/")); rest += length) {
 		g_autofree char *target = NULL;
@@ -34,13 +34,13 @@ static bool follow(GString *done, const char *rest, int *links)
 			continue;
 		}
 		g_string_append_len(g_string_append_c(done, '/'), rest, length);
-		target = g_file_read_link(done->str, NULL);
+		target = view_read_link(view, done->str);
 		if (!target)
 			continue;
 		drop_last_name(done);
 		if (target[0] == '/')
 			g_string_truncate(done, 0);
-		if (++*links > MAX_LINKS || !follow(done, target, links))
+		if (++*links > MAX_LINKS || !follow(view, done, target, links))
 			return false;
 	}
 	return true;
@@ -48,10 +48,15 @@ static bool follow(GString *done, const char *rest, int *links)
 
 char *disk_canonical(const char *path)
 {
+	return disk_canonical_in(NULL, path);
+}
+
+char *disk_canonical_in(const View *view, const char *path)
+{
 	g_autoptr(GString) done = g_string_new(NULL);
 	int links = 0;
 
-	if (follow(done, path, &links))
+	if (follow(view, done, path, &links))
 		return g_strdup(done->len ? done->str : "/");
 	errno = ELOOP;
 	return NULL;

@@ -6,7 +6,9 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "cage/cage.h"
+#include "cage/view.h"
+
+typedef struct View View;
 
 /* All paths are canonical. */
 struct Cage {
@@ -15,6 +17,7 @@ struct Cage {
 	GStrv closed; /* the gateway's own files */
 	char *start;  /* NULL when the roots leave it open */
 	char *home, *ssh;
+	View *view; /* NULL: the disk as it is */
 };
 
 #define NO_ROOTS                                                                                   \
@@ -36,6 +39,9 @@ int disk_open(int folder, const char *path, int flags);
 /* An absolute path with "..", "." and links resolved; its end need not exist. Sets errno. */
 char *disk_canonical(const char *path);
 
+/* The same with the links that `view` shows. */
+char *disk_canonical_in(const View *view, const char *path);
+
 /* All of an open file, with a NUL after the end. Sets errno: EFBIG past `limit` bytes. */
 GBytes *disk_read(int fd, const struct stat *status, gsize limit);
 
@@ -44,6 +50,24 @@ char *disk_peek(int folder, const char *path);
 
 /* The Git folder of the work tree at `top`, and the one that all its work trees share. */
 char *disk_git_folder(const char *top, char **common);
+
+/* These take canonical paths, and a NULL view for the disk as it is. */
+View *view_ref(View *view);
+void view_unref(View *view);
+
+/* disk_open() and fstat(). A folder that only the view has cannot be read through the result. */
+int view_open(const View *view, const char *path, int flags, struct stat *status);
+
+/* lstat(), readlink() and disk_peek(). */
+bool view_stat(const View *view, const char *path, struct stat *status);
+char *view_read_link(const View *view, const char *path);
+char *view_peek(const View *view, const char *path);
+
+/* What is shown right at `path`, or NULL. */
+const Shown *view_find(const View *view, const char *path);
+
+/* A table whose keys are the names in `folder` that are or lead to shown files; or NULL. */
+GHashTable *view_names(const View *view, const char *folder);
 
 /* cage_judge() as a check. Its error speaks of `named`, and so hides where a link leads. */
 bool policy_require(const Cage *cage, const char *path, const char *named, Access wanted,

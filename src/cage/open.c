@@ -68,7 +68,7 @@ static bool open_judged(const Cage *cage, const char *typed, Access wanted, int 
 	g_autofree char *path = make_absolute(cage, typed, error);
 	bool direct = path && looks_canonical(path) && cage_judge(cage, path) >= wanted;
 
-	opened->fd = direct ? disk_open(AT_FDCWD, path, flags) : -1;
+	opened->fd = direct ? view_open(cage->view, path, flags, &opened->status) : -1;
 	if (!path)
 		return false;
 	if (direct && (opened->fd >= 0 || errno != ELOOP)) {
@@ -77,7 +77,7 @@ static bool open_judged(const Cage *cage, const char *typed, Access wanted, int 
 		g_autofree char *named = g_canonicalize_filename(path, NULL);
 		Access granted;
 
-		opened->path = disk_canonical(path);
+		opened->path = disk_canonical_in(cage->view, path);
 		if (!opened->path)
 			return report_failure(cage, path, error);
 		if (!policy_require(cage, opened->path, named, wanted, error))
@@ -86,9 +86,9 @@ static bool open_judged(const Cage *cage, const char *typed, Access wanted, int 
 		if (policy_root(cage, named, &granted) &&
 		    !policy_require(cage, named, named, wanted, error))
 			return false;
-		opened->fd = disk_open(AT_FDCWD, opened->path, flags);
+		opened->fd = view_open(cage->view, opened->path, flags, &opened->status);
 	}
-	if (opened->fd < 0 ? errno == ENOENT : fstat(opened->fd, &opened->status) == 0)
+	if (opened->fd >= 0 || errno == ENOENT)
 		return true;
 	return report_failure(cage, opened->path, error);
 }
@@ -171,7 +171,8 @@ static bool check_replaceable(const Cage *cage, const Opened *opened, GError **e
 				 "'%s' is a hard link, which a change would break; leave that "
 				 "change to the user",
 				 name);
-	if (!(opened->status.st_mode & 0222) || access(opened->path, W_OK) != 0)
+	if (!(opened->status.st_mode & 0222) ||
+	    (!view_find(cage->view, opened->path) && access(opened->path, W_OK) != 0))
 		return error_set(error, ERR_DENIED,
 				 "'%s' is read-only on disk; leave it, or have the user make it "
 				 "writable",
@@ -194,6 +195,26 @@ bool cage_prepare(const Cage *cage, const char *path, CageFile *file, GError **e
 				 "'%s' names a folder; write a file in it, which makes the folder",
 				 path);
 	file->path = g_steal_pointer(&opened.path);
+	return true;
+}
+
+bool cage_prepare_name(const Cage *cage, const char *path, CageFile *file, GError **error)
+{
+	struct stat status;
+	bool exists = view_stat(cage->view, path, &status);
+	char *target;
+
+	if (!exists && errno != ENOENT)
+		return report_failure(cage, path, error);
+	if (exists && !S_ISLNK(status.st_mode) && !S_ISDIR(status.st_mode))
+		return cage_prepare(cage, path, file, error);
+	if (!policy_require(cage, path, path, ACCESS_WRITE, error) ||
+	    !standin_check(cage, path, error))
+		return false;
+	target = view_read_link(cage->view, path);
+	file->path = g_strdup(path);
+	file->bytes = target ? g_bytes_new_take(target, strlen(target)) : NULL;
+	file->mode = target ? S_IFLNK | ACCESSPERMS : 0;
 	return true;
 }
 

@@ -167,6 +167,9 @@ bool cage_replace(const Cage *cage, const CageFile *file, GBytes *bytes, GError 
 {
 	g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&replace_lock);
 
+	if (cage->view)
+		return error_set(error, ERR_DENIED, "'%s' lies in a workspace; write it there",
+				 cage_shorten(cage, file->path));
 	if (!policy_require(cage, file->path, file->path, ACCESS_WRITE, error))
 		return false;
 	return (!bytes && !file->bytes) || replace(cage, file, bytes, error);

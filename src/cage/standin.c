@@ -81,19 +81,21 @@ static bool is_within(const char *path, const char *folder)
 }
 
 /* Whether `folder` has the entry now, or will once `path` is written. */
-static bool holds(const char *folder, const char *name, const char *path)
+static bool holds(const Cage *cage, const char *folder, const char *name, const char *path)
 {
 	g_autofree char *entry = g_build_filename(folder, name, NULL);
+	struct stat status;
 
-	return is_within(path, entry) || access(entry, F_OK) == 0;
+	return is_within(path, entry) || view_stat(cage->view, entry, &status) ||
+	       access(entry, F_OK) == 0;
 }
 
 /* Git takes any folder with these for a repository, and obeys the "config" in it. */
-static bool is_repository(const char *folder, const char *path)
+static bool is_repository(const Cage *cage, const char *folder, const char *path)
 {
-	return holds(folder, "HEAD", path) &&
-	       (holds(folder, "commondir", path) ||
-		(holds(folder, "objects", path) && holds(folder, "refs", path)));
+	return holds(cage, folder, "HEAD", path) &&
+	       (holds(cage, folder, "commondir", path) ||
+		(holds(cage, folder, "objects", path) && holds(cage, folder, "refs", path)));
 }
 
 static bool is_stand_in(const Cage *cage, const char *folder, const char *path)
@@ -104,7 +106,7 @@ static bool is_stand_in(const Cage *cage, const char *folder, const char *path)
 		if (is_within(path, *target))
 			return true;
 	}
-	return is_repository(folder, path);
+	return is_repository(cage, folder, path);
 }
 
 bool standin_check(const Cage *cage, const char *path, GError **error)

@@ -75,6 +75,7 @@ typedef struct {
 typedef struct {
 	GStrv read_paths; /* visible to commands, beside the system's and the toolchains' */
 	GStrv env;	  /* name patterns of the caller's variables that commands get */
+	char *workspace;  /* "auto", "overlay" or "copy" */
 	int timeout_seconds, output_bytes, processes, stash_bytes;
 	int memory_megabytes, tmp_megabytes; /* 0 for a share of the machine's memory */
 	int write_megabytes;

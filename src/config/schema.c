@@ -115,11 +115,16 @@ static const Record files = RECORD(FilesConfig,
 	FIELD(FilesConfig, protected, STRINGS,
 	      .doc = "Patterns of names that are read-only, beside the built-in ones."));
 
+static const char *const workspace_kinds[] = { "auto", "overlay", "copy", NULL };
+
 static const Record sandbox = RECORD(SandboxConfig,
 	FIELD(SandboxConfig, read_paths, STRINGS, .path = true,
 	      .doc = "What commands may read, beside the system and the toolchains."),
 	FIELD(SandboxConfig, env, STRINGS,
 	      .doc = "Patterns of further variables that commands get from their caller."),
+	FIELD(SandboxConfig, workspace, STRING, .choices = workspace_kinds, .fallback = TEXT("auto"),
+	      .doc = "How a job's commands get their private files. `auto` takes an overlay where "
+		     "one can be had, and else a copy."),
 	COUNT(SandboxConfig, timeout_seconds, 1, DAY, 600, .tunable = true,
 	      .doc = "How long one command may run."),
 	COUNT(SandboxConfig, output_bytes, 1000, GIB, 16777216,

@@ -78,69 +78,107 @@ static Cage *widen(const Config *config, const Cage *cage, Strings folders, cons
 
 /*
  * File times advance in ticks of some milliseconds. An edit within the tick of the last build would
- * look no newer than its product, and make would skip it.
+ * look no newer than its product, and make would skip it. Returns the time of the call, in
+ * nanoseconds.
  */
-static void await_next_tick(void)
+static gint64 await_next_tick(void)
 {
-	gint64 end = g_get_real_time();
-	struct timespec tick;
+	struct timespec now, tick;
 
+	clock_gettime(CLOCK_REALTIME, &now);
 	for (int tries = 0; tries < 25; tries++) {
 		clock_gettime(CLOCK_REALTIME_COARSE, &tick);
-		if (tick.tv_sec * G_USEC_PER_SEC + tick.tv_nsec / 1000 > end)
-			return;
+		if (nanoseconds(tick) > nanoseconds(now))
+			break;
 		g_usleep(500);
 	}
+	return nanoseconds(now);
+}
+
+void stage_free(Stage *stage)
+{
+	fd_close(&stage->held);
+	g_clear_pointer(&stage->mounts, mounts_free);
+	g_clear_pointer(&stage->cage, cage_unref);
+	g_clear_pointer(&stage->known, g_hash_table_unref);
+	g_clear_pointer(&stage->inventories, g_ptr_array_unref);
+	g_free(stage->cache);
+	g_free(stage);
+}
+
+static Stage *survey(const Config *config, const Cage *cage, const char *start,
+		     const Command *command, bool in_place, GError **error)
+{
+	g_autoptr(Stage) stage = g_new(Stage, 1);
+	g_auto(GStrv) folders = NULL;
+
+	*stage = (Stage){ config, command, start, .cache = locate_cache(config, cage) };
+	stage->held = tree_hold(stage->cache);
+	stage->mounts = prepare_mounts(config, stage->held, error);
+	if (!stage->mounts)
+		return NULL;
+	if (!in_place) {
+		stage->inventories = g_ptr_array_new_with_free_func((GDestroyNotify)inventory_free);
+		stage->time = await_next_tick();
+	}
+	folders = sandbox_mount_tools(stage->mounts, config, cage, command);
+	stage->cage = widen(config, cage, (Strings)folders, start);
+	stage->known = sandbox_survey(stage->mounts, config, stage->cage, stage->inventories);
+	return g_steal_pointer(&stage);
+}
+
+static GBytes *print_options(const Stage *stage, GError **error)
+{
+	g_autoptr(GString) args = g_string_new(NULL);
+
+	sandbox_append(args, isolation);
+	sandbox_append(args, stage->command->network ? NULL : STRINGS("--unshare-net"));
+	/* Root needs no capability to change the kernel's settings in /proc. */
+	sandbox_append(args, STRINGS("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"));
+	sandbox_set_environment(stage->mounts, args, stage->command, stage->cache);
+	if (!mounts_print(stage->mounts, args, error))
+		return NULL;
+	sandbox_append(args, STRINGS("--remount-ro", "/dev", "--remount-ro", "/", "--chdir",
+				     stage->start));
+	return g_string_free_to_bytes(g_steal_pointer(&args));
+}
+
+static bool launch(const Stage *stage, GBytes *options, const Watch *watch, CommandResult *result,
+		   GError **error)
+{
+	const Command *command = stage->command;
+	bool ran;
+
+	g_atomic_int_add(&online, command->network);
+	ran = sandbox_launch(
+		&(Launch){ &stage->config->sandbox, command, options, stage->mounts, watch },
+		result, error);
+	await_next_tick();
+	g_atomic_int_add(&online, -command->network);
+	return ran;
 }
 
 static bool run_at(const Config *config, const Cage *cage, const char *start,
 		   const Command *command, CommandResult *result, GError **error)
 {
-	g_autofree char *cache = locate_cache(config, cage);
-	auto_fd int held = tree_hold(cache);
-	g_autoptr(Mounts) mounts = prepare_mounts(config, held, error);
-	g_autoptr(GString) args = g_string_new(NULL);
-	g_autoptr(GHashTable) known = NULL;
-	g_autoptr(GBytes) bytes = NULL;
-	g_auto(GStrv) folders = NULL;
-	g_autoptr(Cage) wide = NULL;
+	g_autoptr(Stage) stage = survey(config, cage, start, command, true, error);
+	g_autoptr(GBytes) options = stage ? print_options(stage, error) : NULL;
 	Watch *watch;
 	bool ran;
 
-	if (!mounts)
+	if (!options)
 		return false;
-	folders = sandbox_mount_tools(mounts, config, cage, command);
-	wide = widen(config, cage, (Strings)folders, start);
-	known = sandbox_survey(mounts, config, wide);
-	sandbox_append(args, isolation);
-	sandbox_append(args, command->network ? NULL : STRINGS("--unshare-net"));
-	/* Root needs no capability to change the kernel's settings in /proc. */
-	sandbox_append(args, STRINGS("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"));
-	sandbox_set_environment(mounts, args, command, cache);
-	if (!mounts_print(mounts, args, error))
-		return false;
-	sandbox_append(args,
-		       STRINGS("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", start));
-	bytes = g_string_free_to_bytes(g_steal_pointer(&args));
-	watch = watch_begin(config, wide, g_steal_pointer(&known), error);
+	watch = watch_begin(config, stage->cage, g_steal_pointer(&stage->known), error);
 	if (!watch)
 		return false;
-	g_atomic_int_add(&online, command->network);
-	ran = sandbox_launch(&(Launch){ &config->sandbox, command, bytes, mounts, watch }, result,
-			     error);
+	ran = launch(stage, options, watch, result, error);
 	watch_end(watch, &result->notes);
-	await_next_tick();
-	g_atomic_int_add(&online, -command->network);
 	return ran;
 }
 
 static bool run_caged(const Config *config, const Cage *cage, const char *start,
 		      const Command *command, CommandResult *result, GError **error)
 {
-	if (strv_has(cage_roots(cage), "/") || strv_has(cage_read_roots(cage), "/"))
-		return error_set(error, ERR_DENIED,
-				 "commands cannot be confined with '/' as a root; grant the "
-				 "project's folder instead");
 	watch_settle_orphans(config);
 	/* A conflict means that the roots changed under the survey, before anything ran. */
 	for (int tries = 1;; tries++) {
@@ -157,29 +195,81 @@ static bool run_caged(const Config *config, const Cage *cage, const char *start,
 	}
 }
 
+/* Returns the folder in which the command starts. */
+static const char *vet(const Cage *cage, const Command *command, GError **error)
+{
+	const char *start = command->folder ? command->folder : cage_start(cage, error);
+	struct stat status = { 0 };
+
+	if (!start)
+		return NULL;
+	strv_foreach(word, command->argv ? command->argv : STRINGS(command->line)) {
+		if (strlen(*word) > COMMAND_MAX_BYTES) {
+			error_set(error, ERR_LIMIT,
+				  "the command is longer than %d bytes; put it into a script",
+				  COMMAND_MAX_BYTES);
+			return NULL;
+		}
+	}
+	if (cage)
+		g_free(cage_resolve(cage, start, &status, NULL));
+	if (!S_ISDIR(status.st_mode) && !g_file_test(start, G_FILE_TEST_IS_DIR))
+		error_set(error, ERR_NOT_FOUND, "there is no folder '%s' to run the command in",
+			  start);
+	else if (!command->uncaged &&
+		 (strv_has(cage_roots(cage), "/") || strv_has(cage_read_roots(cage), "/")))
+		error_set(error, ERR_DENIED,
+			  "commands cannot be confined with '/' as a root; grant the project's "
+			  "folder instead");
+	else
+		return start;
+	return NULL;
+}
+
 bool command_run(const Config *config, const Cage *cage, const Command *command,
 		 CommandResult *result, GError **error)
 {
-	const char *start = command->folder ? command->folder : cage_start(cage, error);
+	const char *start = vet(cage, command, error);
 
 	result->output = g_string_new(NULL);
 	result->errors = g_string_new(NULL);
 	if (!start)
 		return false;
-	strv_foreach(word, command->argv ? command->argv : STRINGS(command->line)) {
-		if (strlen(*word) > COMMAND_MAX_BYTES)
-			return error_set(
-				error, ERR_LIMIT,
-				"the command is longer than %d bytes; put it into a script",
-				COMMAND_MAX_BYTES);
-	}
-	if (!g_file_test(start, G_FILE_TEST_IS_DIR))
-		return error_set(error, ERR_NOT_FOUND,
-				 "there is no folder '%s' to run the command in", start);
 	if (command->uncaged)
 		return sandbox_launch(&(Launch){ &config->sandbox, command, .folder = start },
 				      result, error);
 	return run_caged(config, cage, start, command, result, error);
+}
+
+Stage *stage_new(const Config *config, const Cage *cage, const Command *command, GError **error)
+{
+	const char *start = vet(cage, command, error);
+
+	return start ? survey(config, cage, start, command, false, error) : NULL;
+}
+
+bool stage_run(Stage *stage, CommandResult *result, GError **error)
+{
+	g_autoptr(GBytes) options = print_options(stage, error);
+
+	result->output = g_string_new(NULL);
+	result->errors = g_string_new(NULL);
+	await_next_tick();
+	return options && launch(stage, options, NULL, result, error);
+}
+
+bool stage_can_overlay(const Stage *stage, const char *root, const char *files, const char *work)
+{
+	g_autoptr(Cage) nowhere = cage_new(stage->config, NULL, NULL, NULL);
+	const Command nothing = { .line = "exit 0" };
+	g_autoptr(Stage) trial = survey(stage->config, nowhere, "/", &nothing, true, NULL);
+	g_auto(CommandResult) result = { 0 };
+
+	if (!trial)
+		return false;
+	mounts_add(trial->mounts, MOUNT_WRITE, root, NULL);
+	mounts_replace(trial->mounts, root, files, work);
+	return stage_run(trial, &result, NULL) && result.status == 0;
 }
 
 bool command_probe(const Config *config, GError **error)

@@ -12,6 +12,7 @@
 typedef struct {
 	MountKind kind;
 	char *path, *source;
+	char *work; /* of an overlay, whose upper folder is `source` */
 	bool printed;
 } Mount;
 
@@ -27,6 +28,7 @@ static void mount_free(void *data)
 
 	g_free(mount->path);
 	g_free(mount->source);
+	g_free(mount->work);
 	g_free(mount);
 }
 
@@ -64,6 +66,21 @@ void mounts_add(Mounts *mounts, MountKind kind, const char *path, const char *so
 	mount = g_new(Mount, 1);
 	*mount = (Mount){ .kind = kind, .path = g_strdup(path), .source = g_strdup(source) };
 	g_tree_replace(mounts->tree, mount->path, mount);
+}
+
+void mounts_replace(Mounts *mounts, const char *root, const char *source, const char *work)
+{
+	Mount *mount = g_tree_lookup(mounts->tree, root);
+
+	text_set(&mount->source, source);
+	text_set(&mount->work, work);
+}
+
+bool mounts_cover(const Mounts *mounts, const char *path)
+{
+	const Mount *mount = g_tree_lookup(mounts->tree, path);
+
+	return mount && mount->kind > MOUNT_WRITE;
 }
 
 void mounts_pin(Mounts *mounts, const char *folder)
@@ -124,7 +141,8 @@ static guint print_pins(const Mounts *mounts, const Mount *root, GString *args)
 		    !g_file_test(pin, G_FILE_TEST_IS_DIR))
 			continue;
 		if (count++ == 0)
-			sandbox_append(args, STRINGS("--bind", root->path, root->path));
+			sandbox_append(args,
+				       STRINGS("--bind", root->source ?: root->path, root->path));
 		sandbox_append(args, STRINGS("--tmpfs", pin));
 	}
 	return count;
@@ -144,7 +162,9 @@ static void print_mount(const Mounts *mounts, const Mount *mount, GString *args)
 		sandbox_append(args, STRINGS("--tmpfs", path));
 		break;
 	case MOUNT_WRITE:
-		sandbox_append(args, STRINGS("--bind", source, path));
+		sandbox_append(args, mount->work ? STRINGS("--overlay-src", path, "--overlay",
+							   source, mount->work, path)
+						 : STRINGS("--bind", source, path));
 		break;
 	case MOUNT_READ:
 	case MOUNT_SHOWN:
@@ -195,7 +215,8 @@ bool mounts_print(Mounts *mounts, GString *args, GError **error)
 				 (mount->kind == MOUNT_WRITE && outer->kind == MOUNT_WRITE);
 		if (!mount->printed)
 			continue;
-		if (mount->kind == MOUNT_WRITE)
+		/* An overlay renames no folder of the tree beneath it. */
+		if (mount->kind == MOUNT_WRITE && !mount->work)
 			count += print_pins(mounts, mount, args);
 		print_mount(mounts, mount, args);
 		if (++count > MAX_MOUNTS)
@@ -242,6 +263,8 @@ static bool is_in_place(const Mount *mount, const char *root)
 	if (!inspect(root, mount->path, &inside) ||
 	    (inside.stx_attributes_mask & ~inside.stx_attributes & STATX_ATTR_MOUNT_ROOT))
 		return false;
+	if (mount->work)
+		return inspect("/", mount->path, &outside);
 	return mount->kind == MOUNT_HIDDEN ||
 	       (inspect("/", mount->path, &outside) && inside.stx_ino == outside.stx_ino &&
 		inside.stx_dev_major == outside.stx_dev_major &&
@@ -255,8 +278,8 @@ bool mounts_verify(const Mounts *mounts, pid_t pid, GError **error)
 	for (GTreeNode *at = g_tree_node_first(mounts->tree); at; at = g_tree_node_next(at)) {
 		const Mount *mount = g_tree_node_value(at);
 
-		if (mount->printed && mount->kind >= MOUNT_WRITE && !mount->source &&
-		    !is_in_place(mount, root))
+		if (mount->printed && mount->kind >= MOUNT_WRITE &&
+		    (!mount->source || mount->work) && !is_in_place(mount, root))
 			return error_set(
 				error, ERR_CONFLICT,
 				"'%s' changed while the sandbox was built, so nothing ran; "

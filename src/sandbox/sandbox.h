@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "sandbox/command.h"
+#include "sandbox/stage.h"
 
 /* ---- mounts.c: the file system that a command sees ---- */
 
@@ -29,6 +29,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mounts, mounts_free)
 /* In any order. A NULL `source` is the canonical `path` itself. */
 void mounts_add(Mounts *mounts, MountKind kind, const char *path, const char *source);
 
+/* Gives the writable mount on `root` another source; with `work`, as an overlay on `root`. */
+void mounts_replace(Mounts *mounts, const char *root, const char *source, const char *work);
+
+/* Whether a read-only or hidden mount is right on `path`. */
+bool mounts_cover(const Mounts *mounts, const char *path);
+
 /* Keeps `folder` and those above it from being renamed or removed. */
 void mounts_pin(Mounts *mounts, const char *folder);
 
@@ -43,6 +49,21 @@ bool mounts_verify(const Mounts *mounts, pid_t pid, GError **error);
 
 /* Appends each of `words` and a NUL. */
 void sandbox_append(GString *args, Strings words);
+
+/* ---- command.c, stage.c ---- */
+
+struct Stage {
+	const Config *config;
+	const Command *command;
+	const char *start;
+	char *cache;
+	int held;   /* the cache, against sweeps */
+	Cage *cage; /* with the toolchains as further read roots */
+	Mounts *mounts;
+	GHashTable *known;	/* as sandbox_survey() returns it */
+	GPtrArray *inventories; /* NULL for a command that runs in place */
+	gint64 time;
+};
 
 /* ---- tools.c: the system, toolchains and the environment ---- */
 
@@ -73,6 +94,10 @@ typedef bool (*SandboxVisit)(void *data, const SandboxEntry *entry);
 /* Visits all beneath `top`, which has `access`, except other roots. Follows no links. */
 void sandbox_walk(const Cage *cage, const char *top, Access access, SandboxVisit visit, void *data);
 
+/* The same for the folder `files`, as if it lay at the writable root `top`. */
+void sandbox_walk_as(const Cage *cage, const char *files, const char *top, SandboxVisit visit,
+		     void *data);
+
 /* Whether Git takes the entry's folder for a repository, whatever its name, because of it. */
 bool sandbox_is_git_head(const SandboxEntry *entry);
 
@@ -86,8 +111,12 @@ bool sandbox_is_within(const char *path, Strings folders);
 #define KNOWN_ABSENT "-"
 #define KNOWN_LINK ">"
 
-/* Mounts the roots, less what is protected. Returns a table of paths and KNOWN_ texts. */
-GHashTable *sandbox_survey(Mounts *mounts, const Config *config, const Cage *cage);
+/*
+ * Mounts the roots, less what is protected. Returns a table of paths and KNOWN_ texts. Adds an
+ * Inventory of each writable root to `inventories`, which may be NULL.
+ */
+GHashTable *sandbox_survey(Mounts *mounts, const Config *config, const Cage *cage,
+			   GPtrArray *inventories);
 
 /* ---- quarantine.c ---- */
 

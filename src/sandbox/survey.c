@@ -28,6 +28,10 @@ typedef struct {
 	GHashTable *known;
 	GHashTable *shared; /* a set of Shared */
 	GPtrArray *hidden;  /* paths */
+	GPtrArray *inventories;
+	Inventory *inventory; /* of the root at hand; may be NULL */
+	uid_t user;
+	gid_t group;
 } Survey;
 
 static guint shared_hash(const void *shared)
@@ -139,24 +143,46 @@ static bool is_linked_by_tools(const Survey *survey, const SandboxEntry *entry,
 	       (status->st_mode & S_IROTH && strv_matches(environments, entry->path));
 }
 
-static void count_name(Survey *survey, const SandboxEntry *entry)
+static void count_name(Survey *survey, const SandboxEntry *entry, const struct stat *status)
 {
-	struct stat status;
-	Shared *shared;
+	Shared *shared = find_shared(survey, status);
 
-	if (fstatat(entry->folder, entry->name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-	    status.st_nlink < 2)
-		return;
-	shared = find_shared(survey, &status);
 	if (!shared) {
 		shared = g_new(Shared, 1);
-		*shared = (Shared){ status.st_dev, status.st_ino, .links = status.st_nlink };
+		*shared = (Shared){ status->st_dev, status->st_ino, .links = status->st_nlink };
 		g_hash_table_add(survey->shared, shared);
 	}
-	shared->trusted |= is_linked_by_tools(survey, entry, &status);
+	shared->trusted |= is_linked_by_tools(survey, entry, status);
 	shared->found++;
 	shared->writable += entry->access == ACCESS_WRITE;
 	shared->paths = g_slist_prepend(shared->paths, g_strdup(entry->path));
+}
+
+/* Commands have no capabilities, so root may write no more than others. */
+static bool is_foreign(const Survey *survey, const struct stat *status)
+{
+	if (status->st_uid == survey->user)
+		return status->st_gid != survey->group;
+	return !S_ISLNK(status->st_mode) &&
+	       (status->st_mode & S_IWOTH ||
+		(status->st_mode & S_IWGRP && group_member(status->st_gid)));
+}
+
+static void measure(Survey *survey, const SandboxEntry *entry, Access access)
+{
+	bool listed = survey->inventory && entry->outer == ACCESS_WRITE;
+	bool counted = entry->type == DT_REG && access != ACCESS_NONE;
+	struct stat status;
+
+	if ((!listed && !counted) ||
+	    fstatat(entry->folder, entry->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return;
+	if (counted && status.st_nlink > 1)
+		count_name(survey, entry, &status);
+	if (!listed)
+		return;
+	inventory_add(survey->inventory, entry->path, &status);
+	survey->inventory->foreign |= access == ACCESS_WRITE && is_foreign(survey, &status);
 }
 
 static void cover_repository(Survey *survey, const char *head)
@@ -187,6 +213,7 @@ static bool visit(void *data, const SandboxEntry *entry)
 	Survey *survey = data;
 	Access access = entry->type == DT_SOCK || is_opaque(entry) ? ACCESS_NONE : entry->access;
 
+	measure(survey, entry, access);
 	if (entry->outer == ACCESS_WRITE && g_str_equal(entry->name, ".git"))
 		follow_hooks(survey, entry->path);
 	if (entry->type == DT_LNK) {
@@ -202,7 +229,6 @@ static bool visit(void *data, const SandboxEntry *entry)
 		cover_repository(survey, entry->path);
 	if (entry->type != DT_REG || access == ACCESS_NONE)
 		return access != ACCESS_NONE;
-	count_name(survey, entry);
 	if (g_str_equal(entry->name, ".git"))
 		follow_pointer(survey, entry->path, "gitdir: ");
 	return false;
@@ -292,15 +318,38 @@ static void survey_root(Survey *survey, const char *root)
 		return;
 	}
 	mounts_add(survey->mounts, access == ACCESS_WRITE ? MOUNT_WRITE : MOUNT_READ, root, NULL);
+	survey->inventory =
+		survey->inventories && access == ACCESS_WRITE ? inventory_new(root) : NULL;
+	if (survey->inventory)
+		g_ptr_array_add(survey->inventories, survey->inventory);
 	sandbox_walk(survey->cage, root, access, visit, survey);
 }
 
-GHashTable *sandbox_survey(Mounts *mounts, const Config *config, const Cage *cage)
+/* Last, since any root may lead to a mount in any other. */
+static void mark_covered(const Mounts *mounts, Inventory *inventory)
+{
+	const char *cover = NULL;
+
+	inventory_foreach(item, inventory) {
+		if (!cover || !path_is_within(item->path, cover))
+			cover = mounts_cover(mounts, item->path) ? item->path : NULL;
+		item->covered = cover;
+	}
+}
+
+GHashTable *sandbox_survey(Mounts *mounts, const Config *config, const Cage *cage,
+			   GPtrArray *inventories)
 {
 	g_autoptr(GHashTable) shared =
 		g_hash_table_new_full(shared_hash, shared_equal, shared_free, NULL);
 	g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func(g_free);
-	Survey survey = { .mounts = mounts, .cage = cage, .shared = shared, .hidden = hidden };
+	Survey survey = { .mounts = mounts,
+			  .cage = cage,
+			  .shared = shared,
+			  .hidden = hidden,
+			  .inventories = inventories,
+			  .user = geteuid(),
+			  .group = getegid() };
 
 	survey.known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	strv_foreach(root, cage_roots(cage))
@@ -317,5 +366,13 @@ GHashTable *sandbox_survey(Mounts *mounts, const Config *config, const Cage *cag
 	}
 	if (g_hash_table_size(shared) > 0)
 		cover_hard_links(&survey);
+	for (guint i = inventories ? inventories->len : 0; i-- > 0;) {
+		Inventory *inventory = inventories->pdata[i];
+
+		if (mounts_cover(mounts, inventory->root))
+			g_ptr_array_remove_index(inventories, i);
+		else
+			mark_covered(mounts, inventory);
+	}
 	return survey.known;
 }

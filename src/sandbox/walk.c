@@ -122,11 +122,23 @@ static void walk_folder(Walk *walk, const SandboxEntry *outer, Zone zone, int de
 	fd = -1;
 }
 
-void sandbox_walk(const Cage *cage, const char *top, Access access, SandboxVisit visit, void *data)
+static void walk_from(const Cage *cage, const char *files, const char *top, Access access,
+		      SandboxVisit visit, void *data)
 {
 	g_autoptr(GString) path = g_string_new(top);
 	Walk walk = { .cage = cage, .path = path, .visit = visit, .data = data };
 
-	walk_folder(&walk, &(SandboxEntry){ .folder = AT_FDCWD, .name = top, .access = access },
+	walk_folder(&walk, &(SandboxEntry){ .folder = AT_FDCWD, .name = files, .access = access },
 		    ZONE_OWN, 0);
+}
+
+void sandbox_walk(const Cage *cage, const char *top, Access access, SandboxVisit visit, void *data)
+{
+	walk_from(cage, top, top, access, visit, data);
+}
+
+void sandbox_walk_as(const Cage *cage, const char *files, const char *top, SandboxVisit visit,
+		     void *data)
+{
+	walk_from(cage, files, top, ACCESS_WRITE, visit, data);
 }

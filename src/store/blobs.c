@@ -16,7 +16,7 @@ char *blobs_hash(GBytes *bytes)
 	return bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
 }
 
-static char *locate(const char *state_dir, const char *hash)
+char *blobs_locate(const char *state_dir, const char *hash)
 {
 	return g_build_filename(state_dir, "blobs", hash, NULL);
 }
@@ -56,7 +56,7 @@ static char *save(Storage *storage, Share share, const char *job, GBytes *bytes,
 		  GFileSetContentsFlags flags, GError **error)
 {
 	g_autofree char *hash = blobs_hash(bytes);
-	g_autofree char *path = locate(storage_folder(storage), hash);
+	g_autofree char *path = blobs_locate(storage_folder(storage), hash);
 	gint64 blocks = (gint64)(g_bytes_get_size(bytes) + BLOCK_BYTES - 1) / BLOCK_BYTES;
 	g_auto(Room) room = { 0 };
 
@@ -96,7 +96,7 @@ static bool is_hash(const char *text)
 
 GBytes *blobs_get(const char *state_dir, const char *hash, GError **error)
 {
-	g_autofree char *path = locate(state_dir, hash);
+	g_autofree char *path = blobs_locate(state_dir, hash);
 	g_autoptr(GBytes) bytes = is_hash(hash) ? read_whole(path, NULL) : NULL;
 	g_autofree char *actual = blobs_hash(bytes);
 
@@ -114,7 +114,7 @@ GBytes *blobs_get(const char *state_dir, const char *hash, GError **error)
 
 gint64 blobs_weigh(const char *state_dir, const char *hash)
 {
-	g_autofree char *path = locate(state_dir, hash);
+	g_autofree char *path = blobs_locate(state_dir, hash);
 
 	return is_hash(hash) ? tree_weigh(path) : 0;
 }

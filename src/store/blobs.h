@@ -17,6 +17,9 @@ char *blobs_save_unsynced(Storage *storage, Share share, const char *job, GBytes
 			  GError **error);
 bool blobs_sync(const char *state_dir, GError **error);
 
+/* The file that holds a blob, to be read only. */
+char *blobs_locate(const char *state_dir, const char *hash);
+
 /* Fails when the blob was swept or no longer matches its hash. */
 GBytes *blobs_get(const char *state_dir, const char *hash, GError **error);
 

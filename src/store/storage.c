@@ -128,6 +128,8 @@ static void measure(Storage *storage)
 		g_autofree char *path = g_build_filename(storage->state_dir, name, NULL);
 		Share share = 0;
 
+		if (g_str_equal(name, WORKSPACES_FOLDER))
+			continue;
 		while (!strv_matches(shares[share].patterns, name))
 			share++;
 		found[share] += tree_weigh(path);

@@ -12,6 +12,9 @@
 /* An artefact of this size or more is large: it gets no room past `storage.large_percent`. */
 #define LARGE_ARTEFACT MEGABYTE
 
+/* Outside the budget: it may hold a copy of a project, for as long as a job runs. */
+#define WORKSPACES_FOLDER "workspaces"
+
 typedef struct Storage Storage;
 typedef struct Sweep Sweep;
 

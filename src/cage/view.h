@@ -1,0 +1,43 @@
+/*
+ * A cage that shows other content at some paths than the disk has. It reads, lists and walks as if
+ * that content were in place, with the folders that lead to it, and refuses cage_replace().
+ */
+#pragma once
+
+#include "cage/cage.h"
+
+/* What a view shows at a path. */
+typedef struct {
+	char *source; /* the file that holds its bytes, or a link's target; NULL when it is absent
+		       */
+	mode_t mode;  /* with S_IFREG or S_IFLNK */
+} Shown;
+
+/* `cage` with a view that shows nothing yet. cage_enter() passes the view on. */
+Cage *cage_with_view(const Cage *cage);
+
+/* No other thread may use the cage during these two. `path` is canonical. */
+void cage_show(Cage *cage, const char *path, const char *source, mode_t mode);
+void cage_show_nothing(Cage *cage);
+
+/* Of canonical path to Shown. It belongs to the cage. */
+GHashTable *cage_shown(const Cage *cage);
+
+/* Whether a file is shown somewhere beneath `path`. */
+bool cage_shows_beneath(const Cage *cage, const char *path);
+
+/*
+ * cage_prepare() for the canonical `path` itself. A link is not followed: its target is the bytes,
+ * and the mode has S_IFLNK. A folder counts as absent.
+ */
+bool cage_prepare_name(const Cage *cage, const char *path, CageFile *file, GError **error);
+
+/* Answers what Git ignores, for many paths. Quickest when they come sorted. */
+typedef struct CageIgnores CageIgnores;
+
+CageIgnores *cage_ignores_new(const Cage *cage);
+void cage_ignores_free(CageIgnores *ignores);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CageIgnores, cage_ignores_free)
+
+/* The length of the shortest ignored part of the canonical path of a file; 0 if none is ignored. */
+gsize cage_ignores_find(CageIgnores *ignores, const char *path);
