@@ -4,6 +4,8 @@
 #include "model/grammar.h"
 #include "json/print.h"
 
+#define CLOSING_TOKENS 16 /* that a server adds to the reasoning when it ends it */
+
 /* A request works without these. A complaint is about one when it holds its name or `word`. */
 static const struct {
 	const char *key, *word;
@@ -115,7 +117,7 @@ static bool uses_switch(const Question *question, const char *name)
 static void add_reasoning_budget(json_object *body, const Question *question)
 {
 	const char *server = question->target->server;
-	int budget = question->max_reasoning_tokens - question->max_reasoning_tokens / 8;
+	int limit = question->max_reasoning_tokens, budget = limit - MAX(limit / 8, CLOSING_TOKENS);
 
 	if (question->max_tokens > 0)
 		budget = MIN(budget, question->max_tokens - question->max_tokens / 4);

@@ -357,6 +357,16 @@ def test_fields_that_only_one_server_takes(gateway, model, server, sent):
     assert {key: value for key, value in model.requests[0].items() if key in keys} == sent
 
 
+def test_a_small_budget_leaves_room_for_the_words_that_end_the_reasoning(gateway, model):
+    def reply(request):
+        words = [f"w{i} " for i in range(request["reasoning_budget_tokens"] + 12)]
+        return Stream([*(delta(reasoning_content=word) for word in words), *says("No.").chunks])
+
+    model.routes = LLAMA
+    model.play(reply)
+    answers(gateway.configure(limits={"max_reasoning_tokens": 32}))
+
+
 def test_a_field_that_is_refused_inside_the_stream_is_left_out(gateway, model):
     error = {"error": {"message": "thinking_token_budget is set but there is no reasoning_config"}}
     model.routes = SERVERS["vllm"]
