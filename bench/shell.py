@@ -1,4 +1,4 @@
-"""The round trip of a short command, caged and on the host, and the cost of long output."""
+"""The round trip of a short command, caged and on the host, and the cost of output and files."""
 
 import statistics
 import tempfile
@@ -6,7 +6,12 @@ from pathlib import Path
 
 from .session import session
 
-COMMANDS = {"true": 50, "seq 200000": 3, "seq 2000000": 3}
+COMMANDS = {
+    "true": 50,
+    "seq 200000": 3,
+    "seq 2000000": 3,
+    "mkdir new; touch new/{1..5000}; rm -r new": 3,
+}
 
 
 def main() -> None:

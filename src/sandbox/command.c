@@ -143,7 +143,8 @@ static GBytes *print_options(const Stage *stage, GError **error)
 	return g_string_free_to_bytes(g_steal_pointer(&args));
 }
 
-static bool launch(const Stage *stage, GBytes *options, const Watch *watch, CommandResult *result,
+/* `known` is NULL unless the command works in the real tree. */
+static bool launch(const Stage *stage, GBytes *options, GHashTable *known, CommandResult *result,
 		   GError **error)
 {
 	const Command *command = stage->command;
@@ -151,7 +152,7 @@ static bool launch(const Stage *stage, GBytes *options, const Watch *watch, Comm
 
 	g_atomic_int_add(&online, command->network);
 	ran = sandbox_launch(
-		&(Launch){ &stage->config->sandbox, command, options, stage->mounts, watch },
+		&(Launch){ stage->config, command, options, stage->mounts, stage->cage, known },
 		result, error);
 	await_next_tick();
 	g_atomic_int_add(&online, -command->network);
@@ -163,17 +164,8 @@ static bool run_at(const Config *config, const Cage *cage, const char *start,
 {
 	g_autoptr(Stage) stage = survey(config, cage, start, command, true, error);
 	g_autoptr(GBytes) options = stage ? print_options(stage, error) : NULL;
-	Watch *watch;
-	bool ran;
 
-	if (!options)
-		return false;
-	watch = watch_begin(config, stage->cage, g_steal_pointer(&stage->known), error);
-	if (!watch)
-		return false;
-	ran = launch(stage, options, watch, result, error);
-	watch_end(watch, &result->notes);
-	return ran;
+	return options && launch(stage, options, stage->known, result, error);
 }
 
 static bool run_caged(const Config *config, const Cage *cage, const char *start,
@@ -236,8 +228,7 @@ bool command_run(const Config *config, const Cage *cage, const Command *command,
 	if (!start)
 		return false;
 	if (command->uncaged)
-		return sandbox_launch(&(Launch){ &config->sandbox, command, .folder = start },
-				      result, error);
+		return sandbox_launch(&(Launch){ config, command, .folder = start }, result, error);
 	return run_caged(config, cage, start, command, result, error);
 }
 

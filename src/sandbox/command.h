@@ -42,7 +42,7 @@ typedef struct {
 	bool timed_out;
 	GString *output; /* both streams as they came, unmasked; the middle of a long one is cut */
 	GString *errors; /* likewise; empty without `split_errors` */
-	GStrv notes;	 /* a line for each protected name that it created, and where that went */
+	GStrv notes;	 /* a line for each protected name that it was refused, or that was moved */
 	double seconds;
 } CommandResult;
 

@@ -91,6 +91,15 @@ void mounts_pin(Mounts *mounts, const char *folder)
 		g_tree_insert(mounts->pins, g_strdup(path), NULL);
 }
 
+bool mounts_is_pinned(const Mounts *mounts, const char *folder)
+{
+	for (GTreeNode *at = g_tree_node_first(mounts->pins); at; at = g_tree_node_next(at)) {
+		if (g_ascii_strcasecmp(g_tree_node_key(at), folder) == 0)
+			return true;
+	}
+	return false;
+}
+
 void sandbox_append(GString *args, Strings words)
 {
 	strv_foreach(word, words)

@@ -9,6 +9,8 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "sandbox/filter.h"
+#include "sandbox/guard.h"
 #include "sandbox/meter.h"
 
 #define TICK_MILLISECONDS 50
@@ -48,7 +50,9 @@ typedef struct {
 	pid_t outer, first; /* what we started, and process 1 of the sandbox */
 	int outer_fd, first_fd, greeting;
 	Capture output, errors;
-	Meter *meter;		 /* once the sandbox stands */
+	Meter *meter; /* once the sandbox stands */
+	Guard *guard; /* a command in the real tree has this or the next */
+	Watch *watch;
 	gint64 started, stopped; /* on the monotonic clock */
 } Child;
 
@@ -118,17 +122,19 @@ static pid_t spawn_uncaged(const Launch *launch, const int *fds)
 }
 
 /* The options, with the secrets among them, travel in a file: arguments are public. */
-static pid_t spawn_caged(const Launch *launch, const char *bubblewrap, int *fds)
+static pid_t spawn_caged(const Child *child, const char *bubblewrap, int *fds)
 {
-	g_autoptr(GBytes) program = sandbox_filter(launch->command->network);
+	const Launch *launch = child->launch;
+	g_autoptr(GBytes) program = filter_for_command(launch->command->network, child->guard);
 	g_auto(GStrv) argv = build_argv(STRINGS(bubblewrap, "--args", "4", "--seccomp", "5", "--"),
 					launch->command);
+	Spawn spawn = { (Strings)argv, .fds = fds, .fd_count = FD_COUNT };
 
 	fds[FD_ARGS] = memory_file(launch->args);
 	fds[FD_FILTER] = memory_file(program);
 	if (fds[FD_ARGS] < 0 || fds[FD_FILTER] < 0)
 		return 0;
-	return sandbox_spawn(&(Spawn){ (Strings)argv, .fds = fds, .fd_count = FD_COUNT });
+	return child->guard ? guard_spawn(child->guard, &spawn) : sandbox_spawn(&spawn);
 }
 
 static bool open_pipe(Capture *capture, int *far_end)
@@ -162,6 +168,19 @@ static bool open_channels(Child *child, int *fds)
 	return (fds[FD_ERRORS] = fcntl(fds[FD_OUTPUT], F_DUPFD_CLOEXEC, 0)) >= 0;
 }
 
+static bool protect_names(Child *child, GError **error)
+{
+	const Launch *launch = child->launch;
+
+	if (!launch->known)
+		return true;
+	if (guard_is_available())
+		child->guard = guard_new(launch->cage, launch->mounts, launch->known);
+	else
+		child->watch = watch_begin(launch->config, launch->cage, launch->known, error);
+	return child->guard || child->watch;
+}
+
 static bool start(Child *child, GError **error)
 {
 	const Launch *launch = child->launch;
@@ -171,7 +190,7 @@ static bool start(Child *child, GError **error)
 	if (launch->args && !bubblewrap)
 		return false;
 	if (open_channels(child, fds))
-		child->outer = bubblewrap ? spawn_caged(launch, bubblewrap, fds)
+		child->outer = bubblewrap ? spawn_caged(child, bubblewrap, fds)
 					  : spawn_uncaged(launch, fds);
 	for (int i = 0; i < FD_COUNT; i++)
 		fd_close(&fds[i]);
@@ -214,9 +233,11 @@ static bool admit(Child *child, GError **error)
 		return error_set_errno(error, "nothing ran: cannot hold on to the sandbox");
 	if (!mounts_verify(launch->mounts, child->first, error))
 		return false;
-	child->meter = meter_new(launch->limits, launch->mounts, child->first);
+	child->meter = meter_new(&launch->config->sandbox, launch->mounts, child->first);
 	if (!child->meter)
 		return error_set_errno(error, "nothing ran: cannot set the sandbox's limits");
+	if (child->guard)
+		guard_arm(child->guard);
 	return send(greeting, "\n", 1, MSG_NOSIGNAL) == 1 ||
 	       error_set_errno(error, "nothing ran: the sandbox broke off");
 }
@@ -237,7 +258,7 @@ static void stop_tree(Child *child)
 
 static char *passed_limit(const Child *child, bool tick)
 {
-	const SandboxConfig *limits = child->launch->limits;
+	const SandboxConfig *limits = &child->launch->config->sandbox;
 	const Command *command = child->launch->command;
 	int timeout = command->timeout_seconds ? command->timeout_seconds : limits->timeout_seconds;
 
@@ -256,8 +277,8 @@ static char *report_tick(const Child *child)
 {
 	const Command *command = child->launch->command;
 
-	if (child->launch->watch)
-		watch_renew(child->launch->watch);
+	if (child->watch)
+		watch_renew(child->watch);
 	return command->progress ? command->progress(command->data, child->output.text) : NULL;
 }
 
@@ -328,7 +349,7 @@ static int reap(Child *child, bool by_force)
 bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error)
 {
 	const Command *command = launch->command;
-	gint64 limit = launch->limits->output_bytes;
+	gint64 limit = launch->config->sandbox.output_bytes;
 	Child child = { launch,
 			result,
 			.outer_fd = -1,
@@ -336,9 +357,14 @@ bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error)
 			.greeting = -1,
 			.output = { -1, result->output, limit, command->keep_all },
 			.errors = { -1, result->errors, limit, command->keep_all } };
-	bool well = start(&child, error) && supervise(&child, error);
+	bool well =
+		protect_names(&child, error) && start(&child, error) && supervise(&child, error);
 
 	result->status = reap(&child, !well || result->stopped);
+	if (child.guard)
+		guard_free(child.guard, &result->notes);
+	if (child.watch)
+		watch_end(child.watch, &result->notes);
 	/* It may have passed a limit with its last words. */
 	if (!result->stopped && child.output.received + child.errors.received > limit)
 		result->stopped = passed_limit(&child, false);

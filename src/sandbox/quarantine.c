@@ -1,12 +1,11 @@
 /*
- * A mount needs something to cover, so nothing keeps a command from creating a protected name that
- * did not exist. Such names are found afterwards, and moved to the state directory.
+ * Where no guard can be had, as under WSL's mirrored networking, nothing keeps a command from
+ * creating a protected name. Such names are found afterwards, whoever made them, and moved to the
+ * state directory.
  */
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -82,7 +81,7 @@ static GVariant *print_note(const Watch *watch)
 Watch *watch_begin(const Config *config, const Cage *cage, GHashTable *known, GError **error)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
-	g_autoptr(Watch) watch = watch_new(config, cage, known);
+	g_autoptr(Watch) watch = watch_new(config, cage, g_hash_table_ref(known));
 	g_autoptr(GVariant) note = print_note(watch);
 	g_autofree char *folder = locate_notes(config);
 	g_autofree char *name = text_random(12);
@@ -180,20 +179,6 @@ static void quarantine(Watch *watch, const SandboxEntry *entry)
 		     move(aside, place) ? place : aside);
 }
 
-/* The next command would find a dead socket covered, and could not replace it. */
-static void remove_if_dead(const SandboxEntry *entry)
-{
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	auto_fd int file = openat(entry->folder, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	auto_fd int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-
-	/* A live stream socket turns a datagram away for its type, and notices nothing. */
-	g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", file);
-	if (connect(probe, (struct sockaddr *)&address, sizeof address) < 0 &&
-	    errno == ECONNREFUSED)
-		unlinkat(entry->folder, entry->name, 0);
-}
-
 static bool is_too_young(const Watch *watch, const SandboxEntry *entry)
 {
 	struct statx status;
@@ -225,8 +210,6 @@ static bool visit(void *data, const SandboxEntry *entry)
 	}
 	if (!what && entry->type == DT_DIR)
 		permit(entry->folder, entry->name, R_OK | X_OK);
-	if (!what && entry->type == DT_SOCK)
-		remove_if_dead(entry);
 	return !what;
 }
 

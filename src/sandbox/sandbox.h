@@ -1,9 +1,11 @@
 /*
  * The parts behind command.h, in the order in which a run uses them: a survey of the roots and the
- * list of toolchains fill in the mounts; bubblewrap builds them; afterwards the roots are searched
- * for protected names that the survey did not know.
+ * list of toolchains fill in the mounts; bubblewrap builds them; a guard keeps the command from
+ * creating protected names, and a meter keeps it within its limits.
  */
 #pragma once
+
+#include <dirent.h>
 
 #include "sandbox/stage.h"
 
@@ -37,6 +39,9 @@ bool mounts_cover(const Mounts *mounts, const char *path);
 
 /* Keeps `folder` and those above it from being renamed or removed. */
 void mounts_pin(Mounts *mounts, const char *folder);
+
+/* Whether it was. Case is ignored, as some file systems ignore it. */
+bool mounts_is_pinned(const Mounts *mounts, const char *folder);
 
 /* Appends bubblewrap's options to `args`. Refuses more mounts than it can take. */
 bool mounts_print(Mounts *mounts, GString *args, GError **error);
@@ -101,6 +106,12 @@ void sandbox_walk_as(const Cage *cage, const char *files, const char *top, Sandb
 /* Whether Git takes the entry's folder for a repository, whatever its name, because of it. */
 bool sandbox_is_git_head(const SandboxEntry *entry);
 
+/* The `access` that a walk would find for an entry in a writable folder. It need not exist. */
+Access sandbox_judge(const Cage *cage, const SandboxEntry *entry);
+
+/* DT_REG and so on, also where the file system's listing leaves it open. */
+unsigned char sandbox_type_of(int folder, const struct dirent *found);
+
 /* Whether `path` is one of `folders` or lies beneath one. */
 bool sandbox_is_within(const char *path, Strings folders);
 
@@ -118,12 +129,12 @@ bool sandbox_is_within(const char *path, Strings folders);
 GHashTable *sandbox_survey(Mounts *mounts, const Config *config, const Cage *cage,
 			   GPtrArray *inventories);
 
-/* ---- quarantine.c ---- */
+/* ---- quarantine.c: only for systems where guard_is_available() is false ---- */
 
 /* One command's debt of a search. A note in the state directory makes it outlive the gateway. */
 typedef struct Watch Watch;
 
-/* Takes over `known`. */
+/* Keeps a reference to `known`, and changes it. */
 Watch *watch_begin(const Config *config, const Cage *cage, GHashTable *known, GError **error);
 
 /* Notes that the command still runs. */
@@ -134,11 +145,6 @@ void watch_end(Watch *watch, GStrv *report);
 
 /* The same for the commands of gateways that died. Logs the lines. */
 void watch_settle_orphans(const Config *config);
-
-/* ---- filter.c ---- */
-
-/* The seccomp program for a command with or without the network. */
-GBytes *sandbox_filter(bool network);
 
 /* ---- advice.c ---- */
 
@@ -156,6 +162,9 @@ typedef struct {
 
 /* Starts a program in a session of its own. Returns its process id, or 0 with errno set. */
 pid_t sandbox_spawn(const Spawn *spawn);
+
+/* The same from the calling thread, whose seccomp filter the program inherits. */
+pid_t sandbox_spawn_here(const Spawn *spawn);
 
 /* ---- output.c ---- */
 
@@ -177,16 +186,20 @@ void capture_finish(Capture *capture);
 /* ---- process.c ---- */
 
 typedef struct {
-	const SandboxConfig *limits;
+	const Config *config;
 	const Command *command;
-	GBytes *args;	      /* bubblewrap's options; this and the next two are NULL uncaged */
+	GBytes *args;	      /* bubblewrap's options; this and the next are NULL uncaged */
 	const Mounts *mounts; /* as printed into them */
-	const Watch *watch;
+
+	/* What was surveyed, and the survey's table; only for a caged command in the real tree. */
+	const Cage *cage;
+	GHashTable *known;
+
 	const char *folder; /* of an uncaged command */
 } Launch;
 
 /* The size for a folder in memory; 0 where bubblewrap cannot set one, and watching must do. */
 gint64 sandbox_tmpfs_bytes(const SandboxConfig *limits);
 
-/* Runs the command, and fills all of `result` but `notes`. As command_run() otherwise. */
+/* Runs the command, and fills `result`. As command_run() otherwise. */
 bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error);

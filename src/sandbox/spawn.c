@@ -29,14 +29,13 @@ static void arrange_files(posix_spawn_file_actions_t *actions, const Spawn *spaw
 		posix_spawn_file_actions_addchdir_np(actions, spawn->folder);
 }
 
-static void spawn_here(void *data, void *unused)
+pid_t sandbox_spawn_here(const Spawn *spawn)
 {
-	Request *request = data;
-	const Spawn *spawn = request->spawn;
-	g_autoptr(GAsyncQueue) done = g_async_queue_ref(request->done);
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t all, none;
+	pid_t pid;
+	int error;
 
 	sigfillset(&all);
 	sigemptyset(&none);
@@ -47,17 +46,27 @@ static void spawn_here(void *data, void *unused)
 						      POSIX_SPAWN_SETSIGMASK);
 	posix_spawn_file_actions_init(&actions);
 	arrange_files(&actions, spawn);
-	request->error = posix_spawn(&request->pid, spawn->argv[0], &actions, &attributes,
-				     (GStrv)spawn->argv,
-				     spawn->env ? (GStrv)spawn->env : (char *[]){ NULL });
+	error = posix_spawn(&pid, spawn->argv[0], &actions, &attributes, (GStrv)spawn->argv,
+			    spawn->env ? (GStrv)spawn->env : (char *[]){ NULL });
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
+	errno = error;
+	return error ? 0 : pid;
+}
+
+static void spawn_requested(void *data, void *unused)
+{
+	Request *request = data;
+	g_autoptr(GAsyncQueue) done = g_async_queue_ref(request->done);
+
+	request->pid = sandbox_spawn_here(request->spawn);
+	request->error = errno;
 	g_async_queue_push(done, request);
 }
 
 static void *start_spawner(void *unused)
 {
-	return g_thread_pool_new(spawn_here, NULL, 1, TRUE, NULL);
+	return g_thread_pool_new(spawn_requested, NULL, 1, TRUE, NULL);
 }
 
 pid_t sandbox_spawn(const Spawn *spawn)
@@ -69,5 +78,5 @@ pid_t sandbox_spawn(const Spawn *spawn)
 	g_thread_pool_push(g_once(&once, start_spawner, NULL), &request, NULL);
 	g_async_queue_pop(done);
 	errno = request.error;
-	return request.error ? 0 : request.pid;
+	return request.pid;
 }

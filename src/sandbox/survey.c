@@ -1,6 +1,8 @@
 /* Turns the cage's list of protected paths into mounts for what exists right now. */
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "cage/inside.h"
@@ -73,7 +75,7 @@ static void cover(Survey *survey, const char *path, Access access)
 
 /*
  * Like realpath(), but keeps the way as it is: its folders are pinned, and since nothing can be
- * mounted on a link or an absent name, these are put right after the command.
+ * mounted on a link or an absent name, these are left to the guard.
  */
 static char *trace(Survey *survey, const char *folder, const char *way, int *hops)
 {
@@ -202,6 +204,23 @@ static void follow_hooks(Survey *survey, const char *git)
 		follow(survey, git, *path, ACCESS_READ);
 }
 
+/* A dead one stays uncovered, so that the program that left it can replace it. */
+static bool is_live_socket(const SandboxEntry *entry)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	auto_fd int file = -1;
+	auto_fd int probe = -1;
+
+	if (entry->type != DT_SOCK)
+		return false;
+	file = openat(entry->folder, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	/* A live stream socket turns a datagram away for its type, and notices nothing. */
+	g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", file);
+	return connect(probe, (struct sockaddr *)&address, sizeof address) == 0 ||
+	       errno != ECONNREFUSED;
+}
+
 /* What cannot be listed cannot be judged. */
 static bool is_opaque(const SandboxEntry *entry)
 {
@@ -211,7 +230,7 @@ static bool is_opaque(const SandboxEntry *entry)
 static bool visit(void *data, const SandboxEntry *entry)
 {
 	Survey *survey = data;
-	Access access = entry->type == DT_SOCK || is_opaque(entry) ? ACCESS_NONE : entry->access;
+	Access access = is_live_socket(entry) || is_opaque(entry) ? ACCESS_NONE : entry->access;
 
 	measure(survey, entry, access);
 	if (entry->outer == ACCESS_WRITE && g_str_equal(entry->name, ".git"))

@@ -1,7 +1,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
-#include "base/fd.h"
+#include "cage/inside.h"
 #include "sandbox/sandbox.h"
 
 /* A folder past these could hide a name from the search, so it counts as closed. */
@@ -76,7 +76,20 @@ static Access judge(const Walk *walk, const SandboxEntry *entry, Zone zone, int 
 	return access;
 }
 
-static unsigned char type_of(int folder, const struct dirent *found)
+Access sandbox_judge(const Cage *cage, const SandboxEntry *entry)
+{
+	const char *root = policy_root(cage, entry->path, &(Access){ 0 });
+	g_autoptr(GString) path = g_string_new(entry->path);
+	g_auto(GStrv) names = g_strsplit(root ? entry->path + strlen(root) : "", "/", -1);
+	int depth = (int)g_strv_length(names) - 2; /* less the empty first name, and its own */
+	Zone zone = ZONE_OWN;
+
+	for (int i = 1; i <= depth; i++)
+		zone = zone_of(names[i], zone);
+	return judge(&(Walk){ .cage = cage, .path = path }, entry, zone, depth);
+}
+
+unsigned char sandbox_type_of(int folder, const struct dirent *found)
 {
 	struct stat status;
 
@@ -110,7 +123,7 @@ static void walk_folder(Walk *walk, const SandboxEntry *outer, Zone zone, int de
 			continue;
 		g_string_append_c(g_string_truncate(walk->path, length), '/');
 		entry.path = g_string_append(walk->path, entry.name)->str;
-		entry.type = type_of(fd, found);
+		entry.type = sandbox_type_of(fd, found);
 		if (entry.type == DT_DIR && is_root(walk->cage, entry.path))
 			continue;
 		access = judge(walk, &entry, zone, depth);

@@ -11,6 +11,7 @@
 #include "model/models.h"
 #include "modules/modules.h"
 #include "sandbox/command.h"
+#include "sandbox/guard.h"
 #include "web/search.h"
 #include "web/url.h"
 
@@ -275,10 +276,15 @@ static void check_sandbox(const Checkup *checkup)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (command_probe(checkup->config, &error))
+	if (!command_probe(checkup->config, &error))
+		health_say(checkup, HEALTH_BROKEN, "command sandbox: %s", error->message);
+	else if (guard_is_available())
 		health_say(checkup, HEALTH_OK, "command sandbox: works");
 	else
-		health_say(checkup, HEALTH_BROKEN, "command sandbox: %s", error->message);
+		health_say(
+			checkup, HEALTH_NOTE,
+			"command sandbox: works, but this system allows no guard; a protected name "
+			"that you create while a caged 'shell' runs is quarantined");
 }
 
 static bool want_secrets(void *names, const char *key, const Field *field, const void *member)

@@ -185,15 +185,6 @@ def test_an_interrupted_command_is_reported_and_never_replayed(gateway, master, 
     assert master.shell(command).state == "done"
 
 
-def test_protected_names_of_an_interrupted_command_are_quarantined_at_the_restart(gateway, master):
-    master.shell(f"touch .envrc; flock lock bash -c '{hold('go')}'", wait_seconds=0)
-    until(lambda: alive(gateway.root / "lock"))
-    gateway.kill()
-    until(lambda: not alive(gateway.root / "lock"))
-    gateway.start()
-    until(lambda: not (gateway.root / ".envrc").exists())
-
-
 def test_a_service_that_a_host_command_starts_lives_on(gateway, master):
     gateway.configure(endpoints={"operator": {"host": True}})
     assert master.shell(f"({hold('go')}; echo heard; touch lived) &").state == "done"

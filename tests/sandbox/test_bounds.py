@@ -62,7 +62,7 @@ def test_shared_pages_count_once_and_reserved_addresses_not_at_all(gateway):
         "for i in {1..3000}; do echo x > f$i; done",
         "for i in {1..60}; do head -c 200K /dev/zero > f$i; done",
         "for i in {1..60}; do (head -c 200K /dev/zero > f$i &); done",
-        "python3 -c 'import os; os.posix_fallocate(os.open(\"f\", os.O_RDWR | os.O_CREAT), 0, 12 << 20)'",
+        "python3 -c 'import os; os.posix_fallocate(0, 0, 12 << 20)' <> big",
     ],
     ids=["one file", "small files", "children", "orphans", "reserved"],
 )

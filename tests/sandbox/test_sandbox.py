@@ -4,13 +4,12 @@ import fcntl
 import os
 import subprocess
 import sys
-import time
 
 from support.gateway import until
 from support.model import calls, says
 
-# Leaves a protected name, and a detached process that holds a lock for as long as it lives.
-LINGER = "touch .envrc; setsid flock held sh -c 'touch started; sleep 600' & wait"
+# Leaves a detached process that holds a lock for as long as it lives.
+LINGER = "setsid flock held sh -c 'touch started; sleep 600' & wait"
 
 
 def check(gateway, model, line, **arguments):
@@ -32,10 +31,6 @@ def is_unlocked(path):
         except BlockingIOError:
             return False
     return True
-
-
-def quarantined(gateway):
-    return {file.name for file in gateway.state.glob("quarantine/*/*")}
 
 
 def test_a_check_sees_its_root_and_toolchains_but_nothing_else_of_the_home(gateway, model):
@@ -84,40 +79,24 @@ def test_a_virtual_environment_on_the_path_works(gateway, model):
     assert check(gateway, model, "python -c 'import installed'").state == "done"
 
 
-def test_a_created_name_is_quarantined_and_reported(gateway, model):
-    result = check(gateway, model, "echo '{}' | tee .mcp.json > plain.json")
-    assert "warning: .mcp.json is protected, and was moved to" in result.text
-    assert os.listdir(gateway.root) == ["plain.json"]
-    assert quarantined(gateway) == {".mcp.json"}
+def test_a_protected_name_is_not_created_and_is_reported(gateway, model):
+    result = check(gateway, model, "echo '{}' > .mcp.json; true")
+    assert "warning: .mcp.json is protected" in result.text
+    assert os.listdir(gateway.root) == []
 
 
-def test_cancelling_kills_the_tree_and_quarantines(gateway, model):
+def test_cancelling_kills_the_tree(gateway, model):
     job = linger(gateway, model)
     gateway.call("job_control", job_id=job, action="cancel")
     result = gateway.call("job_result", job_id=job, wait_seconds=30)
     assert result.state.startswith("cancelled")
-    assert ".envrc is protected" in result.text
     assert is_unlocked(gateway.root / "held")
-    assert quarantined(gateway) == {".envrc"}
 
 
-def test_the_tree_dies_with_the_gateway_and_the_next_one_quarantines(gateway, model):
+def test_the_tree_dies_with_the_gateway(gateway, model):
     linger(gateway, model)
     gateway.kill()
     until(lambda: is_unlocked(gateway.root / "held"))
-    gateway.start()
-    until(lambda: "after an interrupted command: .envrc" in gateway.log)
-    assert quarantined(gateway) == {".envrc"}
-
-
-def test_what_the_user_made_long_after_a_crash_stays(gateway, model):
-    linger(gateway, model)
-    gateway.kill()
-    (note,) = gateway.state.glob("sandbox/running/*")
-    os.utime(note, (time.time() - 3600,) * 2)
-    gateway.start()
-    until(lambda: not note.exists())
-    assert (gateway.root / ".envrc").exists()
 
 
 def test_without_user_namespaces_nothing_runs_and_the_fix_is_named(gateway, model):

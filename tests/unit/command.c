@@ -2,11 +2,16 @@
 #include "sandbox/command.h"
 
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "sandbox/filter.h"
 #include "yard.h"
 
 /* `no` wants its command to fail; `await` waits for a file. */
@@ -22,7 +27,7 @@ static void run(const Yard *yard, Command command, CommandResult *result)
 	g_assert_no_error(error);
 }
 
-/* The script must succeed. Returns how many lines the quarantine reported. */
+/* The script must succeed. Returns how many protected names were reported. */
 static guint inside_with(const Yard *yard, Command command)
 {
 	g_autofree char *line = g_strconcat(PRELUDE, command.line, NULL);
@@ -32,7 +37,7 @@ static guint inside_with(const Yard *yard, Command command)
 	run(yard, command, &result);
 	if (result.status != 0)
 		g_error("%s\nended with %d:\n%s", line, result.status, result.output->str);
-	return result.notes ? g_strv_length(result.quarantined) : 0;
+	return result.notes ? g_strv_length(result.notes) : 0;
 }
 
 #define inside(yard, script, ...) inside_with(yard, (Command){ script, __VA_ARGS__ })
@@ -150,7 +155,7 @@ static void test_protected_paths(Yard *yard, const void *unused)
 			     "'echo > $f'; done;"
 			     "for f in .git a a/b a/b/.vscode a/b/.env; do no 'mv $f moved'; done;"
 			     "no 'touch .git/hooks/x'; ln a/b/f c/f; mv c d"),
-		==, 0);
+		==, 3);
 	outside(yard, "test -s a/b/.env; test -s d/f");
 }
 
@@ -166,8 +171,10 @@ static void test_links_and_pointers(Yard *yard, const void *unused)
 		       "for f in sub/.git store/git/config shared/config conf/rc hook; do no 'echo "
 		       ">> $f'; done;"
 		       "no 'test -s conf/dev'; no 'mv store s'; no 'mv conf c'; echo >> conf/free;"
-		       "rm .env .envrc via; echo evil > .envrc; mkdir later via"),
-		==, 6);
+		       "for f in .env .envrc via; do no 'rm $f'; no 'mv $f x'; no 'ln -sfn hook "
+		       "$f'; done;"
+		       "no 'mkdir later'; touch y; rm y; mkdir z; rm -r z"),
+		==, 4);
 	outside(yard, "test \"$(readlink .env .envrc via | xargs)\" = 'conf/dev via/rc conf'; test "
 		      "! -e later");
 }
@@ -197,26 +204,76 @@ static void test_fixtures_and_packages(Yard *yard, const void *unused)
 	outside(yard,
 		"mkdir -p testdata node_modules/p{1..2500}; touch node_modules/p{1..2500}/.envrc;"
 		"echo x | tee testdata/{a.key,.env} node_modules/p1/a.pem > a.key");
-	g_assert_cmpuint(
-		inside(yard,
-		       "test -s testdata/a.key; test -s node_modules/p1/a.pem;"
-		       "no 'test -s testdata/.env'; no 'test -s a.key';"
-		       "touch testdata/b.key node_modules/p2/b.pem; mkdir node_modules/p3/.git"),
-		==, 1);
+	g_assert_cmpuint(inside(yard, "test -s testdata/a.key; test -s node_modules/p1/a.pem;"
+				      "no 'test -s testdata/.env'; no 'test -s a.key';"
+				      "touch testdata/b.key node_modules/p2/b.pem; no 'mkdir "
+				      "node_modules/p3/.git'"),
+			 ==, 1);
 }
 
+/* Puts a filter of one rule on this whole process. */
+static void restrict_ourselves(FilterRule rule, guint flags)
+{
+	GByteArray *rules = filter_begin();
+	g_autoptr(GBytes) bytes = NULL;
+	struct sock_fprog program;
+
+	filter_add(rules, &rule);
+	bytes = filter_end(rules);
+	program = (struct sock_fprog){ g_bytes_get_size(bytes) / sizeof(struct sock_filter),
+				       (void *)g_bytes_get_data(bytes, NULL) };
+	g_assert_cmpint(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), ==, 0);
+	g_assert_cmpint(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program), >=, 0);
+}
+
+/* Whether the test has passed in a process of its own. False within that process. */
+static bool passed_apart(void)
+{
+	if (g_test_subprocess())
+		return false;
+	g_test_trap_subprocess(NULL, 0, G_TEST_SUBPROCESS_INHERIT_STDERR);
+	g_test_trap_assert_passed();
+	return true;
+}
+
+/* As under WSL's mirrored networking, the one listener that a process may have is taken. */
 static void test_quarantine(Yard *yard, const void *unused)
 {
+	if (passed_apart())
+		return;
+	restrict_ourselves((FilterRule){ SYS_acct }, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+	outside(yard, "ln -s /usr .zshrc");
 	g_assert_cmpuint(
 		inside(yard,
 		       "mkdir -p a/.git locked/in bare/{objects,refs} deep/$(printf 'd/%.0s' "
 		       "{1..120});"
 		       "echo x | tee .mcp.json a/.git/config locked/in/.envrc bare/HEAD > plain;"
-		       "ln -s plain .bashrc; chmod 500 a/.git locked/in; chmod 0 locked"),
-		==, 6);
-	outside(yard, "test \"$(find . ! -type d)\" = ./plain; test ! -e a/.git;"
+		       "ln -s plain .bashrc; rm .zshrc; chmod 500 a/.git locked/in; chmod 0 "
+		       "locked"),
+		==, 7);
+	outside(yard, "test -L .zshrc; rm .zshrc; test \"$(find . ! -type d)\" = ./plain; test ! "
+		      "-e a/.git;"
 		      "test -s ../state/quarantine/*/a/.git/config; test -z \"$(ls "
 		      "../state/sandbox/running)\"");
+}
+
+/* Before Linux 5.19 a signal can take a thread out of a call that the guard has made. */
+static void test_interrupted_calls(Yard *yard, const void *unused)
+{
+	guint killable = 1U << 5;
+
+	if (passed_apart())
+		return;
+	restrict_ourselves((FilterRule){ SYS_seccomp, EINVAL, 1, killable, killable }, 0);
+	/* Judging this folder takes long enough for the timer to ring meanwhile. */
+	outside(yard, "mkdir many; touch many/{1..5000}; cat > move.py <<END\n"
+		      "import os, signal\n"
+		      "signal.signal(signal.SIGALRM, lambda *_: None)\n"
+		      "signal.siginterrupt(signal.SIGALRM, False)\n"
+		      "signal.setitimer(signal.ITIMER_REAL, 0.002)\n"
+		      "os.rename('many', 'moved')\n"
+		      "END");
+	inside(yard, "python3 -S move.py; test -e moved/5000");
 }
 
 static void test_sockets(Yard *yard, const void *unused)
@@ -238,7 +295,8 @@ static void test_sockets(Yard *yard, const void *unused)
 	outside(yard, "echo 'from socket import *; socket(AF_UNIX).bind(\"own.sock\")' > bind.py");
 	inside(yard, "no ': </dev/tcp/127.0.0.1/$PORT'; no 'test -S host.sock'; python3 -S bind.py",
 	       .env = STRINGS(port));
-	outside(yard, "test -S host.sock; test ! -e own.sock");
+	outside(yard, "test -S host.sock; test -S own.sock");
+	inside(yard, "rm own.sock; python3 -S bind.py; rm own.sock");
 	inside(yard, ": </dev/tcp/127.0.0.1/$PORT; no 'python3 -S bind.py'", .env = STRINGS(port),
 	       .network = true);
 }
@@ -286,8 +344,12 @@ static void *run_first(void *yard)
 
 static void test_two_at_once(Yard *yard, const void *unused)
 {
-	GThread *first = g_thread_new("first", run_first, yard);
+	GThread *first;
 
+	if (passed_apart())
+		return;
+	restrict_ourselves((FilterRule){ SYS_acct }, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+	first = g_thread_new("first", run_first, yard);
 	outside(yard, "until test -e .envrc; do sleep 0.01; done");
 	g_assert_cmpuint(
 		inside(yard,
@@ -371,6 +433,7 @@ int main(int argc, char **argv)
 	YARD_TEST("/command/hard-links", test_hard_links);
 	YARD_TEST("/command/fixtures-and-packages", test_fixtures_and_packages);
 	YARD_TEST("/command/quarantine", test_quarantine);
+	YARD_TEST("/command/interrupted-calls", test_interrupted_calls);
 	YARD_TEST("/command/sockets", test_sockets);
 	YARD_TEST("/command/limits", test_limits);
 	YARD_TEST("/command/long-output", test_long_output);
