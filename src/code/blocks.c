@@ -4,6 +4,7 @@
 
 #define MIN_MARKS 3
 #define MAX_LABEL 300
+#define MAX_INNER_FENCES 100
 
 typedef struct {
 	Span rest, label;
@@ -15,8 +16,7 @@ typedef struct {
 typedef struct {
 	gsize length; /* 0 for a line that is no fence */
 	char mark;
-	int depth;
-	Span tag;
+	Span indent, tag;
 } Fence;
 
 static gsize count_marks(Span text, char mark)
@@ -37,7 +37,7 @@ static Fence read_fence(Span line)
 
 	if (length < MIN_MARKS || memchr(tag.start, mark, span_length(tag)))
 		return (Fence){ 0 };
-	return (Fence){ length, mark, line_depth(line), tag };
+	return (Fence){ length, mark, line_indent(line), tag };
 }
 
 /* The count of marks in a line such as "<<<<<<< SEARCH"; 0 for other lines. */
@@ -227,6 +227,27 @@ static void read_diff(Reader *reader, Span text, bool open)
 		hunk->open = open;
 }
 
+/* A block within a list is indented with its fence. */
+static GString *copy_outdented(Span text, Span indent)
+{
+	GString *lines = copy_lines(text), *copy = g_string_new(NULL);
+	gsize width = span_length(indent);
+
+	for (Span rest = span_of_string(lines); rest.start < rest.end;) {
+		Span line = span_take_line(&rest);
+
+		if (span_length(line) > width && memcmp(line.start, indent.start, width) == 0) {
+			line.start += width;
+		} else if (!line_is_blank(line)) {
+			g_string_free(copy, TRUE);
+			return lines;
+		}
+		span_append(copy, line);
+	}
+	g_string_free(lines, TRUE);
+	return copy;
+}
+
 static void add_fenced(Reader *reader, Fence fence, Span text, bool open)
 {
 	bool wants_diff = reader->path && (g_str_has_suffix(reader->path, ".diff") ||
@@ -235,8 +256,8 @@ static void add_fenced(Reader *reader, Fence fence, Span text, bool open)
 	if (!wants_diff && is_diff(text, fence.tag))
 		read_diff(reader, text, open);
 	else
-		add(reader, (Block){ BLOCK_FENCED, .tag = fence.tag, .text = copy_lines(text),
-				     .open = open });
+		add(reader, (Block){ BLOCK_FENCED, .tag = fence.tag,
+				     .text = copy_outdented(text, fence.indent), .open = open });
 }
 
 /* In Markdown, a bare fence opens a block if another follows that does not begin the next file. */
@@ -294,7 +315,7 @@ static void read_fenced(Reader *reader, Fence opener)
 			return;
 		}
 		if (fence.length < opener.length || fence.mark != opener.mark ||
-		    fence.depth > opener.depth + MIN_MARKS)
+		    line_depth(line) > line_depth(opener.indent) + MIN_MARKS)
 			continue;
 		if (span_length(fence.tag) > 0 &&
 		    (is_prose ? line_is_blank(text) && blocks_nest_in(fence.tag)
@@ -305,8 +326,8 @@ static void read_fenced(Reader *reader, Fence opener)
 		if (is_prose && opener.length == fence.length &&
 		    (in_inner || span_length(fence.tag) > 0 || opens_inner_block(reader->rest))) {
 			in_inner = !in_inner;
-		} else if (!span_find(reader->rest, span_of("```")) || in_literals++ > MAX_LABEL ||
-			   !ends_in_literal(language, text)) {
+		} else if (!span_find(reader->rest, span_of("```")) ||
+			   in_literals++ > MAX_INNER_FENCES || !ends_in_literal(language, text)) {
 			add_fenced(reader, opener, text, false);
 			reader->label = (Span){ 0 };
 			return;

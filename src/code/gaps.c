@@ -87,14 +87,14 @@ static bool is_comment(const Draft *draft, Span bare)
 	       literal_begins(bare, "/*") || literal_begins(bare, "-- ");
 }
 
-static RowKind classify(const Draft *draft, Span bare)
+static RowKind classify(const Draft *draft, Span bare, bool in_block)
 {
 	Span core = trim_set(bare, " \t#/*<!->;,%()[]{}\"");
 	bool begins = literal_begins(core, "...") || literal_begins(core, ELLIPSIS);
 	bool ends = ends_with(core, "...") || ends_with(core, ELLIPSIS);
 	bool stands_apart = begins && (span_length(core) == 3 || core.start[3] == ' ');
 
-	if (is_comment(draft, bare))
+	if (in_block || is_comment(draft, bare))
 		return begins || ends ? ROW_ELLIPSIS : ROW_COMMENT;
 	return stands_apart && !literal_is_among(*bare.start, "{}") ? ROW_ELLIPSIS : ROW_CODE;
 }
@@ -102,6 +102,8 @@ static RowKind classify(const Draft *draft, Span bare)
 static GArray *read_rows(const Draft *draft, Span text)
 {
 	GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(Row), 1);
+	bool has_blocks = draft && draft->language && *draft->language->comment == '/';
+	bool in_block = false;
 
 	while (text.start < text.end) {
 		Row row = { span_take_line(&text), .partner = -1 };
@@ -111,7 +113,10 @@ static GArray *read_rows(const Draft *draft, Span text)
 			continue;
 		for (const char *at = row.bare.start; at < row.bare.end; at++)
 			row.hash = row.hash * 33 + (guchar)*at;
-		row.kind = draft ? classify(draft, row.bare) : ROW_CODE;
+		in_block = in_block || (has_blocks && literal_begins(row.bare, "/*") &&
+					!span_find(row.bare, span_of("*/")));
+		row.kind = draft ? classify(draft, row.bare, in_block) : ROW_CODE;
+		in_block = in_block && !span_find(row.bare, span_of("*/"));
 		g_array_append_val(rows, row);
 	}
 	return rows;
@@ -251,33 +256,51 @@ typedef enum {
 	GAP_UNCLEAR,
 } Gap;
 
+static bool is_commented_out(const Hunk *hunk)
+{
+	for (int i = 0; i < hunk->new.count && hunk->old.count <= hunk->new.count; i++) {
+		if (has_word(hunk->old.at[0].bare) &&
+		    span_find(hunk->new.at[i].bare, hunk->old.at[0].bare))
+			return true;
+	}
+	return false;
+}
+
+/* Whether each new line of code is an old one, changed: then the other old ones just vanished. */
+static bool only_changes(const Hunk *hunk)
+{
+	for (const Row *new = hunk->new.at; new < hunk->new.at + hunk->new.count; new ++) {
+		bool is_change = new->kind != ROW_CODE;
+
+		for (int i = 0; i < hunk->old.count && !is_change; i++)
+			is_change = is_akin(&hunk->old.at[i], new);
+		if (!is_change)
+			return false;
+	}
+	return true;
+}
+
 static Gap judge(const Hunk *hunk)
 {
 	int missing = count_kind(hunk->old, ROW_CODE), code = count_kind(hunk->new, ROW_CODE);
-	int ellipses = count_kind(hunk->new, ROW_ELLIPSIS), comments = hunk->new.count - code;
+	int ellipses = count_kind(hunk->new, ROW_ELLIPSIS);
 
 	if (missing > code && has_inner_ellipsis(hunk->new) && !has_inner_ellipsis(hunk->old))
 		return GAP_UNCLEAR;
-	if (missing == 0 || comments == 0)
+	if (missing == 0 || code == hunk->new.count || (code == 0 && is_commented_out(hunk)))
 		return GAP_NONE;
-	if (code == 0) {
-		/* Code that was commented out is not missing. */
-		for (int i = 0; i < hunk->new.count; i++) {
-			if (hunk->old.count <= hunk->new.count && has_word(hunk->old.at[0].bare) &&
-			    span_find(hunk->new.at[i].bare, hunk->old.at[0].bare))
-				return GAP_NONE;
-		}
-		return GAP_CLEAR;
-	}
+	/* A comment in the place of one line may as well tell why that was removed. */
+	if (code == 0)
+		return missing > 1 || ellipses > 0 ? GAP_CLEAR : GAP_UNCLEAR;
 	if (ellipses == 1 && only_adds(hunk))
 		return GAP_CLEAR;
-	if (ellipses > 0)
-		return missing > code ? GAP_UNCLEAR : GAP_NONE;
+	if (missing <= code)
+		return GAP_NONE;
 	/* A comment on code stands above it, and the code is seldom much shorter than the old. */
-	if (hunk->new.at[hunk->new.count - 1].kind == ROW_COMMENT && missing > code)
+	if (ellipses > 0 || hunk->new.at[hunk->new.count - 1].kind == ROW_COMMENT ||
+	    missing > 2 * code + 1 || (missing > code + 1 && only_changes(hunk)))
 		return GAP_UNCLEAR;
-	return missing > 2 * code + 1 && comments > count_kind(hunk->old, ROW_COMMENT) ? GAP_UNCLEAR
-										       : GAP_NONE;
+	return GAP_NONE;
 }
 
 static GArray *find_hunks(Rows old, Rows new)
@@ -335,6 +358,7 @@ static bool check_hunks(const GArray *hunks, Rows old, GError **error)
 }
 
 typedef struct {
+	const Draft *draft;
 	GString *out;
 	const char *done; /* in the new text */
 } Writer;
@@ -364,6 +388,14 @@ static void put_back(Writer *writer, const Hunk *hunk, Span old, Span new)
 	put(writer, new, old);
 }
 
+/* One where nothing is missing is dropped, unless it may be Python's own or a part of prose. */
+static bool stands_for_nothing(const Draft *draft, const Row *row)
+{
+	if (!draft->language || !literal_begins(trim_set(row->bare, " #/"), "..."))
+		return false;
+	return draft->language->syntax != SYNTAX_PYTHON || *row->bare.start == '#';
+}
+
 static void write_hunk(Writer *writer, const Hunk *hunk, Span old, Span new)
 {
 	bool is_gap = judge(hunk) == GAP_CLEAR;
@@ -375,11 +407,21 @@ static void write_hunk(Writer *writer, const Hunk *hunk, Span old, Span new)
 	for (const Row *row = hunk->new.at; row < hunk->new.at + hunk->new.count; row++) {
 		if (row->kind == ROW_ELLIPSIS && is_gap)
 			put(writer, row->line, lines_of(hunk->old));
+		else if (row->kind == ROW_ELLIPSIS && stands_for_nothing(writer->draft, row))
+			put(writer, row->line, span_of(""));
 	}
 }
 
-static void keep_trailing_blanks(Writer *writer, const Row *old, const Row *new)
+/* At the end of the row, and on the blank lines before it. */
+static void keep_blanks(Writer *writer, const Row *old, const Row *new, bool follows_partner)
 {
+	if (follows_partner) {
+		Span own = { new[-1].line.end, new->line.start };
+		Span real = { old[-1].line.end, old->line.start };
+
+		if (span_count_ends(own) == span_count_ends(real))
+			put(writer, own, real);
+	}
 	if (new->bare.end + 1 == new->line.end && old->line.end[-1] == '\n')
 		put(writer, (Span){ new->bare.end, new->line.end },
 		    (Span){ old->bare.end, old->line.end });
@@ -391,7 +433,7 @@ bool gaps_fill(const Draft *draft, Span old, Span new, GString *out, GError **er
 	g_autoptr(GArray) new_rows = read_rows(draft, new);
 	Rows olds = rows_of(old_rows), news = rows_of(new_rows);
 	g_autoptr(GArray) hunks = NULL;
-	Writer writer = { out, new.start };
+	Writer writer = { draft, out, new.start };
 	const Row *row = news.at;
 
 	align(olds, news);
@@ -403,7 +445,9 @@ bool gaps_fill(const Draft *draft, Span old, Span new, GString *out, GError **er
 
 		for (; row < (hunk ? hunk->new.at : news.at + news.count); row++) {
 			if (row->partner >= 0)
-				keep_trailing_blanks(&writer, &olds.at[row->partner], row);
+				keep_blanks(&writer, &olds.at[row->partner], row,
+					    row > news.at && row->partner > 0 &&
+						    row[-1].partner == row->partner - 1);
 		}
 		if (hunk)
 			write_hunk(&writer, hunk, old, new);
@@ -434,13 +478,26 @@ int gaps_count_lines(Span text)
 	return count;
 }
 
-bool gaps_are_alike(Span a, Span b)
+/* The next line that is not blank, less its trailing blanks; empty at the end. */
+static Span take_filled_line(Span *text)
 {
-	do {
-		a = span_trim(a);
-		b = span_trim(b);
-		if (!span_equal(span_trim(span_take_line(&a)), span_trim(span_take_line(&b))))
+	while (text->start < text->end) {
+		Span line = span_take_line(text);
+
+		if (!line_is_blank(line))
+			return (Span){ line.start, span_trim(line).end };
+	}
+	return *text;
+}
+
+bool gaps_are_alike(Span a, Span b, bool at_any_depth)
+{
+	while (a.start < a.end || b.start < b.end) {
+		Span one = take_filled_line(&a), other = take_filled_line(&b);
+
+		if (!(at_any_depth ? span_equal(span_trim(one), span_trim(other))
+				   : span_equal(one, other)))
 			return false;
-	} while (a.start < a.end || b.start < b.end);
+	}
 	return true;
 }

@@ -19,8 +19,8 @@ int gaps_count_shared(Span old, Span new);
 /* The number of lines that hold a word. */
 int gaps_count_lines(Span text);
 
-/* Whether the texts are the same but for blank lines and the blanks around lines. */
-bool gaps_are_alike(Span a, Span b);
+/* Whether the texts are the same but for blank lines and trailing blanks. */
+bool gaps_are_alike(Span a, Span b, bool at_any_depth);
 
 /* Whether `word` is in `text`, and not as a part of a longer one. */
 bool gaps_has_word(Span text, Span word);

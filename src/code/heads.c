@@ -2,7 +2,7 @@
 #include "code/statements.h"
 
 #define CONTROL_WORDS                                                                              \
-	"if else for foreach while do switch try catch finally return with new throw await match " \
+	"if else for foreach while do switch try catch finally return with new throw await "       \
 	"elif except case"
 #define MODIFIERS                                                                                  \
 	"export default declare abstract async static public private protected final readonly "    \
@@ -98,6 +98,10 @@ static int find_body(const Source *source, int at, int last)
 {
 	int found = source_find(source, at, last, "{ ;");
 
+	if (source->language->syntax == SYNTAX_C && source_is(source, last, "}") &&
+	    source->tokens[last].partner > at &&
+	    source_is(source, source->tokens[last].partner - 1, ";"))
+		return source->tokens[last].partner;
 	while (source_is(source, found, "{") && source_next(source, found) <= last &&
 	       source_is(source, source_next(source, found), "{ , > | & [ =>")) {
 		int later = source_find(source, source_next(source, found), last, "{");
@@ -168,7 +172,7 @@ static bool identify_type(const Source *source, Statement *statement, int at)
 		return false;
 	if (language->syntax == SYNTAX_C) {
 		if (body < 0 || source_find(source, at, body, "=") >= 0 ||
-		    (source_is(source, body - 1, ")") && !is_container &&
+		    (source_find(source, at, body, "(") >= 0 && !is_container &&
 		     !source_is(source, last, ";")))
 			return false;
 		name = source_is(source, statement->core, "typedef")
@@ -179,7 +183,8 @@ static bool identify_type(const Source *source, Statement *statement, int at)
 		name = name < 0 ? at : name;
 	}
 	if (!is_word(source, name) || name > last || (is_container && body < 0))
-		return language->syntax == SYNTAX_C;
+		return language->syntax == SYNTAX_C ||
+		       (language->syntax == SYNTAX_PHP && is_container);
 	statement->opener = body;
 	return set(source, statement, is_container ? STATEMENT_CONTAINER : STATEMENT_TYPE, name);
 }
@@ -241,6 +246,12 @@ static int find_parameters(const Source *source, int at, int end)
 
 		if (source_is(source, at, "operator"))
 			return source_find(source, at + 2, end, "(");
+		/* A function that returns a pointer to one has its name within brackets. */
+		if (found < 0 && source_is(source, at, "(") &&
+		    (source_is(source, at + 1, "*") || source_is(source, at - 1, "*"))) {
+			at++;
+			continue;
+		}
 		if (source_is(source, at, "(") && is_word(source, name) &&
 		    !source_is(source, name, ATTRIBUTES) && !source_is(source, name - 1, "@")) {
 			g_autofree char *word = copy_tokens(source, name, name);
@@ -403,7 +414,8 @@ static void identify_variable(const Source *source, Statement *statement, int at
 	}
 	if (is_word(source, name) && name < statement->last &&
 	    (source_is(source, name + 1, "= : ;") ||
-	     (name > statement->core && !source_is(source, name + 1, "( . {"))))
+	     (name > statement->core &&
+	      !source_is(source, name + 1, syntax == SYNTAX_C ? "( ." : "( . {"))))
 		set(source, statement, STATEMENT_VARIABLE, name);
 }
 
@@ -422,8 +434,9 @@ void statement_identify(const Source *source, Statement *statement)
 				   : identify_by_word(source, statement, at))
 		return;
 	/* A script's method may bear any name. */
-	if (source_is(source, at, CONTROL_WORDS " function package namespace") &&
-	    !source_is(source, at, source->language->container_words) &&
+	if ((source_is(source, at, CONTROL_WORDS) ||
+	     source_is(source, at, source->language->function_word) ||
+	     (source_is(source, at, "package") && is_word(source, at + 1))) &&
 	    !(syntax == SYNTAX_SCRIPT && source_is(source, at, "catch finally return throw with") &&
 	      (statement->in_list || statement->parent->kind == STATEMENT_CONTAINER)))
 		return;

@@ -91,14 +91,23 @@ static GArray *read_entries(const Source *source, const Statement *import)
 	return entries;
 }
 
-static bool is_bound(const Tree *tree, Span key)
+static bool defines(const Tree *tree, Span name)
 {
-	statements_foreach(statement, tree->all) {
+	statements_foreach(statement, tree->all)
+	{
+		if (statement->name && !statement_owner(statement) &&
+		    span_equal(span_of(statement->name), name))
+			return true;
+	}
+	return false;
+}
+
+bool imports_bind(const Tree *tree, Span key)
+{
+	statements_foreach(statement, tree->all)
+	{
 		g_autoptr(GArray) entries = NULL;
 
-		if (statement->name && !statement_owner(statement) &&
-		    span_equal(span_of(statement->name), key))
-			return true;
 		if (statement->kind != STATEMENT_IMPORT || statement_is_local(statement))
 			continue;
 		entries = read_entries(&tree->source, statement);
@@ -134,7 +143,8 @@ static const Statement *find_anchor(const Tree *file)
 	bool in_preamble = true, after_guard = false;
 	int depth = 0, least = G_MAXINT;
 
-	statements_foreach(old, file->root->children) {
+	statements_foreach(old, file->root->children)
+	{
 		Span text = old->text;
 
 		if (statement_defines(old) && least != G_MAXINT)
@@ -183,20 +193,29 @@ static void add_go(Adder *adder, const Entry *entry)
 		     span_of(line));
 }
 
-/* The import with only the `wanted` ones of its entries. */
+/* The import with only the `wanted` ones of its entries. A script's may have one before a brace. */
 static void append_import(GString *out, Span text, const GArray *entries, const GArray *wanted)
 {
 	const Entry *first = (Entry *)entries->data, *last = first + entries->len - 1;
 	Span list = { first->text.start, last->text.end };
+	const char *brace = memchr(list.start, '{', span_length(list));
 
-	if (wanted->len == entries->len || memchr(list.start, '{', span_length(list))) {
+	if (wanted->len == entries->len || (brace && span_find(text, span_of("::")))) {
 		g_string_append_c(span_append(out, text), '\n');
 		return;
 	}
 	span_append(out, (Span){ text.start, list.start });
-	for (guint i = 0; i < wanted->len; i++)
-		span_append(g_string_append(out, i ? ", " : ""),
-			    g_array_index(wanted, Entry, i).text);
+	for (guint i = 0; i < wanted->len; i++) {
+		Span entry = g_array_index(wanted, Entry, i).text;
+
+		g_string_append(out, i ? ", " : "");
+		if (brace && entry.start > brace) {
+			g_string_append(out, "{ ");
+			brace = NULL;
+		}
+		span_append(out, entry);
+	}
+	g_string_append(out, brace ? ", {" : "");
 	g_string_append_c(span_append(out, (Span){ list.end, text.end }), '\n');
 }
 
@@ -211,7 +230,7 @@ static void add_import(Adder *adder, const Statement *import, bool all)
 	for (guint i = 0; i < entries->len; i++) {
 		const Entry *entry = &g_array_index(entries, Entry, i);
 
-		if (!is_bound(&merge->file, entry->key) &&
+		if (!imports_bind(&merge->file, entry->key) && !defines(&merge->file, entry->key) &&
 		    (all || span_length(entry->name) == 0 ||
 		     gaps_has_word(span_of_string(merge->placed), entry->name)))
 			g_array_append_val(wanted, *entry);
@@ -250,7 +269,8 @@ int imports_add(Merge *merge, bool all)
 	Span after = { at, merge->draft->text.end };
 	int count = 0;
 
-	statements_foreach(new, merge->reply.root->children) {
+	statements_foreach(new, merge->reply.root->children)
+	{
 		if (new->kind == STATEMENT_IMPORT && !new->unfinished) {
 			add_import(&adder, new, all);
 			count++;
@@ -268,27 +288,52 @@ int imports_add(Merge *merge, bool all)
 	return count;
 }
 
+/* Whether code names it, be that within a formatted string. */
 static bool is_used(const Tree *tree, Span name)
 {
-	statements_foreach(statement, tree->root->children) {
-		if (statement->kind != STATEMENT_IMPORT && gaps_has_word(statement->text, name))
+	const Source *source = &tree->source;
+
+	statements_foreach(statement, tree->root->children)
+	{
+		for (int i = statement->first;
+		     statement->kind != STATEMENT_IMPORT && i <= statement->last; i++) {
+			const Token *token = &source->tokens[i];
+			bool is_formatted =
+				*token->text.start == '`' || source_is(source, i - 1, "f F rf fr");
+
+			if (token->kind == TOKEN_STRING
+				    ? is_formatted && gaps_has_word(token->text, name)
+				    : span_equal(token->text, name) &&
+					      !source_is(source, i - 1, "."))
+				return true;
+		}
+	}
+	return false;
+}
+
+bool imports_keeps_one(const Merge *merge)
+{
+	statements_foreach(new, merge->reply.root->children)
+	{
+		if (new->kind == STATEMENT_IMPORT &&
+		    gaps_count_shared(merge->draft->text, new->text) > 0)
 			return true;
 	}
 	return false;
 }
 
-bool imports_may_drop(const Merge *merge, const Statement *import)
+bool imports_may_drop(const Merge *merge, const Statement *import, const Tree *user)
 {
 	g_autoptr(GArray) entries = read_entries(&merge->file.source, import);
-	bool has_imports = false;
 
-	statements_foreach(new, merge->reply.root->children)
-		has_imports = has_imports || new->kind == STATEMENT_IMPORT;
 	for (guint i = 0; i < entries->len; i++) {
 		const Entry *entry = &g_array_index(entries, Entry, i);
 
-		if (!is_bound(&merge->reply, entry->key) &&
-		    (span_length(entry->name) ? is_used(&merge->reply, entry->name) : !has_imports))
+		if (imports_bind(&merge->reply, entry->key) || defines(&merge->reply, entry->key))
+			continue;
+		if (span_length(entry->name) > 0
+			    ? is_used(user, entry->name)
+			    : merge->reply.all->len > 0 && !imports_keeps_one(merge))
 			return false;
 	}
 	return true;

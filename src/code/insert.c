@@ -21,7 +21,8 @@ static const Statement *find_aimed(const Merge *merge)
 {
 	const Statement *found = NULL;
 
-	statements_foreach(old, merge->file.all) {
+	statements_foreach(old, merge->file.all)
+	{
 		if (statement_defines(old) && !statement_is_local(old) &&
 		    match_is_aimed(merge, old))
 			found = old;
@@ -35,7 +36,8 @@ static Place find_by_siblings(const Merge *merge, const Statement *new)
 	Place place = { 0 };
 	bool passed = false;
 
-	statements_foreach(sibling, new->parent->children) {
+	statements_foreach(sibling, new->parent->children)
+	{
 		const Statement *old = merge_target(merge, sibling);
 
 		passed = passed || sibling == new;
@@ -52,7 +54,8 @@ static Place find_in_scope(const Merge *merge, const Statement *scope, const Sta
 	const Source *file = &merge->file.source;
 	Place place = { 0 }, last = { 0 };
 
-	statements_foreach(old, scope->children) {
+	statements_foreach(old, scope->children)
+	{
 		bool closes = g_strcmp0(old->name, "main") == 0 ||
 			      g_strcmp0(old->name, "exports") == 0 ||
 			      source_is(file, old->first + 1, "__name__") ||
@@ -75,7 +78,8 @@ static const Statement *find_only_class(const Merge *merge)
 {
 	const Statement *found = NULL;
 
-	statements_foreach(old, merge->file.all) {
+	statements_foreach(old, merge->file.all)
+	{
 		if (!is_class(&merge->file.source, old) || statement_scope(old))
 			continue;
 		if (found)
@@ -98,10 +102,12 @@ static const Statement *climb(const Source *file, const Statement *old, bool for
 /* C wants a name declared before its use, and so do the variables of other languages. */
 static Place move_before_use(const Merge *merge, const Statement *new, Place place)
 {
-	statements_foreach(old, place.neighbour->parent->children) {
+	statements_foreach(old, place.neighbour->parent->children)
+	{
 		Span text = old->text;
 
-		statements_foreach(other, merge->reply.all) {
+		statements_foreach(other, merge->reply.all)
+		{
 			if (merge_target(merge, other) == old)
 				text = other->text;
 		}
@@ -177,7 +183,7 @@ static int count_spacing(const Merge *merge, const Statement *scope)
 
 static void append_code(const Merge *merge, const Statement *new, Span indent, GString *out)
 {
-	Layout layout = { indent, merge->unit, span_of("") };
+	Layout layout = merge_layout(merge, indent, span_of(""));
 	Span lead = span_trim(new->lead);
 	bool elides = span_find(lead, span_of("...")) && span_count_lines(lead) == 1;
 

@@ -16,17 +16,21 @@ static bool begins_with(Span text, Span prefix)
 
 Span layout_find_unit(const Source *source)
 {
+	const char *openers = source->language->syntax == SYNTAX_PYTHON ? ":" : "{ then do";
 	int votes[MAX_UNIT + 1] = { 0 }, best = 0; /* by spaces; 0 is the tab */
-	Span before = { 0 }, units[MAX_UNIT + 1] = { 0 };
+	Span outer = { 0 }, units[MAX_UNIT + 1] = { 0 };
 
-	for (int i = 0; i < source->line_count; i++) {
-		Span line = source->lines[i].text, indent = line_indent(line);
+	for (int i = 0; i < source->count; i++) {
+		const SourceLine *line = &source->lines[source->tokens[i].line];
+		Span indent = line_indent(line->text);
 
-		if (!is_plain_code(&source->lines[i]))
+		if (!source_begins_line(source, i) || !is_plain_code(line))
 			continue;
-		if (before.start && literal_is_among(span_trim(before).end[-1], "{:neo") &&
-		    begins_with(indent, line_indent(before))) {
-			Span step = { indent.start + span_length(line_indent(before)), indent.end };
+		if (outer.start && source_is(source, i - 1, openers) &&
+		    begins_with(indent, outer) &&
+
+		    !(source->language->syntax == SYNTAX_C && source_is(source, i + 1, ":"))) {
+			Span step = { indent.start + span_length(outer), indent.end };
 			gsize size = span_equal(step, span_of("\t")) ? 0 : span_length(step);
 
 			if (span_length(step) > 0 && size <= MAX_UNIT) {
@@ -34,7 +38,7 @@ Span layout_find_unit(const Source *source)
 				best = ++votes[size] > votes[best] ? (int)size : best;
 			}
 		}
-		before = line;
+		outer = indent;
 	}
 	return units[best].start ? units[best] : span_of("");
 }
@@ -86,45 +90,57 @@ static void map_indent(const Mapping *mapping, Span line, GString *out)
 	}
 }
 
-static int first_line_of(const Source *source, Span lines)
+/* Whether merely moving the lines gives most of those that the file has their depth there. */
+static bool fits_when_moved(const Mapping *mapping, const SourceLine *line, const char *end)
 {
-	return (int)span_count_ends((Span){ source->text.start, lines.start });
-}
+	int agreeing = 0, differing = 0;
 
-/* The indentation that the old lines give those of the reply that they hold once. */
-static void choose_mapping(Mapping *mapping, Span lines)
-{
-	const Layout *layout = mapping->layout;
-	const Source *reply = mapping->reply;
-	Span unit = layout_find_unit(reply);
-	int agreeing = 0, differing = 0, least = G_MAXINT, seen = 0;
-
-	for (const SourceLine *line = &reply->lines[first_line_of(reply, lines)];
-	     line->text.start < lines.end; line++) {
+	for (; line->text.start < end; line++) {
 		g_autoptr(GString) indent = g_string_new(NULL);
 		Span real;
 
-		if (!is_plain_code(line))
-			continue;
-		if (seen++ > 0 && *span_trim(line->text).start != '#')
-			least = MIN(least, line_depth(line->text) - line_depth(mapping->base));
-		if (line_depth(line->text) <= line_depth(mapping->base) ||
-		    count_old(layout->old, line->text, NULL, &real) != 1)
+		if (!is_plain_code(line) || line_depth(line->text) <= line_depth(mapping->base) ||
+		    count_old(mapping->layout->old, line->text, NULL, &real) != 1)
 			continue;
 		map_indent(mapping, line->text, indent);
-		*(span_equal(span_of_string(indent), real) ? &agreeing : &differing) += 1;
+		if (span_equal(span_of_string(indent), real))
+			agreeing++;
+		else if (*line->text.start != '\t' || !span_equal(line_indent(line->text), real))
+			differing++;
 	}
-	if (agreeing > 0 && (agreeing >= differing || span_equal(unit, layout->unit)))
+	return agreeing > 0 && agreeing >= differing;
+}
+
+/* The least depth above `floor` of the lines of code after the first; or G_MAXINT. */
+static int find_least_depth(const SourceLine *line, const char *end, int floor)
+{
+	int least = G_MAXINT;
+
+	for (int seen = 0; line->text.start < end; line++) {
+		if (is_plain_code(line) && seen++ > 0 && line_depth(line->text) > floor &&
+		    !literal_begins(span_trim(line->text), "#"))
+			least = MIN(least, line_depth(line->text));
+	}
+	return least;
+}
+
+static void choose_mapping(Mapping *mapping, const SourceLine *first, const char *end)
+{
+	const Layout *layout = mapping->layout;
+	bool is_python = mapping->reply->language->syntax == SYNTAX_PYTHON;
+	int least = find_least_depth(first, end, -1), next = find_least_depth(first, end, least);
+
+	if (fits_when_moved(mapping, first, end))
 		return;
 	/* The first line alone lost its indentation, as when a reply's start is trimmed. */
-	if (least != G_MAXINT && span_length(mapping->base) == 0 &&
-	    line_depth(layout->indent) > 0 &&
-	    least == line_depth(layout->indent) + (reply->language->syntax == SYNTAX_PYTHON
-							   ? line_depth(layout->unit)
-							   : 0))
-		mapping->slack = line_depth(layout->indent);
-	if (mapping->slack ? *layout->indent.start == '\t' : !span_equal(unit, layout->unit))
-		mapping->unit = line_depth(mapping->slack ? layout->unit : unit);
+	if (span_length(mapping->base) == 0 && span_length(layout->indent) > 0 &&
+	    next != G_MAXINT && (is_python ? next - least < least : least > 0)) {
+		mapping->unit = next - least;
+		mapping->slack = least - (is_python ? mapping->unit : 0);
+	} else if (span_length(layout->own_unit) > 0 &&
+		   !span_equal(layout->own_unit, layout->unit)) {
+		mapping->unit = line_depth(layout->own_unit);
+	}
 }
 
 /*
@@ -158,7 +174,8 @@ static void append_line(const Mapping *mapping, const SourceLine *line, GString 
 	Span own = line_indent(line->text), old = mapping->layout->old, real, indent;
 	bool is_directive =
 		mapping->reply->language->syntax == SYNTAX_C && literal_begins(line->text, "#");
-	bool is_free = !is_plain_code(line) || is_directive;
+	bool is_mixed = *own.start == '\t' && literal_begins(mapping->layout->indent, " ");
+	bool is_free = !is_plain_code(line) || is_directive || (is_mixed && !mapping->unit);
 	g_autoptr(GString) mapped = g_string_new(NULL);
 
 	if (!is_directive)
@@ -177,18 +194,19 @@ void layout_append(const Layout *layout, const Source *reply, Span lines, Span b
 {
 	Layout bounded = *layout;
 	Mapping mapping = { &bounded, reply, base };
+	const SourceLine *first =
+		&reply->lines[span_count_ends((Span){ reply->text.start, lines.start })];
 	bool moves = false;
 
 	if (span_count_lines(layout->old) * span_count_lines(lines) > MAX_COMPARED)
 		bounded.old.end = bounded.old.start;
-	choose_mapping(&mapping, lines);
+	choose_mapping(&mapping, first, lines.end);
 	if (!mapping.unit && !mapping.slack && span_equal(base, layout->indent)) {
 		span_append(out, lines);
 		return;
 	}
-	for (const SourceLine *line = &reply->lines[first_line_of(reply, lines)];
-	     line->text.start < lines.end; line++) {
-		if (line->in_string && !line[-1].in_string)
+	for (const SourceLine *line = first; line->text.start < lines.end; line++) {
+		if (line > first && line->in_string && !line[-1].in_string)
 			moves = moves_string(&mapping, line, lines.end);
 		if (line_is_blank(line->text) || (line->in_string && !moves))
 			span_append(out, line->text);

@@ -4,9 +4,9 @@
 #include "code/scanner.h"
 
 typedef struct {
-	Span indent; /* for the first line of code */
-	Span unit;   /* of the file */
-	Span old;    /* the lines that are replaced; may be empty */
+	Span indent;	     /* for the first line of code */
+	Span unit, own_unit; /* of the file and of the reply */
+	Span old;	     /* the lines that are replaced; may be empty */
 } Layout;
 
 /* The blanks that one level adds in `source`; empty if it shows none. */

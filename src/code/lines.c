@@ -86,8 +86,9 @@ static void append_indented(const Draft *draft, Span old, Span new, GString *out
 	source_scan(&file, draft->language, draft->text);
 	source_scan(&reply, draft->language, new);
 	layout.unit = layout_find_unit(&file);
+	layout.own_unit = layout_find_unit(&reply);
 	if (span_length(layout.unit) == 0)
-		layout.unit = layout_find_unit(&reply);
+		layout.unit = layout.own_unit;
 	layout_append(&layout, &reply, new, base, out);
 }
 
@@ -151,7 +152,9 @@ static Span widen(Span text, Span old, Span new)
 	Span first = first_line(new), last = span_line_at(new, new.end - 1), place;
 	Span before = { text.start, old.start }, after = { old.end, text.end };
 
-	while (before.start < before.end && !count_places(old, first, SAME_BUT_BLANKS, &place)) {
+	if (count_places(old, first, SAME_BUT_BLANKS, &place) > 0)
+		before.start = before.end;
+	while (before.start < before.end) {
 		Span lines = { before.start, old.start };
 
 		if (span_equal(span_trim(first_line(lines)), span_trim(first)) &&
@@ -186,7 +189,8 @@ static bool is_all_imports(const Draft *draft, Span text)
 	if (!draft->language)
 		return false;
 	tree_parse(&tree, draft->language, text);
-	statements_foreach(statement, tree.root->children) {
+	statements_foreach(statement, tree.root->children)
+	{
 		if (statement->kind != STATEMENT_IMPORT)
 			return false;
 	}
@@ -222,6 +226,9 @@ bool lines_replace(Draft *draft, Span old, Span new, GError **error)
 	old = line_is_blank(old) ? old : lines_trim(old);
 	if (new.start < new.end)
 		old = widen(draft->text, old, new);
+	if (draft->shown_whole &&
+	    gaps_count_shared(draft->text, new) >= gaps_count_shared(old, new) + FEW_LINES)
+		old = lines_trim(draft->text);
 	if (is_all_imports(draft, old) && is_all_imports(draft, new)) {
 		append_indented(draft, old, new, text);
 		return fill(draft, old, span_of_string(text), error);

@@ -165,7 +165,7 @@ static int score(const Merge *merge, const Statement *new, const Statement *old)
 	    !match_is_aimed(merge, old) && !match_is_similar(new, old))
 		return 0;
 	return FITS + AIMED * match_is_aimed(merge, old) +
-	       SAME_TEXT * gaps_are_alike(new->text, old->text) + SAME_HEAD * same_head +
+	       SAME_TEXT * gaps_are_alike(new->text, old->text, true) + SAME_HEAD * same_head +
 	       SAME_SCOPE * is_in_expected_scope(merge, new, old);
 }
 
@@ -173,9 +173,9 @@ static int count_twins(const Merge *merge, const Statement *new)
 {
 	int count = 0;
 
-	statements_foreach(other, new->parent->children)
-		count += other->kind == new->kind &&g_strcmp0(other->name, new->name) == 0 &&
-			 !merge_target(merge, other);
+	statements_foreach(other, new->parent->children) count +=
+		other->kind == new->kind &&g_strcmp0(other->name, new->name) == 0 &&
+		!merge_target(merge, other);
 	return count;
 }
 
@@ -185,7 +185,8 @@ static bool match_one(Merge *merge, const Statement *new, int wanted, GError **e
 	Statement *best = NULL, *first = NULL;
 	int top = 0, ties = 0, twins = 0;
 
-	statements_foreach(old, merge->file.all) {
+	statements_foreach(old, merge->file.all)
+	{
 		int points = score(merge, new, old);
 
 		if (!points || (points & wanted) != wanted)
@@ -212,23 +213,62 @@ static bool match_one(Merge *merge, const Statement *new, int wanted, GError **e
 	return true;
 }
 
+static bool begins_alike(const Source *source, const Statement *a, const Source *other,
+			 const Statement *b)
+{
+	return a->kind == STATEMENT_OTHER && b->kind == STATEMENT_OTHER &&
+	       span_equal(source->tokens[a->first].text, other->tokens[b->first].text);
+}
+
+/* A member without a name, such as `static {...}`, is known by its text or by its first word. */
+static void match_unnamed(Merge *merge, const Statement *new, const Statement *scope)
+{
+	const Source *reply = &merge->reply.source;
+	Statement *found = NULL;
+	int count = 0;
+
+	statements_foreach(other, new->parent->children) count +=
+		begins_alike(reply, new, reply, other);
+	statements_foreach(old, scope->children)
+	{
+		if (!begins_alike(reply, new, &merge->file.source, old))
+			continue;
+		found = old;
+		count++;
+		if (!g_hash_table_contains(merge->taken, old) &&
+		    gaps_are_alike(new->text, old->text, true)) {
+			count = 2;
+			break;
+		}
+	}
+	if (count == 2 && found && !g_hash_table_contains(merge->taken, found)) {
+		g_hash_table_insert(merge->targets, (void *)new, found);
+		g_hash_table_add(merge->taken, found);
+	}
+}
+
 /* Those with the same head come first, so that an overload cannot take another's place. */
 static bool match_children(Merge *merge, const Statement *parent, GError **error)
 {
 	for (int pass = 0; pass < 2; pass++) {
-		statements_foreach(new, parent->children) {
+		statements_foreach(new, parent->children)
+		{
 			if (new->name && !merge_target(merge, new) &&
 			    !match_one(merge, new, pass ? FITS : SAME_HEAD, error))
 				return false;
 		}
 	}
-	statements_foreach(new, parent->children) {
+	statements_foreach(new, parent->children)
+	{
 		const Statement *old = merge_target(merge, new);
 		bool opens = old ? old->kind == STATEMENT_CONTAINER
 				 : new->kind == STATEMENT_CONTAINER || new->kind == STATEMENT_OTHER;
 
 		if (opens && !match_children(merge, new, error))
 			return false;
+		if (new->kind == STATEMENT_OTHER && merge_target(merge, parent) &&
+		    !place_holds_known(merge, new))
+			match_unnamed(merge, new, merge_target(merge, parent));
 	}
 	return true;
 }

@@ -2,12 +2,20 @@
 #pragma once
 
 #include "code/draft.h"
+#include "code/layout.h"
 #include "code/statements.h"
+
+typedef enum {
+	TRUST_NAMES,   /* only definitions that the file has or uses: it may be chatter */
+	TRUST_FURTHER, /* the same, for a block after the one that was used */
+	TRUST_ALL,
+} Trust;
 
 typedef struct {
 	Draft *draft;
+	Trust trust;
 	Tree file, reply;
-	Span unit;	     /* of the file's indentation */
+	Span unit, own_unit; /* of indentation, in the file and in the reply */
 	GHashTable *targets; /* from statements of the reply to those that they stand for */
 	GHashTable *taken;   /* those of the file that have been found so */
 	GString *placed;     /* the code that was taken, to look names up in */
@@ -18,11 +26,10 @@ static inline Statement *merge_target(const Merge *merge, const Statement *state
 	return g_hash_table_lookup(merge->targets, statement);
 }
 
-typedef enum {
-	TRUST_NAMES,   /* only definitions that the file has or uses: it may be chatter */
-	TRUST_FURTHER, /* the same, for a block after the one that was used */
-	TRUST_ALL,
-} Trust;
+static inline Layout merge_layout(const Merge *merge, Span indent, Span old)
+{
+	return (Layout){ indent, merge->unit, merge->own_unit, old };
+}
 
 /* merge.c: places a block of code. ERR_NOT_FOUND means that it holds nothing for this file. */
 bool merge_block(Draft *draft, Span code, Trust trust, GError **error);
@@ -42,6 +49,13 @@ bool match_is_similar(const Statement *a, const Statement *b);
 /* Whether the tokens of the heads are the same, less decorators. */
 bool match_heads(const Merge *merge, const Statement *new, const Statement *old);
 
+/* place.c: places the statements that are meant for the file, or the one given. */
+bool place_statements(Merge *merge, GError **error);
+bool place_statement(Merge *merge, const Statement *new, GError **error);
+
+/* Whether it is, or holds, a definition that the file has. */
+bool place_holds_known(const Merge *merge, const Statement *new);
+
 /* rewrite.c: appends what takes the place of `old` with its lead, as the file would have it. */
 bool rewrite_statement(const Merge *merge, const Statement *new, const Statement *old, GString *out,
 		       GError **error);
@@ -55,8 +69,15 @@ bool insert_statement(Merge *merge, const Statement *new, GError **error);
 /* imports.c: adds the reply's imports that `placed` needs, or `all`. Returns how many it has. */
 int imports_add(Merge *merge, bool all);
 
-/* Whether the reply shows that it means to drop this import of the file. */
-bool imports_may_drop(const Merge *merge, const Statement *import);
+/* Whether an import in `tree` brings in this name. */
+bool imports_bind(const Tree *tree, Span key);
+
+/* Whether the reply repeats an import of the file. */
+bool imports_keeps_one(const Merge *merge);
+
+/* Whether the file's `import` may go: the reply has it too, or the code in `user` does not need it.
+ */
+bool imports_may_drop(const Merge *merge, const Statement *import, const Tree *user);
 
 /* whole.c: whether the reply is all of the file, and replacing the file by it. */
 bool whole_is_given(const Merge *merge);

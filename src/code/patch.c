@@ -6,7 +6,6 @@
 #include "code/merge.h"
 
 #define MAX_BLOCKS 200
-#define MAX_TOKEN 24
 
 /* A file, as the blocks so far have left it. */
 typedef struct {
@@ -22,6 +21,7 @@ typedef struct {
 	Target *aim, *named; /* the last that a replacement was for */
 	guint block_count;
 	bool cut_off;
+	bool failed; /* the block that was not placed was no chatter */
 } Work;
 
 static bool is_path(const char *path, Span name)
@@ -186,7 +186,8 @@ static bool salvage(const Draft *draft, Span *text)
 	if (statement_defines(last) || last->first == last->last)
 		return false;
 	text->end = last->lead.start;
-	statements_foreach(new, tree.root->children) {
+	statements_foreach(new, tree.root->children)
+	{
 		for (guint i = 0; new->kind == STATEMENT_FUNCTION &&i < olds->len; i++) {
 			const Definition *old = &g_array_index(olds, Definition, i);
 
@@ -279,8 +280,10 @@ static bool apply_block(Work *work, const Block *block, GError **error)
 	if (target->first_line > 0 && target->last_line >= target->first_line)
 		draft.aim = (Span){ span_skip_lines(draft.text, target->first_line - 1).start,
 				    span_skip_lines(draft.text, target->last_line).start };
-	if (!place_block(work, target, &draft, block, text, is_named, error))
+	if (!place_block(work, target, &draft, block, text, is_named, error)) {
+		work->failed = is_named && !target->changed_by_block;
 		return false;
+	}
 	if (draft.aim.start) {
 		target->first_line = draft_follow_line(&draft, target->first_line, false);
 		target->last_line = draft_follow_line(&draft, target->last_line, true);
@@ -310,7 +313,7 @@ static bool apply_blocks(Work *work, const GArray *blocks, GError **error)
 
 		if (apply_block(work, block, &cause)) {
 			placed = true;
-		} else if (block->search || !error_is(cause, ERR_NOT_FOUND)) {
+		} else if (block->search || work->failed || !error_is(cause, ERR_NOT_FOUND)) {
 			g_propagate_error(error, g_steal_pointer(&cause));
 			return false;
 		} else if (!passed_over) {
@@ -366,57 +369,4 @@ bool patch_apply(const Patch *patch, const char *reply, bool cut_off, GError **e
 		g_bytes_unref(target->bytes);
 	}
 	return done;
-}
-
-/* Python's has ended when a line that cannot go on with it has begun. */
-static bool has_ended_definition(const Language *language, Span code)
-{
-	g_auto(Tree) tree = { 0 };
-	const GPtrArray *children;
-
-	tree_parse(&tree, language, code);
-	children = tree.root->children;
-	for (guint i = 0; i < children->len; i++) {
-		const Statement *statement = children->pdata[i];
-
-		if (!statement_defines(statement) || statement->unfinished)
-			continue;
-		if (language->syntax == SYNTAX_PYTHON)
-			return i + 1 < children->len;
-		return i + 1 < children->len || source_is(&tree.source, statement->last, "} ;");
-	}
-	return false;
-}
-
-/* A bare fence in Markdown may open a block within it, and more replacements may follow one. */
-static bool has_closed(const char *path, const Block *block, Span last_line)
-{
-	if (block->open || (blocks_nest_in(span_of(path)) && !literal_begins(last_line, "````")))
-		return false;
-	return block->kind == BLOCK_FENCED || literal_begins(last_line, "```");
-}
-
-bool patch_is_complete(const char *path, const char *reply, bool one_definition)
-{
-	const Language *language = language_of(path, span_of(""));
-	Span text = span_of(reply), code;
-	const char *end = memrchr(text.start, '\n', span_length(text));
-	g_autoptr(GArray) blocks = NULL;
-	const Block *block;
-
-	/* Only whole lines count, so a token deep within one needs no second look. */
-	if (!end || text.end - end > MAX_TOKEN)
-		return false;
-	text.end = end + 1;
-	blocks = blocks_find(text, path);
-	if (blocks->len == 0)
-		return false;
-	block = &g_array_index(blocks, Block, 0);
-	if (!block->open)
-		return has_closed(
-			path, &g_array_index(blocks, Block, block->search ? blocks->len - 1 : 0),
-			span_trim(span_line_at(span_trim(text), span_trim(text).end - 1)));
-	code = span_of_string(block->text);
-	return one_definition && language && block->kind == BLOCK_FENCED &&
-	       has_ended_definition(language, code);
 }

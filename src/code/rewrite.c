@@ -48,39 +48,73 @@ static void replace_part(GString *text, Span part, Span new)
 			    (gssize)span_length(new));
 }
 
-/* All before the parameters of a script's function; NULLs for an arrow. */
-static Span prefix_of(const Source *source, const Statement *statement)
-{
-	int bracket = source_find(source, statement->core, statement->opener, "(");
+/* The head of a script's function, by its tokens. */
+typedef struct {
+	int value;   /* the first after the "=" or ":" that binds it; or -1 */
+	int bracket; /* of the parameters; or -1 */
+	int async;   /* or -1 */
+	bool is_arrow, has_word, is_standalone;
+} Form;
 
-	if (bracket < 0 || source_find(source, statement->core, statement->opener, "=>") >= 0)
-		return (Span){ 0 };
-	return (Span){ source->tokens[statement->core].text.start,
-		       source->tokens[bracket].text.start };
+static Form read_form(const Source *source, const Statement *statement)
+{
+	int first = statement->core, last = statement->opener;
+	int bracket = source_find(source, first, last, "(");
+	int sign = source_find(source, first, bracket < 0 ? last : bracket, "= :");
+	Form form = { sign < 0 ? -1 : sign + 1, bracket, source_find(source, first, last, "async"),
+		      source_find(source, first, last, "=>") >= 0,
+		      source_find(source, first, last, "function") >= 0 };
+
+	form.is_standalone =
+		sign < 0 ? form.has_word : source_find(source, first, sign, "const let var") >= 0;
+	return form;
 }
 
-static char form_of(const Source *source, const Statement *statement)
+static Span between(const Source *source, int first, int end)
 {
-	int at = source_find(source, statement->core, statement->opener, "function = : (");
-
-	return at < 0 ? 0 : *source->tokens[at].text.start;
+	return (Span){ source->tokens[first].text.start, source->tokens[end].text.start };
 }
 
-/* A method that comes back as `function f()`, or the reverse, takes the file's form. */
-static void keep_form(const Merge *merge, const Statement *old, const Source *source,
+/* All before the old parameters, with "async" as wanted. */
+static void append_prefix(GString *out, const Source *file, const Statement *old, Form form,
+			  bool is_async)
+{
+	int word = source_find(file, old->core, form.bracket, "function");
+	int at = form.async >= 0 ? form.async : word >= 0 ? word : MAX(form.bracket - 1, old->core);
+
+	span_append(out, between(file, old->core, at));
+	g_string_append(out, is_async ? "async " : "");
+	span_append(out, between(file, MIN(at + (form.async >= 0), form.bracket), form.bracket));
+}
+
+/* A method or a property that comes back as `function f()`, or the reverse, keeps its form. */
+static void keep_form(const Source *file, const Statement *old, const Source *source,
 		      const Statement *new, GString *text)
 {
-	const Source *file = &merge->file.source;
-	Span real = prefix_of(file, old), own = prefix_of(source, new);
-	const char *start = source->tokens[new->core].text.start;
+	Form real = read_form(file, old), own = read_form(source, new);
+	g_autoptr(GString) prefix = g_string_new(NULL);
+	int end = own.bracket;
 
-	if (real.start && own.start && form_of(file, old) != form_of(source, new) &&
-	    gaps_has_word(real, span_of("async")) == gaps_has_word(own, span_of("async")))
-		replace_part(text, own, real);
-	else if (source_is(file, old->core, "export") && !source_is(source, new->core, "export"))
-		replace_part(text, (Span){ start, start },
-			     span_of(source_is(file, old->core + 1, "default") ? "export default "
-									       : "export "));
+	if (real.is_standalone == own.is_standalone &&
+	    (own.is_standalone || (real.value < 0) == (own.value < 0))) {
+		if (source_is(file, old->core, "export") && !source_is(source, new->core, "export"))
+			g_string_append(prefix, source_is(file, old->core + 1, "default") &&
+								own.has_word && own.value < 0
+							? "export default "
+							: "export ");
+		end = new->core;
+	} else if (real.value >= 0 && own.is_arrow && own.value >= 0) {
+		span_append(prefix, between(file, old->core, real.value));
+		end = own.value;
+	} else if (own.is_arrow || end < 0 || (real.is_arrow ? real.value : real.bracket) < 0) {
+		return;
+	} else if (real.is_arrow) {
+		g_string_append(span_append(prefix, between(file, old->core, real.value)),
+				own.async >= 0 ? "async function " : "function ");
+	} else {
+		append_prefix(prefix, file, old, real, own.async >= 0);
+	}
+	replace_part(text, between(source, new->core, end), span_of_string(prefix));
 }
 
 /* The comma after a member of a list, and the semicolon after a brace. */
@@ -94,8 +128,9 @@ static void keep_ending(const Source *file, const Statement *old, const Source *
 	if (source_is(file, old->last, ",") ||
 	    (source_is(file, old->last, ";") && source_is(source, new->last, "} ,")))
 		replace_part(text, own, file->tokens[old->last].text);
-	else if (old->in_list ? source_is(source, new->last, ";")
-			      : source_is(source, new->last, ","))
+	else if (old->in_list
+			 ? source_is(source, new->last, ";") && !source_is(file, old->last, ";")
+			 : source_is(source, new->last, ","))
 		replace_part(text, own, span_of(""));
 }
 
@@ -109,25 +144,26 @@ static void restore(const Merge *merge, const Statement *old, GString *text)
 	Span decorators = { old->text.start, line_of(file, old->core).start };
 
 	/* With room for all that is put back, the text does not move under its tree. */
-	g_string_truncate(g_string_set_size(text, length + span_length(old->text) + 32), length);
+	g_string_truncate(g_string_set_size(text, length + 2 * span_length(old->text) + 64),
+			  length);
 	tree_parse(&tree, file->language, span_of_string(text));
 	if (tree.root->children->len != 1)
 		return;
 	new = tree.root->children->pdata[0];
-	if (file->language->syntax == SYNTAX_SCRIPT || file->language->syntax == SYNTAX_C)
+	if (old->name && !old->unfinished &&
+	    (file->language->syntax == SYNTAX_SCRIPT || file->language->syntax == SYNTAX_C))
 		keep_ending(file, old, &tree.source, new, text);
 	if (docstring && new->children->len > 0 && !rewrite_find_docstring(&tree.source, new)) {
 		const Statement *next = old->children->len > 1 ? old->children->pdata[1] : NULL;
-		Span lines = { docstring->text.start,
-			       next ? next->lead.start : docstring->text.end };
+		Span lines = docstring->text;
 
-		lines.end = gaps_count_lines((Span){ docstring->text.end, lines.end })
-				    ? docstring->text.end
-				    : lines.end;
+		if (next && line_is_blank((Span){ lines.end, next->lead.start }))
+			lines.end = next->lead.start;
 		replace_part(text, (Span){ new->head.end, new->head.end }, lines);
 	}
-	if (file->language->syntax == SYNTAX_SCRIPT && new->opener >= 0 && old->opener >= 0)
-		keep_form(merge, old, &tree.source, new, text);
+	if (file->language->syntax == SYNTAX_SCRIPT && statement_defines(new) &&
+	    statement_defines(old) && new->opener >= 0 && old->opener >= 0)
+		keep_form(file, old, &tree.source, new, text);
 	if (new->first == new->core)
 		replace_part(text, (Span){ new->text.start, new->text.start }, decorators);
 }
@@ -154,7 +190,7 @@ bool rewrite_statement(const Merge *merge, const Statement *new, const Statement
 		       GError **error)
 {
 	const Source *file = &merge->file.source, *reply = &merge->reply.source;
-	Layout layout = { line_indent(old->text), merge->unit, statement_with_lead(old) };
+	Layout layout = merge_layout(merge, line_indent(old->text), statement_with_lead(old));
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	if (brings_lead(new, old))

@@ -52,34 +52,65 @@ static void abandon(Scanner *scanner)
 {
 	Token *opener = innermost(scanner);
 
-	if (scanner->lexer.language->syntax != SYNTAX_SHELL)
+	if (scanner->lexer.language->syntax != SYNTAX_SHELL || *opener->text.start == '{') {
 		note_fault(scanner, opener->line);
+		opener->is_stray = true;
+	}
 	opener->partner = (int)scanner->tokens->len - 1;
 	scanner->open->len--;
+}
+
+/* That of the line in which its head begins, which may be above its own. */
+static int depth_of(const Scanner *scanner, const Token *opener)
+{
+	const Token *tokens = (const Token *)scanner->tokens->data;
+
+	if (opener > tokens && opener[-1].kind == TOKEN_CLOSER && opener[-1].line == opener->line)
+		opener = &tokens[opener[-1].partner];
+	return line_depth(scanner->source->lines[opener->line].text);
+}
+
+/* After a blank line, a word that is no deeper than a bracket with indented lines is past it. */
+static void abandon_by_layout(Scanner *scanner, const Token *token)
+{
+	const SourceLine *lines = scanner->source->lines;
+	Span line = lines[token->line].text;
+
+	if (token->line == 0 || line_indent(line).end != token->text.start ||
+	    !line_is_blank(lines[token->line - 1].text) || span_trim(line).end[-1] == ':')
+		return;
+	for (const Token *opener; (opener = innermost(scanner)) && opener->line < token->line;) {
+		int depth = depth_of(scanner, opener);
+
+		if (line_depth(line) > depth || line_depth(lines[opener->line + 1].text) <= depth)
+			return;
+		abandon(scanner);
+	}
 }
 
 static void pair(Scanner *scanner, Token *closer)
 {
 	char wanted = *closer->text.start == ')' ? '(' : *closer->text.start == ']' ? '[' : '{';
-	const SourceLine *lines = scanner->source->lines;
-	Span line = lines[closer->line].text;
-	bool by_layout = scanner->by_layout && line_indent(line).end == closer->text.start;
+	Span line = scanner->source->lines[closer->line].text;
+	bool by_layout =
+		scanner->by_layout && wanted == '{' && line_indent(line).end == closer->text.start;
 	Token *opener;
 
 	while (wanted == '{' && (opener = innermost(scanner)) &&
-	       (*opener->text.start != '{' ||
-		(by_layout && scanner->open->len > 1 &&
-		 line_depth(lines[opener->line].text) > line_depth(line))))
+	       (*opener->text.start != '{' || (by_layout && scanner->open->len > 1 &&
+					       depth_of(scanner, opener) > line_depth(line))))
 		abandon(scanner);
 	opener = innermost(scanner);
-	if (!opener || *opener->text.start != wanted) {
-		closer->kind = TOKEN_SIGN;
-		if (scanner->lexer.language->syntax != SYNTAX_SHELL || wanted == '{')
-			note_fault(scanner, closer->line);
+	if (opener && *opener->text.start == wanted &&
+	    !(by_layout && depth_of(scanner, opener) < line_depth(line))) {
+		closer->partner = g_array_index(scanner->open, int, --scanner->open->len);
+		opener->partner = (int)scanner->tokens->len;
 		return;
 	}
-	closer->partner = g_array_index(scanner->open, int, --scanner->open->len);
-	opener->partner = (int)scanner->tokens->len;
+	closer->kind = TOKEN_SIGN;
+	closer->is_stray = scanner->lexer.language->syntax != SYNTAX_SHELL || wanted == '{';
+	if (closer->is_stray)
+		note_fault(scanner, closer->line);
 }
 
 /* Marks the lines of a token or, for TOKEN_NONE, of a comment, and moves on to the last. */
@@ -103,6 +134,8 @@ static void add(Scanner *scanner, TokenKind kind, Span text)
 	token.last_line = scanner->line;
 	if (scanner->lexer.unclosed)
 		note_fault(scanner, token.line);
+	if (scanner->by_layout && (kind == TOKEN_WORD || kind == TOKEN_NONE))
+		abandon_by_layout(scanner, &token);
 	if (kind == TOKEN_NONE)
 		return;
 	/* No bracket of Python holds these, so one before them was never closed. */
@@ -261,8 +294,7 @@ static const char *step(Scanner *scanner, Span rest)
 	return end;
 }
 
-/* Returns whether a bracket stayed open. */
-static bool scan(Source *source, const Language *language, Span text, bool by_layout)
+static void scan(Source *source, const Language *language, Span text, bool by_layout)
 {
 	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(int));
 	Scanner scanner = { { language, text },
@@ -271,7 +303,6 @@ static bool scan(Source *source, const Language *language, Span text, bool by_la
 			    open,
 			    .by_layout = by_layout };
 	Span rest = text;
-	bool stayed_open;
 
 	*source = (Source){ language, text, .line_count = (int)span_count_lines(text) };
 	source->lines = g_new0(SourceLine, source->line_count + 1);
@@ -281,18 +312,18 @@ static bool scan(Source *source, const Language *language, Span text, bool by_la
 		rest.start = step(&scanner, rest);
 	source->count = (int)scanner.tokens->len;
 	source->ends_in_literal = scanner.lexer.unclosed;
-	for (stayed_open = open->len > 0; open->len; open->len--) {
+	for (; open->len; open->len--) {
 		note_fault(&scanner, innermost(&scanner)->line);
 		innermost(&scanner)->partner = source->count;
 	}
 	source->tokens = (Token *)g_array_free(scanner.tokens, FALSE);
-	return stayed_open;
 }
 
-/* A missing brace must not make one definition of all that follows it. */
+/* A missing brace must not make one definition of two, nor a stray one two of one. */
 void source_scan(Source *source, const Language *language, Span text)
 {
-	if (scan(source, language, text, false)) {
+	scan(source, language, text, false);
+	if (source->fault_line && language->syntax != SYNTAX_PYTHON) {
 		source_clear(source);
 		scan(source, language, text, true);
 	}

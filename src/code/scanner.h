@@ -18,6 +18,7 @@ typedef struct {
 	Span text;
 	int line, last_line; /* from 0 */
 	int partner;	     /* of a bracket; the count of tokens for one that stays open */
+	bool is_stray;	     /* it has no real partner; an opener's is its last likely token */
 } Token;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "code/statements.h"
 
 #define MAX_DEPTH 48
+#define MAX_HEAD 120 /* tokens */
 
 typedef struct {
 	int first, end; /* tokens */
@@ -31,7 +32,9 @@ static bool ends_script(const Source *source, int next)
 	const Token *before = source_token(source, next - 1), *after = source_token(source, next);
 
 	if (source->language->syntax == SYNTAX_SHELL)
-		return !source_is(source, next - 1, "| & \\\n") && !source_is(source, next, "{");
+		return !source_is(source, next - 1, "| & \\\n") && !source_is(source, next, "{") &&
+		       !(source_is(source, next - 2, "(") && source_is(source, next - 1, ")") &&
+			 source_is(source, next, "("));
 	if (before->kind == TOKEN_SIGN && !source_is(source, next - 1, "++ -- > ..."))
 		return false;
 	if (source_is(source, next - 1, "const let var extends new export default else"))
@@ -72,6 +75,21 @@ static bool ends_c(const Source *source, const Statement *statement, int next)
 	       (!source_is(source, next + 1, "( ::") || is_macro_name(after->text));
 }
 
+/* As in "f(a, b) int a; int b; {", where the semicolons end nothing. */
+static bool declares_parameters(const Source *source, const Statement *statement, int next)
+{
+	int bracket = source_find(source, statement->first, MIN(next, statement->first + MAX_HEAD),
+				  "( { =");
+	int body;
+
+	if (!source_is(source, bracket, "(") || !source_is(source, bracket + 2, ", )") ||
+	    source_token(source, source_next(source, bracket))->kind != TOKEN_WORD)
+		return false;
+	body = source_find(source, bracket, bracket + MAX_HEAD, "{");
+	return body >= next && source_is(source, body - 1, ";") &&
+	       source_find(source, source_next(source, bracket), body, "extern static typedef") < 0;
+}
+
 /* Whether the statement ends before `next`, which begins a line. */
 static bool ends_before(const Source *source, const Statement *statement, int next)
 {
@@ -79,7 +97,8 @@ static bool ends_before(const Source *source, const Statement *statement, int ne
 
 	if (syntax == SYNTAX_PYTHON)
 		return ends_python(source, statement, next);
-	if (next <= statement->core)
+	if (next <= statement->core || (syntax == SYNTAX_C && !statement_scope(statement) &&
+					declares_parameters(source, statement, next)))
 		return false;
 	if (source_is(source, next - 1, ";") ||
 	    (next - 1 == statement->first && source->tokens[next - 1].kind == TOKEN_DIRECTIVE) ||
@@ -153,8 +172,10 @@ static void parse_braces(Tree *tree, Statement *parent, int opener, int depth)
 	const Source *source = &tree->source;
 	Range range = { opener + 1, source->tokens[opener].partner, .depth = depth };
 
-	range.is_list = source->language->syntax == SYNTAX_SCRIPT &&
-			source_is(source, opener - 1, "= ( , : [ return default");
+	range.is_list =
+		source->language->syntax == SYNTAX_SCRIPT &&
+		source_is(source, opener - 1, "= ( , : [ return default") &&
+		!(source_is(source, opener - 2, ".") && source_is(source, opener - 1, "default"));
 	while (range.first < range.end && !source_begins_line(source, range.first)) {
 		if (source_is(source, range.first, "{") &&
 		    source_begins_line(source, range.first + 1)) {
@@ -185,12 +206,23 @@ static void parse_children(Tree *tree, Statement *statement, int depth)
 				parse_range(tree, statement, (Range){ i + 1, end, false, depth });
 			}
 		} else if (source->tokens[i].kind == TOKEN_OPENER && source_is(source, i, "{") &&
-			   (i >= statement->opener || !statement_defines(statement))) {
+			   (statement_defines(statement)
+				    ? i >= statement->opener
+				    : source->language->syntax != SYNTAX_JAVA)) {
 			parse_braces(tree, statement, i, depth);
 			end = source_next(source, i);
 		}
 		i = end;
 	}
+}
+
+static bool has_stray(const Source *source, const Statement *statement)
+{
+	for (int i = statement->first; source->fault_line && i <= statement->last; i++) {
+		if (source->tokens[i].is_stray)
+			return true;
+	}
+	return false;
 }
 
 static Statement *statement_new(Statement *parent)
@@ -228,8 +260,9 @@ static void parse_range(Tree *tree, Statement *parent, Range range)
 		       !(source_begins_line(source, next) && ends_before(source, statement, next)));
 		statement->last = MIN(next, range.end) - 1;
 		statement->core = MIN(statement->core, statement->last);
-		statement->unfinished =
-			next > source->count || (next == source->count && source->ends_in_literal);
+		statement->unfinished = next > source->count ||
+					(next == source->count && source->ends_in_literal) ||
+					has_stray(source, statement);
 		if (next >= range.end && range.end < source->count &&
 		    !source_begins_line(source, range.end)) {
 			statement_free(statement);

@@ -25,7 +25,7 @@ struct Statement {
 	int opener;	       /* the one that opens the body, or -1 */
 	Span text, lead, head; /* as in a Definition */
 	bool in_list;	       /* commas part it from its neighbours */
-	bool unfinished;       /* the text ends within it */
+	bool unfinished;       /* a bracket or a string in it has no end */
 };
 
 typedef struct {

@@ -36,8 +36,8 @@ static const Checker checkers[] = {
 	{ "sh bash", "bash -O extglob -n" },
 	{ "go", "gofmt -e >/dev/null" },
 	{ "rs", "rustfmt --edition 2021 --config-path /dev/null >/dev/null" },
-	{ "c", "cc -x c" COMPILER, true },
-	{ "cc cpp cxx c++", "c++ -x c++" COMPILER, true },
+	{ "c h", "cc -x c" COMPILER, true },
+	{ "cc cpp cxx c++ hh hpp hxx", "c++ -x c++" COMPILER, true },
 };
 
 typedef struct {
@@ -97,7 +97,8 @@ static Verdict run(const Check *check, const Checker *checker, GBytes *bytes, ch
 {
 	g_autoptr(Cage) nowhere = cage_new(check->config, NULL, NULL, NULL);
 	g_auto(CommandResult) result = { 0 };
-	const Command command = { checker->line,
+	g_autofree char *line = g_strconcat("export LC_ALL=C; ", checker->line, NULL);
+	const Command command = { line,
 				  .env = check->env,
 				  .input = bytes,
 				  .folder = "/",
@@ -110,7 +111,11 @@ static Verdict run(const Check *check, const Checker *checker, GBytes *bytes, ch
 		return UNKNOWN;
 	if (result.status == 0)
 		return PARSES;
-	if (!(found = read_complaint(result.output->str)))
+	/* A header that is not here, and JSX, which Node.js does not know, say nothing of the code.
+	 */
+	if (strstr(result.output->str, "fatal error: ") ||
+	    strstr(result.output->str, "Unexpected token '<'") ||
+	    !(found = read_complaint(result.output->str)))
 		return UNKNOWN;
 	if (complaint)
 		*complaint = text_excerpt(found, MAX_COMPLAINT);
