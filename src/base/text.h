@@ -11,6 +11,11 @@ typedef const char *const *Strings;
 
 #define strv_foreach(item, list) for (Strings item = (Strings)(list); (item) && *(item); (item)++)
 
+/* Sets two pointer variables for each member of a GHashTable. */
+#define table_foreach(key, value, table)                                                           \
+	for (GHashTableIter iter, *at = (g_hash_table_iter_init(&iter, table), &iter);             \
+	     g_hash_table_iter_next(at, (void **)&(key), (void **)&(value));)
+
 bool strv_is_empty(Strings list);
 bool strv_has(Strings list, const char *text);
 

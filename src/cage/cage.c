@@ -58,7 +58,7 @@ Cage *cage_enter(const Cage *cage, const char *folder, GError **error)
 	}
 	entered = cage_new(cage->config, (Strings)cage->roots, (Strings)cage->read_roots, NULL);
 	text_set(&entered->start, path);
-	entered->view = view_ref(cage->view);
+	cage_share_view(entered, cage);
 	return entered;
 }
 

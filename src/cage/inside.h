@@ -52,7 +52,6 @@ char *disk_peek(int folder, const char *path);
 char *disk_git_folder(const char *top, char **common);
 
 /* These take canonical paths, and a NULL view for the disk as it is. */
-View *view_ref(View *view);
 void view_unref(View *view);
 
 /* disk_open() and fstat(). A folder that only the view has cannot be read through the result. */

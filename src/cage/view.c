@@ -3,6 +3,7 @@
 struct View {
 	GHashTable *files;   /* path to Shown */
 	GHashTable *folders; /* path to a table: a name in it to the count of files it leads to */
+	GHashTable *emptied; /* a set of paths */
 };
 
 static void shown_free(void *shown)
@@ -17,11 +18,12 @@ static void view_clear(void *data)
 
 	g_hash_table_unref(view->files);
 	g_hash_table_unref(view->folders);
+	g_hash_table_unref(view->emptied);
 }
 
-View *view_ref(View *view)
+void cage_share_view(Cage *cage, const Cage *other)
 {
-	return view ? g_atomic_rc_box_acquire(view) : NULL;
+	cage->view = other->view ? g_atomic_rc_box_acquire(other->view) : NULL;
 }
 
 void view_unref(View *view)
@@ -38,6 +40,7 @@ Cage *cage_with_view(const Cage *cage)
 	own->view->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shown_free);
 	own->view->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						   (GDestroyNotify)g_hash_table_unref);
+	own->view->emptied = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	return own;
 }
 
@@ -80,6 +83,43 @@ void cage_show_nothing(Cage *cage)
 {
 	g_hash_table_remove_all(cage->view->files);
 	g_hash_table_remove_all(cage->view->folders);
+	g_hash_table_remove_all(cage->view->emptied);
+}
+
+static void hide_if_empty(Cage *cage, const char *folder)
+{
+	g_autofree char *above = g_path_get_dirname(folder);
+	g_autoptr(GArray) entries = NULL;
+	struct stat status;
+
+	if (view_names(cage->view, folder) || strv_has(cage_roots(cage), folder) ||
+	    g_strcmp0(folder, cage->start) == 0 || cage_judge(cage, folder) != ACCESS_WRITE ||
+	    !view_stat(cage->view, folder, &status) || !S_ISDIR(status.st_mode))
+		return;
+	entries = cage_list(cage, folder, NULL);
+	if (!entries || entries->len > 0)
+		return;
+	g_hash_table_add(cage->view->emptied, g_strdup(folder));
+	hide_if_empty(cage, above);
+}
+
+void cage_hide_emptied(Cage *cage)
+{
+	g_autoptr(GHashTable) losing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	const Shown *shown;
+	const char *path;
+
+	table_foreach(path, shown, cage->view->files) {
+		if (!shown->source)
+			g_hash_table_add(losing, g_path_get_dirname(path));
+	}
+	table_foreach(path, path, losing)
+		hide_if_empty(cage, path);
+}
+
+GHashTable *cage_emptied(const Cage *cage)
+{
+	return cage->view->emptied;
 }
 
 GHashTable *cage_shown(const Cage *cage)
@@ -99,7 +139,10 @@ bool cage_shows_beneath(const Cage *cage, const char *path)
 
 const Shown *view_find(const View *view, const char *path)
 {
-	return view ? g_hash_table_lookup(view->files, path) : NULL;
+	static const Shown absent;
+	const Shown *shown = view ? g_hash_table_lookup(view->files, path) : NULL;
+
+	return !shown && view && g_hash_table_contains(view->emptied, path) ? &absent : shown;
 }
 
 /* What is shown at `path` or at a folder above it, and so hides the disk there. */

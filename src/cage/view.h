@@ -13,12 +13,21 @@ typedef struct {
 	mode_t mode;  /* with S_IFREG or S_IFLNK */
 } Shown;
 
-/* `cage` with a view that shows nothing yet. cage_enter() passes the view on. */
+/* `cage` with a view that shows nothing yet. cage_enter() shares the view. */
 Cage *cage_with_view(const Cage *cage);
 
-/* No other thread may use the cage during these two. `path` is canonical. */
+/* Makes a new `cage` show whatever `other` shows, from now on. */
+void cage_share_view(Cage *cage, const Cage *other);
+
+/* No other thread may use the cage during these three. `path` is canonical. */
 void cage_show(Cage *cage, const char *path, const char *source, mode_t mode);
 void cage_show_nothing(Cage *cage);
+
+/* Hides the folders that the absent files leave empty, as applying removes them. */
+void cage_hide_emptied(Cage *cage);
+
+/* The set of their paths. It belongs to the cage. */
+GHashTable *cage_emptied(const Cage *cage);
 
 /* Of canonical path to Shown. It belongs to the cage. */
 GHashTable *cage_shown(const Cage *cage);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "cage/view.h"
 #include "sandbox/sandbox.h"
 #include "store/tree.h"
 
@@ -123,6 +124,7 @@ static Stage *survey(const Config *config, const Cage *cage, const char *start,
 	}
 	folders = sandbox_mount_tools(stage->mounts, config, cage, command);
 	stage->cage = widen(config, cage, (Strings)folders, start);
+	cage_share_view(stage->cage, cage);
 	stage->known = sandbox_survey(stage->mounts, config, stage->cage, stage->inventories);
 	return g_steal_pointer(&stage);
 }

@@ -18,6 +18,11 @@ bool stage_covers(const Stage *stage, const char *path)
 	return mounts_cover(stage->mounts, path);
 }
 
+bool stage_guards(const Stage *stage, const char *path)
+{
+	return g_hash_table_contains(stage->known, path);
+}
+
 void stage_replace_root(Stage *stage, const char *root, const char *files, const char *work)
 {
 	mounts_replace(stage->mounts, root, files, work);
@@ -35,7 +40,7 @@ static bool relay_entry(void *data, const SandboxEntry *entry)
 
 	return relay->visit(relay->data, entry->path, entry->folder, entry->name,
 			    entry->access != ACCESS_WRITE ||
-				    g_hash_table_contains(relay->stage->known, entry->path));
+				    stage_guards(relay->stage, entry->path));
 }
 
 void stage_walk(const Stage *stage, const char *root, const char *files, StageVisit visit,

@@ -24,6 +24,9 @@ gint64 stage_time(const Stage *stage);
 /* Whether something read-only or hidden is mounted right on `path`. */
 bool stage_covers(const Stage *stage, const char *path);
 
+/* Whether `path` is a link or an absent name through which a protected name leads. */
+bool stage_guards(const Stage *stage, const char *path);
+
 /* Shows the folder `files` at `root`: with a `work` folder as an overlay on it, else alone. */
 void stage_replace_root(Stage *stage, const char *root, const char *files, const char *work);
 

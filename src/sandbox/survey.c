@@ -284,8 +284,7 @@ static GHashTable *cut_paths(const GPtrArray *paths, int depth)
 static void cover_coarsely(Survey *survey, const GPtrArray *paths, Access access)
 {
 	g_autoptr(GHashTable) chosen = cut_paths(paths, 1);
-	GHashTableIter iter;
-	void *path;
+	const char *path;
 
 	for (int depth = 2; depth < 128; depth++) {
 		g_autoptr(GHashTable) finer = cut_paths(paths, depth);
@@ -295,8 +294,11 @@ static void cover_coarsely(Survey *survey, const GPtrArray *paths, Access access
 		g_hash_table_unref(chosen);
 		chosen = g_steal_pointer(&finer);
 	}
-	for (g_hash_table_iter_init(&iter, chosen); g_hash_table_iter_next(&iter, &path, NULL);)
-		cover(survey, path, access);
+	/* The real folder would hide a job's changes, and no write in a workspace reaches it. */
+	table_foreach(path, path, chosen) {
+		if (access == ACCESS_NONE || !cage_shows_beneath(survey->cage, path))
+			cover(survey, path, access);
+	}
 }
 
 /* A file is only as open as the most protected of its names, those outside the roots included. */

@@ -7,7 +7,7 @@
 #include "store/tree.h"
 
 /* The version, whether it is an overlay, `placed`, and each path with its LayerEntry's members. */
-#define TABLE_TYPE "(ubxa(ayiibttx))"
+#define TABLE_TYPE "(ubxa(ayiibbttx))"
 #define TABLE_VERSION 1
 
 #define SNIFF_BYTES 8000
@@ -19,15 +19,16 @@ static char *locate_table(const Layer *layer)
 
 static void save_table(const Layer *layer)
 {
-	g_auto(GVariantBuilder) rows = G_VARIANT_BUILDER_INIT((const GVariantType *)"a(ayiibttx)");
+	g_auto(GVariantBuilder) rows = G_VARIANT_BUILDER_INIT((const GVariantType *)"a(ayiibbttx)");
 	g_autofree char *file = locate_table(layer);
 	g_autoptr(GVariant) table = NULL;
 	const LayerEntry *entry;
 	const char *path;
 
 	table_foreach(path, entry, layer->entries)
-		g_variant_builder_add(&rows, "(^ayiibttx)", path, entry->kind, entry->attempt,
-				      entry->redated, entry->source, entry->stamp, entry->made);
+		g_variant_builder_add(&rows, "(^ayiibbttx)", path, entry->kind, entry->attempt,
+				      entry->redated, entry->spared, entry->source, entry->stamp,
+				      entry->made);
 	table = g_variant_ref_sink(
 		g_variant_new(TABLE_TYPE, TABLE_VERSION, layer->overlay, layer->placed, &rows));
 	g_file_set_contents_full(file, g_variant_get_data(table), g_variant_get_size(table),
@@ -43,7 +44,7 @@ static bool take_table(Layer *layer)
 	g_autoptr(GVariant) table = NULL;
 	g_autoptr(GVariantIter) rows = NULL;
 	LayerEntry entry = { 0 };
-	gboolean overlay, redated;
+	gboolean overlay, redated, spared;
 	const char *path;
 	guint version;
 
@@ -53,9 +54,12 @@ static bool take_table(Layer *layer)
 		g_variant_new_from_bytes(G_VARIANT_TYPE(TABLE_TYPE), bytes, FALSE));
 	g_variant_get(table, TABLE_TYPE, &version, &overlay, &layer->placed, &rows);
 	layer->overlay = overlay;
-	while (g_variant_iter_next(rows, "(^&ayiibttx)", &path, &entry.kind, &entry.attempt,
-				   &redated, &entry.source, &entry.stamp, &entry.made))
-		layer_put(layer, path, entry)->redated = redated;
+	while (g_variant_iter_next(rows, "(^&ayiibbttx)", &path, &entry.kind, &entry.attempt,
+				   &redated, &spared, &entry.source, &entry.stamp, &entry.made)) {
+		entry.redated = redated;
+		entry.spared = spared;
+		layer_put(layer, path, entry);
+	}
 	return version == TABLE_VERSION;
 }
 

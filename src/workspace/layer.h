@@ -23,6 +23,7 @@ typedef struct {
 	int attempt;	/* that made it */
 	guint round;	/* of the last scan that met it */
 	bool redated;	/* a real file that stands for a listed one, and so has a later date */
+	bool spared;	/* a folder that the list empties, but that a command left standing */
 	guint64 source; /* the stamp of its Item, or layer_source(); 0 once a command changed it */
 	guint64 stamp;	/* of the file in the layer; 0 when there is none */
 	gint64 made;	/* since when commands may have seen this content */
@@ -46,10 +47,6 @@ typedef struct {
 	const Command *command;
 	int attempt;
 } LayerRun;
-
-#define table_foreach(key, value, table)                                                           \
-	for (GHashTableIter iter, *at = (g_hash_table_iter_init(&iter, table), &iter);             \
-	     g_hash_table_iter_next(at, (void **)&(key), (void **)&(value));)
 
 /* ---- layer.c ---- */
 

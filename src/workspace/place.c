@@ -39,7 +39,17 @@ typedef struct {
 
 /* ---- What belongs in the layer ---- */
 
-/* Whether the list has a file or link above `path`. */
+static bool is_emptied(const Placing *placing, const char *path)
+{
+	const LayerEntry *entry;
+
+	if (!g_hash_table_contains(cage_emptied(placing->run->cage), path))
+		return false;
+	entry = layer_find(placing->layer, path);
+	return !entry || !entry->spared || entry->attempt != placing->run->attempt;
+}
+
+/* Whether the list has no folder above `path`. */
 static bool is_shadowed(const Placing *placing, const char *path)
 {
 	g_autofree char *above = g_hash_table_size(placing->list) ? g_strdup(path) : NULL;
@@ -49,7 +59,7 @@ static bool is_shadowed(const Placing *placing, const char *path)
 
 		*slash = '\0';
 		shown = g_hash_table_lookup(placing->list, above);
-		if (shown && shown->source)
+		if (shown ? shown->source != NULL : is_emptied(placing, above))
 			return true;
 	}
 	return false;
@@ -64,7 +74,7 @@ static const Item *find_wanted(const Placing *placing, const char *path)
 	if (!item || item->covered || is_shadowed(placing, path))
 		return NULL;
 	if (S_ISDIR(item->mode))
-		return shown && shown->source ? NULL : item;
+		return (shown && shown->source) || is_emptied(placing, path) ? NULL : item;
 	return shown || cage_shows_beneath(placing->run->cage, path) ? NULL : item;
 }
 
@@ -106,7 +116,8 @@ static bool stays(const Placing *placing, const char *path, const LayerEntry *en
 	case ENTRY_LISTED:
 		return shown && shown->source && entry->source == layer_source(shown);
 	case ENTRY_GONE:
-		return shown && !shown->source && item && !S_ISDIR(item->mode);
+		return item && (S_ISDIR(item->mode) ? is_emptied(placing, path) && !shown
+						    : shown && !shown->source);
 	case ENTRY_REAL:
 		return find_wanted(placing, path) && entry->source == item->stamp;
 	case ENTRY_LITTER:
@@ -127,8 +138,8 @@ static bool take_out(Placing *placing, const char *path, LayerEntry entry)
 	layer_remove(placing->layer, path);
 	if (shown || (entry.kind != ENTRY_REAL && !was_listed))
 		return false;
-	/* No date tells make that a file has gone from a wildcard. */
-	if (!item && entry.kind == ENTRY_LISTED)
+	/* No date tells make that a file has left a wildcard, or that a folder is back. */
+	if (item ? S_ISDIR(item->mode) : entry.kind == ENTRY_LISTED)
 		outdate_products(placing, entry.made, 0);
 	if (!item || S_ISDIR(item->mode))
 		return false;
@@ -366,13 +377,15 @@ static bool put_listed(Placing *placing, const char *path, const Shown *shown)
 static bool put_gone(Placing *placing, const char *path)
 {
 	g_autofree char *file = layer_locate(placing->layer, path);
-	LayerEntry entry = { ENTRY_GONE, .stamp = placing->layer->overlay, .made = placing->now };
+	LayerEntry entry = { ENTRY_GONE, .made = placing->now };
+	const LayerEntry *old = layer_find(placing->layer, path);
 
-	if (entry.stamp && !make_parents(placing, path))
-		return false;
-	if (entry.stamp && mknod(file, S_IFCHR, 0) != 0)
-		return report(placing, path);
-	return layer_put(placing->layer, path, entry);
+	if (old && (old->kind != ENTRY_GONE || old->stamp || !placing->layer->overlay))
+		return true;
+	if (!placing->layer->overlay)
+		return layer_put(placing->layer, path, entry);
+	return make_parents(placing, path) &&
+	       finish_file(placing, path, mknod(file, S_IFCHR, 0) == 0, entry, placing->now);
 }
 
 static bool put_change(Placing *placing, const char *path, const Shown *shown)
@@ -381,8 +394,7 @@ static bool put_change(Placing *placing, const char *path, const Shown *shown)
 	const Item *item = inventory_find(placing->run->real, path);
 
 	if (!shown->source)
-		return (entry && (entry->kind != ENTRY_GONE || entry->stamp)) || !item ||
-		       item->covered || S_ISDIR(item->mode) ||
+		return !item || item->covered || S_ISDIR(item->mode) ||
 		       cage_shows_beneath(placing->run->cage, path) || put_gone(placing, path);
 	if (!entry || entry->kind != ENTRY_LISTED)
 		return put_listed(placing, path, shown);
@@ -398,6 +410,11 @@ static bool put_list(Placing *placing)
 	table_foreach(path, shown, placing->list) {
 		if (is_mine(placing, path) && !is_shadowed(placing, path) &&
 		    !put_change(placing, path, shown))
+			return false;
+	}
+	table_foreach(path, path, cage_emptied(placing->run->cage)) {
+		if (is_mine(placing, path) && is_emptied(placing, path) &&
+		    !is_shadowed(placing, path) && !put_gone(placing, path))
 			return false;
 	}
 	return true;

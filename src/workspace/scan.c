@@ -33,7 +33,9 @@ static void add_write(Scan *scan, const char *path, Write write)
 static void add_deletion(Scan *scan, const char *path)
 {
 	if (g_hash_table_add(scan->deleted, g_strdup(path)))
-		add_write(scan, path, (Write){ .kind = WRITE_DELETED });
+		add_write(scan, path,
+			  (Write){ .kind = stage_guards(scan->run->stage, path) ? WRITE_GUARDED
+										: WRITE_DELETED });
 }
 
 static void note_blocking(Scan *scan, const char *path)
@@ -88,9 +90,10 @@ static bool is_as_real(const Item *item, const char *file, const struct stat *st
 {
 	struct stat now;
 
-	return item && S_ISREG(item->mode) && item->mode == status->st_mode &&
-	       item->size == status->st_size && have_same_bytes(item->path, file) &&
-	       lstat(item->path, &now) == 0 && inventory_stamp(&now) == item->stamp;
+	return item && S_ISREG(item->mode) && status->st_nlink == 1 &&
+	       item->mode == status->st_mode && item->size == status->st_size &&
+	       have_same_bytes(item->path, file) && lstat(item->path, &now) == 0 &&
+	       inventory_stamp(&now) == item->stamp;
 }
 
 /* A file that was born during the command may have changed at any time since. */
@@ -134,13 +137,6 @@ static void scan_written(Scan *scan, const char *path, const char *file, const s
 		add_write(scan, path, (Write){ .mode = status->st_mode, .size = status->st_size });
 }
 
-static bool is_unchanged(const LayerEntry *entry, const struct stat *status)
-{
-	if (entry && entry->kind == ENTRY_GONE)
-		return S_ISCHR(status->st_mode);
-	return entry && entry->stamp == inventory_stamp(status);
-}
-
 static bool scan_entry(void *data, const char *path, int folder, const char *name, bool guarded)
 {
 	Scan *scan = data;
@@ -150,7 +146,7 @@ static bool scan_entry(void *data, const char *path, int folder, const char *nam
 
 	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
 		return false;
-	if (is_unchanged(entry, &status)) {
+	if (entry && entry->stamp == inventory_stamp(&status)) {
 		entry->round = scan->layer->round;
 		return false;
 	}

@@ -82,6 +82,7 @@ static void show_lists(Workspace *workspace)
 	cage_show_nothing(workspace->cage);
 	show_changes(workspace, workspace->below);
 	show_changes(workspace, workspace->changes);
+	cage_hide_emptied(workspace->cage);
 }
 
 void workspace_show(Workspace *workspace, const Changes *below, Changes *changes, int attempt)
@@ -220,6 +221,25 @@ static bool scan_layers(GArray *roots, GError **error)
 	return closed;
 }
 
+/* After "rm folder/file", the next command expects to find the folder. */
+static void spare_folders(Workspace *workspace, const GArray *roots)
+{
+	const char *path;
+
+	for (guint i = 0; i < roots->len; i++) {
+		const Layer *layer = g_array_index(roots, RootWrites, i).run.layer;
+
+		table_foreach(path, path, cage_emptied(workspace->cage)) {
+			LayerEntry *entry = layer_find(layer, path);
+
+			if (entry && entry->kind == ENTRY_FOLDER) {
+				entry->spared = true;
+				entry->attempt = workspace->attempt;
+			}
+		}
+	}
+}
+
 /* All of the writes that are to be kept go into the list, or none. */
 static bool keep_whole(Workspace *workspace, Keeping keeping, GStrv *notes, GError **error)
 {
@@ -238,6 +258,8 @@ static bool keep_whole(Workspace *workspace, Keeping keeping, GStrv *notes, GErr
 		g_ptr_array_extend_and_steal(workspace->changes, g_steal_pointer(&trial));
 	}
 	show_lists(workspace);
+	if (keeping.keep == KEEP_ALL)
+		spare_folders(workspace, keeping.roots);
 	return kept;
 }
 
@@ -282,6 +304,7 @@ bool workspace_run(Workspace *workspace, const Command *command, Keep keep, Comm
 	for (int tries = 1; outcome == RUN_AGAIN; tries++) {
 		g_clear_error(&cause);
 		command_result_clear(result);
+		show_lists(workspace);
 		outcome = run_once(workspace, command, keep, tries == MAX_TRIES, result, &cause);
 	}
 	result->output = result->output ?: g_string_new(NULL);

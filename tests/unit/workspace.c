@@ -276,6 +276,30 @@ static void test_shell(Yard *yard, const void *unused)
 	check("cat dir/g file link old/f; test ! -x x -a ! -e new", "2341");
 }
 
+static void test_emptied_folders(Yard *yard, const void *unused)
+{
+	outside(yard, "mkdir -p a/b c d; touch a/b/f a/g c/h d/i");
+	put("d/i", NULL);
+	shell("test ! -e d && mv a new && rm c/h", "");
+	expect_list(".", "new/ ");
+	check("echo *", "c new\n");
+	put("a/b/j", "j");
+	outside(yard, "touch d/k");
+	check("echo a/* a/b/* d/*", "a/b a/b/j d/k\n");
+	start_attempt(2);
+	check("echo */* a/b/*", "a/b a/g c/h d/i d/k a/b/f\n");
+}
+
+static void test_packages_linked_from_a_store(Yard *yard, const void *unused)
+{
+	outside(yard, "mkdir -p ../store node_modules/p; touch ../store/{1..200}; "
+		      "ln ../store/* node_modules/p");
+	check("ls node_modules/p | wc -l; test ! -w node_modules/p/1", "200\n");
+	put("node_modules/p/patch", "p");
+	check("cat node_modules/p/patch; echo x >node_modules/p/1", "p");
+	outside(yard, "test ! -s ../store/1");
+}
+
 static void test_links_stay_caged(Yard *yard, const void *unused)
 {
 	g_auto(CageFile) file = { 0 };
@@ -303,6 +327,9 @@ static void test_protected(Yard *yard, const void *unused)
 		expect_note("not applied: .env, .husky, .mcp.json, .vscode, sub/rules");
 		expect_changes(yard, "");
 	}
+	outside(yard, "mkdir real; ln -s real way; ln -s way/settings .zed");
+	shell("rm way", "");
+	expect_note("not applied: way");
 	outside(yard, "! grep -rx s ../state/workspaces 2>/dev/null");
 }
 
@@ -473,6 +500,8 @@ int main(int argc, char **argv)
 	add("check-leaves-nothing", test_check_leaves_nothing);
 	add("formatter", test_formatter);
 	add("shell", test_shell);
+	add("emptied-folders", test_emptied_folders);
+	add("packages-linked-from-a-store", test_packages_linked_from_a_store);
 	add("links-stay-caged", test_links_stay_caged);
 	add("protected", test_protected);
 	add("secrets-meanwhile", test_secrets_meanwhile);
