@@ -11,20 +11,22 @@ static bool is_binary(GBytes *bytes)
 
 /* ---- Unified diffs ---- */
 
-char *diff_quote(const char *name)
-{
-	g_autofree char *escaped = strpbrk(name, "\n\r\t\"\\") ? g_strescape(name, NULL) : NULL;
-
-	return escaped ? g_strconcat("\"", escaped, "\"", NULL) : g_strdup(name);
-}
-
+/* A name that could pass for further lines of the diff is quoted, as Git does. */
 static void print_name(GString *out, const char *lead, const char *path, bool exists)
 {
 	const char *side = *lead == '-' ? "a/" : "b/";
-	g_autofree char *name = g_strconcat(*path == '/' ? "" : side, path, NULL);
-	g_autofree char *quoted = diff_quote(exists ? name : "/dev/null");
+	g_autofree char *name =
+		exists ? g_strconcat(*path == '/' ? "" : side, path, NULL) : g_strdup("/dev/null");
+	g_autofree char *escaped = strpbrk(name, "\n\r\t\"\\") ? g_strescape(name, NULL) : NULL;
 
-	g_string_append_printf(out, "%s %s\n", lead, quoted);
+	g_string_append_printf(out, escaped ? "%s \"%s\"\n" : "%s %s\n", lead,
+			       escaped ? escaped : name);
+}
+
+void diff_append_names(GString *out, const char *path, bool existed, bool exists)
+{
+	print_name(out, "---", path, existed);
+	print_name(out, "+++", path, exists);
 }
 
 static void print_lines(GString *out, char sign, LineCursor *text, int to)
@@ -99,13 +101,18 @@ static gsize size_of(GBytes *bytes)
 	return bytes ? g_bytes_get_size(bytes) : 0;
 }
 
-DiffCount diff_masked(const Masker *masker, const char *path, GBytes *before, GBytes *after,
-		      int context, GString *out)
+static bool are_same(GBytes *before, GBytes *after)
+{
+	return before && after ? g_bytes_equal(before, after) : before == after;
+}
+
+DiffCount diff_append_hunks(GString *out, const Masker *masker, GBytes *before, GBytes *after,
+			    int context)
 {
 	DiffCount count = { .binary = is_binary(before) || is_binary(after) };
 	g_autoptr(GArray) edits = NULL;
 
-	if (before == after || (before && after && g_bytes_equal(before, after)))
+	if (are_same(before, after))
 		return count;
 	edits = count.binary ? NULL : edits_find(before, after);
 	count.failed = !count.binary && !edits;
@@ -117,8 +124,6 @@ DiffCount diff_masked(const Masker *masker, const char *path, GBytes *before, GB
 	}
 	if (!out)
 		return count;
-	print_name(out, "---", path, before);
-	print_name(out, "+++", path, after);
 	if (edits)
 		print_hunks(out, masker, before, after, edits, context);
 	else
@@ -132,7 +137,9 @@ DiffCount diff_masked(const Masker *masker, const char *path, GBytes *before, GB
 
 DiffCount diff_bytes(const char *path, GBytes *before, GBytes *after, int context, GString *out)
 {
-	return diff_masked(NULL, path, before, after, context, out);
+	if (out && !are_same(before, after))
+		diff_append_names(out, path, before, after);
+	return diff_append_hunks(out, NULL, before, after, context);
 }
 
 /* ---- Merging ---- */

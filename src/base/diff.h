@@ -15,12 +15,13 @@ typedef struct {
 /* Counts the change and, unless `out` is NULL, appends it as a unified diff of `path`. */
 DiffCount diff_bytes(const char *path, GBytes *before, GBytes *after, int context, GString *out);
 
-/* The same with secrets masked, also where a hunk holds the middle of a key without its start. */
-DiffCount diff_masked(const Masker *masker, const char *path, GBytes *before, GBytes *after,
-		      int context, GString *out);
-
-/* A name as a diff shows it: in quotes, as Git does, if it could pass for further lines. */
-char *diff_quote(const char *name);
+/*
+ * The two halves of that. With a `masker` secrets are hidden, also where a hunk holds the middle of
+ * a key without its start.
+ */
+void diff_append_names(GString *out, const char *path, bool existed, bool exists);
+DiffCount diff_append_hunks(GString *out, const Masker *masker, GBytes *before, GBytes *after,
+			    int context);
 
 /* `base` with both sides' changes, or NULL when they conflict. No argument is NULL. */
 GBytes *diff_merge(GBytes *base, GBytes *ours, GBytes *theirs);

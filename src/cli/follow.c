@@ -53,24 +53,49 @@ char *follow_control(GatewayLink *link, const char *id, const char *action, cons
 	return follow_call(link, "job_control", args, error);
 }
 
-bool follow_print(GatewayLink *link, const char *id, const char *show, gsize *offset,
-		  GError **error)
+/* Appends the pages to `into`, or prints them if that is NULL. */
+static bool turn_pages(GatewayLink *link, const char *id, const char *show, gsize *offset,
+		       GString *into, GError **error)
 {
 	for (bool more = true; more;) {
 		g_autofree char *page = fetch(link, id, show, *offset, error);
 		g_auto(GStrv) parts = NULL;
+		const char *body;
 		gsize next;
 
 		if (!page)
 			return false;
 		parts = g_regex_split_simple("(?<=\\n)\\[(more|end): offset (\\d+)\\]\\z", page,
 					     G_REGEX_RAW, 0);
-		screen_print(parts[0] + strcspn(parts[0], "\n") + (strchr(parts[0], '\n') != NULL));
+		body = parts[0] + strcspn(parts[0], "\n") + (strchr(parts[0], '\n') != NULL);
 		next = parts[1] ? strtoull(parts[2], NULL, 10) : 0;
+		/* A page that ends within a long line has got a line end that the text lacks. */
+		if (into)
+			g_string_append_len(
+				into, body,
+				strlen(body) - (parts[1] && strlen(body) == next - *offset + 1));
+		else
+			screen_print(body);
 		more = next > *offset && g_str_equal(parts[1], "more");
 		*offset = MAX(*offset, next);
 	}
 	return true;
+}
+
+bool follow_print(GatewayLink *link, const char *id, const char *show, gsize *offset,
+		  GError **error)
+{
+	return turn_pages(link, id, show, offset, NULL, error);
+}
+
+char *follow_read(GatewayLink *link, const char *id, const char *show, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	gsize offset = 0;
+
+	if (!turn_pages(link, id, show, &offset, text, error))
+		return NULL;
+	return g_string_free(g_steal_pointer(&text), FALSE);
 }
 
 /* What follows "\nLABEL: " in a receipt, up to the line's end; NULL when there is no such line. */
@@ -82,8 +107,7 @@ static char *find_line(const char *receipt, const char *label)
 	return at ? g_strndup(at + strlen(start), strcspn(at + strlen(start), "\n")) : NULL;
 }
 
-/* -1 while the job has not ended. */
-static int exit_status(const char *receipt)
+int follow_exit_status(const char *receipt)
 {
 	const char *state = strchr(receipt, ':') + 2;
 
@@ -145,7 +169,7 @@ static bool look(GatewayLink *link, const char *id, gsize *offset, int *status, 
 	 * round. */
 	if (!receipt || !follow_print(link, id, "log", offset, error))
 		return false;
-	*status = exit_status(receipt);
+	*status = follow_exit_status(receipt);
 	if (*status >= 0) {
 		screen_print("\n");
 		screen_print(receipt);

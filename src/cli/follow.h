@@ -21,6 +21,12 @@ char *follow_call(GatewayLink *link, const char *tool, json_object *args, GError
 bool follow_print(GatewayLink *link, const char *id, const char *show, gsize *offset,
 		  GError **error);
 
+/* All of such a text. */
+char *follow_read(GatewayLink *link, const char *id, const char *show, GError **error);
+
+/* The exit status that a receipt stands for; -1 while the job has not ended. */
+int follow_exit_status(const char *receipt);
+
 /* job_control; `text` may be NULL. */
 char *follow_control(GatewayLink *link, const char *id, const char *action, const char *text,
 		     GError **error);

@@ -3,16 +3,20 @@
 #include "base/error.h"
 #include "cli/cli.h"
 #include "cli/follow.h"
+#include "cli/review.h"
 #include "cli/screen.h"
 
 #define USAGE                                                                                      \
-	"[VERB JOB [TEXT]]\n\n"                                                                    \
+	"[VERB JOB [TEXT | FILE...]]\n\n"                                                          \
 	"With no verb, lists the jobs. To look: show, follow, answer, diff, log, journal.\n"       \
-	"To steer: cancel, pause, resume, retry, prioritize, amend, confirm, undo, record."
+	"To steer: cancel, pause, resume, retry, prioritize, amend, confirm, record.\n"            \
+	"For its change, or the named files of it: apply, discard, undo.\n"                        \
+	"To decide on a held change file by file: review."
 
-static const char *const verbs[] = { "show",  "follow",	 "answer", "diff",	 "log",	  "cancel",
-				     "pause", "resume",	 "retry",  "prioritize", "amend", "confirm",
-				     "undo",  "journal", "record", NULL };
+static const char *const verbs[] = { "show",	   "follow", "answer",	"diff",	  "log",
+				     "journal",	   "cancel", "pause",	"resume", "retry",
+				     "prioritize", "amend",  "confirm", "record", "apply",
+				     "discard",	   "undo",   "review",	NULL };
 
 static int print(char *taken, GError **error)
 {
@@ -35,6 +39,11 @@ static int perform(GatewayLink *link, const char *verb, const char *id, const ch
 		return print(follow_receipt(link, id, &error), &error);
 	if (g_str_equal(verb, "follow"))
 		return follow_job(link, id, false);
+	if (g_str_equal(verb, "apply"))
+		return review_apply(link, id, text);
+	if (g_str_equal(verb, "review"))
+		return review_job(link, id,
+				  "the job holds no change; 'geselle jobs show' says what it did");
 	if (!strv_has(STRINGS("answer", "diff", "log", "journal"), verb))
 		return print(follow_control(link, id, verb, text, &error), &error);
 	if (!follow_print(link, id, verb, &offset, &error))
@@ -42,10 +51,19 @@ static int perform(GatewayLink *link, const char *verb, const char *id, const ch
 	return EXIT_SUCCESS;
 }
 
+/* Several words as one text; NULL if the verb does not take so many. */
+static char *join_words(const char *verb, GStrv words)
+{
+	/* An answer may come as two words: the question's number, and yes or no. */
+	if (g_str_equal(verb, "confirm") && !words[2])
+		return g_strjoinv(" ", words);
+	return strv_has(STRINGS("apply", "discard", "undo"), verb) ? g_strjoinv("\n", words) : NULL;
+}
+
 int cli_jobs(int argc, char **argv)
 {
 	g_autofree char *config_path = NULL;
-	g_autofree char *answer = NULL;
+	g_autofree char *joined = NULL;
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GatewayLink) link = NULL;
 
@@ -57,10 +75,8 @@ int cli_jobs(int argc, char **argv)
 		error_set_unknown(&error, "verb", argv[1], verbs);
 		return cli_fail(EXIT_USAGE, "%s", error->message);
 	}
-	/* An answer may come as two words: the question's number, and yes or no. */
-	if (argc == 5 && g_str_equal(argv[1], "confirm")) {
-		answer = g_strjoin(" ", argv[3], argv[4], NULL);
-		argv[3] = answer;
+	if (argc > 4 && (joined = join_words(argv[1], argv + 3))) {
+		argv[3] = joined;
 		argc = 4;
 	}
 	if (argc == 2 || argc > 4)

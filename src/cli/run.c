@@ -4,11 +4,15 @@
 
 #include "cli/cli.h"
 #include "cli/follow.h"
+#include "cli/review.h"
+
+#define NOT_GIVEN G_MININT
 
 typedef struct {
 	char *config_path, *type, *check, *continue_job;
-	GStrv files;
-	gboolean yes, stop_on_pass;
+	GStrv edit, files;
+	int attempts; /* NOT_GIVEN leaves it to the gateway */
+	gboolean yes, stop_on_pass, hold;
 } Options;
 
 static void options_clear(Options *options)
@@ -17,6 +21,7 @@ static void options_clear(Options *options)
 	g_free(options->type);
 	g_free(options->check);
 	g_free(options->continue_job);
+	g_strfreev(options->edit);
 	g_strfreev(options->files);
 }
 
@@ -27,10 +32,16 @@ static bool parse(int *argc, char ***argv, Options *options)
 	const GOptionEntry entries[] = {
 		{ "type", 't', 0, G_OPTION_ARG_STRING, &options->type,
 		  "Slave type (default: coder)", "TYPE" },
+		{ "edit", 'e', 0, G_OPTION_ARG_STRING_ARRAY, &options->edit,
+		  "A file or glob that it may change; with this, it changes no other", "PATH" },
 		{ "file", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &options->files,
 		  "Show the model this file, or PATH:10-40, from the start", "PATH" },
 		{ "check", 'c', 0, G_OPTION_ARG_STRING, &options->check, "A command that must pass",
 		  "CMD" },
+		{ "attempts", 0, 0, G_OPTION_ARG_INT, &options->attempts,
+		  "The most tries (default: several with a check, else one)", "N" },
+		{ "no-apply", 0, 0, G_OPTION_ARG_NONE, &options->hold,
+		  "Hold the finished change for review", NULL },
 		{ "stop-on-pass", 0, 0, G_OPTION_ARG_NONE, &options->stop_on_pass,
 		  "End as soon as the failing check passes", NULL },
 		{ "continue", 0, 0, G_OPTION_ARG_STRING, &options->continue_job,
@@ -51,12 +62,17 @@ static char *submit(GatewayLink *link, const Options *options, const char *task,
 
 	json_set_string(args, "task", task);
 	json_set_string(args, "slave_type", options->type);
+	json_set_strings(args, "edit", (Strings)options->edit);
 	json_set_strings(args, "files", (Strings)options->files);
 	json_set_string(args, "check", options->check);
 	json_set_string(args, "continue_job", options->continue_job);
 	json_set_bool(args, "stop_on_pass", options->stop_on_pass);
 	json_set_bool(args, "confirm", !options->yes);
 	json_set_bool(args, "background", true);
+	if (options->attempts != NOT_GIVEN)
+		json_set_int(args, "attempts", options->attempts);
+	if (options->hold)
+		json_set_bool(args, "apply", false);
 	receipt = follow_call(link, "delegate_to_slave", args, error);
 	return receipt ? g_strndup(receipt + strlen("job "), strcspn(receipt, ":") - strlen("job "))
 		       : NULL;
@@ -78,9 +94,21 @@ static bool can_read_answers(void)
 	       (!S_ISCHR(status.st_mode) || isatty(STDIN_FILENO));
 }
 
+/* With --yes, a failure asks nothing: a script may be waiting for it. */
+static int follow_and_review(GatewayLink *link, const char *id, const Options *options)
+{
+	int status = follow_job(link, id, true), reviewed;
+
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || status == EXIT_CANCELLED ||
+	    (options->yes && status != EXIT_SUCCESS))
+		return status;
+	reviewed = review_job(link, id, NULL);
+	return status == EXIT_SUCCESS ? reviewed : status;
+}
+
 int cli_run(int argc, char **argv)
 {
-	g_auto(Options) options = { 0 };
+	g_auto(Options) options = { .attempts = NOT_GIVEN };
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GatewayLink) link = NULL;
 	g_autofree char *id = NULL;
@@ -98,5 +126,6 @@ int cli_run(int argc, char **argv)
 			"allow every write and command");
 	link = link_open(options.config_path, &error);
 	id = link ? submit(link, &options, argv[1], &error) : NULL;
-	return id ? follow_job(link, id, true) : cli_fail(EXIT_USAGE, "%s", error->message);
+	return id ? follow_and_review(link, id, &options)
+		  : cli_fail(EXIT_USAGE, "%s", error->message);
 }

@@ -247,29 +247,29 @@ static char *describe_mode(int mode)
 }
 
 /* What the lines of a diff do not show. */
-static void append_modes(const Change *change, const char *name, GString *out)
+static void append_modes(const Change *change, GString *out)
 {
 	int mode = change_new_mode(change);
 	g_autofree char *old = describe_mode(change->mode), *new = describe_mode(mode);
 
 	if (change->old_hash && change->new_hash && mode != change->mode)
-		g_string_append_printf(out, "%s: %s, was %s\n", name, new, old);
+		g_string_append_printf(out, "now %s, was %s\n", new, old);
 	else if (S_ISLNK(mode) || (!change->old_hash && mode & S_IXUSR))
-		g_string_append_printf(out, "%s: %s\n", name, new);
+		g_string_append_printf(out, "now %s\n", new);
 }
 
 void change_append_diff(const Config *config, const Change *change, const char *name, int context,
 			GString *out)
 {
-	g_autofree char *label = diff_quote(name);
 	g_autoptr(GBytes) before = NULL, after = NULL;
 	g_autoptr(GError) error = NULL;
 
-	append_modes(change, label, out);
+	diff_append_names(out, name, change->old_hash, change->new_hash);
 	if (is_unknown(change))
-		g_string_append_printf(out, "%s: changed; its new content was not saved\n", label);
+		g_string_append(out, "its new content was not saved\n");
 	else if (change_load(config, change, &before, &after, &error))
-		diff_masked(config->masker, name, before, after, context, out);
+		diff_append_hunks(out, config->masker, before, after, context);
 	else
-		g_string_append_printf(out, "%s: %s\n", label, error->message);
+		g_string_append_printf(out, "%s\n", error->message);
+	append_modes(change, out);
 }

@@ -95,6 +95,9 @@ bool change_load(const Config *config, const Change *change, GBytes **before, GB
 /* The stored counts, or else fresh ones. False when they cannot be had. */
 bool change_count(const Config *config, const Change *change, DiffCount *count);
 
-/* Appends a unified diff under `name`, with both sides masked, or a line on why there is none. */
+/*
+ * Appends a unified diff under `name`, with both sides masked. It always has the two lines with the
+ * name. A change of mode, or why there are no hunks, is a line at its end.
+ */
 void change_append_diff(const Config *config, const Change *change, const char *name, int context,
 			GString *out);

@@ -290,7 +290,7 @@ static void test_lost_content(Yard *yard, const void *unused)
 	((Change *)changes->pdata[0])->counted = false;
 	g_assert_false(change_count(yard->config, changes->pdata[0], &count));
 	change_append_diff(yard->config, changes->pdata[0], "f", 3, out);
-	g_assert_true(g_str_has_prefix(out->str, "f: the undo data is gone"));
+	g_assert_true(g_str_has_prefix(out->str, "--- /dev/null\n+++ b/f\nthe undo data is gone"));
 	expect_refusal(yard, changes, ERR_NOT_FOUND, "is gone");
 }
 

@@ -218,9 +218,9 @@ static void test_masked(void)
 	g_autoptr(GBytes) before = make_key('a'), after = make_key('b');
 	g_autoptr(GString) out = g_string_new(NULL);
 
-	g_assert_cmpint(diff_masked(masker, "f", before, after, 1, out).added, ==, 1);
+	g_assert_cmpint(diff_append_hunks(out, masker, before, after, 1).added, ==, 1);
 	g_assert_cmpstr(out->str, ==,
-			"--- a/f\n+++ b/f\n@@ -201,3 +201,3 @@\n [masked:key]\n-[masked:key]\n"
+			"@@ -201,3 +201,3 @@\n [masked:key]\n-[masked:key]\n"
 			"+[masked:key]\n [masked:key]\n");
 }
 
