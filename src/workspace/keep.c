@@ -1,9 +1,8 @@
 #include "workspace/keep.h"
 
-#include <fcntl.h>
-
 #include "base/error.h"
 #include "store/blobs.h"
+#include "workspace/products.h"
 
 /* Of one command. Each costs a durable write, and a line of the receipt's record. */
 #define MAX_KEPT_FILES 2000
@@ -13,11 +12,6 @@
 #define MAX_IGNORED_BYTES (10 * MEGABYTE)
 
 #define MAX_NAMES 5
-
-/* Folders that tools fill, known by their name or by what they hold. */
-static const char *const output_names[] = { "node_modules", "__pycache__", NULL };
-static const char *const output_marks[] = { "CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg",
-					    "maven-status", "meson-private",  NULL };
 
 typedef enum {
 	NOTE_GUARDED,
@@ -39,7 +33,7 @@ static const char *const note_texts[NOTE_KINDS] = {
 typedef struct {
 	const Keeping *keeping;
 	const LayerRun *run; /* of the root at hand */
-	GHashTable *outputs; /* a folder to whether it is a tool's */
+	GHashTable *outputs; /* for products_find_folder() */
 	GHashTable *names[NOTE_KINDS];
 	GPtrArray *refusals; /* messages */
 } Sorting;
@@ -122,53 +116,6 @@ static void print_notes(const Sorting *sorting, GStrv *notes)
 
 /* ---- Build output ---- */
 
-static bool has_mark(const char *folder)
-{
-	strv_foreach(mark, output_marks) {
-		g_autofree char *file = g_build_filename(folder, *mark, NULL);
-
-		if (faccessat(AT_FDCWD, file, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
-			return true;
-	}
-	return false;
-}
-
-static bool is_tool_folder(Sorting *sorting, const char *folder)
-{
-	g_autofree char *inside = NULL;
-	void *known;
-
-	if (g_hash_table_lookup_extended(sorting->outputs, folder, NULL, &known))
-		return known;
-	inside = layer_locate(sorting->run->layer, folder);
-	known = GINT_TO_POINTER(strv_has(output_names, strrchr(folder, '/') + 1) ||
-				has_mark(inside) || has_mark(folder));
-	g_hash_table_insert(sorting->outputs, g_strdup(folder), known);
-	return known;
-}
-
-/*
- * The length of the outermost folder above `path` that a tool fills; 0 when there is none. A folder
- * that the user or the job has counts only if it is ignored, as `path` is from `ignored` bytes on.
- */
-static gsize find_tool_folder(Sorting *sorting, const char *path, gsize ignored)
-{
-	const LayerRun *run = sorting->run;
-	g_autofree char *folder = g_strdup(path);
-
-	for (char *end = folder + strlen(run->layer->root); (end = strchr(end + 1, '/'));
-	     *end = '/') {
-		gsize length = end - folder;
-
-		*end = '\0';
-		if (((ignored && length >= ignored) || (!inventory_find(run->real, folder) &&
-							!cage_shows_beneath(run->cage, folder))) &&
-		    is_tool_folder(sorting, folder))
-			return length;
-	}
-	return 0;
-}
-
 /* Whether the writes from `first` on, within its first `length` bytes, are more than a few texts.
  */
 static bool is_bulk(const RootWrites *root, guint first, gsize length)
@@ -188,25 +135,6 @@ static bool is_bulk(const RootWrites *root, guint first, gsize length)
 			return true;
 	}
 	return false;
-}
-
-/* Without its list of headers in "x.d", make would take the output "x.o" for current. */
-static void keep_dependencies(const RootWrites *root)
-{
-	const Write *write;
-
-	for (guint i = 0; (write = write_at(root, i)); i++) {
-		LayerEntry *entry = layer_find(root->run.layer, write->path);
-		g_autofree char *object = g_strdup(write->path);
-		const LayerEntry *product;
-
-		if (!entry || entry->kind != ENTRY_LITTER || !g_str_has_suffix(object, ".d"))
-			continue;
-		object[strlen(object) - 1] = 'o';
-		product = layer_find(root->run.layer, object);
-		if (product && product->kind == ENTRY_OUTPUT)
-			entry->kind = ENTRY_OUTPUT;
-	}
 }
 
 /* ---- Into the list ---- */
@@ -366,8 +294,12 @@ static bool sort_deletion(Sorting *sorting, CageIgnores *real_ignores, const cha
 static bool sort_made(Sorting *sorting, const char *path, gsize ignored, bool bulk)
 {
 	LayerEntry *entry = layer_find(sorting->run->layer, path);
-	gsize output = bulk ? ignored : find_tool_folder(sorting, path, ignored);
+	gsize output = bulk ? ignored
+			    : products_find_folder(sorting->run, sorting->outputs, path, ignored);
 
+	if (!output && sorting->keeping->keep != KEEP_ALL && entry->kind == ENTRY_LITTER &&
+	    products_is_compiled(sorting->run->layer, path))
+		output = strlen(path);
 	if (!output)
 		return sorting->keeping->keep == KEEP_ALL;
 	entry->kind = ENTRY_OUTPUT;
@@ -405,7 +337,6 @@ static void sort_root(Sorting *sorting, const RootWrites *root, const Cage *judg
 		if (wanted)
 			g_array_append_val(list, ((Kept){ &root->run, write }));
 	}
-	keep_dependencies(root);
 }
 
 /* The cage with the .gitignore files that will hold, since one command may write both kinds. */

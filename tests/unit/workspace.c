@@ -360,12 +360,14 @@ static void test_owner_meanwhile(Yard *yard, const void *unused)
 static void test_attempts(Yard *yard, const void *unused)
 {
 	outside(yard, "printf 'build\\n*.o\\n' >.gitignore");
-	check("mkdir build tmp cargo; touch build/x a.o a.d tmp/litter cargo/{CACHEDIR.TAG,y}", "");
+	check("mkdir build tmp cargo; cp /bin/true app; touch build/x a.o a.d tmp/litter "
+	      "cargo/{CACHEDIR.TAG,y}",
+	      "");
 	open_workspace(yard);
 	check("echo * */*",
-	      "a.d a.o build cargo tmp build/x cargo/CACHEDIR.TAG cargo/y tmp/litter\n");
+	      "a.d a.o app build cargo tmp build/x cargo/CACHEDIR.TAG cargo/y tmp/litter\n");
 	start_attempt(2);
-	check("echo * build/*", "a.d a.o build cargo build/x\n");
+	check("echo * build/*", "a.d a.o app build cargo build/x\n");
 	expect_changes(yard, "");
 }
 
