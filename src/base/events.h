@@ -26,6 +26,7 @@ typedef struct {
 	const char *user;    /* whose that is; NULL for what belongs to the gateway */
 	const char *text;    /* may be NULL */
 	const char *outcome; /* a job's end or a reply's part */
+	const char *reason;  /* of a job's end, as in its receipt; may be NULL */
 	struct {
 		const char *model;
 		int read, cached, written; /* tokens; `cached` is a part of `read` */

@@ -188,21 +188,21 @@ void board_look(Board *board, const char *id, Standing *standing)
 	standing->alerts = ticket->alerts;
 	standing->backend = g_strdup(ticket->held ? ticket->held->name : NULL);
 	if (ahead) {
-		standing->state = ticket->backends ? "running" : "queued";
+		standing->state = ticket->backends ? JOB_RUNNING : JOB_QUEUED;
 		standing->activity = g_strdup_printf(
 			"waiting for the check or heavy command of job %s", ahead->id);
 	} else if (ticket->held) {
-		standing->state = "running";
+		standing->state = JOB_RUNNING;
 		standing->activity = g_strconcat(
 			ticket->activity ? ticket->activity : "starting",
 			ticket->paused ? "; it pauses after this round, or at once if told again"
 				       : "",
 			NULL);
 	} else if (ticket->paused || ticket->question || ticket->trouble) {
-		standing->state = "paused";
+		standing->state = JOB_PAUSED;
 		standing->activity = g_strdup(ticket->trouble);
 	} else {
-		standing->state = "queued";
+		standing->state = JOB_QUEUED;
 		standing->activity = ticket->backends ? slots_explain(ticket) : NULL;
 	}
 }

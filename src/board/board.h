@@ -7,6 +7,7 @@
 
 #include <gio/gio.h>
 
+#include "board/state.h"
 #include "config/config.h"
 
 typedef struct Board Board;
@@ -32,16 +33,16 @@ typedef struct {
 } Entry;
 
 typedef struct {
-	const char *state; /* "queued", "running" or "paused"; NULL when not on the board */
-	char *activity;	   /* a phrase on what it does or waits for */
-	char *question;	   /* that a person must answer */
-	char *details;	   /* what the question is about: a whole command, or a diff */
-	int number;	   /* of the question, counted through the job */
-	int alerts;	   /* how often it has called for whoever waits for it */
-	bool handed_out;   /* as in Entry */
-	char *backend;	   /* the name of the one whose slot it holds, or NULL */
-	double seconds;	   /* for which it has held a slot */
-	int tokens;	   /* of the round under way */
+	JobState state;	 /* queued, running or paused; JOB_UNKNOWN when not on the board */
+	char *activity;	 /* a phrase on what it does or waits for */
+	char *question;	 /* that a person must answer */
+	char *details;	 /* what the question is about: a whole command, or a diff */
+	int number;	 /* of the question, counted through the job */
+	int alerts;	 /* how often it has called for whoever waits for it */
+	bool handed_out; /* as in Entry */
+	char *backend;	 /* the name of the one whose slot it holds, or NULL */
+	double seconds;	 /* for which it has held a slot */
+	int tokens;	 /* of the round under way */
 } Standing;
 
 void standing_clear(Standing *standing);
@@ -115,6 +116,9 @@ double ticket_seconds(const Ticket *ticket);
  */
 const BackendConfig *ticket_hold(Ticket *ticket);
 
+/* How many more requests it may make at once, of the free slots; -1 when it holds none itself. */
+int ticket_count_spare_slots(const Ticket *ticket);
+
 /* Gives up the slot, whose backend nobody gets for `milliseconds`. */
 void ticket_report_outage(Ticket *ticket, int milliseconds, const char *problem);
 
@@ -137,6 +141,9 @@ void ticket_ask(Ticket *ticket, int number, const char *question, const char *de
 
 /* Waits for the answer. Fails with ERR_DENIED, or ERR_CANCELLED if halted. */
 bool ticket_await_answer(Ticket *ticket, GError **error);
+
+/* The reason that the person gave for the last no; may be NULL or empty. */
+char *ticket_denial(const Ticket *ticket);
 
 /*
  * Checks and heavy commands take turns, in the order in which they ask. The wait is no running

@@ -30,6 +30,14 @@ static int count_holders(const Board *board, const BackendConfig *backend, const
 	return count;
 }
 
+int slots_count_spare(const Ticket *ticket)
+{
+	const Ticket *unused;
+	int holders = count_holders(ticket->board, ticket->held, &unused);
+
+	return MAX(ticket->held->slots - holders, 0) / MAX(holders, 1);
+}
+
 const Ticket *slots_find_occupant(const Board *board, const GPtrArray *backends)
 {
 	const Ticket *occupant = NULL;

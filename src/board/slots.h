@@ -48,6 +48,9 @@ Ticket *slots_find(const Board *board, const char *id);
 /* A ticket that holds a slot of one of `backends`, when none of them has a free one; else NULL. */
 const Ticket *slots_find_occupant(const Board *board, const GPtrArray *backends);
 
+/* An even share of the free slots on the backend whose slot the ticket holds. */
+int slots_count_spare(const Ticket *ticket);
+
 /* Gives free slots to waiting tickets, in order. */
 void slots_assign(Board *board);
 

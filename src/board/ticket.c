@@ -52,6 +52,13 @@ double ticket_seconds(const Ticket *ticket)
 	return slots_seconds(ticket);
 }
 
+int ticket_count_spare_slots(const Ticket *ticket)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	return ticket->held ? slots_count_spare(ticket) : -1;
+}
+
 static bool has_outage(const Board *board, gint64 since)
 {
 	GHashTableIter iter;
@@ -171,6 +178,13 @@ bool ticket_await_answer(Ticket *ticket, GError **error)
 	return !ticket->denial ||
 	       error_set(error, ERR_DENIED, "the user declined this%s%s",
 			 *ticket->denial ? ": " : "; do it another way, or stop", ticket->denial);
+}
+
+char *ticket_denial(const Ticket *ticket)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	return g_strdup(ticket->denial);
 }
 
 bool ticket_take_turn(Ticket *ticket, GError **error)

@@ -123,7 +123,8 @@ bool machine_run(const Config *config, const Cage *cage, const Machine *machine,
 		return run_remotely(config, machine, *command, result, error);
 	env = build_environment(machine->env, machine->secrets, command->uncaged);
 	local.env = (Strings)env;
-	return command_run(config, cage, &local, result, error);
+	return machine->run ? machine->run(machine->data, &local, result, error)
+			    : command_run(config, cage, &local, result, error);
 }
 
 const SshHost *machine_find(const Config *config, Strings allowed, const char *name, GError **error)

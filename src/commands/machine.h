@@ -8,6 +8,10 @@ typedef struct {
 	Strings env;	    /* the caller's variables, which stay on this machine */
 	Strings secrets;    /* "NAME=value"; never in anybody's arguments */
 	bool loose;	    /* over SSH, it goes on when the connection ends */
+
+	/* On this machine, what runs the command in place of command_run(); may be NULL. */
+	bool (*run)(void *data, const Command *command, CommandResult *result, GError **error);
+	void *data;
 } Machine;
 
 /*

@@ -47,7 +47,8 @@ typedef struct {
 	bool host;		 /* commands run on the host itself, outside the cage */
 	GStrv ssh_hosts;	 /* patterns of the SSH systems that commands may run on */
 	bool approve;		 /* the owner allows each command and write */
-	bool terminal;		 /* served on the Unix socket alone; may steer every job */
+	bool apply;    /* the change of a job that ends well, unless the call says otherwise */
+	bool terminal; /* served on the Unix socket alone; may steer every job */
 } EndpointConfig;
 
 /* How long a client, by a pattern of the name that it gives, waits for a call. */
@@ -60,7 +61,7 @@ typedef struct {
 typedef struct {
 	int job_timeout_seconds, max_tokens, max_reasoning_tokens;
 	int max_rounds, max_repeats, max_bare_rounds, max_reasoning_rounds, max_bad_rounds;
-	int max_repairs, max_queued_jobs, retention_days;
+	int max_attempts, max_repairs, max_queued_jobs, retention_days;
 	int silence_seconds, outage_seconds, retry_milliseconds;
 	int wait_seconds, idle_exit_seconds;
 	int output_bytes, file_bytes, request_bytes;
@@ -131,6 +132,7 @@ typedef struct {
 	StorageConfig storage;
 	TeamConfig team;
 	TelegramConfig telegram;
+	bool apply;	 /* as an endpoint's; a change is held if either says so */
 	bool local_only; /* no remote backend, web tool or notification */
 	GStrv root;	 /* the folders that make up the project */
 

@@ -8,19 +8,9 @@
 #define PAGE_JOBS 50
 #define QUEUE_JOBS 6
 
-/* As the index jobs_by_user has it. */
-#define USER_IS "coalesce(json_extract(caller, '$.user'), 'owner') = ?1"
-
-static const char *user_clause(const Viewer *viewer)
-{
-	return viewer->user ? USER_IS : "?1 IS NULL";
-}
-
 static bool add_counts(const Viewer *viewer, json_object *counts, GError **error)
 {
-	g_autofree char *sql = g_strdup_printf(
-		"SELECT state, count(*) FROM jobs WHERE %s GROUP BY state", user_clause(viewer));
-	g_autoptr(GPtrArray) rows = store_rows(viewer->queue->store, error, sql, "s", viewer->user);
+	g_autoptr(GPtrArray) rows = table_count(viewer->queue->store, viewer->user, error);
 
 	for (guint i = 0; rows && i < rows->len; i++) {
 		GStrv row = rows->pdata[i];
@@ -33,33 +23,16 @@ static bool add_counts(const Viewer *viewer, json_object *counts, GError **error
 	return rows;
 }
 
-/* A clause of its own for each case lets SQLite use the index. */
-static const char *state_clause(const char *state)
-{
-	if (!state)
-		return "?2 IS NULL";
-	return g_str_equal(state, "open") ? "state IN ('queued', 'running')" : "state = ?2";
-}
-
 /* Rows of id and place, with one more than a page if there is one. */
-static GPtrArray *find_page(const Viewer *viewer, const JobFilter *filter, GError **error)
+static GPtrArray *find_page(const Viewer *viewer, JobFilter filter, GError **error)
 {
-	g_autofree char *sql =
-		g_strdup_printf("SELECT id, rowid FROM jobs WHERE %s AND %s AND rowid < ?3"
-				" AND (?4 IS NULL OR id = ?4"
-				"  OR instr(lower(json_extract(terms, '$.task')), lower(?4)))"
-				" AND (?5 IS NULL OR json_extract(terms, '$.session') = ?5)"
-				" ORDER BY rowid DESC LIMIT ?6",
-				user_clause(viewer), state_clause(filter->state));
-
-	return store_rows(viewer->queue->store, error, sql, "sstssi", viewer->user, filter->state,
-			  filter->before ? filter->before : G_MAXINT64, filter->words,
-			  filter->session, PAGE_JOBS + 1);
+	filter.user = viewer->user;
+	return table_search(viewer->queue->store, &filter, PAGE_JOBS + 1, error);
 }
 
 json_object *view_jobs(const Viewer *viewer, const JobFilter *filter, GError **error)
 {
-	g_autoptr(GPtrArray) rows = find_page(viewer, filter, error);
+	g_autoptr(GPtrArray) rows = find_page(viewer, *filter, error);
 	g_autoptr(json_object) page = json_object_new_object();
 	json_object *jobs = json_add_array(page, "jobs");
 
@@ -84,13 +57,7 @@ json_object *view_queue(const Viewer *viewer)
 
 static bool may_see(const Viewer *viewer, const char *id)
 {
-	g_autofree char *found =
-		viewer->user ? store_value(viewer->queue->store,
-					   "SELECT 1 FROM jobs WHERE " USER_IS " AND id = ?2", "ss",
-					   viewer->user, id)
-			     : NULL;
-
-	return !viewer->user || found;
+	return !viewer->user || table_is_users(viewer->queue->store, id, viewer->user);
 }
 
 json_object *view_board(const Viewer *viewer)
@@ -107,7 +74,7 @@ json_object *view_board(const Viewer *viewer)
 			continue;
 		entry = json_append_object(board);
 		json_set_string(entry, "id", *id);
-		json_set_string(entry, "state", standing.state);
+		json_set_string(entry, "state", state_name(standing.state));
 		json_set_string(entry, "activity", standing.activity);
 		json_set_string(entry, "question", standing.question);
 		json_set_int(entry, "seconds", (gint64)standing.seconds);

@@ -5,20 +5,13 @@
 #pragma once
 
 #include "jobs/queue.h"
+#include "jobs/table.h"
 
 typedef struct {
 	Queue *queue;
 	const Config *config;
 	const char *user; /* whose jobs are seen; NULL for everyone's */
 } Viewer;
-
-/* Any member may be NULL or 0. */
-typedef struct {
-	const char *state; /* "open", "done", "failed" or "cancelled" */
-	const char *words; /* a part of the task, or an id */
-	const char *session;
-	gint64 before; /* the `next` of the page before */
-} JobFilter;
 
 /* A page of `jobs`, newest first; `next` if there are more; and `counts` of all, by state. */
 json_object *view_jobs(const Viewer *viewer, const JobFilter *filter, GError **error);

@@ -3,10 +3,9 @@
 
 #include <stdlib.h>
 
-#include "jobs/audit.h"
 #include "jobs/direct/direct.h"
 #include "jobs/journal.h"
-#include "jobs/ledger.h"
+#include "jobs/receipt.h"
 
 #define TITLE_BYTES 200
 #define DIFF_FILES 200
@@ -39,7 +38,7 @@ static json_object *summarize(const Job *job, const Standing *standing)
 	json_object *json = json_object_new_object();
 
 	json_set_string(json, "id", job->id);
-	json_set_string(json, "state", job->state);
+	json_set_string(json, "state", state_name(job->state));
 	json_set_string(json, "reason", job_has_ended(job) ? job->work.reason : NULL);
 	json_set_string(json, "question", standing->question);
 	json_set_string(json, "title", title);
@@ -47,6 +46,8 @@ static json_object *summarize(const Job *job, const Standing *standing)
 	json_set_string(json, "project", project);
 	json_set_string(json, "user", job->caller->user);
 	json_set_bool(json, "command", job->order.command);
+	json_set_bool(json, "holds",
+		      job_has_ended(job) && job_has_slave(job) && job->work.held->len > 0);
 	json_set_bool(json, "undone", job->work.undone);
 	json_set_int(json, "created", job->created);
 	json_set_int(json, "tokens", agent->tokens);
@@ -70,6 +71,7 @@ static void add_terms(const Job *job, json_object *json)
 
 	json_set_string(json, "task", order->command ? order->command : order->task);
 	json_set_string(json, "cwd", cwd);
+	json_set_strings(json, "edit", (Strings)order->edit);
 	json_set_strings(json, "files", (Strings)order->files);
 	json_set_string(json, "session", order->session);
 	json_set_string(json, "after", order->after);
@@ -79,51 +81,25 @@ static void add_terms(const Job *job, json_object *json)
 	json_set_bool(json, "ordinary", caller_is_ordinary(job->caller));
 }
 
-static void add_check(const Job *job, json_object *json)
-{
-	static const char *const results[] = { NULL, "passed", "failed" };
-	const CheckState *check = &job->work.check;
-	g_autofree char *disk = ledger_digest(job);
-	bool current = g_strcmp0(disk, check->disk) == 0;
-
-	json_set_string(json, "command", job->order.check);
-	json_set_string(json, "before", results[check->before]);
-	json_set_string(json, "now", results[current ? check->latest : CHECK_UNKNOWN]);
-	json_set_string(json, "output", check->lines);
-}
-
-static guint count_changes(const Job *job, bool by_command)
-{
-	g_autoptr(GArray) spans = ledger_spans(job, by_command);
-
-	return spans->len;
-}
-
-static void add_work(const Job *job, json_object *json)
+static void add_work(const Job *job, const Standing *standing, json_object *json)
 {
 	const Work *work = &job->work;
-	g_auto(GStrv) warnings = job_has_ended(job) ? audit_warnings(job) : NULL;
+	g_auto(Receipt) receipt = { 0 };
 
-	json_set_string(json, "model", work->model);
-	json_set_int(json, "rounds", work->progress.rounds);
-	json_set_int(json, "calls", work->progress.calls);
-	json_set_int(json, "changes", count_changes(job, false) + count_changes(job, true));
+	receipt_make(job, standing, &receipt);
+	receipt_add_json(&receipt, json);
 	json_set_bool(json, "pausing", job->paused);
 	json_set_bool(json, "swept", work->details_swept);
-	json_set_string(json, "answer", job_has_ended(job) ? work->progress.answer : NULL);
-	json_set_string(json, "cause", work->detail);
-	json_set_strings(json, "warnings", (Strings)warnings);
 	json_set_string(json, "ending", work->shell.ending);
 	json_set_int(json, "revert_at", work->shell.revert_at);
 	json_set_string(json, "revert_outcome", work->shell.revert_outcome);
-	if (job->order.check)
-		add_check(job, json_add_object(json, "check"));
 }
 
 static bool add_messages(Store *store, const Job *job, json_object *list, GError **error)
 {
 	g_autoptr(GPtrArray) rows = store_rows(
-		store, error, "SELECT body FROM messages WHERE job = ? ORDER BY position", "s",
+		store, error,
+		"SELECT body, attempt FROM messages WHERE job = ? ORDER BY attempt, position", "s",
 		job->id);
 
 	for (guint i = 0; rows && i < rows->len; i++) {
@@ -131,6 +107,7 @@ static bool add_messages(Store *store, const Job *job, json_object *list, GError
 
 		if (!message)
 			return false;
+		json_set_int(message, "attempt", strtoll(((GStrv)rows->pdata[i])[1], NULL, 10));
 		json_object_array_add(list, message);
 	}
 	return rows;
@@ -156,7 +133,7 @@ static json_object *describe(Store *store, const Job *job, const Standing *stand
 	g_autoptr(json_object) json = summarize(job, standing);
 
 	add_terms(job, json);
-	add_work(job, json);
+	add_work(job, standing, json);
 	json_set_string(json, "question_details", standing->details);
 	json_set_int(json, "question_number", standing->number);
 	if (!add_messages(store, job, json_add_array(json, "messages"), error) ||
@@ -166,23 +143,25 @@ static json_object *describe(Store *store, const Job *job, const Standing *stand
 }
 
 /* A diff that does not fit into `room` is left out, and its counts stay. */
-static void describe_span(const Job *job, const NetChange *span, gsize *room, json_object *file)
+static void describe_change(const Job *job, const Change *change, gsize *room, json_object *file)
 {
-	const char *path = job_shorten(job, span->path);
-	g_autoptr(GBytes) before = NULL, after = NULL;
+	const char *path = job_shorten(job, change->path);
 	g_autoptr(GString) diff = g_string_new(NULL);
-	g_autoptr(GError) error = NULL;
 	DiffCount count;
 
 	json_set_string(file, "path", path);
-	if (!ledger_load(job, span, &before, &after, &error)) {
-		json_set_string(file, "problem", error->message);
+	json_set_bool(file, "by_command", change->by_command);
+	change_append_diff(job->config, change, path, 3, diff);
+	if (!change_count(job->config, change, &count)) {
+		json_set_string(file, "problem", diff->str);
 		return;
 	}
-	count = ledger_diff(job, path, before, after, 3, diff);
 	json_set_int(file, "added", count.added);
 	json_set_int(file, "removed", count.removed);
-	json_set_string(file, "fate", !before ? "new" : !span->new_hash ? "deleted" : NULL);
+	json_set_string(file, "fate",
+			!change->old_hash   ? "new"
+			: !change->new_hash ? "deleted"
+					    : NULL);
 	if (diff->len > *room)
 		return;
 	*room -= diff->len;
@@ -192,16 +171,17 @@ static void describe_span(const Job *job, const NetChange *span, gsize *room, js
 static json_object *describe_diff(const Job *job)
 {
 	json_object *json = json_object_new_object(), *files = json_add_array(json, "files");
+	g_autoptr(Changes) own = job_list_applied(job, false);
+	g_autoptr(Changes) in_place = job_list_applied(job, true);
+	const Changes *held = receipt_find_unapplied(job), *lists[] = { held, own, in_place };
 	gsize room = DIFF_BYTES;
 
-	for (int by_command = 0; by_command < 2; by_command++) {
-		g_autoptr(GArray) spans = ledger_spans(job, by_command);
-
-		for (guint i = 0; i < spans->len && json_length(files) < DIFF_FILES; i++) {
+	for (guint list = 0; list < G_N_ELEMENTS(lists); list++) {
+		for (guint i = 0; i < lists[list]->len && json_length(files) < DIFF_FILES; i++) {
 			json_object *file = json_append_object(files);
 
-			json_set_bool(file, "by_command", by_command);
-			describe_span(job, &g_array_index(spans, NetChange, i), &room, file);
+			json_set_bool(file, "held", lists[list] == held);
+			describe_change(job, lists[list]->pdata[i], &room, file);
 		}
 	}
 	return json;

@@ -1,6 +1,9 @@
-/* A worker's dealings with the model server: probing, asking, and outlasting its failures. */
+#include "jobs/ask.h"
+
 #include "base/log.h"
-#include "jobs/worker.h"
+#include "code/patch.h"
+#include "jobs/attempts.h"
+#include "jobs/samples.h"
 #include "model/models.h"
 #include "model/preview.h"
 
@@ -11,9 +14,18 @@
 /* Past its time, a round is given up when it has been silent for this long. */
 #define LATE_SILENCE_SECONDS 10
 
-/* The request under way. */
+/* Tokens that come so closely after one another are of one stream of reasoning. */
+#define REASONING_GAP_SECONDS 3
+
+#define MAX_SIDE_BY_SIDE 8
+#define SAMPLE_WAIT_MILLISECONDS 100
+
+/* The request under way. Samples that run beside it get a copy, and use what is immutable. */
 typedef struct {
 	Worker *worker;
+	const Toolbox *toolbox;
+	Strings tools;
+	CodeEnd end;
 	Preview preview;
 } Asking;
 
@@ -26,7 +38,7 @@ static int back_off(const Worker *worker)
 
 static void give_up(Worker *worker, const GError *error)
 {
-	job_end(worker->job, "failed",
+	job_end(worker->job, JOB_FAILED,
 		error_is(error, ERR_NO_MODEL) ? "model_not_loaded" : "backend", error->message);
 }
 
@@ -34,7 +46,7 @@ static void give_up(Worker *worker, const GError *error)
 static bool may_wait(const Worker *worker, const GError *error)
 {
 	gint64 waited = g_get_monotonic_time() - worker->outage_since;
-	GStrv backends = worker->agent.slave->backends;
+	GStrv backends = worker->host.slave->backends;
 
 	if (!error_is(error, ERR_UNAVAILABLE))
 		return backends && worker->failures < (int)g_strv_length(backends);
@@ -75,16 +87,17 @@ bool ask_probe(Worker *worker)
 
 	if (worker->probed == worker->backend)
 		return true;
+	ask_drop_samples(worker);
 	target_clear(&worker->target);
-	g_ptr_array_set_size(worker->agent.printed, 0);
 	profile_clear(&worker->profile);
 	worker->profile = (Profile){ 0 };
-	if (models_probe(worker->queue->store, job->config, worker->agent.slave, worker->backend,
-			 worker->agent.call.cancel, &worker->target, &worker->profile, &error)) {
+	if (models_probe(worker->queue->store, job->config, worker->host.slave, worker->backend,
+			 worker->host.call.cancel, &worker->target, &worker->profile, &error)) {
 		told = worker->target.context_tokens;
-		worker->agent.context_tokens =
-			told && ceiling ? MIN(told, ceiling) : told + ceiling;
+		worker->host.context_tokens = told && ceiling ? MIN(told, ceiling) : told + ceiling;
 		worker->probed = worker->backend;
+		if (worker->runner && worker->runner->type->refresh)
+			worker->runner->type->refresh(worker->runner, true);
 		return true;
 	}
 	if (error_is(error, ERR_CANCELLED))
@@ -150,27 +163,40 @@ static void announce_stream(void *data, const char *part, const char *text)
 		       (Event){ .kind = EVENT_JOB_STREAM, .outcome = part, .text = text });
 }
 
+/* Past its time, only a round that is writing its result may finish. */
+static bool may_go_on(Worker *worker, bool producing, bool is_reasoning)
+{
+	worker_clock(worker);
+	return !ticket_interrupts(worker->ticket, producing) &&
+	       ((producing && !is_reasoning) || runner_seconds_left(&worker->host) > 0);
+}
+
 static bool on_pulse(void *data, const Pulse *pulse)
 {
 	Asking *asking = data;
 	Worker *worker = asking->worker;
-	/* Ollama sends a call only when it is whole, so its silence may be a long write. */
-	bool holds_back = g_str_equal(worker->target.server, "ollama");
-	bool producing =
-		holds_back || (pulse->tokens > 0 && pulse->silent_seconds < LATE_SILENCE_SECONDS);
+	bool producing = worker->target.holds_back ||
+			 (pulse->tokens > 0 && pulse->silent_seconds < LATE_SILENCE_SECONDS);
+	bool may_be_writing =
+		worker->target.holds_back && pulse->silent_seconds >= REASONING_GAP_SECONDS;
 
 	describe(worker, pulse);
 	preview_advance(&asking->preview, pulse->draft);
-	worker_clock(worker);
-	return !ticket_interrupts(worker->ticket, producing) &&
-	       (producing || !agent_is_late(&worker->agent));
+	return may_go_on(worker, producing, pulse->reasoning && !may_be_writing);
 }
 
 static bool is_tool(void *data, const char *name)
 {
-	const Call *call = &((Asking *)data)->worker->agent.call;
+	const Asking *asking = data;
 
-	return toolbox_resolve(call->toolbox, call->tools, name);
+	return toolbox_resolve(asking->toolbox, asking->tools, name);
+}
+
+static bool is_complete(void *data, const char *content)
+{
+	const CodeEnd *end = &((const Asking *)data)->end;
+
+	return patch_is_complete(end->path, content, end->one_definition);
 }
 
 static void blend(double *average, double value)
@@ -203,9 +229,8 @@ static void take_reply(Worker *worker, Reply *reply)
 					      .model = g_strdup(worker->job->work.model),
 					      .read = reply->prompt_tokens,
 					      .written = reply->tokens,
-					      .context = worker->agent.context_tokens,
+					      .context = worker->host.context_tokens,
 					      .seconds = reply->seconds };
-	agent_hear(&worker->agent, reply);
 	/* A model tells its real context only once it is loaded. */
 	if (!worker->target.loaded)
 		worker->probed = NULL;
@@ -224,7 +249,7 @@ static void take_failure(Worker *worker, const Reply *reply, const GError *error
 		return;
 	}
 	wait = MAX(back_off(worker), MIN(reply->retry_after_seconds, 120) * 1000);
-	if (worker->failures > 1 && worker->agent.slave->backends) {
+	if (worker->failures > 1 && worker->host.slave->backends) {
 		ticket_report_outage(worker->ticket, wait, error->message);
 		return;
 	}
@@ -232,32 +257,110 @@ static void take_failure(Worker *worker, const Reply *reply, const GError *error
 	ticket_sleep(worker->ticket, wait);
 }
 
-void ask_model(Worker *worker)
+/* ---- Side by side ---- */
+
+static void count_unused(Worker *worker, const Reply *reply)
 {
-	g_auto(Reply) reply = { 0 };
-	g_autoptr(GError) error = NULL;
-	Asking asking = { worker, { worker->job->config->masker, announce_stream, worker } };
-	Question question;
+	worker->job->work.progress.tokens += reply->tokens;
+	if (reply->tokens > 0)
+		announce_round(worker, reply);
+}
+
+bool ask_has_samples(const Worker *worker)
+{
+	return worker->samples && samples_remain(worker->samples);
+}
+
+void ask_drop_samples(Worker *worker)
+{
+	if (worker->samples)
+		samples_cancel(worker->samples);
+	while (ask_has_samples(worker)) {
+		g_auto(Reply) reply = { 0 };
+
+		if (samples_take(worker->samples, SAMPLE_WAIT_MILLISECONDS, &reply))
+			count_unused(worker, &reply);
+	}
+	g_clear_pointer(&worker->samples, samples_free);
+}
+
+/* The attempts that would follow a failure of this one need not wait for that. */
+static void start_samples(Worker *worker, const Question *question)
+{
+	int wanted =
+		question->opening && worker->job->order.check ? attempts_count_left(worker) : 0;
+	int more = MIN(wanted, ticket_count_spare_slots(worker->ticket));
+
+	if (ask_has_samples(worker) && samples_match(worker->samples, question))
+		return;
+	ask_drop_samples(worker);
+	if (more > 0 && worker->failures == 0)
+		worker->samples = samples_start(question, sizeof(Asking),
+						MIN(more + 1, MAX_SIDE_BY_SIDE), worker->ticket);
+}
+
+/* Waits for the first that succeeds. False when all fail, or the job is not to wait any longer. */
+static bool take_sample(Worker *worker, Reply *reply)
+{
+	while (ask_has_samples(worker)) {
+		int tokens = samples_count_tokens(worker->samples);
+
+		ticket_say(worker->ticket, tokens, "round %d, attempts side by side, %d tokens",
+			   worker->job->work.progress.rounds + 1, tokens);
+		if (g_cancellable_is_cancelled(worker->host.call.cancel) ||
+		    !may_go_on(worker, tokens > 0, false))
+			return false;
+		if (!samples_take(worker->samples, SAMPLE_WAIT_MILLISECONDS, reply))
+			continue;
+		if (reply->message)
+			return true;
+		count_unused(worker, reply);
+		reply_clear(reply);
+	}
+	return false;
+}
+
+/* ---- Asking ---- */
+
+static bool ask_alone(Asking *asking, Question *question, Reply *reply, GError **error)
+{
 	bool replied;
 
-	if (!agent_ask(&worker->agent, &question))
-		return;
-	question.target = &worker->target;
-	question.is_tool = is_tool;
-	question.on_pulse = on_pulse;
-	question.data = &asking;
-	describe(worker, &(Pulse){ .prompt_percent = -1 });
-	replied = model_ask(&question, &reply, &error);
-	preview_end(&asking.preview);
-	if (replied || reply.tokens > 0)
-		announce_round(worker, &reply);
+	describe(asking->worker, &(Pulse){ .prompt_percent = -1 });
+	replied = model_ask(question, reply, error);
+	preview_end(&asking->preview);
+	return replied;
+}
+
+Asked ask_model(void *data, Question *question, const CodeEnd *end, Reply *reply)
+{
+	Worker *worker = data;
+	Asking asking = { worker, worker->toolbox, worker->host.call.tools,
+			  .preview = { worker->job->config->masker, announce_stream, worker } };
+	g_autoptr(GError) error = NULL;
+	bool replied;
+
+	asking.end = end ? *end : asking.end;
+	question->target = &worker->target;
+	question->is_tool = is_tool;
+	question->is_complete = end ? is_complete : NULL;
+	question->on_pulse = on_pulse;
+	question->data = &asking;
+	start_samples(worker, question);
+	replied = take_sample(worker, reply);
+	if (!replied && ask_has_samples(worker)) {
+		ask_drop_samples(worker);
+		return ASK_LATER;
+	}
+	replied = replied || ask_alone(&asking, question, reply, &error);
+	if (replied || reply->tokens > 0)
+		announce_round(worker, reply);
 	if (replied)
-		take_reply(worker, &reply);
-	else if (error_is(error, ERR_OVERFLOW))
-		agent_overflow(&worker->agent, reply.context_tokens);
-	else if (!error_is(error, ERR_CANCELLED))
-		take_failure(worker, &reply, error);
-	ticket_say(worker->ticket, 0, "round %d", worker->job->work.progress.rounds);
+		take_reply(worker, reply);
+	else if (!error_is(error, ERR_OVERFLOW) && !error_is(error, ERR_CANCELLED))
+		take_failure(worker, reply, error);
+	ticket_say(worker->ticket, 0, "round %d", worker->job->work.progress.rounds + replied);
+	return replied ? ASK_REPLIED : error_is(error, ERR_OVERFLOW) ? ASK_TOO_LONG : ASK_LATER;
 }
 
 void ask_remember(Worker *worker)
@@ -267,7 +370,7 @@ void ask_remember(Worker *worker)
 
 	if (!worker->target.model || !worker->job->work.model)
 		return;
-	if (job_is(worker->job, "done")) {
+	if (worker->job->state == JOB_DONE && !worker->job->work.apply_asked) {
 		blend(&typical, worker->job->work.progress.tokens);
 		worker->profile.typical_tokens = typical;
 	}

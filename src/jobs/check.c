@@ -1,218 +1,150 @@
 #include "jobs/check.h"
 
 #include "commands/digest.h"
+#include "commands/outline.h"
 #include "commands/vault.h"
-#include "jobs/audit.h"
+#include "jobs/attempts.h"
 #include "jobs/journal.h"
-#include "jobs/ledger.h"
-#include "sandbox/command.h"
+#include "workspace/apply.h"
 
 #define FAILURE_BYTES 1200
+#define KEPT_BYTES 24000
 
-void check_recover(Worker *worker)
+static bool has_passed(const CommandResult *result)
 {
-	if (!worker->job->work.check.stash)
-		return;
-	job_warn(worker->job, "a run of the check was interrupted by a restart%s",
-		 worker->agent.messages->len ? ", and the check was run again" : "");
-	ledger_compare_files(worker, &worker->job->work.check.stash, true);
+	return result->status == 0 && !result->stopped;
 }
 
-static bool run_command(Worker *worker, CommandResult *result, GError **error)
+/* The model's paths are relative, and it would copy absolute ones. */
+static void tidy_output(const Job *job, GString *output)
 {
-	Job *job = worker->job;
+	g_autofree char *folder = g_strconcat(job->order.cwd, "/", NULL);
+	g_autofree char *address = g_strconcat("file://", folder, NULL);
+
+	outline_clean(output, job->config->masker);
+	g_string_replace(output, address, "", 0);
+	g_string_replace(output, folder, "", 0);
+}
+
+static bool execute(Worker *worker, Changes *changes, Keep keep, CommandResult *result,
+		    GError **error)
+{
+	const Job *job = worker->job;
 	g_auto(GStrv) env = g_strdupv(job->caller->env);
 	Command command = { job->order.check, .network = job->caller->network,
-			    .cancel = worker->agent.call.cancel };
-	bool ran;
+			    .cancel = worker->host.call.cancel };
+	bool ran = ticket_take_turn(worker->ticket, error);
 
 	vault_export(job->config, job->caller, (Strings)job->caller->secrets, &env);
 	command.env = (Strings)env;
 	ticket_say(worker->ticket, 0, "running the check");
-	if (!ledger_save_files(worker, &job->work.check.stash, error))
-		return false;
-	job->work.check.tried_before = true;
-	if (!worker_save(worker))
-		return error_set(error, ERR_CANCELLED, "the gateway is stopping");
-	ran = command_run(job->config, worker->cage, &command, result, error);
-	strv_foreach(line, result->notes)
-		job_warn(job, "%s", *line);
-	/* On a shutdown the stash stays open, so that the next gateway reports the interruption. */
-	if (ran || ticket_halt(worker->ticket) != HALT_SHUTDOWN)
-		ledger_compare_files(worker, &job->work.check.stash, true);
-	return ran;
-}
-
-static bool execute(Worker *worker, CommandResult *result, GError **error)
-{
-	g_autofree char *question = g_strdup_printf("run `%s`?", worker->job->order.check);
-	bool ran = worker_confirm(worker, question, "", error) &&
-		   ticket_take_turn(worker->ticket, error) && run_command(worker, result, error);
-
+	workspace_show(worker->workspace, worker->below, changes,
+		       changes == worker->none ? 0 : (int)job->work.attempts->len);
+	ran = ran && workspace_run(worker->workspace, &command, keep, result, error);
 	ticket_end_turn(worker->ticket);
+	attempts_show(worker);
+	if (ran)
+		tidy_output(job, result->output);
 	return ran;
 }
 
-static void take_result(Worker *worker, CommandResult *result)
+static char *digest_failure(const Worker *worker, const CommandResult *result)
 {
-	Job *job = worker->job;
-	CheckState *check = &job->work.check;
-	bool passed = result->status == 0 && !result->stopped;
-	g_autofree char *folder = g_strconcat(job->order.cwd, "/", NULL);
-	g_autofree char *lines = NULL;
+	g_autofree char *lines = digest_lines(
+		result->output, MIN(FAILURE_BYTES, MAX(worker->host.context_tokens / 4, 600)));
 	g_autofree char *how = result->stopped ? g_strdup(result->stopped)
 					       : g_strdup_printf("exit status %d", result->status);
 
-	mask_apply(job->config->masker, result->output);
-	/* The model's paths are relative, and it would copy these. */
-	g_string_replace(result->output, folder, "", 0);
-	lines = digest_lines(result->output,
-			     MIN(FAILURE_BYTES, MAX(worker->agent.context_tokens / 4, 600)));
-	check->latest = passed ? CHECK_PASSED : CHECK_FAILED;
-	text_set(&check->disk, worker->agent.disk);
-	text_take(&check->failure, passed ? NULL : digest_signature(result->output));
-	if (result->stopped || text_is_blank(lines))
-		text_take(&lines,
-			  g_strdup_printf("%s%s(%s)", g_strchomp(lines), *lines ? "\n" : "", how));
-	text_set(&check->lines, passed ? NULL : g_strchomp(lines));
-	journal_note(job, "check", passed ? "passed" : lines);
-	job_log(job, "check: %s in %.1fs\n%s", passed ? "passed" : "failed", result->seconds,
-		passed ? "" : lines);
+	if (!*g_strchomp(lines) || result->stopped)
+		return g_strdup_printf("%s%s(%s)", lines, *lines ? "\n" : "", how);
+	return g_steal_pointer(&lines);
 }
 
-/* CHECK_UNKNOWN when it did not run: declined, halted, or impossible, which ends the job. */
-static CheckResult run(Worker *worker)
+static void take_result(Worker *worker, const CommandResult *result, CheckOutcome *outcome)
 {
+	Job *job = worker->job;
+	bool passed = has_passed(result);
+
+	outcome->result = passed ? CHECK_PASSED : CHECK_FAILED;
+	outcome->output = outline_shorten(result->output, KEPT_BYTES);
+	outcome->lines = passed ? NULL : digest_failure(worker, result);
+	outcome->signature = passed ? NULL : digest_signature(result->output);
+	strv_foreach(line, result->notes)
+		job_warn(job, "%s", *line);
+	journal_note(job, "check", passed ? "passed" : outcome->lines);
+	job_log(job, "check: %s in %.1fs\n%s", passed ? "passed" : "failed", result->seconds,
+		passed ? "" : outcome->lines);
+}
+
+CheckResult check_run(Worker *worker, Changes *changes, CheckOutcome *outcome)
+{
+	Job *job = worker->job;
+	g_autofree char *question = g_strdup_printf("run `%s`?", job->order.check);
+	g_autofree char *stamp = NULL;
+	g_autofree char *detail = NULL;
 	g_auto(CommandResult) result = { 0 };
 	g_autoptr(GError) error = NULL;
-	g_autofree char *detail = NULL;
-	CheckState *check = &worker->job->work.check;
+	bool ran = worker_confirm(worker, question, "", &error);
 
-	if (execute(worker, &result, &error)) {
-		take_result(worker, &result);
-		return check->latest;
-	}
-	if (ticket_halt(worker->ticket))
+	if (ran && changes->len > 0)
+		stamp = apply_stamp(&worker->tree, job->order.cwd, worker->host.call.cancel);
+	ran = ran && execute(worker, changes, KEEP_CHANGED_FILES, &result, &error);
+	if (!ran && ticket_halt(worker->ticket))
 		return CHECK_UNKNOWN;
-	check->latest = CHECK_UNKNOWN;
-	text_set(&check->disk, worker->agent.disk);
-	detail = g_strdup_printf("the check did not run: %s", error->message);
-	if (!worker->declined || worker->agent.state->step == STEP_ANSWERED)
-		job_end(worker->job, "failed", "check_failed", detail);
-	return CHECK_UNKNOWN;
+	work_set_outcome(outcome, NULL);
+	outcome->of = changes_digest(changes);
+	outcome->stamp = g_steal_pointer(&stamp);
+	if (ran)
+		take_result(worker, &result, outcome);
+	attempts_show(worker);
+	detail = ran ? NULL : g_strdup_printf("the check did not run: %s", error->message);
+	if (!ran && !worker->declined)
+		job_end(job, JOB_FAILED, "check_failed", detail);
+	return outcome->result;
 }
 
 bool check_before(Worker *worker)
 {
 	Job *job = worker->job;
 	CheckState *check = &job->work.check;
+	Attempt *base = work_attempt(&job->work, job->work.base);
 
-	if (!job->order.check || check->tried_before)
+	if (!job->order.check)
 		return true;
-	check->before = run(worker);
-	check->was_failing = check->before == CHECK_FAILED;
-	check->latest = CHECK_UNKNOWN;
-	text_set(&check->first_failure, check->failure);
+	if (!check->baseline.of)
+		check_run(worker, worker->none, &check->baseline);
+	if (!check->before)
+		check->before = check->baseline.result;
+	if (base && !base->check.of && !job_has_ended(job) && !ticket_halt(worker->ticket))
+		check_run(worker, base->changes, &base->check);
 	return !job_has_ended(job) && !ticket_halt(worker->ticket);
 }
 
-char *check_introduce(const Job *job)
+bool check_is_current(const CheckOutcome *outcome, const Changes *changes)
 {
-	if (!job->work.check.lines)
-		return g_strdup("");
-	return g_strdup_printf(CHECK_REMINDER " Now it fails:\n%s", job->order.check,
-			       job->work.check.lines);
+	g_autofree char *digest = changes_digest(changes);
+
+	return g_strcmp0(outcome->of, digest) == 0;
 }
 
-static bool has_unchecked_changes(const Worker *worker)
+void check_note_latest(Work *work, const CheckOutcome *outcome, const Changes *changes)
 {
-	return worker->job->order.check && (worker->agent.changed || worker->agent.ran_commands) &&
-	       g_strcmp0(worker->job->work.check.disk, worker->agent.disk) != 0;
+	bool is_current = check_is_current(outcome, changes);
+
+	work->check.latest = is_current ? outcome->result : CHECK_UNKNOWN;
+	text_set(&work->check.lines, is_current ? outcome->lines : NULL);
 }
 
-static bool may_stop_on_pass(const Worker *worker)
+bool check_probe(void *data, const Changes *changes, CheckRun *run, GError **error)
 {
-	const Job *job = worker->job;
+	Worker *worker = data;
+	g_autoptr(Changes) own = changes_copy(changes);
+	g_auto(CommandResult) result = { 0 };
 
-	return job->order.stop_on_pass && job->work.check.was_failing && !audit_touches_check(job);
-}
-
-bool check_is_due(const Worker *worker)
-{
-	return has_unchecked_changes(worker) && may_stop_on_pass(worker);
-}
-
-void check_progress(Worker *worker)
-{
-	CheckState *check = &worker->job->work.check;
-	g_autofree char *earlier = g_strdup(check->failure);
-	CheckResult result = run(worker);
-	g_autofree char *text = NULL;
-
-	if (result == CHECK_PASSED && may_stop_on_pass(worker))
-		job_end(worker->job, "done", NULL, NULL);
-	else if (result == CHECK_PASSED)
-		agent_tell(&worker->agent,
-			   "The check passes. If the task is done, say so in words.", false);
-	if (result != CHECK_FAILED)
-		return;
-	text = g_strcmp0(earlier, check->failure) == 0
-		       ? g_strdup("The check still fails in the same way.")
-		       : g_strdup_printf("The check fails:\n%s", check->lines);
-	agent_tell(&worker->agent, text, false);
-}
-
-static void fail(Job *job, const char *why)
-{
-	const CheckState *check = &job->work.check;
-	bool old = g_strcmp0(check->failure, check->first_failure) == 0;
-	g_autofree char *detail =
-		g_strconcat(why, old ? "; this failure is older than the job" : "", NULL);
-
-	job_end(job, "failed", "check_failed", detail);
-}
-
-static void send_back(Worker *worker)
-{
-	Job *job = worker->job;
-	CheckState *check = &job->work.check;
-	bool last = ++check->repairs == job->config->limits.max_repairs;
-	g_autofree char *text = g_strdup_printf(
-		"%s`%s` fails:\n%s\nFix the cause with a tool call.%s",
-		worker->agent.changed || worker->agent.ran_commands
-			? ""
-			: "You have changed no file, and ",
-		job->order.check, check->lines, last ? " This is your last attempt." : "");
-
-	text_set(&check->sent_back, check->failure);
-	agent_tell(&worker->agent, text, true);
-}
-
-void check_answer(Worker *worker)
-{
-	Job *job = worker->job;
-	const CheckState *check = &job->work.check;
-	CheckResult result = job->order.check ? run(worker) : CHECK_PASSED;
-
-	if (result == CHECK_PASSED)
-		job_end(job, "done", NULL, NULL);
-	else if (result == CHECK_UNKNOWN)
-		return;
-	else if (g_strcmp0(check->failure, check->sent_back) == 0)
-		fail(job, "a repair left the failure as it was");
-	else if (check->repairs >= job->config->limits.max_repairs)
-		fail(job, "no repairs are left");
-	else
-		send_back(worker);
-}
-
-void check_leftovers(Worker *worker)
-{
-	Job *job = worker->job;
-	bool passed = has_unchecked_changes(worker) && run(worker) == CHECK_PASSED;
-
-	if (passed && may_stop_on_pass(worker))
-		job_end(job, "done", NULL, NULL);
-	else if (!ticket_halt(worker->ticket))
-		job_end(job, "failed", job->work.agent.reason, job->work.agent.detail);
+	if (!execute(worker, own, KEEP_NOTHING, &result, error))
+		return false;
+	*run = (CheckRun){ has_passed(&result), outline_shorten(result.output, KEPT_BYTES) };
+	job_log(worker->job, "check: %s in %.1fs, in a run that tests the pass",
+		run->passed ? "passed" : "failed", result.seconds);
+	return true;
 }

@@ -1,28 +1,24 @@
-/*
- * The master's check, and how jobs end by it. Only its exit status decides, never the model's word.
- * All of this also serves a job that has no check.
- */
+/* For jobs/ alone: running the master's check in the workspace. Only its exit status decides. */
 #pragma once
 
 #include "jobs/worker.h"
+#include "proof/proof.h"
 
-#define CHECK_REMINDER "`%s` must pass afterwards, and is run for you."
+/*
+ * Runs it on `changes`, which gain what it does to their files, and replaces `outcome`. The result
+ * stays unknown when it did not run: it was declined or halted, or cannot run, which ends the job.
+ */
+CheckResult check_run(Worker *worker, Changes *changes, CheckOutcome *outcome);
 
-/* Accounts for a command that a crash interrupted. */
-void check_recover(Worker *worker);
-
-/* Runs the check before the job, once. False when the job ended or was halted meanwhile. */
+/* The runs that a new attempt begins from, unless they are made. False if the job ended or halted.
+ */
 bool check_before(Worker *worker);
 
-/* What the first message says of the check. */
-char *check_introduce(const Job *job);
+/* Whether `outcome` is that of these very changes. */
+bool check_is_current(const CheckOutcome *outcome, const Changes *changes);
 
-/* Whether `stop_on_pass` wants a run now; and that run, which may end the job. */
-bool check_is_due(const Worker *worker);
-void check_progress(Worker *worker);
+/* Makes `outcome` the receipt's last word on the check, if it is that of `changes`. */
+void check_note_latest(Work *work, const CheckOutcome *outcome, const Changes *changes);
 
-/* The model says that it is finished: ends the job, or sends the failure back for repair. */
-void check_answer(Worker *worker);
-
-/* A guard stopped the model: ends the job, with the check's view of what it left behind. */
-void check_leftovers(Worker *worker);
+/* Claim.run, for a Worker. The leave for the run that passed covers these. */
+bool check_probe(void *worker, const Changes *changes, CheckRun *run, GError **error);

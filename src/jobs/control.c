@@ -1,9 +1,11 @@
 /* job_control's actions. Each runs under the queue's lock, on a job that the caller may steer. */
 #include <stdlib.h>
 
+#include "jobs/apply.h"
 #include "jobs/direct/shell.h"
 #include "jobs/journal.h"
-#include "jobs/undo.h"
+#include "jobs/receipt.h"
+#include "jobs/table.h"
 
 /* How long an action waits to show its effect in the receipt. */
 #define SETTLE_MILLISECONDS 600
@@ -25,13 +27,12 @@ static bool steer(const Request *request, Steer how, int value, GError **error)
 static bool set_paused(const Request *request, bool paused, GError **error)
 {
 	return steer(request, paused ? STEER_PAUSE : STEER_RESUME, 0, error) &&
-	       store_run(request->queue->store, error, "UPDATE jobs SET paused = ? WHERE id = ?",
-			 "is", paused, request->job->id);
+	       table_set_paused(request->queue->store, request->job->id, paused, error);
 }
 
 static bool do_cancel(Request *request, GError **error)
 {
-	return job_is(request->job, "cancelled") || steer(request, STEER_CANCEL, 0, error);
+	return request->job->state == JOB_CANCELLED || steer(request, STEER_CANCEL, 0, error);
 }
 
 static bool do_pause(Request *request, GError **error)
@@ -47,15 +48,15 @@ static bool do_resume(Request *request, GError **error)
 static bool do_retry(Request *request, GError **error)
 {
 	Job *job = request->job;
+	const Attempt *last = work_current(&job->work);
 
 	if (!job_has_ended(job))
 		return steer(request, STEER_RETRY, 0, error);
-	if (job_is(job, "done") && !job->work.undone)
+	if (job->state == JOB_DONE && !job->work.undone)
 		return error_set(error, ERR_CONFLICT,
 				 "job %s is done; send a correction with continue_job", job->id);
 	/* A conversation that led nowhere would lead there again. */
-	queue_reopen(job, job->work.undone || job->work.agent.step == STEP_STOPPED ||
-				  g_strcmp0(job->work.reason, "check_failed") == 0);
+	queue_reopen(job, job->work.undone || (last && last->outcome != ATTEMPT_OPEN));
 	job->handed_out = job->may_queue = true;
 	job->order.stop_on_pass &= !request->text;
 	return queue_start(request->queue, g_steal_pointer(&request->job), request->text, error);
@@ -64,12 +65,10 @@ static bool do_retry(Request *request, GError **error)
 static bool do_prioritize(Request *request, GError **error)
 {
 	Store *store = request->queue->store;
-	g_autofree char *top = store_value(store, "SELECT max(priority) + 1 FROM jobs", "");
-	int priority = top ? (int)strtol(top, NULL, 10) : 1;
+	int priority = table_find_top_priority(store) + 1;
 
 	return steer(request, STEER_PRIORITIZE, priority, error) &&
-	       store_run(store, error, "UPDATE jobs SET priority = ? WHERE id = ?", "is", priority,
-			 request->job->id);
+	       table_set_priority(store, request->job->id, priority, error);
 }
 
 static bool do_amend(Request *request, GError **error)
@@ -122,25 +121,6 @@ static bool do_confirm(Request *request, GError **error)
 	return steer(request, allow ? STEER_ALLOW : STEER_DENY, number, error);
 }
 
-static bool do_undo(Request *request, GError **error)
-{
-	Job *job = request->job;
-
-	if (!job_has_ended(job))
-		return error_set(error, ERR_CONFLICT, "job %s has not ended; cancel it first",
-				 job->id);
-	if (request->caller->approve)
-		return error_set(
-			error, ERR_DENIED,
-			"undoing writes files, which the owner must allow here; have the owner "
-			"run 'geselle jobs undo %s'",
-			job->id);
-	/* The same request again is then a new job, not a retry of this one. */
-	text_set(&job->fingerprint, "");
-	return undo_apply(job, request->text, error) &&
-	       job_save(request->queue->store, job, NULL, error);
-}
-
 static bool do_record(Request *request, GError **error)
 {
 	return journal_record(request->queue, request->job, request->text, error);
@@ -159,8 +139,18 @@ static const struct {
 	{ "prioritize", do_prioritize, .needs_slave = true },
 	{ "amend", do_amend, .needs_slave = true },
 	{ "confirm", do_confirm },
-	{ "undo", do_undo },
 	{ "record", do_record },
+};
+
+/* These take the queue's lock themselves, and write their own reports. */
+static const struct {
+	const char *name;
+	bool (*act)(const Call *call, const char *id, const char *names, GString *out,
+		    GError **error);
+} transfers[] = {
+	{ "apply", apply_held },
+	{ "discard", apply_discard },
+	{ "undo", apply_undo },
 };
 
 static bool act(const Call *call, const char *id, guint action, const char *text, GError **error)
@@ -188,10 +178,26 @@ static void settle(Board *board, const char *id, guint action)
 
 		board_look(board, id, &standing);
 		if (!standing.state ||
-		    (actions[action].act == do_pause && g_str_equal(standing.state, "paused")))
+		    (actions[action].act == do_pause && standing.state == JOB_PAUSED))
 			return;
 		board_nap(board, id, 20);
 	}
+}
+
+/* That the job is cancelled is what the caller wanted, and so no error. */
+static bool report_cancellation(const Call *call, const char *id, GString *out, GError **error)
+{
+	g_autoptr(Job) job = queue_load(call, id, NULL);
+	g_auto(Receipt) receipt = { 0 };
+	const Standing none = { 0 };
+
+	if (!job || job->state != JOB_CANCELLED)
+		return queue_recount(call, id, out, error);
+	queue_note_reported(call, job);
+	receipt_make(job, &none, &receipt);
+	receipt_append_head(out, job);
+	receipt_append_changes(out, &receipt);
+	return true;
 }
 
 /* A person who also answers the job's questions says "keep", so that no yes can slip through. */
@@ -214,6 +220,10 @@ bool queue_control(const Call *call, const char *id, const char *action, const c
 	/* This may have to reach another machine, so it goes without the queue's lock. */
 	if (job && confirms_revert(call, job, text))
 		return shell_confirm(queue, job, error) && queue_recount(call, id, out, error);
+	for (guint i = 0; i < G_N_ELEMENTS(transfers); i++) {
+		if (g_str_equal(transfers[i].name, action))
+			return transfers[i].act(call, id, text, out, error);
+	}
 	for (guint i = 0; i < G_N_ELEMENTS(actions); i++) {
 		if (!g_str_equal(actions[i].name, action))
 			continue;
@@ -225,7 +235,8 @@ bool queue_control(const Call *call, const char *id, const char *action, const c
 			return true;
 		}
 		settle(queue->board, id, i);
-		return queue_recount(call, id, out, error);
+		return actions[i].act == do_cancel ? report_cancellation(call, id, out, error)
+						   : queue_recount(call, id, out, error);
 	}
 	return error_set(error, ERR_INVALID, "unknown action '%s'", action);
 }

@@ -1,10 +1,12 @@
 #include "jobs/delivery.h"
 
+#include "jobs/table.h"
+
 #define SENDING_MICROSECONDS (G_USEC_PER_SEC / 5)
 
 struct Deliveries {
 	Store *store;
-	GThreadPool *clerks;
+	GThreadPool *writers;
 	GMutex lock;
 	GHashTable *open; /* ids that are noted and not yet stored */
 };
@@ -17,8 +19,7 @@ static void store_later(void *data, void *shared)
 	g_usleep(SENDING_MICROSECONDS);
 	g_mutex_lock(&deliveries->lock);
 	if (g_hash_table_contains(deliveries->open, id) &&
-	    store_run(deliveries->store, NULL, "UPDATE jobs SET delivered = 1 WHERE id = ?", "s",
-		      id))
+	    table_set_delivered(deliveries->store, id))
 		g_hash_table_remove(deliveries->open, id);
 	g_mutex_unlock(&deliveries->lock);
 }
@@ -29,14 +30,14 @@ Deliveries *deliveries_new(Store *store)
 
 	g_mutex_init(&deliveries->lock);
 	deliveries->store = store;
-	deliveries->clerks = g_thread_pool_new(store_later, deliveries, -1, FALSE, NULL);
+	deliveries->writers = g_thread_pool_new(store_later, deliveries, -1, FALSE, NULL);
 	deliveries->open = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	return deliveries;
 }
 
 void deliveries_free(Deliveries *deliveries)
 {
-	g_thread_pool_free(deliveries->clerks, FALSE, TRUE);
+	g_thread_pool_free(deliveries->writers, FALSE, TRUE);
 	g_hash_table_unref(deliveries->open);
 	g_mutex_clear(&deliveries->lock);
 	g_free(deliveries);
@@ -44,10 +45,8 @@ void deliveries_free(Deliveries *deliveries)
 
 static bool has(const Deliveries *deliveries, const char *id)
 {
-	g_autofree char *stored = store_value(
-		deliveries->store, "SELECT 1 FROM jobs WHERE id = ? AND delivered", "s", id);
-
-	return stored || g_hash_table_contains(deliveries->open, id);
+	return table_is_delivered(deliveries->store, id) ||
+	       g_hash_table_contains(deliveries->open, id);
 }
 
 void deliveries_note(Deliveries *deliveries, const char *id)
@@ -57,7 +56,7 @@ void deliveries_note(Deliveries *deliveries, const char *id)
 	if (has(deliveries, id))
 		return;
 	g_hash_table_add(deliveries->open, g_strdup(id));
-	g_thread_pool_push(deliveries->clerks, g_strdup(id), NULL);
+	g_thread_pool_push(deliveries->writers, g_strdup(id), NULL);
 }
 
 bool deliveries_has(Deliveries *deliveries, const char *id)

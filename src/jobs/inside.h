@@ -40,6 +40,9 @@ bool queue_start(Queue *queue, Job *job, const char *amendment, GError **error);
 /* The receipt after an action. A question in it does not count as seen. */
 bool queue_recount(const Call *call, const char *id, GString *out, GError **error);
 
+/* Makes the job the one that the call has reported on. */
+void queue_note_reported(const Call *call, const Job *job);
+
 /*
  * Gives a job the state that it has on the board. The board is asked before the job is loaded: one
  * that has left it by then is stored as it ended.

@@ -102,16 +102,16 @@ static bool is_news(const Job *job)
 {
 	bool watched = job->work.questions > 0 && job->work.progress.seconds < WATCHED_SECONDS;
 
-	if (job_is(job, "cancelled"))
+	if (job->state == JOB_CANCELLED)
 		return false;
 	return job->order.command ? job->handed_out && !watched
 				  : job_has_slave(job) && !job->order.reviewer;
 }
 
-/* An ended job is stored again when it is undone. */
+/* An ended job is stored again when its change is applied, discarded or undone. */
 static bool save_result(Store *store, const Job *job, GError **error)
 {
-	g_autoptr(GString) gist = g_string_new(NULL);
+	g_autofree char *gist = receipt_print_gist(job);
 	g_autofree char *was = store_value(
 		store,
 		"SELECT kind FROM journal WHERE job = ? AND kind IN ('result', 'reopened')"
@@ -119,15 +119,18 @@ static bool save_result(Store *store, const Job *job, GError **error)
 		"s", job->id);
 	bool again = g_strcmp0(was, "result") == 0 || job->work.undone;
 
-	receipt_append_brief(gist, job);
-	return journal_add(store, job, again ? "undo" : "result", gist->str, error) &&
-	       (again || !is_news(job) || tell_owner(store, job, gist->str, error));
+	return journal_add(store, job,
+			   !again	      ? "result"
+			   : job->work.undone ? "undo"
+					      : "apply",
+			   gist, error) &&
+	       (again || !is_news(job) || tell_owner(store, job, gist, error));
 }
 
 /* A job that runs again after its result gets a line that says so. */
 static bool save_reopening(Store *store, const Job *job, GError **error)
 {
-	return !job->work.restart || !job_is(job, "queued") ||
+	return !job->work.restart || job->state != JOB_QUEUED ||
 	       journal_add(store, job, "reopened",
 			   job->work.afresh ? "with a new conversation" : "with its conversation",
 			   error);
@@ -152,8 +155,8 @@ bool journal_save(Store *store, const Job *job, GError **error)
 		if (!journal_add(store, job, job->notes->pdata[i], job->notes->pdata[i + 1], error))
 			return false;
 	}
-	return settle_mail(store, job->id, job->work.amendments, job_is(job, "done"), error) &&
-	       (!job_has_ended(job) || save_result(store, job, error));
+	return settle_mail(store, job->id, job->work.amendments, job->state == JOB_DONE, error) &&
+	       (!job_has_ended(job) || job->work.transfer.open || save_result(store, job, error));
 }
 
 GPtrArray *journal_load(Store *store, const Job *job, GError **error)

@@ -2,6 +2,7 @@
 
 /* clang-format off */
 const Record order_record = RECORD(Order,
+	FIELD(Order, kind, INT, .max = KIND_QUESTION),
 	FIELD(Order, task, STRING),
 	FIELD(Order, slave_type, STRING),
 	FIELD(Order, tool_names, STRINGS),
@@ -9,6 +10,9 @@ const Record order_record = RECORD(Order,
 	FIELD(Order, timeout, INT),
 	FIELD(Order, cwd, STRING),
 	FIELD(Order, files, STRINGS),
+	FIELD(Order, edit, STRINGS),
+	FIELD(Order, attempts, INT),
+	FIELD(Order, hold, BOOL),
 	FIELD(Order, check, STRING),
 	FIELD(Order, stop_on_pass, BOOL),
 	FIELD(Order, background, BOOL),

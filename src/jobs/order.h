@@ -3,14 +3,27 @@
 
 #include "toolbox/caller.h"
 
+/* Stored as numbers: never renumber. */
+typedef enum {
+	KIND_DELEGATION = 0, /* a model works in it; in the others none does */
+	KIND_COMMAND = 1,
+	KIND_WRITE = 2,	   /* a master's, which the owner must allow */
+	KIND_QUESTION = 3, /* whether something else may be done */
+} JobKind;
+
 typedef struct {
+	int kind; /* a JobKind */
 	char *task;
 	char *slave_type;
 	GStrv tool_names; /* narrows the type's tools; NULL for all of them */
 	int max_tokens;	  /* a round; 0 for the default */
 	int timeout;	  /* seconds of running time; 0 for the default */
 	char *cwd;
-	GStrv files; /* "path" or "path:10-40", for the first message */
+	GStrv files;	/* to be shown, as runners/spec.h has them */
+	GStrv edit;	/* all that may change; NULL for no such bound */
+	int attempts;	/* 0 for the default */
+	bool hold;	/* a finished change is not applied */
+	bool says_hold; /* else the settings decide that; not stored */
 	char *check;
 	bool stop_on_pass;
 	bool background;
@@ -19,8 +32,7 @@ typedef struct {
 	char *after;
 	char *continue_job; /* `task` is a correction to this ended job */
 
-	/* Without a `slave_type` no model works: the job is one command, or one write to approve.
-	 */
+	/* Of KIND_COMMAND: */
 	char *command; /* `task` is its start */
 	char *host;    /* the SSH system that it runs on */
 	GStrv secrets, new_secrets;

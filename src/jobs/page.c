@@ -2,7 +2,7 @@
 
 #include "jobs/direct/direct.h"
 #include "jobs/journal.h"
-#include "jobs/ledger.h"
+#include "jobs/receipt.h"
 
 static char *load_log(Queue *queue, const char *id)
 {
@@ -14,26 +14,39 @@ static char *load_log(Queue *queue, const char *id)
 	return log ? log : g_strdup("");
 }
 
+static void append_diff(const Job *job, const char *heading, const Changes *changes, GString *out)
+{
+	for (guint i = 0; i < changes->len; i++) {
+		const Change *change = changes->pdata[i];
+
+		change_append_diff(job->config, change, job_shorten(job, change->path), 3,
+				   g_string_append(out, i == 0 ? heading : ""));
+	}
+}
+
+static char *print_diff(const Job *job)
+{
+	g_autoptr(Changes) own = job_list_applied(job, false);
+	g_autoptr(Changes) in_place = job_list_applied(job, true);
+	GString *diff = g_string_new(NULL);
+
+	append_diff(job, "", own, diff);
+	append_diff(job, "changed by commands:\n", in_place, diff);
+	append_diff(job, "not applied:\n", receipt_find_unapplied(job), diff);
+	return g_string_free(diff->len ? diff : g_string_assign(diff, "(no changes)"), FALSE);
+}
+
 static char *load_text(const Call *call, const Job *job, const char *show)
 {
-	g_autofree char *heading = g_strdup_printf("changed by %s:\n", ledger_name_commands(job));
-	GString *diff;
-	gsize own;
+	const char *answer = job->work.progress.answer;
 
 	if (g_str_equal(show, "log"))
 		return load_log(call->services->queue, job->id);
 	if (g_str_equal(show, "journal"))
 		return journal_print(call->services->queue->store, job);
 	if (g_str_equal(show, "answer"))
-		return g_strdup(job->work.progress.answer ? job->work.progress.answer
-							  : "(no answer)");
-	diff = g_string_new(NULL);
-	ledger_append_diff(job, false, 3, diff);
-	own = diff->len;
-	ledger_append_diff(job, true, 3, diff);
-	if (diff->len > own)
-		g_string_insert(diff, own, heading);
-	return g_string_free(diff->len ? diff : g_string_assign(diff, "(no changes)"), FALSE);
+		return g_strdup(answer ? answer : "(no answer)");
+	return print_diff(job);
 }
 
 /* A text in two parts, of which the second may be too large to copy for each page. */

@@ -3,9 +3,11 @@
 
 #include "base/log.h"
 #include "commands/vault.h"
+#include "jobs/attempts.h"
 #include "jobs/journal.h"
-#include "jobs/ledger.h"
 #include "jobs/retention.h"
+#include "jobs/table.h"
+#include "jobs/transfer.h"
 #include "jobs/worker.h"
 #include "model/models.h"
 #include "store/migrations.h"
@@ -64,20 +66,19 @@ bool queue_reserve(Queue *queue, Room *room, GError **error)
 	return true;
 }
 
-static Worker *hire(Queue *queue, Job *job, Entry *entry, GError **error)
+static Worker *prepare_worker(Queue *queue, Job *job, Entry *entry, GError **error)
 {
-	GPtrArray *messages = job_load_messages(queue->store, job, error);
-	g_autoptr(Worker) worker = messages ? worker_new(queue, job, messages, error) : NULL;
+	g_autoptr(Worker) worker = worker_new(queue, job, error);
 	g_autoptr(GPtrArray) backends = NULL;
 
 	if (!worker)
 		return NULL;
-	if (job_has_slave(job))
-		backends = models_list_backends(job->config, worker->agent.slave);
+	if (job_has_slave(job) && !job->work.apply_asked)
+		backends = models_list_backends(job->config, worker->host.slave);
 	entry->id = job->id;
 	entry->config = job->config;
 	entry->backends = backends;
-	entry->after = !backends || worker->agent.messages->len ? NULL : job->order.after;
+	entry->after = !backends || worker->runner ? NULL : job->order.after;
 	entry->priority = job->priority;
 	entry->paused = job->paused;
 	entry->handed_out = job->handed_out;
@@ -112,10 +113,7 @@ static bool admit(Store *store, void *data, GError **error)
 
 	if (admission->amendment)
 		journal_note(job, "correction", admission->amendment);
-	return job_save(store, job, NULL, error) &&
-	       store_run(store, error,
-			 "UPDATE jobs SET paused = 0, priority = 0, delivered = 0 WHERE id = ?",
-			 "s", job->id) &&
+	return job_save(store, job, NULL, error) && table_admit(store, job->id, error) &&
 	       (!admission->amendment || queue_amend(store, job, admission->amendment, error));
 }
 
@@ -123,7 +121,7 @@ bool queue_start(Queue *queue, Job *taken, const char *amendment, GError **error
 {
 	g_autoptr(Job) job = taken;
 	Entry entry = { .may_queue = job->may_queue };
-	g_autoptr(Worker) worker = hire(queue, job, &entry, error);
+	g_autoptr(Worker) worker = prepare_worker(queue, job, &entry, error);
 
 	if (!worker)
 		return false;
@@ -141,20 +139,17 @@ bool queue_start(Queue *queue, Job *taken, const char *amendment, GError **error
 
 void queue_reopen(Job *job, bool afresh)
 {
-	g_autoptr(GArray) spans = ledger_spans(job, false);
+	g_autoptr(Changes) applied = job_list_applied(job, false);
 	Work *work = &job->work;
 
-	afresh |= work->details_swept;
-	work->details_swept = false;
-	work->restart = true;
-	work->afresh = afresh;
+	work->afresh = !attempts_reopen(job, afresh || work->details_swept);
 	/* With the files as they were, the check can tell anew how things stand before the job. */
-	if (afresh ? spans->len == 0 : work->changes->len == 0 && !work->check.before)
-		work->check.tried_before = false;
-	work->undone = false;
-	work->check.repairs = 0;
-	g_clear_pointer(&work->check.sent_back, g_free);
-	job_end(job, "queued", NULL, NULL);
+	if (work->afresh && applied->len == 0)
+		work->check.before = CHECK_UNKNOWN;
+	work->check.latest = CHECK_UNKNOWN;
+	work->restart = true;
+	work->details_swept = work->undone = false;
+	job_end(job, JOB_QUEUED, NULL, NULL);
 	job->paused = false;
 	job->priority = 0;
 }
@@ -169,7 +164,7 @@ static void resume(Queue *queue, const Config *config, const char *id)
 	/* Its caller may be gone for good, or about to ask again: either way it runs on. */
 	if (job)
 		job->handed_out = true;
-	worker = job ? hire(queue, job, &entry, &error) : NULL;
+	worker = job ? prepare_worker(queue, job, &entry, &error) : NULL;
 	if (worker) {
 		log_line("job %s resumed", id);
 		if (job->order.command)
@@ -184,7 +179,8 @@ static void resume(Queue *queue, const Config *config, const char *id)
 	job = job_load(queue->store, config, id, false, NULL);
 	if (!job)
 		return;
-	job_end(job, "cancelled", NULL, error->message);
+	job_end(job, JOB_CANCELLED, NULL, error->message);
+	attempts_finish(job);
 	job_save(queue->store, job, NULL, NULL);
 	job_free(job);
 }
@@ -192,12 +188,7 @@ static void resume(Queue *queue, const Config *config, const char *id)
 Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *services, GError **error)
 {
 	g_autoptr(Store) store = store_open(config->state_dir, &jobs_database, error);
-	g_autoptr(GPtrArray) open =
-		store ? store_rows(store, error,
-				   "SELECT id FROM jobs WHERE state IN ('queued', 'running')"
-				   " ORDER BY state = 'queued', priority DESC, rowid",
-				   "")
-		      : NULL;
+	g_auto(GStrv) open = store ? table_list_unfinished(store, error) : NULL;
 	Queue *queue = open ? g_new0(Queue, 1) : NULL;
 
 	if (!queue)
@@ -212,9 +203,10 @@ Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *servic
 	queue->cleaner = scratch_cleaner_start(services->storage, config);
 	queue->workers = g_thread_pool_new(worker_run, NULL, -1, FALSE, NULL);
 	services->queue = queue;
+	transfer_recover(queue, config);
 	retention_start(queue);
-	for (guint i = 0; i < open->len; i++)
-		resume(queue, config, *(GStrv)open->pdata[i]);
+	strv_foreach(id, open)
+		resume(queue, config, *id);
 	return queue;
 }
 

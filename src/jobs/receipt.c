@@ -1,15 +1,14 @@
 #include "jobs/receipt.h"
 
-#include "jobs/audit.h"
 #include "jobs/direct/shell.h"
-#include "jobs/ledger.h"
+#include "store/blobs.h"
 
 /* A successful change should cost the master about 200 tokens. */
 #define INLINE_DIFF_BYTES 400
-#define SUMMARY_BYTES 300
-#define FAILURE_BYTES 500
-#define LISTED_FILES 12
-#define LISTED_WARNINGS 6
+#define INLINE_DIFF_LINES 40
+
+/* A receipt is asked for again and again, so it never reads a large file. */
+#define INLINE_SOURCE_BYTES (1 << 20)
 
 typedef struct {
 	const char *reason, *advice;
@@ -26,6 +25,11 @@ static const NextStep next_steps[] = {
 	{ "budget", "continue_job goes on with new calls; or split the task" },
 	{ "timeout", "continue_job goes on with new time; or split the task" },
 	{ "check_failed", "send a hint with continue_job, or delegate a smaller task" },
+	{ "no_change", "name the place with `edit`, or send a hint with continue_job" },
+	{ "syntax", "send a hint with continue_job, or delegate a smaller task" },
+	{ "conflict", "job_control retry does the task again on the files as they are now" },
+	{ "not_applied", "remove the cause" },
+	{ "declined", "say what to do instead with continue_job" },
 	{ "model_not_loaded", "load the model, then job_control retry" },
 	{ "backend", "see to the model server (`geselle doctor`), then job_control retry" },
 	{ "context", "split the task, or load the model with a larger context" },
@@ -44,168 +48,136 @@ static const NextStep direct_steps[] = {
 	{ NULL, "make the call again if it is still wanted" },
 };
 
-void receipt_append_head(GString *out, const Job *job)
+static void file_clear(void *file)
 {
-	g_string_append_printf(out, "job %s: %s", job->id, job->state);
-	if (job_has_ended(job) && job->work.reason)
-		g_string_append_printf(out, " (%s)", job->work.reason);
+	g_free(((ReceiptFile *)file)->name);
 }
 
-/* Text that is not ours cannot pass for a line of the receipt. */
-static void append_foreign(GString *out, const char *text, gsize limit, const char *rest)
+static const char *name_fate(const Change *change, bool is_counted, const DiffCount *count)
 {
-	gsize length = strlen(text), kept = text_fit(text, length, limit);
-	g_autofree char *shown = g_strndup(text, kept);
-	g_autoptr(GRegex) ours = g_regex_new(
-		"[\\n\\r]\\K(?=job "
-		"\\w+:|(check|warning|work|answer|next|cause|now|question|diff|failure|earlier"
-		"|revert|secret|scratch|commands):|"
-		"changed (in|by) |(no )?edits )",
-		G_REGEX_RAW, 0, NULL);
-	g_autofree char *safe = g_regex_replace_literal(ours, shown, -1, 0, "  ", 0, NULL);
-
-	g_string_append(out, safe);
-	if (kept < length)
-		g_string_append_printf(out, "… (the rest: job_result show=%s)", rest);
+	if (!change->new_hash)
+		return "deleted";
+	if (!*change->new_hash)
+		return "replaced";
+	if (S_ISLNK(change_new_mode(change)))
+		return "link";
+	if (g_strcmp0(change->old_hash, change->new_hash) == 0)
+		return "mode";
+	return !is_counted ? "not compared" : count->binary ? "binary" : NULL;
 }
 
-static void append_check(GString *out, const Job *job)
+GArray *receipt_list_files(const Job *job, const Changes *changes)
 {
-	static const char *const before[] = { "", " passed before,", " failed before," };
-	static const char *const latest[] = { "has not run since", "passes now", "fails now" };
-	const CheckState *check = &job->work.check;
-	g_autofree char *disk = ledger_digest(job);
-	bool current = g_strcmp0(disk, check->disk) == 0;
-	g_autofree char *command = job->order.check ? text_excerpt(job->order.check, 80) : NULL;
+	g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+	GArray *files = g_array_new(FALSE, TRUE, sizeof(ReceiptFile));
 
-	if (!command || (!job_has_ended(job) && !check->before))
-		return;
-	g_string_append_printf(out, "\ncheck: `%s`%s %s", command, before[check->before],
-			       check->before || (check->latest && current)
-				       ? latest[current ? check->latest : CHECK_UNKNOWN]
-				       : "has not run on the files as they are");
-}
+	g_array_set_clear_func(files, file_clear);
+	for (guint i = 0; i < changes->len; i++) {
+		const Change *change = changes->pdata[i];
+		guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, change->path));
+		DiffCount count = { 0 };
+		bool is_counted = change_count(job->config, change, &count);
+		ReceiptFile *file;
 
-static void append_count(GString *out, const Job *job, const GArray *spans, const char *path)
-{
-	DiffCount sum = { 0 };
-	const char *fate = NULL;
-
-	for (guint i = 0; i < spans->len; i++) {
-		const NetChange *span = &g_array_index(spans, NetChange, i);
-		g_autoptr(GBytes) before = NULL;
-		g_autoptr(GBytes) after = NULL;
-		DiffCount count;
-
-		if (!g_str_equal(span->path, path) ||
-		    !ledger_load(job, span, &before, &after, NULL))
-			continue;
-		count = diff_bytes(path, before, after, 0, NULL);
-		sum = (DiffCount){ sum.added + count.added, sum.removed + count.removed,
-				   count.binary };
-		fate = after ? NULL : span->new_hash ? " replaced" : " deleted";
+		if (!place) {
+			place = g_array_set_size(files, files->len + 1)->len;
+			g_hash_table_insert(places, change->path, GUINT_TO_POINTER(place));
+		}
+		file = &g_array_index(files, ReceiptFile, place - 1);
+		text_take(&file->name, text_excerpt(job_shorten(job, change->path), 200));
+		file->added += count.added;
+		file->removed += count.removed;
+		file->fate = name_fate(change, is_counted, &count);
 	}
-	if (fate || sum.binary)
-		g_string_append(out, fate ? fate : " binary");
-	else
-		g_string_append_printf(out, " +%d -%d", sum.added, sum.removed);
+	return files;
 }
 
-/* Returns whether there were any. */
-static bool append_changes(GString *out, const Job *job, bool by_command)
+const Changes *receipt_find_unapplied(const Job *job)
 {
-	g_autoptr(GArray) spans = ledger_spans(job, by_command);
-	g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autofree char *where = path_abbreviate(job->order.cwd ? job->order.cwd : "/");
+	const Attempt *running = job_has_ended(job) ? NULL : work_current(&job->work);
 
-	if (spans->len == 0)
-		return false;
-	if (by_command)
-		g_string_append_printf(out, "\nchanged by %s (undo restores those named):",
-				       ledger_name_commands(job));
-	else
-		g_string_append_printf(out, "\nchanged in %s:", where);
-	for (guint i = 0; i < spans->len; i++) {
-		const char *path = g_array_index(spans, NetChange, i).path;
-		g_autofree char *name = NULL;
+	return running && running->outcome != ATTEMPT_WON ? running->changes : job->work.held;
+}
 
-		if (!g_hash_table_add(listed, (char *)path) ||
-		    g_hash_table_size(listed) > LISTED_FILES)
-			continue;
-		name = text_excerpt(job_shorten(job, path), 200);
-		g_string_append_printf(out, "%s %s", i ? "," : "", name);
-		append_count(out, job, spans, path);
+static bool is_small(const Config *config, const Changes *changes)
+{
+	gint64 lines = 0, bytes = 0;
+
+	for (guint i = 0; i < changes->len && lines <= INLINE_DIFF_LINES; i++) {
+		const Change *change = changes->pdata[i];
+
+		lines += 3 + change->added + change->removed;
+		if (!text_is_blank(change->new_hash))
+			bytes += blobs_weigh(config->state_dir, change->new_hash);
+		if (!text_is_blank(change->old_hash))
+			bytes += blobs_weigh(config->state_dir, change->old_hash);
 	}
-	if (g_hash_table_size(listed) > LISTED_FILES)
-		g_string_append_printf(out, " and %u more",
-				       g_hash_table_size(listed) - LISTED_FILES);
-	return true;
+	return lines <= INLINE_DIFF_LINES && bytes <= INLINE_SOURCE_BYTES;
 }
 
-static void append_warnings(GString *out, const Job *job)
-{
-	g_auto(GStrv) warnings = audit_warnings(job);
-	guint count = warnings ? g_strv_length(warnings) : 0;
-
-	for (guint i = 0; i < MIN(count, LISTED_WARNINGS); i++) {
-		g_autofree char *line = text_excerpt(warnings[i], 300);
-
-		g_string_append_printf(out, "\nwarning: %s", line);
-	}
-	if (count > LISTED_WARNINGS)
-		g_string_append_printf(out, "\nwarning: and %u more", count - LISTED_WARNINGS);
-}
-
-static void append_work(GString *out, const Job *job, const Standing *standing)
-{
-	const Progress *agent = &job->work.progress;
-	int tokens = agent->tokens + standing->tokens;
-	g_autofree char *time = text_duration(MAX(agent->seconds, standing->seconds));
-	g_autofree char *model = job->work.model ? text_excerpt(job->work.model, 80) : NULL;
-
-	if (agent->rounds == 0 && tokens == 0)
-		return;
-	g_string_append_printf(out, "\nwork: %d round%s, %d tool call%s, %d token%s, %s%s%s",
-			       agent->rounds, text_plural(agent->rounds), agent->calls,
-			       text_plural(agent->calls), tokens, text_plural(tokens), time,
-			       model ? ", " : "", model ? model : "");
-}
-
-static void append_diff(GString *out, const Job *job)
+static char *print_short_diff(const Job *job, const Changes *changes)
 {
 	g_autoptr(GString) diff = g_string_new(NULL);
 
-	ledger_append_diff(job, false, 1, diff);
-	if (job->work.shell.count > 0)
-		ledger_append_diff(job, true, 1, diff);
-	if (diff->len > 0 && diff->len <= INLINE_DIFF_BYTES)
-		g_string_append_printf(out, "\ndiff:\n%s", g_strchomp(diff->str));
+	for (guint i = 0; i < changes->len && (i > 0 || is_small(job->config, changes)); i++) {
+		const Change *change = changes->pdata[i];
+
+		change_append_diff(job->config, change, job_shorten(job, change->path), 1, diff);
+	}
+	return diff->len > 0 && diff->len <= INLINE_DIFF_BYTES ? g_strdup(g_strchomp(diff->str))
+							       : NULL;
 }
 
-static void append_answer(GString *out, const Job *job, gsize limit)
+static void add_changes(const Job *job, Receipt *receipt)
 {
-	if (!text_is_blank(job->work.progress.answer))
-		append_foreign(g_string_append(out, "\nanswer: "), job->work.progress.answer, limit,
-			       "answer");
+	g_autoptr(Changes) own = job_list_applied(job, false);
+	g_autoptr(Changes) in_place = job_list_applied(job, true);
+	g_autoptr(Changes) none = changes_new();
+	const Changes *held = job_has_slave(job) ? receipt_find_unapplied(job) : none;
+
+	receipt->applied = receipt_list_files(job, own);
+	receipt->by_command = receipt_list_files(job, in_place);
+	receipt->held = receipt_list_files(job, held);
+	receipt->undone = job->work.undone;
+	if (job->state == JOB_DONE && !job->work.undone)
+		receipt->diff = print_short_diff(job, held->len ? held : own);
+	receipt->could_write = job->order.kind == KIND_WRITE;
+	strv_foreach(tool, STRINGS("write", "edit", "shell"))
+		receipt->could_write |= strv_has((Strings)job->work.agent.tools, *tool);
 }
 
-static void append_cause(GString *out, const Job *job)
+static void add_check(const Job *job, Receipt *receipt)
 {
-	const CheckState *check = &job->work.check;
-	g_autofree char *detail = job->work.detail ? text_excerpt(job->work.detail, 600) : NULL;
+	const Work *work = &job->work;
+	const Attempt *running = job_has_ended(job) ? NULL : work_current(work);
 
-	if (detail)
-		g_string_append_printf(out, "\ncause: %s", detail);
-	if (check->latest == CHECK_FAILED)
-		append_foreign(g_string_append(out, "\nfailure: "), check->lines, FAILURE_BYTES,
-			       "log");
+	receipt->check = job->order.check;
+	receipt->check_before = work->check.before;
+	receipt->check_now = running && !work->kept ? CHECK_UNKNOWN : work->check.latest;
+	receipt->failure = receipt->check_now == CHECK_FAILED ? work->check.lines : NULL;
+	receipt->attempts = work->attempts->len;
+	receipt->attempt = work->kept;
+}
+
+char *receipt_word_advice(const Job *job, const char *advice)
+{
+	GString *text = g_string_new(advice);
+
+	if (job->caller->terminal) {
+		g_string_replace(text, "job_control", "geselle jobs", 0);
+		g_string_replace(text, "job_result show=", "geselle jobs ", 0);
+		g_string_replace(text, "job_result", "geselle jobs follow", 0);
+		g_string_replace(text, "continue_job", "geselle run --continue", 0);
+		g_string_replace(text, "`edit`", "--edit", 0);
+	}
+	return g_string_free(text, FALSE);
 }
 
 static const char *next_step(const Job *job, const Standing *standing)
 {
 	const NextStep *step = job_has_slave(job) ? next_steps : direct_steps;
 
-	if (job_is(job, "paused") && !standing->activity)
+	if (job->state == JOB_PAUSED && !standing->activity)
 		return "job_control resume";
 	if (!job_has_ended(job))
 		return "job_result waits for it";
@@ -214,23 +186,8 @@ static const char *next_step(const Job *job, const Standing *standing)
 	return step->advice;
 }
 
-/* Takes `text`, and words it for the command line if the job came from there. */
-static void append_advice(GString *out, const Job *job, char *text)
-{
-	g_autofree char *taken = text;
-	g_autoptr(GString) advice = g_string_new(taken);
-
-	if (job->caller->terminal) {
-		g_string_replace(advice, "job_control", "geselle jobs", 0);
-		g_string_replace(advice, "job_result show=", "geselle jobs ", 0);
-		g_string_replace(advice, "job_result", "geselle jobs follow", 0);
-		g_string_replace(advice, "continue_job", "geselle run --continue", 0);
-	}
-	g_string_append(out, advice->str);
-}
-
 /* Or a master would try for ever what the cage forbids. */
-static void append_cage(GString *out, const Job *job)
+static void explain_cage(GString *out, const Job *job)
 {
 	g_autofree char *withheld = shell_explain_withheld(job->config, job->caller);
 
@@ -240,146 +197,63 @@ static void append_cage(GString *out, const Job *job)
 			       withheld ? withheld : "only the owner can grant more");
 }
 
-static void append_outlook(GString *out, const Job *job, const Standing *standing, bool changed)
+static char *advise(const Job *job, const Receipt *receipt)
 {
-	const char *none = job->work.shell.untracked ? "no tracked edits" : "no edits";
-	g_autoptr(GArray) own = ledger_spans(job, false);
-	bool undoable = own->len > 0 && job_has_ended(job);
+	const Standing *standing = receipt->standing;
+	bool holds = job_has_ended(job) && receipt->held->len > 0;
+	g_autoptr(GString) advice = NULL;
 
-	if (!job->order.command)
-		g_string_append_printf(out, "\n%s on disk", changed ? "edits remain" : none);
 	if (standing->question)
-		g_string_append_printf(
-			out,
-			"\nnext: a person answers with `geselle jobs confirm %s q%d yes`, or no%s",
-			job->id, standing->number,
+		return g_strdup_printf(
+			"a person answers with `geselle jobs confirm %s q%d yes`, or no%s", job->id,
+			standing->number,
 			job->caller->approve ? "; job_result waits for that" : "");
-	else
-		append_advice(out, job,
-			      g_strconcat("\nnext: ", next_step(job, standing),
-					  undoable ? "; job_control undo takes the edits back" : "",
-					  NULL));
+	if (job->state == JOB_DONE)
+		return holds ? receipt_word_advice(job, "job_control apply, or discard") : NULL;
+	advice = g_string_new(next_step(job, standing));
+	if (holds && g_strcmp0(job->work.reason, "conflict") != 0)
+		g_string_append(advice, "; job_control apply takes the held change as it is");
+	if (job_has_ended(job) && receipt->applied->len > 0)
+		g_string_append(advice, "; job_control undo takes the edits back");
 	if (g_strcmp0(job->work.reason, "exit_status") == 0 &&
 	    shell_is_caged(job->caller, &job->order))
-		append_cage(out, job);
+		explain_cage(advice, job);
+	return receipt_word_advice(job, advice->str);
 }
 
-static void append_revert(GString *out, const Job *job, const Revert *revert)
+void receipt_make(const Job *job, const Standing *standing, Receipt *receipt)
 {
-	gint64 left = revert->due - time(NULL);
-	g_autofree char *time = text_duration(ABS(left));
-	const char *word = job_needs_leave(job) ? " (text: keep)" : "";
+	const Work *work = &job->work;
+	const Attempt *kept = work_attempt(work, work->kept);
+	bool has_ended = job_has_ended(job);
 
-	g_string_append_printf(out, "\nrevert: %s%s%s", revert->host ? "on " : "",
-			       revert->host ? revert->host : "", revert->host ? ", " : "");
-	if (revert->outcome)
-		g_string_append(out, revert->outcome);
-	else if (left > 0)
-		append_advice(out, job,
-			      g_strdup_printf(
-				      "armed, and runs in %s unless job_control confirm%s arrives",
-				      time, word));
-	else
-		append_advice(out, job,
-			      g_strdup_printf("not confirmed, and due since %s; job_control "
-					      "confirm%s tells how it went",
-					      time, word));
+	*receipt = (Receipt){
+		.job = job,
+		.state = job->state,
+		.reason = has_ended ? work->reason : NULL,
+		.cause = has_ended ? work->detail : NULL,
+		.standing = standing,
+		.warnings = has_ended ? g_strdupv(work->warnings) : NULL,
+		.rounds = work->progress.rounds,
+		.calls = work->progress.calls,
+		.tokens = work->progress.tokens + standing->tokens,
+		.seconds = MAX(work->progress.seconds, standing->seconds),
+		.model = work->model,
+		.answer = has_ended || job->order.command ? work->progress.answer : NULL,
+	};
+	strv_foreach(warning, kept && has_ended ? kept->warnings : NULL)
+		strv_add(&receipt->warnings, *warning);
+	add_check(job, receipt);
+	add_changes(job, receipt);
+	receipt->next = advise(job, receipt);
 }
 
-static void append_commands(GString *out, const Job *job)
+void receipt_clear(Receipt *receipt)
 {
-	const ShellState *shell = &job->work.shell;
-
-	if (job->order.command && shell->ending)
-		g_string_append_printf(out, "\n%s", shell->ending);
-	if (job_has_slave(job) && shell->count > 0)
-		g_string_append_printf(out, "\ncommands: %d", shell->count);
-	if (job_has_slave(job) && shell->untracked > 0)
-		g_string_append_printf(out, "; what %d of them changed is not tracked",
-				       shell->untracked);
-	strv_foreach(note, shell->notes)
-		g_string_append_printf(out, "\n%s", *note);
-	for (guint i = 0; i < shell->reverts->len; i++)
-		append_revert(out, job, shell->reverts->pdata[i]);
-	if (shell->scratch)
-		g_string_append_printf(
-			out, "\nscratch: %s%s", shell->scratch,
-			job_has_slave(job) && job_has_ended(job) ? " (removed with the job)" : "");
-}
-
-static void append_output(GString *out, const Job *job)
-{
-	g_autofree char *text = g_strconcat("\n", job->work.progress.answer, NULL);
-
-	if (!text_is_blank(text))
-		append_foreign(g_string_append(out, "\noutput:"), g_strchomp(text), G_MAXSIZE,
-			       "log");
-	if (job->work.shell.output_bytes)
-		append_advice(out, job,
-			      g_strdup_printf("\n[all %d bytes: job_result show=log]",
-					      job->work.shell.output_bytes));
-}
-
-/* Indented, so that they cannot pass for lines of the receipt. */
-static void append_details(GString *out, const char *details, gsize limit)
-{
-	g_autofree char *start = g_strndup(details, limit + 1);
-	g_autoptr(GString) text = g_string_new(g_strchomp(start));
-
-	if (text->len > 0)
-		g_string_replace(g_string_prepend_c(text, '\n'), "\n", "\n  ", 0);
-	append_foreign(out, text->str, limit, "log");
-}
-
-void receipt_append_body(GString *out, const Job *job, const Standing *standing, const char *chain,
-			 gsize limit)
-{
-	g_autofree char *now = standing->activity ? text_excerpt(standing->activity, 300) : NULL;
-	g_autofree char *question =
-		standing->question ? text_excerpt(standing->question, 300) : NULL;
-	bool changed;
-
-	if (now || question)
-		g_string_append_printf(out, "\n%s: %s", now ? "now" : "question",
-				       now ? now : question);
-	if (standing->details)
-		append_details(out, standing->details, limit / 2);
-	append_check(out, job);
-	append_commands(out, job);
-	changed = append_changes(out, job, false);
-	if (job_has_ended(job)) {
-		changed |= append_changes(out, job, true);
-		append_warnings(out, job);
-	}
-	append_work(out, job, standing);
-	if (job->work.undone)
-		g_string_append(out, changed ? "\nundone in part" : "\nundone");
-	else if (job_is(job, "done") && changed)
-		append_diff(out, job);
-	if (job_has_ended(job) && !job_is(job, "done"))
-		append_cause(out, job);
-	g_string_append(out, chain);
-	if (job->order.command)
-		append_output(out, job);
-	else if (job_has_ended(job))
-		append_answer(out, job,
-			      changed ? SUMMARY_BYTES
-				      : MAX((gssize)(limit - out->len) - 300, SUMMARY_BYTES));
-	if (!job_is(job, "done"))
-		append_outlook(out, job, standing, changed);
-}
-
-void receipt_append_brief(GString *out, const Job *job)
-{
-	bool changed;
-
-	receipt_append_head(out, job);
-	append_check(out, job);
-	append_commands(out, job);
-	changed = append_changes(out, job, false);
-	append_changes(out, job, true);
-	append_warnings(out, job);
-	if (job_has_ended(job) && !job_is(job, "done"))
-		append_cause(out, job);
-	append_answer(out, job, changed || job->order.command ? SUMMARY_BYTES : 5 * SUMMARY_BYTES);
+	g_clear_pointer(&receipt->applied, g_array_unref);
+	g_clear_pointer(&receipt->by_command, g_array_unref);
+	g_clear_pointer(&receipt->held, g_array_unref);
+	g_free(receipt->diff);
+	g_strfreev(receipt->warnings);
+	g_free(receipt->next);
 }

@@ -2,6 +2,7 @@
 #include "jobs/inside.h"
 #include "jobs/page.h"
 #include "jobs/receipt.h"
+#include "jobs/table.h"
 
 #define NAP_MILLISECONDS 100
 #define CHAIN_LENGTH 12
@@ -32,7 +33,7 @@ static void wait_for(const Call *call, const char *id, int seconds, gssize log_l
 		board_look(queue->board, id, &standing);
 		alerts = alerts < 0 ? standing.alerts : alerts;
 		if (!standing.state || standing.alerts > alerts ||
-		    (g_str_equal(standing.state, "paused") && !(patient && standing.question)) ||
+		    (standing.state == JOB_PAUSED && !(patient && standing.question)) ||
 		    (log_length >= 0 && log_exceeds(queue, id, log_length)))
 			return;
 		if (call->client->progress) {
@@ -76,14 +77,14 @@ static void append_chain(const Call *call, const char *id, int room, GString *ou
 {
 	g_auto(Standing) standing = { 0 };
 	g_autoptr(Job) job = id && room > 0 ? observe(call, id, &standing, NULL) : NULL;
-	g_autoptr(GString) brief = g_string_new("\n");
+	g_autofree char *gist = job ? receipt_print_gist(job) : NULL;
+	g_autoptr(GString) brief = g_string_new(gist);
 
 	if (!job)
 		return;
 	append_chain(call, job->order.after, room - 1, out);
-	receipt_append_brief(brief, job);
 	g_string_replace(brief, "\n", "\n  ", 0);
-	g_string_append_printf(out, "\nearlier: %s", brief->str + strlen("\n  "));
+	g_string_append_printf(out, "\nearlier: %s", brief->str);
 	mark_delivered(call, job);
 }
 
@@ -93,6 +94,18 @@ static void note_shown(const Call *call, const char *id, const Standing *standin
 		board_show(call->services->queue->board, id, standing->number);
 }
 
+void queue_note_reported(const Call *call, const Job *job)
+{
+	Client *client = call->client;
+
+	g_strlcpy(client->job.id, job->id, sizeof client->job.id);
+	if (job->order.session)
+		g_strlcpy(client->session, job->order.session, sizeof client->session);
+	client->job.state = state_name(job->state);
+	client->job.created = job->created;
+	client->job.updated = job->updated;
+}
+
 /* Without `show`, the receipt as a side remark: the caller may not be reading it. */
 static bool tell(const Call *call, const char *id, const char *show, gsize offset, GString *out,
 		 GError **error)
@@ -100,19 +113,14 @@ static bool tell(const Call *call, const char *id, const char *show, gsize offse
 	g_auto(Standing) standing = { 0 };
 	g_autoptr(Job) job = observe(call, id, &standing, error);
 	g_autoptr(GString) chain = g_string_new(NULL);
-	Client *client = call->client;
+	g_auto(Receipt) receipt = { 0 };
 
 	if (!job)
 		return false;
 	/* A diff may hold a secret that was made while this call waited. */
-	if (job->work.changes->len > 0)
+	if (job->work.changes->len > 0 || receipt_find_unapplied(job)->len > 0)
 		job_reread_secrets(job);
-	g_strlcpy(client->job.id, job->id, sizeof client->job.id);
-	if (job->order.session)
-		g_strlcpy(client->session, job->order.session, sizeof client->session);
-	client->job.state = job->state;
-	client->job.created = job->created;
-	client->job.updated = job->updated;
+	queue_note_reported(call, job);
 	receipt_append_head(out, job);
 	if (!show || g_str_equal(show, "receipt")) {
 		if (show)
@@ -120,12 +128,13 @@ static bool tell(const Call *call, const char *id, const char *show, gsize offse
 		if (!call->caller->terminal)
 			g_clear_pointer(&standing.details, g_free);
 		append_chain(call, job->order.after, CHAIN_LENGTH, chain);
-		receipt_append_body(out, job, &standing, chain->str, call->output_limit);
+		receipt_make(job, &standing, &receipt);
+		receipt_append_body(out, &receipt, chain->str, call->output_limit);
 	} else {
 		page_append(call, job, show, offset, out);
 	}
 	mark_delivered(call, job);
-	return !(job_is(job, "failed") || job_is(job, "cancelled")) ||
+	return !(job->state == JOB_FAILED || job->state == JOB_CANCELLED) ||
 	       error_set(error, ERR_FAILED, "%s", out->str);
 }
 
@@ -171,18 +180,12 @@ static void append_question(GString *out, const Standing *standing)
 
 bool queue_list(const Call *call, GString *out, GError **error)
 {
-	g_autoptr(GPtrArray) rows = store_rows(
-		call->services->queue->store, error,
-		"SELECT * FROM (SELECT id FROM jobs WHERE state IN ('queued', 'running')"
-		" ORDER BY rowid DESC) UNION ALL"
-		" SELECT * FROM (SELECT id FROM jobs WHERE +state NOT IN ('queued', 'running') AND"
-		" json_extract(work, '$.shell.brief') IS NOT 1 ORDER BY rowid DESC LIMIT 1200)",
-		"");
+	g_auto(GStrv) ids = table_list_recent(call->services->queue->store, error);
 	guint listed = 0;
 
-	for (guint i = 0; rows && i < rows->len; i++) {
+	strv_foreach(id, ids) {
 		g_auto(Standing) standing = { 0 };
-		g_autoptr(Job) job = observe(call, *(GStrv)rows->pdata[i], &standing, NULL);
+		g_autoptr(Job) job = observe(call, *id, &standing, NULL);
 		g_autofree char *task = job ? text_excerpt(job->order.task, 60) : NULL;
 		g_autofree char *age = job ? text_duration(time(NULL) - job->created) : NULL;
 
@@ -198,5 +201,5 @@ bool queue_list(const Call *call, GString *out, GError **error)
 	}
 	if (out->len == 0)
 		g_string_append(out, "no jobs");
-	return rows;
+	return ids;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "jobs/stash.h"
+#include "jobs/table.h"
 #include "store/blobs.h"
 #include "store/sweep.h"
 
@@ -143,26 +143,14 @@ static bool squeeze_rows(Pass pass, GError **error)
 
 /* ---- Files ---- */
 
-/* Those of ended jobs go. After a restart, the jobs' records say which saved files they need. */
+/* Those of ended jobs go. */
 static bool renew_pins(Store *store, Pins *pins, GError **error)
 {
-	g_autoptr(GPtrArray) rows = store_rows(
-		store, error,
-		"SELECT jobs.id, atom FROM jobs LEFT JOIN json_tree(work) ON type = 'text'"
-		" AND length(atom) = ? WHERE state IN ('queued', 'running')",
-		"i", STASH_TOKEN_LENGTH);
-	g_auto(GStrv) unfinished = NULL;
+	g_auto(GStrv) unfinished = table_list_unfinished(store, error);
 
-	for (guint i = 0; rows && i < rows->len; i++) {
-		GStrv row = rows->pdata[i];
-
-		strv_add(&unfinished, row[0]);
-		if (*row[1])
-			stash_pin(pins, row[1], row[0]);
-	}
-	if (rows)
+	if (unfinished)
 		pins_keep_only(pins, (Strings)unfinished);
-	return rows;
+	return unfinished;
 }
 
 static gint64 date_by_job(void *store, const char *id, gint64 written)
@@ -195,7 +183,7 @@ static GPtrArray *list_blobs(const Pass *pass, GError **error)
 	return store_rows(pass->store, error,
 			  "SELECT atom, max(iif(" ENDED " AND jobs.id IS NOT ?1 AND NOT (inherited"
 			  " AND ?2), updated * 1000000 + jobs.rowid % 1000000, ?3)),"
-			  " max(inherited AND ?2) FROM jobs, json_tree(work, '$.changes')"
+			  " max(inherited AND ?2) FROM jobs, json_tree(work)"
 			  " WHERE " HAS_CHANGES
 			  " AND key IN ('old_hash', 'new_hash') GROUP BY atom",
 			  "sit", pass->newest, pass->spare_inherited, (gint64)SWEEP_NEVER);
@@ -217,8 +205,8 @@ static bool sweep_undo(const Pass *pass, GError **error)
 			spared += blobs_weigh(pass->sweep->config->state_dir, row[HASH]);
 	}
 	sweep_spare(pass->sweep, spared);
-	/* Saved files that no command needs only make the next saving quicker. */
-	sweep_heap(pass->sweep, &(Heap){ "stash", SHARE_UNDO, pass->jobs_expiry });
+	/* Nothing writes there any more, and what is there would count against the budget. */
+	sweep_heap(pass->sweep, &(Heap){ "stash", SHARE_UNDO, pass->sweep->now });
 	sweep_heap(pass->sweep,
 		   &(Heap){ "blobs", SHARE_UNDO, pass->jobs_expiry, date_by_hash, dates });
 	return true;
@@ -260,7 +248,6 @@ static void sweep_jobs(void *data, Sweep *sweep)
 
 void retention_start(Queue *queue)
 {
-	renew_pins(queue->store, storage_pins(queue->services->storage), NULL);
 	storage_add_sweeper(queue->services->storage, sweep_jobs, queue);
 }
 

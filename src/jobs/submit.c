@@ -1,25 +1,34 @@
 /* Taking an order: all that can be refused is refused here, before a token is spent. */
+#include "jobs/attempts.h"
+#include "jobs/table.h"
 #include "jobs/worker.h"
 #include "model/models.h"
+#include "runners/loop/runner.h"
+#include "runners/spec.h"
 #include "sandbox/command.h"
 
 static bool check_files(const Cage *cage, Strings files, GError **error)
 {
-	strv_foreach(spec, files) {
-		int first, last;
-		g_autofree char *path = agent_parse_file(*spec, &first, &last);
-		g_auto(CageFile) file = { 0 };
+	strv_foreach(file, files) {
+		g_auto(FileSpec) spec = { 0 };
 
-		if (last && last < first)
-			return error_set(
-				error, ERR_INVALID,
-				"the lines of '%s' run backwards; write it like path:10-40", *spec);
-		if (!cage_read(cage, path, &file, error)) {
+		if (!spec_resolve(cage, *file, &spec, error)) {
 			g_prefix_error(error, "in 'files': ");
 			return false;
 		}
 	}
 	return true;
+}
+
+static bool check_edit(const Job *job, GError **error)
+{
+	Strings tools = (Strings)job->work.agent.tools;
+
+	return !job->order.edit || strv_has(tools, "write") || strv_has(tools, "edit") ||
+	       strv_has(tools, "shell") ||
+	       error_set(error, ERR_INVALID,
+			 "'edit' is given, but this job has no tool that changes files; leave out "
+			 "tool_names, or choose a slave type such as coder");
 }
 
 static bool check_command(const Job *job, const Cage *cage, GError **error)
@@ -57,16 +66,51 @@ static bool choose_tools(const Toolbox *toolbox, const SlaveConfig *slave, Job *
 	return true;
 }
 
-/* A job that needs no files may do without a directory; one with several roots may not guess. */
-static bool check_directory(const Call *call, const Job *job, GError **error)
+/* The root in which `path` is, or could be made; with `exists`, only where it is. */
+static const char *find_root(const Cage *cage, Strings roots, const char *path, bool exists)
 {
-	g_auto(GStrv) file_tools = toolbox_select(call->toolbox, STRINGS("@files"), FOR_SLAVE);
-	bool uses_files = false;
+	g_autofree char *expanded = path_expand(path);
 
-	strv_foreach(name, file_tools)
-		uses_files |= strv_has((Strings)job->work.agent.tools, *name);
-	return job->order.cwd || !uses_files || strv_is_empty(cage_roots(call->cage)) ||
-	       cage_start(call->cage, error);
+	strv_foreach(root, roots) {
+		g_autofree char *full = g_canonicalize_filename(expanded, *root);
+		g_autofree char *folder = g_path_get_dirname(full);
+		g_autofree char *real = cage_resolve(cage, exists ? full : folder, NULL, NULL);
+
+		if (real && path_is_within(real, *root))
+			return *root;
+	}
+	return NULL;
+}
+
+/* Of several roots, the one that holds a path which the order names, or else the first. */
+static const char *choose_root(const Cage *cage, const Order *order)
+{
+	Strings roots = strv_is_empty(cage_roots(cage)) ? cage_read_roots(cage) : cage_roots(cage);
+	g_auto(GStrv) paths = NULL;
+	g_auto(GStrv) words = spec_list_path_words(order->task);
+	const char *root = NULL;
+
+	strv_foreach(entry, order->edit)
+		strv_add(&paths, *entry);
+	strv_foreach(entry, order->files)
+		strv_add(&paths, *entry);
+	strv_foreach(word, words)
+		strv_add(&paths, *word);
+	for (int exists = true; exists >= false && !root; exists--) {
+		for (Strings path = (Strings)paths; path && *path && !root; path++) {
+			g_auto(FileSpec) spec = { 0 };
+
+			spec_parse(cage, *path, &spec);
+			if (exists || strchr(spec.path, '/'))
+				root = find_root(cage, roots, spec.path, exists);
+		}
+	}
+	strv_foreach(first, root ? NULL : roots) {
+		if (g_file_test(*first, G_FILE_TEST_IS_DIR) &&
+		    cage_judge(cage, *first) != ACCESS_NONE)
+			return *first;
+	}
+	return root;
 }
 
 /*
@@ -86,8 +130,17 @@ static Job *settle_in(const Call *call, const Order *order, GError **error)
 	if (!cage)
 		return NULL;
 	placed.cwd = (char *)cage_start(cage, NULL);
+	if (!placed.cwd)
+		placed.cwd = (char *)choose_root(cage, order);
 	config = config_for_job(call->config, placed.cwd, earlier && earlier->config->local_only);
 	return job_new(config, call->caller, &placed, error);
+}
+
+static bool holds_by_default(const Job *job)
+{
+	const EndpointConfig *endpoint = record_find(job->config->endpoints, job->caller->endpoint);
+
+	return !job->config->apply || (endpoint && !endpoint->apply);
 }
 
 static Job *draft_new(const Call *call, const Order *order, GError **error)
@@ -102,11 +155,11 @@ static Job *draft_new(const Call *call, const Order *order, GError **error)
 	text_take(&job->order.task, mask_text(call->config->masker, order->task));
 	text_take(&job->order.material, mask_text(call->config->masker, order->material));
 	text_set(&job->work.progress.task, job->order.task);
+	job->order.hold = order->says_hold ? order->hold : holds_by_default(job);
 	slave = models_find_slave(job->config, (Strings)call->caller->slaves, job->order.slave_type,
 				  error);
 	toolbox = slave ? toolbox_rebuild(call->toolbox, job->config, slave) : NULL;
-	if (!toolbox || !choose_tools(toolbox, slave, job, error) ||
-	    !check_directory(call, job, error))
+	if (!toolbox || !choose_tools(toolbox, slave, job, error) || !check_edit(job, error))
 		return NULL;
 	return g_steal_pointer(&job);
 }
@@ -130,6 +183,13 @@ static bool may_continue(const Call *call, const Job *job, const Order *order, G
 				 error);
 }
 
+static void forget_checks(Work *work)
+{
+	work_set_outcome(&work->check.baseline, NULL);
+	for (guint i = 0; i < work->attempts->len; i++)
+		work_set_outcome(&((Attempt *)work->attempts->pdata[i])->check, NULL);
+}
+
 static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 {
 	g_autoptr(Job) job = queue_load(call, order->continue_job, error);
@@ -141,8 +201,8 @@ static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 	queue_reopen(job, job->work.undone);
 	if (order->check && g_strcmp0(order->check, terms->check) != 0) {
 		text_set(&terms->check, order->check);
-		job->work.check.before = job->work.check.latest = CHECK_UNKNOWN;
-		g_clear_pointer(&job->work.check.lines, g_free);
+		job->work.check.before = CHECK_UNKNOWN;
+		forget_checks(&job->work);
 	}
 	terms->max_tokens = order->max_tokens ? order->max_tokens : terms->max_tokens;
 	terms->timeout = order->timeout ? order->timeout : terms->timeout;
@@ -150,7 +210,12 @@ static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 		text_set(&terms->session, order->session);
 	terms->confirm = order->confirm;
 	terms->stop_on_pass = order->stop_on_pass;
-	job->work.check.was_failing = job->work.check.latest == CHECK_FAILED;
+	terms->attempts = order->attempts ? order->attempts : terms->attempts;
+	terms->hold = order->says_hold ? order->hold : terms->hold;
+	if (order->edit) {
+		g_strfreev(terms->edit);
+		terms->edit = g_strdupv(order->edit);
+	}
 	strv_foreach(file, order->files)
 		strv_add(&job->work.attach, *file);
 	return g_steal_pointer(&job);
@@ -160,22 +225,23 @@ static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 static bool vet(const Call *call, Job *job, const Order *order, GError **error)
 {
 	Queue *queue = call->services->queue;
-	g_autoptr(Worker) trial = worker_new(queue, job, g_ptr_array_new(), error);
+	g_autoptr(Worker) trial = worker_new(queue, job, error);
 	g_autoptr(GPtrArray) backends = NULL;
 	Entry entry = { .config = job->config, .may_queue = job->may_queue };
 
 	if (!trial)
 		return false;
-	entry.backends = backends = models_list_backends(job->config, trial->agent.slave);
+	entry.backends = backends = models_list_backends(job->config, trial->host.slave);
 	/* An earlier job may yet make the files. */
-	if ((!order->after && !check_files(trial->cage, (Strings)order->files, error)) ||
+	if ((!order->after && !check_files(trial->host.call.cage, (Strings)order->files, error)) ||
 	    !check_command(job, trial->cage, error) || !board_admits(queue->board, &entry, error) ||
-	    !models_probe_any(queue->store, job->config, trial->agent.slave, call->cancel,
+	    !models_probe_any(queue->store, job->config, trial->host.slave, call->cancel,
 			      &trial->target, &trial->profile, error))
 		return false;
-	trial->agent.context_tokens = trial->target.context_tokens;
-	return agent_check_fit(&trial->agent, order->continue_job ? order->task : order->material,
-			       error);
+	trial->host.context_tokens = trial->target.context_tokens;
+	attempts_close_runner(trial);
+	return loop_check_fit(&trial->host, &job->work.agent,
+			      order->continue_job ? order->task : order->material, error);
 }
 
 static void take_manner(Job *job, const Order *order)
@@ -189,11 +255,7 @@ static bool find_twin(const Call *call, const char *print, const Order *order, c
 		      GError **error)
 {
 	Queue *queue = call->services->queue;
-	g_autofree char *found = store_value(
-		queue->store,
-		"SELECT id FROM jobs WHERE fingerprint = ? AND (state IN ('queued', 'running') OR"
-		" updated > strftime('%s', 'now') - 86400) ORDER BY rowid DESC LIMIT 1",
-		"s", print);
+	g_autofree char *found = table_find_twin(queue->store, print, true);
 	g_autoptr(Job) job = found ? queue_load(call, found, NULL) : NULL;
 
 	if (!job || deliveries_has(queue->deliveries, found))
@@ -211,10 +273,7 @@ static GMutexLocker *lock_queue(Queue *queue, const char *print)
 {
 	for (;;) {
 		g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
-		g_autofree char *id = store_value(queue->store,
-						  "SELECT id FROM jobs WHERE fingerprint = ? AND "
-						  "state IN ('queued', 'running')",
-						  "s", print);
+		g_autofree char *id = table_find_twin(queue->store, print, false);
 
 		if (!board_is_leaving(queue->board, id))
 			return g_steal_pointer(&locked);

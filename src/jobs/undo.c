@@ -1,214 +1,213 @@
-#include "jobs/undo.h"
+/* The master's side of apply.h: applying, discarding and undoing the changes of an ended job. */
+#include "jobs/apply.h"
+#include "jobs/receipt.h"
+#include "jobs/transfer.h"
+#include "workspace/apply.h"
 
-#include "cage/prune.h"
-#include "jobs/ledger.h"
+#define NAP_MILLISECONDS 100
 
-/* One file as it is, and as it is to become. */
-typedef struct {
-	CageFile file;
-	GBytes *bytes;
-	const char *made_folder;
-} Plan;
-
-static void plan_free(void *data)
+static Job *load_ended(const Call *call, const char *id, const char *action, GError **error)
 {
-	Plan *plan = data;
+	g_autoptr(Job) job = queue_load(call, id, error);
 
-	cage_file_clear(&plan->file);
-	g_clear_pointer(&plan->bytes, g_bytes_unref);
-	g_free(plan);
-}
-
-static bool same(GBytes *a, GBytes *b)
-{
-	return a && b ? g_bytes_equal(a, b) : a == b;
-}
-
-/* Takes one span out of `plan->bytes`. */
-static bool revert(const Job *job, const NetChange *span, Plan *plan, GError **error)
-{
-	g_autoptr(GBytes) before = NULL;
-	g_autoptr(GBytes) after = NULL;
-	g_autoptr(GBytes) now = g_steal_pointer(&plan->bytes);
-
-	if (!ledger_load(job, span, &before, &after, error))
-		return false;
-	if (same(now, after) || same(now, before)) {
-		plan->bytes = g_steal_pointer(&before);
-		return true;
-	}
-	plan->bytes = now && before && after ? diff_merge(after, now, before) : NULL;
-	return plan->bytes ||
-	       error_set(error, ERR_CONFLICT,
-			 "nothing was undone: '%s' has changed since, at or next to the job's "
-			 "lines; revert "
-			 "it by hand from the job's diff, and undo the other files by name",
-			 job_shorten(job, span->path));
-}
-
-/* Newest first; a run of changes with nobody between them counts as one. */
-static bool plan_file(const Job *job, const GPtrArray *changes, Plan *plan, GError **error)
-{
-	for (guint end = changes->len; end > 0;) {
-		const Change *change = changes->pdata[--end];
-		NetChange span = { change->path, change->old_hash, change->new_hash };
-
-		for (; end > 0; end--) {
-			const Change *earlier = changes->pdata[end - 1];
-
-			if (g_strcmp0(earlier->new_hash, span.old_hash) != 0)
-				break;
-			span.old_hash = earlier->old_hash;
-		}
-		if (!revert(job, &span, plan, error))
-			return false;
-	}
-	return true;
-}
-
-static Plan *make_plan(const Job *job, const Cage *cage, const GPtrArray *changes, GError **error)
-{
-	const Change *first = changes->pdata[0];
-	Plan *plan = g_new0(Plan, 1);
-	bool prepared = cage_prepare(cage, first->path, &plan->file, error);
-
-	/* A link in its place leads to a file that the job never touched. */
-	if (prepared && !g_str_equal(plan->file.path, first->path))
-		prepared = error_set(error, ERR_CONFLICT, "nothing was undone: '%s' is a link now",
-				     job_shorten(job, first->path));
-	plan->bytes = plan->file.bytes ? g_bytes_ref(plan->file.bytes) : NULL;
-	plan->file.mode = plan->file.bytes ? plan->file.mode : (mode_t)first->mode;
-	plan->made_folder = first->made_folder;
-	if (prepared && plan_file(job, changes, plan, error))
-		return plan;
-	plan_free(plan);
+	if (!job)
+		return NULL;
+	if (!job_has_ended(job))
+		error_set(error, ERR_CONFLICT, "job %s has not ended; wait for it, or cancel it",
+			  id);
+	else if (call->caller->approve && !g_str_equal(action, "discard"))
+		error_set(error, ERR_DENIED,
+			  "that writes files, which the owner must allow here; have the owner run "
+			  "'geselle jobs %s %s'",
+			  action, id);
+	else
+		return g_steal_pointer(&job);
 	return NULL;
 }
 
-static GStrv parse_names(const Job *job, const char *text)
+/* Planning stores blobs, which may take the queue's lock, so the job is loaded again under it. */
+static Job *load_unchanged(const Call *call, const Job *planned, GError **error)
 {
-	g_auto(GStrv) parts = g_strsplit_set(text, ",\n", -1);
-	GStrv paths = NULL;
+	g_autoptr(Job) job = queue_load(call, planned->id, error);
+	g_autofree char *then = record_print(&work_record, &planned->work);
+	g_autofree char *now = job ? record_print(&work_record, &job->work) : NULL;
 
-	for (GStrv part = parts; *part; part++) {
-		g_autofree char *name = path_expand(g_strstrip(*part));
-		g_autofree char *path = g_canonicalize_filename(name, job->order.cwd);
-
-		if (*name)
-			strv_add(&paths, path);
+	if (job && (!job_has_ended(job) || !g_str_equal(then, now))) {
+		error_set(error, ERR_CONFLICT, "job %s has just been changed; look at it again",
+			  job->id);
+		return NULL;
 	}
-	return paths;
+	return g_steal_pointer(&job);
 }
 
-static bool is_chosen(const Change *change, Strings paths)
+/* Takes `plan`, which is NULL after a failure. */
+static bool transfer(const Call *call, const Job *planned, Changes *taken, Strings paths,
+		     bool undoes, GError **error)
 {
-	if (change->undone || change->intended)
+	Queue *queue = call->services->queue;
+	g_autoptr(Changes) plan = taken;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
+	g_autoptr(Job) job = plan ? load_unchanged(call, planned, error) : NULL;
+	bool done;
+
+	if (!job)
 		return false;
-	strv_foreach(path, paths) {
-		if (path_is_within(change->path, *path))
-			return true;
-	}
-	return !paths && !change->by_command;
+	transfer_open(job, g_steal_pointer(&plan), paths, undoes);
+	if (!job_save(queue->store, job, NULL, error))
+		return false;
+	done = transfer_commit(queue, job, error);
+	/* Should this fail, the next gateway finds the transfer open, and notes it. */
+	done &= job_save(queue->store, job, NULL, done ? error : NULL);
+	queue_announce(queue, job, (Event){ .kind = EVENT_JOB });
+	return done;
 }
 
-static bool check_names(const Job *job, Strings paths, GError **error)
+static void report(const Call *call, const Job *job, const char *deed, const Changes *changes,
+		   GString *out)
 {
-	strv_foreach(path, paths) {
-		bool found = false;
+	g_autoptr(Changes) net = changes_net(changes);
 
-		for (guint i = 0; !found && i < job->work.changes->len; i++)
-			found = is_chosen(job->work.changes->pdata[i], STRINGS(*path));
-		if (!found)
-			return error_set(
-				error, ERR_NOT_FOUND,
-				"job %s has no change to '%s' to undo; name files from its "
-				"receipt, separated by commas",
-				job->id, job_shorten(job, *path));
-	}
+	queue_note_reported(call, job);
+	g_string_append_printf(out, "%sjob %s: %s\n", out->len ? "\n" : "", job->id, deed);
+	receipt_append_files(out, job, deed, net);
+}
+
+static bool choose_held(const Job *job, const char *names, GStrv *paths, GError **error)
+{
+	if (job->work.held->len == 0 || !job_has_slave(job))
+		return error_set(error, ERR_CONFLICT, "job %s holds no change; %s", job->id,
+				 job->work.changes->len
+					 ? "it has been applied, and undo takes it back"
+					 : "its receipt says what it did");
+	return transfer_parse_names(job, names, job->work.held, paths, error);
+}
+
+/* The job's worker does that, as it would have when the job ended. */
+static bool check_and_apply(const Call *call, const Job *planned, GString *out, GError **error)
+{
+	Queue *queue = call->services->queue;
+	gint64 deadline = g_get_monotonic_time() + call->client->wait_seconds * G_TIME_SPAN_SECOND;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
+	g_autoptr(Job) job = load_unchanged(call, planned, error);
+
+	if (!job)
+		return false;
+	job->work.apply_asked = job->handed_out = job->may_queue = true;
+	job->order.confirm &= !call->caller->terminal;
+	job_end(job, JOB_QUEUED, NULL, NULL);
+	if (!queue_start(queue, g_steal_pointer(&job), NULL, error))
+		return false;
+	g_clear_pointer(&locked, g_mutex_locker_free);
+	while (board_nap(queue->board, planned->id, NAP_MILLISECONDS) &&
+	       !g_cancellable_is_cancelled(call->cancel) && g_get_monotonic_time() < deadline)
+		;
+	job = queue_load(call, planned->id, error);
+	if (!job || job->state != JOB_DONE)
+		return job && queue_recount(call, job->id, g_string_truncate(out, 0), error);
+	report(call, job, "applied", planned->work.held, out);
 	return true;
 }
 
-/* For each file, in the order of their first change, an array of its chosen changes. */
-static GPtrArray *group_changes(const Job *job, Strings paths)
+static bool needs_check(const Call *call, const Job *job, const Changes *chosen, bool merged)
 {
-	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
+	const Attempt *kept = work_attempt(&job->work, job->work.kept);
+	WorkTree tree = transfer_tree(call->services->queue, job);
+	g_autofree char *stamp = NULL;
 
-	for (guint i = 0; i < job->work.changes->len; i++) {
-		Change *change = job->work.changes->pdata[i];
-		GPtrArray *group = g_hash_table_lookup(by_path, change->path);
-
-		if (!is_chosen(change, paths))
-			continue;
-		if (!group) {
-			group = g_ptr_array_new();
-			g_hash_table_insert(by_path, change->path, group);
-			g_ptr_array_add(groups, group);
-		}
-		g_ptr_array_add(group, change);
-	}
-	return groups;
-}
-
-static void roll_back(const Cage *cage, const GPtrArray *plans, guint count)
-{
-	for (guint i = 0; i < count; i++) {
-		const Plan *plan = plans->pdata[i];
-		CageFile now = { plan->file.path, plan->bytes, plan->file.mode };
-
-		cage_replace(cage, &now, plan->file.bytes, NULL);
-	}
-}
-
-static bool carry_out(const Cage *cage, const GPtrArray *plans, GError **error)
-{
-	for (guint i = 0; i < plans->len; i++) {
-		const Plan *plan = plans->pdata[i];
-
-		if (same(plan->file.bytes, plan->bytes) ||
-		    cage_replace(cage, &plan->file, plan->bytes, error))
-			continue;
-		roll_back(cage, plans, i);
+	/* To apply a part, or a change that did not pass, is to overrule the check. */
+	if (!job->order.check || job->state != JOB_DONE || chosen->len < kept->changes->len)
 		return false;
-	}
-	for (guint i = plans->len; i-- > 0;) {
-		const Plan *plan = plans->pdata[i];
+	stamp = apply_stamp(&tree, job->order.cwd, call->cancel);
+	return merged || g_strcmp0(stamp, kept->check.stamp) != 0;
+}
 
-		if (plan->made_folder && !plan->bytes)
-			cage_prune(cage, plan->file.path, plan->made_folder);
-	}
+static bool apply_one(const Call *call, const Job *job, Strings paths, GString *out, GError **error)
+{
+	WorkTree tree = transfer_tree(call->services->queue, job);
+	g_autoptr(Changes) chosen = transfer_select(paths, job->work.held);
+	bool merged = false;
+	g_autoptr(Changes) plan = apply_plan(&tree, chosen, &merged, error);
+
+	if (plan && needs_check(call, job, chosen, merged))
+		return check_and_apply(call, job, out, error);
+	if (!transfer(call, job, g_steal_pointer(&plan), paths, false, error))
+		return false;
+	report(call, job, "applied", chosen, out);
 	return true;
 }
 
-bool undo_apply(Job *job, const char *names, GError **error)
+bool apply_held(const Call *call, const char *id, const char *names, GString *out, GError **error)
 {
-	g_auto(GStrv) paths = names ? parse_names(job, names) : NULL;
-	g_autoptr(GPtrArray) groups = group_changes(job, (Strings)paths);
-	g_autoptr(GArray) commands = ledger_spans(job, true);
-	g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func(plan_free);
+	g_autoptr(Job) job = load_ended(call, id, "apply", error);
+	g_auto(GStrv) holders = job ? apply_list_holders(call->services->queue, job) : NULL;
+	g_auto(GStrv) paths = NULL;
 
-	if (!check_names(job, (Strings)paths, error))
+	if (!job || !choose_held(job, names, &paths, error))
 		return false;
-	if (groups->len == 0)
-		return error_set(error, ERR_CONFLICT, "job %s has no edits to undo%s", job->id,
-				 commands->len ? "; name files, or \".\" for all, to restore what "
-						 "its check or commands changed"
-					       : "");
-	for (guint i = 0; i < groups->len; i++) {
-		Plan *plan = make_plan(job, job->caller->cage, groups->pdata[i], error);
+	if (holders && paths)
+		return error_set(
+			error, ERR_CONFLICT,
+			"job %s builds on job %s, which is held; apply or discard that first", id,
+			holders[0]);
+	strv_foreach(holder, holders) {
+		g_autoptr(Job) earlier = load_ended(call, *holder, "apply", error);
 
-		if (!plan)
+		if (!earlier || !apply_one(call, earlier, NULL, out, error))
 			return false;
-		g_ptr_array_add(plans, plan);
 	}
-	if (!carry_out(job->caller->cage, plans, error))
-		return false;
-	for (guint i = 0; i < job->work.changes->len; i++) {
-		Change *change = job->work.changes->pdata[i];
+	return apply_one(call, job, (Strings)paths, out, error);
+}
 
-		change->undone |= is_chosen(change, (Strings)paths);
-	}
-	job->work.undone = true;
-	job_log(job, "undone: %u file%s", plans->len, text_plural(plans->len));
+bool apply_discard(const Call *call, const char *id, const char *names, GString *out,
+		   GError **error)
+{
+	Queue *queue = call->services->queue;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
+	g_autoptr(Job) job = load_ended(call, id, "discard", error);
+	g_autoptr(Changes) chosen = NULL;
+	g_auto(GStrv) paths = NULL;
+
+	if (!job || !choose_held(job, names, &paths, error))
+		return false;
+	chosen = transfer_select((Strings)paths, job->work.held);
+	transfer_release(job, (Strings)paths);
+	job->work.check.latest = CHECK_UNKNOWN;
+	text_set(&job->fingerprint, "");
+	job_log(job, "discarded: %u file%s", chosen->len, text_plural(chosen->len));
+	if (!job_save(queue->store, job, NULL, error))
+		return false;
+	queue_announce(queue, job, (Event){ .kind = EVENT_JOB });
+	report(call, job, "discarded", chosen, out);
+	return true;
+}
+
+static bool explain_nothing(const Job *job, GError **error)
+{
+	g_autoptr(Changes) left = transfer_select(STRINGS("/"), job->work.changes);
+	const char *hint = left->len ? "name files, or \".\" for all, to restore what its check "
+				       "or commands changed"
+			   : job->work.held->len ? "its change is not applied, and discard drops it"
+						 : "its receipt says what it did";
+
+	return error_set(error, ERR_CONFLICT, "job %s has no edits to undo; %s", job->id, hint);
+}
+
+bool apply_undo(const Call *call, const char *id, const char *names, GString *out, GError **error)
+{
+	g_autoptr(Job) job = load_ended(call, id, "undo", error);
+	g_autoptr(Changes) chosen = NULL;
+	g_auto(GStrv) paths = NULL;
+	WorkTree tree;
+
+	if (!job || !transfer_parse_names(job, names, job->work.changes, &paths, error))
+		return false;
+	chosen = transfer_select((Strings)paths, job->work.changes);
+	if (chosen->len == 0)
+		return explain_nothing(job, error);
+	tree = transfer_tree(call->services->queue, job);
+	if (!transfer(call, job, apply_plan_undo(&tree, chosen, error), (Strings)paths, true,
+		      error))
+		return false;
+	report(call, job, "undone", chosen, out);
 	return true;
 }

@@ -2,19 +2,29 @@
 #pragma once
 
 #include "jobs/inside.h"
+#include "workspace/workspace.h"
 
 typedef struct {
 	Queue *queue;
 	Job *job;
 	Ticket *ticket;
-	Config *config; /* the job's when the worker was made, which the slave and backends are of
-			 */
-	Toolbox *toolbox;
-	Cage *cage;
-	Agent agent;
+	Config *config; /* the job's when the worker was made: that of the slave and its backends */
+	Cage *cage;	/* shows the user's files as they really are */
+	WorkTree tree;
 	struct stat secrets;   /* their file, as the job's configuration last read it */
 	bool declined;	       /* a person said no to the last question */
 	double seconds_before; /* of running time, when this worker took the job */
+
+	/* Of a delegation: */
+	Toolbox *toolbox;
+	Workspace *workspace;
+	Scope *scope;	 /* NULL without `edit` */
+	Changes *below;	 /* what the jobs before it hold; NULL until it has begun */
+	Changes *none;	 /* an empty list, for the workspace between attempts */
+	char *earlier;	 /* as in Brief */
+	RunnerHost host; /* likewise */
+	Runner *runner;	 /* of the last attempt, while that may go on */
+	struct Samples *samples;
 
 	const BackendConfig *backend; /* whose slot the ticket holds */
 	const BackendConfig *probed;  /* which `target` and `profile` describe; may be NULL */
@@ -27,13 +37,12 @@ typedef struct {
 	gint64 outage_since; /* on the monotonic clock */
 } Worker;
 
-/* A worker with its agent open on `messages`, which it takes. It borrows the job, and no ticket. */
-Worker *worker_new(Queue *queue, Job *job, GPtrArray *messages, GError **error);
+/* It borrows the job, and has no ticket yet. */
+Worker *worker_new(Queue *queue, Job *job, GError **error);
 void worker_free(Worker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
 
-/* For a GThreadPool: runs the job until it ends or the gateway stops, then frees it and the worker.
- */
+/* For a GThreadPool: runs the job until it ends or the gateway stops, then frees both. */
 void worker_run(void *worker, void *unused);
 
 /* Stores the job, pausing it for as long as that fails. False when the gateway stops meanwhile. */
@@ -48,11 +57,5 @@ void worker_reread_secrets(Worker *worker);
 /* Asks a person, if the job needs that. `details` go into the job's log. */
 bool worker_confirm(Worker *worker, const char *question, const char *details, GError **error);
 
-/* ask.c: makes `target`, `profile` and the agent's context those of the held backend. */
-bool ask_probe(Worker *worker);
-
-/* ask.c: one request. A failure waits, moves the job or ends it, as suits the failure. */
-void ask_model(Worker *worker);
-
-/* ask.c: stores what the last step has shown of the model. */
-void ask_remember(Worker *worker);
+/* The same for a write, with its diff. */
+bool worker_confirm_change(Worker *worker, const Change *change, GError **error);

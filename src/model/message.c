@@ -51,3 +51,23 @@ void message_free(Message *message)
 	record_clear(&message_record, message);
 	g_free(message);
 }
+
+static void clean(const Masker *masker, char **text)
+{
+	g_autofree char *masked = mask_text(masker, *text);
+
+	text_take(text, masked ? g_utf8_make_valid(masked, -1) : NULL);
+}
+
+void message_mask(Message *message, const Masker *masker)
+{
+	clean(masker, &message->content);
+	clean(masker, &message->reasoning);
+	for (guint i = 0; i < message->calls->len; i++) {
+		ToolCall *call = message->calls->pdata[i];
+		g_autoptr(json_object) args = json_parse(call->arguments, -1, NULL);
+
+		if (mask_strings(masker, args))
+			text_set(&call->arguments, json_text(args));
+	}
+}

@@ -1,6 +1,7 @@
 /* A conversation with a model, free of any server's wire format. */
 #pragma once
 
+#include "base/mask.h"
 #include "json/record.h"
 
 typedef struct {
@@ -33,5 +34,9 @@ extern const Record message_record;
 Message *message_new(const char *role, const char *content);
 void message_add_call(Message *message, const char *id, const char *name, const char *arguments);
 bool message_is(const Message *message, const char *role);
+
+/* Masks its texts and arguments, and makes them valid UTF-8. */
+void message_mask(Message *message, const Masker *masker);
+
 void message_free(Message *message);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Message, message_free)

@@ -70,7 +70,54 @@ static const char *const migrations[] = {
 	"UPDATE jobs SET work = json_remove(work, '$.agent.lapsed', '$.agent.made_to_answer',"
 	" '$.agent.false_claim', '$.agent.corrected_at', '$.agent.tally.pushed_back',"
 	" '$.agent.tally.failures', '$.agent.round.failed');"
-	"UPDATE profiles SET body = json_remove(body, '$.lapses');",
+	"UPDATE profiles SET body = json_remove(body, '$.lapses');"
+	/* A job's kind was told from what it lacked. */
+	"UPDATE jobs SET terms = json_set(terms, '$.kind', CASE"
+	" WHEN json_extract(terms, '$.slave_type') IS NOT NULL THEN 0"
+	" WHEN json_extract(terms, '$.command') IS NOT NULL THEN 1"
+	" WHEN json_extract(work, '$.changes[0]') IS NOT NULL THEN 2 ELSE 3 END);"
+	/* A write that waits for approval is held. */
+	"UPDATE jobs SET work = json_remove(json_set(work, '$.held',"
+	" json_array(json_remove(json_extract(work, '$.changes[0]'), '$.call', '$.intended'))),"
+	" '$.changes') WHERE json_extract(terms, '$.kind') = 2"
+	" AND json_extract(work, '$.changes[0].intended');"
+	/* A call that had begun to change a file counts as interrupted, and is not made again. */
+	"UPDATE jobs SET work = json_set(work, '$.shell.call',"
+	" coalesce(json_extract(work, '$.progress.calls'), 0) + 1)"
+	" WHERE json_extract(terms, '$.kind') = 0 AND json_extract(work, '$.changes[0]') IS NOT "
+	"NULL"
+	" AND json_extract(work, '$.changes[#-1].by_command') IS NOT 1"
+	" AND coalesce(json_extract(work, '$.changes[#-1].call'), 0) ="
+	" coalesce(json_extract(work, '$.progress.calls'), 0);"
+	"UPDATE jobs SET work = json_set(work, '$.agent.had_effect', json('true'), '$.changes',"
+	" json((SELECT json_group_array(json_remove(value, '$.call', '$.intended'))"
+	" FROM json_each(work, '$.changes')))) WHERE json_extract(work, '$.changes[0]') IS NOT "
+	"NULL;"
+	/* Each job so far was one attempt of the tool loop, made in place. */
+	"UPDATE jobs SET work = json_set(work, '$.kept', state = 'done', '$.attempts',"
+	" json_array(json_object('strategy', 'tools', 'outcome', CASE WHEN state = 'done' THEN 1"
+	" WHEN json_extract(work, '$.reason') = 'check_failed' THEN 2"
+	" WHEN state = 'failed' AND json_extract(work, '$.agent.step') = 3 THEN 7 ELSE 0 END)))"
+	" WHERE id IN (SELECT job FROM messages) AND json_extract(work, '$.afresh') IS NOT 1;"
+	"UPDATE jobs SET work = json_patch(work, json_object('check', json_object('baseline',"
+	" json_object('result', 2, 'of', '', 'lines', json_extract(work, '$.check.lines'),"
+	" 'signature', json_extract(work, '$.check.first_failure')))))"
+	" WHERE state IN ('queued', 'running') AND json_extract(work, '$.check.was_failing')"
+	" AND json_extract(work, '$.check.lines') IS NOT NULL;"
+	"UPDATE jobs SET work = json_remove(work, '$.check.latest')"
+	" WHERE state = 'cancelled' OR json_extract(work, '$.undone');"
+	"UPDATE jobs SET work = json_remove(work, '$.shell.stash', '$.check.stash', '$.check.disk',"
+	" '$.check.tried_before', '$.check.was_failing', '$.check.first_failure',"
+	" '$.check.failure', '$.check.sent_back', '$.check.repairs');"
+	"CREATE TABLE attempt_messages (job TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,"
+	" attempt INTEGER NOT NULL, position INTEGER NOT NULL, body TEXT NOT NULL,"
+	" PRIMARY KEY (job, attempt, position));"
+	"INSERT INTO attempt_messages SELECT job, 1, position, body FROM messages;"
+	"DROP TABLE messages;"
+	"ALTER TABLE attempt_messages RENAME TO messages;"
+	/* Set while a job's changes are on their way into the user's files, or out. */
+	"ALTER TABLE jobs ADD COLUMN transferring INTEGER NOT NULL DEFAULT 0;"
+	"CREATE INDEX jobs_transferring ON jobs (id) WHERE transferring;",
 	NULL
 };
 

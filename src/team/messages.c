@@ -1,6 +1,7 @@
 /* A message is shown again and again until it is done, so that a dropped reply loses none. */
 #include <stdlib.h>
 
+#include "jobs/table.h"
 #include "team/inside.h"
 
 #define SENT_SHOWN 5
@@ -30,7 +31,7 @@ static bool check_text(const Config *config, const char *text, GError **error)
 static bool address(const Call *call, const char *to, Mail *mail, char **user, GError **error)
 {
 	Store *store = call->services->team->store;
-	g_autofree char *is_job = NULL;
+	bool is_job;
 
 	*user = store_value(store,
 			    "SELECT user FROM sessions WHERE id = ? AND user = coalesce(?, user)",
@@ -40,7 +41,7 @@ static bool address(const Call *call, const char *to, Mail *mail, char **user, G
 		mail->user = *user ? *user : mail->user;
 		return true;
 	}
-	is_job = store_value(store, "SELECT 1 FROM jobs WHERE id = ?", "s", to);
+	is_job = table_has(store, to);
 	if (!is_job)
 		return error_set(
 			error, ERR_NOT_FOUND,

@@ -30,12 +30,20 @@ static bool run_delegate(const Call *call, json_object *args, GString *out, GErr
 	g_auto(Order) order = { 0 };
 	g_autofree char *id = NULL;
 
+	order.says_hold = json_object_object_get(args, "apply");
+	if (order.says_hold)
+		json_set_bool(args, "hold", !json_get_bool(args, "apply"));
+	json_object_object_del(args, "apply");
 	json_object_object_del(args, "wait_seconds");
 	if (!record_read(&order_record, args, NULL, &order, error))
 		return false;
 	/* Masters fill in a list that they do not need with an empty one. */
 	if (strv_is_empty((Strings)order.tool_names))
 		g_clear_pointer(&order.tool_names, g_strfreev);
+	if (strv_is_empty((Strings)order.edit))
+		g_clear_pointer(&order.edit, g_strfreev);
+	if (strv_is_empty((Strings)order.files))
+		g_clear_pointer(&order.files, g_strfreev);
 	if (text_is_blank(order.session))
 		g_clear_pointer(&order.session, g_free);
 	id = submit(call, &order, error);
@@ -79,12 +87,17 @@ static const Param delegate_params[] = {
 	{ .name = "timeout", .type = PARAM_INT, .min = 1, .max = 7 * DAY,
 	  .doc = "Seconds. Default 3600." },
 	{ .name = "cwd", .doc = "Project folder, if there are several." },
+	{ .name = "edit", .type = PARAM_STRINGS,
+	  .doc = "The only paths or globs it may change or create. Give it for any change." },
 	{ .name = "files", .type = PARAM_STRINGS,
-	  .doc = "Shown up front: path or path:10-40. Never paste files." },
+	  .doc = "To read: path, path:10-40 or path#name. Never paste files." },
 	{ .name = "check", .max = 65536,
 	  .doc = "Sandboxed command that must pass, e.g. \"make test\"." },
 	{ .name = "stop_on_pass", .type = PARAM_BOOL,
 	  .doc = "End once the check passes." },
+	{ .name = "attempts", .type = PARAM_INT, .min = 1, .max = 100,
+	  .doc = "Most tries. Default: several with a check, else 1." },
+	{ .name = "apply", .type = PARAM_BOOL, .doc = "false holds the change for review." },
 	{ .name = "background", .type = PARAM_BOOL, .doc = "Queue it and return at once." },
 	{ .name = "after", .doc = "Start when this job is done, with its receipt." },
 	{ .name = "continue_job", .doc = "Send task into this ended job." },
@@ -106,9 +119,9 @@ static const Param result_params[] = {
 static const Param control_params[] = {
 	{ .name = "job_id", .required = true, .aliases = "id job" },
 	{ .name = "action", .required = true,
-	  .choices = "cancel pause resume retry prioritize amend confirm undo record" },
+	  .choices = "cancel pause resume retry prioritize amend confirm apply discard undo record" },
 	{ .name = "text", .max = 65536,
-	  .doc = "amend, retry: what to add to the task. undo: only these files. "
+	  .doc = "amend, retry: what to add to the task. apply, discard, undo: only these files. "
 		 "record: a decision, \"commit: HASH\" or \"release: NAME\"." },
 	{ 0 }
 };
@@ -123,7 +136,7 @@ static const Tool tools[] = {
 	  .doc = "Wait for a job and get its receipt, or its full answer, diff or log." },
 	{ .name = "job_control", .params = control_params, .run = run_control,
 	  .effects = EFFECT_WRITES | EFFECT_STEERS,
-	  .doc = "Steer a job, or undo exactly its changes." },
+	  .doc = "Steer a job, apply a change that it holds, or undo exactly its changes." },
 	{ 0 }
 };
 /* clang-format on */

@@ -230,19 +230,9 @@ static void add_round(Batch *batch, const Event *event, gint64 now)
 	spending->milliseconds += (gint64)(event->round.seconds * 1000);
 }
 
-/* The word in brackets in a receipt's first line. The rest may quote the task. */
-static char *reason_of(const char *receipt)
-{
-	const char *bracket = receipt + strcspn(receipt, "(\n");
-
-	return *bracket == '(' ? g_strndup(bracket + 1, strspn(bracket + 1, G_CSET_a_2_z "_"))
-			       : NULL;
-}
-
 static void add_ending(Batch *batch, const Event *event, gint64 now)
 {
 	Account *account = find_account(batch, event->user, event->subject, now);
-	g_autofree char *reason = reason_of(event->text);
 	bool done = g_str_equal(event->outcome, "done");
 	bool failed = g_str_equal(event->outcome, "failed");
 
@@ -254,7 +244,7 @@ static void add_ending(Batch *batch, const Event *event, gint64 now)
 	if (failed)
 		count_trouble(batch,
 			      (Key){ 0, account->key.user, "job", account->key.job,
-				     reason ? intern(batch, reason) : "failed", "" },
+				     event->reason ? intern(batch, event->reason) : "failed", "" },
 			      now);
 }
 

@@ -2,7 +2,7 @@
 
 #include "jobs/direct/direct.h"
 #include "jobs/direct/shell.h"
-#include "jobs/ledger.h"
+#include "jobs/transfer.h"
 #include "store/blobs.h"
 
 #define NAP_MILLISECONDS 100
@@ -20,11 +20,11 @@ static bool await_answer(const Call *call, const char *id, GError **error)
 		;
 	board_leave(queue->board, id, false);
 	job = queue_load(call, id, error);
-	if (!job || job_is(job, "done"))
+	if (!job || job->state == JOB_DONE)
 		return job;
 	return error_set(
 		error, ERR_DENIED, "%s",
-		job_is(job, "failed")
+		job->state == JOB_FAILED
 			? job->work.detail
 			: "nothing was done: the owner must allow this, and has not answered; "
 			  "call again when the owner watches 'geselle jobs' or the dashboard");
@@ -40,6 +40,7 @@ bool act_approve(const Call *call, const char *question, const char *details, GE
 		return worker_confirm(call->job_context->data, question, details, error);
 	if (!call->caller->approve)
 		return true;
+	order.kind = KIND_QUESTION;
 	order.task = mask_text(call->config->masker, question);
 	order.material = mask_text(call->config->masker, details);
 	job = direct_new(call, &order, error);
@@ -55,14 +56,12 @@ bool act_run(const Call *call, const Command *command, CommandResult *result, GE
 {
 	bool can_write = command->uncaged || !strv_is_empty(cage_roots(call->cage));
 	Worker *worker = call->job_context && can_write ? call->job_context->data : NULL;
-	bool ran;
 
-	if (worker && !shell_begin(worker, !command->uncaged && worker->job->order.cwd, error))
+	if (worker && !shell_begin(worker, command->uncaged, true, error))
 		return false;
-	ran = command_run(call->config, call->cage, command, result, error);
-	if (worker)
-		shell_end(worker);
-	return ran;
+	if (!worker || command->uncaged)
+		return command_run(call->config, call->cage, command, result, error);
+	return shell_run_in_workspace(worker, command, result, error);
 }
 
 bool act_shell(const Call *call, Order *order, int seconds, GString *out, GError **error)
@@ -74,6 +73,7 @@ bool act_shell(const Call *call, Order *order, int seconds, GString *out, GError
 		return false;
 	if (call->job_context)
 		return shell_serve(call, order, out, error);
+	order->kind = KIND_COMMAND;
 	job = direct_new(call, order, error);
 	id = job ? direct_start(call, job, error) : NULL;
 	return id && queue_await(call, id, seconds, out, error);
@@ -84,13 +84,19 @@ bool act_propose(const Call *call, const CageFile *file, GBytes *bytes, GString 
 {
 	g_autofree char *task = g_strconcat("write ", cage_shorten(call->cage, file->path), NULL);
 	g_autofree char *content = blobs_hash(bytes); /* tells it from other writes of the file */
-	Order order = { .task = task,
+	Order order = { .kind = KIND_WRITE,
+			.task = task,
 			.cwd = (char *)cage_start(call->cage, NULL),
 			.material = content };
 	g_autoptr(Job) job = direct_new(call, &order, error);
 	g_autofree char *id = NULL;
+	WorkTree tree;
 
-	if (!job || !ledger_intend(job, call->services->storage, file, bytes, error))
+	if (!job)
+		return false;
+	tree = transfer_tree(call->services->queue, job);
+	if (!changes_put(&tree, job->work.held, file->path, (Content){ file->bytes, file->mode },
+			 (Content){ bytes, file->mode }, error))
 		return false;
 	id = direct_start(call, g_steal_pointer(&job), error);
 	return id && queue_await(call, id, POSING_SECONDS, out, error);

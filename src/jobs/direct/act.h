@@ -12,7 +12,7 @@
  */
 bool act_approve(const Call *call, const char *question, const char *details, GError **error);
 
-/* command_run(). What a slave's caged command does to files goes into its job's receipt and undo.
+/* command_run(). A slave's caged command runs in its job's workspace.
  */
 bool act_run(const Call *call, const Command *command, CommandResult *result, GError **error);
 

@@ -2,8 +2,9 @@
 
 #include "commands/outline.h"
 #include "jobs/direct/shell.h"
-#include "jobs/ledger.h"
-#include "store/blobs.h"
+#include "jobs/table.h"
+#include "jobs/transfer.h"
+#include "workspace/apply.h"
 
 #define FRAME_BYTES 1200 /* of a receipt, around the output */
 #define TASK_BYTES 500
@@ -34,10 +35,7 @@ static char *find_twin(Queue *queue, const char *print)
 	if (g_hash_table_steal_extended(queue->cut_off, print, NULL, (void **)&id) &&
 	    !deliveries_has(queue->deliveries, id))
 		return g_steal_pointer(&id);
-	text_take(&id, store_value(queue->store,
-				   "SELECT id FROM jobs WHERE state IN ('queued', 'running') AND"
-				   " +fingerprint = ?",
-				   "s", print));
+	text_take(&id, table_find_twin(queue->store, print, false));
 	board_look(queue->board, id, &standing);
 	return standing.handed_out ? g_steal_pointer(&id) : NULL;
 }
@@ -66,7 +64,7 @@ static void fail(Worker *worker, const GError *error)
 	const char *reason = error_is(error, ERR_CONFLICT) ? "conflict" : "not_run";
 
 	if (!ticket_halt(worker->ticket))
-		job_end(worker->job, "failed", worker->declined ? "declined" : reason,
+		job_end(worker->job, JOB_FAILED, worker->declined ? "declined" : reason,
 			error->message);
 }
 
@@ -137,44 +135,52 @@ static void run_command(Worker *worker)
 	text_take(&state->ending, g_strdup_printf("%s, after %s", state->ending, time));
 	state->brief = !job->handed_out && !job->order.revert && !job->work.questions;
 	if (result.stopped)
-		job_end(job, "failed", result.timed_out ? "timeout" : "limit", NULL);
+		job_end(job, JOB_FAILED, result.timed_out ? "timeout" : "limit", NULL);
 	else if (result.status != 0)
-		job_end(job, "failed", "exit_status", NULL);
+		job_end(job, JOB_FAILED, "exit_status", NULL);
 	else
-		job_end(job, "done", NULL, NULL);
+		job_end(job, JOB_DONE, NULL, NULL);
 }
 
 /* ---- A write ---- */
 
-static bool write_file(Worker *worker, Change *change, GError **error)
+/* The owner has allowed this very write, so it is not merged with anything. */
+static Changes *plan_write(Worker *worker, GError **error)
 {
-	g_auto(CageFile) file = { 0 };
-	g_autoptr(GBytes) bytes = blobs_get(worker->config->state_dir, change->new_hash, error);
-	g_autofree char *hash = NULL;
+	const Changes *held = worker->job->work.held;
+	bool merged = false;
+	g_autoptr(Changes) plan = apply_plan(&worker->tree, held, &merged, NULL);
 
-	if (!bytes || !cage_prepare(worker->cage, change->path, &file, error))
-		return false;
-	hash = blobs_hash(file.bytes);
-	/* After a crash, it may be made already. */
-	if (g_strcmp0(hash, change->new_hash) == 0)
-		return true;
-	if (g_strcmp0(hash, change->old_hash) != 0)
-		return error_set(error, ERR_CONFLICT, "'%s' was changed meanwhile; read it again",
-				 job_shorten(worker->job, change->path));
-	return ledger_confirm(worker, &file, bytes, error) &&
-	       cage_replace(worker->cage, &file, bytes, error);
+	if (plan && !merged)
+		return g_steal_pointer(&plan);
+	error_set(error, ERR_CONFLICT, "'%s' was changed meanwhile; read it again",
+		  job_shorten(worker->job, ((Change *)held->pdata[0])->path));
+	return NULL;
 }
 
-static void run_write(Worker *worker, Change *change)
+static bool write_file(Worker *worker, GError **error)
+{
+	Changes *plan = plan_write(worker, error);
+
+	if (!plan)
+		return false;
+	if (plan->len > 0 && !worker_confirm_change(worker, plan->pdata[0], error)) {
+		changes_free(plan);
+		return false;
+	}
+	transfer_open(worker->job, plan, NULL, false);
+	return worker_save(worker) && transfer_commit(worker->queue, worker->job, error);
+}
+
+static void run_write(Worker *worker)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (!write_file(worker, change, &error)) {
+	/* After a crash, it may be made already. */
+	if (worker->job->work.held->len == 0 || write_file(worker, &error))
+		job_end(worker->job, JOB_DONE, NULL, NULL);
+	else
 		fail(worker, error);
-		return;
-	}
-	change->intended = false;
-	job_end(worker->job, "done", NULL, NULL);
 }
 
 /* ---- A question ---- */
@@ -185,7 +191,7 @@ static void run_question(Worker *worker)
 	g_autoptr(GError) error = NULL;
 
 	if (worker_confirm(worker, order->task, order->material, &error))
-		job_end(worker->job, "done", NULL, NULL);
+		job_end(worker->job, JOB_DONE, NULL, NULL);
 	else
 		fail(worker, error);
 }
@@ -195,11 +201,11 @@ void direct_step(Worker *worker)
 	Job *job = worker->job;
 	const Work *work = &job->work;
 
-	if (work->changes->len > 0)
-		run_write(worker, work->changes->pdata[0]);
+	if (job->order.kind == KIND_WRITE)
+		run_write(worker);
 	else if (job->order.command ? work->shell.count > 0 : work->questions > 0)
-		job_end(job, "failed", "interrupted", "the gateway stopped meanwhile");
-	else if (job->order.command)
+		job_end(job, JOB_FAILED, "interrupted", "the gateway stopped meanwhile");
+	else if (job->order.kind == KIND_COMMAND)
 		run_command(worker);
 	else
 		run_question(worker);

@@ -6,7 +6,7 @@
 
 #include "jobs/worker.h"
 
-/* A job for `order`, which has no slave type. Not yet stored. */
+/* A job for `order`, which is no delegation. Not yet stored. */
 Job *direct_new(const Call *call, const Order *order, GError **error);
 
 /* Starts the job, which it takes, and returns its id. */

@@ -4,8 +4,9 @@
 #include "commands/outline.h"
 #include "commands/revert.h"
 #include "commands/vault.h"
+#include "jobs/apply.h"
+#include "jobs/attempts.h"
 #include "jobs/journal.h"
-#include "jobs/ledger.h"
 
 #define LOOK_MICROSECONDS (G_USEC_PER_SEC / 2)
 #define FRAME_BYTES 400 /* of a slave's result, around the output */
@@ -13,24 +14,61 @@
 
 /* ---- Around any command ---- */
 
-bool shell_begin(Worker *worker, bool tracked, GError **error)
+bool shell_begin(Worker *worker, bool in_place, bool is_local, GError **error)
 {
 	Work *work = &worker->job->work;
+	Attempt *attempt = work_current(work);
 
-	if (tracked && !ledger_save_files(worker, &work->shell.stash, error))
+	if (attempt && in_place && is_local && worker->scope)
+		return error_set(
+			error, ERR_DENIED,
+			"this job may change only some files, which no command on the host "
+			"can be held to; use the file tools");
+	if (attempt && in_place && is_local && !apply_early(worker, error))
 		return false;
 	/* What the check has said holds no longer. */
-	g_clear_pointer(&work->check.disk, g_free);
-	work->shell.untracked += !tracked;
+	if (attempt)
+		g_clear_pointer(&attempt->check.of, g_free);
+	work->shell.untracked += in_place;
 	work->shell.count++;
 	work->shell.call = work->progress.calls + 1;
+	if (attempt)
+		attempts_show(worker);
 	return worker_save(worker) || error_set(error, ERR_CANCELLED, "the gateway is stopping");
 }
 
-void shell_end(Worker *worker)
+static void drop_outside_scope(Worker *worker, CommandResult *result)
 {
-	if (worker->job->work.shell.stash)
-		ledger_compare_files(worker, &worker->job->work.shell.stash, false);
+	Attempt *attempt = work_current(&worker->job->work);
+	g_autoptr(Changes) all = g_steal_pointer(&attempt->changes);
+	g_autoptr(GString) dropped = g_string_new(NULL);
+
+	attempt->changes = changes_new();
+	for (guint i = 0; i < all->len; i++) {
+		const Change *change = all->pdata[i];
+
+		if (!worker->scope || scope_has(worker->scope, change->path))
+			changes_append(attempt->changes, change);
+		else if (dropped->len < FRAME_BYTES / 2)
+			g_string_append_printf(dropped, "%s %s", dropped->len ? "," : "",
+					       job_shorten(worker->job, change->path));
+	}
+	if (dropped->len > 0)
+		strv_add(&result->notes,
+			 g_string_prepend(dropped, "not kept, since outside `edit`:")->str);
+	attempts_show(worker);
+}
+
+bool shell_run_in_workspace(void *data, const Command *command, CommandResult *result,
+			    GError **error)
+{
+	Worker *worker = data;
+	bool ran = workspace_run(worker->workspace, command, KEEP_ALL, result, error);
+
+	drop_outside_scope(worker, result);
+	strv_foreach(line, result->notes)
+		job_warn(worker->job, "%s", *line);
+	return ran;
 }
 
 void shell_recover(Worker *worker)
@@ -39,7 +77,6 @@ void shell_recover(Worker *worker)
 
 	for (guint i = 0; i < reverts->len; i++)
 		((Revert *)reverts->pdata[i])->ready = true;
-	shell_end(worker);
 }
 
 const char *shell_recall(Worker *worker)
@@ -175,7 +212,7 @@ static Command describe_command(Run *run)
 	const Worker *worker = run->worker;
 	const Job *job = worker->job;
 	int limit = job->config->shell.timeout_seconds;
-	int left = job_has_slave(job) ? MAX(agent_seconds_left(&worker->agent), 1) : limit;
+	int left = job_has_slave(job) ? MAX(runner_seconds_left(&worker->host), 1) : limit;
 
 	return (Command){
 		.line = run->order->command,
@@ -226,20 +263,21 @@ static bool execute(Run *run, CommandResult *result, GError **error)
 	Worker *worker = run->worker;
 	const Job *job = worker->job;
 	const Order *order = run->order;
-	bool tracked = job_has_slave(job) && shell_is_caged(job->caller, order) && job->order.cwd &&
-		       path_is_within(order->cwd, job->order.cwd);
+	bool in_place = !job_has_slave(job) || !shell_is_caged(job->caller, order);
 	Revert *revert = NULL;
 	Command command;
 	bool ran;
 
-	if (!shell_begin(worker, tracked, error) || (order->revert && !(revert = arm(run, error))))
+	if (!shell_begin(worker, in_place, !order->host, error) ||
+	    (order->revert && !(revert = arm(run, error))))
 		return false;
+	run->machine.run = in_place ? NULL : shell_run_in_workspace;
+	run->machine.data = worker;
 	worker_clock(worker);
 	command = describe_command(run);
 	ticket_say(worker->ticket, 0, "running a command");
 	ran = machine_run(worker->config, worker->cage, &run->machine, &command, result, error);
 	take_result(run, result, ran);
-	shell_end(worker);
 	if (revert)
 		revert->ready = true;
 	/* The time runs, so whoever waits for a slave's job must hear of it now. */

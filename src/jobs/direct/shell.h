@@ -27,11 +27,15 @@ bool shell_run(Worker *worker, const Order *order, CommandResult *result, GError
 bool shell_serve(const Call *call, const Order *order, GString *out, GError **error);
 
 /*
- * Before and after any command: stores that it runs, so that no restart runs it again, and enters
- * what it does to the job's files into the ledger if it is `tracked`.
+ * Before any command: stores that it runs, so that no restart runs it again. One that acts
+ * `in_place` on this machine, `is_local`, must see the slave's changes, which are applied for it.
  */
-bool shell_begin(Worker *worker, bool tracked, GError **error);
-void shell_end(Worker *worker);
+bool shell_begin(Worker *worker, bool in_place, bool is_local, GError **error);
+
+/* Runs a slave's caged command. What it does to files within the job's `edit` is the job's change.
+ */
+bool shell_run_in_workspace(void *worker, const Command *command, CommandResult *result,
+			    GError **error);
 
 /* The end of a command that a crash cut off. What it has changed may be confirmed. */
 void shell_recover(Worker *worker);

@@ -44,6 +44,7 @@ const Record agent_state_record = RECORD(AgentState,
 	FIELD(AgentState, failed_with, INT),
 	FIELD(AgentState, no_reasoning, BOOL),
 	FIELD(AgentState, tried_change, BOOL),
+	FIELD(AgentState, had_effect, BOOL),
 	FIELD(AgentState, seen, STRING),
 	FIELD(AgentState, token_factor, DOUBLE),
 	FIELD(AgentState, learnt_context, INT),
@@ -158,6 +159,7 @@ void agent_restart(Agent *agent, bool afresh)
 	agent->progress->first_second = agent->progress->seconds;
 	state->learnt_context = 0;
 	state->no_reasoning = false;
+	state->tried_change = state->had_effect = false;
 	transcript_load_job_context(agent);
 	if (afresh && state->step == STEP_CALL)
 		drop_calls(agent);

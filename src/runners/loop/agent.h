@@ -56,7 +56,8 @@ typedef struct {
 	char *doubted;	 /* JSON: see doubt.h */
 	int failed_with; /* how many tools were on offer when it returned nothing */
 	bool no_reasoning;
-	bool tried_change; /* it has called a tool that writes, with or without success */
+	bool tried_change; /* it has called `write` or `edit`, with or without success */
+	bool had_effect;   /* a tool that changes anything has succeeded */
 	char *seen;
 	double token_factor; /* reported over estimated prompt tokens; 0 until known */
 	int learnt_context;  /* from an overflow error; 0 when there was none */
@@ -110,13 +111,10 @@ void agent_close(Agent *agent);
 bool agent_check_fit(Agent *agent, const char *extra, GError **error);
 
 /*
- * The content of `files` ("path" or "path:10-40") as far as it fits, for a message. It counts as
+ * The content of `files` (see runners/spec.h) as far as it fits, for a message. It counts as
  * seen. `cut` gets the names of those that are not shown whole.
  */
 char *agent_attach(Agent *agent, Strings files, GStrv *cut);
-
-/* The path of such an entry. `first` and `last` get its lines, 0 for each that it leaves open. */
-char *agent_parse_file(const char *spec, int *first, int *last);
 
 /* Starts the conversation: `before`, the task, `after`. Either may be empty. */
 void agent_begin(Agent *agent, const char *before, const char *after);

@@ -12,7 +12,7 @@ void doubt_raise(Agent *agent, const Message *meant)
 	g_autoptr(Message) masked = g_new0(Message, 1);
 
 	record_copy(&message_record, meant, masked);
-	transcript_mask(agent, masked);
+	message_mask(masked, agent->call.config->masker);
 	agent->state->picking = false;
 	text_take(&agent->state->doubted, record_print(&message_record, masked));
 }

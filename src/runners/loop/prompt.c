@@ -1,10 +1,9 @@
 #include "runners/loop/prompt.h"
 
-#include <stdlib.h>
-
 #include "runners/loop/offer.h"
 #include "runners/loop/transcript.h"
 #include "runners/loop/window.h"
+#include "runners/spec.h"
 
 const char *prompt_system(const Agent *agent)
 {
@@ -27,17 +26,6 @@ void prompt_open(Agent *agent, const char *before, const char *after)
 	offer_mention_others(agent);
 }
 
-char *agent_parse_file(const char *spec, int *first, int *last)
-{
-	g_auto(GStrv) parts = g_regex_split_simple("(?::|#L)(\\d{1,9})(?:-L?(\\d{1,9}))?\\z", spec,
-						   G_REGEX_RAW, 0);
-	guint count = g_strv_length(parts);
-
-	*first = count > 1 ? (int)strtol(parts[1], NULL, 10) : 0;
-	*last = count > 2 ? (int)strtol(parts[2], NULL, 10) : 0;
-	return g_strdup(count > 1 ? parts[0] : spec);
-}
-
 /* Through the gate, as the slave's own `cat` would, but outside its budget. */
 static void attach_file(Agent *agent, const char *spec, gsize limit, GString *out)
 {
@@ -48,18 +36,18 @@ static void attach_file(Agent *agent, const char *spec, gsize limit, GString *ou
 				   .max_calls = 1,
 				   .max_calls_per_tool = 1 };
 	g_autoptr(json_object) args = json_object_new_object();
-	int first, last;
-	g_autofree char *path = agent_parse_file(spec, &first, &last);
+	g_auto(FileSpec) file = { 0 };
 	Call call = agent->call;
 
 	call.job_context = &job_context;
 	call.tools = STRINGS("cat");
 	call.output_limit = limit;
-	json_set_string(args, "path", path);
-	if (first)
-		json_set_int(args, "offset", first);
-	if (last)
-		json_set_int(args, "limit", last - first + 1);
+	spec_resolve(call.cage, spec, &file, NULL);
+	json_set_string(args, "path", file.path);
+	if (file.first)
+		json_set_int(args, "offset", file.first);
+	if (file.last)
+		json_set_int(args, "limit", file.last - file.first + 1);
 	gate_call(&call, "cat", args, out);
 }
 

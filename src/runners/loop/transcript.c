@@ -2,31 +2,9 @@
 
 #define LOG_EXCERPT 400
 
-static void clean(const Masker *masker, char **text)
-{
-	g_autofree char *masked = mask_text(masker, *text);
-
-	text_take(text, masked ? g_utf8_make_valid(masked, -1) : NULL);
-}
-
-void transcript_mask(const Agent *agent, Message *message)
-{
-	const Masker *masker = agent->call.config->masker;
-
-	clean(masker, &message->content);
-	clean(masker, &message->reasoning);
-	for (guint i = 0; i < message->calls->len; i++) {
-		ToolCall *call = message->calls->pdata[i];
-		g_autoptr(json_object) args = json_parse(call->arguments, -1, NULL);
-
-		if (mask_strings(masker, args))
-			text_set(&call->arguments, json_text(args));
-	}
-}
-
 void transcript_add(Agent *agent, Message *message)
 {
-	transcript_mask(agent, message);
+	message_mask(message, agent->call.config->masker);
 	g_ptr_array_add(agent->messages, message);
 }
 
@@ -42,7 +20,7 @@ void transcript_rewrite(Agent *agent, guint position, const char *content)
 	Message *message = transcript_at(agent, position);
 
 	text_set(&message->content, content);
-	clean(agent->call.config->masker, &message->content);
+	message_mask(message, agent->call.config->masker);
 	transcript_touch(agent, position);
 }
 

@@ -3,9 +3,6 @@
 
 #include "runners/loop/agent.h"
 
-/* Masks the secrets in all that a message holds. */
-void transcript_mask(const Agent *agent, Message *message);
-
 /* Appends a message, which it takes, with its text masked. */
 void transcript_add(Agent *agent, Message *message);
 

@@ -1,0 +1,159 @@
+/* The worker's side of apply.h. */
+#include "jobs/apply.h"
+
+#include "jobs/attempts.h"
+#include "jobs/check.h"
+#include "jobs/transfer.h"
+#include "workspace/apply.h"
+
+#define MAX_CHAIN 1000
+
+/* The owner may go on editing for ever, so the check is run again only so often. */
+#define MAX_RECHECKS 3
+
+static void visit_holders(Queue *queue, const Job *job, GStrv *ids, Changes *held, int room)
+{
+	const char *id = job->order.after;
+	g_autoptr(Job) earlier =
+		id && room > 0 ? job_load(queue->store, job->config, id, false, NULL) : NULL;
+
+	if (!earlier || earlier->state != JOB_DONE)
+		return;
+	visit_holders(queue, earlier, ids, held, room - 1);
+	if (ids && earlier->work.held->len > 0)
+		strv_add(ids, id);
+	for (guint i = 0; held && i < earlier->work.held->len; i++)
+		changes_append(held, earlier->work.held->pdata[i]);
+}
+
+GStrv apply_list_holders(Queue *queue, const Job *job)
+{
+	GStrv ids = NULL;
+
+	visit_holders(queue, job, &ids, NULL, MAX_CHAIN);
+	return ids;
+}
+
+Changes *apply_list_awaited(Queue *queue, const Job *job)
+{
+	g_autoptr(Changes) held = changes_new();
+
+	visit_holders(queue, job, NULL, held, MAX_CHAIN);
+	return changes_net(held);
+}
+
+/* Takes `plan`. */
+static bool commit(Worker *worker, Changes *plan, GError **error)
+{
+	transfer_open(worker->job, plan, NULL, false);
+	if (!worker_save(worker))
+		return error_set(error, ERR_CANCELLED, "the gateway is stopping");
+	return transfer_commit(worker->queue, worker->job, error);
+}
+
+static bool has_tree_changed(const Worker *worker, const CheckOutcome *check)
+{
+	g_autofree char *stamp =
+		apply_stamp(&worker->tree, worker->job->order.cwd, worker->host.call.cancel);
+
+	return g_strcmp0(stamp, check->stamp) != 0;
+}
+
+/* Checks the change as it would now be applied, which is then what the job holds. Takes `plan`. */
+static bool check_again(Worker *worker, Changes *plan)
+{
+	Job *job = worker->job;
+	Work *work = &job->work;
+	Attempt *kept = work_attempt(work, work->kept);
+	g_autoptr(Changes) old = g_steal_pointer(&kept->changes);
+	CheckResult result;
+
+	job_log(job, "files have changed since the check, so it runs again");
+	kept->changes = plan;
+	attempts_show(worker);
+	result = check_run(worker, plan, &kept->check);
+	work_replace(&work->held, changes_copy(plan));
+	check_note_latest(work, &kept->check, plan);
+	if (result != CHECK_PASSED && !job_has_ended(job) && !ticket_halt(worker->ticket))
+		job_end(job, JOB_FAILED, "check_failed",
+			result ? "the check passed, but fails together with what was changed "
+				 "meanwhile"
+			       : "the check did not run again: the user declined it");
+	return result == CHECK_PASSED;
+}
+
+/* False without an error when the check has stopped it. */
+static bool check_and_apply(Worker *worker, GError **error)
+{
+	const Job *job = worker->job;
+	const Attempt *kept = work_attempt(&job->work, job->work.kept);
+
+	for (int checks = 0;; checks++) {
+		bool merged = false;
+		Changes *plan = apply_plan(&worker->tree, job->work.held, &merged, error);
+
+		if (!plan)
+			return false;
+		if (!job->order.check || plan->len == 0 ||
+		    !(merged || (checks == 0 && has_tree_changed(worker, &kept->check))))
+			return commit(worker, plan, error);
+		if (checks == MAX_RECHECKS) {
+			changes_free(plan);
+			return error_set(error, ERR_CONFLICT,
+					 "its files keep changing; apply it when they are at rest");
+		}
+		if (!check_again(worker, plan))
+			return false;
+	}
+}
+
+static bool must_hold(Worker *worker)
+{
+	Job *job = worker->job;
+	g_auto(GStrv) holders = apply_list_holders(worker->queue, job);
+
+	if (holders && !job->order.hold)
+		job_warn(job, "it is held because job %s, which it builds on, is", holders[0]);
+	if (!holders && worker->below->len > 0) {
+		/* They were applied or discarded meanwhile. */
+		g_autoptr(Changes) old = g_steal_pointer(&worker->below);
+
+		worker->below = changes_new();
+		attempts_show(worker);
+	}
+	return holders || (job->order.hold && !job->work.apply_asked);
+}
+
+void apply_deliver(Worker *worker)
+{
+	Job *job = worker->job;
+	g_autoptr(GError) error = NULL;
+
+	if (job->work.held->len == 0 || must_hold(worker) || check_and_apply(worker, &error))
+		job_end(job, JOB_DONE, NULL, NULL);
+	else if (error && !error_is(error, ERR_CANCELLED))
+		job_end(job, JOB_FAILED, error_is(error, ERR_CONFLICT) ? "conflict" : "not_applied",
+			error->message);
+}
+
+bool apply_early(Worker *worker, GError **error)
+{
+	Work *work = &worker->job->work;
+	Attempt *attempt = work_current(work);
+	g_autoptr(Changes) own = NULL;
+	Changes *plan;
+	bool merged;
+
+	if (attempt->changes->len == 0 || worker->job->order.hold || worker->below->len > 0)
+		return true;
+	plan = apply_plan(&worker->tree, attempt->changes, &merged, error);
+	if (!plan)
+		return false;
+	/* From the save on, a crash leaves them applied, and so no longer the attempt's. */
+	own = g_steal_pointer(&attempt->changes);
+	attempt->changes = changes_new();
+	if (!commit(worker, plan, error) && !work->transfer.open)
+		work_replace(&attempt->changes, g_steal_pointer(&own));
+	attempts_show(worker);
+	return own && !work->transfer.open;
+}

@@ -1,0 +1,273 @@
+#include "jobs/delegation.h"
+
+#include "jobs/apply.h"
+#include "jobs/ask.h"
+#include "jobs/attempts.h"
+#include "jobs/direct/shell.h"
+#include "jobs/judge.h"
+#include "jobs/receipt.h"
+#include "model/models.h"
+
+/* ---- What the runners get ---- */
+
+static bool confirm_write(Worker *worker, const CageFile *file, GBytes *bytes, GError **error)
+{
+	g_autoptr(Changes) alone = changes_new();
+
+	return !job_needs_leave(worker->job) ||
+	       (changes_put(&worker->tree, alone, file->path, (Content){ file->bytes, file->mode },
+			    (Content){ bytes, file->mode }, error) &&
+		(alone->len == 0 || worker_confirm_change(worker, alone->pdata[0], error)));
+}
+
+static bool write_file(void *data, const CageFile *file, GBytes *bytes, GError **error)
+{
+	Worker *worker = data;
+
+	if ((worker->scope && !scope_require(worker->scope, worker->cage, file->path, error)) ||
+	    !confirm_write(worker, file, bytes, error) ||
+	    !workspace_write(worker->workspace, file, bytes, error))
+		return false;
+	attempts_show(worker);
+	return true;
+}
+
+static void warn(void *worker, const char *text)
+{
+	job_warn(((Worker *)worker)->job, "%s", text);
+}
+
+static void make_host(Worker *worker, const SlaveConfig *slave)
+{
+	Job *job = worker->job;
+	const Order *order = &job->order;
+	const Limits *limits = &job->config->limits;
+
+	worker->host = (RunnerHost){
+		.id = job->id,
+		.slave = slave,
+		.call = { .config = job->config,
+			  .toolbox = worker->toolbox,
+			  .services = worker->queue->services,
+			  .caller = job->caller,
+			  .cage = workspace_cage(worker->workspace),
+			  .tools = (Strings)job->work.agent.tools },
+		.context = { job->id, order->session, .replace = write_file, .data = worker },
+		.progress = &job->work.progress,
+		.profile = &worker->profile,
+		.log = job->log,
+		.reasoning = order->reasoning ? order->reasoning : slave->reasoning,
+		.max_tokens = order->max_tokens ? order->max_tokens : limits->max_tokens,
+		.timeout_seconds = order->timeout ? order->timeout : limits->job_timeout_seconds,
+		.brief = { .material = order->material, .check = order->check },
+		.ask = ask_model,
+		.warn = warn,
+		.data = worker,
+	};
+}
+
+bool delegation_open(Worker *worker, GError **error)
+{
+	Job *job = worker->job;
+	const SlaveConfig *slave = models_find_slave(job->config, (Strings)job->caller->slaves,
+						     job->order.slave_type, error);
+
+	worker->toolbox =
+		slave ? toolbox_rebuild(worker->queue->toolbox, job->config, slave) : NULL;
+	if (!worker->toolbox)
+		return false;
+	if (job->order.edit &&
+	    !(worker->scope = scope_new(worker->cage, (Strings)job->order.edit, error)))
+		return false;
+	worker->workspace = workspace_new(&worker->tree);
+	worker->none = changes_new();
+	make_host(worker, slave);
+	return attempts_resume(worker, error);
+}
+
+void delegation_close(Worker *worker)
+{
+	attempts_close_runner(worker);
+	g_clear_pointer(&worker->workspace, workspace_free);
+	g_clear_pointer(&worker->scope, scope_free);
+	g_clear_pointer(&worker->below, changes_free);
+	g_clear_pointer(&worker->none, changes_free);
+	g_clear_pointer(&worker->toolbox, toolbox_unref);
+	g_clear_pointer(&worker->earlier, g_free);
+}
+
+/* ---- The job before, and the master ---- */
+
+/* Takes what the job that this one follows has to say and holds. False if that ends this one. */
+static bool hear_predecessor(Worker *worker)
+{
+	Job *job = worker->job;
+	const char *id = job->order.after;
+	g_autoptr(Job) earlier =
+		id ? job_load(worker->queue->store, job->config, id, false, NULL) : NULL;
+	bool is_sound = earlier && earlier->state == JOB_DONE && !earlier->work.undone;
+	g_autofree char *text = NULL;
+
+	if (id && !is_sound && !worker->runner && !job->work.apply_asked) {
+		text = g_strdup_printf("job %s, which it follows, failed or was undone", id);
+		job_end(job, JOB_FAILED, "dependency", text);
+		return false;
+	}
+	text = earlier ? receipt_print_gist(earlier) : NULL;
+	if (text)
+		worker->earlier =
+			g_strconcat("The step before yours ended so:\n", text, "\n\n", NULL);
+	worker->below = apply_list_awaited(worker->queue, job);
+	attempts_show(worker);
+	return true;
+}
+
+static GPtrArray *load_amendments(const Worker *worker)
+{
+	return store_rows(
+		worker->queue->store, NULL,
+		"SELECT text FROM amendments WHERE job = ? ORDER BY rowid LIMIT -1 OFFSET ?", "si",
+		worker->job->id, worker->job->work.amendments);
+}
+
+static void amend(Worker *worker, const char *text, Strings files)
+{
+	Work *work = &worker->job->work;
+
+	if (worker->runner)
+		worker->runner->type->amend(worker->runner, text, files);
+	else
+		text_take(&work->progress.task,
+			  g_strconcat(work->progress.task, "\n\n", text, NULL));
+}
+
+static void restart(Worker *worker)
+{
+	Progress *progress = &worker->job->work.progress;
+
+	progress->first_round = progress->rounds;
+	progress->first_second = progress->seconds;
+	if (worker->runner && worker->runner->type->restart)
+		worker->runner->type->restart(worker->runner);
+}
+
+/* What the master has said since the last step. A running round comes first. */
+static bool take_orders(Worker *worker)
+{
+	Job *job = worker->job;
+	Work *work = &job->work;
+	Runner *runner = worker->runner;
+	g_autoptr(GPtrArray) amendments = NULL;
+	g_auto(GStrv) files = NULL;
+	bool is_restart = work->restart;
+
+	if (runner && runner->type->status(runner).state == RUNNER_BUSY && !is_restart)
+		return true;
+	/* Files are fitted to the context, which only the server knows. */
+	if (work->attach && !ask_probe(worker))
+		return false;
+	if (is_restart)
+		restart(worker);
+	work->restart = false;
+	files = g_steal_pointer(&work->attach);
+	strv_foreach(file, files)
+		strv_add(&job->order.files, *file);
+	amendments = load_amendments(worker);
+	if (amendments && amendments->len > 0)
+		attempts_take_amendment(worker);
+	attempts_show(worker);
+	for (guint i = 0; amendments && i < amendments->len; i++, work->amendments++) {
+		amend(worker, *(GStrv)amendments->pdata[i],
+		      i + 1 == amendments->len ? (Strings)files : NULL);
+		/* It may ask for more than the check knows of. */
+		job->order.stop_on_pass &= is_restart;
+	}
+	return true;
+}
+
+/* ---- Steps ---- */
+
+/* A person has turned down a text edit: with a reason, that is an amendment. */
+static void take_refusal(Worker *worker)
+{
+	g_autofree char *reason = ticket_denial(worker->ticket);
+	g_autofree char *masked = mask_text(worker->job->config->masker, reason);
+
+	worker->declined = false;
+	if (text_is_blank(masked))
+		job_end(worker->job, JOB_FAILED, "declined", "the user declined the change");
+	else
+		amend(worker, masked, NULL);
+}
+
+static void run(Worker *worker)
+{
+	Runner *runner = worker->runner;
+	RunnerState state = runner->type->status(runner).state;
+
+	worker->declined = false;
+	if (state == RUNNER_FINISHED || state == RUNNER_STOPPED) {
+		judge_attempt(worker);
+	} else if (state == RUNNER_BUSY) {
+		/* What a call did before a restart is never done again. */
+		runner->type->step(runner, shell_recall(worker));
+		if (worker->declined && !runner->type->tell && !ticket_halt(worker->ticket))
+			take_refusal(worker);
+	} else if (judge_is_due(worker)) {
+		judge_progress(worker);
+	} else if (ask_probe(worker)) {
+		runner->type->step(runner, NULL);
+	}
+}
+
+void delegation_step(Worker *worker)
+{
+	const Work *work = &worker->job->work;
+	const Attempt *attempt;
+
+	if ((!worker->below && !hear_predecessor(worker)) ||
+	    (!work->apply_asked && !take_orders(worker)))
+		return;
+	attempt = work_current(work);
+	if (work->apply_asked || (attempt && attempt->outcome == ATTEMPT_WON))
+		apply_deliver(worker);
+	else if (attempt && attempt->outcome == ATTEMPT_OPEN)
+		run(worker);
+	else
+		attempts_begin(worker);
+}
+
+static void review(Worker *worker)
+{
+	Job *job = worker->job;
+	const Tool *tool =
+		job->order.reviewer ? toolbox_find(worker->toolbox, job->order.reviewer) : NULL;
+	char **answer = &job->work.progress.answer;
+
+	if (tool && tool->review && *answer)
+		text_take(answer, tool->review(&worker->host.call, job->order.material, *answer));
+}
+
+void delegation_finish(Worker *worker)
+{
+	Job *job = worker->job;
+
+	ask_drop_samples(worker);
+	attempts_finish(job);
+	review(worker);
+	job->work.apply_asked = false;
+	if (job->work.shell.count > 0)
+		scratch_drop(worker->queue->cleaner, job->id);
+	workspace_discard(worker->tree.storage, job->id);
+}
+
+bool delegation_must_go_on(Worker *worker)
+{
+	Job *job = worker->job;
+	g_autoptr(GPtrArray) unread = job->state == JOB_DONE ? load_amendments(worker) : NULL;
+
+	if (!unread || unread->len == 0)
+		return false;
+	job->state = JOB_RUNNING;
+	return true;
+}

@@ -1,0 +1,202 @@
+#include "jobs/table.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+
+#define UNFINISHED "state IN ('queued', 'running')"
+
+/* As the index jobs_by_user has it. */
+#define USER_IS "coalesce(json_extract(caller, '$.user'), 'owner') = ?1"
+
+void job_row_clear(JobRow *row)
+{
+	g_clear_pointer(&row->memory, g_ptr_array_unref);
+}
+
+bool table_read(Store *store, const char *id, JobRow *row, GError **error)
+{
+	GStrv cells;
+
+	row->memory =
+		store_rows(store, error,
+			   "SELECT created, updated, state, fingerprint, source, caller, terms,"
+			   " work, priority, paused FROM jobs JOIN configs ON config = hash"
+			   " WHERE id = ?",
+			   "s", id);
+	if (!row->memory)
+		return false;
+	if (row->memory->len == 0)
+		return error_set(error, ERR_NOT_FOUND,
+				 "there is no job '%.40s'; job_result or 'geselle jobs' lists them",
+				 id);
+	cells = row->memory->pdata[0];
+	*row = (JobRow){ .id = id,
+			 .created = strtoll(cells[0], NULL, 10),
+			 .updated = strtoll(cells[1], NULL, 10),
+			 .state = state_parse(cells[2]),
+			 .fingerprint = cells[3],
+			 .source = cells[4],
+			 .caller = cells[5],
+			 .terms = cells[6],
+			 .work = cells[7],
+			 .priority = (int)strtol(cells[8], NULL, 10),
+			 .paused = *cells[9] == '1',
+			 .memory = row->memory };
+	return true;
+}
+
+bool table_write(Store *store, const JobRow *row, GError **error)
+{
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, row->source, -1);
+
+	return store_run(store, error, "INSERT OR IGNORE INTO configs VALUES (?, ?)", "ss", hash,
+			 row->source) &&
+	       store_run(
+		       store, error,
+		       "INSERT INTO jobs (id, created, updated, state, fingerprint, config, caller,"
+		       " terms, work, transferring) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, "
+		       "?10)"
+		       " ON CONFLICT (id) DO UPDATE SET updated = ?3, state = ?4, fingerprint = ?5,"
+		       " config = ?6, terms = ?8, work = ?9, transferring = ?10",
+		       "sttssssssi", row->id, row->created, row->updated, state_name(row->state),
+		       row->fingerprint, hash, row->caller, row->terms, row->work,
+		       row->transferring);
+}
+
+/* Takes `value`. */
+static bool is_found(char *value)
+{
+	g_autofree char *taken = value;
+
+	return taken;
+}
+
+bool table_has(Store *store, const char *id)
+{
+	return is_found(store_value(store, "SELECT 1 FROM jobs WHERE id = ?", "s", id));
+}
+
+bool table_set_paused(Store *store, const char *id, bool paused, GError **error)
+{
+	return store_run(store, error, "UPDATE jobs SET paused = ? WHERE id = ?", "is", paused, id);
+}
+
+bool table_set_priority(Store *store, const char *id, int priority, GError **error)
+{
+	return store_run(store, error, "UPDATE jobs SET priority = ? WHERE id = ?", "is", priority,
+			 id);
+}
+
+bool table_set_delivered(Store *store, const char *id)
+{
+	return store_run(store, NULL, "UPDATE jobs SET delivered = 1 WHERE id = ?", "s", id);
+}
+
+bool table_admit(Store *store, const char *id, GError **error)
+{
+	return store_run(store, error,
+			 "UPDATE jobs SET paused = 0, priority = 0, delivered = 0 WHERE id = ?",
+			 "s", id);
+}
+
+bool table_is_delivered(Store *store, const char *id)
+{
+	return is_found(
+		store_value(store, "SELECT 1 FROM jobs WHERE id = ? AND delivered", "s", id));
+}
+
+int table_find_top_priority(Store *store)
+{
+	g_autofree char *top = store_value(store, "SELECT max(priority) FROM jobs", "");
+
+	return top ? (int)strtol(top, NULL, 10) : 0;
+}
+
+char *table_find_twin(Store *store, const char *fingerprint, bool or_recent)
+{
+	/* The plus keeps SQLite off the index of fingerprints, which a frequent command fills. */
+	return store_value(store,
+			   or_recent ? "SELECT id FROM jobs WHERE fingerprint = ? AND (" UNFINISHED
+				       " OR updated > strftime('%s', 'now') - 86400)"
+				       " ORDER BY rowid DESC LIMIT 1"
+				     : "SELECT id FROM jobs WHERE " UNFINISHED
+				       " AND +fingerprint = ?",
+			   "s", fingerprint);
+}
+
+static GStrv list_ids(Store *store, const char *sql, GError **error)
+{
+	g_autoptr(GPtrArray) rows = store_rows(store, error, sql, "");
+	GStrv ids = rows ? g_new0(char *, rows->len + 1) : NULL;
+
+	for (guint i = 0; rows && i < rows->len; i++)
+		ids[i] = g_strdup(*(GStrv)rows->pdata[i]);
+	return ids;
+}
+
+GStrv table_list_unfinished(Store *store, GError **error)
+{
+	return list_ids(store,
+			"SELECT id FROM jobs WHERE " UNFINISHED
+			" ORDER BY state = 'queued', priority DESC, rowid",
+			error);
+}
+
+GStrv table_list_recent(Store *store, GError **error)
+{
+	return list_ids(store,
+			"SELECT * FROM (SELECT id FROM jobs WHERE " UNFINISHED
+			" ORDER BY rowid DESC)"
+			" UNION ALL SELECT * FROM (SELECT id FROM jobs WHERE NOT +" UNFINISHED
+			" AND json_extract(work, '$.shell.brief') IS NOT 1"
+			" ORDER BY rowid DESC LIMIT 1200)",
+			error);
+}
+
+GStrv table_list_transferring(Store *store)
+{
+	return list_ids(store, "SELECT id FROM jobs WHERE transferring", NULL);
+}
+
+static const char *user_clause(const char *user)
+{
+	return user ? USER_IS : "?1 IS NULL";
+}
+
+/* A clause of its own for each case lets SQLite use the index. */
+static const char *state_clause(const char *state)
+{
+	if (!state)
+		return "?2 IS NULL";
+	return g_str_equal(state, "open") ? UNFINISHED : "state = ?2";
+}
+
+GPtrArray *table_search(Store *store, const JobFilter *filter, int limit, GError **error)
+{
+	g_autofree char *sql =
+		g_strdup_printf("SELECT id, rowid FROM jobs WHERE %s AND %s AND rowid < ?3"
+				" AND (?4 IS NULL OR id = ?4"
+				"  OR instr(lower(json_extract(terms, '$.task')), lower(?4)))"
+				" AND (?5 IS NULL OR json_extract(terms, '$.session') = ?5)"
+				" ORDER BY rowid DESC LIMIT ?6",
+				user_clause(filter->user), state_clause(filter->state));
+
+	return store_rows(store, error, sql, "sstssi", filter->user, filter->state,
+			  filter->before ? filter->before : G_MAXINT64, filter->words,
+			  filter->session, limit);
+}
+
+GPtrArray *table_count(Store *store, const char *user, GError **error)
+{
+	g_autofree char *sql = g_strdup_printf(
+		"SELECT state, count(*) FROM jobs WHERE %s GROUP BY state", user_clause(user));
+
+	return store_rows(store, error, sql, "s", user);
+}
+
+bool table_is_users(Store *store, const char *id, const char *user)
+{
+	return is_found(store_value(store, "SELECT 1 FROM jobs WHERE " USER_IS " AND id = ?2", "ss",
+				    user, id));
+}

@@ -1,0 +1,67 @@
+/* The SQL of the `jobs` table. job.c has the rest of a job's rows. Thread-safe. */
+#pragma once
+
+#include "board/state.h"
+#include "store/store.h"
+
+/* A row, with its configuration's text. The strings are borrowed or, when read, the row's. */
+typedef struct {
+	const char *id;
+	gint64 created, updated;
+	JobState state;
+	const char *fingerprint, *source, *caller, *terms, *work;
+	bool transferring;
+
+	/* Only read; the functions below set them: */
+	int priority;
+	bool paused;
+	GPtrArray *memory;
+} JobRow;
+
+void job_row_clear(JobRow *row);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobRow, job_row_clear)
+
+/* Fills the zeroed `row`. Fails with ERR_NOT_FOUND. */
+bool table_read(Store *store, const char *id, JobRow *row, GError **error);
+bool table_write(Store *store, const JobRow *row, GError **error);
+bool table_has(Store *store, const char *id);
+
+/* What those who steer a job write. Admitting it resets all three. */
+bool table_set_paused(Store *store, const char *id, bool paused, GError **error);
+bool table_set_priority(Store *store, const char *id, int priority, GError **error);
+bool table_set_delivered(Store *store, const char *id);
+bool table_admit(Store *store, const char *id, GError **error);
+
+bool table_is_delivered(Store *store, const char *id);
+int table_find_top_priority(Store *store);
+
+/* The newest job with this fingerprint that is unfinished or, with `or_recent`, ended today. */
+char *table_find_twin(Store *store, const char *fingerprint, bool or_recent);
+
+/* Lists of ids; NULL after a failure. */
+
+/* In the order in which they are to be resumed. */
+GStrv table_list_unfinished(Store *store, GError **error);
+
+/* The unfinished ones, then the latest of those that are worth listing; each newest first. */
+GStrv table_list_recent(Store *store, GError **error);
+
+/* Those whose changes were on their way into the user's files, or out. */
+GStrv table_list_transferring(Store *store);
+
+/* Any member may be NULL or 0. */
+typedef struct {
+	const char *user;
+	const char *state; /* "open", "done", "failed" or "cancelled" */
+	const char *words; /* a part of the task, or an id */
+	const char *session;
+	gint64 before; /* the place of the last job of the page before */
+} JobFilter;
+
+/* Rows of id and place, newest first. */
+GPtrArray *table_search(Store *store, const JobFilter *filter, int limit, GError **error);
+
+/* Rows of a state and the number of jobs in it, of one user or, for NULL, of all. */
+GPtrArray *table_count(Store *store, const char *user, GError **error);
+
+bool table_is_users(Store *store, const char *id, const char *user);

@@ -1,0 +1,173 @@
+#include "jobs/transfer.h"
+
+#include "base/log.h"
+#include "jobs/table.h"
+#include "workspace/apply.h"
+
+WorkTree transfer_tree(const Queue *queue, const Job *job)
+{
+	return (WorkTree){ job->config, queue->services->storage, job->caller->cage, job->id };
+}
+
+bool transfer_chooses(Strings paths, const Change *change)
+{
+	if (change->undone)
+		return false;
+	strv_foreach(path, paths) {
+		if (path_is_within(change->path, *path))
+			return true;
+	}
+	return !paths && !change->by_command;
+}
+
+Changes *transfer_select(Strings paths, const Changes *changes)
+{
+	Changes *chosen = changes_new();
+
+	for (guint i = 0; i < changes->len; i++) {
+		if (transfer_chooses(paths, changes->pdata[i]))
+			changes_append(chosen, changes->pdata[i]);
+	}
+	return chosen;
+}
+
+/* Adds the path of `name`, if that chooses any change. */
+static bool add_name(const Job *job, const char *name, const Changes *changes, GStrv *paths)
+{
+	g_autofree char *expanded = path_expand(name);
+	g_autofree char *path = g_canonicalize_filename(expanded, job->order.cwd);
+	g_autoptr(Changes) chosen = transfer_select(STRINGS(path), changes);
+
+	if (*name && chosen->len > 0)
+		strv_add(paths, path);
+	return *name && chosen->len > 0;
+}
+
+/* A name may hold commas itself, so the longest run of pieces that names a change comes first. */
+static bool add_line(const Job *job, const char *line, const Changes *changes, GStrv *paths,
+		     GError **error)
+{
+	while (!text_is_blank(line)) {
+		g_autofree char *run = g_strndup(line, PATH_MAX);
+		gsize length;
+
+		for (;;) {
+			g_autofree char *bare = g_strstrip(g_strdup(run));
+
+			length = strlen(run);
+			if (add_name(job, run, changes, paths) ||
+			    add_name(job, bare, changes, paths))
+				break;
+			if (!*bare)
+				break;
+			if (!strchr(run, ','))
+				return error_set(
+					error, ERR_NOT_FOUND,
+					"job %s has no such change to '%s'; name files from "
+					"its receipt, one a line or separated by commas",
+					job->id, bare);
+			*strrchr(run, ',') = '\0';
+		}
+		line += length + (line[length] == ',');
+	}
+	return true;
+}
+
+bool transfer_parse_names(const Job *job, const char *text, const Changes *changes, GStrv *paths,
+			  GError **error)
+{
+	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+
+	if (text && add_name(job, text, changes, paths))
+		return true;
+	strv_foreach(line, lines) {
+		if (!add_line(job, *line, changes, paths, error))
+			return false;
+	}
+	return *paths || text_is_blank(text) ||
+	       error_set(error, ERR_INVALID, "'text' names no file; name one, or leave it out");
+}
+
+void transfer_open(Job *job, Changes *plan, Strings paths, bool undoes)
+{
+	Transfer *transfer = &job->work.transfer;
+
+	transfer->open = true;
+	transfer->undoes = undoes;
+	work_replace(&transfer->plan, plan);
+	g_strfreev(transfer->paths);
+	transfer->paths = g_strdupv((GStrv)paths);
+}
+
+void transfer_release(Job *job, Strings paths)
+{
+	Work *work = &job->work;
+	Changes *rest = changes_new();
+
+	for (guint i = 0; i < work->held->len; i++) {
+		if (!transfer_chooses(paths, work->held->pdata[i]))
+			changes_append(rest, work->held->pdata[i]);
+	}
+	work_replace(&work->held, rest);
+}
+
+static void note_applied(Job *job)
+{
+	Work *work = &job->work;
+	const Transfer *transfer = &work->transfer;
+
+	for (guint i = 0; i < transfer->plan->len; i++)
+		changes_append(work->changes, transfer->plan->pdata[i]);
+	transfer_release(job, (Strings)transfer->paths);
+	work->undone = false;
+}
+
+static void note_undone(Job *job)
+{
+	Work *work = &job->work;
+
+	for (guint i = 0; i < work->changes->len; i++) {
+		Change *change = work->changes->pdata[i];
+
+		change->undone |= transfer_chooses((Strings)work->transfer.paths, change);
+	}
+	work->undone = true;
+	work->check.latest = CHECK_UNKNOWN;
+	/* The same request again is then a new job, not a retry of this one. */
+	text_set(&job->fingerprint, "");
+}
+
+bool transfer_commit(const Queue *queue, Job *job, GError **error)
+{
+	Transfer *transfer = &job->work.transfer;
+	WorkTree tree = transfer_tree(queue, job);
+	guint count = transfer->plan->len;
+	bool done = apply_commit(&tree, transfer->plan, error);
+
+	if (done) {
+		(transfer->undoes ? note_undone : note_applied)(job);
+		job_log(job, "%s: %u file%s", transfer->undoes ? "undone" : "applied", count,
+			text_plural(count));
+	}
+	transfer->open = false;
+	work_replace(&transfer->plan, changes_new());
+	return done;
+}
+
+void transfer_recover(Queue *queue, const Config *config)
+{
+	g_auto(GStrv) ids = table_list_transferring(queue->store);
+
+	strv_foreach(id, ids) {
+		g_autoptr(Job) job = job_load(queue->store, config, *id, true, NULL);
+		g_autoptr(GError) error = NULL;
+
+		if (!job)
+			continue;
+		if (!transfer_commit(queue, job, &error))
+			job_log(job, "after a restart, the files were left as they were: %s",
+				error->message);
+		log_line("job %s: settled a change that a crash had cut off", *id);
+		job_save(queue->store, job, NULL, NULL);
+	}
+}

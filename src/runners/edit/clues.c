@@ -1,0 +1,140 @@
+#include "runners/edit/clues.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+
+#define MAX_PLACES 200
+#define SHORTEST_WORD 3
+#define STEM_BYTES 6
+
+#define PATH "(?:file://)?((?:[\\w.@+-]|[\\x80-\\xff]|/)+\\.[A-Za-z]\\w*)"
+
+/* A path with a line; a path alone in its line; a line and a column beneath such a path. */
+#define PLACE                                                                                      \
+	"(?|File \"([^\"\\n]+)\", line (\\d{1,8})"                                                 \
+	"|(?<![\\w./-])" PATH "(?::\\[?|\\(|:? (?:on )?line )(\\d{1,8})"                           \
+	"|^" PATH "$()"                                                                            \
+	"|^ +()(\\d{1,8}):\\d+ )"
+
+static void place_clear(void *place)
+{
+	g_free(((Place *)place)->path);
+}
+
+static void add_place(GArray *places, const char *path, int line)
+{
+	Strings libraries = STRINGS("*node_modules/*", "*-packages/*", "*/lib/python*", "/usr/*");
+
+	for (guint i = 0; i < places->len; i++) {
+		const Place *known = &g_array_index(places, Place, i);
+
+		if (known->line == line && g_str_equal(known->path, path))
+			return;
+	}
+	if (!strv_matches(libraries, path))
+		g_array_append_vals(places, &(Place){ g_strdup(path), line }, 1);
+}
+
+GArray *clues_find_places(const char *output)
+{
+	g_autoptr(GRegex) pattern = g_regex_new(PLACE, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	g_autofree char *heading = NULL;
+	GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
+
+	g_array_set_clear_func(places, place_clear);
+	for (g_regex_match(pattern, output, 0, &match);
+	     g_match_info_matches(match) && places->len < MAX_PLACES;
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *path = g_match_info_fetch(match, 1);
+		g_autofree char *line = g_match_info_fetch(match, 2);
+
+		if (text_is_blank(line))
+			text_set(&heading, path);
+		else if (*path || heading)
+			add_place(places, *path ? path : heading, (int)strtol(line, NULL, 10));
+	}
+	return places;
+}
+
+static bool is_in_name(char c)
+{
+	return g_ascii_isalnum(c) || c == '_' || c == '$' || (guchar)c >= 0x80;
+}
+
+Span clues_take_name(Span *text)
+{
+	Span name;
+
+	while (text->start < text->end && !is_in_name(*text->start))
+		text->start++;
+	name.start = text->start;
+	while (text->start < text->end && is_in_name(*text->start))
+		text->start++;
+	name.end = text->start;
+	return name;
+}
+
+Weights *weights_new(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+int weights_get(Weights *weights, const char *word)
+{
+	return GPOINTER_TO_INT(g_hash_table_lookup(weights, word));
+}
+
+/* Takes `word`. */
+static void raise_weight(Weights *weights, char *word, int weight)
+{
+	g_hash_table_insert(weights, word,
+			    GINT_TO_POINTER(MAX(weight, weights_get(weights, word))));
+}
+
+static bool begins_word(const char *at)
+{
+	return g_ascii_isupper(at[0]) && !g_ascii_isupper(at[-1]);
+}
+
+static bool is_written_as_code(Span text, Span name)
+{
+	char before = name.start > text.start ? name.start[-1] : ' ';
+	char after = name.end < text.end ? *name.end : ' ';
+	bool qualifies = after == '.' && name.end + 1 < text.end && is_in_name(name.end[1]);
+
+	for (const char *at = name.start; at < name.end; at++) {
+		if (*at == '_' || (at > name.start && begins_word(at)))
+			return true;
+	}
+	return after == '(' || after == '`' || before == '.' || before == '#' ||
+	       (before == '`' && !qualifies) || (before == after && strchr("'\"", after));
+}
+
+void weights_add_names(Weights *weights, Span text, int plain, int code)
+{
+	Span rest = text;
+
+	for (Span name; span_length(name = clues_take_name(&rest));)
+		raise_weight(weights, g_strndup(name.start, span_length(name)),
+			     is_written_as_code(text, name) ? code : plain);
+}
+
+void weights_add_words(Weights *weights, Span text, int weight)
+{
+	for (Span name; span_length(name = clues_take_name(&text));) {
+		const char *start = name.start;
+
+		for (const char *at = start + 1; at <= name.end; at++) {
+			if (at < name.end && *at != '_' && !begins_word(at))
+				continue;
+			start += *start == '_';
+			if (at - start >= SHORTEST_WORD)
+				raise_weight(weights,
+					     g_ascii_strdown(start, MIN(at - start, STEM_BYTES)),
+					     weight);
+			start = at;
+		}
+	}
+}

@@ -1,0 +1,287 @@
+/*
+ * What stays the same from one attempt to the next comes first, so that the server reads it once.
+ * The code to be changed comes last, where a small model attends to it most.
+ */
+#include "runners/edit/view.h"
+
+/* Bytes of code beside the aim. Reading them is slow too, and distracts a small model. */
+#define NARROW_BYTES 900
+#define OPEN_BYTES 3500 /* when it is open which part is to change */
+#define WIDE_BYTES 7000
+
+#define OUTLINE_BYTES 500
+#define TEST_LINES 12
+
+typedef struct {
+	const Survey *survey;
+	const Aim *aim;
+	View *view;
+	GHashTable *chosen; /* a set of Parts */
+	gssize room;
+	GString *out;
+} Composer;
+
+void view_clear(View *view)
+{
+	g_free(view->message);
+	g_free(view->opening);
+	g_clear_pointer(&view->shown, g_ptr_array_unref);
+	g_clear_pointer(&view->whole, g_ptr_array_unref);
+}
+
+/* ---- Choosing ---- */
+
+static bool choose(Composer *composer, Part *part, gssize *allowance)
+{
+	gssize size = span_length(part->text);
+
+	if (g_hash_table_contains(composer->chosen, part))
+		return true;
+	if (size > MIN(*allowance, composer->room))
+		return false;
+	*allowance -= size;
+	composer->room -= size;
+	return g_hash_table_add(composer->chosen, part);
+}
+
+static void choose_from_start(Composer *composer, const Source *source, gssize allowance)
+{
+	for (guint i = 0; i < source->parts->len; i++)
+		choose(composer, source_part(source, i), &allowance);
+}
+
+static bool is_pointed_to(const Source *source)
+{
+	for (guint i = 0; i < source->parts->len; i++) {
+		if (source_part(source, i)->score >= POINTED_TO)
+			return true;
+	}
+	return false;
+}
+
+static void choose_parts(Composer *composer)
+{
+	const Survey *survey = composer->survey;
+	const Aim *aim = composer->aim;
+	g_autoptr(GPtrArray) ranked = rank_list(survey, false);
+	gssize any = G_MAXSSIZE;
+	gssize allowance = survey->host->variation.wide ? WIDE_BYTES
+			   : aim->form == FORM_PART	? NARROW_BYTES
+							: OPEN_BYTES;
+
+	composer->view->lacks_room = aim->part && !choose(composer, aim->part, &any);
+	if (aim_is_short(aim->source))
+		choose_from_start(composer, aim->source, any);
+	for (guint i = 0; i < ranked->len; i++) {
+		Part *part = ranked->pdata[i];
+
+		if (part->score >= POINTED_TO || survey->host->variation.wide)
+			choose(composer, part, part->is_named ? &any : &allowance);
+	}
+	/* The caller has listed these, and nothing says which part of them matters. */
+	for (guint i = 0; i < survey->sources->len; i++) {
+		const Source *source = survey->sources->pdata[i];
+		bool has_test = survey->test && survey->test->source == source;
+		bool needs_all = !is_pointed_to(source) && !has_test &&
+				 (source == aim->source || !survey->host->brief.failure ||
+				  aim->form == FORM_FILE);
+
+		if ((source->is_listed || source == aim->source) &&
+		    (aim_is_short(source) || needs_all))
+			choose_from_start(composer, source, any);
+	}
+}
+
+/* ---- Writing ---- */
+
+/* One backtick more than any run of them in the text. */
+static char *make_fence(Span text)
+{
+	GString *fence = g_string_new("```");
+
+	while (span_find(text, span_of_string(fence)))
+		g_string_append_c(fence, '`');
+	return g_string_free(fence, FALSE);
+}
+
+static void write_block(GString *out, const Source *source, Span text)
+{
+	g_autofree char *fence = make_fence(text);
+
+	g_string_append_printf(out, "%s%s\n", fence, language_fence(source->language));
+	span_append(out, text);
+	g_string_append_printf(out, "%s%s\n\n", out->str[out->len - 1] == '\n' ? "" : "\n", fence);
+}
+
+static void write_part(GString *out, const Part *part, Span text)
+{
+	const Definition *container = source_find_container(part);
+
+	g_string_append_printf(out, "From %s%s%s:\n", part->source->name, container ? ", in " : "",
+			       container ? container->name : "");
+	write_block(out, part->source, text);
+}
+
+static void write_outline(Composer *composer, const Source *source)
+{
+	gsize limit = OUTLINE_BYTES * (composer->survey->host->variation.wide ? 4 : 1);
+	gsize start = composer->out->len;
+
+	for (guint i = 0; i < source->definitions->len; i++) {
+		const char *name = g_array_index(source->definitions, Definition, i).name;
+
+		if (composer->out->len - start > limit) {
+			g_string_append(composer->out, " and more");
+			break;
+		}
+		if (i == 0)
+			g_string_append_printf(composer->out, "%s defines %s", source->name, name);
+		else
+			g_string_append_printf(composer->out, ", %s", name);
+	}
+	if (source->definitions->len > 0)
+		g_string_append(composer->out, ".\n\n");
+}
+
+static guint count_chosen(const Composer *composer, const Source *source)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < source->parts->len; i++)
+		count += g_hash_table_contains(composer->chosen, source_part(source, i));
+	return count;
+}
+
+static bool is_written_here(const Composer *composer, const Part *part)
+{
+	return g_hash_table_contains(composer->chosen, part) &&
+	       (part != composer->aim->part || composer->aim->form != FORM_PART);
+}
+
+static void write_source(Composer *composer, Source *source)
+{
+	guint count = count_chosen(composer, source);
+	bool is_aimed_at = source == composer->aim->source;
+
+	if (count == 0 && !is_aimed_at)
+		return;
+	g_ptr_array_add(composer->view->shown, source);
+	if (count == source->parts->len) {
+		g_ptr_array_add(composer->view->whole, source);
+		g_string_append_printf(composer->out, count ? "%s:\n" : "", source->name);
+		if (count)
+			write_block(composer->out, source, source->document.text);
+		return;
+	}
+	if (is_aimed_at || source->is_listed)
+		write_outline(composer, source);
+	for (guint i = 0; i < source->parts->len; i++) {
+		const Part *part = source_part(source, i);
+		Span text = part->text;
+
+		if (!is_written_here(composer, part))
+			continue;
+		while (i + 1 < source->parts->len &&
+		       is_written_here(composer, source_part(source, i + 1)))
+			text.end = source_part(source, ++i)->text.end;
+		write_part(composer->out, part, text);
+	}
+}
+
+static void write_test(Composer *composer, const Part *test)
+{
+	int last = test->failing_line ? MIN(test->failing_line + 1, test->last_line)
+				      : MIN(test->first_line + TEST_LINES, test->last_line);
+	int first = MAX(last - TEST_LINES, test->first_line);
+	Span text = span_skip_lines(test->source->document.text, first - 1);
+
+	text.end = span_skip_lines(text, last - first + 1).start;
+	if ((gssize)span_length(text) <= MIN(composer->room, OPEN_BYTES))
+		write_part(composer->out, test, text);
+}
+
+static void write_brief(Composer *composer)
+{
+	const RunnerHost *host = composer->survey->host;
+	const Brief *brief = &host->brief;
+	const Part *test = composer->survey->test;
+	GString *out = composer->out;
+
+	g_string_append_printf(out, "%s%s\n\n", brief->earlier ? brief->earlier : "",
+			       host->progress->task);
+	if (test && !g_hash_table_contains(composer->chosen, test))
+		write_test(composer, test);
+	if (brief->failure)
+		g_string_append_printf(out, "`%s` fails:\n```\n%s\n```\n\n", brief->check,
+				       brief->summary);
+}
+
+static void write_request(Composer *composer)
+{
+	const Aim *aim = composer->aim;
+	const char *name = aim->source->name;
+	GString *out = composer->out;
+
+	if (aim->form == FORM_FILE) {
+		g_string_append_printf(out, "Write the whole of %s. Reply with only the code.",
+				       name);
+	} else if (aim->form == FORM_BLOCKS) {
+		g_string_append_printf(
+			out,
+			"Reply with only the changes to %s, each in this form:\n<<<<<<< SEARCH\n"
+			"a few lines, exactly as they are\n=======\nthese lines as they should "
+			"be\n>>>>>>> REPLACE",
+			name);
+	} else if (aim->form == FORM_DEFINITIONS) {
+		g_string_append_printf(out,
+				       "Reply with only the code for %s: each function that you "
+				       "add or change, whole, and nothing else.",
+				       name);
+	} else if (aim->part->definition) {
+		g_string_append_printf(out,
+				       "Change `%s` accordingly, and reply with only its code.",
+				       aim->part->definition->name);
+	} else {
+		g_string_append(out, "Change these lines accordingly, and reply with only them.");
+	}
+}
+
+static char *make_opening(const Aim *aim)
+{
+	g_autofree char *fence =
+		make_fence(aim->form == FORM_PART ? aim->part->text : aim->source->document.text);
+	GString *opening = g_string_new(NULL);
+
+	if (aim->form == FORM_BLOCKS)
+		return g_string_free(g_string_append(opening, "<<<<<<< SEARCH\n"), FALSE);
+	g_string_printf(opening, "%s%s\n", fence, language_fence(aim->source->language));
+	if (aim->headed && aim->part->definition->head.end < aim->part->text.end)
+		span_append(opening, aim->part->definition->head);
+	return g_string_free(opening, FALSE);
+}
+
+static bool is_whole(const View *view, const Source *source)
+{
+	return g_ptr_array_find(view->whole, source, NULL);
+}
+
+void view_compose(const Survey *survey, const Aim *aim, gsize room, View *view)
+{
+	g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
+	Composer composer = { survey, aim, view, chosen, room, g_string_new(NULL) };
+
+	view->shown = g_ptr_array_new();
+	view->whole = g_ptr_array_new();
+	choose_parts(&composer);
+	write_brief(&composer);
+	for (guint i = 0; i < survey->sources->len; i++) {
+		if (survey->sources->pdata[i] != aim->source)
+			write_source(&composer, survey->sources->pdata[i]);
+	}
+	write_source(&composer, aim->source);
+	if (aim->form == FORM_PART && !(aim->part->definition && is_whole(view, aim->source)))
+		write_part(composer.out, aim->part, aim->part->text);
+	write_request(&composer);
+	view->message = g_string_free(composer.out, FALSE);
+	view->opening = make_opening(aim);
+}
