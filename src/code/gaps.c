@@ -193,6 +193,16 @@ static int count_kind(Rows rows, RowKind kind)
 	return count;
 }
 
+/* The lines of code that are more than brackets. */
+static int count_worded(Rows rows)
+{
+	int count = 0;
+
+	for (int i = 0; i < rows.count; i++)
+		count += rows.at[i].kind == ROW_CODE && has_word(rows.at[i].bare);
+	return count;
+}
+
 static Span first_word(Span bare)
 {
 	Span word = { bare.start, bare.start };
@@ -294,6 +304,8 @@ static Gap judge(const Hunk *hunk)
 		return missing > 1 || ellipses > 0 ? GAP_CLEAR : GAP_UNCLEAR;
 	if (ellipses == 1 && only_adds(hunk))
 		return GAP_CLEAR;
+	missing = count_worded(hunk->old);
+	code = count_worded(hunk->new);
 	if (missing <= code)
 		return GAP_NONE;
 	/* A comment on code stands above it, and the code is seldom much shorter than the old. */
@@ -332,29 +344,43 @@ static bool has_clear_edges(const Hunk *hunk, Rows old)
 		count_same(old, after) == 1);
 }
 
+/* A brace may have been paired with the wrong one, and so part a comment from its gap. */
+static bool hides_gap(const Hunk *first, const Hunk *second)
+{
+	Rows between = { first->old.at + first->old.count };
+	Hunk both = *first;
+
+	between.count = (int)(second->old.at - between.at);
+	both.old.count += between.count + second->old.count;
+	both.new.count += between.count + second->new.count;
+	return count_worded(between) == 0 && judge(first) == GAP_NONE &&
+	       judge(second) == GAP_NONE &&
+	       count_kind(first->new, ROW_COMMENT) + count_kind(second->new, ROW_COMMENT) > 0 &&
+	       count_worded(both.old) > count_worded(both.new) + 1;
+}
+
 static bool check_hunks(const GArray *hunks, Rows old, GError **error)
 {
-	const Hunk *gap = NULL, *unclear = NULL;
-	bool shrinks = false;
+	bool elides = false, shrinks = false, is_unclear = false;
 
 	for (guint i = 0; i < hunks->len; i++) {
 		const Hunk *hunk = &g_array_index(hunks, Hunk, i);
-		Gap verdict = judge(hunk);
+		Gap gap = judge(hunk);
+		int code = count_worded(hunk->new);
 
-		if (verdict == GAP_UNCLEAR || (verdict == GAP_CLEAR && !has_clear_edges(hunk, old)))
-			unclear = hunk;
-		else if (verdict == GAP_CLEAR)
-			gap = hunk;
-		else
-			shrinks = shrinks ||
-				  count_kind(hunk->old, ROW_CODE) >
-					  count_kind(hunk->new, ROW_CODE) + !!hunk->new.count;
+		is_unclear = is_unclear || gap == GAP_UNCLEAR ||
+			     (gap == GAP_CLEAR && !has_clear_edges(hunk, old)) ||
+			     (i > 0 && hides_gap(hunk - 1, hunk));
+		elides = elides || gap == GAP_CLEAR || count_kind(hunk->new, ROW_ELLIPSIS) > 0;
+		shrinks =
+			shrinks || (gap == GAP_NONE && count_worded(hunk->old) > code + (code > 0));
 	}
 	/* Who leaves lines out in one place may have done so in another, unmarked. */
-	unclear = unclear ? unclear : shrinks ? gap : NULL;
-	return !unclear || error_set(error, ERR_INVALID,
-				     "lines are left out; write every line, with no comment or "
-				     "'...' in place of any");
+	if (is_unclear || (elides && shrinks))
+		return error_set(error, ERR_INVALID,
+				 "lines are left out; write every line that stays, and add no "
+				 "comment or '...'");
+	return true;
 }
 
 typedef struct {

@@ -138,7 +138,8 @@ static Place find_place(const Merge *merge, const Statement *new, const Statemen
 	is_member = is_member ||
 		    (span_length(line_indent(new->text)) > 0 && new->kind == STATEMENT_FUNCTION);
 	place.neighbour = place.neighbour ? place.neighbour : aimed;
-	if (is_member && (!place.neighbour || !statement_scope(place.neighbour))) {
+	if (is_member && (!place.neighbour || (!statement_scope(place.neighbour) &&
+					       !match_is_method(file, place.neighbour)))) {
 		*scope = is_class(file, place.neighbour) ? place.neighbour : find_only_class(merge);
 		if (*scope || match_is_method(&merge->reply.source, new))
 			return *scope ? find_in_scope(merge, *scope, new) : (Place){ 0 };

@@ -106,17 +106,19 @@ static const char *skip_quoted(Lexer *lexer, const char *at, gsize width)
 {
 	const char closer[] = { *at, width > 1 ? *at : 0, *at, 0 };
 	bool is_long = width > 1 || *at == '`' || lexer->language->long_strings;
+	const char **barren = &lexer->barren[*at == '"'];
 
-	for (at += width; at < lexer->text.end;) {
+	if (!is_long && *barren && at < *barren)
+		return NULL;
+	for (at += width; at < lexer->text.end && (is_long || *at != '\n');) {
 		if (sees(lexer, at, closer))
 			return at + width;
-		if (*at == '\n' && !is_long)
-			return NULL;
 		if (begins_code(lexer, at, *closer))
 			at = skip_code(lexer, at + 1);
 		else
 			at += *at == '\\' && at + 1 < lexer->text.end ? 2 : 1;
 	}
+	*barren = at;
 	return is_long ? run_out(lexer) : NULL;
 }
 

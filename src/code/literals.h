@@ -6,8 +6,9 @@
 typedef struct {
 	const Language *language;
 	Span text;
-	bool unclosed; /* one ran into the end of the text */
-	int depth;     /* of code within strings */
+	bool unclosed;	       /* one ran into the end of the text */
+	const char *barren[2]; /* up to where no single, and no double, quote closes */
+	int depth;	       /* of code within strings */
 } Lexer;
 
 const char *literal_skip_comment(Lexer *lexer, const char *at);

@@ -86,10 +86,11 @@ static bool is_wanted_variable(const Merge *merge, const Statement *new, bool fo
 		       gaps_has_word(merge->draft->text, span_of("exports"));
 	statements_foreach(other, merge->reply.root->children)
 	{
-		bool is_user = other->name && other != new && !is_example(merge, other, true) &&
-			       (statement_defines(other) || !follows_code);
+		bool is_user =
+			other->name && other != new && (statement_defines(other) || !follows_code);
 
-		if (is_user && gaps_has_word(other->text, span_of(new->name)))
+		if (is_user && gaps_has_word(other->text, span_of(new->name)) &&
+		    !is_example(merge, other, true))
 			return !follows_code || !names_new_definition(merge, new) ||
 			       !gaps_has_word(new->text, span_of(other->name));
 	}
@@ -162,6 +163,7 @@ static bool is_stand_in(const Merge *merge, const Statement *new)
 	if (!old)
 		return new->name && !statement_owner(new) &&
 		       !match_is_method(&merge->reply.source, new) &&
+		       place_holds_known(merge, merge->reply.root) &&
 		       imports_bind(&merge->file, span_of(new->name));
 	return !merge->draft->shown_whole && !match_is_aimed(merge, old) &&
 	       gaps_count_lines(old->text) > SHORT_DEFINITION && holds_aimed(merge) &&

@@ -34,6 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(GBytes) bytes = bar ? g_bytes_new(data + 2, bar - data - 2) : NULL;
 	g_autofree char *reply = bar ? fuzz_text(bar + 1, data + size - bar - 1) : NULL;
 	g_autoptr(GError) error = NULL;
+	bool placed;
 	PatchFile file = { .bytes = bytes };
 	Patch patch = { &file, 1, &file, .max_bytes = MAX_BYTES };
 
@@ -51,7 +52,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	patch.last_line = patch.first_line + (data[1] >> 4 & 7);
 	check_definitions(file.path, (Span){ (const char *)data + 2, (const char *)bar });
 	patch_is_complete(file.path, reply, true);
-	fuzz_check_outcome(patch_apply(&patch, reply, data[1] >> 7, &error), error);
+	placed = patch_apply(&patch, reply, data[1] >> 7, &error);
+	fuzz_check_outcome(placed, error);
 	g_assert_true(!file.result || (!error && !g_bytes_equal(file.result, bytes)));
 	g_bytes_unref(file.result);
 	return 0;
