@@ -48,6 +48,14 @@ def test_a_change_that_is_due_allows_reading_until_that_brings_nothing(gateway, 
     assert "forced: a call of write, edit\n" in log
 
 
+def test_repeating_a_read_in_place_of_the_change_that_the_check_needs(gateway, model):
+    gateway.put("value", "bad\n")
+    model.play(*[calls("cat", path="value")] * 2, bare("write", path="value", content="good\n"))
+    model.play(says("OK"))
+    assert gateway.delegate(**ORDER).state == "done"
+    assert forced(model)[:3] == [[], [], ["write", "edit"]]
+
+
 def test_bad_arguments_are_followed_by_a_call_in_due_form(gateway, model):
     model.play(calls("cat", file_to_read="a", how="all"), bare("ls"), says("OK"))
     assert gateway.delegate(tool_names=["ls", "cat"]).state == "done"

@@ -23,13 +23,20 @@ def warned(model):
     return [i + 1 for i, text in enumerate(texts) if "last round" in text]
 
 
+def apply_held(gateway, result):
+    """The files after taking the change of a failed job, which has left the tree alone."""
+    assert not list(gateway.root.iterdir())
+    gateway.ok("job_control", job_id=result.job, action="apply")
+    return {file.name: file.read_text() for file in gateway.root.iterdir()}
+
+
 def test_the_same_call_with_the_same_result(gateway, model):
     model.play(then=calls("ls"))
     result = gateway.delegate()
     assert (result.state, result.is_error, len(model.requests)) == ("failed (stalled)", True, 4)
     assert "repeated" not in model.last_message(1) and "repeated" in model.last_message(2)
     assert warned(model) == [4]
-    assert result.text.splitlines()[-2] == "no edits on disk"
+    assert result.text.splitlines()[-2] == "cause: the model kept repeating the same calls"
     assert result.text.splitlines()[-1].startswith("next: ")
 
 
@@ -84,7 +91,7 @@ def test_reasoning_alone(gateway, model):
     result = gateway.delegate()
     assert result.state == "failed (reasoning_only)"
     assert (len(model.requests), warned(model)) == (7, [7])
-    assert "kept +1 -0" in result.text and "edits remain on disk" in result.text
+    assert "kept +1 -0" in result.text and apply_held(gateway, result) == {"kept": "x"}
 
 
 def test_rounds(gateway, model):
@@ -98,8 +105,8 @@ def test_calls_in_all(gateway, model):
     gateway.configure(slaves={"coder": {"max_calls": 2}})
     model.play(calls_all(*[("write", {"path": name, "content": "x"}) for name in "abc"]))
     model.play(then=calls("ls"))
-    assert gateway.delegate().state == "failed (budget)"
-    assert sorted(file.name for file in gateway.root.iterdir()) == ["a", "b"]
+    result = gateway.delegate()
+    assert result.state == "failed (budget)" and sorted(apply_held(gateway, result)) == ["a", "b"]
     assert (len(model.requests), warned(model)) == (2, [2])
 
 
@@ -114,8 +121,17 @@ def test_calls_of_one_tool(gateway, model):
 def test_a_round_that_is_producing_may_outlast_the_time(gateway, model):
     write = calls("write", path="late", content="whole")
     model.play(Stream([delta(content="Writing"), 1.3, *write.chunks]))
-    assert gateway.delegate(timeout=1).state == "failed (timeout)"
-    assert (gateway.root / "late").read_text() == "whole"
+    result = gateway.delegate(timeout=1)
+    assert result.state == "failed (timeout)" and apply_held(gateway, result) == {"late": "whole"}
+
+
+def test_a_round_that_is_still_reasoning_may_not(gateway, model):
+    thoughts = [
+        (delta(reasoning_content=f"Step {n} of my plan is to wait. "), 0.2) for n in range(150)
+    ]
+    model.play(Stream([*itertools.chain(*thoughts), *says("late").chunks]))
+    assert gateway.delegate(timeout=2).state == "failed (timeout)"
+    assert model.hung_up.wait(10)
 
 
 def test_a_silent_round_may_not(gateway, model):

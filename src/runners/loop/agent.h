@@ -80,6 +80,7 @@ typedef struct {
 	JobContext job_context; /* the job sets `replace` and `data` */
 	const char *reasoning;
 	int max_tokens, timeout_seconds;
+	bool must_change;   /* words alone cannot finish the job */
 	int context_tokens; /* 0 when unknown */
 	GString *log;	    /* gets the job's own log */
 

@@ -57,6 +57,13 @@ void demand_log(Agent *agent)
 		g_string_append_printf(agent->log, "  forced: a call of %s\n", calls);
 }
 
+/* The model has answered without the change that its job needs, or repeats its calls without it. */
+static bool is_change_overdue(const Agent *agent)
+{
+	return agent->state->change_due || (agent->must_change && agent->state->tally.repeats > 0 &&
+					    !agent->changed && !agent->ran_commands);
+}
+
 void demand_review(Agent *agent)
 {
 	AgentState *state = agent->state;
@@ -70,7 +77,7 @@ void demand_review(Agent *agent)
 	 */
 	state->must_call = round->invalid && !round->ran && !state->tally.hurried;
 	/* After a failure it may have to read first. */
-	if (!state->change_due || !round->reread || round->news || round->failed)
+	if (!is_change_overdue(agent) || !round->reread || round->news || round->failed)
 		return;
 	state->must_write = true;
 	allowed = find_allowed(agent);

@@ -32,6 +32,7 @@ static void refresh(Runner *runner, bool model_changed)
 	agent->call.config = host->call.config;
 	agent->context_tokens = host->context_tokens;
 	agent->ran_commands = host->ran_commands;
+	agent->must_change = host->brief.scope || host->brief.failure;
 	agent->call.cancel = host->call.cancel;
 }
 
