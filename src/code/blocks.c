@@ -320,7 +320,12 @@ static void read_fenced(Reader *reader, Fence opener)
 		if (span_length(fence.tag) > 0 &&
 		    (is_prose ? line_is_blank(text) && blocks_nest_in(fence.tag)
 			      : !ends_in_literal(language, text))) {
-			reader->rest.start = line.start; /* the model begins again */
+			/* The model begins again, after the head that was written for it, or goes
+			 * on. */
+			if (!line_is_blank(text) &&
+			    !literal_is_among(span_trim(text).end[-1], ":{"))
+				add_fenced(reader, opener, text, false);
+			reader->rest.start = line.start;
 			return;
 		}
 		if (is_prose && opener.length == fence.length &&

@@ -16,7 +16,8 @@ static bool has_ended_definition(const Language *language, Span code)
 	for (guint i = 0; i < children->len; i++) {
 		const Statement *statement = children->pdata[i];
 
-		if (!statement_defines(statement) || statement->unfinished)
+		if (!statement_defines(statement) || statement->unfinished ||
+		    statement->opener == statement->last)
 			continue;
 		if (language->syntax == SYNTAX_PYTHON)
 			return i + 1 < children->len;

@@ -12,8 +12,7 @@ static void definition_clear(void *data)
 
 static void collect(const Tree *tree, const Statement *around, int parent, GArray *found)
 {
-	statements_foreach(statement, around->children)
-	{
+	statements_foreach(statement, around->children) {
 		Definition definition = {
 			.parent = parent,
 			.is_container = statement->kind == STATEMENT_CONTAINER,

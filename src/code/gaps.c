@@ -2,58 +2,15 @@
 
 #include "base/error.h"
 #include "code/blocks.h"
-#include "code/scanner.h"
+#include "code/rows.h"
 
-/* Bounds the table that aligns the lines between the first change and the last. */
-#define MAX_CELLS 16000000
 #define ELLIPSIS "\u2026"
-
-typedef enum {
-	ROW_CODE,
-	ROW_COMMENT,
-	ROW_ELLIPSIS, /* a comment that begins or ends with one, or one by itself */
-} RowKind;
-
-/* A line that is not blank. */
-typedef struct {
-	Span line, bare;
-	guint hash;
-	RowKind kind;
-	int partner; /* the same line in the other text, or -1 */
-} Row;
-
-typedef struct {
-	Row *at;
-	int count;
-} Rows;
 
 /* The rows between two that both texts have. */
 typedef struct {
 	Rows old, new;
 	bool is_first, is_last;
 } Hunk;
-
-static bool has_word(Span text)
-{
-	for (; text.start < text.end; text.start++) {
-		if (literal_is_word(*text.start))
-			return true;
-	}
-	return false;
-}
-
-bool gaps_has_word(Span text, Span word)
-{
-	for (const char *at = text.start;
-	     span_length(word) > 0 && (at = span_find((Span){ at, text.end }, word)); at++) {
-		const char *end = at + span_length(word);
-
-		if ((at == text.start || !literal_is_word(at[-1])) &&
-		    (end == text.end || !literal_is_word(*end)))
-			return true;
-	}
-	return false;
-}
 
 static Span trim_set(Span text, const char *set)
 {
@@ -101,87 +58,18 @@ static RowKind classify(const Draft *draft, Span bare, bool in_block)
 
 static GArray *read_rows(const Draft *draft, Span text)
 {
-	GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(Row), 1);
-	bool has_blocks = draft && draft->language && *draft->language->comment == '/';
-	bool in_block = false;
+	GArray *rows = rows_read(text);
+	bool has_blocks = draft->language && *draft->language->comment == '/', in_block = false;
 
-	while (text.start < text.end) {
-		Row row = { span_take_line(&text), .partner = -1 };
+	for (guint i = 0; i < rows->len; i++) {
+		Row *row = &g_array_index(rows, Row, i);
+		bool closes = span_find(row->bare, span_of("*/"));
 
-		row.bare = span_trim(row.line);
-		if (span_length(row.bare) == 0)
-			continue;
-		for (const char *at = row.bare.start; at < row.bare.end; at++)
-			row.hash = row.hash * 33 + (guchar)*at;
-		in_block = in_block || (has_blocks && literal_begins(row.bare, "/*") &&
-					!span_find(row.bare, span_of("*/")));
-		row.kind = draft ? classify(draft, row.bare, in_block) : ROW_CODE;
-		in_block = in_block && !span_find(row.bare, span_of("*/"));
-		g_array_append_val(rows, row);
+		in_block = in_block || (has_blocks && literal_begins(row->bare, "/*") && !closes);
+		row->kind = classify(draft, row->bare, in_block);
+		in_block = in_block && !closes;
 	}
 	return rows;
-}
-
-static Rows rows_of(GArray *array)
-{
-	return (Rows){ (Row *)array->data, (int)array->len };
-}
-
-/* A line without a word, such as "}", is known by its depth alone. */
-static bool is_same(const Row *a, const Row *b)
-{
-	return a->hash == b->hash && span_equal(a->bare, b->bare) &&
-	       (has_word(a->bare) || line_depth(a->line) == line_depth(b->line));
-}
-
-static int count_same(Rows rows, const Row *row)
-{
-	int count = 0;
-
-	for (int i = 0; i < rows.count; i++)
-		count += is_same(&rows.at[i], row);
-	return count;
-}
-
-static void join(Rows old, int i, Rows new, int j)
-{
-	old.at[i].partner = j;
-	new.at[j].partner = i;
-}
-
-/* Pairs the rows of the longest common subsequence. */
-static void align(Rows old, Rows new)
-{
-	int head = 0, height = old.count, width = new.count;
-	g_autofree guint16 *table = NULL;
-
-	for (; head < height && head < width && is_same(&old.at[head], &new.at[head]); head++)
-		join(old, head, new, head);
-	while (head < height && head < width && is_same(&old.at[height - 1], &new.at[width - 1]))
-		join(old, --height, new, --width);
-	height -= head;
-	width -= head;
-	if ((gint64)(height + 1) * (width + 1) > MAX_CELLS)
-		return;
-	table = g_new0(guint16, (gsize)(height + 1) * (width + 1));
-	for (int i = height - 1; i >= 0; i--) {
-		guint16 *row = table + (gsize)i * (width + 1), *below = row + width + 1;
-
-		for (int j = width - 1; j >= 0; j--)
-			row[j] = is_same(&old.at[head + i], &new.at[head + j])
-					 ? below[j + 1] + 1
-					 : MAX(below[j], row[j + 1]);
-	}
-	for (int i = 0, j = 0; i < height && j < width;) {
-		const guint16 *row = table + (gsize)i * (width + 1);
-
-		if (is_same(&old.at[head + i], &new.at[head + j]))
-			join(old, head + i++, new, head + j++);
-		else if (row[width + 1 + j] >= row[j + 1])
-			i++;
-		else
-			j++;
-	}
 }
 
 static int count_kind(Rows rows, RowKind kind)
@@ -199,7 +87,7 @@ static int count_worded(Rows rows)
 	int count = 0;
 
 	for (int i = 0; i < rows.count; i++)
-		count += rows.at[i].kind == ROW_CODE && has_word(rows.at[i].bare);
+		count += rows.at[i].kind == ROW_CODE && rows_has_any_word(rows.at[i].bare);
 	return count;
 }
 
@@ -221,19 +109,19 @@ static bool is_akin(const Row *a, const Row *b)
 		head++;
 	while (head + tail < most && *(a->bare.end - tail - 1) == *(b->bare.end - tail - 1))
 		tail++;
-	return has_word(a->bare) && 2 * (head + tail) > most;
+	return rows_has_any_word(a->bare) && 2 * (head + tail) > most;
 }
 
 /* Whether the hunk's new code only comes on top of the old. */
 static bool only_adds(const Hunk *hunk)
 {
 	for (const Row *new = hunk->new.at; new < hunk->new.at + hunk->new.count; new ++) {
-		for (int i = 0; new->kind == ROW_CODE &&i < hunk->old.count; i++) {
+		for (int i = 0; i < hunk->old.count && (new->kind == ROW_CODE); i++) {
 			const Row *old = &hunk->old.at[i];
 
 			if (old->kind == ROW_CODE &&
 			    (is_akin(old, new) ||
-			     (has_word(first_word(old->bare)) &&
+			     (rows_has_any_word(first_word(old->bare)) &&
 			      !language_lists("if", first_word(old->bare)) &&
 			      span_equal(first_word(old->bare), first_word(new->bare)) &&
 			      line_depth(old->line) == line_depth(new->line))))
@@ -269,7 +157,7 @@ typedef enum {
 static bool is_commented_out(const Hunk *hunk)
 {
 	for (int i = 0; i < hunk->new.count && hunk->old.count <= hunk->new.count; i++) {
-		if (has_word(hunk->old.at[0].bare) &&
+		if (rows_has_any_word(hunk->old.at[0].bare) &&
 		    span_find(hunk->new.at[i].bare, hunk->old.at[0].bare))
 			return true;
 	}
@@ -290,6 +178,13 @@ static bool only_changes(const Hunk *hunk)
 	return true;
 }
 
+/* Whether an ellipsis is the last of the new rows, or the first and a bare or leading one. */
+static bool is_at_edge(const Hunk *hunk)
+{
+	return hunk->new.at[hunk->new.count - 1].kind == ROW_ELLIPSIS ||
+	       literal_begins(trim_set(hunk->new.at[0].bare, " #/*"), "...");
+}
+
 static Gap judge(const Hunk *hunk)
 {
 	int missing = count_kind(hunk->old, ROW_CODE), code = count_kind(hunk->new, ROW_CODE);
@@ -302,7 +197,8 @@ static Gap judge(const Hunk *hunk)
 	/* A comment in the place of one line may as well tell why that was removed. */
 	if (code == 0)
 		return missing > 1 || ellipses > 0 ? GAP_CLEAR : GAP_UNCLEAR;
-	if (ellipses == 1 && only_adds(hunk))
+	/* Much code with a musing comment, in the place of little, is a rewrite. */
+	if (ellipses == 1 && only_adds(hunk) && (missing > code || is_at_edge(hunk)))
 		return GAP_CLEAR;
 	missing = count_worded(hunk->old);
 	code = count_worded(hunk->new);
@@ -324,7 +220,7 @@ static GArray *find_hunks(Rows old, Rows new)
 
 		for (; i < old.count && old.at[i].partner < 0; i++)
 			hunk.old.count++;
-		for (; j < new.count &&new.at[j].partner < 0; j++)
+		for (; j < new.count && (new.at[j].partner < 0); j++)
 			hunk.new.count++;
 		hunk.is_last = i == old.count;
 		if (hunk.old.count + hunk.new.count > 0)
@@ -339,9 +235,9 @@ static bool has_clear_edges(const Hunk *hunk, Rows old)
 	const Row *before = hunk->old.at - !hunk->is_first, *after = hunk->old.at + hunk->old.count;
 
 	return (hunk->is_first || before == old.at || before[-1].partner >= 0 ||
-		count_same(old, before) == 1) &&
+		rows_count_same(old, before) == 1) &&
 	       (hunk->is_last || after == old.at + old.count - 1 || after[1].partner >= 0 ||
-		count_same(old, after) == 1);
+		rows_count_same(old, after) == 1);
 }
 
 /* A brace may have been paired with the wrong one, and so part a comment from its gap. */
@@ -462,7 +358,7 @@ bool gaps_fill(const Draft *draft, Span old, Span new, GString *out, GError **er
 	Writer writer = { draft, out, new.start };
 	const Row *row = news.at;
 
-	align(olds, news);
+	rows_align(olds, news);
 	hunks = find_hunks(olds, news);
 	if (!check_hunks(hunks, olds, error))
 		return false;
@@ -479,51 +375,5 @@ bool gaps_fill(const Draft *draft, Span old, Span new, GString *out, GError **er
 			write_hunk(&writer, hunk, old, new);
 	}
 	span_append(out, (Span){ writer.done, new.end });
-	return true;
-}
-
-int gaps_count_shared(Span old, Span new)
-{
-	g_autoptr(GArray) old_rows = read_rows(NULL, old);
-	g_autoptr(GArray) new_rows = read_rows(NULL, new);
-	Rows news = rows_of(new_rows);
-	int count = 0;
-
-	align(rows_of(old_rows), news);
-	for (int i = 0; i < news.count; i++)
-		count += news.at[i].partner >= 0 && has_word(news.at[i].bare);
-	return count;
-}
-
-int gaps_count_lines(Span text)
-{
-	int count = 0;
-
-	while (text.start < text.end)
-		count += has_word(span_take_line(&text));
-	return count;
-}
-
-/* The next line that is not blank, less its trailing blanks; empty at the end. */
-static Span take_filled_line(Span *text)
-{
-	while (text->start < text->end) {
-		Span line = span_take_line(text);
-
-		if (!line_is_blank(line))
-			return (Span){ line.start, span_trim(line).end };
-	}
-	return *text;
-}
-
-bool gaps_are_alike(Span a, Span b, bool at_any_depth)
-{
-	while (a.start < a.end || b.start < b.end) {
-		Span one = take_filled_line(&a), other = take_filled_line(&b);
-
-		if (!(at_any_depth ? span_equal(span_trim(one), span_trim(other))
-				   : span_equal(one, other)))
-			return false;
-	}
 	return true;
 }

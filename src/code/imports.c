@@ -1,6 +1,6 @@
 /* The imports that come along with a reply's code. */
-#include "code/gaps.h"
 #include "code/merge.h"
+#include "code/rows.h"
 
 /* One of the things that an import lists. */
 typedef struct {
@@ -93,8 +93,7 @@ static GArray *read_entries(const Source *source, const Statement *import)
 
 static bool defines(const Tree *tree, Span name)
 {
-	statements_foreach(statement, tree->all)
-	{
+	statements_foreach(statement, tree->all) {
 		if (statement->name && !statement_owner(statement) &&
 		    span_equal(span_of(statement->name), name))
 			return true;
@@ -104,8 +103,7 @@ static bool defines(const Tree *tree, Span name)
 
 bool imports_bind(const Tree *tree, Span key)
 {
-	statements_foreach(statement, tree->all)
-	{
+	statements_foreach(statement, tree->all) {
 		g_autoptr(GArray) entries = NULL;
 
 		if (statement->kind != STATEMENT_IMPORT || statement_is_local(statement))
@@ -143,8 +141,7 @@ static const Statement *find_anchor(const Tree *file)
 	bool in_preamble = true, after_guard = false;
 	int depth = 0, least = G_MAXINT;
 
-	statements_foreach(old, file->root->children)
-	{
+	statements_foreach(old, file->root->children) {
 		Span text = old->text;
 
 		if (statement_defines(old) && least != G_MAXINT)
@@ -232,7 +229,7 @@ static void add_import(Adder *adder, const Statement *import, bool all)
 
 		if (!imports_bind(&merge->file, entry->key) && !defines(&merge->file, entry->key) &&
 		    (all || span_length(entry->name) == 0 ||
-		     gaps_has_word(span_of_string(merge->placed), entry->name)))
+		     rows_has_word(span_of_string(merge->placed), entry->name)))
 			g_array_append_val(wanted, *entry);
 	}
 	for (guint i = 0; i < wanted->len && reply->language->syntax == SYNTAX_GO; i++)
@@ -269,8 +266,7 @@ int imports_add(Merge *merge, bool all)
 	Span after = { at, merge->draft->text.end };
 	int count = 0;
 
-	statements_foreach(new, merge->reply.root->children)
-	{
+	statements_foreach(new, merge->reply.root->children) {
 		if (new->kind == STATEMENT_IMPORT && !new->unfinished) {
 			add_import(&adder, new, all);
 			count++;
@@ -293,8 +289,7 @@ static bool is_used(const Tree *tree, Span name)
 {
 	const Source *source = &tree->source;
 
-	statements_foreach(statement, tree->root->children)
-	{
+	statements_foreach(statement, tree->root->children) {
 		for (int i = statement->first;
 		     statement->kind != STATEMENT_IMPORT && i <= statement->last; i++) {
 			const Token *token = &source->tokens[i];
@@ -302,7 +297,7 @@ static bool is_used(const Tree *tree, Span name)
 				*token->text.start == '`' || source_is(source, i - 1, "f F rf fr");
 
 			if (token->kind == TOKEN_STRING
-				    ? is_formatted && gaps_has_word(token->text, name)
+				    ? is_formatted && rows_has_word(token->text, name)
 				    : span_equal(token->text, name) &&
 					      !source_is(source, i - 1, "."))
 				return true;
@@ -313,11 +308,15 @@ static bool is_used(const Tree *tree, Span name)
 
 bool imports_keeps_one(const Merge *merge)
 {
-	statements_foreach(new, merge->reply.root->children)
-	{
-		if (new->kind == STATEMENT_IMPORT &&
-		    gaps_count_shared(merge->draft->text, new->text) > 0)
-			return true;
+	statements_foreach(new, merge->reply.root->children) {
+		g_autoptr(GArray) entries = new->kind == STATEMENT_IMPORT
+						    ? read_entries(&merge->reply.source, new)
+						    : NULL;
+
+		for (guint i = 0; entries && i < entries->len; i++) {
+			if (imports_bind(&merge->file, g_array_index(entries, Entry, i).key))
+				return true;
+		}
 	}
 	return false;
 }

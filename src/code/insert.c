@@ -1,8 +1,7 @@
 /* Where a statement goes that the file lacks. */
 #include "base/error.h"
-#include "code/gaps.h"
-#include "code/layout.h"
 #include "code/merge.h"
+#include "code/rows.h"
 
 typedef struct {
 	const Statement *neighbour; /* NULL in an empty scope */
@@ -21,8 +20,7 @@ static const Statement *find_aimed(const Merge *merge)
 {
 	const Statement *found = NULL;
 
-	statements_foreach(old, merge->file.all)
-	{
+	statements_foreach(old, merge->file.all) {
 		if (statement_defines(old) && !statement_is_local(old) &&
 		    match_is_aimed(merge, old))
 			found = old;
@@ -36,8 +34,7 @@ static Place find_by_siblings(const Merge *merge, const Statement *new)
 	Place place = { 0 };
 	bool passed = false;
 
-	statements_foreach(sibling, new->parent->children)
-	{
+	statements_foreach(sibling, new->parent->children) {
 		const Statement *old = merge_target(merge, sibling);
 
 		passed = passed || sibling == new;
@@ -54,8 +51,7 @@ static Place find_in_scope(const Merge *merge, const Statement *scope, const Sta
 	const Source *file = &merge->file.source;
 	Place place = { 0 }, last = { 0 };
 
-	statements_foreach(old, scope->children)
-	{
+	statements_foreach(old, scope->children) {
 		bool closes = g_strcmp0(old->name, "main") == 0 ||
 			      g_strcmp0(old->name, "exports") == 0 ||
 			      source_is(file, old->first + 1, "__name__") ||
@@ -78,8 +74,7 @@ static const Statement *find_only_class(const Merge *merge)
 {
 	const Statement *found = NULL;
 
-	statements_foreach(old, merge->file.all)
-	{
+	statements_foreach(old, merge->file.all) {
 		if (!is_class(&merge->file.source, old) || statement_scope(old))
 			continue;
 		if (found)
@@ -99,22 +94,48 @@ static const Statement *climb(const Source *file, const Statement *old, bool for
 	return old;
 }
 
-/* C wants a name declared before its use, and so do the variables of other languages. */
+/* The text that the statement will have. */
+static Span future_text(const Merge *merge, const Statement *old)
+{
+	if (g_hash_table_contains(merge->taken, old)) {
+		statements_foreach(new, merge->reply.all) {
+			if (merge_target(merge, new) == old)
+				return new->text;
+		}
+	}
+	return old->text;
+}
+
+/* C wants a name before any use; other languages before a use that runs as the file is loaded. */
 static Place move_before_use(const Merge *merge, const Statement *new, Place place)
 {
-	statements_foreach(old, place.neighbour->parent->children)
-	{
-		Span text = old->text;
+	Syntax syntax = merge->file.source.language->syntax;
+	bool any_use = syntax == SYNTAX_C || !statement_defines(new);
 
-		statements_foreach(other, merge->reply.all)
-		{
-			if (merge_target(merge, other) == old)
-				text = other->text;
-		}
-		if (old->name && gaps_has_word(text, span_of(new->name)))
+	if (!any_use && syntax != SYNTAX_PYTHON && syntax != SYNTAX_SHELL &&
+	    syntax != SYNTAX_SCRIPT)
+		return place;
+	statements_foreach(old, place.neighbour->parent->children) {
+		Span text =
+			any_use || !statement_defines(old) ? future_text(merge, old) : old->head;
+
+		if (old->kind != STATEMENT_IMPORT &&
+		    merge->file.source.tokens[old->first].kind != TOKEN_STRING &&
+		    g_strcmp0(old->name, "__all__") != 0 && rows_has_word(text, span_of(new->name)))
 			return (Place){ old, true };
 		if (old == place.neighbour)
 			break;
+	}
+	return place;
+}
+
+/* A variable comes after the definitions that its value needs. */
+static Place move_after_needs(const Statement *new, Place place)
+{
+	statements_foreach(old, place.neighbour->parent->children) {
+		if (old->name && old->first >= place.neighbour->first &&
+		    rows_has_word(new->text, span_of(old->name)))
+			place = (Place){ old };
 	}
 	return place;
 }
@@ -244,10 +265,10 @@ bool insert_statement(Merge *merge, const Statement *new, GError **error)
 				 new->name);
 	if (!place.neighbour)
 		return insert_first(merge, new, scope, error);
-	if (new->name && !is_class(&merge->file.source, place.neighbour->parent) &&
-	    (merge->file.source.language->syntax == SYNTAX_C || !statement_defines(new)) &&
-	    !new->owner)
+	if (new->name && !new->owner && !is_class(&merge->file.source, place.neighbour->parent)) {
 		place = move_before_use(merge, new, place);
+		place = statement_defines(new) ? place : move_after_needs(new, place);
+	}
 	insert_beside(merge, new, place);
 	return true;
 }

@@ -1,8 +1,8 @@
 /* Changes that go by lines and not by names, for any text. */
 #include "base/error.h"
 #include "code/gaps.h"
-#include "code/layout.h"
 #include "code/merge.h"
+#include "code/rows.h"
 #include "files/indent.h"
 
 /* So few lines may go without a sign that the reply is only a part. */
@@ -80,7 +80,13 @@ static void append_indented(const Draft *draft, Span old, Span new, GString *out
 	Span base = line_indent(lines_trim(new));
 
 	if (!draft->language) {
-		span_append(out, new);
+		while (new.start < new.end) {
+			Span line = span_take_line(&new);
+
+			if (span_length(base) == 0 && !line_is_blank(line))
+				span_append(out, layout.indent);
+			span_append(out, line);
+		}
 		return;
 	}
 	source_scan(&file, draft->language, draft->text);
@@ -158,7 +164,7 @@ static Span widen(Span text, Span old, Span new)
 		Span lines = { before.start, old.start };
 
 		if (span_equal(span_trim(first_line(lines)), span_trim(first)) &&
-		    match_lines(new, lines, false).start && gaps_count_lines(lines) > 0) {
+		    match_lines(new, lines, false).start && rows_count_lines(lines) > 0) {
 			old.start = lines.start;
 			break;
 		}
@@ -174,7 +180,7 @@ static Span widen(Span text, Span old, Span new)
 		own = span_count_lines(new);
 		if (count >= own)
 			break;
-		if (gaps_count_lines(lines) > 0 &&
+		if (rows_count_lines(lines) > 0 &&
 		    !count_places(old, lines, SAME_BUT_BLANKS, &place) &&
 		    match_lines(span_skip_lines(new, own - count), lines, false).start)
 			return (Span){ old.start, lines.end };
@@ -182,16 +188,22 @@ static Span widen(Span text, Span old, Span new)
 	return old;
 }
 
-static bool is_all_imports(const Draft *draft, Span text)
+/* Imports, and with `or_unused` variables of the file that nothing else in it names. */
+static bool is_all_imports(const Draft *draft, Span text, bool or_unused)
 {
 	g_auto(Tree) tree = { 0 };
 
 	if (!draft->language)
 		return false;
 	tree_parse(&tree, draft->language, text);
-	statements_foreach(statement, tree.root->children)
-	{
-		if (statement->kind != STATEMENT_IMPORT)
+	statements_foreach(statement, tree.root->children) {
+		Span name = span_of(statement->name ? statement->name : "");
+
+		if (statement->kind != STATEMENT_IMPORT &&
+		    !(or_unused && statement->kind == STATEMENT_VARIABLE &&
+		      !g_str_equal(statement->name, "exports") &&
+		      !rows_has_word((Span){ draft->text.start, text.start }, name) &&
+		      !rows_has_word((Span){ text.end, draft->text.end }, name)))
 			return false;
 	}
 	return true;
@@ -212,7 +224,7 @@ static Span find_excerpt(Span old, Span new)
 
 static bool is_much_shorter(Span old, Span new)
 {
-	int count = gaps_count_lines(old), own = gaps_count_lines(new);
+	int count = rows_count_lines(old), own = rows_count_lines(new);
 
 	return own == 0 ? count > 0 : count - own >= FEW_LINES && 3 * own < 2 * count;
 }
@@ -227,9 +239,9 @@ bool lines_replace(Draft *draft, Span old, Span new, GError **error)
 	if (new.start < new.end)
 		old = widen(draft->text, old, new);
 	if (draft->shown_whole &&
-	    gaps_count_shared(draft->text, new) >= gaps_count_shared(old, new) + FEW_LINES)
+	    rows_count_shared(draft->text, new) >= rows_count_shared(old, new) + FEW_LINES)
 		old = lines_trim(draft->text);
-	if (is_all_imports(draft, old) && is_all_imports(draft, new)) {
+	if (is_all_imports(draft, old, new.start == new.end) && is_all_imports(draft, new, false)) {
 		append_indented(draft, old, new, text);
 		return fill(draft, old, span_of_string(text), error);
 	}

@@ -1,7 +1,7 @@
 /* Which statement of the file each one of the reply stands for. */
 #include "base/error.h"
-#include "code/gaps.h"
 #include "code/merge.h"
+#include "code/rows.h"
 
 enum {
 	FITS = 1,
@@ -62,8 +62,8 @@ bool match_is_similar(const Statement *a, const Statement *b)
 {
 	Span one = { a->head.end, a->text.end }, other = { b->head.end, b->text.end };
 
-	return 2 * gaps_count_shared(one, other) >=
-	       MAX(MAX(gaps_count_lines(one), gaps_count_lines(other)), 1);
+	return 2 * rows_count_shared(one, other) >=
+	       MAX(MAX(rows_count_lines(one), rows_count_lines(other)), 1);
 }
 
 /* What tells apart the functions of one property: 'g', 's' or 'd'; else 0. */
@@ -98,7 +98,7 @@ static bool shares_scope(const Merge *merge, const Statement *new, const Stateme
 		return !scope || merge_target(merge, scope) || !old_scope || new->owner;
 	/* A model may put a class of its own making around the function that it was asked for. */
 	if (owner)
-		return !new->owner &&match_is_aimed(merge, old) && statement_defines(old) &&
+		return match_is_aimed(merge, old) && statement_defines(old) && (!new->owner) &&
 		       (merge->file.source.language->syntax == SYNTAX_JAVA ||
 			match_is_similar(new, old)) &&
 		       !merge_target(merge, scope);
@@ -165,7 +165,7 @@ static int score(const Merge *merge, const Statement *new, const Statement *old)
 	    !match_is_aimed(merge, old) && !match_is_similar(new, old))
 		return 0;
 	return FITS + AIMED * match_is_aimed(merge, old) +
-	       SAME_TEXT * gaps_are_alike(new->text, old->text, true) + SAME_HEAD * same_head +
+	       SAME_TEXT * rows_are_alike(new->text, old->text, true) + SAME_HEAD * same_head +
 	       SAME_SCOPE * is_in_expected_scope(merge, new, old);
 }
 
@@ -173,9 +173,9 @@ static int count_twins(const Merge *merge, const Statement *new)
 {
 	int count = 0;
 
-	statements_foreach(other, new->parent->children) count +=
-		other->kind == new->kind &&g_strcmp0(other->name, new->name) == 0 &&
-		!merge_target(merge, other);
+	statements_foreach(other, new->parent->children)
+		count += (other->kind == new->kind) && g_strcmp0(other->name, new->name) == 0 &&
+			 !merge_target(merge, other);
 	return count;
 }
 
@@ -185,8 +185,7 @@ static bool match_one(Merge *merge, const Statement *new, int wanted, GError **e
 	Statement *best = NULL, *first = NULL;
 	int top = 0, ties = 0, twins = 0;
 
-	statements_foreach(old, merge->file.all)
-	{
+	statements_foreach(old, merge->file.all) {
 		int points = score(merge, new, old);
 
 		if (!points || (points & wanted) != wanted)
@@ -227,16 +226,15 @@ static void match_unnamed(Merge *merge, const Statement *new, const Statement *s
 	Statement *found = NULL;
 	int count = 0;
 
-	statements_foreach(other, new->parent->children) count +=
-		begins_alike(reply, new, reply, other);
-	statements_foreach(old, scope->children)
-	{
+	statements_foreach(other, new->parent->children)
+		count += begins_alike(reply, new, reply, other);
+	statements_foreach(old, scope->children) {
 		if (!begins_alike(reply, new, &merge->file.source, old))
 			continue;
 		found = old;
 		count++;
 		if (!g_hash_table_contains(merge->taken, old) &&
-		    gaps_are_alike(new->text, old->text, true)) {
+		    rows_are_alike(new->text, old->text, true)) {
 			count = 2;
 			break;
 		}
@@ -247,19 +245,40 @@ static void match_unnamed(Merge *merge, const Statement *new, const Statement *s
 	}
 }
 
+/* A model that corrects itself writes the definition again, and means the later one. */
+static void supersede(Merge *merge, const Statement *new)
+{
+	const Source *reply = &merge->reply.source;
+
+	if (!statement_defines(new) || merge_target(merge, new) ||
+	    span_find(reply->text, span_of("#if")))
+		return;
+	statements_foreach(earlier, new->parent->children) {
+		Statement *old = merge_target(merge, earlier);
+
+		if (earlier == new)
+			return;
+		if (old && g_strcmp0(earlier->name, new->name) == 0 && (new->first == new->core) &&
+		    match_heads(merge, new, old)) {
+			g_hash_table_insert(merge->targets, (void *)new, old);
+			g_hash_table_add(merge->superseded, earlier);
+		}
+	}
+}
+
 /* Those with the same head come first, so that an overload cannot take another's place. */
 static bool match_children(Merge *merge, const Statement *parent, GError **error)
 {
 	for (int pass = 0; pass < 2; pass++) {
-		statements_foreach(new, parent->children)
-		{
+		statements_foreach(new, parent->children) {
 			if (new->name && !merge_target(merge, new) &&
 			    !match_one(merge, new, pass ? FITS : SAME_HEAD, error))
 				return false;
+			if (pass)
+				supersede(merge, new);
 		}
 	}
-	statements_foreach(new, parent->children)
-	{
+	statements_foreach(new, parent->children) {
 		const Statement *old = merge_target(merge, new);
 		bool opens = old ? old->kind == STATEMENT_CONTAINER
 				 : new->kind == STATEMENT_CONTAINER || new->kind == STATEMENT_OTHER;

@@ -1,8 +1,7 @@
 #include "code/merge.h"
 
 #include "base/error.h"
-#include "code/gaps.h"
-#include "code/layout.h"
+#include "code/rows.h"
 
 /* Matching takes time with the product of the two counts. */
 #define MAX_PAIRS 50000000
@@ -13,6 +12,7 @@ static void merge_clear(Merge *merge)
 	tree_clear(&merge->reply);
 	g_hash_table_unref(merge->targets);
 	g_hash_table_unref(merge->taken);
+	g_hash_table_unref(merge->superseded);
 	g_string_free(merge->placed, TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Merge, merge_clear)
@@ -22,8 +22,7 @@ static bool aims_at_lines(const Merge *merge, bool *within_function)
 {
 	const Source *file = &merge->file.source;
 
-	statements_foreach(old, merge->file.all)
-	{
+	statements_foreach(old, merge->file.all) {
 		if (!statement_defines(old) || statement_is_local(old))
 			continue;
 		if (span_holds(merge->draft->aim, file->tokens[old->core].text))
@@ -48,7 +47,7 @@ static Span find_rewritten_lines(const Merge *merge)
 		if (new && !place_holds_known(merge, new))
 			continue;
 		run.end = new ? new->lead.start : merge->reply.source.text.end;
-		shared = gaps_count_shared(merge->draft->aim, run);
+		shared = rows_count_shared(merge->draft->aim, run);
 		best = shared > most ? run : best;
 		most = MAX(most, shared);
 		run.start = new ? new->text.end : run.end;
@@ -59,8 +58,7 @@ static Span find_rewritten_lines(const Merge *merge)
 /* The lines for the aim come with definitions, which are placed as ever. */
 static bool replace_among_definitions(Merge *merge, Span lines, GError **error)
 {
-	statements_foreach(new, merge->reply.root->children)
-	{
+	statements_foreach(new, merge->reply.root->children) {
 		if (place_holds_known(merge, new) && !place_statement(merge, new, error))
 			return false;
 	}
@@ -69,8 +67,7 @@ static bool replace_among_definitions(Merge *merge, Span lines, GError **error)
 
 static bool has_definition(const Tree *tree)
 {
-	statements_foreach(statement, tree->all)
-	{
+	statements_foreach(statement, tree->all) {
 		if (statement_defines(statement))
 			return true;
 	}
@@ -79,21 +76,51 @@ static bool has_definition(const Tree *tree)
 
 static bool is_only_imports(const Tree *tree)
 {
-	statements_foreach(statement, tree->root->children)
-	{
+	statements_foreach(statement, tree->root->children) {
 		if (statement->kind != STATEMENT_IMPORT)
 			return false;
 	}
 	return true;
 }
 
+/* A reply that lacks an import which the file needs only adds to the others. */
+static bool lacks_needed_import(const Merge *merge)
+{
+	statements_foreach(old, merge->file.root->children) {
+		if (old->kind == STATEMENT_IMPORT && span_holds(merge->draft->aim, old->text) &&
+		    !imports_may_drop(merge, old, &merge->file))
+			return true;
+	}
+	return false;
+}
+
+/* The first imports in a row that lie in `lines`; or NULLs. */
+static Span find_imports(const Tree *tree, Span lines)
+{
+	Span run = { 0 };
+
+	statements_foreach(statement, tree->root->children) {
+		if (statement->kind == STATEMENT_IMPORT && span_holds(lines, statement->text))
+			run = (Span){ run.start ? run.start : statement->text.start,
+				      statement->text.end };
+		else if (run.start)
+			break;
+	}
+	return run;
+}
+
 static bool merge_parts(Merge *merge, GError **error)
 {
 	bool only_imports = merge->trust == TRUST_ALL && is_only_imports(&merge->reply);
+	Span aimed = find_imports(&merge->file, merge->draft->aim);
 	int imports = 0;
 
 	if (!place_statements(merge, error))
 		return false;
+	if (aimed.start && merge->trust == TRUST_ALL && imports_keeps_one(merge) &&
+	    !lacks_needed_import(merge))
+		return lines_replace(merge->draft, aimed,
+				     find_imports(&merge->reply, merge->reply.source.text), error);
 	if (merge->placed->len > 0 || only_imports)
 		imports = imports_add(merge, only_imports);
 	return merge->placed->len > 0 || imports > 0 ||
@@ -103,18 +130,6 @@ static bool merge_parts(Merge *merge, GError **error)
 		       "the reply holds no definition for '%s'; write a whole one, with its first "
 		       "line, in a code block",
 		       merge->draft->path);
-}
-
-/* A reply that lacks an import which the file needs only adds to the others. */
-static bool lacks_needed_import(const Merge *merge)
-{
-	statements_foreach(old, merge->file.root->children)
-	{
-		if (old->kind == STATEMENT_IMPORT && span_holds(merge->draft->aim, old->text) &&
-		    !imports_may_drop(merge, old, &merge->file))
-			return true;
-	}
-	return false;
 }
 
 static bool merge_lines(Merge *merge, bool within_function, GError **error)
@@ -143,7 +158,7 @@ static bool choose_way(Merge *merge, GError **error)
 	if (aims_at_lines(merge, &within_function))
 		return merge_lines(merge, within_function, error);
 	if (is_script && draft->shown_whole &&
-	    (!has_definition(&merge->reply) || gaps_count_shared(draft->text, code) > 0))
+	    (!has_definition(&merge->reply) || rows_count_shared(draft->text, code) > 0))
 		return lines_replace(draft, draft->text, code, error);
 	return merge_parts(merge, error);
 }
@@ -164,8 +179,11 @@ static Span skip_sentences(const Language *language, Span code)
 
 bool merge_block(Draft *draft, Span code, Trust trust, GError **error)
 {
-	g_auto(Merge) merge = { draft, trust, .targets = g_hash_table_new(NULL, NULL),
+	g_auto(Merge) merge = { draft,
+				trust,
+				.targets = g_hash_table_new(NULL, NULL),
 				.taken = g_hash_table_new(NULL, NULL),
+				.superseded = g_hash_table_new(NULL, NULL),
 				.placed = g_string_new(NULL) };
 
 	if (trust == TRUST_NAMES)

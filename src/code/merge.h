@@ -15,10 +15,11 @@ typedef struct {
 	Draft *draft;
 	Trust trust;
 	Tree file, reply;
-	Span unit, own_unit; /* of indentation, in the file and in the reply */
-	GHashTable *targets; /* from statements of the reply to those that they stand for */
-	GHashTable *taken;   /* those of the file that have been found so */
-	GString *placed;     /* the code that was taken, to look names up in */
+	Span unit, own_unit;	/* of indentation, in the file and in the reply */
+	GHashTable *targets;	/* from statements of the reply to those that they stand for */
+	GHashTable *taken;	/* those of the file that have been found so */
+	GHashTable *superseded; /* those of the reply that it goes on to write again */
+	GString *placed;	/* the code that was taken, to look names up in */
 } Merge;
 
 static inline Statement *merge_target(const Merge *merge, const Statement *statement)

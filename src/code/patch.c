@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "code/blocks.h"
-#include "code/gaps.h"
 #include "code/merge.h"
+#include "code/rows.h"
 
 #define MAX_BLOCKS 200
 
@@ -62,7 +62,7 @@ static Target *find_mentioned(const Work *work, Span line)
 	for (guint i = 0; line.start && i < work->patch->count; i++) {
 		const char *path = work->targets[i].file->path, *slash = strrchr(path, '/');
 
-		if (!gaps_has_word(line, span_of(slash ? slash + 1 : path)))
+		if (!rows_has_word(line, span_of(slash ? slash + 1 : path)))
 			continue;
 		if (found)
 			return NULL;
@@ -84,7 +84,7 @@ static bool is_quoted_from(GBytes *bytes, Span text)
 	g_auto(Document) document = { 0 };
 
 	return document_open(&document, bytes) &&
-	       gaps_count_shared(document.text, text) == gaps_count_lines(text);
+	       rows_count_shared(document.text, text) == rows_count_lines(text);
 }
 
 /* Whether the file has the lines that are sought, or a definition that the block has. */
@@ -118,9 +118,13 @@ static Target *find_by_content(const Work *work, const Block *block)
 
 	if (work->patch->count == 1)
 		return work->targets;
-	if (mentioned && (!usual || !fits(usual, block) || fits(mentioned, block)))
+	/* "Tests for cart.py:" does not put them there, so a mention counts only with more
+	 * evidence. */
+	if (usual && !usual->bytes && !block->search)
+		return usual;
+	if (mentioned && (!mentioned->bytes || fits(mentioned, block)))
 		return mentioned;
-	if (usual && (fits(usual, block) || (!usual->bytes && !block->search)))
+	if (usual && fits(usual, block))
 		return usual;
 	for (guint i = 0; i < work->patch->count; i++) {
 		if (fits(&work->targets[i], block) && count++ == 0)
@@ -136,22 +140,31 @@ static bool looks_like_path(Span name)
 	return path && language_of(path, span_of(""));
 }
 
+/* Takes a first line off `text` that is a comment with nothing but a file's name. */
+static Target *take_name_comment(const Work *work, Span *text)
+{
+	Span rest = *text, line = span_trim(span_take_line(&rest)), name = blocks_read_name(line);
+	Target *target = find_named(work, name), *home = target ? target : work->aim;
+
+	if (!name.start || (!target && !looks_like_path(name)) || literal_begins(line, "#!") ||
+	    !(literal_begins(line, "<!--") || literal_is_among(*line.start, "#/;")) ||
+	    (*line.start == '#' && blocks_nest_in(name)))
+		return NULL;
+	if (!home || !span_find(view_of(home->bytes), line))
+		*text = rest;
+	return target;
+}
+
 /* Sets `text` to the block's, less a first line that only names the file. */
 static Target *find_target(Work *work, const Block *block, Span *text, bool *is_named,
 			   GError **error)
 {
-	Span rest = *text, first = span_take_line(&rest), name = blocks_read_name(block->label);
+	Span name = blocks_read_name(block->label);
 	const char *colon =
 		block->tag.start ? memrchr(block->tag.start, ':', span_length(block->tag)) : NULL;
 	Target *target = find_named(work, colon ? (Span){ colon + 1, block->tag.end } : block->tag);
-	Target *inner = block->search ? NULL : find_named(work, blocks_read_name(first));
+	Target *inner = block->search ? NULL : take_name_comment(work, text);
 
-	if (inner && !literal_begins(first, "#!") && !literal_begins(first, "#include") &&
-	    !span_find(view_of(inner->bytes), span_trim(first)))
-		*text = rest;
-	else if (inner && !literal_begins(view_of(inner->bytes), "#") &&
-		 !literal_begins(view_of(inner->bytes), "/"))
-		inner = NULL;
 	target = target ? target : find_named(work, name);
 	target = target ? target : inner;
 	*is_named = target;
@@ -181,17 +194,16 @@ static bool salvage(const Draft *draft, Span *text)
 	if (tree.root->children->len < 2)
 		return false;
 	last = tree.root->children->pdata[tree.root->children->len - 1];
-	/* A line that was cut within its first word could still have gone on with the one before.
-	 */
+	/* A line of one word may be the start of an "else". */
 	if (statement_defines(last) || last->first == last->last)
 		return false;
 	text->end = last->lead.start;
-	statements_foreach(new, tree.root->children)
-	{
-		for (guint i = 0; new->kind == STATEMENT_FUNCTION &&i < olds->len; i++) {
+	statements_foreach(new, tree.root->children) {
+		for (guint i = 0; i < olds->len; i++) {
 			const Definition *old = &g_array_index(olds, Definition, i);
 
-			if (span_overlaps(draft->aim, old->text) &&
+			if (new->kind == STATEMENT_FUNCTION &&
+			    span_overlaps(draft->aim, old->text) &&
 			    g_str_equal(old->name, new->name))
 				return true;
 		}
@@ -350,7 +362,7 @@ bool patch_apply(const Patch *patch, const char *reply, bool cut_off, GError **e
 	Work work = { patch, targets, .block_count = blocks->len, .cut_off = cut_off };
 	bool done;
 
-	for (guint i = 0; i < patch->count; i++) {
+	for (guint i = 0; patch->files && i < patch->count; i++) {
 		PatchFile *file = &patch->files[i];
 
 		targets[i] = (Target){ file, file->bytes ? g_bytes_ref(file->bytes) : NULL };

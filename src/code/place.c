@@ -1,7 +1,7 @@
 /* Which statements of a reply are meant for the file, and putting each in its place. */
 #include "base/error.h"
-#include "code/gaps.h"
 #include "code/merge.h"
+#include "code/rows.h"
 
 #define SHORT_DEFINITION 3
 
@@ -11,8 +11,7 @@ bool place_holds_known(const Merge *merge, const Statement *new)
 
 	if (old)
 		return statement_defines(old);
-	statements_foreach(child, new->children)
-	{
+	statements_foreach(child, new->children) {
 		if (place_holds_known(merge, child))
 			return true;
 	}
@@ -23,7 +22,7 @@ static bool has_words_of(const Source *source, int first, int last, Span text)
 {
 	for (int i = first; i <= last; i++) {
 		if (source->tokens[i].kind == TOKEN_WORD &&
-		    !gaps_has_word(text, source->tokens[i].text))
+		    !rows_has_word(text, source->tokens[i].text))
 			return false;
 	}
 	return true;
@@ -31,10 +30,9 @@ static bool has_words_of(const Source *source, int first, int last, Span text)
 
 static bool names_new_definition(const Merge *merge, const Statement *statement)
 {
-	statements_foreach(new, merge->reply.root->children)
-	{
+	statements_foreach(new, merge->reply.root->children) {
 		if (statement_defines(new) && new != statement && !merge_target(merge, new) &&
-		    gaps_has_word(statement->text, span_of(new->name)))
+		    rows_has_word(statement->text, span_of(new->name)))
 			return true;
 	}
 	return false;
@@ -55,16 +53,16 @@ static bool is_example(const Merge *merge, const Statement *new, bool follows_co
 		return false;
 	if (g_str_equal(new->name, "main") || g_str_equal(new->name, "Main"))
 		return merge->draft->aim.start || !old;
-	statements_foreach(other, merge->file.all) has_tests = has_tests || is_test(other);
+	statements_foreach(other, merge->file.all)
+		has_tests = has_tests || is_test(other);
 	return is_test(new) && !has_tests && merge->draft->aim.start;
 }
 
 /* Variables or prototypes are what is new if they are all that a reply for the file holds. */
 static bool only_declares(const Merge *merge)
 {
-	statements_foreach(new, merge->reply.root->children)
-	{
-		if ((new->kind != STATEMENT_VARIABLE &&new->kind != STATEMENT_IMPORT) ||
+	statements_foreach(new, merge->reply.root->children) {
+		if ((!new->name ? new->kind != STATEMENT_IMPORT : statement_defines(new)) ||
 		    line_depth(new->text) > 0)
 			return false;
 	}
@@ -83,16 +81,15 @@ static bool is_wanted_variable(const Merge *merge, const Statement *new, bool fo
 		return true;
 	if (source_is(reply, new->first, "exports module"))
 		return !g_str_equal(new->name, "exports") && names_new_definition(merge, new) &&
-		       gaps_has_word(merge->draft->text, span_of("exports"));
-	statements_foreach(other, merge->reply.root->children)
-	{
+		       rows_has_word(merge->draft->text, span_of("exports"));
+	statements_foreach(other, merge->reply.root->children) {
 		bool is_user =
 			other->name && other != new && (statement_defines(other) || !follows_code);
 
-		if (is_user && gaps_has_word(other->text, span_of(new->name)) &&
+		if (is_user && rows_has_word(other->text, span_of(new->name)) &&
 		    !is_example(merge, other, true))
 			return !follows_code || !names_new_definition(merge, new) ||
-			       !gaps_has_word(new->text, span_of(other->name));
+			       !rows_has_word(new->text, span_of(other->name));
 	}
 	return false;
 }
@@ -105,7 +102,7 @@ static bool replace(Merge *merge, const Statement *new, const Statement *old, GE
 		return false;
 	/* A copy of a neighbour does not get to tidy its blanks. */
 	if (match_is_aimed(merge, old) ||
-	    !gaps_are_alike(statement_with_lead(old), span_of_string(text), false))
+	    !rows_are_alike(statement_with_lead(old), span_of_string(text), false))
 		draft_replace(merge->draft, statement_with_lead(old), span_of_string(text));
 	return true;
 }
@@ -145,8 +142,7 @@ static void merge_head(Merge *merge, const Statement *new, const Statement *old)
 
 static bool holds_aimed(const Merge *merge)
 {
-	statements_foreach(new, merge->reply.all)
-	{
+	statements_foreach(new, merge->reply.all) {
 		const Statement *old = merge_target(merge, new);
 
 		if (old && old->kind != STATEMENT_CONTAINER && match_is_aimed(merge, old))
@@ -166,9 +162,9 @@ static bool is_stand_in(const Merge *merge, const Statement *new)
 		       place_holds_known(merge, merge->reply.root) &&
 		       imports_bind(&merge->file, span_of(new->name));
 	return !merge->draft->shown_whole && !match_is_aimed(merge, old) &&
-	       gaps_count_lines(old->text) > SHORT_DEFINITION && holds_aimed(merge) &&
+	       rows_count_lines(old->text) > SHORT_DEFINITION && holds_aimed(merge) &&
 	       old->kind != STATEMENT_CONTAINER &&
-	       gaps_count_shared((Span){ old->head.end, old->text.end }, new->text) == 0;
+	       rows_count_shared((Span){ old->head.end, old->text.end }, new->text) == 0;
 }
 
 /* What a stream that was stopped after one definition has of the next. */
@@ -186,7 +182,9 @@ static bool place_children(Merge *merge, const Statement *parent, GError **error
 bool place_statement(Merge *merge, const Statement *new, GError **error)
 {
 	const Statement *old = merge_target(merge, new);
-	bool has_members = old && old->kind == STATEMENT_CONTAINER && old->children->len > 0;
+	bool has_members = old && old->kind == STATEMENT_CONTAINER && old->children->len > 0 &&
+			   !(old->last == old->opener + 1 &&
+			     source_is(&merge->file.source, old->last, "pass"));
 
 	if (new->children->len > 0 && (has_members || (!old && place_holds_known(merge, new)))) {
 		if (old)
@@ -199,7 +197,7 @@ bool place_statement(Merge *merge, const Statement *new, GError **error)
 				 new->name ? new->name : "the code");
 	/* A string without an end makes the rest of the file seem a part of it. */
 	if (old && old->unfinished &&
-	    gaps_count_lines(old->text) > gaps_count_lines(new->text) + SHORT_DEFINITION)
+	    rows_count_lines(old->text) > rows_count_lines(new->text) + SHORT_DEFINITION)
 		return error_set(error, ERR_INVALID,
 				 "the end of '%s' in the file is unclear; use SEARCH and REPLACE",
 				 new->name ? new->name : "the code");
@@ -214,27 +212,29 @@ static bool is_member(const Merge *merge, const Statement *new)
 {
 	const Statement *scope = merge_target(merge, new->parent);
 	const Source *reply = &merge->reply.source;
+	bool is_shorthand = (new->last - new->first <= 1) && new->in_list;
 
 	if (!scope || reply->tokens[new->first].kind == TOKEN_DIRECTIVE ||
 	    new == rewrite_find_docstring(reply, new->parent) ||
 	    (source_is(reply, new->first, "... pass \u2026") && new->first == new->last))
 		return false;
 	if (merge_target(merge, new))
-		return !new->in_list || new->last - new->first > 1;
-	return new->in_list &&new->last - new->first <= 1
-		       ? !gaps_has_word(scope->text, reply->tokens[new->first].text)
-		       : gaps_count_shared(scope->text, new->text) == 0;
+		return !is_shorthand;
+	if (is_shorthand)
+		return !rows_has_word(scope->text, reply->tokens[new->first].text);
+	return rows_count_shared(scope->text, new->text) == 0;
 }
 
 static bool is_wanted(const Merge *merge, const Statement *new, bool follows_code)
 {
 	if (!new->name)
 		return place_holds_known(merge, new) || is_member(merge, new);
-	if (is_stand_in(merge, new) || is_leftover(merge, new))
+	if (g_hash_table_contains(merge->superseded, new) || is_stand_in(merge, new) ||
+	    is_leftover(merge, new))
 		return false;
 	if (merge->trust != TRUST_ALL && !place_holds_known(merge, merge->reply.root) &&
 	    !(merge->trust == TRUST_FURTHER && statement_defines(new) &&
-	      gaps_has_word(merge->draft->text, span_of(new->name))))
+	      rows_has_word(merge->draft->text, span_of(new->name))))
 		return false;
 	return statement_defines(new) ? !is_example(merge, new, follows_code)
 				      : is_wanted_variable(merge, new, follows_code);
@@ -244,8 +244,7 @@ static bool place_children(Merge *merge, const Statement *parent, GError **error
 {
 	bool follows_code = false;
 
-	statements_foreach(new, parent->children)
-	{
+	statements_foreach(new, parent->children) {
 		if (is_wanted(merge, new, follows_code) && !place_statement(merge, new, error))
 			return false;
 		follows_code = follows_code || statement_defines(new);

@@ -1,7 +1,10 @@
 /* One statement in the place of another. What a model tends to drop is kept. */
+#include "base/error.h"
 #include "code/gaps.h"
-#include "code/layout.h"
 #include "code/merge.h"
+#include "code/rows.h"
+
+#define MANY_LINES 4
 
 const Statement *rewrite_find_docstring(const Source *source, const Statement *statement)
 {
@@ -38,6 +41,14 @@ static bool is_hollow(const Source *source, const Statement *statement)
 	if (first > last)
 		return has_comment || source->language->syntax == SYNTAX_PYTHON;
 	return first == last && source_is(source, first, "... pass \u2026");
+}
+
+/* A head of Python's that more code follows, but at its own depth. */
+static bool lacks_body(const Source *source, const Statement *statement)
+{
+	return source->language->syntax == SYNTAX_PYTHON && statement->kind == STATEMENT_FUNCTION &&
+	       statement->opener == statement->last && statement->head.end == statement->text.end &&
+	       statement->last + 1 < source->count;
 }
 
 static void replace_part(GString *text, Span part, Span new)
@@ -134,11 +145,20 @@ static void keep_ending(const Source *file, const Statement *old, const Source *
 		replace_part(text, own, span_of(""));
 }
 
+/* A much shorter docstring beside changed code is the model's laziness, and not its task. */
+static bool abridges(const Statement *new, const Statement *own, const Statement *old,
+		     const Statement *docstring)
+{
+	return 2 * rows_count_lines(own->text) < rows_count_lines(docstring->text) &&
+	       !rows_are_alike((Span){ own->text.end, new->text.end },
+			       (Span){ docstring->text.end, old->text.end }, true);
+}
+
 /* Works from the end of `text` to its start, so that the earlier tokens stay where they are. */
 static void restore(const Merge *merge, const Statement *old, GString *text)
 {
 	const Source *file = &merge->file.source;
-	const Statement *docstring = rewrite_find_docstring(file, old), *new;
+	const Statement *docstring = rewrite_find_docstring(file, old), *new, *own;
 	g_auto(Tree) tree = { 0 };
 	gsize length = text->len;
 	Span decorators = { old->text.start, line_of(file, old->core).start };
@@ -153,7 +173,10 @@ static void restore(const Merge *merge, const Statement *old, GString *text)
 	if (old->name && !old->unfinished &&
 	    (file->language->syntax == SYNTAX_SCRIPT || file->language->syntax == SYNTAX_C))
 		keep_ending(file, old, &tree.source, new, text);
-	if (docstring && new->children->len > 0 && !rewrite_find_docstring(&tree.source, new)) {
+	own = rewrite_find_docstring(&tree.source, new);
+	if (docstring && own && abridges(new, own, old, docstring)) {
+		replace_part(text, own->text, docstring->text);
+	} else if (docstring && !own && new->children->len > 0) {
 		const Statement *next = old->children->len > 1 ? old->children->pdata[1] : NULL;
 		Span lines = docstring->text;
 
@@ -175,15 +198,35 @@ static bool brings_lead(const Statement *new, const Statement *old)
 
 	if (span_length(own) < 3 || span_find(own, span_of("...")) ||
 	    span_find(own, span_of("\u2026")))
-		return span_length(own) >= 3 && gaps_count_shared(real, own) > 0;
+		return span_length(own) >= 3 && rows_count_shared(real, own) > 0;
 	if (span_length(real) < 3)
 		return true;
-	if (gaps_count_shared(real, own) == gaps_count_lines(own) &&
-	    gaps_count_lines(own) < gaps_count_lines(real))
+	if (rows_count_shared(real, own) == rows_count_lines(own) &&
+	    rows_count_lines(own) < rows_count_lines(real))
 		return false;
-	return gaps_count_shared(real, own) > 0 ||
+	return rows_count_shared(real, own) > 0 ||
 	       (memcmp(own.start, real.start, 3) == 0 &&
-		2 * gaps_count_lines(own) >= gaps_count_lines(real));
+		2 * rows_count_lines(own) >= rows_count_lines(real));
+}
+
+/*
+ * Whether `text` shows only the lines around a change, without a sign of the others. A function
+ * that is truly rewritten shorter has few of its old lines; a table is never cut so far.
+ */
+static bool is_excerpt(const Merge *merge, const Statement *old, Span text)
+{
+	const Statement *docstring = rewrite_find_docstring(&merge->file.source, old);
+	Span top = { old->text.start, docstring ? docstring->text.end : old->head.end };
+	Span body = { top.end, old->text.end };
+	int count = rows_count_lines(body),
+	    own = rows_count_lines(text) - rows_count_shared(top, text);
+	int shared = rows_count_shared(body, text);
+
+	if (2 * own >= count)
+		return false;
+	if (old->kind != STATEMENT_FUNCTION)
+		return own > 0;
+	return count - own >= MANY_LINES && shared > 0 && 2 * shared >= own;
 }
 
 bool rewrite_statement(const Merge *merge, const Statement *new, const Statement *old, GString *out,
@@ -192,16 +235,26 @@ bool rewrite_statement(const Merge *merge, const Statement *new, const Statement
 	const Source *file = &merge->file.source, *reply = &merge->reply.source;
 	Layout layout = merge_layout(merge, line_indent(old->text), statement_with_lead(old));
 	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(GString) filled = g_string_new(NULL);
 
 	if (brings_lead(new, old))
 		layout_append(&layout, reply, new->lead, line_indent(new->text), out);
 	else
 		span_append(out, old->lead);
+	if (lacks_body(reply, new))
+		return error_set(error, ERR_INVALID,
+				 "'%s' has no body; indent the lines below its head", new->name);
 	if (is_hollow(reply, new) && !is_hollow(file, old)) {
 		span_append(out, old->text);
 		return true;
 	}
 	layout_append(&layout, reply, new->text, line_indent(new->text), text);
 	restore(merge, old, text);
-	return gaps_fill(merge->draft, old->text, span_of_string(text), out, error);
+	if (!gaps_fill(merge->draft, old->text, span_of_string(text), filled, error))
+		return false;
+	span_append(out, span_of_string(filled));
+	return !is_excerpt(merge, old, span_of_string(filled)) ||
+	       error_set(error, ERR_INVALID,
+			 "most of '%s' is missing; write all of it, or use SEARCH and REPLACE",
+			 old->name ? old->name : "the code");
 }

@@ -132,18 +132,15 @@ static Span lines_between(const Source *source, int first, int last)
 static int find_last_line(const Source *source, const Statement *statement)
 {
 	int last = source->tokens[statement->last].last_line;
+	bool has_block = source->language->syntax == SYNTAX_PYTHON && statement->opener >= 0;
 
 	for (int i = last + 1; i < source->line_count && !source->lines[i].has_code; i++) {
 		const SourceLine *line = &source->lines[i];
+		bool is_deeper = line_depth(line->text) > depth_at(source, statement->first);
 
-		if (line->in_comment)
+		if (line->in_comment || (has_block && line->has_comment && is_deeper))
 			last = i;
-		else if (source->language->syntax != SYNTAX_PYTHON || statement->opener < 0)
-			break;
-		else if (line->has_comment &&
-			 line_depth(line->text) > depth_at(source, statement->first))
-			last = i;
-		else if (line->has_comment)
+		else if (!has_block || line->has_comment)
 			break;
 	}
 	return last;

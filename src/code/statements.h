@@ -39,11 +39,14 @@ void tree_parse(Tree *tree, const Language *language, Span text);
 void tree_clear(Tree *tree);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tree, tree_clear)
 
+/* `each` is declared here, so it cannot have brackets around it. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define statements_foreach(each, array)                                                            \
 	for (Statement * each, **each##_at = (Statement **)(array)->pdata;                         \
 	     each##_at && each##_at < (Statement **)(array)->pdata + (array)->len &&               \
 	     (each = *each##_at);                                                                  \
 	     each##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool statement_defines(const Statement *statement)
 {

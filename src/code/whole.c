@@ -1,7 +1,7 @@
 /* A reply that is all of the file. One that lacks a part is merged instead, and deletes nothing. */
 #include "code/gaps.h"
-#include "code/layout.h"
 #include "code/merge.h"
+#include "code/rows.h"
 
 static Span first_line(const Statement *statement)
 {
@@ -13,17 +13,16 @@ static Span first_line(const Statement *statement)
 /* Whether the reply has the definition under another name, and no longer uses the old one. */
 static bool is_renamed(const Merge *merge, const Statement *old)
 {
-	if (gaps_has_word(merge->reply.source.text, span_of(old->name)))
+	if (rows_has_word(merge->reply.source.text, span_of(old->name)))
 		return false;
-	statements_foreach(new, merge->reply.all)
-	{
+	statements_foreach(new, merge->reply.all) {
 		g_autoptr(GString) text = NULL;
 
 		if (new->kind != old->kind || merge_target(merge, new))
 			continue;
 		text = span_append(g_string_new(NULL), new->text);
 		g_string_replace(text, new->name, old->name, 0);
-		if (gaps_are_alike(span_of_string(text), old->text, true))
+		if (rows_are_alike(span_of_string(text), old->text, true))
 			return true;
 	}
 	return false;
@@ -32,8 +31,7 @@ static bool is_renamed(const Merge *merge, const Statement *old)
 /* Whether the reply has each definition and each field. */
 static bool has_definitions(const Merge *merge, const Statement *parent)
 {
-	statements_foreach(old, parent->children)
-	{
+	statements_foreach(old, parent->children) {
 		bool is_needed = statement_defines(old) || (old->name && parent->name);
 
 		if (is_needed && !g_hash_table_contains(merge->taken, old)) {
@@ -54,8 +52,7 @@ static bool has_counterpart(const Source *source, const Statement *statement, co
 {
 	if (span_find(tree->source.text, first_line(statement)))
 		return true;
-	statements_foreach(other, tree->root->children)
-	{
+	statements_foreach(other, tree->root->children) {
 		if (other->kind == statement->kind &&
 		    g_strcmp0(other->name, statement->name) == 0 &&
 		    span_equal(tree->source.tokens[other->first].text,
@@ -72,7 +69,7 @@ static bool may_drop_variable(const Merge *merge, const Statement *old)
 	Span reply = merge->reply.source.text;
 
 	return old->name && !g_str_equal(old->name, "exports") && imports_keeps_one(merge) &&
-	       gaps_count_shared(merge->draft->text, reply) == gaps_count_lines(reply);
+	       rows_count_shared(merge->draft->text, reply) == rows_count_lines(reply);
 }
 
 /* Another statement may be missing only where the reply copies one before it and one after. */
@@ -82,8 +79,7 @@ static bool has_statements(const Merge *merge)
 	const Statement *docstring = rewrite_find_docstring(file, merge->file.root);
 	bool has_one = false, lacks_one = false;
 
-	statements_foreach(old, merge->file.root->children)
-	{
+	statements_foreach(old, merge->file.root->children) {
 		if (old->kind == STATEMENT_IMPORT && !imports_may_drop(merge, old, &merge->reply))
 			return false;
 		if (old->kind == STATEMENT_IMPORT || statement_defines(old) || old == docstring) {
@@ -93,7 +89,7 @@ static bool has_statements(const Merge *merge)
 			has_one = true;
 			lacks_one = false;
 		} else if (old->name &&
-			   gaps_has_word(merge->reply.source.text, span_of(old->name))) {
+			   rows_has_word(merge->reply.source.text, span_of(old->name))) {
 			return false;
 		} else if (!may_drop_variable(merge, old)) {
 			if (!has_one)
@@ -107,8 +103,7 @@ static bool has_statements(const Merge *merge)
 /* Who was asked for a part may add an example of its use, which is not meant for the file. */
 static bool has_examples(const Merge *merge)
 {
-	statements_foreach(new, merge->reply.root->children)
-	{
+	statements_foreach(new, merge->reply.root->children) {
 		if (new->kind != STATEMENT_IMPORT && !merge_target(merge, new) &&
 		    !span_find(merge->file.source.text, first_line(new)))
 			return true;
@@ -118,8 +113,7 @@ static bool has_examples(const Merge *merge)
 
 static bool drops_import(const Merge *merge)
 {
-	statements_foreach(old, merge->file.root->children)
-	{
+	statements_foreach(old, merge->file.root->children) {
 		if (old->kind == STATEMENT_IMPORT &&
 		    !span_find(merge->reply.source.text, span_trim(old->text)))
 			return true;
@@ -129,7 +123,8 @@ static bool drops_import(const Merge *merge)
 
 bool whole_is_given(const Merge *merge)
 {
-	if (!merge->draft->shown_whole || merge->reply.root->children->len == 0)
+	if (!merge->draft->shown_whole || g_hash_table_size(merge->superseded) > 0 ||
+	    merge->reply.root->children->len == 0)
 		return false;
 	if (merge->draft->aim.start &&
 	    (has_examples(merge) || !drops_import(merge) || !imports_keeps_one(merge)))
@@ -157,8 +152,7 @@ static bool append_merged(const Merge *merge, GString *out, GError **error)
 	Layout layout = merge_layout(merge, span_of(""), merge->draft->text);
 	Span rest = reply->text;
 
-	statements_foreach(new, merge->reply.all)
-	{
+	statements_foreach(new, merge->reply.all) {
 		const Statement *old = merge_target(merge, new);
 
 		/* One that moves into a class or out of a block cannot take its old depth. */

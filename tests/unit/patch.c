@@ -117,7 +117,7 @@ static void add_file(const Case *test, const Form *form, Patch *patch, GStrv wor
 		if (!g_str_equal(words[i], "aim"))
 			continue;
 		patch->aim = file;
-		if (words[i + 1])
+		if (words[i + 1] && text)
 			aim_at(patch, text, words[i + 1]);
 	}
 }
@@ -228,6 +228,7 @@ static void test_completion(void)
 		{ "a.js", "```js\nconst f = (a) => {\n  return `\n}`;\n};\n|f();\n", true },
 		{ "a.txt", "```\n<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n<<<<<<< "
 			   "SEARCH\nc\n=======\nd\n>>>>>>> REPLACE\n```\n|" },
+		{ "a.py", "```python\ndef f():\ndef f():\n    return 1\nf()\n|", true },
 		{ "a.md", "````markdown\n# A\n```sh\nls\n```\nEnd\n````\n|" },
 		{ "a.md", "```markdown\n# A\n```\nls\n```\nEnd\n```\n" },
 		{ "a.py", "No code, and no fence.\n\nNone at all.\n", true },

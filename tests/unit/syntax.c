@@ -7,7 +7,7 @@ static char *judge(const Yard *yard, Strings env, const char *path, const char *
 		   const char *after)
 {
 	g_autoptr(GBytes) old = before ? g_bytes_new(before, strlen(before)) : NULL;
-	g_autoptr(GBytes) new = g_bytes_new(after, strlen(after));
+	g_autoptr(GBytes) new = g_string_free_to_bytes(g_string_new(after));
 
 	return syntax_find_break(yard->config, env, path, old, new, NULL);
 }
