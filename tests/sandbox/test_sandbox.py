@@ -1,15 +1,13 @@
 """Checks as a master sends them. tests/unit/command.c has the rules of the sandbox one by one."""
 
-import fcntl
 import os
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 from support.gateway import until
 from support.model import calls, says
-
-# Leaves a detached process that holds a lock for as long as it lives.
-LINGER = "setsid flock held sh -c 'touch started; sleep 600' & wait"
 
 
 def check(gateway, model, line, **arguments):
@@ -18,19 +16,24 @@ def check(gateway, model, line, **arguments):
 
 
 def linger(gateway, model):
-    job = check(gateway, model, f"test -e started || {{ {LINGER}; }}", background=True).job
-    until((gateway.root / "started").exists)
-    assert not is_unlocked(gateway.root / "held")
+    """Starts a check that leaves a detached process, named after the gateway's folder."""
+    line = f"setsid bash -c 'exec -a {gateway.folder.name} sleep 600' & wait"
+    job = check(gateway, model, line, background=True).job
+    until(lambda: lingers(gateway))
     return job
 
 
-def is_unlocked(path):
-    with path.open() as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-    return True
+def lingers(gateway):
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            if file.read_bytes().startswith(gateway.folder.name.encode()):
+                return True
+    return False
+
+
+def assert_passes(gateway, model, line):
+    result = check(gateway, model, line)
+    assert result.state == "done", result.text
 
 
 def test_a_check_sees_its_root_and_toolchains_but_nothing_else_of_the_home(gateway, model):
@@ -42,21 +45,16 @@ def test_a_check_sees_its_root_and_toolchains_but_nothing_else_of_the_home(gatew
     gateway.env |= {"UNLISTED": "1", "LISTED": "1"}
     gateway.configure(sandbox={"env": ["LISTED"]})
 
-    line = "(cd ~; find . -type f) > files; env > variables; touch ~/stray"
-    assert check(gateway, model, line).state == "done"
-
-    assert set((gateway.root / "files").read_text().split()) == {f"./{name}" for name in public}
-    variables = (gateway.root / "variables").read_text().split()
-    assert "LISTED=1" in variables
-    assert "UNLISTED=1" not in variables
+    expected = " ".join(f"./{name}" for name in public)
+    line = f"""set -ex; test "$(cd ~; find . -type f | LC_ALL=C sort | xargs)" = '{expected}'"""
+    assert_passes(gateway, model, f'{line}; test "$LISTED,$UNLISTED" = 1,; touch ~/stray')
     assert not (gateway.home / "stray").exists()
 
 
 def test_the_gateway_is_hidden_beneath_a_wide_root(gateway, model):
     gateway.configure(roots=[str(gateway.folder)]).set_secrets(TOKEN="made-up-value")
-    line = "find state home/.config gateway.log -type f -size +0 -o -type s > work/found"
-    assert check(gateway, model, line).state == "done"
-    assert (gateway.root / "found").read_text() == "gateway.log\n"
+    find = "find state home/.config gateway.log -type f -size +0 -o -type s"
+    assert_passes(gateway, model, f'set -x; test "$({find})" = gateway.log')
 
 
 def test_make_sees_each_repair(gateway, model):
@@ -67,7 +65,8 @@ def test_make_sees_each_repair(gateway, model):
         says("Finished."),
         calls("edit", path="sum.c", old="1", new="0"),
     )
-    assert check(gateway, model, "make test").state == "done"
+    result = check(gateway, model, "make test", attempts=1)
+    assert result.state == "done", result.text
     assert "sum.c:1:25: error" in model.last_message(0)
 
 
@@ -81,7 +80,7 @@ def test_a_virtual_environment_on_the_path_works(gateway, model):
 
 def test_a_protected_name_is_not_created_and_is_reported(gateway, model):
     result = check(gateway, model, "echo '{}' > .mcp.json; true")
-    assert "warning: .mcp.json is protected" in result.text
+    assert "warning: protected, so not applied: .mcp.json" in result.text
     assert os.listdir(gateway.root) == []
 
 
@@ -90,13 +89,13 @@ def test_cancelling_kills_the_tree(gateway, model):
     gateway.call("job_control", job_id=job, action="cancel")
     result = gateway.call("job_result", job_id=job, wait_seconds=30)
     assert result.state.startswith("cancelled")
-    assert is_unlocked(gateway.root / "held")
+    assert not lingers(gateway)
 
 
 def test_the_tree_dies_with_the_gateway(gateway, model):
     linger(gateway, model)
     gateway.kill()
-    until(lambda: is_unlocked(gateway.root / "held"))
+    until(lambda: not lingers(gateway))
 
 
 def test_without_user_namespaces_nothing_runs_and_the_fix_is_named(gateway, model):
