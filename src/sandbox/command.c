@@ -283,8 +283,3 @@ bool command_probe(const Config *config, GError **error)
 	g_atomic_int_set(&works, true);
 	return true;
 }
-
-void command_recover(const Config *config)
-{
-	watch_settle_orphans(config);
-}

@@ -61,8 +61,5 @@ bool command_probe(const Config *config, GError **error);
 bool command_run(const Config *config, const Cage *cage, const Command *command,
 		 CommandResult *result, GError **error);
 
-/* Quarantines the protected names that were left by commands whose gateway died. */
-void command_recover(const Config *config);
-
 /* Whether a caged command that shares the host's network may be running. Thread-safe. */
 bool command_any_online(void);
