@@ -17,7 +17,7 @@ static void visit_holders(Queue *queue, const Job *job, GStrv *ids, Changes *hel
 	g_autoptr(Job) earlier =
 		id && room > 0 ? job_load(queue->store, job->config, id, false, NULL) : NULL;
 
-	if (!earlier || earlier->state != JOB_DONE)
+	if (!earlier)
 		return;
 	visit_holders(queue, earlier, ids, held, room - 1);
 	if (ids && earlier->work.held->len > 0)
@@ -42,6 +42,15 @@ Changes *apply_list_awaited(Queue *queue, const Job *job)
 	return changes_net(held);
 }
 
+char *apply_stamp_base(const WorkTree *tree, const Job *job, const Changes *below,
+		       GCancellable *cancel)
+{
+	g_autofree char *files = apply_stamp(tree, job->order.cwd, cancel);
+	g_autofree char *held = changes_digest(below);
+
+	return g_strconcat(files, held, NULL);
+}
+
 /* Takes `plan`. */
 static bool commit(Worker *worker, Changes *plan, GError **error)
 {
@@ -53,8 +62,8 @@ static bool commit(Worker *worker, Changes *plan, GError **error)
 
 static bool has_tree_changed(const Worker *worker, const CheckOutcome *check)
 {
-	g_autofree char *stamp =
-		apply_stamp(&worker->tree, worker->job->order.cwd, worker->host.call.cancel);
+	g_autofree char *stamp = apply_stamp_base(&worker->tree, worker->job, worker->below,
+						  worker->host.call.cancel);
 
 	return g_strcmp0(stamp, check->stamp) != 0;
 }

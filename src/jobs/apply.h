@@ -9,6 +9,10 @@ GStrv apply_list_holders(Queue *queue, const Job *job);
 /* What they hold. The job's own change stands on that, and waits for it. */
 Changes *apply_list_awaited(Queue *queue, const Job *job);
 
+/* A hash of what a check runs on beneath the job's own change: the user's files, and `below`. */
+char *apply_stamp_base(const WorkTree *tree, const Job *job, const Changes *below,
+		       GCancellable *cancel);
+
 /* The step after an attempt has won: applies or holds its change, and ends the job. */
 void apply_deliver(Worker *worker);
 

@@ -3,9 +3,9 @@
 #include "commands/digest.h"
 #include "commands/outline.h"
 #include "commands/vault.h"
+#include "jobs/apply.h"
 #include "jobs/attempts.h"
 #include "jobs/journal.h"
-#include "workspace/apply.h"
 
 #define FAILURE_BYTES 1200
 #define KEPT_BYTES 24000
@@ -87,7 +87,8 @@ CheckResult check_run(Worker *worker, Changes *changes, CheckOutcome *outcome)
 	bool ran = worker_confirm(worker, question, "", &error);
 
 	if (ran && changes->len > 0)
-		stamp = apply_stamp(&worker->tree, job->order.cwd, worker->host.call.cancel);
+		stamp = apply_stamp_base(&worker->tree, job, worker->below,
+					 worker->host.call.cancel);
 	ran = ran && execute(worker, changes, KEEP_CHANGED_FILES, &result, &error);
 	if (!ran && ticket_halt(worker->ticket))
 		return CHECK_UNKNOWN;

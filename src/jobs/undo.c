@@ -6,6 +6,9 @@
 
 #define NAP_MILLISECONDS 100
 
+/* job_control is no slow call, so that a cancel always gets through. job_result waits for more. */
+#define CHECK_WAIT_SECONDS 5
+
 static Job *load_ended(const Call *call, const char *id, const char *action, GError **error)
 {
 	g_autoptr(Job) job = queue_load(call, id, error);
@@ -83,79 +86,133 @@ static bool choose_held(const Job *job, const char *names, GStrv *paths, GError 
 }
 
 /* The job's worker does that, as it would have when the job ended. */
-static bool check_and_apply(const Call *call, const Job *planned, GString *out, GError **error)
+static bool start_check(const Call *call, const Job *planned, GError **error)
 {
 	Queue *queue = call->services->queue;
-	gint64 deadline = g_get_monotonic_time() + call->client->wait_seconds * G_TIME_SPAN_SECOND;
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
-	g_autoptr(Job) job = load_unchanged(call, planned, error);
+	Job *job = load_unchanged(call, planned, error);
 
 	if (!job)
 		return false;
 	job->work.apply_asked = job->handed_out = job->may_queue = true;
 	job->order.confirm &= !call->caller->terminal;
 	job_end(job, JOB_QUEUED, NULL, NULL);
-	if (!queue_start(queue, g_steal_pointer(&job), NULL, error))
+	return queue_start(queue, job, NULL, error);
+}
+
+/* One job of a chain that is to be applied. */
+typedef struct {
+	Job *job;
+	Strings paths;
+	bool has_check; /* one that has passed on exactly this change */
+	bool is_stale;	/* but on other files than those beneath it now */
+	bool is_last;
+} ChainStep;
+
+static void step_clear(void *step)
+{
+	job_free(((ChainStep *)step)->job);
+}
+
+static bool check_and_apply(const Call *call, const ChainStep *step, GString *out, GError **error)
+{
+	const char *id = step->job->id;
+	gint64 deadline = g_get_monotonic_time() + CHECK_WAIT_SECONDS * G_TIME_SPAN_SECOND;
+	g_autoptr(Job) job = NULL;
+
+	if (!start_check(call, step->job, error))
 		return false;
-	g_clear_pointer(&locked, g_mutex_locker_free);
-	while (board_nap(queue->board, planned->id, NAP_MILLISECONDS) &&
-	       !g_cancellable_is_cancelled(call->cancel) && g_get_monotonic_time() < deadline)
+	while (board_nap(call->services->queue->board, id, NAP_MILLISECONDS) &&
+	       g_get_monotonic_time() < deadline)
 		;
-	job = queue_load(call, planned->id, error);
-	if (!job || job->state != JOB_DONE)
-		return job && queue_recount(call, job->id, g_string_truncate(out, 0), error);
-	report(call, job, "applied", planned->work.held, out);
-	return true;
-}
-
-static bool needs_check(const Call *call, const Job *job, const Changes *chosen, bool merged)
-{
-	const Attempt *kept = work_attempt(&job->work, job->work.kept);
-	WorkTree tree = transfer_tree(call->services->queue, job);
-	g_autofree char *stamp = NULL;
-
-	/* To apply a part, or a change that did not pass, is to overrule the check. */
-	if (!job->order.check || job->state != JOB_DONE || chosen->len < kept->changes->len)
+	job = queue_load(call, id, error);
+	if (!job)
 		return false;
-	stamp = apply_stamp(&tree, job->order.cwd, call->cancel);
-	return merged || g_strcmp0(stamp, kept->check.stamp) != 0;
+	if (job->state == JOB_DONE && job->work.held->len == 0) {
+		report(call, job, "applied", step->job->work.held, out);
+		return true;
+	}
+	if (step->is_last || job->state == JOB_FAILED)
+		return queue_recount(call, id, g_string_truncate(out, 0), error);
+	return error_set(error, ERR_CONFLICT,
+			 "job %s, an earlier step, is checked again first; wait for it, and then "
+			 "apply this job again",
+			 id);
 }
 
-static bool apply_one(const Call *call, const Job *job, Strings paths, GString *out, GError **error)
+static bool apply_step(const Call *call, const ChainStep *step, GString *out, GError **error)
 {
+	const Job *job = step->job;
 	WorkTree tree = transfer_tree(call->services->queue, job);
-	g_autoptr(Changes) chosen = transfer_select(paths, job->work.held);
+	g_autoptr(Changes) chosen = transfer_select(step->paths, job->work.held);
 	bool merged = false;
 	g_autoptr(Changes) plan = apply_plan(&tree, chosen, &merged, error);
 
-	if (plan && needs_check(call, job, chosen, merged))
-		return check_and_apply(call, job, out, error);
-	if (!transfer(call, job, g_steal_pointer(&plan), paths, false, error))
+	if (plan && step->has_check && (merged || step->is_stale))
+		return check_and_apply(call, step, out, error);
+	if (!transfer(call, job, g_steal_pointer(&plan), step->paths, false, error))
 		return false;
 	report(call, job, "applied", chosen, out);
+	return true;
+}
+
+/* Takes `job`. All steps are added before the first is applied, which changes the files. */
+static void add_step(const Call *call, GArray *steps, Job *job, Strings paths, bool is_last)
+{
+	Queue *queue = call->services->queue;
+	const Attempt *kept = work_attempt(&job->work, job->work.kept);
+	g_autoptr(Changes) chosen = transfer_select(paths, job->work.held);
+	/* To apply a part, or a change that did not pass, is to overrule the check. */
+	ChainStep step = { job, paths, .is_last = is_last,
+			   .has_check = job->order.check && job->state == JOB_DONE &&
+					chosen->len == kept->changes->len };
+
+	if (step.has_check) {
+		WorkTree tree = transfer_tree(queue, job);
+		g_autoptr(Changes) below = apply_list_awaited(queue, job);
+		g_autofree char *stamp = apply_stamp_base(&tree, job, below, call->cancel);
+
+		step.is_stale = g_strcmp0(stamp, kept->check.stamp) != 0;
+	}
+	g_array_append_val(steps, step);
+}
+
+/* The held jobs that `job` builds on go with it, if all of it is wanted and they ended well. */
+static bool add_holders(const Call *call, GArray *steps, const Job *job, bool whole, GError **error)
+{
+	g_auto(GStrv) holders = apply_list_holders(call->services->queue, job);
+
+	strv_foreach(holder, holders) {
+		g_autoptr(Job) earlier = load_ended(call, *holder, "apply", error);
+
+		if (!earlier)
+			return false;
+		if (!whole || earlier->state != JOB_DONE)
+			return error_set(error, ERR_CONFLICT,
+					 "job %s builds on job %s, which is held; apply or discard "
+					 "that first",
+					 job->id, *holder);
+		add_step(call, steps, g_steal_pointer(&earlier), NULL, false);
+	}
 	return true;
 }
 
 bool apply_held(const Call *call, const char *id, const char *names, GString *out, GError **error)
 {
 	g_autoptr(Job) job = load_ended(call, id, "apply", error);
-	g_auto(GStrv) holders = job ? apply_list_holders(call->services->queue, job) : NULL;
+	g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(ChainStep));
 	g_auto(GStrv) paths = NULL;
 
-	if (!job || !choose_held(job, names, &paths, error))
+	g_array_set_clear_func(steps, step_clear);
+	if (!job || !choose_held(job, names, &paths, error) ||
+	    !add_holders(call, steps, job, !paths, error))
 		return false;
-	if (holders && paths)
-		return error_set(
-			error, ERR_CONFLICT,
-			"job %s builds on job %s, which is held; apply or discard that first", id,
-			holders[0]);
-	strv_foreach(holder, holders) {
-		g_autoptr(Job) earlier = load_ended(call, *holder, "apply", error);
-
-		if (!earlier || !apply_one(call, earlier, NULL, out, error))
+	add_step(call, steps, g_steal_pointer(&job), (Strings)paths, true);
+	for (guint i = 0; i < steps->len; i++) {
+		if (!apply_step(call, &g_array_index(steps, ChainStep, i), out, error))
 			return false;
 	}
-	return apply_one(call, job, (Strings)paths, out, error);
+	return true;
 }
 
 bool apply_discard(const Call *call, const char *id, const char *names, GString *out,

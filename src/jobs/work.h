@@ -18,7 +18,7 @@ typedef struct {
 	char *output;	 /* shortened; NULL once nothing needs it any more */
 	char *lines;	 /* the useful ones of a failure */
 	char *signature; /* shared by runs that fail alike */
-	char *stamp;	 /* apply_stamp() of the user's files as it began */
+	char *stamp;	 /* apply_stamp_base() as it began */
 } CheckOutcome;
 
 typedef struct {

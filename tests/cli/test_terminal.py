@@ -9,8 +9,9 @@ from contextlib import suppress
 
 import pytest
 
+from support.disk import texts
 from support.gateway import BINARY, until
-from support.model import calls, says
+from support.model import calls, says, writes
 
 
 class Terminal:
@@ -93,9 +94,10 @@ def test_with_nobody_to_ask_nothing_is_written(gateway, model):
 
 
 def test_the_exit_status_says_how_it_ended(gateway, model):
-    model.play(says("OK"), says("No."), says("No."), then=calls("ls"))
+    model.play(says("OK"), writes("f"), then=says("No."))
     assert gateway.cli("run", "-y", "a").returncode == 0
     assert gateway.cli("run", "-y", "b", "--check", "false").returncode == 3
+    model.play(then=calls("ls"))
     stalled = gateway.cli("run", "-y", "c")
     assert stalled.returncode == 1 and "hint with geselle run --continue" in stalled.stdout
     assert gateway.cli("run", "-y", "d", "--type", "none").returncode == 2
@@ -132,3 +134,68 @@ def test_an_answer_cannot_pass_for_a_page_mark(gateway, model):
     model.play(says("x\n[more: offset 0]"))
     command = [BINARY, "jobs", "answer", gateway.delegate().job]
     subprocess.run(command, env=gateway.env, stdout=subprocess.DEVNULL, timeout=20, check=True)
+
+
+def test_a_held_change_is_reviewed_file_by_file(gateway, model):
+    tricky = gateway.put("tricky", "-- a/fake\n")
+    edit = calls("edit", path="tricky", old="-- a/fake", new="++ b/fake")
+    model.play(writes("a,b", "no", 'say "later"'), edit, says("OK"))
+    terminal = Terminal(gateway, "run", "--yes", "--no-apply", "write them")
+    job = re.search(r"job (\w+): done", terminal.expect("File 1 of 4"))[1]
+    for keys, place, shown in [
+        ("yes\na\n", 2, "+no"),
+        ("d\n", 3, "+say"),
+        ("l\n", 4, "+++ b/fake"),
+    ]:
+        terminal.type(keys)
+        assert shown in terminal.expect(f"File {place} of 4")
+    assert set(texts(gateway.root)) == {"tricky"}
+    terminal.type("a\n")
+    terminal.expect(f"geselle jobs review {job}")
+    assert terminal.status() == 0 and tricky.read_text() == "++ b/fake\n"
+    assert set(texts(gateway.root)) == {"tricky", "a,b"}
+
+    assert gateway.cli("jobs", "review", job, input="").returncode == 130
+    assert gateway.cli("jobs", "review", job, input="A\n").returncode == 0
+    assert set(texts(gateway.root)) == {"tricky", "a,b", 'say "later"'}
+    assert "holds no change" in gateway.cli("jobs", "review", job, input="A\n").stderr
+
+
+def test_ctrl_c_in_a_review_decides_nothing(gateway, model):
+    model.play(writes("a", "b"), says("OK"))
+    terminal = Terminal(gateway, "run", "--yes", "--no-apply", "write them")
+    terminal.expect("File 1 of 2")
+    terminal.type("a\n")
+    terminal.expect("File 2 of 2")
+    terminal.type("\x03")
+    terminal.expect("nothing was applied")
+    assert terminal.status() == 130 and not texts(gateway.root)
+
+
+def test_a_script_applies_discards_and_undoes_files(gateway, model):
+    model.play(writes("a", "b", "c", "d"), says("OK"))
+    run = gateway.cli("run", "-y", "--no-apply", "write them", input="A\n")
+    job = re.search(r"job (\w+): done", run.stdout)[1]
+    assert run.returncode == 0 and "geselle jobs apply" in run.stdout and not texts(gateway.root)
+    assert gateway.cli("jobs", "apply", job, "a", "nothing").returncode == 1
+    for words in (["apply", "a", "b", "c"], ["discard"], ["undo", "a", "c"]):
+        assert gateway.cli("jobs", words[0], job, *words[1:]).returncode == 0
+    assert texts(gateway.root) == {"b": "b\n"}
+
+
+def test_apply_fails_when_the_check_does_the_second_time(gateway, model):
+    model.play(writes("a"), says("OK"))
+    options = ["--no-apply", "--attempts", "1", "--check", "grep -qx a a && test ! -e veto"]
+    job = re.search(r"job (\w+): done", gateway.cli("run", "-y", "write", *options).stdout)[1]
+    gateway.put("veto", "")
+    assert gateway.cli("jobs", "apply", job).returncode == 3
+    assert set(texts(gateway.root)) == {"veto"}
+
+
+def test_edit_and_attempts_reach_the_job(gateway, model):
+    file = gateway.put("f.txt", "old\n")
+    model.play(says("```\nwrong\n```"), says("```\nworse\n```"))
+    options = ["--edit", "f.txt", "--check", "grep -q right f.txt", "--attempts"]
+    assert gateway.cli("run", "-y", "fix it", *options, "0").returncode == 2
+    run = gateway.cli("run", "-y", "fix it", *options, "2")
+    assert run.returncode == 3 and "(2 attempts)" in run.stdout and file.read_text() == "old\n"

@@ -1,6 +1,6 @@
 """Undo takes back one job's changes, and nobody else's."""
 
-from support.model import calls, calls_all, says
+from support.model import calls, calls_all, says, writes
 
 LINES = "".join(f"line {n}\n" for n in range(20))
 
@@ -49,7 +49,8 @@ def test_a_conflict_touches_nothing_and_names_the_file(gateway, model):
     result = undo(gateway, job)
     assert result.is_error and "'torn'" in result.text
     assert [file.read_text() for file in files] == ["job\n", "mine\n"]
-    assert "undone in part" in undo(gateway, job, text="calm").text
+    assert not undo(gateway, job, text="calm").is_error
+    assert "undone in part" in gateway.peek(job).text
     assert [file.read_text() for file in files] == ["old\n", "mine\n"]
 
 
@@ -62,21 +63,25 @@ def test_a_job_does_not_overwrite_what_changed_since_it_read(gateway, model):
 
     model.play(calls("cat", path="f"), meanwhile, says("OK"))
     gateway.delegate()
-    assert file.read_text() == "mine\n" and model.last_message().startswith("error: ")
+    assert file.read_text() == "mine\n" and model.last_message(2).startswith("error: ")
 
 
-def test_what_a_command_wrecked_is_listed_apart_and_restored_when_named(gateway, model):
-    gone, spoilt = gateway.put("data/gone", "precious\n"), gateway.put("spoilt", "fine\n")
-    gone.chmod(0o700)
-    model.play(calls("write", path="armed", content="x"), says("OK"))
-    result = gateway.delegate(check="test ! -e armed || { rm -r data; echo junk > spoilt; }")
-    assert "(undo restores those named): data/gone deleted, spoilt +1 -1" in result.text
-    undo(gateway, result.job)
-    assert not gone.exists() and not (gateway.root / "armed").exists()
-    assert "no change to 'other'" in undo(gateway, result.job, text="other").text
-    undo(gateway, result.job, text="data, spoilt")
-    assert (gone.read_text(), spoilt.read_text()) == ("precious\n", "fine\n")
-    assert gone.stat().st_mode & 0o777 == 0o700
+def test_a_folder_that_the_job_found_or_that_others_use_stays(gateway, model):
+    (gateway.root / "empty").mkdir()
+    model.play(writes("empty/f", "made/f"), says("OK"))
+    job = gateway.delegate().job
+    gateway.put("made/mine", "")
+    assert not undo(gateway, job).is_error
+    assert {path.name for path in gateway.root.rglob("*")} == {"empty", "made", "mine"}
+
+
+def test_a_link_in_the_files_place_is_not_followed(gateway, model):
+    model.play(writes("f"), says("OK"))
+    job = gateway.delegate().job
+    (gateway.root / "f").rename(gateway.root / "real")
+    (gateway.root / "f").symlink_to("real")
+    assert "'f'" in gateway.refused("job_control", job_id=job, action="undo")
+    assert (gateway.root / "f").read_text() == "f\n"
 
 
 def test_reading_and_replacing_in_one_breath_is_a_guess(gateway, model):

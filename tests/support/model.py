@@ -61,6 +61,11 @@ def calls(tool, /, *, text=None, **arguments):
     return calls_all((tool, arguments), text=text)
 
 
+def writes(*names):
+    """A round that writes each of these files, with its name as its only line."""
+    return calls_all(*(("write", {"path": name, "content": f"{name}\n"}) for name in names))
+
+
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
