@@ -6,30 +6,15 @@ import threading
 
 from playwright.sync_api import expect
 
+from support.dashboard import answer_dialog, open_tab, press
 from support.gateway import until
 from support.model import Stream, calls, delta, says, usage
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>bold</b>'
 
 
-def press(page, name):
-    page.get_by_role("main").get_by_role("button", name=name, exact=True).click()
-
-
-def answer_dialog(page, verb, text=None):
-    dialog = page.get_by_role("dialog")
-    if text:
-        dialog.get_by_role("textbox").fill(text)
-    dialog.get_by_role("button", name=verb, exact=True).click()
-    expect(dialog).to_be_hidden()
-
-
 def state(page):
     return page.locator(".job-head .badge").first
-
-
-def open_tab(page, name):
-    page.locator(".tabs").get_by_role("link", name=name).click()
 
 
 def test_a_job_is_started_watched_read_and_undone(gateway, model, page, visit):
@@ -46,10 +31,10 @@ def test_a_job_is_started_watched_read_and_undone(gateway, model, page, visit):
     page.get_by_role("link", name="New job").click()
     page.get_by_label("Task").fill("Fix the area")
     page.get_by_label("Files").fill("missing.py")
-    page.get_by_label("Check").fill("grep -F '*' area.py || { echo no product; false; }")
+    page.get_by_label("Check").fill("grep -rF '*' . || { echo no product; false; }")
     press(page, "Start job")
     expect(page.get_by_role("alert")).to_contain_text("missing.py")
-    page.get_by_label("Files").fill("area.py")
+    page.get_by_label("Files").fill("")
     press(page, "Start job")
 
     expect(page.locator(".step.now .prose")).to_have_text("The sign is wrong.")

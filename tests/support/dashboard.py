@@ -62,3 +62,19 @@ def show(page, gateway, route=""):
     # Within one document, the page before is still there until the next turn.
     page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
     page.wait_for_selector("#app:has(.status.live):not(:has(.loading))")
+
+
+def press(page, name):
+    page.get_by_role("main").get_by_role("button", name=name, exact=True).click()
+
+
+def answer_dialog(page, verb, text=None):
+    dialog = page.get_by_role("dialog")
+    if text:
+        dialog.get_by_role("textbox").fill(text)
+    dialog.get_by_role("button", name=verb, exact=True).click()
+    dialog.wait_for(state="hidden")
+
+
+def open_tab(page, name):
+    page.locator(".tabs").get_by_role("link", name=name).click()

@@ -36,6 +36,7 @@
  * @property {string} [project]
  * @property {string} user
  * @property {boolean} command
+ * @property {boolean} holds it has ended with a change that is not applied
  * @property {boolean} undone
  * @property {number} created
  * @property {number} tokens
@@ -55,6 +56,7 @@
  *
  * @typedef {object} Turn
  * @property {string} role
+ * @property {number} attempt
  * @property {string} [content]
  * @property {string} [reasoning]
  * @property {ToolCall[]} [calls]
@@ -62,9 +64,24 @@
  *
  * @typedef {{ command: string, before?: string, now?: string, output?: string }} Check
  *
+ * @typedef {{ path: string, added: number, removed: number, fate?: string }} FileCount
+ *
+ * @typedef {object} Attempt
+ * @property {number} number
+ * @property {string} strategy
+ * @property {number} parent whose changes it began with; 0 for none
+ * @property {string} outcome
+ * @property {boolean} progress it failed, but less than its parent
+ * @property {boolean} kept its changes are the job's
+ * @property {string} [cause]
+ * @property {number} tokens
+ * @property {number} seconds
+ * @property {FileCount[]} files
+ *
  * @typedef {object} JobDetails
  * @property {string} task
  * @property {string} [cwd]
+ * @property {string[]} [edit]
  * @property {string[]} [files]
  * @property {string} [session]
  * @property {string} [after]
@@ -74,7 +91,9 @@
  * @property {string} [model]
  * @property {number} rounds
  * @property {number} calls
- * @property {number} changes
+ * @property {number} changes files, held ones included
+ * @property {FileCount[]} held
+ * @property {Attempt[]} attempts
  * @property {boolean} pausing
  * @property {boolean} swept
  * @property {string} [answer]
@@ -94,6 +113,7 @@
  *
  * @typedef {object} ChangedFile
  * @property {string} path
+ * @property {boolean} held
  * @property {boolean} by_command
  * @property {number} [added]
  * @property {number} [removed]

@@ -44,12 +44,13 @@ export function say(text, failed = false) {
 }
 
 /**
- * @param {Promise<unknown>} action
- * @param {string} success
+ * @template T
+ * @param {Promise<T>} action
+ * @param {string | ((result: T) => string)} success
  */
 export function report(action, success) {
   action.then(
-    () => say(success),
+    (result) => say(typeof success === "string" ? success : success(result)),
     (error) => say(messageOf(error), true),
   );
 }

@@ -60,6 +60,7 @@ function jobRow(job) {
         job.type ?? (job.command && "command"),
         job.project,
         job.user !== "owner" && job.user,
+        job.holds && h("span.warn", "not applied"),
         job.undone && "undone",
       ),
       news && h("div.notes", h("span", { class: tone }, news)),

@@ -1,26 +1,16 @@
 // What a person can do to a job.
 
-import { call, outdate } from "../lib/api.js";
+import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { reveal, stamp } from "../lib/format.js";
 import { button, logInHint } from "../parts/basics.js";
 import { unifiedDiff } from "../parts/diff.js";
 import { ask, field, report } from "../parts/forms.js";
-import { icon } from "../parts/icons.js";
 import { hasEnded } from "../parts/jobs.js";
+import { undo } from "./job-changes.js";
+import { control, decision, maySteer } from "./job-control.js";
 
-/**
- * @import { Child } from "../lib/dom.js"
- * @import { Job, Visitor } from "../lib/types.js"
- */
-
-/**
- * @param {Job} job
- * @param {string} action
- * @param {string} [text]
- */
-export const control = (job, action, text = "") =>
-  call("job_control", { job_id: job.id, action, text }).finally(() => outdate(`job ${job.id}`));
+/** @import { Job, Visitor } from "../lib/types.js" */
 
 /**
  * @param {string} label
@@ -61,12 +51,6 @@ function retry(job) {
 }
 
 /** @param {Job} job */
-function undo(job) {
-  const text = () => h("p", "The files go back to how they were. Later edits by others stay.");
-  ask("Undo this job's changes?", text, "Undo changes", () => control(job, "undo"));
-}
-
-/** @param {Job} job */
 function openButtons(job) {
   const run = (/** @type {string} */ action, /** @type {string} */ success) => () =>
     report(control(job, action), success);
@@ -92,15 +76,8 @@ function openButtons(job) {
 const endedButtons = (job, visitor) => [
   job.type && button("pen", "Correct", () => correct(job, visitor)),
   job.type && (job.state !== "done" || job.undone) && button("retry", "Retry", () => retry(job)),
-  job.changes > 0 && button("undo", "Undo", () => undo(job)),
+  job.changes > job.held.length && button("undo", "Undo", () => undo(job)),
 ];
-
-/**
- * The gateway decides; this only spares the visitor a button that it would refuse.
- * @param {Job} job
- * @param {Visitor} visitor
- */
-export const maySteer = (job, visitor) => visitor.logged_in || job.ordinary;
 
 /**
  * @param {Job} job
@@ -110,19 +87,6 @@ export function actions(job, visitor) {
   if (!maySteer(job, visitor)) return logInHint("steer this job");
   return h("div.row", hasEnded(job) ? endedButtons(job, visitor) : openButtons(job));
 }
-
-/**
- * @param {string} title
- * @param {Child} body
- * @param {Child} buttons
- */
-const decision = (title, body, buttons) =>
-  h(
-    "section.card.decision",
-    h("header", h("h2", icon("asking"), title)),
-    body,
-    h("footer.row.end", buttons),
-  );
 
 /**
  * @param {Job} job

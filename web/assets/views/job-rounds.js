@@ -7,6 +7,7 @@ import { badge, empty, notes } from "../parts/basics.js";
 import { replacement } from "../parts/diff.js";
 import { icon } from "../parts/icons.js";
 import { activityOf, hasEnded } from "../parts/jobs.js";
+import { approach, outcomeBadge } from "./job-attempts.js";
 
 /**
  * @import { Child, Props } from "../lib/dom.js"
@@ -96,8 +97,11 @@ const roundHead = (facts, job) => [
  * @param {number} place of a reply among the messages
  */
 function round(job, place) {
-  const { round: facts, reasoning, content, calls = [] } = job.messages[place];
-  const resultOf = (/** @type {number} */ i) => job.messages[place + 1 + i]?.content;
+  const { round: facts, attempt, reasoning, content, calls = [] } = job.messages[place];
+  const resultOf = (/** @type {number} */ i) => {
+    const turn = job.messages[place + 1 + i];
+    return turn?.attempt === attempt ? turn.content : undefined;
+  };
   return step(
     { key: place },
     facts?.number || "·",
@@ -113,20 +117,39 @@ function round(job, place) {
  * @param {Turn} turn
  * @param {number} place
  */
-function message(job, { role, content = "" }, place) {
+function message(job, { role, attempt, content = "" }, place) {
   if (role === "assistant") return round(job, place);
   if (role !== "user") return [];
-  const system = place === 1 && job.messages[0].content;
+  const before = job.messages[place - 1];
+  const system = before?.role === "system" && before.content;
+  const isBrief = system || before?.attempt !== attempt;
   return step(
     { key: place },
     icon("messages"),
-    h("h3", system ? "Brief" : "Told to the model"),
-    system ? [aside("System", system), aside("Prompt", content)] : h("div.prose", content),
+    h("h3", isBrief ? "Brief" : "Told to the model"),
+    system && aside("System", system),
+    isBrief ? aside("Prompt", content) : h("div.prose", content),
   );
 }
 
+/**
+ * Stands before the first message of each attempt, if there are several.
+ * @param {Job} job
+ * @param {number} place
+ */
+function attemptHead(job, place) {
+  const attempt = job.attempts[job.messages[place].attempt - 1];
+  if (job.attempts.length < 2 || !attempt || job.messages[place - 1]?.attempt === attempt.number)
+    return [];
+  return step({ key: `attempt ${attempt.number}`, class: "attempt" }, icon("retry"), [
+    h("h3", `Attempt ${attempt.number}`),
+    notes(approach(attempt)),
+    outcomeBadge(job, attempt),
+  ]);
+}
+
 const conversation = once((/** @type {Job} */ job) =>
-  job.messages.map((turn, place) => message(job, turn, place)),
+  job.messages.map((turn, place) => [attemptHead(job, place), message(job, turn, place)]),
 );
 
 /** @param {Job} job */

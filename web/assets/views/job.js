@@ -15,16 +15,18 @@ import {
   notice,
   when,
 } from "../parts/basics.js";
-import { unifiedDiff } from "../parts/diff.js";
 import { form, submitButton } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { activityOf, hasEnded, runningTime, stateBadge } from "../parts/jobs.js";
-import { actions, armedRevert, control, maySteer, question } from "./job-actions.js";
+import { actions, armedRevert, question } from "./job-actions.js";
+import { attempts } from "./job-attempts.js";
+import { changes, heldChange } from "./job-changes.js";
+import { control, maySteer } from "./job-control.js";
 import { rounds } from "./job-rounds.js";
 
 /**
  * @import { Child } from "../lib/dom.js"
- * @import { ChangedFile, Check, Job, View, Visitor } from "../lib/types.js"
+ * @import { Check, Job, View, Visitor } from "../lib/types.js"
  */
 
 /** For a server that does not count the prompt. */
@@ -35,33 +37,6 @@ const BYTES_PER_TOKEN = 4;
  * @param {string} [part]
  */
 const queryJob = (id, part) => query(`jobs/${id}${part ? `?part=${part}` : ""}`, [`job ${id}`]);
-
-/** @param {ChangedFile} file */
-function changedFile({ path, by_command, added, removed, fate, diff, problem }) {
-  const missing = problem ?? "This diff is too long for the page; job_result pages through it.";
-  return card(
-    h("code", path),
-    [
-      by_command && badge("plain", "by a command"),
-      fate && badge("plain", fate),
-      !problem && [h("code.good", `+${added}`), h("code.bad", `−${removed}`)],
-    ],
-    diff === undefined ? h("p.padded.faint", missing) : unifiedDiff(diff),
-  );
-}
-
-const changedFiles = once((/** @type {ChangedFile[]} */ files) => files.map(changedFile));
-
-/** @param {Job} job */
-function changes(job) {
-  const why = job.undone ? "They were undone." : "What the job edits shows here, as a diff.";
-  if (!job.changes) return empty("pen", "No changes on disk", why);
-  return loaded(queryJob(job.id, "diff"), ({ files }) => [
-    changedFiles(files),
-    files.length < job.changes &&
-      h("p.faint", `and ${count(job.changes - files.length, "more file")}`),
-  ]);
-}
 
 /** @param {Job} job */
 function log(job) {
@@ -115,7 +90,7 @@ const TABS = {
 function tabs(job, visitor, wanted) {
   const all = Object.keys(TABS);
   const keys = job.type ? all : ["log", ...(job.changes ? ["diff"] : []), "journal"];
-  const current = keys.includes(wanted) ? wanted : keys[0];
+  const current = keys.includes(wanted) ? wanted : job.holds ? "diff" : keys[0];
   /** @type {Record<string, number>} */
   const counts = { rounds: job.rounds, diff: job.changes };
   const items = keys.map((key) => ({
@@ -160,16 +135,17 @@ const outcome = (job) => [
   !job.type && activityOf(job) && card("Now", null, h("pre", activityOf(job))),
   job.answer && !job.command && card("Answer", null, h("pre.prose", job.answer)),
   job.check && checkCard(job.check),
+  attempts(job),
 ];
 
 const contextFill = once((/** @type {Job} */ { messages }) => {
-  const round = messages.findLast((turn) => turn.round?.number)?.round;
+  const last = messages.filter(({ attempt }) => attempt === messages.at(-1)?.attempt);
+  const round = last.findLast((turn) => turn.round?.number)?.round;
   if (!round) return false;
   const used = round.read
     ? round.read + round.written
     : Math.round(
-        JSON.stringify(messages.map(({ content, calls }) => [content, calls])).length /
-          BYTES_PER_TOKEN,
+        JSON.stringify(last.map(({ content, calls }) => [content, calls])).length / BYTES_PER_TOKEN,
       );
   const limit = round.context ? ` of ${compact(round.context)}` : "";
   return [
@@ -194,6 +170,7 @@ function aside(job) {
     Type: job.type,
     Host: job.host,
     Folder: job.cwd && h("code", job.cwd),
+    "May change": job.edit?.length && job.edit.map((file) => h("div", h("code", file))),
     Files: job.files?.length && job.files.map((file) => h("div", h("code", file))),
     After: job.after && h("a.mono", { href: jobHref(job.after) }, job.after),
     Session:
@@ -230,7 +207,13 @@ export function jobView({ path: [, id, tab] }, visitor) {
         { "data-follow": !hasEnded(job) },
         h(
           "div.stack",
-          h("div.stack", question(job, visitor), armedRevert(job, visitor), outcome(job)),
+          h(
+            "div.stack",
+            question(job, visitor),
+            armedRevert(job, visitor),
+            heldChange(job, visitor),
+            outcome(job),
+          ),
           tabs(job, visitor, tab),
         ),
         aside(job),

@@ -10,12 +10,20 @@ import { field, form, select, submitButton } from "../parts/forms.js";
 
 const PLAIN = { spellcheck: "false", autocapitalize: "off" };
 
+/** @param {string} text */
+const linesOf = (text) =>
+  text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
+
 /** @param {Record<string, string>} values */
-async function start({ endpoint, files, confirm, ...rest }) {
-  const paths = files.split("\n").map((line) => line.trim());
+async function start({ endpoint, edit, files, hold, confirm, ...rest }) {
   const args = {
     ...rest,
-    files: paths.filter(Boolean),
+    edit: linesOf(edit),
+    files: linesOf(files),
+    apply: hold ? false : "",
     confirm: !!confirm || "",
     background: true,
   };
@@ -53,6 +61,11 @@ const fields = (endpoint, endpoints) => [
   ),
   placeFields(endpoint, endpoints),
   field(
+    "May change",
+    h("textarea.mono", { ...PLAIN, name: "edit", rows: 2, placeholder: "src/cart.c" }),
+    "Paths or globs, one a line. The model sees them, and can change nothing else.",
+  ),
+  field(
     "Files",
     h("textarea.mono", { ...PLAIN, name: "files", rows: 2, placeholder: "src/cart.c:10-40" }),
     "Shown to the model up front, one a line. That saves it a round of reading.",
@@ -62,6 +75,7 @@ const fields = (endpoint, endpoints) => [
     h("input.mono", { ...PLAIN, name: "check", placeholder: "make test" }),
     "A command that must pass. It runs in the sandbox, and failures go back for repair.",
   ),
+  h("label.row", h("input", { type: "checkbox", name: "hold" }), "Hold the change for my review"),
   endpoint.name === "terminal" &&
     h(
       "label.row",
