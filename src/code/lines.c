@@ -188,7 +188,17 @@ static Span widen(Span text, Span old, Span new)
 	return old;
 }
 
-/* Imports, and with `or_unused` variables of the file that nothing else in it names. */
+/* A variable in `text` that the rest of the file does not name. */
+static bool is_unused(const Draft *draft, Span text, const Statement *statement)
+{
+	Span before = { draft->text.start, text.start }, after = { text.end, draft->text.end };
+
+	return statement->name && statement->kind == STATEMENT_VARIABLE &&
+	       !g_str_equal(statement->name, "exports") &&
+	       !rows_has_word(before, span_of(statement->name)) &&
+	       !rows_has_word(after, span_of(statement->name));
+}
+
 static bool is_all_imports(const Draft *draft, Span text, bool or_unused)
 {
 	g_auto(Tree) tree = { 0 };
@@ -197,13 +207,8 @@ static bool is_all_imports(const Draft *draft, Span text, bool or_unused)
 		return false;
 	tree_parse(&tree, draft->language, text);
 	statements_foreach(statement, tree.root->children) {
-		Span name = span_of(statement->name ? statement->name : "");
-
 		if (statement->kind != STATEMENT_IMPORT &&
-		    !(or_unused && statement->kind == STATEMENT_VARIABLE &&
-		      !g_str_equal(statement->name, "exports") &&
-		      !rows_has_word((Span){ draft->text.start, text.start }, name) &&
-		      !rows_has_word((Span){ text.end, draft->text.end }, name)))
+		    !(or_unused && is_unused(draft, text, statement)))
 			return false;
 	}
 	return true;
@@ -212,7 +217,7 @@ static bool is_all_imports(const Draft *draft, Span text, bool or_unused)
 /* The part of `old` from the first line of `new` to its last, where each is there once. */
 static Span find_excerpt(Span old, Span new)
 {
-	Span first, last;
+	Span first = old, last = old;
 
 	if (new.start == new.end ||
 	    count_places(old, first_line(new), SAME_BUT_BLANKS, &first) != 1 ||
