@@ -3,13 +3,13 @@
 import http.client
 import itertools
 import sqlite3
-import subprocess
 import threading
 from contextlib import closing
-from pathlib import Path
+from functools import partial
 
 import pytest
 
+from support.disk import fill, on_small_disk, texts
 from support.gateway import BUILD, until
 from support.model import calls, calls_all, says
 
@@ -31,12 +31,17 @@ def by_progress(request):
     return rounds[sum(message["role"] == "assistant" for message in request["messages"])]
 
 
-def run_until_killed(gateway, task, point):
-    """Returns whether the gateway reached that point before the job ended."""
+BEFORE = {"list": "END"}
+AFTER = {"list": "one two END", "new/file": "whole\n"}
+
+
+def run_until_killed(gateway, point, work):
+    """Returns whether the gateway reached that point before `work` had its answer."""
     killer = ["env", f"LD_PRELOAD={BUILD}/libkill-at.so", f"KILL_AT={point}"]
     try:
         gateway.start(wrapper=[*killer, "ASAN_OPTIONS=verify_asan_link_order=0"])
-        return gateway.delegate(task).state != "done"
+        assert not work().is_error
+        return False
     except (AssertionError, OSError, IndexError, ValueError, http.client.HTTPException):
         assert gateway.process.wait(10) == -9, gateway.log
         return True
@@ -44,29 +49,59 @@ def run_until_killed(gateway, task, point):
         gateway.kill()
 
 
+def assert_no_file_is_torn(gateway):
+    for name, text in texts(gateway.root).items():
+        assert name.endswith(".tmp") or text in (BEFORE.get(name), AFTER.get(name))
+
+
+def assert_undone(gateway):
+    assert texts(gateway.root) == BEFORE and not (gateway.root / "new").exists()
+
+
 @pytest.mark.parametrize("stripe", range(STRIPES))
-def test_a_kill_around_every_sync_and_rename(gateway, model, stripe):
+def test_a_kill_at_every_step_of_a_job(gateway, model, stripe):
     model.play(then=by_progress)
-    created = gateway.root / "new/file"
+    gateway.put("list", "END")
     for point in itertools.count(1 + stripe, STRIPES):
-        listing = gateway.put("list", "END")
-        created.unlink(missing_ok=True)
-        if not run_until_killed(gateway, f"task {point}", point):
+        if not run_until_killed(gateway, point, partial(gateway.delegate, f"task {point}")):
             break
-        assert listing.read_text() in ("END", "one END", "one two END")
-        assert not created.exists() or created.read_text() == "whole\n"
+        assert_no_file_is_torn(gateway)
 
         result = gateway.delegate(f"task {point}")
         assert result.state == "done" and "3 rounds, 3 tool calls" in result.text, point
-        assert (listing.read_text(), created.read_text()) == ("one two END", "whole\n"), point
+        assert texts(gateway.root) == AFTER, point
         assert gateway.ok("job_result").count(f": task {point}\n") == 1
         gateway.ok("job_control", job_id=result.job, action="undo")
-        assert listing.read_text() == "END" and not created.exists()
-        assert not list(gateway.root.rglob("*.tmp"))
+        assert_undone(gateway)
         gateway.kill()
-    assert point > 30
+    assert point > 40
     with closing(sqlite3.connect(gateway.state / "jobs.db")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+@pytest.mark.parametrize("stripe", range(2))
+@pytest.mark.parametrize("action", ["apply", "undo"])
+def test_a_kill_at_every_step_of_an_action(gateway, model, action, stripe):
+    """The next gateway has made all of it or none, and its receipt says which."""
+    model.play(then=by_progress)
+    gateway.put("list", "END")
+    outcomes = set()
+    for point in itertools.count(1 + stripe, 2):
+        job = gateway.delegate(f"task {point}", apply=action == "undo").job
+        gateway.kill()
+        if not run_until_killed(gateway, point, partial(gateway.control, job, action)):
+            break
+        assert_no_file_is_torn(gateway)
+
+        applied = "changed in" in gateway.peek(job).text
+        assert texts(gateway.root) == (AFTER if applied else BEFORE), point
+        outcomes.add(applied)
+        if action == "apply" and not applied:
+            gateway.ok("job_control", job_id=job, action="apply")
+        if action == "apply" or applied:
+            gateway.ok("job_control", job_id=job, action="undo")
+        assert_undone(gateway)
+    assert point > 20 and (action == "apply") in outcomes
 
 
 def test_a_job_resumes_under_its_id_and_its_configuration(gateway, model):
@@ -81,31 +116,16 @@ def test_a_job_resumes_under_its_id_and_its_configuration(gateway, model):
     assert model.bodies[2] == model.bodies[1]
 
 
-def test_an_interrupted_command_is_reported(gateway, model):
-    spoilt = gateway.put("spoilt", "fine\n")
-    model.play(says("OK"))
-    check = "test -e ran && exit; echo junk > spoilt; touch .envrc ran; sleep 100"
+def test_an_interrupted_check_leaves_no_trace(gateway, model):
+    gateway.put("spoilt", "fine\n")
+    model.play(then=says("OK"))
+    check = "echo junk > spoilt; touch litter; while [ ! -e go ]; do sleep 0.05; done"
     job = gateway.delegate(check=check, background=True).job
-    until((gateway.root / "ran").exists)
+    until(lambda: list(gateway.state.rglob("litter")))
     gateway.kill()
-    assert "warning: a run of the check was interrupted" in gateway.ok("job_result", job_id=job)
-    assert not (gateway.root / ".envrc").exists()
-    gateway.ok("job_control", job_id=job, action="undo", text="spoilt")
-    assert spoilt.read_text() == "fine\n"
-
-
-def on_small_disk(gateway, folder):
-    """Starts the gateway with 2 MB at `folder`, and returns that folder as it sees it."""
-    folder.mkdir(exist_ok=True)
-    mount = f'mount -t tmpfs -o size=2m,mode=700 none {folder} && exec "$@"'
-    gateway.start(
-        wrapper=["unshare", "--map-current-user", "--keep-caps", "-m", "sh", "-c", mount, "-"]
-    )
-    return Path(f"/proc/{gateway.process.pid}/root{folder}")
-
-
-def fill(folder):
-    subprocess.run(["dd", "if=/dev/zero", f"of={folder}/ballast", "bs=4k"], capture_output=True)
+    gateway.put("go", "")
+    assert gateway.call("job_result", job_id=job).state == "done"
+    assert texts(gateway.root) == {"spoilt": "fine\n", "go": ""}
 
 
 def test_a_full_state_disk_pauses_the_job_and_loses_nothing(gateway, model):
@@ -124,13 +144,3 @@ def test_a_full_state_disk_pauses_the_job_and_loses_nothing(gateway, model):
     (state / "ballast").unlink()
     until(lambda: gateway.call("job_result", job_id=result.job).state == "done")
     assert listing.read_text() == "one END" and len(model.requests) == 2
-
-
-def test_a_full_project_disk_leaves_the_file_whole(gateway, model):
-    root = on_small_disk(gateway, gateway.root)
-    (root / "list").write_text("END")
-    fill(root)
-    model.play(calls_all(append("one")), says("It failed."))
-    assert "changed in" not in gateway.delegate().text
-    assert "No space left" in model.last_message()
-    assert (root / "list").read_text() == "END"

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static atomic_long point, fatal_point;
@@ -38,6 +39,11 @@ static void pass_point(void)
 
 WATCH(fsync, (int fd), fd)
 WATCH(fdatasync, (int fd), fd)
+WATCH(syncfs, (int fd), fd)
+WATCH(mkdirat, (int folder, const char *name, mode_t mode), folder, name, mode)
+WATCH(unlinkat, (int folder, const char *name, int flags), folder, name, flags)
+WATCH(renameat2, (int from, const char *old, int to, const char *new, unsigned flags), from, old,
+      to, new, flags)
 WATCH(renameat, (int from, const char *old, int to, const char *new), from, old, to, new)
 WATCH(linkat, (int from, const char *old, int to, const char *new, int flags), from, old, to, new,
       flags)
