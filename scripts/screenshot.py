@@ -27,10 +27,7 @@ TEST = """from cart import total
 paid = total([{"price": 250, "count": 4}], discount=10)
 assert paid == 900, f"four at 2.50 less 10% should be 900, not {paid}"
 """
-FIX = {
-    "old": 'gross = sum(item["price"] for item in items)',
-    "new": 'gross = sum(item["price"] * item["count"] for item in items)',
-}
+FIXED = CART[CART.index("def ") :].replace('item["price"]', 'item["price"] * item["count"]')
 LOOKS: dict[str, dict[str, Any]] = {
     "light": {"viewport": {"width": 1280, "height": 800}},
     "dark": {"viewport": {"width": 1280, "height": 800}, "color_scheme": "dark"},
@@ -46,15 +43,9 @@ def fix_the_cart(gateway: Gateway, model: Model, **more: object) -> str:
     gateway.put("cart.py", CART)
     gateway.put("test_cart.py", TEST)
     thought = "The test buys four of one item, but total() adds each price only once."
-    answer = says("total() now multiplies each price by its count.")
-    model.play(
-        round_of(thought, calls("edit", path="cart.py", **FIX), 2140, 96),
-        round_of("That was the only place that sums prices.", answer, 2310, 31),
-    )
+    model.play(round_of(thought, says(f"```python\n{FIXED}```"), 310, 96))
     task = "total() ignores how many of each item are in the cart. Fix it."
-    job: str = gateway.delegate(
-        task, files=["cart.py"], check="python3 -B test_cart.py", **more
-    ).job
+    job: str = gateway.delegate(task, edit=["cart.py"], check="python3 -B test_cart.py", **more).job
     return job
 
 
@@ -113,7 +104,7 @@ def shoot_all(gateway: Gateway, model: Model, folder: Path) -> None:
 
 
 def shoot_one(gateway: Gateway, model: Model) -> None:
-    job = fix_the_cart(gateway, model)
+    job = fix_the_cart(gateway, model, apply=False)
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1180, "height": 780})
         show(page, gateway, f"jobs/{job}")

@@ -81,4 +81,5 @@ def test_attempts_are_listed_and_divide_the_rounds(gateway, model, page, visit):
     expect(page.get_by_role("complementary")).to_contain_text("May changef.txt")
     open_tab(page, "Rounds")
     expect(page.locator(".step.attempt h3")).to_have_text(["Attempt 1", "Attempt 2"])
+    expect(page.locator(".step pre")).to_have_text(["wrong", "right"])
     expect(page.locator(".step.attempt + .step h3")).to_have_text(["Brief", "Brief"])

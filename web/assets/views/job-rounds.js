@@ -93,6 +93,15 @@ const roundHead = (facts, job) => [
 ];
 
 /**
+ * A reply, with what stands between fences set as code.
+ * @param {string} content
+ */
+const replyParts = (content) =>
+  content
+    .split(/^```[^`\n]*(?:\n|$)/m)
+    .map((part, i) => part.trim() && (i % 2 ? h("pre.draft", part) : h("div.prose", part.trim())));
+
+/**
  * @param {Job} job
  * @param {number} place of a reply among the messages
  */
@@ -107,7 +116,7 @@ function round(job, place) {
     facts?.number || "·",
     facts?.number ? roundHead(facts, job) : h("h3", "Round"),
     reasoning?.trim() && aside("Reasoning", reasoning),
-    content?.trim() && h("div.prose", content.trim()),
+    content && replyParts(content),
     calls.map((call, i) => toolCall(call, resultOf(i), job)),
   );
 }
