@@ -5,7 +5,7 @@ BENCH ?= gateway
 PYTHON = .venv/bin/python
 export GESELLE_BUILD = $(abspath $(BUILD))
 
-.PHONY: all deps install deb demo test test-browser test-clients test-threads fuzz lint format reference bench eval clean
+.PHONY: all deps install deb demo test test-browser test-clients test-toolchains test-threads fuzz lint format reference bench eval clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -34,6 +34,10 @@ test: all
 test-clients: all
 	@scripts/install-deps test clients
 	$(PYTHON) -m pytest tests/clients $(ARGS)
+
+test-toolchains: all
+	@scripts/install-deps test toolchains
+	$(PYTHON) -m pytest tests/toolchains $(ARGS)
 
 test-browser: all
 	@scripts/install-deps test browser

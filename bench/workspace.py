@@ -29,7 +29,7 @@ def time_job(gateway: Session, model: Model, *rounds: Stream, **order: object) -
     """The milliseconds up to the model's first request, between its requests, and after them."""
     times = [time.perf_counter()]
 
-    def answer(request: object) -> Stream:
+    def answer(request: object) -> object:
         times.append(time.perf_counter())
         return [*rounds, says("Done.")][len(times) - 2]
 

@@ -214,6 +214,8 @@ static bool sweep_undo(const Pass *pass, GError **error)
 
 static void sweep_leavings(const Pass *pass)
 {
+	sweep_heap(pass->sweep, &(Heap){ WORKSPACES_FOLDER, SHARE_CACHES, pass->sweep->now,
+					 date_by_job, pass->store });
 	sweep_heap(pass->sweep, &(Heap){ "scratch", SHARE_SCRATCH, pass->details_expiry,
 					 date_by_job, pass->store });
 	sweep_heap(pass->sweep, &(Heap){ "output", SHARE_DIAGNOSTICS, pass->details_expiry,

@@ -11,6 +11,7 @@
 #define MAX_IGNORED_FILES 100
 #define MAX_IGNORED_BYTES (10 * MEGABYTE)
 
+#define MIN_ROOM (2 * MEGABYTE)
 #define MAX_NAMES 5
 
 typedef enum {
@@ -284,6 +285,10 @@ static bool sort_deletion(Sorting *sorting, CageIgnores *real_ignores, const cha
 		return false;
 	/* The job's own .gitignore does not give up the user's ignored files. */
 	ignored = cage_ignores_find(real_ignores, path) ?: ignored;
+	/* Builds delete their own files all the time. */
+	if (sorting->keeping->keep != KEEP_ALL && ignored &&
+	    products_find_folder(sorting->run, sorting->outputs, path, ignored))
+		return false;
 	if (sorting->keeping->keep != KEEP_ALL)
 		note(sorting, NOTE_DELETED, path, ignored);
 	else if (ignored)
@@ -361,12 +366,18 @@ static Cage *foresee_ignores(const Keeping *keeping, const RootWrites *root)
 	return judge;
 }
 
-static void drop_new_file(const LayerRun *run, const Write *write)
+static void drop_write(const LayerRun *run, const Write *write)
 {
 	const LayerEntry *entry = layer_find(run->layer, write->path);
+	g_autofree char *file = layer_locate(run->layer, write->path);
 
-	if (write->kind == WRITE_MADE && entry && entry->kind == ENTRY_LITTER)
+	if (write->kind != WRITE_MADE || !entry || entry->kind == ENTRY_OUTPUT || entry->source)
+		return;
+	/* The other entries tell the next layer_place() what to put back. */
+	if (entry->kind == ENTRY_LITTER)
 		layer_remove(run->layer, write->path);
+	else
+		unlink(file);
 }
 
 void keep_drop_writes(const Keeping *keeping)
@@ -376,8 +387,20 @@ void keep_drop_writes(const Keeping *keeping)
 
 	for (guint r = 0; (root = root_at(keeping, r)); r++) {
 		for (guint i = 0; (write = write_at(root, i)); i++)
-			drop_new_file(&root->run, write);
+			drop_write(&root->run, write);
 	}
+}
+
+/* The layers share a disk with the gateway's records, which no job can do without. */
+static bool has_filled_disk(const Keeping *keeping)
+{
+	const RootWrites *root;
+
+	for (guint r = 0; (root = root_at(keeping, r)); r++) {
+		if (root->writes->len > 0 && layer_room(root->run.layer) < MIN_ROOM)
+			return true;
+	}
+	return false;
 }
 
 static bool sort_and_take(Sorting *sorting, GStrv *notes, GError **error)
@@ -386,6 +409,11 @@ static bool sort_and_take(Sorting *sorting, GStrv *notes, GError **error)
 	g_autofree char *excess = NULL;
 	const RootWrites *root;
 
+	if (has_filled_disk(sorting->keeping)) {
+		keep_drop_writes(sorting->keeping);
+		strv_add(notes, "the disk is full, so all that the command wrote was dropped");
+		return true;
+	}
 	for (guint r = 0; (root = root_at(sorting->keeping, r)); r++) {
 		g_autoptr(Cage) judge = foresee_ignores(sorting->keeping, root);
 

@@ -24,7 +24,7 @@ const char *keep_find_clash(const Keeping *keeping);
 /* After a failure the list may hold a part of the writes. */
 bool keep_writes(const Keeping *keeping, GStrv *notes, GError **error);
 
-/* Removes the new files among the writes. */
+/* Removes the written files from the layers. */
 void keep_drop_writes(const Keeping *keeping);
 
 /* Makes `cage` show a change. */

@@ -1,6 +1,7 @@
 #include "workspace/layer.h"
 
 #include <fcntl.h>
+#include <sys/statvfs.h>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -149,6 +150,16 @@ void layer_remove(Layer *layer, const char *path)
 	}
 	tree_remove(file);
 	g_hash_table_foreach_remove(layer->entries, lies_within, (void *)path);
+}
+
+gint64 layer_room(const Layer *layer)
+{
+	struct statvfs disk;
+
+	/* Some file systems report no size at all. */
+	if (statvfs(layer->files, &disk) != 0 || disk.f_blocks == 0)
+		return G_MAXINT64;
+	return (gint64)(disk.f_bavail * disk.f_frsize);
 }
 
 guint64 layer_source(const Shown *shown)

@@ -72,6 +72,9 @@ LayerEntry *layer_put(Layer *layer, const char *path, LayerEntry entry);
 /* Removes what is at and beneath `path`, from the folder and the table. */
 void layer_remove(Layer *layer, const char *path);
 
+/* The bytes that are free on its disk. */
+gint64 layer_room(const Layer *layer);
+
 /* A number for a listed content and mode. Never 0. */
 guint64 layer_source(const Shown *shown);
 

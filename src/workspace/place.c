@@ -9,7 +9,6 @@
 #include <linux/openat2.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
-#include <sys/statvfs.h>
 #include <sys/syscall.h>
 
 #include "base/error.h"
@@ -477,13 +476,6 @@ static void date_products_back(const Placing *placing)
 	}
 }
 
-static gint64 measure_room(const char *folder)
-{
-	struct statvfs disk;
-
-	return statvfs(folder, &disk) == 0 ? (gint64)(disk.f_bavail * disk.f_frsize) : G_MAXINT64;
-}
-
 static bool put_all(Placing *placing, const GPtrArray *returning)
 {
 	const LayerRun *run = placing->run;
@@ -517,7 +509,7 @@ bool layer_place(const LayerRun *run, GError **error)
 
 	notice_owner_edits(&placing);
 	returning = take_out_all(&placing);
-	placing.room = measure_room(run->layer->files);
+	placing.room = layer_room(run->layer);
 	if (!put_all(&placing, returning)) {
 		/* It is no longer known which products are stale. */
 		outdate_products(&placing, 0, 0);

@@ -1,41 +1,22 @@
 """A master's `shell` works in place: it makes no protected name, and nobody else's is touched."""
 
 import os
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from support.gateway import BINARY, until
+from support.gateway import until
 from support.shell import Master, hold
 
 NO_CAPABILITIES = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
-AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
 GIT = "git -c user.name=n -c user.email=n@example.org"
 
 
 @pytest.fixture
 def master(gateway):
     return Master(gateway)
-
-
-@pytest.fixture(params=["ourselves", "an ordinary user"])
-def owner(request, gateway, monkeypatch):
-    """Runs a line in the root as the user to whom the gateway and the project belong."""
-    become = ""
-    if request.param != "ourselves":
-        if os.geteuid() != 0:
-            pytest.skip("only root can become another user")
-        become = f"{AS_NOBODY} env HOME={gateway.home}"
-        program, starter = shutil.copy(BINARY, gateway.folder), gateway.folder / "start"
-        starter.write_text(f'#!/bin/sh\nexec {become} {program} "$@"\n')
-        starter.chmod(0o755)
-        run("chown -R 65534:65534 .", gateway.folder)
-        for module in ["gateway", "shell"]:
-            monkeypatch.setattr(f"support.{module}.BINARY", starter)
-    return lambda line: run(f"{become} bash -ec {shlex.quote(line)}", gateway.root)
 
 
 def run(line, folder):
