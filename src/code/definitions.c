@@ -1,6 +1,10 @@
 #include "code/definitions.h"
 
+#include "code/merge.h"
 #include "code/statements.h"
+
+/* A statement with a body of no more lines than this is taken as a whole. */
+#define SHORT_LINES 8
 
 static void definition_clear(void *data)
 {
@@ -21,11 +25,15 @@ static void collect(const Tree *tree, const Statement *around, int parent, GArra
 			.head = statement->head,
 			.first_line = tree->source.tokens[statement->first].line + 1,
 		};
+		const Statement *docstring;
 
 		if (!statement_defines(statement)) {
 			collect(tree, statement, parent, found);
 			continue;
 		}
+		docstring = rewrite_find_docstring(&tree->source, statement);
+		definition.preamble.start = statement->head.start;
+		definition.preamble.end = docstring ? docstring->text.end : statement->head.end;
 		definition.name = g_strdup(statement->name);
 		definition.owner = g_strdup(statement->owner);
 		definition.last_line =
@@ -47,6 +55,25 @@ GArray *definitions_find(const Language *language, Span text)
 		collect(&tree, tree.root, -1, found);
 	}
 	return found;
+}
+
+Span definitions_find_statement(const Language *language, Span text, const char *at)
+{
+	g_auto(Tree) tree = { 0 };
+	const Statement *inner = NULL;
+
+	if (!language)
+		return span_line_at(text, at);
+	tree_parse(&tree, language, text);
+	statements_foreach(statement, tree.all) {
+		if (at >= statement->text.start && at < statement->text.end)
+			inner = statement;
+	}
+	if (inner && span_count_lines(inner->text) <= SHORT_LINES && !statement_defines(inner))
+		return inner->text;
+	if (inner && at < inner->head.end && span_count_lines(inner->head) <= SHORT_LINES)
+		return inner->head;
+	return span_line_at(text, at);
 }
 
 /* Takes `part` off the end of `name`, with the "." or "::" before it. */

@@ -22,6 +22,7 @@ typedef struct {
 	Span text;	   /* whole lines, with decorators but without the comment above */
 	Span lead;	   /* the lines of that comment; may be empty */
 	Span head;	   /* the first lines of `text`, to the one in which the body begins */
+	Span preamble; /* `head` and, where the body begins with one, the docstring */
 	int first_line, last_line; /* of `text`, from 1 */
 } Definition;
 
@@ -30,6 +31,12 @@ typedef struct {
  * parse. Functions within functions are left out. Empty for a NULL language.
  */
 GArray *definitions_find(const Language *language, Span text);
+
+/*
+ * The whole lines of the innermost statement that holds the line at `at`. Of one with a long body,
+ * only its head. Just that line in a text without a language.
+ */
+Span definitions_find_statement(const Language *language, Span text, const char *at);
 
 /* Whether "name", "Class.name" or "Class::name" means the definition at `index`. */
 bool definitions_match(const GArray *definitions, guint index, const char *name);

@@ -302,11 +302,12 @@ void attempts_begin(Worker *worker)
 
 /* ---- Ending ---- */
 
-static bool is_progress(const Work *work, const Attempt *attempt)
+bool attempts_has_progress(const Work *work)
 {
+	const Attempt *attempt = work_current(work);
 	const CheckOutcome *start = outcome_at(work, work->base);
 
-	return attempt->outcome == ATTEMPT_FAILED && start->result == CHECK_FAILED &&
+	return attempt->check.result == CHECK_FAILED && start->result == CHECK_FAILED &&
 	       start->output && attempt->check.output &&
 	       proof_is_progress(start->output, attempt->check.output);
 }
@@ -329,7 +330,7 @@ void attempts_end(Worker *worker, AttemptOutcome outcome, const char *reason, co
 	attempt->outcome = outcome;
 	text_take(&attempt->detail, mask_text(job->config->masker, detail));
 	text_set(&attempt->reason, reason);
-	attempt->is_progress = is_progress(work, attempt);
+	attempt->is_progress = (outcome == ATTEMPT_FAILED || outcome == ATTEMPT_STOPPED) && attempts_has_progress(work);
 	if (attempt->is_progress)
 		work->base = work->attempts->len;
 	if (outcome == ATTEMPT_WON)

@@ -16,6 +16,9 @@ void attempts_show(Worker *worker);
 /* How many more may begin. */
 int attempts_count_left(const Worker *worker);
 
+/* Whether the check, when it last ran on the current one, failed less than where that began. */
+bool attempts_has_progress(const Work *work);
+
 /* Ends the current one. `reason` and `detail` are NULL for one that has won. */
 void attempts_end(Worker *worker, AttemptOutcome outcome, const char *reason, const char *detail);
 

@@ -145,7 +145,5 @@ bool check_probe(void *data, const Changes *changes, CheckRun *run, GError **err
 	if (!execute(worker, own, KEEP_NOTHING, &result, error))
 		return false;
 	*run = (CheckRun){ has_passed(&result), outline_shorten(result.output, KEPT_BYTES) };
-	job_log(worker->job, "check: %s in %.1fs, in a run that tests the pass",
-		run->passed ? "passed" : "failed", result.seconds);
 	return true;
 }

@@ -4,6 +4,13 @@
 #include "jobs/attempts.h"
 #include "jobs/check.h"
 
+/*
+ * Checking variants may take this long, or so many times what the reply took. Past that, another
+ * reply is the better use of the time.
+ */
+#define VARIANTS_SECONDS 20
+#define VARIANTS_TIMES 2
+
 /* ATTEMPT_OPEN when there is no telling yet, or the job has ended meanwhile. */
 typedef struct {
 	AttemptOutcome outcome;
@@ -242,6 +249,57 @@ static void repair_or_lose(Worker *worker, const Finding *finding)
 	}
 }
 
+static bool may_vary(const Worker *worker, const Attempt *attempt)
+{
+	double spent = worker->job->work.progress.seconds - attempt->first_second;
+	double allowed = MAX(VARIANTS_SECONDS, VARIANTS_TIMES * (spent - attempt->varied_seconds));
+
+	/* A person who allows each write and command would be asked about every one. */
+	return worker->runner->type->vary && !job_needs_leave(worker->job) &&
+	       attempt->varied_seconds < allowed && runner_seconds_left(&worker->host) > 0 &&
+	       (attempt->varied_seconds > 0 || !attempts_has_progress(&worker->job->work));
+}
+
+static bool is_nearer(const Work *work, const Attempt *attempt, const CheckRun *run)
+{
+	const Attempt *parent = work_attempt(work, attempt->parent);
+	const CheckOutcome *start = parent ? &parent->check : &work->check.baseline;
+	const char *best = attempts_has_progress(work) ? attempt->check.output : start->output;
+
+	return run->passed || (best && proof_is_progress(best, run->output));
+}
+
+/* Checks the runner's next variant, which replaces the attempt's changes if it does better. */
+static bool try_variant(Worker *worker)
+{
+	Work *work = &worker->job->work;
+	Attempt *attempt = attempt_of(worker);
+	const Attempt *parent = work_attempt(work, attempt->parent);
+	g_autoptr(GTimer) timer = g_timer_new();
+	g_autoptr(Changes) other = NULL;
+	g_autofree char *line = NULL;
+	CheckRun run = { 0 };
+	bool is_better;
+
+	if (!may_vary(worker, attempt))
+		return false;
+	other = attempt->changes;
+	attempt->changes = changes_copy(parent ? parent->changes : NULL);
+	attempts_show(worker);
+	line = worker->runner->type->vary(worker->runner);
+	is_better = line && check_probe(worker, attempt->changes, &run, NULL) &&
+		    is_nearer(work, attempt, &run);
+	if (!is_better)
+		work_replace(&attempt->changes, g_steal_pointer(&other));
+	attempts_show(worker);
+	attempt->varied_seconds += g_timer_elapsed(timer, NULL);
+	if (line)
+		job_log(worker->job, "  second choice, %s: %s", line,
+			run.passed ? "passes" : is_better ? "fails less" : "fails");
+	g_free(run.output);
+	return line;
+}
+
 static bool may_stop_on_pass(const Worker *worker)
 {
 	return (worker->job->order.stop_on_pass || !worker->runner->type->tell) &&
@@ -262,7 +320,7 @@ static void judge_leftovers(Worker *worker)
 		win(worker);
 	else if (finding.outcome == ATTEMPT_UNEARNED)
 		lose(worker, &finding, NULL);
-	else if (!ticket_halt(worker->ticket) && !job_has_ended(worker->job))
+	else if (!ticket_halt(worker->ticket) && !job_has_ended(worker->job) && !try_variant(worker))
 		attempts_end(worker, ATTEMPT_STOPPED, status.reason, status.detail);
 }
 
@@ -279,6 +337,8 @@ void judge_attempt(Worker *worker)
 		return;
 	if (finding.outcome == ATTEMPT_WON)
 		win(worker);
+	else if (finding.outcome != ATTEMPT_OPEN && try_variant(worker))
+		return;
 	else if (finding.outcome != ATTEMPT_OPEN)
 		repair_or_lose(worker, &finding);
 	else if (worker->declined && !ticket_halt(worker->ticket))

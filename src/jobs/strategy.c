@@ -16,7 +16,7 @@
 /* clang-format off */
 static const Strategy strategies[] = {
 	{ "direct", &edit_runner, .chance = 0.4, .cost = 1 },
-	{ "sample", &edit_runner, .is_free = true, .chance = 0.16, .cost = 0.8, .decay = 0.8 },
+	{ "sample", &edit_runner, .is_free = true, .chance = 0.25, .cost = 1, .decay = 0.8 },
 	{ "repair", &edit_runner, .repairs = true, .chance = 0.14, .cost = 1.2, .decay = 0.5 },
 	{ "wider", &edit_runner, .is_free = true, .wide = true, .chance = 0.12, .cost = 2.5 },
 	{ "reasoning", &edit_runner, .wide = true, .reason = true, .chance = 0.2, .cost = 10 },

@@ -50,6 +50,7 @@ typedef struct {
 
 	Changes *changes; /* its workspace */
 	CheckOutcome check;
+	double varied_seconds; /* spent on checking the variants of its reply */
 	int repairs;
 	char *sent_back; /* the signature of the failure that it was last asked to repair */
 

@@ -28,6 +28,10 @@ static void add_fields(json_object *body, const Question *question, const char *
 		add_llama_fields(body, question);
 	if (question->seed)
 		json_set_int(body, "seed", question->seed);
+	if (question->wants_odds) {
+		json_set_bool(body, "logprobs", true);
+		json_set_int(body, "top_logprobs", ODDS_CHOICES);
+	}
 	if (question->opening) {
 		json_set_bool(body, "continue_final_message", true);
 		json_set_bool(body, "add_generation_prompt", false);
@@ -168,6 +172,7 @@ static void take_event(Draft *draft, json_object *event, const char *text)
 	/* A whole message after deltas only says them again. */
 	if (*part == 'd' || !draft->bytes) {
 		take_text(draft, delta);
+		odds_take(draft->odds, json_get(choice, "logprobs", json_type_object));
 		take_calls(draft, delta, text, part);
 	}
 	if (*part == 'm' && delta)

@@ -232,6 +232,7 @@ bool decoder_finish(Decoder *decoder, int max_tokens, Reply *reply, GError **err
 		draft->ending = ENDING_CUT;
 	reply->model =
 		text_excerpt(text_is_blank(draft->model) ? target->model : draft->model, 200);
+	reply->odds = draft->odds->len ? g_array_ref(draft->odds) : NULL;
 	verdict_reach(decoder->question, draft, decoder->stopped ? &decoder->verdict : NULL, reply);
 	return true;
 }

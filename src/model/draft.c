@@ -17,6 +17,7 @@ Draft *draft_new(void)
 	Draft *draft = g_new0(Draft, 1);
 
 	draft->content = g_string_new(NULL);
+	draft->odds = odds_new();
 	draft->reasoning = g_string_new(NULL);
 	draft->calls = g_ptr_array_new_with_free_func(free_call);
 	draft->prompt_percent = -1;
@@ -28,6 +29,7 @@ void draft_free(Draft *draft)
 	g_string_free(draft->content, TRUE);
 	g_string_free(draft->reasoning, TRUE);
 	g_ptr_array_unref(draft->calls);
+	g_array_unref(draft->odds);
 	g_free(draft->failure);
 	g_free(draft->model);
 	g_free(draft);

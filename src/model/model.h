@@ -4,6 +4,7 @@
 #include "model/backend.h"
 #include "model/fault.h"
 #include "model/message.h"
+#include "model/odds.h"
 
 typedef struct {
 	const char *name, *description;
@@ -40,6 +41,7 @@ typedef struct {
 	 * only as model/code.h says. */
 	bool is_code;
 
+	bool wants_odds; /* see Reply.odds */
 	int seed; /* 0 for none */
 	int max_tokens;
 	int max_reasoning_tokens;     /* a server may end it sooner; else REPLY_OVERTHINKING */
@@ -86,6 +88,7 @@ typedef struct {
 	int cached_tokens; /* as reported; 0 when not */
 	int tokens;	   /* generated: as reported, else estimated */
 	double first_token_seconds, seconds;
+	GArray *odds; /* TokenOdds, if they were wanted and the server tells them; may be NULL */
 	int retry_after_seconds; /* with ERR_UNAVAILABLE, when the server said so */
 	int context_tokens;	 /* with ERR_OVERFLOW, when the server said so */
 } Reply;

@@ -25,6 +25,8 @@ static const struct {
 	{ "top_p" },
 	{ "store" },
 	{ "seed" },
+	{ "top_logprobs", "logprobs" },
+	{ "logprobs" },
 	{ "repeat_penalty" },
 	{ "reasoning_budget_tokens" },
 	{ "reasoning_budget_message" },

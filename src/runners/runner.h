@@ -115,6 +115,11 @@ typedef struct {
 
 	/* What the gateway has found. With `must_act`, words alone will not do as a reply. */
 	void (*tell)(Runner *runner, const char *text, bool must_act);
+	/*
+	 * Without asking the model, writes its next best guess at the change, on the files as they
+	 * were when the attempt began. Returns a phrase on what that is; NULL when none is left.
+	 */
+	char *(*vary)(Runner *runner);
 	/* The job had ended, and goes on with new allowances. */
 	void (*restart)(Runner *runner);
 	/* The host's changes or its model are no longer the same. */

@@ -6,10 +6,10 @@
 #define MAX_ROUNDS 12
 
 /* Writing more than this again takes longer, and goes wrong more often, than quoting a place. */
-#define REWRITTEN_BYTES 3000
+#define REWRITTEN_BYTES 2400
 
 /* Each turn at a part leaves it this share of its score. */
-#define AFTER_A_TURN 0.6
+#define AFTER_A_TURN 0.45
 
 bool aim_is_short(const Source *source)
 {
@@ -57,6 +57,23 @@ static void add_rounds(const Survey *survey, const Source *source, GStrv *rounds
 		strv_add(rounds, source->file.path);
 }
 
+/* A compiler or a linter names the very line, whereas a failing test's traceback only leads by. */
+static bool names_very_line(const Survey *survey, const Part *part)
+{
+	return part->failing_line && (!survey->test || survey->test->source == part->source);
+}
+
+static bool has_very_line(const Survey *survey)
+{
+	g_autoptr(GPtrArray) parts = rank_list(survey, true);
+
+	for (guint i = 0; i < parts->len; i++) {
+		if (names_very_line(survey, parts->pdata[i]))
+			return true;
+	}
+	return false;
+}
+
 GStrv aim_list_rounds(const Survey *survey)
 {
 	const RunnerHost *host = survey->host;
@@ -69,7 +86,7 @@ GStrv aim_list_rounds(const Survey *survey)
 		if (source->editable && source->is_listed)
 			add_rounds(survey, source, &rounds);
 	}
-	count = rounds ? g_strv_length(rounds) : 0;
+	count = rounds && !has_very_line(survey) ? g_strv_length(rounds) : 0;
 	/* A failure may need a change in all of them or in one, so the turns take both in turn. */
 	if (count == 0 || count > MAX_ROUNDS ||
 	    (host->brief.failure && (count == 1 || host->variation.turn % 2 == 1)))
@@ -154,25 +171,94 @@ static bool is_certain_enough(const Survey *survey, const Part *part, int earlie
 {
 	const RunnerHost *host = survey->host;
 
-	if (part->is_named)
+	if (part->is_named || (part->failing_line && !host->variation.wide))
 		return true;
 	if (!host->brief.failure || host->variation.wide || part->score < POINTED_TO)
 		return false;
 	return earlier_turns % 2 == 1 || !lacks_definition(survey);
 }
 
+static Span body_of(const Part *part)
+{
+	return (Span){ part->definition ? part->definition->preamble.end : part->text.start,
+		       part->text.end };
+}
+
 static Form choose_form(const Survey *survey, const Aim *aim, int earlier_turns)
 {
 	const Part *part = aim->part;
-	bool is_long = part && span_length(part->text) > REWRITTEN_BYTES;
+	bool is_long = part && span_length(body_of(part)) > REWRITTEN_BYTES;
 
 	if (is_new(aim->source))
 		return FORM_FILE;
-	if (part && !is_long && is_certain_enough(survey, part, earlier_turns))
+	if (part && (!is_long || survey->host->brief.failure) && is_certain_enough(survey, part, earlier_turns))
 		return FORM_PART;
 	if (aim->source->definitions->len > 0 && !is_long)
 		return FORM_DEFINITIONS;
 	return aim_is_short(aim->source) ? FORM_FILE : FORM_BLOCKS;
+}
+
+/* The first lines of `text`, within the bound, ending before a line with little indentation. */
+static Span take_window(Span *text)
+{
+	Span rest = *text, window = *text;
+	gsize least = G_MAXSIZE;
+
+	while (span_length(*text) > REWRITTEN_BYTES && rest.start < rest.end &&
+	       rest.start - text->start < REWRITTEN_BYTES * 2 / 3) {
+		Span line = span_take_line(&rest), bare = span_trim(line);
+		gsize depth = bare.start - line.start;
+
+		if (line.start - text->start >= REWRITTEN_BYTES / 3 && depth <= least &&
+		    span_length(bare) > 0 && g_ascii_isalpha(*bare.start)) {
+			least = depth;
+			window.end = line.start;
+		}
+	}
+	if (window.end == text->end && rest.start > text->start)
+		window.end = rest.start;
+	text->start = window.end;
+	return window;
+}
+
+/* A long body is taken window by window, from the one with the failing line. */
+static void aim_at_window(Aim *aim, const char *failing, int earlier_turns)
+{
+	g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(Span));
+	guint first = 0;
+
+	for (Span rest = body_of(aim->part); rest.start < rest.end;) {
+		Span window = take_window(&rest);
+
+		first = failing >= window.start && failing < window.end ? windows->len : first;
+		g_array_append_val(windows, window);
+	}
+	aim->text = g_array_index(windows, Span, (first + earlier_turns) % windows->len);
+	aim->is_excerpt = true;
+	aim->is_first = earlier_turns < (int)windows->len;
+}
+
+static void aim_within_part(const Survey *survey, Aim *aim, int earlier_turns)
+{
+	const Part *part = aim->part;
+	const Source *source = aim->source;
+	Span whole = source->document.text;
+	const char *failing =
+		part->failing_line ? span_skip_lines(whole, part->failing_line - 1).start : NULL;
+
+	aim->text = part->definition ? part->definition->text : part->text;
+	aim->is_first = earlier_turns == names_very_line(survey, part);
+	if (names_very_line(survey, part) && earlier_turns % 2 == 0) {
+		aim->text = definitions_find_statement(source->language, whole, failing);
+		aim->is_excerpt = true;
+		aim->is_first = earlier_turns == 0;
+	} else if (span_length(body_of(part)) > REWRITTEN_BYTES) {
+		aim_at_window(aim, failing, earlier_turns);
+	} else if (part->definition && survey->host->brief.failure && earlier_turns % 4 != 3 &&
+		   span_length(body_of(part)) > 0) {
+		/* A head that is given cannot change, so some turns go without. */
+		aim->given = part->definition->preamble;
+	}
 }
 
 Aim aim_choose(const Survey *survey, const char *round)
@@ -196,8 +282,7 @@ Aim aim_choose(const Survey *survey, const char *round)
 	if (!aim.source)
 		return aim;
 	aim.form = choose_form(survey, &aim, earlier_turns);
-	/* A head that is given cannot change, which only a fault in the body makes harmless. */
-	aim.headed = aim.form == FORM_PART && aim.part->definition && !*round &&
-		     survey->host->brief.failure && earlier_turns % 3 != 2;
+	if (aim.form == FORM_PART)
+		aim_within_part(survey, &aim, earlier_turns);
 	return aim;
 }

@@ -14,7 +14,12 @@ typedef struct {
 	Form form;
 	Source *source; /* NULL when nothing may be changed */
 	Part *part;	/* the likeliest place in it; may be NULL but with FORM_PART */
-	bool headed;	/* the reply is begun with the head of that part's definition */
+
+	/* Of FORM_PART: */
+	Span text;	/* the lines to be written again: the part's, or some of them */
+	bool is_excerpt; /* only some of a definition's */
+	Span given;	/* the first of them, with which the reply is begun; may be empty */
+	bool is_first;	/* no earlier attempt at this failure has had these lines */
 } Aim;
 
 /*

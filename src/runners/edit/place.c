@@ -2,6 +2,7 @@
 
 #include "code/patch.h"
 #include "code/syntax.h"
+#include "files/splice.h"
 #include "toolbox/gate.h"
 
 static bool check_syntax(const RunnerHost *host, const CageFile *file, GBytes *bytes,
@@ -88,10 +89,10 @@ static bool write_results(const RunnerHost *host, const GPtrArray *sources, cons
 	return true;
 }
 
-static void point_at_part(Patch *patch, const Part *part)
+static void point_at_lines(Patch *patch, const Aim *aim)
 {
-	patch->first_line = part->definition ? part->definition->first_line : part->first_line;
-	patch->last_line = part->last_line;
+	patch->first_line = (int)span_line_number(aim->source->document.text, aim->text.start);
+	patch->last_line = patch->first_line + (int)span_count_lines(aim->text) - 1;
 }
 
 bool place_reply(RunnerHost *host, const Aim *aim, const View *view, const Message *reply,
@@ -122,7 +123,29 @@ bool place_reply(RunnerHost *host, const Aim *aim, const View *view, const Messa
 	patch.count = files->len;
 	patch.aim = &patch.files[aimed];
 	if (aim->form == FORM_PART)
-		point_at_part(&patch, aim->part);
+		point_at_lines(&patch, aim);
 	return patch_apply(&patch, reply->content ? reply->content : "", cut_off, error) &&
 	       write_results(host, sources, &patch, error);
+}
+
+bool place_variant(const RunnerHost *host, const char *path, const Variant *variant)
+{
+	const Masker *masker = host->call.config->masker;
+	g_auto(CageFile) file = { 0 };
+	g_auto(Document) document = { 0 };
+	g_autoptr(Splicer) splicer = NULL;
+	g_autoptr(GBytes) bytes = NULL;
+	Span rest, line;
+
+	if (!cage_prepare(host->call.cage, path, &file, NULL) || !file.bytes ||
+	    !document_open(&document, file.bytes))
+		return false;
+	document_mask(&document, masker);
+	rest = span_skip_lines(document.text, variant->line - 1);
+	line = span_take_line(&rest);
+	line.end -= span_length(line) > 0 && line.end[-1] == '\n';
+	splicer = splice_new(&document, masker);
+	splice_replace(splicer, line, span_of(variant->text));
+	bytes = splice_finish(splicer, NULL);
+	return bytes && replace_checked((void *)host, &file, bytes, NULL);
 }

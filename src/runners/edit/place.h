@@ -1,6 +1,7 @@
 /* From a reply to changes in the workspace. */
 #pragma once
 
+#include "runners/edit/variants.h"
 #include "runners/edit/view.h"
 
 /*
@@ -9,3 +10,6 @@
  */
 bool place_reply(RunnerHost *host, const Aim *aim, const View *view, const Message *reply,
 		 bool cut_off, GError **error);
+
+/* Writes one line of the file at `path` anew, unless the file would then not parse. */
+bool place_variant(const RunnerHost *host, const char *path, const Variant *variant);

@@ -45,9 +45,9 @@ static void read_test(Survey *survey, Part *test)
 	Span failing = span_take_line(&rest);
 
 	survey->test = survey->test ? survey->test : test;
-	weights_add_names(survey->names, (Span){ from.start, failing.end }, IN_FAILING_TEST,
+	weights_add_names(survey->names, (Span){ from.start, failing.end }, IN_FAILING_TEST / 2,
 			  IN_FAILING_TEST);
-	weights_add_names(survey->names, failing, ON_FAILING_LINE, ON_FAILING_LINE);
+	weights_add_names(survey->names, failing, ON_FAILING_LINE / 2, ON_FAILING_LINE);
 	weights_add_words(survey->words, failing, 1);
 	if (test->definition)
 		weights_add_words(survey->words, span_of(test->definition->name), 2);

@@ -24,6 +24,8 @@ const Record edit_state_record = RECORD(EditState,
 	FIELD(EditState, shrunk, INT),
 	FIELD(EditState, cut_off, BOOL),
 	FIELD(EditState, tried_change, BOOL),
+	FIELD(EditState, variants, LIST, .record = &variant_record),
+	FIELD(EditState, varied, STRING),
 	FIELD(EditState, reason, STRING),
 	FIELD(EditState, detail, STRING));
 /* clang-format on */
@@ -179,7 +181,7 @@ static void limit_reply(const Editor *editor, Question *question)
 	if (aim->form == FORM_PART && host->brief.failure)
 		question->max_tokens =
 			MIN(question->max_tokens,
-			    thinking + SPARE_TOKENS + (int)span_length(aim->part->text));
+			    thinking + SPARE_TOKENS + (int)span_length(aim->text) / 2);
 }
 
 /* What follows the code is an explanation, unless more files or places are to come. */
@@ -194,20 +196,29 @@ static const CodeEnd *find_end(const Editor *editor, CodeEnd *end)
 		return NULL;
 	g_strlcpy(end->path, name + MAX(strlen(name) + 1, sizeof end->path) - sizeof end->path,
 		  sizeof end->path);
-	end->one_definition = aim->headed;
+	end->one_definition = aim->given.start;
 	return end;
+}
+
+static bool may_vary(const Editor *editor)
+{
+	const RunnerHost *host = editor->runner.host;
+
+	return host->brief.failure && editor->aim.form == FORM_PART && editor->aim.is_first &&
+	       !host->variation.reason && !editor->state->rounds[1];
 }
 
 static Question make_question(const Editor *editor, GPtrArray *messages)
 {
 	const RunnerHost *host = editor->runner.host;
 	const Variation *variation = &host->variation;
-	bool is_free = variation->seed || editor->state->bad;
+	bool is_free = (variation->seed && !editor->aim.is_first) || editor->state->bad;
 	Question question = {
 		.messages = messages,
 		.opening = variation->reason ? NULL : editor->view.opening,
 		.is_code = true,
-		.seed = variation->seed,
+		.wants_odds = may_vary(editor),
+		.seed = is_free ? variation->seed : 0,
 		.reasoning = variation->reason ? host->reasoning : "off",
 		.reasoning_switch = host->profile->reasoning_switch,
 		.temperature = host->slave->temperature,
@@ -218,7 +229,7 @@ static Question make_question(const Editor *editor, GPtrArray *messages)
 	};
 
 	if (!variation->reason && (is_free || question.temperature < 0))
-		question.temperature = is_free ? RUNNER_FREE_TEMPERATURE : 0.2;
+		question.temperature = is_free ? RUNNER_FREE_TEMPERATURE : 0;
 	limit_reply(editor, &question);
 	return question;
 }
@@ -262,6 +273,20 @@ static void reject(Editor *editor, const char *reason, const char *problem)
 		add_message(editor, message_new("user", correction));
 }
 
+static void find_variants(Editor *editor, const GArray *odds)
+{
+	const Aim *aim = &editor->aim;
+	const Source *source = aim->source;
+	EditState *state = editor->state;
+	Span written = { aim->given.start ? aim->given.end : aim->text.start, aim->text.end };
+
+	if (!state->variants)
+		state->variants = g_ptr_array_new();
+	text_set(&state->varied, source->file.path);
+	variants_find(odds, written, (int)span_line_number(source->document.text, written.start),
+		      source->language ? language_comment(source->language) : "", state->variants);
+}
+
 static void hear(Editor *editor, const Reply *reply)
 {
 	Progress *progress = editor->runner.host->progress;
@@ -275,6 +300,8 @@ static void hear(Editor *editor, const Reply *reply)
 	record_copy(&message_record, reply->message, kept);
 	add_message(editor, kept);
 	log_reply(editor, reply);
+	if (reply->odds && may_vary(editor) && editor->state->bad == 0)
+		find_variants(editor, reply->odds);
 	editor->state->cut_off = reply->verdict == REPLY_TRUNCATED;
 	if (reply->verdict == REPLY_REPEATING)
 		reject(editor, "stalled", "the reply repeated itself without end");
@@ -387,6 +414,22 @@ static void amend(Runner *runner, const char *text, Strings files)
 		(EditState){ .first_message = editor->messages->len, .tried_change = tried_change };
 }
 
+static char *vary(Runner *runner)
+{
+	EditState *state = ((Editor *)runner)->state;
+	char *line = NULL;
+
+	while (!line && state->variants && state->variants->len > 0) {
+		const Variant *variant = state->variants->pdata[state->variants->len - 1];
+
+		if (place_variant(runner->host, state->varied, variant))
+			line = g_strdup_printf("line %d as `%s`", variant->line,
+					       variant->text + strspn(variant->text, " \t"));
+		variants_drop_last(state->variants);
+	}
+	return line;
+}
+
 bool edit_has_aim(const RunnerHost *host)
 {
 	g_autoptr(Survey) survey = survey_new(host);
@@ -404,4 +447,5 @@ const RunnerType edit_runner = {
 	.conversation = lend_conversation,
 	.step = step,
 	.amend = amend,
+	.vary = vary,
 };

@@ -14,6 +14,8 @@ typedef struct {
 	int shrunk;	   /* how often the server found it too long */
 	bool cut_off;	   /* its latest reply ended at a limit */
 	bool tried_change;
+	GPtrArray *variants; /* Variant: those of its reply that are yet to be tried */
+	char *varied;	     /* the file that they are of */
 	char *reason, *detail; /* of RUNNER_STOPPED */
 } EditState;
 

@@ -11,7 +11,7 @@
 #define MAX_SOURCES 40
 #define FEW_FILES 8 /* so many in `edit` are all taken, as if each were listed */
 
-#define IN_TASK 14
+#define IN_TASK 6
 #define IN_TASK_AS_CODE 60
 #define IN_FAILURE 4
 #define IN_FAILURE_AS_CODE 12

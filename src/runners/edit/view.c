@@ -5,12 +5,13 @@
 #include "runners/edit/view.h"
 
 /* Bytes of code beside the aim. Reading them is slow too, and distracts a small model. */
-#define NARROW_BYTES 900
-#define OPEN_BYTES 3500 /* when it is open which part is to change */
-#define WIDE_BYTES 7000
+#define NARROW_BYTES 600
+#define OPEN_BYTES 2000 /* when it is open which part is to change */
+#define WIDE_BYTES 5000
 
-#define OUTLINE_BYTES 500
+#define OUTLINE_BYTES 300
 #define TEST_LINES 12
+#define AROUND_EXCERPT_BYTES 1500
 
 typedef struct {
 	const Survey *survey;
@@ -59,6 +60,29 @@ static bool is_pointed_to(const Source *source)
 	return false;
 }
 
+static guint count_chosen(const Composer *composer, const Source *source)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < source->parts->len; i++)
+		count += g_hash_table_contains(composer->chosen, source_part(source, i));
+	return count;
+}
+
+static bool mentions(const Part *part, const Part *other)
+{
+	g_autoptr(GHashTable) names = weights_new();
+
+	weights_add_names(names, part->text, 0, 1);
+	return other->definition && weights_get(names, other->definition->name);
+}
+
+/* Beside one part to be written again, only its callers and what it calls are worth reading. */
+static bool bears_on_aim(const Aim *aim, const Part *part)
+{
+	return aim->form != FORM_PART || mentions(part, aim->part) || mentions(aim->part, part);
+}
+
 static void choose_parts(Composer *composer)
 {
 	const Survey *survey = composer->survey;
@@ -69,14 +93,23 @@ static void choose_parts(Composer *composer)
 			   : aim->form == FORM_PART	? NARROW_BYTES
 							: OPEN_BYTES;
 
-	composer->view->lacks_room = aim->part && !choose(composer, aim->part, &any);
+	composer->room -= span_length(aim->text);
+	composer->view->lacks_room = composer->room < 0;
+	if (aim->form == FORM_PART && !aim->is_excerpt)
+		g_hash_table_add(composer->chosen, aim->part);
+	else if (aim->part)
+		choose(composer, aim->part, aim->is_excerpt ? &(gssize){ AROUND_EXCERPT_BYTES } : &any);
 	if (aim_is_short(aim->source))
 		choose_from_start(composer, aim->source, any);
 	for (guint i = 0; i < ranked->len; i++) {
 		Part *part = ranked->pdata[i];
+		bool is_best_to_read = part->source->is_listed && !part->source->editable && part->score >= POINTED_TO &&
+				       count_chosen(composer, part->source) == 0;
 
-		if (part->score >= POINTED_TO || survey->host->variation.wide)
-			choose(composer, part, part->is_named ? &any : &allowance);
+		if (part->is_named || is_best_to_read)
+			choose(composer, part, &any);
+		else if (survey->host->variation.wide || (part->score >= POINTED_TO && bears_on_aim(aim, part)))
+			choose(composer, part, &allowance);
 	}
 	/* The caller has listed these, and nothing says which part of them matters. */
 	for (guint i = 0; i < survey->sources->len; i++) {
@@ -143,19 +176,11 @@ static void write_outline(Composer *composer, const Source *source)
 		g_string_append(composer->out, ".\n\n");
 }
 
-static guint count_chosen(const Composer *composer, const Source *source)
-{
-	guint count = 0;
-
-	for (guint i = 0; i < source->parts->len; i++)
-		count += g_hash_table_contains(composer->chosen, source_part(source, i));
-	return count;
-}
-
 static bool is_written_here(const Composer *composer, const Part *part)
 {
 	return g_hash_table_contains(composer->chosen, part) &&
-	       (part != composer->aim->part || composer->aim->form != FORM_PART);
+	       (part != composer->aim->part || composer->aim->form != FORM_PART ||
+ composer->aim->is_excerpt);
 }
 
 static void write_source(Composer *composer, Source *source)
@@ -209,11 +234,23 @@ static void write_brief(Composer *composer)
 
 	g_string_append_printf(out, "%s%s\n\n", brief->earlier ? brief->earlier : "",
 			       host->progress->task);
-	if (test && !g_hash_table_contains(composer->chosen, test))
+	if (test && test != composer->aim->part && !g_hash_table_contains(composer->chosen, test))
 		write_test(composer, test);
 	if (brief->failure)
 		g_string_append_printf(out, "`%s` fails:\n```\n%s\n```\n\n", brief->check,
 				       brief->summary);
+}
+
+static void write_excerpt(Composer *composer)
+{
+	const Aim *aim = composer->aim;
+	const Definition *definition = aim->part->definition;
+
+	g_string_append_printf(composer->out, "From line %zu of %s%s%s:\n",
+			       span_line_number(aim->source->document.text, aim->text.start),
+			       aim->source->name, definition ? ", in " : "",
+			       definition ? definition->name : "");
+	write_block(composer->out, aim->source, aim->text);
 }
 
 static void write_request(Composer *composer)
@@ -237,7 +274,7 @@ static void write_request(Composer *composer)
 				       "Reply with only the code for %s: each function that you "
 				       "add or change, whole, and nothing else.",
 				       name);
-	} else if (aim->part->definition) {
+	} else if (aim->part->definition && !aim->is_excerpt) {
 		g_string_append_printf(out,
 				       "Change `%s` accordingly, and reply with only its code.",
 				       aim->part->definition->name);
@@ -249,14 +286,14 @@ static void write_request(Composer *composer)
 static char *make_opening(const Aim *aim)
 {
 	g_autofree char *fence =
-		make_fence(aim->form == FORM_PART ? aim->part->text : aim->source->document.text);
+		make_fence(aim->form == FORM_PART ? aim->text : aim->source->document.text);
 	GString *opening = g_string_new(NULL);
 
 	if (aim->form == FORM_BLOCKS)
 		return g_string_free(g_string_append(opening, "<<<<<<< SEARCH\n"), FALSE);
 	g_string_printf(opening, "%s%s\n", fence, language_fence(aim->source->language));
-	if (aim->headed && aim->part->definition->head.end < aim->part->text.end)
-		span_append(opening, aim->part->definition->head);
+	if (aim->given.start)
+		span_append(opening, aim->given);
 	return g_string_free(opening, FALSE);
 }
 
@@ -279,7 +316,9 @@ void view_compose(const Survey *survey, const Aim *aim, gsize room, View *view)
 			write_source(&composer, survey->sources->pdata[i]);
 	}
 	write_source(&composer, aim->source);
-	if (aim->form == FORM_PART && !(aim->part->definition && is_whole(view, aim->source)))
+	if (aim->is_excerpt)
+		write_excerpt(&composer);
+	else if (aim->form == FORM_PART && !(aim->part->definition && is_whole(view, aim->source)))
 		write_part(composer.out, aim->part, aim->part->text);
 	write_request(&composer);
 	view->message = g_string_free(composer.out, FALSE);

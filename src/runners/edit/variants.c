@@ -1,0 +1,219 @@
+#include "runners/edit/variants.h"
+
+#include "model/odds.h"
+
+#define MAX_VARIANTS 40
+#define LEAST_LOGPROB (-7.5) /* about one in 2,000 */
+
+/* A choice more often stands for the token than before it. */
+#define INSERTION_LOGPROB (-1.5)
+
+/* How many lines a reply may skip and still be followed, and how long a line must be to tell. */
+#define MAX_SKIP 12
+#define TELLING_BYTES 5
+
+/* clang-format off */
+const Record variant_record = RECORD(Variant,
+	FIELD(Variant, line, INT),
+	FIELD(Variant, text, STRING, .required = true),
+	FIELD(Variant, logprob, DOUBLE));
+/* clang-format on */
+
+typedef struct {
+	GArray *lines; /* Span: the original's, without their ends */
+	int first_line;
+	const char *comment;
+	guint next;  /* the line that the reply is expected to write next */
+	bool in_step; /* its last line was one of the original's */
+	GPtrArray *found;
+} Finder;
+
+/* A line of the reply. */
+typedef struct {
+	GString *text;
+	GPtrArray *tokens; /* the TokenOdds that begin in it */
+	GArray *offsets;   /* gsize: where each does */
+} ReplyLine;
+
+static Span line_at(const Finder *finder, guint index)
+{
+	return g_array_index(finder->lines, Span, index);
+}
+
+static void variant_free(void *variant)
+{
+	record_clear(&variant_record, variant);
+	g_free(variant);
+}
+
+static bool differs_only_in_blanks(Span a, const char *b)
+{
+	for (;; a.start++, b++) {
+		while (a.start < a.end && g_ascii_isspace(*a.start))
+			a.start++;
+		while (g_ascii_isspace(*b))
+			b++;
+		if (a.start == a.end || *a.start != *b)
+			return a.start == a.end && !*b;
+	}
+}
+
+/* Takes `text`. */
+static void add(Finder *finder, guint index, char *text, double logprob)
+{
+	g_autofree char *taken = text;
+	int line = finder->first_line + (int)index;
+	Variant *variant;
+
+	if (logprob < LEAST_LOGPROB || differs_only_in_blanks(line_at(finder, index), text) ||
+	    !g_utf8_validate(text, -1, NULL))
+		return;
+	for (guint i = 0; i < finder->found->len; i++) {
+		variant = finder->found->pdata[i];
+		if (variant->line == line && g_str_equal(variant->text, text)) {
+			variant->logprob = MAX(variant->logprob, logprob);
+			return;
+		}
+	}
+	variant = g_new(Variant, 1);
+	*variant = (Variant){ line, g_steal_pointer(&taken), logprob };
+	g_ptr_array_add(finder->found, variant);
+}
+
+static bool has_comment(const Finder *finder, const char *text)
+{
+	return (*finder->comment && strstr(text, finder->comment)) || strstr(text, "/*");
+}
+
+/* `before` is written, and the original goes on with `token` and then `after`. */
+static void add_choice(Finder *finder, guint index, const char *before, const char *token,
+		       const char *after, const Choice *choice)
+{
+	g_autofree char *text = g_strndup(choice->text, strcspn(choice->text, "\n"));
+	g_autofree char *rest = g_strconcat(token, after, NULL);
+	bool ends_line = strchr(choice->text, '\n');
+
+	if (text_is_blank(text) || has_comment(finder, text) ||
+	    (!ends_line && g_str_has_prefix(rest, text)))
+		return;
+	if (ends_line) {
+		add(finder, index, g_strconcat(before, text, NULL), choice->logprob);
+	} else if (g_str_has_prefix(after, text + strspn(text, " "))) {
+		/* The model would have left the token out. */
+		add(finder, index, g_strconcat(before, *text == ' ' ? " " : "", after, NULL),
+		    choice->logprob);
+	} else {
+		add(finder, index, g_strconcat(before, text, after, NULL), choice->logprob);
+		add(finder, index, g_strconcat(before, text, rest, NULL),
+		    choice->logprob + INSERTION_LOGPROB);
+	}
+}
+
+/* For the tokens that begin where the reply's line and the original's still agree. */
+static void add_choices(Finder *finder, guint index, const ReplyLine *line)
+{
+	Span original = line_at(finder, index);
+	gsize length = span_length(original);
+
+	for (guint i = 0; i < line->tokens->len; i++) {
+		const TokenOdds *odds = line->tokens->pdata[i];
+		gsize at = g_array_index(line->offsets, gsize, i), size = strcspn(odds->text, "\n");
+		g_autofree char *before = g_strndup(line->text->str, at);
+		g_autofree char *token = g_strndup(odds->text, size);
+		g_autofree char *after = NULL;
+
+		if (at + size > length || memcmp(original.start, line->text->str, at + size) != 0 ||
+		    has_comment(finder, before))
+			return;
+		after = g_strndup(original.start + at + size, length - at - size);
+		/* Another first word is another statement, which one token does not make. */
+		for (int j = 0; !text_is_blank(before) && j < ODDS_CHOICES; j++) {
+			if (odds->choices[j].text)
+				add_choice(finder, index, before, token, after, &odds->choices[j]);
+		}
+	}
+}
+
+static void take_line(Finder *finder, const ReplyLine *line)
+{
+	Span text = span_trim(span_of_string(line->text));
+	guint count = finder->lines->len, next = finder->next;
+	guint reach = span_length(text) >= TELLING_BYTES ? MAX_SKIP : 1;
+	bool was_in_step = finder->in_step;
+
+	while (next < count && span_length(span_trim(line_at(finder, next))) == 0)
+		next++;
+	if (span_length(text) == 0 || next == count || g_str_has_prefix(text.start, "```") ||
+	    (*finder->comment && g_str_has_prefix(text.start, finder->comment)))
+		return;
+	finder->in_step = false;
+	for (guint index = next; index < MIN(next + reach, count) && !finder->in_step; index++) {
+		finder->in_step = span_equal(span_trim(line_at(finder, index)), text);
+		finder->next = finder->in_step ? index + 1 : finder->next;
+	}
+	if (finder->in_step || was_in_step)
+		add_choices(finder, finder->in_step ? finder->next - 1 : next, line);
+	/* One of the reply's own changes may be right, and spoilt by another. */
+	if (!finder->in_step && was_in_step)
+		add(finder, next, g_strdup(line->text->str), 0);
+}
+
+static void take_tokens(Finder *finder, const GArray *odds)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(GPtrArray) tokens = g_ptr_array_new();
+	g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(gsize));
+	const ReplyLine line = { text, tokens, offsets };
+
+	for (guint i = 0; i < odds->len; i++) {
+		TokenOdds *token = &g_array_index(odds, TokenOdds, i);
+
+		g_ptr_array_add(tokens, token);
+		g_array_append_val(offsets, text->len);
+		for (const char *at = token->text; *at; at++) {
+			if (*at != '\n') {
+				g_string_append_c(text, *at);
+				continue;
+			}
+			take_line(finder, &line);
+			g_string_truncate(text, 0);
+			g_ptr_array_set_size(tokens, 0);
+			g_array_set_size(offsets, 0);
+		}
+	}
+}
+
+static int by_odds(const void *a, const void *b)
+{
+	const Variant *one = *(Variant *const *)a, *other = *(Variant *const *)b;
+
+	return (one->logprob > other->logprob) - (one->logprob < other->logprob);
+}
+
+void variants_find(const GArray *odds, Span original, int first_line, const char *comment,
+		   GPtrArray *into)
+{
+	g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Span));
+	g_autoptr(GPtrArray) found = g_ptr_array_new();
+	Finder finder = { lines, first_line, comment, .in_step = true, .found = found };
+
+	while (original.start < original.end) {
+		Span line = span_take_line(&original);
+
+		line.end -= line.end[-1] == '\n';
+		g_array_append_val(lines, line);
+	}
+	take_tokens(&finder, odds);
+	g_ptr_array_sort(found, by_odds);
+	for (guint i = 0; i < found->len; i++) {
+		if (i + MAX_VARIANTS < found->len)
+			variant_free(found->pdata[i]);
+		else
+			g_ptr_array_add(into, found->pdata[i]);
+	}
+}
+
+void variants_drop_last(GPtrArray *variants)
+{
+	variant_free(g_ptr_array_steal_index(variants, variants->len - 1));
+}
