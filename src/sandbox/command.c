@@ -254,8 +254,9 @@ bool stage_run(Stage *stage, CommandResult *result, GError **error)
 bool stage_can_overlay(const Stage *stage, const char *root, const char *files, const char *work)
 {
 	g_autoptr(Cage) nowhere = cage_new(stage->config, NULL, NULL, NULL);
-	const Command nothing = { .line = "exit 0" };
-	g_autoptr(Stage) trial = survey(stage->config, nowhere, "/", &nothing, true, NULL);
+	/* An overlay whose work folder is of no use is mounted read-only. */
+	const Command probe = { .argv = STRINGS("test", "-w", root) };
+	g_autoptr(Stage) trial = survey(stage->config, nowhere, "/", &probe, true, NULL);
 	g_auto(CommandResult) result = { 0 };
 
 	if (!trial)

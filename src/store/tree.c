@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -33,21 +34,44 @@ static int open_folder(const char *path)
 	return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
+/* Moves a folder to the top of its tree, where the paths in it are short enough to be used. */
+static bool hoist(const char *folder, const char *top)
+{
+	g_autofree char *name = g_uuid_string_random();
+	g_autofree char *place = g_build_filename(top, name, NULL);
+
+	return renameat(AT_FDCWD, folder, AT_FDCWD, place) == 0;
+}
+
+/* Returns whether something is left for another pass. */
+static bool remove_reachable(const char *path)
+{
+	g_autoptr(FTS) tree = walk(path);
+	bool hoisted = false;
+
+	for (FTSENT *entry; tree && (entry = fts_read(tree));) {
+		if (entry->fts_info != FTS_D) {
+			remove(entry->fts_path);
+			continue;
+		}
+		fchmodat(AT_FDCWD, entry->fts_path, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+		if (entry->fts_level > 1 && entry->fts_pathlen + NAME_MAX + 1 >= PATH_MAX) {
+			hoisted |= hoist(entry->fts_path, path);
+			fts_set(tree, entry, FTS_SKIP);
+		}
+	}
+	return hoisted;
+}
+
 bool tree_remove(const char *path)
 {
 	auto_fd int folder = open_folder(path);
-	g_autoptr(FTS) tree = NULL;
 	struct stat status;
 
 	if (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) < 0)
 		return false;
-	tree = walk(path);
-	for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
-		if (entry->fts_info == FTS_D)
-			fchmodat(AT_FDCWD, entry->fts_path, S_IRWXU, AT_SYMLINK_NOFOLLOW);
-		else
-			remove(entry->fts_path);
-	}
+	while (remove_reachable(path))
+		continue;
 	return lstat(path, &status) < 0 && errno == ENOENT;
 }
 

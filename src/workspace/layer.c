@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -91,6 +92,12 @@ static bool start_empty(Layer *layer, GError **error)
 	       error_set_errno(error, "nothing ran: cannot make the workspace '%s'", layer->folder);
 }
 
+/* Without them an overlay is mounted all the same, and fails when a folder is replaced. */
+static bool has_attributes(const char *folder)
+{
+	return setxattr(folder, "user.geselle", "", 0, 0) == 0;
+}
+
 Layer *layer_open(const char *home, const Stage *stage, const Inventory *real, const char *kind,
 		  GError **error)
 {
@@ -109,8 +116,8 @@ Layer *layer_open(const char *home, const Stage *stage, const Inventory *real, c
 		return g_steal_pointer(&layer);
 	if (!start_empty(layer, error))
 		return NULL;
-	layer->overlay =
-		may_overlay && stage_can_overlay(stage, layer->root, layer->files, layer->work);
+	layer->overlay = may_overlay && has_attributes(layer->work) &&
+			 stage_can_overlay(stage, layer->root, layer->files, layer->work);
 	if (layer->overlay || !must_overlay)
 		return g_steal_pointer(&layer);
 	error_set(error, ERR_DENIED,

@@ -17,10 +17,12 @@ typedef enum {
 	ENTRY_OUTPUT, /* left by a command, for all attempts */
 } EntryKind;
 
+#define NO_ATTEMPT (-1)
+
 /* Times are in nanoseconds. */
 typedef struct {
 	EntryKind kind;
-	int attempt;	/* that made it */
+	int attempt;	/* that made it; NO_ATTEMPT for a folder that no command made */
 	guint round;	/* of the last scan that met it */
 	bool redated;	/* a real file that stands for a listed one, and so has a later date */
 	bool spared;	/* a folder that the list empties, but that a command left standing */

@@ -137,7 +137,7 @@ static bool take_out(Placing *placing, const char *path, LayerEntry entry)
 	layer_remove(placing->layer, path);
 	if (shown || (entry.kind != ENTRY_REAL && !was_listed))
 		return false;
-	/* No date tells make that a file has left a wildcard, or that a folder is back. */
+	/* As in put_deletion(); nor does one tell that a folder is back. */
 	if (item ? S_ISDIR(item->mode) : entry.kind == ENTRY_LISTED)
 		outdate_products(placing, entry.made, 0);
 	if (!item || S_ISDIR(item->mode))
@@ -225,7 +225,7 @@ static bool make_folder(Placing *placing, const char *path)
 	if (mkdir(folder, 0700) != 0)
 		return report(placing, path);
 	chmod(folder, mode | S_IRWXU);
-	layer_put(placing->layer, path, (LayerEntry){ ENTRY_FOLDER, placing->run->attempt });
+	layer_put(placing->layer, path, (LayerEntry){ ENTRY_FOLDER, NO_ATTEMPT });
 	return true;
 }
 
@@ -387,6 +387,14 @@ static bool put_gone(Placing *placing, const char *path)
 	       finish_file(placing, path, mknod(file, S_IFCHR, 0) == 0, entry, placing->now);
 }
 
+/* No date tells make that a file has left a wildcard. */
+static bool put_deletion(Placing *placing, const char *path)
+{
+	if (!layer_find(placing->layer, path))
+		outdate_products(placing, 0, 0);
+	return put_gone(placing, path);
+}
+
 static bool put_change(Placing *placing, const char *path, const Shown *shown)
 {
 	LayerEntry *entry = layer_find(placing->layer, path);
@@ -394,7 +402,7 @@ static bool put_change(Placing *placing, const char *path, const Shown *shown)
 
 	if (!shown->source)
 		return !item || item->covered || S_ISDIR(item->mode) ||
-		       cage_shows_beneath(placing->run->cage, path) || put_gone(placing, path);
+		       cage_shows_beneath(placing->run->cage, path) || put_deletion(placing, path);
 	if (!entry || entry->kind != ENTRY_LISTED)
 		return put_listed(placing, path, shown);
 	return !placing->redate_list || file_is_binary(shown->source) ||
@@ -413,7 +421,7 @@ static bool put_list(Placing *placing)
 	}
 	table_foreach(path, path, cage_emptied(placing->run->cage)) {
 		if (is_mine(placing, path) && is_emptied(placing, path) &&
-		    !is_shadowed(placing, path) && !put_gone(placing, path))
+		    !is_shadowed(placing, path) && !put_deletion(placing, path))
 			return false;
 	}
 	return true;
@@ -430,6 +438,26 @@ static bool white_out_secrets(Placing *placing, const char *folder)
 		if (!inventory_find(placing->run->real, path) &&
 		    !layer_find(placing->layer, path) &&
 		    cage_judge(placing->run->cage, path) == ACCESS_NONE && !put_gone(placing, path))
+			return false;
+	}
+	return true;
+}
+
+/* On a network drive, saving such a file by rename can lift the mount that covers it. */
+static bool blank_secrets(Placing *placing)
+{
+	inventory_foreach(item, placing->run->real) {
+		g_autofree char *file = NULL;
+
+		if (!item->covered || !S_ISREG(item->mode) ||
+		    !stage_covers(placing->run->stage, item->path) ||
+		    cage_judge(placing->run->cage, item->path) != ACCESS_NONE ||
+		    is_shadowed(placing, item->path))
+			continue;
+		file = layer_locate(placing->layer, item->path);
+		if (!make_parents(placing, item->path) ||
+		    !finish_file(placing, item->path, write_file(placing, file, -1, 0400, 0),
+				 (LayerEntry){ ENTRY_REAL }, placing->now))
 			return false;
 	}
 	return true;
@@ -488,7 +516,8 @@ static bool put_all(Placing *placing, const GPtrArray *returning)
 	if (stat(run->layer->root, &top) == 0)
 		chmod(run->layer->files, (top.st_mode & ALLPERMS) | S_IRWXU);
 	if (run->layer->overlay)
-		return put_list(placing) && white_out_secrets(placing, run->layer->root) &&
+		return put_list(placing) && blank_secrets(placing) &&
+		       white_out_secrets(placing, run->layer->root) &&
 		       white_out_secrets(placing,
 					 run->command->folder ?: cage_start(run->cage, NULL));
 	if (!run->layer->placed)

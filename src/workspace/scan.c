@@ -63,8 +63,9 @@ static bool scan_folder(Scan *scan, const char *path, const char *folder, const 
 	if (is_file(entry))
 		add_deletion(scan, path);
 	if (!entry || entry->kind != ENTRY_FOLDER)
-		entry = layer_put(scan->layer, path,
-				  (LayerEntry){ ENTRY_FOLDER, scan->run->attempt });
+		entry = layer_put(
+			scan->layer, path,
+			(LayerEntry){ ENTRY_FOLDER, item ? NO_ATTEMPT : scan->run->attempt });
 	entry->round = scan->layer->round;
 	return true;
 }
@@ -171,6 +172,16 @@ static bool scan_entry(void *data, const char *path, int folder, const char *nam
 	return false;
 }
 
+/* A folder that only the list had stays when a command takes its last file. */
+static void keep_parent(Scan *scan, const char *path)
+{
+	g_autofree char *parent = g_path_get_dirname(path);
+	LayerEntry *entry = layer_find(scan->layer, parent);
+
+	if (entry && !inventory_find(scan->run->real, parent))
+		entry->attempt = scan->run->attempt;
+}
+
 /* What needs the present date when it comes back stays in the table, without a file. */
 static gboolean settle_missing(void *path, void *value, void *data)
 {
@@ -181,6 +192,7 @@ static gboolean settle_missing(void *path, void *value, void *data)
 		return false;
 	if (is_file(entry))
 		add_deletion(scan, path);
+	keep_parent(scan, path);
 	entry->source = entry->stamp = 0;
 	return entry->kind != ENTRY_LISTED && entry->kind != ENTRY_GONE && !entry->redated;
 }

@@ -21,7 +21,8 @@ def python_project(root):
         if spec := importlib.util.find_spec(name):
             source = Path(spec.origin)
             if spec.submodule_search_locations:
-                shutil.copytree(source.parent, packages / name)
+                for folder in [source.parent, *source.parent.parent.glob(f"{name}-*.dist-info")]:
+                    shutil.copytree(folder, packages / folder.name)
             else:
                 shutil.copy(source, packages)
     return ".venv/bin/python -m pytest", {

@@ -290,6 +290,36 @@ static void test_emptied_folders(Yard *yard, const void *unused)
 	check("echo */* a/b/*", "a/b a/g c/h d/i d/k a/b/f\n");
 }
 
+static void test_folders_that_go(Yard *yard, const void *unused)
+{
+	outside(yard, "mkdir gone; touch gone/f");
+	put("dropped/f", "");
+	put("kept/f", "");
+	shell("touch gone/f; rm kept/f", "");
+	put("dropped/f", NULL);
+	outside(yard, "rm -r gone");
+	check("echo *", "kept\n");
+}
+
+static void test_deep_folders(Yard *yard, const void *unused)
+{
+	check("n=$(printf %0200d 0); for i in {1..60}; do mkdir $n; cd $n; done; chmod 0 .", "");
+	check("find | wc -l | grep -qx '[12].'", "");
+	g_assert_cmpstr(notes, ==, "");
+}
+
+static void test_odd_root(Yard *yard, const void *unused)
+{
+	g_autofree char *root = g_build_filename(yard->folder, "a, b:c\\d=\"ü", NULL);
+
+	g_assert_cmpint(mkdir(root, 0700), ==, 0);
+	cage_unref(yard->cage);
+	yard->cage = cage_new(yard->config, STRINGS(root), NULL, NULL);
+	open_workspace(yard);
+	shell("printf 1 >f", "");
+	expect_changes(yard, "f:->1 ");
+}
+
 static void test_packages_linked_from_a_store(Yard *yard, const void *unused)
 {
 	outside(yard, "mkdir -p ../store node_modules/p; touch ../store/{1..200}; "
@@ -395,6 +425,10 @@ static void make_through_changes(const Yard *yard)
 	put("c.c", "c");
 	check("make -s >/dev/null; cat all", "aBc");
 	put("c.c", NULL);
+	check("make -s >/dev/null; cat all", "aB");
+	put("a.c", NULL);
+	check("make -s >/dev/null; cat all", "B");
+	put("a.c", "a");
 	check("make -s >/dev/null; cat all", "aB");
 }
 
@@ -503,6 +537,9 @@ int main(int argc, char **argv)
 	add("formatter", test_formatter);
 	add("shell", test_shell);
 	add("emptied-folders", test_emptied_folders);
+	add("folders-that-go", test_folders_that_go);
+	add("deep-folders", test_deep_folders);
+	add("odd-root", test_odd_root);
 	add("packages-linked-from-a-store", test_packages_linked_from_a_store);
 	add("links-stay-caged", test_links_stay_caged);
 	add("protected", test_protected);

@@ -287,3 +287,13 @@ def test_what_a_crash_left_of_a_workspace_is_swept(gateway, owner):
     )
     gateway.start()
     until(lambda: not list(gateway.state.glob("workspaces/*")))
+
+
+def test_a_name_that_is_not_utf_8_is_kept(gateway, model, master, owner):
+    before = snapshot(gateway.root)
+    result = operate(master, model, r"echo 1 > $'caf\xe9'; echo 2 > $'two\nlines'", apply=False)
+    gateway.stop()
+    assert not master.control(result.job, "apply").is_error
+    assert sorted(os.listdir(os.fsencode(gateway.root))) == [b"caf\xe9", b"f", b"two\nlines"]
+    assert not master.control(result.job, "undo").is_error
+    assert snapshot(gateway.root) == before
