@@ -7,6 +7,7 @@ import fcntl
 import fnmatch
 import json
 import os
+import random
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -132,6 +133,7 @@ def attempt(task: Task, arm: str, solve: Solver, meter: Meter, budget: int, file
 def run(options: argparse.Namespace) -> None:
     with cache.locked("tasks"):
         tasks = [(recipe, prepare(recipe)) for recipe in options.recipes]
+    random.Random(0).shuffle(tasks)  # so that a run which is cut short has a fair sample
     (logs := options.out / "logs").mkdir(parents=True, exist_ok=True)
     with metered_server(options, logs) as meter:
         record_conditions(options, meter.upstream)
