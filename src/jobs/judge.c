@@ -107,7 +107,7 @@ static bool is_asked_for(void *worker, const char *path)
 {
 	const Scope *scope = ((Worker *)worker)->scope;
 
-	return scope && scope_has(scope, path);
+	return scope && scope_singles_out(scope, path);
 }
 
 static Finding test_pass(Worker *worker, Attempt *attempt)

@@ -2,12 +2,14 @@
 
 #include "base/error.h"
 #include "cage/glob.h"
+#include "proof/proof.h"
 #include "runners/spec.h"
 
 /* A folder, and the patterns that select files beneath it. */
 typedef struct {
 	char *folder;
 	Ignore *patterns; /* NULL for all of them */
+	bool is_of_tests;
 } Area;
 
 struct Scope {
@@ -39,7 +41,9 @@ static char *make_absolute(const Cage *cage, const char *path, GError **error)
 static bool add_area(Scope *scope, const Cage *cage, const char *folder, const char *glob,
 		     GError **error)
 {
-	Area area = { make_absolute(cage, folder, error), glob ? ignore_new() : NULL };
+	g_autofree char *sample = g_build_filename(folder, glob ? glob : "file", NULL);
+	Area area = { make_absolute(cage, folder, error), glob ? ignore_new() : NULL,
+ proof_is_test(cage_shorten(cage, sample)) };
 
 	g_array_append_val(scope->areas, area);
 	if (!area.folder || !glob_check(glob, error))
@@ -116,6 +120,17 @@ bool scope_has(const Scope *scope, const char *path)
 {
 	for (guint i = 0; i < scope->areas->len; i++) {
 		if (area_has(&g_array_index(scope->areas, Area, i), path))
+			return true;
+	}
+	return strv_has((Strings)scope->files, path);
+}
+
+bool scope_singles_out(const Scope *scope, const char *path)
+{
+	for (guint i = 0; i < scope->areas->len; i++) {
+		const Area *area = &g_array_index(scope->areas, Area, i);
+
+		if (area->is_of_tests && area_has(area, path))
 			return true;
 	}
 	return strv_has((Strings)scope->files, path);

@@ -19,6 +19,12 @@ bool scope_has(const Scope *scope, const char *path);
 /* The same, with an error that says what is. */
 bool scope_require(const Scope *scope, const Cage *cage, const char *path, GError **error);
 
+/*
+ * Whether the caller meant `path` in particular: it is named, or lies in a folder or glob of tests.
+ * A test that merely falls under "*.py" is not meant to give way to the code.
+ */
+bool scope_singles_out(const Scope *scope, const char *path);
+
 /* The entries that name single files, as they were given. */
 Strings scope_named(const Scope *scope);
 

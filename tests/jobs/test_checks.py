@@ -38,16 +38,16 @@ def test_three_repairs_and_no_more(gateway, model):
     names = ["bad", "poor", "weak", "sorry", "dire"]
     for old, new in zip(names, names[1:], strict=False):
         model.play(sets(old, new), says("All tests pass."))
-    result = gateway.delegate(check=CHECK)
+    result = gateway.delegate(check=CHECK, attempts=1)
     assert (result.state, len(model.requests)) == ("failed (check_failed)", 8)
     assert "failure: dire" in result.text and "older" not in result.text
-    assert "edits remain on disk" in result.text
+    assert "\nno file changed" in result.text and (gateway.root / "value").read_text() == "bad\n"
 
 
 def test_a_repair_that_changes_nothing_ends_it_sooner(gateway, model):
     model.play(then=says("Looks fine."))
-    result = gateway.delegate(check=CHECK)
-    assert (result.state, len(model.requests)) == ("failed (check_failed)", 2)
+    result = gateway.delegate(check=CHECK, attempts=1)
+    assert (result.state, len(model.requests)) == ("failed (no_change)", 2)
     assert "this failure is older than the job" in result.text
 
 
@@ -75,14 +75,22 @@ def test_stop_on_pass_needs_a_failing_start(gateway, model):
         ("tests/cart.c", "grep -q yes tests/cart.c"),
         ("cart_test.go", "grep -q yes cart_test.go"),
         ("verify.sh", "sh ./verify.sh"),
-        ("Makefile", "make -v >/dev/null && grep -q yes Makefile"),
     ],
 )
 def test_stop_on_pass_does_not_trust_a_changed_test(gateway, model, path, check):
-    gateway.put(path, "false\n")
+    file = gateway.put(path, "false\n")
     model.play(calls("edit", path=path, old="false", new="echo yes"), says("OK"))
-    result = gateway.delegate(check=check, stop_on_pass=True)
-    assert result.text.endswith("answer: OK") and f"warning: {path}" in result.text
+    result = gateway.delegate(check=check, stop_on_pass=True, attempts=1)
+    assert result.state == "failed (check_failed)" and "does not count" in result.text
+    assert "does not count" in model.last_message() and file.read_text() == "false\n"
+
+
+def test_writes_that_all_fail_are_no_success(gateway, model):
+    model.play(sets("absent", "good"), says("Erledigt."))
+    result = gateway.delegate()
+    assert result.state == "failed (no_change)" and "\nno file changed" in result.text
+    model.play(says("Die Datei wurde geändert."))
+    assert "\nno file changed\n" in gateway.delegate("again").text
 
 
 def test_a_stopped_job_still_reports_its_check(gateway, model):
@@ -109,9 +117,9 @@ def test_a_long_diff_is_fetched_apart(gateway, model):
 
 
 def test_an_answer_survives_a_client_that_leaves_during_the_check(gateway, model):
-    model.play(says("It is 42."))
+    model.play(sets("bad", "good"), says("It is 42."))
     connection = gateway.begin(task="ask", check="sleep 1")
-    until(lambda: model.requests)
+    until(lambda: len(model.requests) == 2)
     time.sleep(0.4)
     connection.close()
     until(lambda: "client_gone" in gateway.ok("job_result"))
@@ -132,7 +140,8 @@ def test_a_first_check_that_was_cancelled_is_run_on_resuming(gateway, model):
 def test_a_fresh_conversation_gets_the_files_and_the_check_again(gateway, model):
     gateway.put("f", "NEEDLE\n")
     model.play(*[calls("ls")] * 4, then=says("OK"))
-    job = gateway.delegate(files=["f"], check="test -e g").job
+    tools = ["ls", "cat"]
+    job = gateway.delegate(files=["f"], tool_names=tools, check="test -e g", attempts=1).job
     gateway.control(job, "retry")
     gateway.call("job_result", job_id=job)
     assert "NEEDLE" in model.said(4) and "test -e g" in model.said(4)

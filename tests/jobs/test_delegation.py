@@ -93,15 +93,30 @@ def test_a_missing_model_and_a_dead_server_are_reported_at_once(gateway, model):
     assert gateway.ok("job_result") == "no jobs"
 
 
-def test_several_roots_need_a_cwd(gateway, model):
-    other = gateway.folder / "other"
-    other.mkdir()
+@pytest.mark.parametrize(
+    ("order", "root"),
+    [
+        ({"task": "answer only OK"}, "work"),
+        ({"task": "Lies docs/notes.md, z.B. den Anfang."}, "other"),
+        ({"task": "t", "files": ["docs/notes.md:1-1"]}, "other"),
+        ({"task": "add docs/new.md"}, "other"),
+        ({"task": "t", "cwd": "../other"}, "other"),
+    ],
+)
+def test_among_several_roots_a_named_path_decides(gateway, model, order, root):
+    other = gateway.put("../other/docs/notes.md", "Notes\n").parents[1].resolve()
     gateway.configure(roots=[str(gateway.root), str(other)])
-    assert str(other) in gateway.refused("delegate_to_slave", task="t")
-    model.play(says("4"), calls("write", path="x", content="y"), says("OK"))
-    assert gateway.delegate(slave_type="math").state == "done"
-    assert gateway.delegate(cwd=str(other)).state == "done"
-    assert (other / "x").exists()
+    model.play(calls("write", path="x", content="y"), says("OK"))
+    order = order | ({"cwd": str(other)} if "cwd" in order else {})
+    assert gateway.delegate(**order).state == "done"
+    assert (gateway.folder / root / "x").exists()
+
+
+def test_a_file_that_the_task_names_is_shown_and_can_be_replaced(gateway, model):
+    file = gateway.put("notes.md", "old words\n")
+    model.play(calls("write", path="notes.md", content="new\n"), says("OK"))
+    assert gateway.delegate("Ersetze notes.md.", tool_names=["write"]).state == "done"
+    assert "old words" in model.said(0) and file.read_text() == "new\n"
 
 
 def test_one_generation_at_a_time(gateway, model):
@@ -257,7 +272,8 @@ def test_a_running_receipt_has_the_speed_and_the_time_left(gateway, model):
             r"writing, \d+ tokens, [\d.]+ tokens/s, about \w+ left", gateway.peek(job).text
         )
     )
-    assert gateway.control(job, "cancel").text.endswith("next: job_control retry goes on with it")
+    assert gateway.ok("job_control", job_id=job, action="cancel").startswith(f"job {job}: cancelled")
+    assert gateway.peek(job).text.endswith("next: job_control retry goes on with it")
 
 
 def test_a_tool_that_is_not_set_up_says_so(gateway):

@@ -1,7 +1,6 @@
 /* How much points to each part. The numbers only have to order the parts sensibly. */
 #include <math.h>
 
-#include "proof/proof.h"
 #include "runners/edit/survey.h"
 
 #define NAMED 1000
@@ -15,6 +14,8 @@
 #define TO_CALLEES 0.6
 #define TO_MEMBERS 0.3
 #define CALL_DEPTH 3
+
+#define TEST_BESIDE_CODE 0.2
 
 static bool is_place_in(const Place *place, const char *path)
 {
@@ -55,8 +56,6 @@ static void read_test(Survey *survey, Part *test)
 
 void rank_read_places(Survey *survey, Source *source)
 {
-	bool is_test = proof_is_test(source->name);
-
 	for (guint i = 0; i < survey->places->len; i++) {
 		const Place *place = &g_array_index(survey->places, Place, i);
 		Part *part = is_place_in(place, source->file.path)
@@ -66,11 +65,11 @@ void rank_read_places(Survey *survey, Source *source)
 		if (!part || part->failing_line)
 			continue;
 		part->failing_line = place->line;
-		if (is_test)
+		if (source->is_test)
 			read_test(survey, part);
 	}
 	/* Some runners name a test, and no line. */
-	for (guint i = 0; is_test && !survey->test && i < source->parts->len; i++) {
+	for (guint i = 0; source->is_test && !survey->test && i < source->parts->len; i++) {
 		Part *part = source_part(source, i);
 
 		if (part->definition &&
@@ -177,13 +176,31 @@ static void follow_calls(const GPtrArray *parts)
 	}
 }
 
+/* Where both may change, a failing test more often shows a fault of the code than of its own. */
+static void put_code_first(const GPtrArray *parts)
+{
+	bool has_code = false;
+
+	for (guint i = 0; i < parts->len; i++) {
+		const Source *source = ((Part *)parts->pdata[i])->source;
+
+		has_code |= source->editable && !source->is_test;
+	}
+	for (guint i = 0; has_code && i < parts->len; i++) {
+		Part *part = parts->pdata[i];
+
+		if (part->source->is_test && !part->is_named)
+			part->score *= TEST_BESIDE_CODE;
+	}
+}
+
 void rank_parts(Survey *survey)
 {
 	g_autoptr(GPtrArray) parts = g_ptr_array_new();
 
 	for (guint i = 0; i < survey->sources->len; i++) {
 		const Source *source = survey->sources->pdata[i];
-		bool is_judge = !source->editable && proof_is_test(source->name);
+		bool is_judge = !source->editable && source->is_test;
 
 		for (guint j = 0; j < source->parts->len; j++) {
 			Part *part = source_part(source, j);
@@ -196,6 +213,7 @@ void rank_parts(Survey *survey)
 	}
 	follow_calls(parts);
 	weigh_words(survey, parts);
+	put_code_first(parts);
 }
 
 static int by_score(const void *a, const void *b)

@@ -1,5 +1,7 @@
 #include "runners/edit/source.h"
 
+#include "proof/proof.h"
+
 /* Lines between definitions are cut at a blank line after the first number, and at the second. */
 #define USUAL_LINES 12
 #define MOST_LINES 40
@@ -88,6 +90,7 @@ Source *source_load(const Cage *cage, const Masker *masker, const char *path, bo
 	else
 		return NULL;
 	source->name = g_utf8_make_valid(cage_shorten(cage, source->file.path), -1);
+	source->is_test = proof_is_test(source->name);
 	source->language = language_of(source->file.path, document->text);
 	source->definitions = definitions_find(source->language, document->text);
 	source->parts = g_array_new(FALSE, FALSE, sizeof(Part));

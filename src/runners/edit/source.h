@@ -27,6 +27,7 @@ struct Source {
 	GArray *definitions; /* Definition */
 	GArray *parts;	     /* Part: all of the text, in order, but for blank lines */
 
+	bool is_test;
 	bool editable;
 	bool is_listed; /* by the caller, as opposed to found */
 };

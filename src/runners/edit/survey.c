@@ -27,15 +27,17 @@ Source *survey_find(const Survey *survey, const char *path)
 	return NULL;
 }
 
-/* Without `edit`, changing a test would prove nothing. */
+/* Changing a test would prove nothing, unless that is what the caller wants. */
 static bool is_editable(const Survey *survey, const char *path)
 {
 	const RunnerHost *host = survey->host;
+	const Scope *scope = host->brief.scope;
 
 	if (cage_judge(host->call.cage, path) != ACCESS_WRITE)
 		return false;
-	return host->brief.scope ? scope_has(host->brief.scope, path)
-				 : !proof_is_test(cage_shorten(host->call.cage, path));
+	if (host->brief.failure && proof_is_test(cage_shorten(host->call.cage, path)))
+		return scope && scope_singles_out(scope, path);
+	return !scope || scope_has(scope, path);
 }
 
 static Source *load(const Survey *survey, const char *path, bool may_be_new)

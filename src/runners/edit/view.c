@@ -13,6 +13,9 @@
 #define TEST_LINES 12
 #define AROUND_EXCERPT_BYTES 1500
 
+/* A definition that a reply leaves out stays, so there is no other way to remove one. */
+#define TO_REMOVE " Only to remove a function, put it between the lines <<<<<<< SEARCH and =======, followed by >>>>>>> REPLACE."
+
 typedef struct {
 	const Survey *survey;
 	const Aim *aim;
@@ -272,8 +275,8 @@ static void write_request(Composer *composer)
 	} else if (aim->form == FORM_DEFINITIONS) {
 		g_string_append_printf(out,
 				       "Reply with only the code for %s: each function that you "
-				       "add or change, whole, and nothing else.",
-				       name);
+				       "add or change, whole, and nothing else.%s",
+				       name, composer->survey->host->brief.failure ? "" : TO_REMOVE);
 	} else if (aim->part->definition && !aim->is_excerpt) {
 		g_string_append_printf(out,
 				       "Change `%s` accordingly, and reply with only its code.",

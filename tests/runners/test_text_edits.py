@@ -1,0 +1,175 @@
+"""A job that says what to change gets no tools: code is shown, and code comes back."""
+
+import pytest
+
+from support.code import BROKEN, CHECK, MENDED, fenced, lay_out, llama, prompt
+from support.model import calls, says
+
+
+@pytest.fixture(autouse=True)
+def cart(gateway):
+    return lay_out(gateway)
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        {"edit": ["cart.py"]},
+        {"edit": ["*.py"]},
+        {"edit": ["."]},
+        {"files": ["cart.py", "test_cart.py"]},
+        {},
+    ],
+)
+def test_the_failing_test_leads_to_the_function(gateway, model, cart, order):
+    before = cart.read_text()
+    model.play(says(f"Sure!\n{fenced(MENDED)}\nUse it so:\n{fenced('print(total([1]))')}"))
+    result = gateway.delegate("Der Test schlägt fehl.", check=CHECK, **order)
+    assert result.text.splitlines()[1:3] == [
+        f"check: `{CHECK}` failed before, passes now",
+        f"changed in {gateway.root}: cart.py +1 -1",
+    ]
+    assert cart.read_text() == before.replace(BROKEN, MENDED)
+    assert len(model.requests) == 1 and not model.offered()
+    assert BROKEN in prompt(model) and "assert total(" in prompt(model)
+    assert "filler_3" in prompt(model) and "* 3\n" not in prompt(model)
+
+
+def test_a_traceback_leads_past_the_function_that_the_test_calls(gateway, model, cart):
+    gateway.put("lib/money.py", "def rounded(amount):\n    return rnd(amount)\n")
+    cart.write_text("from lib.money import rounded\n\n\ndef total(p):\n    return rounded(sum(p))\n")
+    model.play(then=says(fenced("def rounded(amount):\n    return round(amount)\n")))
+    assert gateway.delegate(check=CHECK).state == "done"
+    assert "round(amount)" in (gateway.root / "lib/money.py").read_text()
+
+
+def test_the_reply_is_begun_where_the_server_allows(gateway, model, cart):
+    llama(model).play(says("    return sum(prices)\n```\nThis works because"))
+    assert gateway.delegate(edit=["cart.py"], check=CHECK).state == "done"
+    opening = model.requests[0]["messages"][-1]
+    assert opening["role"] == "assistant"
+    assert opening["content"] == '```python\ndef total(prices):\n    """Adds them up."""\n'
+    assert model.requests[0]["chat_template_kwargs"] == {"enable_thinking": False}
+    assert MENDED in cart.read_text()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        says("<<<<<<< SEARCH\n    return max(prices)\n=======\n    return sum(prices)\n>>>>>>> REPLACE"),
+        says(MENDED),
+        calls("edit", path="cart.py", old="max(", new="sum("),
+    ],
+)
+def test_any_form_is_taken(gateway, model, cart, reply):
+    model.play(reply)
+    assert gateway.delegate(edit=["cart.py"], check=CHECK).state == "done"
+    assert MENDED in cart.read_text()
+
+
+def test_bytes_around_the_change_stay(gateway, model, cart):
+    before = b"\xef\xbb\xbf" + cart.read_bytes().replace(b"\n", b"\r\n").rstrip()
+    cart.write_bytes(before)
+    model.play(says(fenced(MENDED)))
+    assert gateway.delegate(edit=["cart.py"], check=CHECK).state == "done"
+    assert cart.read_bytes() == before.replace(b"max(", b"sum(")
+
+
+def test_a_named_definition_is_shown_without_a_check(gateway, model, cart):
+    model.play(says(fenced("def filler_7(x):\n    return x * 70\n")))
+    assert gateway.delegate("Tenfold.", edit=["cart.py#filler_7"]).state == "done"
+    assert "x * 7\n" in prompt(model) and "x * 8\n" not in prompt(model)
+    assert "x * 70\n" in cart.read_text()
+    assert "did you mean 'total'" in gateway.refused(
+        "delegate_to_slave", task="t", files=["cart.py#totl"]
+    )
+
+
+def test_tests_go_into_the_new_file_and_the_module_stays(gateway, model, cart):
+    before, tests = cart.read_text(), "from cart import filler_2\n\nassert filler_2(2) == 4\n"
+    model.play(says(fenced(tests)))
+    result = gateway.delegate(
+        "Add tests for filler_2() of cart.py in a new file, z.B. mit assert",
+        edit=["tests/test_new.py"],
+        files=["cart.py"],
+    )
+    assert result.state == "done" and "x * 2\n" in prompt(model)
+    assert (gateway.root / "tests/test_new.py").read_text() == tests
+    assert cart.read_text() == before
+
+
+def test_a_diagnostic_is_mended_in_its_own_lines(gateway, model, cart):
+    cart.write_text("import os\nimport sys\n" + cart.read_text())
+    model.play(says(fenced("import sys\n")))
+    check = "! grep -n 'import os' cart.py /dev/null"
+    assert gateway.delegate("Fix the lint.", edit=["cart.py"], check=check).state == "done"
+    assert cart.read_text().startswith("import sys\ndef") and "os" not in cart.read_text()
+
+
+def test_each_file_that_the_task_is_about_gets_a_round(gateway, model, cart):
+    user = gateway.put("shop.py", "import cart\n\n\ndef pay(p):\n    return cart.total(p)\n")
+    model.play(says(fenced(BROKEN.replace("(prices):", "(prices, tax):"))))
+    model.play(says(fenced("def pay(p):\n    return cart.total(p, 0)\n")))
+    result = gateway.delegate("Give total() a tax.", edit=["cart.py", "shop.py"])
+    assert "cart.py +1 -1, shop.py +1 -1" in result.text and "total(p, 0)" in user.read_text()
+
+
+def test_other_text_is_changed_by_search_and_replace(gateway, model):
+    notes = gateway.put("notes.md", "".join(f"Punkt {n} der Liste.\n\n" for n in range(300)))
+    model.play(says("<<<<<<< SEARCH\nPunkt 7 der Liste.\n=======\nSieben.\n>>>>>>> REPLACE"))
+    assert "notes.md +1 -1" in gateway.delegate("Kürze Punkt 7.", edit=["notes.md"]).text
+    assert "Sieben.\n\nPunkt 8" in notes.read_text()
+
+
+@pytest.mark.parametrize("words", ["Die Datei wurde geändert.", "I changed the file.", fenced(BROKEN)])
+def test_a_claim_without_a_change_is_no_success(gateway, model, words):
+    model.play(then=says(words))
+    result = gateway.delegate(edit=["cart.py"])
+    assert result.state == "failed (no_change)" and "\nno file changed" in result.text
+
+
+def test_code_that_does_not_parse_is_asked_for_again_and_never_written(gateway, model, cart):
+    before = cart.read_text()
+    model.play(then=says(fenced("def total(prices):\n    return sum prices\n")))
+    result = gateway.delegate(edit=["cart.py#total"])
+    assert result.state == "failed (no_change)" and "would not parse" in result.text
+    assert len(model.requests) == 3 and "would not parse" in model.said()
+    assert cart.read_text() == before
+
+
+def test_the_tool_loop_may_not_leave_a_file_broken(gateway, model, cart):
+    before = cart.read_text()
+    model.play(calls("edit", path="cart.py", old="max(prices)", new="max(prices"), then=says("OK"))
+    result = gateway.delegate()
+    assert result.state == "failed (syntax)" and "does not parse" in model.said()
+    assert cart.read_text() == before
+
+
+@pytest.mark.parametrize("tools", [None, ["write", "rechnen"]])
+def test_edit_binds_every_runner(gateway, model, tools):
+    model.play(calls("write", path="other.py", content="x = 1\n"), then=says("OK"))
+    result = gateway.delegate(edit=["cart.py"], tool_names=tools)
+    assert result.state == "failed (no_change)" and not (gateway.root / "other.py").exists()
+    assert "may not be changed in this job; change only: cart.py" in model.said(1)
+
+
+def test_edit_binds_a_slaves_commands(gateway, model, cart):
+    gateway.configure(slaves={"coder": {"tools": ["shell"]}})
+    model.play(calls("shell", command="echo '# x' >> cart.py; touch other"), says("OK"))
+    result = gateway.delegate(edit=["cart.py"])
+    assert "cart.py +1 -0" in result.text and "outside `edit`: other" in result.text
+    assert not (gateway.root / "other").exists()
+
+
+@pytest.mark.parametrize("path", ["../elsewhere.py", ".git/config", ".env", "", "../*.py"])
+def test_what_nobody_may_write_is_refused_at_once(gateway, model, path):
+    assert "in 'edit'" in gateway.refused("delegate_to_slave", task="t", edit=[path, "cart.py"])
+    assert not model.requests
+
+
+def test_a_secret_in_the_code_reaches_no_model_and_stays(gateway, model, cart):
+    gateway.set_secrets(KEY="hunter2hunter2")
+    cart.write_text(cart.read_text().replace("Adds them up.", "hunter2hunter2"))
+    model.play(lambda _: says(fenced("def total(prices):\n    return sum(prices)\n")))
+    assert gateway.delegate(edit=["cart.py"], check=CHECK).state == "done"
+    assert "hunter2" not in model.said() and "hunter2hunter2" in cart.read_text()
