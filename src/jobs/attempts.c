@@ -191,7 +191,7 @@ static void add_attempt(Worker *worker, const Strategy *strategy, int turn)
 {
 	Job *job = worker->job;
 	Work *work = &job->work;
-	int parent = strategy->repairs ? (int)work->attempts->len : work->base;
+	int parent = strategy->repairs ? strategy_find_repairable(work) : work->base;
 	Attempt *attempt = g_new0(Attempt, 1);
 
 	*attempt = (Attempt){

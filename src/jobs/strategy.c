@@ -61,21 +61,33 @@ static StrategyRecord *find_record(const Profile *profile, const char *name)
 	return NULL;
 }
 
-/* A failure that the last attempt left as it was has nothing new to repair. */
-static bool has_new_failure(const Work *work)
+static bool has_child(const Work *work, int parent)
 {
-	const Attempt *last = work_current(work);
-	const Attempt *parent = last ? work_attempt(work, last->parent) : NULL;
-	const CheckOutcome *earlier = parent ? &parent->check : &work->check.baseline;
+	for (int number = parent + 1; number <= (int)work->attempts->len; number++) {
+		if (work_attempt(work, number)->parent == parent)
+			return true;
+	}
+	return false;
+}
 
-	return last && last->outcome == ATTEMPT_FAILED && !last->is_progress &&
-	       g_strcmp0(last->check.signature, earlier->signature) != 0;
+int strategy_find_repairable(const Work *work)
+{
+	for (int number = work->attempts->len; number >= strategy_first_at_failure(work); number--) {
+		const Attempt *attempt = work_attempt(work, number);
+		const Attempt *parent = work_attempt(work, attempt->parent);
+		const CheckOutcome *earlier = parent ? &parent->check : &work->check.baseline;
+
+		if (attempt->outcome == ATTEMPT_FAILED && !has_child(work, number) &&
+		    g_strcmp0(attempt->check.signature, earlier->signature) != 0)
+			return number;
+	}
+	return 0;
 }
 
 static bool is_open(const Situation *situation, const Strategy *strategy)
 {
 	if (strategy->repairs)
-		return has_new_failure(situation->work);
+		return strategy_find_repairable(situation->work);
 	if (strategy->reason && !situation->may_reason)
 		return false;
 	return strategy->decay > 0 || count_uses(situation->work, strategy) == 0;

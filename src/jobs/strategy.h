@@ -7,7 +7,7 @@ typedef struct {
 	const char *name;
 	const RunnerType *runner;
 	bool is_free;	   /* sampled freely, as opposed to the likeliest reply */
-	bool repairs;	   /* begins with the changes and the failure of the attempt before */
+	bool repairs;	   /* begins with the changes and the failure of an earlier attempt */
 	bool wide, reason; /* as in Variation */
 
 	/* Until a model's own history says otherwise: */
@@ -31,5 +31,8 @@ const Strategy *strategy_choose(const Situation *situation);
 
 /* The number of the first attempt at the present failure, which progress changes. */
 int strategy_first_at_failure(const Work *work);
+
+/* The number of the latest attempt that brought a failure of its own and has had no repair; or 0. */
+int strategy_find_repairable(const Work *work);
 
 void strategy_record(Profile *profile, const char *name, bool won, double seconds);

@@ -196,6 +196,9 @@ Tally tally_read(const char *output)
 	tally.diagnostics = count_distinct(errors, output);
 	if (!tally.diagnostics)
 		tally.diagnostics = count_distinct(warnings, output);
+	/* What a search prints, or a linter without columns. */
+	if (!tally.diagnostics && !tally_ran(&tally) && !tally.unloaded)
+		tally.diagnostics = count_distinct("^[^\\s:]+:\\d+:(?! in ).*", output);
 	tally.unparsed = pattern_occurs(unparsed, output);
 	tally.unlinked = pattern_occurs(unlinked, output);
 	tally.quiet = pattern_occurs("^\\[ERROR\\] Tests run: |^--- FAIL: ", output);

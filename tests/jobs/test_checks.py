@@ -73,7 +73,7 @@ def test_stop_on_pass_needs_a_failing_start(gateway, model):
     ("path", "check"),
     [
         ("tests/cart.c", "grep -q yes tests/cart.c"),
-        ("cart_test.go", "grep -q yes cart_test.go"),
+        ("cart_test.rb", "grep -q yes cart_test.rb"),
         ("verify.sh", "sh ./verify.sh"),
     ],
 )

@@ -1,9 +1,12 @@
 #include "runners/edit/place.h"
 
+#include "code/blocks.h"
 #include "code/patch.h"
 #include "code/syntax.h"
 #include "files/splice.h"
 #include "toolbox/gate.h"
+
+#define MAX_REPEATED_LINES 40
 
 static bool check_syntax(const RunnerHost *host, const CageFile *file, GBytes *bytes,
 			 GError **error)
@@ -89,10 +92,58 @@ static bool write_results(const RunnerHost *host, const GPtrArray *sources, cons
 	return true;
 }
 
-static void point_at_lines(Patch *patch, const Aim *aim)
+/* Whether two texts have the same lines, but for blanks around and between them. */
+static bool has_same_lines(Span a, Span b)
 {
-	patch->first_line = (int)span_line_number(aim->source->document.text, aim->text.start);
-	patch->last_line = patch->first_line + (int)span_count_lines(aim->text) - 1;
+	for (a = span_trim(a), b = span_trim(b); span_length(a) && span_length(b);
+	     a = span_trim(a), b = span_trim(b)) {
+		if (!span_equal(span_trim(span_take_line(&a)), span_trim(span_take_line(&b))))
+			return false;
+	}
+	return !span_length(a) && !span_length(b);
+}
+
+static bool holds_line(Span text, Span line)
+{
+	while (text.start < text.end) {
+		if (span_equal(span_trim(span_take_line(&text)), span_trim(line)))
+			return true;
+	}
+	return false;
+}
+
+/* A reply often repeats the lines around those that were asked for. They must not be doubled. */
+static Span widen(Span whole, Span asked, Span code)
+{
+	Span wide = asked, before = { asked.start, asked.start }, after = { asked.end, asked.end };
+	Span head = { code.start, code.start }, tail = { code.end, code.end };
+
+	for (int count = 0; count < MAX_REPEATED_LINES && span_length(head) < span_length(code);
+	     count++) {
+		head.end = span_line_at(code, head.end).end;
+		tail.start = tail.start > code.start ? span_line_at(code, tail.start - 1).start : code.start;
+		if (before.start > whole.start)
+			before.start = span_line_at(whole, before.start - 1).start;
+		if (after.end < whole.end)
+			after.end = span_line_at(whole, after.end).end;
+		/* A lone bracket at either end may as well be the asked lines' own. */
+		if (has_same_lines(head, before) && (count > 0 || !holds_line(asked, head)))
+			wide.start = before.start;
+		if (has_same_lines(tail, after) && (count > 0 || !holds_line(asked, tail)))
+			wide.end = after.end;
+	}
+	return wide;
+}
+
+static void point_at_lines(Patch *patch, const Aim *aim, const char *reply)
+{
+	g_autoptr(GArray) blocks = blocks_find(span_of(reply), aim->source->name);
+	Span whole = aim->source->document.text, lines = aim->text;
+
+	if (aim->is_excerpt && blocks->len > 0)
+		lines = widen(whole, lines, span_of_string(g_array_index(blocks, Block, 0).text));
+	patch->first_line = (int)span_line_number(whole, lines.start);
+	patch->last_line = patch->first_line + (int)span_count_lines(lines) - 1;
 }
 
 bool place_reply(RunnerHost *host, const Aim *aim, const View *view, const Message *reply,
@@ -103,6 +154,7 @@ bool place_reply(RunnerHost *host, const Aim *aim, const View *view, const Messa
 	g_autoptr(GPtrArray) sources = g_ptr_array_new();
 	Patch patch = { .masker = host->call.config->masker,
 			.max_bytes = host->call.config->limits.file_bytes };
+	const char *text = reply->content ? reply->content : "";
 	guint aimed = 0;
 
 	if (reply->calls->len > 0)
@@ -123,8 +175,8 @@ bool place_reply(RunnerHost *host, const Aim *aim, const View *view, const Messa
 	patch.count = files->len;
 	patch.aim = &patch.files[aimed];
 	if (aim->form == FORM_PART)
-		point_at_lines(&patch, aim);
-	return patch_apply(&patch, reply->content ? reply->content : "", cut_off, error) &&
+		point_at_lines(&patch, aim, text);
+	return patch_apply(&patch, text, cut_off, error) &&
 	       write_results(host, sources, &patch, error);
 }
 
