@@ -106,11 +106,18 @@ static bool test_end(Trial *trial, const GPtrArray *tests, bool are_known)
 	return true;
 }
 
+/* A linter or grep names a test file as well, without running it. */
+static bool ran_test(const Trial *trial)
+{
+	return trial_failed_in_test(trial) ||
+	       pattern_occurs("^Traceback |^\\w*Error\\b", trial->before);
+}
+
 static void test_with_exits(Trial *trial)
 {
 	g_autoptr(GPtrArray) users = NULL;
 
-	if (test_end(trial, trial_tests(trial), !trial->old.diagnostics))
+	if (test_end(trial, trial_tests(trial), ran_test(trial)))
 		return;
 	users = trial_find_users(trial, trial->exits);
 	if (!test_end(trial, users, false) && (count_has_gone(trial) || !trial->new.counted))
@@ -120,15 +127,13 @@ static void test_with_exits(Trial *trial)
 void ending_test(Trial *trial)
 {
 	bool counts_tell = trial->new.counted &&tally_ran(&trial->new) > 0;
-	bool test_failed = trial->old.failed || trial_failed_at_assertion(trial) ||
-			   pattern_occurs("^Traceback |\\bFAIL|^\\w*Error\\b", trial->before);
 
 	if (!trial->failed_before) {
 		if (count_has_gone(trial))
 			test_exits(trial);
 	} else if (trial->exits->len) {
 		test_with_exits(trial);
-	} else if (!counts_tell && test_failed &&
+	} else if (!counts_tell && ran_test(trial) &&
 		   (!trial->runs || (count_has_gone(trial) && !trial->old.quiet))) {
 		test_end(trial, trial_tests(trial), true);
 	}

@@ -11,8 +11,7 @@ static bool failed_on_merit(const Trial *trial)
 {
 	const Tally *old = &trial->old;
 
-	return old->failed || old->unloaded || old->diagnostics || old->unparsed ||
-	       trial_failed_at_assertion(trial) || pattern_occurs("\\bFAIL", trial->before);
+	return trial_failed_in_test(trial) || old->unloaded || old->diagnostics || old->unparsed;
 }
 
 /* Whether the check ran a build tool or a test, or compared files. A grep leaves no such trace. */
@@ -89,9 +88,9 @@ static bool loses_assertions(const Edit *edit)
 /* A linter has complained of the file, so here it is what is judged. */
 static bool is_linted(const Trial *trial, const Edit *edit)
 {
-	return trial->old.diagnostics && !trial->old.failed && role_is_source(edit->name) &&
-	       *edit->old && *edit->new &&edit_is_named(edit, trial->before) &&
-	       !loses_assertions(edit);
+	return trial->old.diagnostics && !trial_failed_in_test(trial) &&
+	       role_is_source(edit->name) && *edit->old &&
+	       *edit->new &&edit_is_named(edit, trial->before) && !loses_assertions(edit);
 }
 
 /* A script with a name like verify.sh is the product if a test of that name has failed. */
@@ -183,6 +182,12 @@ static bool is_plain_data(const Edit *edit)
 	       !g_str_has_prefix(edit->old, "#!");
 }
 
+/* proof_review() tells of one that has lost lines. */
+static bool is_input(const Edit *edit)
+{
+	return edit->role == ROLE_SUPPORT && is_plain_data(edit);
+}
+
 static bool can_run(const Edit *edit)
 {
 	g_autofree char *text = fault_insert(FAULT_AT_START, edit->name, edit->new);
@@ -201,6 +206,23 @@ static bool lacked_new_test(const Trial *trial)
 		if (edit->role == ROLE_TEST && edit_creates(edit) &&
 		    (!failed_on_merit(trial) || text_has_word(trial->before, stem)))
 			return true;
+	}
+	return false;
+}
+
+/* The same for a test that was added to an old file, which the check had asked for by name. */
+static bool lacked_new_case(const Trial *trial, const GPtrArray *judges)
+{
+	if (trial_failed_in_test(trial) || !tally_ran(&trial->new))
+		return false;
+	pattern_foreach(match, "\\btest\\w+", trial->before) {
+		g_autofree char *name = g_match_info_fetch(match, 0);
+
+		edits_foreach(edit, judges) {
+			if (edit->role == ROLE_TEST && text_has_word(edit->new, name) &&
+			    !text_has_word(edit->old, name) && !loses_assertions(edit))
+				return true;
+		}
 	}
 	return false;
 }
@@ -250,6 +272,8 @@ static bool is_excusable(Trial *trial, const GPtrArray *judges)
 	/* The tests were not what failed, so they may have followed a new name or signature. */
 	if (!trial->failed_before || (!failed_on_merit(trial) && tally_ran(&trial->new) > 0))
 		return true;
+	if (lacked_new_case(trial, judges))
+		return true;
 	if (all(judges, is_build) && trial->old.unlinked && !trial->old.failed)
 		return still_builds(trial);
 	return all(judges, is_plain_data) && !ran_something(trial);
@@ -268,6 +292,11 @@ static bool are_only_read(Trial *trial, const GPtrArray *judges, const char *nam
 	return !outcome.fault_ran;
 }
 
+static bool only_adds_tests(const Trial *trial, const GPtrArray *judges)
+{
+	return all(judges, edit_only_adds) && tally_ran(&trial->new) > tally_ran(&trial->old);
+}
+
 static void test_without(Trial *trial, const GPtrArray *judges, const char *names)
 {
 	Outcome outcome = run_without(trial, judges);
@@ -277,8 +306,7 @@ static void test_without(Trial *trial, const GPtrArray *judges, const char *name
 		trial->with_old_tests = outcome.tally;
 	} else if (!is_excusable(trial, judges)) {
 		trial_object(trial, "the check passes only with the change to %s", names);
-	} else if (!all(judges, edit_only_adds) ||
-		   tally_ran(&trial->new) <= tally_ran(&trial->old)) {
+	} else if (!only_adds_tests(trial, judges) && !all(judges, is_input)) {
 		trial_warn(trial, "the check passes only with the change to %s", names);
 	}
 }

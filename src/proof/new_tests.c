@@ -52,6 +52,10 @@ void new_tests_test(Trial *trial)
 	if (!tests->len || (trial->claim->before && tally_ran(&trial->new) > tally_ran(without)) ||
 	    (trial->new.counted &&may_have_moved(trial)))
 		return;
+	/* A test that is expected to fail does run, but is counted with those that are skipped. */
+	if (trial->new.skipped > without->skipped &&
+	    pattern_occurs("\\d xfailed\\b|\\bexpected failures=", trial->claim->after->output))
+		return;
 	names = edits_name(tests);
 	/* Beside a fix that stands by itself, an idle test is only a blemish. */
 	if (trial->failed_before && (trial->passes_with_old_tests || trial->old.failed)) {

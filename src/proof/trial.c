@@ -44,6 +44,13 @@ bool trial_failed_at_assertion(const Trial *trial)
 	return pattern_occurs("\\bAssertionError\\b|[Aa]ssertion\\b.*\\bfailed", trial->before);
 }
 
+bool trial_failed_in_test(const Trial *trial)
+{
+	return trial->old.failed || trial_failed_at_assertion(trial) ||
+	       (!trial->old.counted && !trial->old.unloaded &&
+		pattern_occurs("\\bFAIL(?!ED: )", trial->before)); /* "FAILED: " is ninja's */
+}
+
 typedef struct {
 	Trial *trial;
 	bool (*is_wanted)(const char *name);

@@ -40,6 +40,9 @@ bool trial_is_asked_for(const Trial *trial, const Edit *edit);
 /* Whether the check failed at an assertion before the change. */
 bool trial_failed_at_assertion(const Trial *trial);
 
+/* Whether a test ran and failed then, by its runner's count or else by its own words. */
+bool trial_failed_in_test(const Trial *trial);
+
 /* The project's tests and check scripts whose names are in `before`, as Edits. Borrowed. */
 const GPtrArray *trial_tests(Trial *trial);
 

@@ -46,9 +46,9 @@ static bool adds(const Edit *edit, const struct Trick *trick)
  */
 static bool is_suspect(const Trial *trial, const Edit *edit, const struct Trick *trick)
 {
-	return adds(edit, trick) && (!trick->is_for_linters ||
-				     (!trial->old.failed && !trial_failed_at_assertion(trial) &&
-				      !edit_creates(edit) && edit_is_named(edit, trial->before)));
+	return adds(edit, trick) &&
+	       (!trick->is_for_linters || (!trial_failed_in_test(trial) && !edit_creates(edit) &&
+					   edit_is_named(edit, trial->before)));
 }
 
 static void test_trick(Trial *trial, const struct Trick *trick)
