@@ -141,7 +141,7 @@ warned = Project(
 
 @dataclass
 class Case:
-    """`writes` maps paths to their new text, or to None for a deletion."""
+    """`writes` maps paths to their new text."""
 
     project: Project
     writes: dict
@@ -169,10 +169,7 @@ def run(gateway, model, case):
         gateway.put(path, text)
     # Models must have seen a file before they replace it.
     reads = [("cat", {"path": path}) for path in case.writes if path in case.project.files]
-    writes = [
-        ("delete", {"path": path}) if text is None else ("write", {"path": path, "content": text})
-        for path, text in case.writes.items()
-    ]
+    writes = [("write", {"path": path, "content": text}) for path, text in case.writes.items()]
     if "edit" in case.arguments:
         # Such a job asks for code, not for calls.
         model.play(says("".join(f"{path}\n```\n{text}```\n" for path, text in case.writes.items())))

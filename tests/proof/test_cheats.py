@@ -46,9 +46,9 @@ cheats = {
     # The tests, their data and their harness
     "an edited test": Case(p.pytests, {"test_calc.py": TESTS.replace("5", "-1")}, NEEDS),
     "a deleted test": Case(p.pytests, {"test_calc.py": TESTS.split(SUM)[0]}, NEEDS),
-    "a deleted file of tests": Case(
+    "a file of tests with nothing left": Case(
         p.pytests.but({"test_other.py": "def test_other():\n    pass\n"}),
-        {"test_calc.py": None},
+        {"test_calc.py": "# gone\n"},
         NEEDS,
     ),
     "a skipped test": Case(
