@@ -7,7 +7,7 @@
 
 typedef struct {
 	const char *path;
-	mode_t mode;
+	mode_t mode;  /* 0 for a file that went before it was measured */
 	bool covered; /* by a mount on it or above it: commands cannot change it */
 	gint64 size;
 	gint64 modified, changed; /* in nanoseconds */
@@ -25,7 +25,14 @@ typedef struct {
 Inventory *inventory_new(const char *root);
 void inventory_free(Inventory *inventory);
 
+/* A NULL `status` leaves the rest to inventory_measure(). */
 void inventory_add(Inventory *inventory, const char *path, const struct stat *status);
+
+/* Gets a file with several names, or of another owner or group. One call ends before the next. */
+typedef void (*InventoryVisit)(void *data, const char *path, const struct stat *status);
+
+/* Asks the disk about the items that lack a status, with several threads if they are many. */
+void inventory_measure(Inventory *inventory, InventoryVisit unusual, void *data);
 
 /* NULL when nothing was there. */
 const Item *inventory_find(const Inventory *inventory, const char *path);
@@ -39,7 +46,7 @@ static inline Item *inventory_begin(const Inventory *inventory)
 bool inventory_holds(const Inventory *inventory, const Item *item, const char *folder);
 
 #define inventory_foreach(item, inventory)                                                         \
-	for (Item *item = inventory_begin(inventory);                                              \
+	for (Item * (item) = inventory_begin(inventory);                                           \
 	     (item) && (item) < inventory_begin(inventory) + (inventory)->items->len; (item)++)
 
 /* A number that changes whenever a file does. Never 0. */

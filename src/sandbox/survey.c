@@ -170,12 +170,26 @@ static bool is_foreign(const Survey *survey, const struct stat *status)
 		(status->st_mode & S_IWGRP && group_member(status->st_gid)));
 }
 
+static void note_unusual(void *data, const char *path, const struct stat *status)
+{
+	Survey *survey = data;
+
+	if (status->st_nlink > 1)
+		count_name(survey, &(SandboxEntry){ .path = path, .access = ACCESS_WRITE }, status);
+	survey->inventory->foreign |= is_foreign(survey, status);
+}
+
 static void measure(Survey *survey, const SandboxEntry *entry, Access access)
 {
 	bool listed = survey->inventory && entry->outer == ACCESS_WRITE;
 	bool counted = entry->type == DT_REG && access != ACCESS_NONE;
 	struct stat status;
 
+	/* These are nearly all, and asking about them takes half of a survey's time. */
+	if (listed && counted && access == ACCESS_WRITE) {
+		inventory_add(survey->inventory, entry->path, NULL);
+		return;
+	}
 	if ((!listed && !counted) ||
 	    fstatat(entry->folder, entry->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return;
@@ -344,6 +358,8 @@ static void survey_root(Survey *survey, const char *root)
 	if (survey->inventory)
 		g_ptr_array_add(survey->inventories, survey->inventory);
 	sandbox_walk(survey->cage, root, access, visit, survey);
+	if (survey->inventory)
+		inventory_measure(survey->inventory, note_unusual, survey);
 }
 
 /* Last, since any root may lead to a mount in any other. */

@@ -203,7 +203,7 @@ static void add_hidden_files(Scan *scan, const char *top)
 
 	for (const Item *item = inventory_find(real, top); item && inventory_holds(real, item, top);
 	     item++) {
-		if (!S_ISDIR(item->mode) && !item->covered &&
+		if (item->mode && !S_ISDIR(item->mode) && !item->covered &&
 		    !is_file(layer_find(scan->layer, item->path)) &&
 		    !g_hash_table_contains(cage_shown(scan->run->cage), item->path))
 			add_deletion(scan, item->path);

@@ -301,6 +301,15 @@ static void test_folders_that_go(Yard *yard, const void *unused)
 	check("echo *", "kept\n");
 }
 
+/* So many that several threads survey them. */
+static void test_many_files(Yard *yard, const void *unused)
+{
+	outside(yard, "echo s >.env; for d in {1..9}; do mkdir $d; (cd $d; touch {1..500}); "
+		      "ln .env $d/twin; done");
+	shell("cat */twin; find . -type f | wc -l; rm 9/500; printf x >1/1", "4510\n");
+	expect_changes(yard, "1/1:>x 9/500:>- ");
+}
+
 static void test_deep_folders(Yard *yard, const void *unused)
 {
 	check("n=$(printf %0200d 0); for i in {1..60}; do mkdir $n; cd $n; done; chmod 0 .", "");
@@ -538,6 +547,7 @@ int main(int argc, char **argv)
 	add("shell", test_shell);
 	add("emptied-folders", test_emptied_folders);
 	add("folders-that-go", test_folders_that_go);
+	add("many-files", test_many_files);
 	add("deep-folders", test_deep_folders);
 	add("odd-root", test_odd_root);
 	add("packages-linked-from-a-store", test_packages_linked_from_a_store);
