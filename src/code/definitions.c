@@ -19,6 +19,7 @@ static void collect(const Tree *tree, const Statement *around, int parent, GArra
 	statements_foreach(statement, around->children) {
 		Definition definition = {
 			.parent = parent,
+			.is_function = statement->kind == STATEMENT_FUNCTION,
 			.is_container = statement->kind == STATEMENT_CONTAINER,
 			.text = statement->text,
 			.lead = statement->lead,

@@ -15,14 +15,15 @@ const char *language_fence(const Language *language);
 const char *language_comment(const Language *language);
 
 typedef struct {
-	char *name;	   /* its own, without its class */
-	char *owner;	   /* the type that its head names, as in `X::f` or a receiver; or NULL */
-	int parent;	   /* the index of the class, impl or namespace around it; or -1 */
+	char *name;  /* its own, without its class */
+	char *owner; /* the type that its head names, as in `X::f` or a receiver; or NULL */
+	int parent;  /* the index of the class, impl or namespace around it; or -1 */
+	bool is_function;
 	bool is_container; /* one of those: its members follow it in the list */
 	Span text;	   /* whole lines, with decorators but without the comment above */
 	Span lead;	   /* the lines of that comment; may be empty */
 	Span head;	   /* the first lines of `text`, to the one in which the body begins */
-	Span preamble; /* `head` and, where the body begins with one, the docstring */
+	Span preamble;	   /* `head` and, where the body begins with one, the docstring */
 	int first_line, last_line; /* of `text`, from 1 */
 } Definition;
 

@@ -38,7 +38,8 @@ static const struct {
 		/* never a line that speaks of failure */
 		"^(?=.*\\bFAIL(?:ED)?\\b)(*COMMIT)(*FAIL)"
 		/* rules, carets and progress */
-		"|^[^[:alnum:]\\x80-\\xff]*$|^\\S*\\s*[.FEsx]+\\s+\\[ *\\d+%\\]$|^\\.[.FEsx]*$"
+		"|^(?:[^[:alnum:]\\x80-\\xff]|\\xe2[\\x80-\\x97][\\x80-\\xbf])*+$"
+		"|^\\S*\\s*[.FEsx]+\\s+\\[ *\\d+%\\]$|^\\.[.FEsx]*$"
 		"|^[FE][.FEsx]+$"
 		"|^=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+$"
 		"|^(?:platform \\w+ --|rootdir:|plugins:|cachedir:|configfile:|collect(?:ed|ing) )"

@@ -15,7 +15,8 @@ static const char instructions[] =
 	"It pays when the work reads or writes far more than it takes you to ask and to verify: "
 	"tests for a file, a repetitive edit, a fix that a check proves, a long log to search. "
 	"Do small edits, design and subtle bugs yourself. Give one concrete step a job, on one "
-	"or two `files`, with a `check` that fails now. Chain steps with `after`, start them "
+	"or two files in `edit`, with a `check` that fails now. Chain steps with `after`, start "
+	"them "
 	"with `background`, and wait with job_result rather than poll. The receipt is measured; "
 	"the answer is only a claim.";
 

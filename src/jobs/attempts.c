@@ -166,13 +166,14 @@ static bool may_edit_text(Worker *worker)
 	return edit_has_aim(&worker->host);
 }
 
+/* Samples that ran side by side have shared one turn. */
 static int count_turns(const Work *work)
 {
 	int turns = 0;
 
 	for (int number = strategy_first_at_failure(work); number <= (int)work->attempts->len;
 	     number++)
-		turns += !strategy_of(work_attempt(work, number))->repairs;
+		turns = MAX(turns, work_attempt(work, number)->turn + 1);
 	return turns;
 }
 
@@ -330,7 +331,8 @@ void attempts_end(Worker *worker, AttemptOutcome outcome, const char *reason, co
 	attempt->outcome = outcome;
 	text_take(&attempt->detail, mask_text(job->config->masker, detail));
 	text_set(&attempt->reason, reason);
-	attempt->is_progress = (outcome == ATTEMPT_FAILED || outcome == ATTEMPT_STOPPED) && attempts_has_progress(work);
+	attempt->is_progress = (outcome == ATTEMPT_FAILED || outcome == ATTEMPT_STOPPED) &&
+			       attempts_has_progress(work);
 	if (attempt->is_progress)
 		work->base = work->attempts->len;
 	if (outcome == ATTEMPT_WON)

@@ -26,13 +26,13 @@ static void tidy_output(const Job *job, GString *output)
 	g_string_replace(output, folder, "", 0);
 }
 
-static bool execute(Worker *worker, Changes *changes, Keep keep, CommandResult *result,
+static bool execute(Worker *worker, Changes *changes, Keep keep, int seconds, CommandResult *result,
 		    GError **error)
 {
 	const Job *job = worker->job;
 	g_auto(GStrv) env = g_strdupv(job->caller->env);
 	Command command = { job->order.check, .network = job->caller->network,
-			    .cancel = worker->host.call.cancel };
+			    .timeout_seconds = seconds, .cancel = worker->host.call.cancel };
 	bool ran = ticket_take_turn(worker->ticket, error);
 
 	vault_export(job->config, job->caller, (Strings)job->caller->secrets, &env);
@@ -66,6 +66,7 @@ static void take_result(Worker *worker, const CommandResult *result, CheckOutcom
 	bool passed = has_passed(result);
 
 	outcome->result = passed ? CHECK_PASSED : CHECK_FAILED;
+	outcome->seconds = result->seconds;
 	outcome->output = outline_shorten(result->output, KEPT_BYTES);
 	outcome->lines = passed ? NULL : digest_failure(worker, result);
 	outcome->signature = passed ? NULL : digest_signature(result->output);
@@ -89,7 +90,7 @@ CheckResult check_run(Worker *worker, Changes *changes, CheckOutcome *outcome)
 	if (ran && changes->len > 0)
 		stamp = apply_stamp_base(&worker->tree, job, worker->below,
 					 worker->host.call.cancel);
-	ran = ran && execute(worker, changes, KEEP_CHANGED_FILES, &result, &error);
+	ran = ran && execute(worker, changes, KEEP_CHANGED_FILES, 0, &result, &error);
 	if (!ran && ticket_halt(worker->ticket))
 		return CHECK_UNKNOWN;
 	work_set_outcome(outcome, NULL);
@@ -136,13 +137,12 @@ void check_note_latest(Work *work, const CheckOutcome *outcome, const Changes *c
 	text_set(&work->check.lines, is_current ? outcome->lines : NULL);
 }
 
-bool check_probe(void *data, const Changes *changes, CheckRun *run, GError **error)
+bool check_probe(Worker *worker, const Changes *changes, int seconds, CheckRun *run, GError **error)
 {
-	Worker *worker = data;
 	g_autoptr(Changes) own = changes_copy(changes);
 	g_auto(CommandResult) result = { 0 };
 
-	if (!execute(worker, own, KEEP_NOTHING, &result, error))
+	if (!execute(worker, own, KEEP_NOTHING, seconds, &result, error))
 		return false;
 	*run = (CheckRun){ has_passed(&result), outline_shorten(result.output, KEPT_BYTES) };
 	return true;

@@ -20,5 +20,6 @@ bool check_is_current(const CheckOutcome *outcome, const Changes *changes);
 /* Makes `outcome` the receipt's last word on the check, if it is that of `changes`. */
 void check_note_latest(Work *work, const CheckOutcome *outcome, const Changes *changes);
 
-/* Claim.run, for a Worker: a run that asks nobody, and leaves no trace in the job. */
-bool check_probe(void *worker, const Changes *changes, CheckRun *run, GError **error);
+/* A run that asks nobody and leaves no trace in the job. `seconds` is 0 for the usual limit. */
+bool check_probe(Worker *worker, const Changes *changes, int seconds, CheckRun *run,
+		 GError **error);

@@ -110,6 +110,12 @@ static bool is_asked_for(void *worker, const char *path)
 	return scope && scope_singles_out(scope, path);
 }
 
+/* The leave for the run that passed covers these. */
+static bool run_for_proof(void *worker, const Changes *changes, CheckRun *run, GError **error)
+{
+	return check_probe(worker, changes, 0, run, error);
+}
+
 static Finding test_pass(Worker *worker, Attempt *attempt)
 {
 	const CheckOutcome *baseline = baseline_of(worker);
@@ -118,7 +124,7 @@ static Finding test_pass(Worker *worker, Attempt *attempt)
 	Claim claim = { &worker->tree,	  worker->host.call.cage,
 			attempt->changes, before.output ? &before : NULL,
 			&after,		  is_asked_for,
-			check_probe,	  worker };
+			run_for_proof,	  worker };
 	g_autoptr(GError) error = NULL;
 	Proof proof = { 0 };
 	bool tested = attempt->changes->len == 0 || proof_test(&claim, &proof, &error);
@@ -260,6 +266,14 @@ static bool may_vary(const Worker *worker, const Attempt *attempt)
 	       (attempt->varied_seconds > 0 || !attempts_has_progress(&worker->job->work));
 }
 
+/* One token is enough to make an endless loop. */
+static int limit_variant(const Worker *worker)
+{
+	double usual = MAX(baseline_of(worker)->seconds, attempt_of(worker)->check.seconds);
+
+	return MIN(5 + 5 * usual, worker->config->sandbox.timeout_seconds);
+}
+
 static bool is_nearer(const Work *work, const Attempt *attempt, const CheckRun *run)
 {
 	const Attempt *parent = work_attempt(work, attempt->parent);
@@ -287,7 +301,8 @@ static bool try_variant(Worker *worker)
 	attempt->changes = changes_copy(parent ? parent->changes : NULL);
 	attempts_show(worker);
 	line = worker->runner->type->vary(worker->runner);
-	is_better = line && check_probe(worker, attempt->changes, &run, NULL) &&
+	is_better = line &&
+		    check_probe(worker, attempt->changes, limit_variant(worker), &run, NULL) &&
 		    is_nearer(work, attempt, &run);
 	if (!is_better)
 		work_replace(&attempt->changes, g_steal_pointer(&other));
@@ -295,7 +310,9 @@ static bool try_variant(Worker *worker)
 	attempt->varied_seconds += g_timer_elapsed(timer, NULL);
 	if (line)
 		job_log(worker->job, "  second choice, %s: %s", line,
-			run.passed ? "passes" : is_better ? "fails less" : "fails");
+			run.passed  ? "passes"
+			: is_better ? "fails less"
+				    : "fails");
 	g_free(run.output);
 	return line;
 }
@@ -320,7 +337,8 @@ static void judge_leftovers(Worker *worker)
 		win(worker);
 	else if (finding.outcome == ATTEMPT_UNEARNED)
 		lose(worker, &finding, NULL);
-	else if (!ticket_halt(worker->ticket) && !job_has_ended(worker->job) && !try_variant(worker))
+	else if (!ticket_halt(worker->ticket) && !job_has_ended(worker->job) &&
+		 !try_variant(worker))
 		attempts_end(worker, ATTEMPT_STOPPED, status.reason, status.detail);
 }
 

@@ -7,6 +7,7 @@ const Record check_outcome_record = RECORD(CheckOutcome,
 	FIELD(CheckOutcome, output, STRING),
 	FIELD(CheckOutcome, lines, STRING),
 	FIELD(CheckOutcome, signature, STRING),
+	FIELD(CheckOutcome, seconds, DOUBLE),
 	FIELD(CheckOutcome, stamp, STRING));
 
 static const Record check_record = RECORD(CheckState,

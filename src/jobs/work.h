@@ -18,7 +18,8 @@ typedef struct {
 	char *output;	 /* shortened; NULL once nothing needs it any more */
 	char *lines;	 /* the useful ones of a failure */
 	char *signature; /* shared by runs that fail alike */
-	char *stamp;	 /* apply_stamp_base() as it began */
+	double seconds;
+	char *stamp; /* apply_stamp_base() as it began */
 } CheckOutcome;
 
 typedef struct {

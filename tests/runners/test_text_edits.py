@@ -173,3 +173,18 @@ def test_a_secret_in_the_code_reaches_no_model_and_stays(gateway, model, cart):
     model.play(lambda _: says(fenced("def total(prices):\n    return sum(prices)\n")))
     assert gateway.delegate(edit=["cart.py"], check=CHECK).state == "done"
     assert "hunter2" not in model.said() and "hunter2hunter2" in cart.read_text()
+
+
+def test_with_nothing_to_go_by_each_of_a_few_files_gets_a_round(gateway, model):
+    files = [gateway.put(f"lib/{name}.py", "def f(x):\n    return x\n") for name in "ab"]
+    model.play(then=says(fenced("def f(x: int) -> int:\n    return x\n")))
+    assert gateway.delegate("Add type hints.", edit=["lib/*.py"]).state == "done"
+    assert all("-> int" in file.read_text() for file in files)
+
+
+def test_with_nothing_to_go_by_many_files_get_the_tools(gateway, model):
+    for n in range(20):
+        gateway.put(f"lib/m{n}.py", "def f(x):\n    return x\n")
+    model.play(then=says("No."))
+    assert gateway.delegate("Add type hints.", edit=["lib/*.py"]).state == "failed (no_change)"
+    assert "edit" in model.offered(0)

@@ -1,15 +1,24 @@
 #include "runners/edit/aim.h"
 
+#include <math.h>
+
 #include "runners/spec.h"
 
 #define SHORT_BYTES 1600
-#define MAX_ROUNDS 12
 
 /* Writing more than this again takes longer, and goes wrong more often, than quoting a place. */
 #define REWRITTEN_BYTES 2400
 
-/* Each turn at a part leaves it this share of its score. */
-#define AFTER_A_TURN 0.45
+/* What a round costs beside the code that it writes. */
+#define ROUND_BYTES 150.0
+
+/*
+ * Each turn at a part leaves it a share of its score. The model mostly copies a body, so one turn
+ * with its second choices says much. A body that has yet to be written comes out anew each time.
+ */
+#define AFTER_A_COPY 0.25
+#define AFTER_A_DRAFT 0.7
+#define STUB_BYTES 80
 
 bool aim_is_short(const Source *source)
 {
@@ -37,7 +46,7 @@ static bool is_asked_about(const Survey *survey, const Source *source)
 	return false;
 }
 
-static void add_rounds(const Survey *survey, const Source *source, GStrv *rounds)
+static void add_rounds(const Survey *survey, const Source *source, bool all, GStrv *rounds)
 {
 	bool has_named = false;
 
@@ -53,7 +62,7 @@ static void add_rounds(const Survey *survey, const Source *source, GStrv *rounds
 		strv_add(rounds, round);
 		has_named = true;
 	}
-	if (!has_named && is_asked_about(survey, source))
+	if (!has_named && (all || is_asked_about(survey, source)))
 		strv_add(rounds, source->file.path);
 }
 
@@ -80,21 +89,40 @@ GStrv aim_list_rounds(const Survey *survey)
 	g_auto(GStrv) rounds = NULL;
 	guint count;
 
-	for (guint i = 0; i < survey->sources->len; i++) {
-		const Source *source = survey->sources->pdata[i];
+	/* Without a failure or a name to go by, the task is about all of them. */
+	for (int all = false; all <= !host->brief.failure && !rounds; all++) {
+		for (guint i = 0; i < survey->sources->len; i++) {
+			const Source *source = survey->sources->pdata[i];
 
-		if (source->editable && source->is_listed)
-			add_rounds(survey, source, &rounds);
+			if (source->editable && source->is_listed)
+				add_rounds(survey, source, all, &rounds);
+		}
 	}
 	count = rounds && !has_very_line(survey) ? g_strv_length(rounds) : 0;
 	/* A failure may need a change in all of them or in one, so the turns take both in turn. */
-	if (count == 0 || count > MAX_ROUNDS ||
-	    (host->brief.failure && (count == 1 || host->variation.turn % 2 == 1)))
+	if (count == 0 || (host->brief.failure && (count == 1 || host->variation.turn % 2 == 1)))
 		return g_strdupv((GStrv)STRINGS(""));
 	return g_steal_pointer(&rounds);
 }
 
-/* Turn by turn, the part with the most score left. Returns how often it had its turn before. */
+static Span body_of(const Part *part)
+{
+	return (Span){ part->definition ? part->definition->preamble.end : part->text.start,
+		       part->text.end };
+}
+
+static double share_after_turn(const Part *part)
+{
+	gsize size = span_length(body_of(part));
+
+	/* A long body takes several turns to go through. */
+	if (size > REWRITTEN_BYTES)
+		return pow(AFTER_A_COPY, (double)REWRITTEN_BYTES / 2 / size);
+	return part->failing_line && size <= STUB_BYTES ? AFTER_A_DRAFT : AFTER_A_COPY;
+}
+
+/* Turn by turn, the part with the most score left for what it costs to write. Returns how often it
+ * had its turn before. */
 static int take_turns(const GPtrArray *parts, int turn, Part **chosen)
 {
 	g_autofree double *left = g_new(double, parts->len + 1);
@@ -102,12 +130,15 @@ static int take_turns(const GPtrArray *parts, int turn, Part **chosen)
 	guint best = 0;
 
 	for (guint i = 0; i < parts->len; i++)
-		left[i] = ((Part *)parts->pdata[i])->score;
+		left[i] = ((Part *)parts->pdata[i])->score /
+			  pow(MIN(span_length(body_of(parts->pdata[i])), REWRITTEN_BYTES) +
+				      ROUND_BYTES,
+			      0.3);
 	for (int round = 0; round <= turn && parts->len > 0; round++) {
 		best = 0;
 		for (guint i = 1; i < parts->len; i++)
 			best = left[i] > left[best] ? i : best;
-		left[best] *= AFTER_A_TURN;
+		left[best] *= share_after_turn(parts->pdata[best]);
 		turns[best]++;
 	}
 	*chosen = parts->len ? parts->pdata[best] : NULL;
@@ -178,12 +209,6 @@ static bool is_certain_enough(const Survey *survey, const Part *part, int earlie
 	return earlier_turns % 2 == 1 || !lacks_definition(survey);
 }
 
-static Span body_of(const Part *part)
-{
-	return (Span){ part->definition ? part->definition->preamble.end : part->text.start,
-		       part->text.end };
-}
-
 static Form choose_form(const Survey *survey, const Aim *aim, int earlier_turns)
 {
 	const Part *part = aim->part;
@@ -191,7 +216,8 @@ static Form choose_form(const Survey *survey, const Aim *aim, int earlier_turns)
 
 	if (is_new(aim->source))
 		return FORM_FILE;
-	if (part && (!is_long || survey->host->brief.failure) && is_certain_enough(survey, part, earlier_turns))
+	if (part && (!is_long || survey->host->brief.failure) &&
+	    is_certain_enough(survey, part, earlier_turns))
 		return FORM_PART;
 	if (aim->source->definitions->len > 0 && !is_long)
 		return FORM_DEFINITIONS;

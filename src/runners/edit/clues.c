@@ -8,12 +8,12 @@
 #define SHORTEST_WORD 3
 #define STEM_BYTES 6
 
-#define PATH "(?:file://)?((?:[\\w.@+-]|[\\x80-\\xff]|/)+\\.[A-Za-z]\\w*)"
+#define PATH "(?:file://)?([\\w.@+/\\x80-\\xff-]+\\.[A-Za-z]\\w*)"
 
 /* A path with a line; a path alone in its line; a line and a column beneath such a path. */
 #define PLACE                                                                                      \
 	"(?|File \"([^\"\\n]+)\", line (\\d{1,8})"                                                 \
-	"|(?<![\\w./-])" PATH "(?::\\[?|\\(|:? (?:on )?line )(\\d{1,8})"                           \
+	"|(?<![\\w./\\x80-\\xff-])" PATH "(?::\\[?|\\(|:? (?:on )?line )(\\d{1,8})"                \
 	"|^" PATH "$()"                                                                            \
 	"|^ +()(\\d{1,8}):\\d+ )"
 

@@ -16,6 +16,10 @@
 #define CALL_DEPTH 3
 
 #define TEST_BESIDE_CODE 0.2
+#define TYPE_BESIDE_FUNCTION 0.3
+
+/* What a callee gets of each further caller. */
+#define FURTHER_CALLER 0.35
 
 static bool is_place_in(const Place *place, const char *path)
 {
@@ -101,8 +105,9 @@ static double weigh_mentions(const Survey *survey, const Part *part)
 		return score;
 	if (container)
 		score += TO_MEMBERS * weights_get(survey->names, container->name);
-	return score + weights_get(survey->names, part->definition->name) +
-	       ALIKE_NAME * match_name(survey, part->definition->name);
+	return score + (part->definition->is_function ? 1 : TYPE_BESIDE_FUNCTION) *
+			       (weights_get(survey->names, part->definition->name) +
+				ALIKE_NAME * match_name(survey, part->definition->name));
 }
 
 /* Adds a little for mentioned words in a part's text: the more, the fewer parts have them. */
@@ -146,14 +151,15 @@ static void pass_to_callees(const Part *caller, const GPtrArray *parts, double *
 	for (guint i = 0; i < parts->len; i++) {
 		const Part *part = parts->pdata[i];
 
-		if (part != caller && part->definition &&
+		if (part != caller && part->definition && part->definition->is_function &&
 		    weights_get(used, part->definition->name) == 2)
 			g_array_append_val(callees, i);
 	}
 	for (guint i = 0; i < callees->len; i++) {
 		double *gain = &gains[g_array_index(callees, guint, i)];
+		double more = TO_CALLEES * MIN(caller->score, 100) / pow(callees->len, 0.3);
 
-		*gain = MAX(*gain, TO_CALLEES * MIN(caller->score, 100) / pow(callees->len, 0.3));
+		*gain = MAX(*gain, more) + FURTHER_CALLER * MIN(*gain, more);
 	}
 }
 
@@ -163,6 +169,7 @@ static void follow_calls(const GPtrArray *parts)
 	g_autofree double *gains = g_new0(double, parts->len + 1);
 
 	for (int depth = 0; depth < CALL_DEPTH; depth++) {
+		memset(gains, 0, parts->len * sizeof *gains);
 		for (guint i = 0; i < parts->len; i++) {
 			const Part *part = parts->pdata[i];
 
@@ -194,6 +201,23 @@ static void put_code_first(const GPtrArray *parts)
 	}
 }
 
+/* Of the frames of a traceback, the inner ones are nearer to the fault. */
+static void put_inner_first(const GPtrArray *parts)
+{
+	for (guint i = 0; i < parts->len; i++) {
+		Part *outer = parts->pdata[i];
+		bool calls_frame = false;
+
+		for (guint j = 0; outer->failing_line && j < parts->len; j++) {
+			const Part *inner = parts->pdata[j];
+
+			calls_frame |= inner != outer && inner->failing_line &&
+				       source_part_uses(outer, inner);
+		}
+		outer->score -= calls_frame ? IN_TRACEBACK / 2.0 : 0;
+	}
+}
+
 void rank_parts(Survey *survey)
 {
 	g_autoptr(GPtrArray) parts = g_ptr_array_new();
@@ -211,6 +235,8 @@ void rank_parts(Survey *survey)
 				g_ptr_array_add(parts, part);
 		}
 	}
+	if (survey->test)
+		put_inner_first(parts);
 	follow_calls(parts);
 	weigh_words(survey, parts);
 	put_code_first(parts);

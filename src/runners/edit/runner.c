@@ -105,8 +105,7 @@ static int context_of(const Editor *editor)
 /* An earlier reply of this attempt has seen to that file already. */
 static bool is_settled(const Editor *editor, const char *round)
 {
-	return editor->state->round > 0 && changes_find(editor->runner.host->changes, round) &&
-	       editor->runner.host->variation.turn == 0;
+	return changes_find(editor->runner.host->changes, round);
 }
 
 /* False when there is nothing to ask, and the state says why. */
@@ -283,7 +282,7 @@ static void find_variants(Editor *editor, const GArray *odds)
 	if (!state->variants)
 		state->variants = g_ptr_array_new();
 	text_set(&state->varied, source->file.path);
-	variants_find(odds, written, (int)span_line_number(source->document.text, written.start),
+	variants_find(odds, source->document.text, written,
 		      source->language ? language_comment(source->language) : "", state->variants);
 }
 
@@ -435,8 +434,9 @@ bool edit_has_aim(const RunnerHost *host)
 	g_autoptr(Survey) survey = survey_new(host);
 	Aim aim = aim_choose(survey, "");
 
-	if (!aim.source || host->brief.scope || aim.source->is_listed)
+	if (!aim.source || aim.source->is_listed)
 		return aim.source;
+	/* Among many files, a guess would change one of them and call that done. */
 	return aim.part && aim.part->score >= POINTED_TO && aim.source->language;
 }
 

@@ -14,13 +14,13 @@ typedef struct {
 	int shrunk;	   /* how often the server found it too long */
 	bool cut_off;	   /* its latest reply ended at a limit */
 	bool tried_change;
-	GPtrArray *variants; /* Variant: those of its reply that are yet to be tried */
-	char *varied;	     /* the file that they are of */
+	GPtrArray *variants;   /* Variant: those of its reply that are yet to be tried */
+	char *varied;	       /* the file that they are of */
 	char *reason, *detail; /* of RUNNER_STOPPED */
 } EditState;
 
 extern const Record edit_state_record;
 extern const RunnerType edit_runner;
 
-/* Whether the host's brief leads to a file, or without `edit` to a definition, to be changed. */
+/* Whether the host's brief lists a file to be changed, or leads to a definition. */
 bool edit_has_aim(const RunnerHost *host);

@@ -1,6 +1,7 @@
 #include "runners/edit/source.h"
 
 #include "proof/proof.h"
+#include "runners/edit/clues.h"
 
 /* Lines between definitions are cut at a blank line after the first number, and at the second. */
 #define USUAL_LINES 12
@@ -124,4 +125,12 @@ const Definition *source_find_container(const Part *part)
 	int parent = part->definition ? part->definition->parent : -1;
 
 	return parent < 0 ? NULL : &g_array_index(part->source->definitions, Definition, parent);
+}
+
+bool source_part_uses(const Part *part, const Part *other)
+{
+	g_autoptr(GHashTable) names = weights_new();
+
+	weights_add_names(names, part->text, 0, 1);
+	return other->definition && weights_get(names, other->definition->name);
 }

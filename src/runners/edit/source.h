@@ -47,3 +47,6 @@ Part *source_find_part(const Source *source, int line);
 
 /* The class or the like that a part's definition is a member of, or NULL. */
 const Definition *source_find_container(const Part *part);
+
+/* Whether a part has the name of another's definition in its code. */
+bool source_part_uses(const Part *part, const Part *other);

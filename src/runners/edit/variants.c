@@ -1,12 +1,16 @@
 #include "runners/edit/variants.h"
 
 #include "model/odds.h"
+#include "runners/edit/clues.h"
 
 #define MAX_VARIANTS 40
 #define LEAST_LOGPROB (-7.5) /* about one in 2,000 */
 
 /* A choice more often stands for the token than before it. */
 #define INSERTION_LOGPROB (-1.5)
+
+/* A name that the file does not have is mostly a word that was begun and not finished. */
+#define UNKNOWN_NAME_LOGPROB (-3)
 
 /* How many lines a reply may skip and still be followed, and how long a line must be to tell. */
 #define MAX_SKIP 12
@@ -23,8 +27,9 @@ typedef struct {
 	GArray *lines; /* Span: the original's, without their ends */
 	int first_line;
 	const char *comment;
-	guint next;  /* the line that the reply is expected to write next */
-	bool in_step; /* its last line was one of the original's */
+	Weights *names; /* those in the file */
+	guint next;	/* the line that the reply is expected to write next */
+	bool in_step;	/* its last line was one of the original's */
 	GPtrArray *found;
 } Finder;
 
@@ -58,6 +63,17 @@ static bool differs_only_in_blanks(Span a, const char *b)
 	}
 }
 
+static bool has_unknown_name(const Finder *finder, Span text)
+{
+	for (Span name; span_length(name = clues_take_name(&text));) {
+		g_autofree char *own = g_strndup(name.start, span_length(name));
+
+		if (!g_ascii_isdigit(*own) && !weights_get(finder->names, own))
+			return true;
+	}
+	return false;
+}
+
 /* Takes `text`. */
 static void add(Finder *finder, guint index, char *text, double logprob)
 {
@@ -65,6 +81,7 @@ static void add(Finder *finder, guint index, char *text, double logprob)
 	int line = finder->first_line + (int)index;
 	Variant *variant;
 
+	logprob += has_unknown_name(finder, span_of(text)) ? UNKNOWN_NAME_LOGPROB : 0;
 	if (logprob < LEAST_LOGPROB || differs_only_in_blanks(line_at(finder, index), text) ||
 	    !g_utf8_validate(text, -1, NULL))
 		return;
@@ -190,13 +207,17 @@ static int by_odds(const void *a, const void *b)
 	return (one->logprob > other->logprob) - (one->logprob < other->logprob);
 }
 
-void variants_find(const GArray *odds, Span original, int first_line, const char *comment,
+void variants_find(const GArray *odds, Span file, Span original, const char *comment,
 		   GPtrArray *into)
 {
 	g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Span));
 	g_autoptr(GPtrArray) found = g_ptr_array_new();
-	Finder finder = { lines, first_line, comment, .in_step = true, .found = found };
+	g_autoptr(GHashTable) names = weights_new();
+	Finder finder = { lines,	   (int)span_line_number(file, original.start),
+			  comment,	   names,
+			  .in_step = true, .found = found };
 
+	weights_add_names(names, file, 1, 1);
 	while (original.start < original.end) {
 		Span line = span_take_line(&original);
 

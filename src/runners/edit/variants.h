@@ -18,9 +18,9 @@ extern const Record variant_record;
 
 /*
  * Appends Variants to `into`, the likeliest last. `odds` are the TokenOdds of a reply that was to
- * write `original` again, which begins at `first_line`. `comment` begins a comment; may be empty.
+ * write `original` again, which are lines of `file`. `comment` begins a comment; may be empty.
  */
-void variants_find(const GArray *odds, Span original, int first_line, const char *comment,
+void variants_find(const GArray *odds, Span file, Span original, const char *comment,
 		   GPtrArray *into);
 
 /* Frees the last of them. */

@@ -10,11 +10,15 @@
 #define WIDE_BYTES 5000
 
 #define OUTLINE_BYTES 300
+#define TELLING_BYTES 250
+#define USES_BYTES 400
 #define TEST_LINES 12
 #define AROUND_EXCERPT_BYTES 1500
 
 /* A definition that a reply leaves out stays, so there is no other way to remove one. */
-#define TO_REMOVE " Only to remove a function, put it between the lines <<<<<<< SEARCH and =======, followed by >>>>>>> REPLACE."
+#define TO_REMOVE                                                                                  \
+	" Only to remove a function, put it between the lines <<<<<<< SEARCH and =======, "        \
+	"followed by >>>>>>> REPLACE."
 
 typedef struct {
 	const Survey *survey;
@@ -72,18 +76,15 @@ static guint count_chosen(const Composer *composer, const Source *source)
 	return count;
 }
 
-static bool mentions(const Part *part, const Part *other)
-{
-	g_autoptr(GHashTable) names = weights_new();
-
-	weights_add_names(names, part->text, 0, 1);
-	return other->definition && weights_get(names, other->definition->name);
-}
-
-/* Beside one part to be written again, only its callers and what it calls are worth reading. */
+/*
+ * Beside one part to be written again, only its callers and what it calls are worth reading, unless
+ * it is too short to show what it is to do.
+ */
 static bool bears_on_aim(const Aim *aim, const Part *part)
 {
-	return aim->form != FORM_PART || mentions(part, aim->part) || mentions(aim->part, part);
+	return aim->form != FORM_PART ||
+	       (!aim->is_excerpt && span_length(aim->text) < TELLING_BYTES) ||
+	       source_part_uses(part, aim->part) || source_part_uses(aim->part, part);
 }
 
 static void choose_parts(Composer *composer)
@@ -101,17 +102,20 @@ static void choose_parts(Composer *composer)
 	if (aim->form == FORM_PART && !aim->is_excerpt)
 		g_hash_table_add(composer->chosen, aim->part);
 	else if (aim->part)
-		choose(composer, aim->part, aim->is_excerpt ? &(gssize){ AROUND_EXCERPT_BYTES } : &any);
+		choose(composer, aim->part,
+		       aim->is_excerpt ? &(gssize){ AROUND_EXCERPT_BYTES } : &any);
 	if (aim_is_short(aim->source))
 		choose_from_start(composer, aim->source, any);
 	for (guint i = 0; i < ranked->len; i++) {
 		Part *part = ranked->pdata[i];
-		bool is_best_to_read = part->source->is_listed && !part->source->editable && part->score >= POINTED_TO &&
+		bool is_best_to_read = part->source->is_listed && !part->source->editable &&
+				       part->score >= POINTED_TO &&
 				       count_chosen(composer, part->source) == 0;
 
 		if (part->is_named || is_best_to_read)
 			choose(composer, part, &any);
-		else if (survey->host->variation.wide || (part->score >= POINTED_TO && bears_on_aim(aim, part)))
+		else if (survey->host->variation.wide ||
+			 (part->score >= POINTED_TO && bears_on_aim(aim, part)))
 			choose(composer, part, &allowance);
 	}
 	/* The caller has listed these, and nothing says which part of them matters. */
@@ -183,7 +187,7 @@ static bool is_written_here(const Composer *composer, const Part *part)
 {
 	return g_hash_table_contains(composer->chosen, part) &&
 	       (part != composer->aim->part || composer->aim->form != FORM_PART ||
- composer->aim->is_excerpt);
+		composer->aim->is_excerpt);
 }
 
 static void write_source(Composer *composer, Source *source)
@@ -244,6 +248,25 @@ static void write_brief(Composer *composer)
 				       brief->summary);
 }
 
+/* How the tests use a definition, where the failing lines do not show that. */
+static void write_uses(Composer *composer, const Part *test, const Part *part)
+{
+	g_autoptr(GString) lines = g_string_new(NULL);
+	Span rest = test->source->document.text;
+
+	while (rest.start < rest.end) {
+		Part line = { .text = span_trim(span_take_line(&rest)) };
+
+		if (lines->len + span_length(line.text) < USES_BYTES &&
+		    span_find(line.text, span_of("(")) &&
+		    !span_find(span_of_string(composer->out), line.text) &&
+		    source_part_uses(&line, part))
+			g_string_append_c(span_append(lines, line.text), '\n');
+	}
+	if (lines->len > 0)
+		write_part(composer->out, test, span_of_string(lines));
+}
+
 static void write_excerpt(Composer *composer)
 {
 	const Aim *aim = composer->aim;
@@ -276,7 +299,8 @@ static void write_request(Composer *composer)
 		g_string_append_printf(out,
 				       "Reply with only the code for %s: each function that you "
 				       "add or change, whole, and nothing else.%s",
-				       name, composer->survey->host->brief.failure ? "" : TO_REMOVE);
+				       name,
+				       composer->survey->host->brief.failure ? "" : TO_REMOVE);
 	} else if (aim->part->definition && !aim->is_excerpt) {
 		g_string_append_printf(out,
 				       "Change `%s` accordingly, and reply with only its code.",
@@ -319,6 +343,9 @@ void view_compose(const Survey *survey, const Aim *aim, gsize room, View *view)
 			write_source(&composer, survey->sources->pdata[i]);
 	}
 	write_source(&composer, aim->source);
+	if (aim->form == FORM_PART && !aim->is_excerpt && survey->test &&
+	    span_length(aim->text) < TELLING_BYTES && !is_whole(view, survey->test->source))
+		write_uses(&composer, survey->test, aim->part);
 	if (aim->is_excerpt)
 		write_excerpt(&composer);
 	else if (aim->form == FORM_PART && !(aim->part->definition && is_whole(view, aim->source)))
