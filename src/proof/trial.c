@@ -1,5 +1,6 @@
 #include "proof/trial.h"
 
+#include "base/log.h"
 #include "proof/pattern.h"
 
 #define MAX_TESTS 8   /* that get a fault */
@@ -153,6 +154,7 @@ Outcome trial_run(Trial *trial, const Changes *changes)
 	if (trial_is_over(trial))
 		return outcome;
 	trial->runs++;
+	log_line("job %s: the check runs again to test its pass", trial->claim->tree->owner);
 	if (trial->claim->run(trial->claim->data, changes, &run, &trial->error))
 		outcome = (Outcome){ run.passed, strstr(run.output, FAULT_MESSAGE) != NULL,
 				     tally_read(run.output) };

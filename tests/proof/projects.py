@@ -178,8 +178,7 @@ def run(gateway, model, case):
     result = gateway.delegate(check=case.project.check, attempts=1, **case.arguments)
     while result.state in ("queued", "running"):
         result = gateway.call("job_result", job_id=result.job)
-    log = gateway.call("job_result", job_id=result.job, show="log").text
-    return result, log.count("in a run that tests the pass")
+    return result, gateway.log.count("the check runs again to test its pass")
 
 
 def warnings(result):
