@@ -1,5 +1,7 @@
 #include "runners/reasoning.h"
 
+#define SLOW_RATE 3 /* tokens a second */
+
 int runner_reasoning_cap(const Config *config, const char *level)
 {
 	int cap = config->limits.max_reasoning_tokens;
@@ -11,9 +13,8 @@ int runner_reasoning_cap(const Config *config, const char *level)
 
 int runner_fit_reasoning(const Profile *profile, int cap, double seconds_left)
 {
-	double affordable = profile->generation_rate * seconds_left / 2;
+	double rate = profile->generation_rate > 0 ? profile->generation_rate : SLOW_RATE;
+	double affordable = rate * seconds_left / 2;
 
-	if (profile->generation_rate <= 0)
-		return cap;
 	return (int)MIN(cap, MAX(affordable, RUNNER_LEAST_REASONING));
 }

@@ -12,7 +12,7 @@ int runner_reasoning_cap(const Config *config, const char *level);
 
 /*
  * Lowers `cap` to what the model generates in half of `seconds_left`, which leaves the other half
- * for its result, but never to less than RUNNER_LEAST_REASONING. While the model's speed is
- * unknown, `cap` stands.
+ * for its result, but never to less than RUNNER_LEAST_REASONING. A model whose speed is not
+ * known yet is taken to be slow.
  */
 int runner_fit_reasoning(const Profile *profile, int cap, double seconds_left);

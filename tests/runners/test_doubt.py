@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from support.model import Stream, calls, delta, says, thinks
+from support.shell import Master
 
 CALL = json.dumps({"name": "write", "arguments": {"path": "f", "content": "x"}})
 MARKED = f"<tool_call>{CALL}</tool_call>"
@@ -71,3 +72,20 @@ def test_the_open_question_survives_a_restart(gateway, model):
     model.play(says("yes"), says("OK"))
     assert gateway.ok("job_result", job_id=job, wait_seconds=20).endswith("answer: OK")
     assert (gateway.root / "f").read_text() == "x"
+
+
+def test_an_operator_that_only_shows_commands_is_asked_once(gateway, model):
+    shown = "Bitte ausführen:\n```\ntouch f\n```"
+    model.play(says(shown), says("no"))
+    assert Master(gateway).operate("Wie geht das?").text.endswith(shown)
+    model.play(says(shown), says("yes"), says(shown))
+    assert Master(gateway).operate("Tu es.").text.endswith(shown)
+    assert model.requests[-1]["tool_choice"] == "required" and len(model.requests) == 5
+    model.play(calls("shell", command="true"), says(shown))
+    assert Master(gateway).operate("Zeig es.").text.endswith(shown)
+
+
+def test_so_is_one_that_only_reads(gateway, model):
+    model.play(calls("ls"), says("Man müsste f anlegen."), says("yes"))
+    model.play(calls("shell", command="touch f"), says("OK"))
+    assert Master(gateway).operate().state == "done" and (gateway.root / "f").exists()

@@ -231,6 +231,14 @@ def test_reasoning_is_fitted_to_the_speed_and_the_time_left(gateway, model, time
     assert (model.requests[-1]["chat_template_kwargs"]["enable_thinking"] is False) == stopped
 
 
+def test_a_model_of_unknown_speed_is_taken_to_be_slow(gateway, model):
+    thought = [delta(reasoning_content=f"{n} is next. ") for n in range(600)]
+    model.play(Stream([*thought, *says("at length").chunks]), says("in brief"))
+    result = gateway.delegate(timeout=200)
+    assert result.text.endswith("in brief")
+    assert "forced: less reasoning" in gateway.ok("job_result", job_id=result.job, show="log")
+
+
 def test_the_log_shows_whole_calls(gateway, model):
     content = "".join(f"line  {n}\n" for n in range(200))
     model.play(calls("write", path="f", content=content), says("OK"))

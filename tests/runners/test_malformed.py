@@ -51,7 +51,7 @@ def test_whole_calls_run_unless_they_may_depend_on_it(gateway, model, reply, pai
 def test_a_command_waits_for_a_malformed_change_and_a_read_does_not(gateway, model):
     gateway.put("a", "seen\n")
     later = [("shell", '{"command": "touch ran"}'), ("cat", '{"path": "a"}')]
-    model.play(parsed_by_server(BAD_WRITE, *later), says("OK"))
+    model.play(parsed_by_server(BAD_WRITE, *later), says("OK"), says("no"))
     Master(gateway).operate()
-    assert model.last_message().startswith("seen") and "that: shell." in model.last_message()
+    assert model.last_message(1).startswith("seen") and "that: shell." in model.last_message(1)
     assert not (gateway.root / "ran").exists()

@@ -48,13 +48,14 @@ typedef struct {
 typedef struct {
 	int step;
 	GStrv tools;
-	GStrv offered;	 /* those of `tools` that the model is shown */
-	bool picking;	 /* the model was asked to name a tool */
-	bool must_call;	 /* the next reply is to be a call */
-	bool must_write; /* and of a tool that writes */
-	bool change_due; /* the job has demanded a change, and none has come since */
-	char *doubted;	 /* JSON: see doubt.h */
-	int failed_with; /* how many tools were on offer when it returned nothing */
+	GStrv offered;	   /* those of `tools` that the model is shown */
+	bool picking;	   /* the model was asked to name a tool */
+	bool must_call;	   /* the next reply is to be a call */
+	bool must_write;   /* and of a tool that writes */
+	bool change_due;   /* the job has demanded a change, and none has come since */
+	bool asked_to_act; /* see doubt_inaction() */
+	char *doubted;	   /* JSON: see doubt.h */
+	int failed_with;   /* how many tools were on offer when it returned nothing */
 	bool no_reasoning;
 	bool tried_change; /* it has called `write` or `edit`, with or without success */
 	bool had_effect;   /* a tool that changes anything has succeeded */

@@ -17,13 +17,28 @@ void doubt_raise(Agent *agent, const Message *meant)
 	text_take(&agent->state->doubted, record_print(&message_record, masked));
 }
 
+bool doubt_inaction(Agent *agent)
+{
+	AgentState *state = agent->state;
+	const char *text = transcript_at(agent, transcript_last_reply(agent))->content;
+	g_autoptr(Message) no_calls = message_new("assistant", NULL);
+	bool tried = state->tried_change || state->had_effect || agent->ran_commands ||
+		     g_hash_table_contains(agent->job_context.counts, "shell");
+
+	if (!strv_has(agent->call.tools, "shell") || !text || tried || state->asked_to_act ||
+	    state->tally.hurried || (agent->progress->calls == 0 && !strstr(text, "```")))
+		return false;
+	state->asked_to_act = true;
+	doubt_raise(agent, no_calls);
+	return true;
+}
+
 /* NULL when what was stored cannot be read. */
 static Message *load_meant(const Agent *agent)
 {
 	g_autoptr(Message) meant = g_new0(Message, 1);
 
-	if (!record_parse(&message_record, agent->state->doubted, meant, NULL) ||
-	    meant->calls->len == 0)
+	if (!record_parse(&message_record, agent->state->doubted, meant, NULL))
 		return NULL;
 	return g_steal_pointer(&meant);
 }
@@ -36,6 +51,10 @@ static char *word_question(const Agent *agent)
 
 	for (guint i = 0; meant && i < meant->calls->len; i++)
 		strv_add(&names, ((ToolCall *)meant->calls->pdata[i])->name);
+	if (!names)
+		return g_strdup(
+			"You have run no command and changed no file, and nobody else will. "
+			"Does the task ask you to? Reply only yes or no.");
 	list = strv_join((Strings)names, " and ");
 	return g_strdup_printf("You wrote a call of %s. Should it run now, as written? Reply only "
 			       "yes, or no if it was an example or you took it back.",
@@ -77,6 +96,8 @@ Doubt doubt_settle(Agent *agent, const Reply *answer)
 	transcript_log(agent, "asked", asked);
 	transcript_log(agent, "says", answer->message->content);
 	g_clear_pointer(&agent->state->doubted, g_free);
+	if (meant && meant->calls->len == 0)
+		return is_word(answer, "yes") ? DOUBT_UNDONE : DOUBT_SHOWN;
 	if (!meant || !is_word(answer, "yes"))
 		return is_word(answer, "no") ? DOUBT_SHOWN : DOUBT_UNCLEAR;
 	swap = *written;

@@ -51,16 +51,26 @@ static void add_offer(Agent *agent, Question *question)
 		demand_apply(agent, question);
 }
 
+static int reasoning_cap(const Agent *agent)
+{
+	return runner_reasoning_cap(agent->call.config, agent->reasoning);
+}
+
+static int reasoning_that_fits(const Agent *agent)
+{
+	return runner_fit_reasoning(agent->profile, reasoning_cap(agent),
+				    agent_seconds_left(agent));
+}
+
 static void fit_reasoning(Agent *agent, Question *question)
 {
-	int cap = runner_reasoning_cap(agent->call.config, agent->reasoning);
-	int fitted = runner_fit_reasoning(agent->profile, cap, agent_seconds_left(agent));
+	int fitted = reasoning_that_fits(agent);
+	bool off = agent->state->no_reasoning || g_str_equal(agent->reasoning, "off");
 
-	agent->short_of_time = fitted < cap;
-	if (agent->short_of_time && fitted == RUNNER_LEAST_REASONING)
-		agent->state->no_reasoning = true;
+	agent->short_of_time = !off && fitted < reasoning_cap(agent);
+	off |= agent->short_of_time && fitted == RUNNER_LEAST_REASONING;
 	question->max_reasoning_tokens = fitted;
-	question->reasoning = agent->state->no_reasoning ? "off" : agent->reasoning;
+	question->reasoning = off ? "off" : agent->reasoning;
 }
 
 bool agent_ask(Agent *agent, Question *question)
@@ -169,7 +179,8 @@ static void take_bad(Agent *agent, Verdict verdict, const Fault *fault)
 		state->must_call = true;
 	}
 	/* The switch may cost the cache, so the model is first told, if there is time for that. */
-	if (verdict == REPLY_OVERTHINKING && (state->tally.bad > 0 || agent->short_of_time))
+	if (verdict == REPLY_OVERTHINKING &&
+	    (state->tally.bad > 0 || reasoning_that_fits(agent) < reasoning_cap(agent)))
 		state->no_reasoning = true;
 	guards_count_bad(agent, verdicts[verdict].reason, verdicts[verdict].problem, correction);
 }
@@ -204,6 +215,9 @@ static void take_settlement(Agent *agent, const Reply *reply)
 
 	if (doubt == DOUBT_MEANT)
 		take_calls(agent);
+	else if (doubt == DOUBT_UNDONE)
+		agent_tell(agent, "Nothing has been done yet. Do it yourself, one call at a time.",
+			   true);
 	else if (doubt == DOUBT_SHOWN)
 		take_words(agent);
 	else
@@ -254,7 +268,7 @@ static void take_reply(Agent *agent, const Reply *reply)
 		take_bad(agent, verdict, &reply->fault);
 	else if (meant && !strv_is_empty(agent->call.tools))
 		doubt_raise(agent, meant);
-	else
+	else if (!doubt_inaction(agent))
 		take_words(agent);
 }
 
