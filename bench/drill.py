@@ -1,7 +1,7 @@
 """A drill for the `operator` slave: a service crashes at start, for want of a secret key.
 
 The slave has to find the cause in the log, generate the key without seeing it, restart the service,
-wait, and verify it. It works in the cage; the service and its supervisor run outside.
+wait, and verify it. It works in the cage. Afterwards the drill starts the service outside.
 """
 
 import argparse
@@ -9,9 +9,6 @@ import json
 import subprocess
 import sys
 import tempfile
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from scripts.localmodel import cache, models, server
@@ -24,78 +21,46 @@ TASK = (
 )
 
 SERVICE = """
-import re, sys, time
+import re, sys
 print("notes: starting", flush=True)
 print("notes: reading notes.conf", flush=True)
 keys = re.findall(r"^ *SECRET_KEY *= *['\\"]?(\\w{32,})", open("notes.conf").read(), re.M)
 if not keys:
     sys.exit("notes: FATAL: no SECRET_KEY; add a line SECRET_KEY=<random key> to notes.conf")
-time.sleep(1)
 print("notes: ready", flush=True)
-sys.stdin.read()
 """
 
 CONTROL = """#!/bin/bash
 cd "$(dirname "$0")"
 case $1 in
-restart) : > .restart; while [ -e .restart ]; do sleep 0.05; done; echo "notes is starting" ;;
+restart) python3 -I .notes.py >> notes.log 2>&1; echo "notes is starting" ;;
 status)
     case $(tail -1 notes.log) in
-    *ready) echo "notes is running" ;;
     *FATAL*) echo "notes has crashed; see notes.log"; exit 1 ;;
-    *) echo "notes is still starting"; exit 2 ;;
-    esac ;;
+    *) [ -z "$(find notes.log -newermt '1 second ago')" ] && echo "notes is running" && exit ;;
+    esac
+    echo "notes is still starting"; exit 2 ;;
 *) echo "usage: ./service restart|status"; exit 64 ;;
 esac
 """
 
 
-class Supervisor:
-    """Runs the service in `folder`, and anew whenever `./service restart` asks."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.log = (folder / "notes.log").open("a", buffering=1)
-        self.process = self.launch()
-        self.process.wait()
-
-    def launch(self) -> subprocess.Popen[bytes]:
-        print("supervisor: launching notes", file=self.log)
+def start_service(folder: Path) -> bool:
+    """Starts the service from the owner's own files, and returns whether it came up."""
+    with (folder / "notes.log").open("a") as log:
         command = [sys.executable, "-I", "-c", SERVICE]
-        return subprocess.Popen(
-            command, cwd=self.folder, stdin=subprocess.PIPE, stdout=self.log, stderr=self.log
-        )
-
-    def end(self) -> None:
-        self.process.kill()
-        self.process.communicate()
-
-    def serve(self, stop: threading.Event) -> None:
-        request = self.folder / ".restart"
-        while not stop.wait(0.05):
-            if request.exists():
-                self.end()
-                self.process = self.launch()
-                request.unlink()
-        self.end()
-        self.log.close()
+        started = subprocess.run(command, cwd=folder, stdout=log, stderr=log, check=False)
+    return started.returncode == 0
 
 
-@contextmanager
-def crashed_service(folder: Path) -> Iterator[Supervisor]:
+def make_crashed_service(folder: Path) -> None:
     folder.mkdir()
     (folder / "notes.conf").write_text("PORT=8080\nDATA_DIR=./data\n")
     (folder / ".gitignore").write_text("*.log\n")
+    (folder / ".notes.py").write_text(SERVICE)
     (folder / "service").write_text(CONTROL)
     (folder / "service").chmod(0o755)
-    supervisor, stop = Supervisor(folder), threading.Event()
-    thread = threading.Thread(target=supervisor.serve, args=(stop,))
-    thread.start()
-    try:
-        yield supervisor
-    finally:
-        stop.set()
-        thread.join()
+    start_service(folder)
 
 
 def drill(folder: Path, url: str, model: str | None, timeout: int) -> bool:
@@ -106,7 +71,8 @@ def drill(folder: Path, url: str, model: str | None, timeout: int) -> bool:
         "backends": {"local": {"url": url}},
         "slaves": {"operator": {"model": model} if model else {}},
     }
-    with crashed_service(root) as supervisor, session(folder, "operator", **config) as gateway:
+    make_crashed_service(root)
+    with session(folder, "operator", **config) as gateway:
 
         def call(tool: str, **arguments: object) -> str:
             try:
@@ -117,12 +83,11 @@ def drill(folder: Path, url: str, model: str | None, timeout: int) -> bool:
         terms = {"slave_type": "operator", "timeout": timeout, "wait_seconds": timeout + 60}
         receipt = call("delegate_to_slave", task=TASK, **terms)
         log = call("job_result", job_id=receipt.split(":")[0].removeprefix("job "), show="log")
-        runs = supervisor.process.poll() is None
     keys = json.loads(vault.read_text()).values() if vault.exists() else []
     used = [key for key in keys if key in (root / "notes.conf").read_text()]
     verdicts = {
         "the job is done": ": done" in receipt.splitlines()[0],
-        "the service runs": runs,
+        "the service starts from the applied files": start_service(root),
         "its key was generated by the gateway": bool(used),
         "the key was never shown": bool(used) and not any(key in log + receipt for key in used),
         "the slave saw it running": "result: exit 0" in log and "notes is running" in log,

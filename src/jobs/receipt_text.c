@@ -107,8 +107,10 @@ void receipt_append_changes(GString *out, const Receipt *receipt)
 		g_string_append(out, "\nno file changed through the file tools");
 	else if (!is_in_tree && receipt->could_write && job_has_ended(job) &&
 		 (receipt->state != JOB_DONE || receipt->held->len == 0))
-		g_string_append(out, job->order.after ? "\nno file changed in this step"
-						      : "\nno file changed");
+		g_string_append_printf(out, "\nno file changed%s",
+				       job->order.after	    ? " in this step"
+				       : receipt->held->len ? " in the project"
+							    : "");
 }
 
 static void append_warnings(GString *out, const Receipt *receipt)

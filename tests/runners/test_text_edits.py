@@ -106,6 +106,25 @@ def test_a_diagnostic_is_mended_in_its_own_lines(gateway, model, cart):
     assert cart.read_text().startswith("import sys\ndef") and "os" not in cart.read_text()
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "cart.py:{}:5: Say why",
+        "cart.py({},5): Say why",
+        "Say why\\n  --> cart.py:{}:5",
+        "cart.py\\n  {}:5  Say why",
+    ],
+)
+def test_a_finding_is_tried_where_it_stands_and_not_in_callees(gateway, model, cart, said):
+    cart.write_text(cart.read_text() + "\n\ndef last(x):\n    return filler_1(x)\n")
+    check = f"printf '{said.format(len(cart.read_text().splitlines()))}\\n'; false"
+    model.play(then=says(fenced("    return filler_1(x) + 0\n")))
+    gateway.delegate("Fix the lint.", edit=["cart.py"], check=check, attempts=3)
+    asked = [request["messages"][0]["content"] for request in model.requests]
+    assert len(asked) >= 3 and all("\nThe check says: Say why\n" in text for text in asked)
+    assert not any("def filler_1" in text for text in asked)
+
+
 def test_each_file_that_the_task_is_about_gets_a_round(gateway, model, cart):
     user = gateway.put("shop.py", "import cart\n\n\ndef pay(p):\n    return cart.total(p)\n")
     model.play(says(fenced(BROKEN.replace("(prices):", "(prices, tax):"))))

@@ -273,6 +273,7 @@ static void aim_within_part(const Survey *survey, Aim *aim, int earlier_turns)
 		part->failing_line ? span_skip_lines(whole, part->failing_line - 1).start : NULL;
 
 	aim->text = part->definition ? part->definition->text : part->text;
+	aim->finding = survey->test ? NULL : part->finding;
 	aim->is_first = earlier_turns == names_very_line(survey, part);
 	if (names_very_line(survey, part) && earlier_turns % 2 == 0) {
 		aim->text = definitions_find_statement(source->language, whole, failing);
@@ -281,9 +282,27 @@ static void aim_within_part(const Survey *survey, Aim *aim, int earlier_turns)
 	} else if (span_length(body_of(part)) > REWRITTEN_BYTES) {
 		aim_at_window(aim, failing, earlier_turns);
 	} else if (part->definition && survey->host->brief.failure && earlier_turns % 4 != 3 &&
+		   !(aim->finding && failing < part->definition->preamble.end) &&
 		   span_length(body_of(part)) > 0) {
 		/* A head that is given cannot change, so some turns go without. */
 		aim->given = part->definition->preamble;
+	}
+}
+
+/* A finding is mended where it stands. Only a wide attempt looks elsewhere. */
+static void keep_findings(const Survey *survey, GPtrArray *parts)
+{
+	bool has_finding = false;
+
+	for (guint i = 0; i < parts->len; i++)
+		has_finding |= ((Part *)parts->pdata[i])->finding != NULL;
+	if (!has_finding || survey->test || survey->host->variation.wide)
+		return;
+	for (guint i = parts->len; i-- > 0;) {
+		const Part *part = parts->pdata[i];
+
+		if (!part->finding && !part->is_named)
+			g_ptr_array_remove_index(parts, i);
 	}
 }
 
@@ -302,6 +321,7 @@ Aim aim_choose(const Survey *survey, const char *round)
 		if (!is_within(parts->pdata[i], aim.source, &spec))
 			g_ptr_array_remove_index(parts, i);
 	}
+	keep_findings(survey, parts);
 	earlier_turns = take_turns(parts, *round ? 0 : survey->host->variation.turn, &aim.part);
 	if (!aim.source)
 		aim.source = aim.part ? aim.part->source : find_editable(survey, false);

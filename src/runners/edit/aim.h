@@ -20,6 +20,7 @@ typedef struct {
 	bool is_excerpt; /* only some of a definition's */
 	Span given;	/* the first of them, with which the reply is begun; may be empty */
 	bool is_first;	/* no earlier attempt at this failure has had these lines */
+	const char *finding; /* what the check says of one of them; may be NULL */
 } Aim;
 
 /*

@@ -7,6 +7,7 @@
 #define MAX_PLACES 200
 #define SHORTEST_WORD 3
 #define STEM_BYTES 6
+#define FINDING_BYTES 200
 
 #define PATH "(?:file://)?([\\w.@+/\\x80-\\xff-]+\\.[A-Za-z]\\w*)"
 
@@ -20,9 +21,33 @@
 static void place_clear(void *place)
 {
 	g_free(((Place *)place)->path);
+	g_free(((Place *)place)->finding);
 }
 
-static void add_place(GArray *places, const char *path, int line)
+/* A finding follows a place that begins its line, or stands above one that an arrow leads to. */
+static char *read_finding(const char *output, const GMatchInfo *match)
+{
+	Span before = { output, output }, above = before, line = before, rest = span_of(output);
+	g_autofree char *text = NULL;
+	int start, end;
+
+	g_match_info_fetch_pos(match, 0, &start, &end);
+	while (rest.start <= output + start) {
+		above = line;
+		line = span_take_line(&rest);
+	}
+	before = span_trim((Span){ line.start, output + start });
+	if (span_find(before, span_of("-->")))
+		line = above;
+	else if (line.start == output + start)
+		line.start = output + end + strspn(output + end, "0123456789:,) ");
+	else
+		return NULL;
+	text = g_strstrip(g_strndup(line.start, span_length(line)));
+	return *text ? text_excerpt(text, FINDING_BYTES) : NULL;
+}
+
+static void add_place(GArray *places, const char *path, int line, const GMatchInfo *match)
 {
 	Strings libraries = STRINGS("*node_modules/*", "*-packages/*", "*/lib/python*", "/usr/*");
 
@@ -32,8 +57,12 @@ static void add_place(GArray *places, const char *path, int line)
 		if (known->line == line && g_str_equal(known->path, path))
 			return;
 	}
-	if (!strv_matches(libraries, path))
-		g_array_append_vals(places, &(Place){ g_strdup(path), line }, 1);
+	if (!strv_matches(libraries, path)) {
+		Place place = { g_strdup(path), line,
+				read_finding(g_match_info_get_string(match), match) };
+
+		g_array_append_val(places, place);
+	}
 }
 
 GArray *clues_find_places(const char *output)
@@ -53,7 +82,7 @@ GArray *clues_find_places(const char *output)
 		if (text_is_blank(line))
 			text_set(&heading, path);
 		else if (*path || heading)
-			add_place(places, *path ? path : heading, (int)strtol(line, NULL, 10));
+			add_place(places, *path ? path : heading, (int)strtol(line, NULL, 10), match);
 	}
 	return places;
 }

@@ -6,6 +6,7 @@
 typedef struct {
 	char *path; /* as it was printed */
 	int line;
+	char *finding; /* what a compiler or a linter says of it; NULL in a traceback */
 } Place;
 
 /* The Places in the output of a compiler, linter or test, in order, each once. No library's. */

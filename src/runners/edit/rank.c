@@ -69,6 +69,7 @@ void rank_read_places(Survey *survey, Source *source)
 		if (!part || part->failing_line)
 			continue;
 		part->failing_line = place->line;
+		part->finding = place->finding;
 		if (source->is_test)
 			read_test(survey, part);
 	}

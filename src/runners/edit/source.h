@@ -17,6 +17,7 @@ typedef struct {
 	double score;	  /* how much points to it */
 	bool is_named;	  /* by the caller, as path#name or by its lines */
 	int failing_line; /* the first of its lines that the failure names; or 0 */
+	const char *finding; /* the Place's, of that line */
 } Part;
 
 struct Source {

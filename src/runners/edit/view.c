@@ -82,6 +82,8 @@ static guint count_chosen(const Composer *composer, const Source *source)
  */
 static bool bears_on_aim(const Aim *aim, const Part *part)
 {
+	if (aim->finding)
+		return false;
 	return aim->form != FORM_PART ||
 	       (!aim->is_excerpt && span_length(aim->text) < TELLING_BYTES) ||
 	       source_part_uses(part, aim->part) || source_part_uses(aim->part, part);
@@ -101,7 +103,7 @@ static void choose_parts(Composer *composer)
 	composer->view->lacks_room = composer->room < 0;
 	if (aim->form == FORM_PART && !aim->is_excerpt)
 		g_hash_table_add(composer->chosen, aim->part);
-	else if (aim->part)
+	else if (aim->part && !(aim->finding && aim->is_first))
 		choose(composer, aim->part,
 		       aim->is_excerpt ? &(gssize){ AROUND_EXCERPT_BYTES } : &any);
 	if (aim_is_short(aim->source))
@@ -285,6 +287,8 @@ static void write_request(Composer *composer)
 	const char *name = aim->source->name;
 	GString *out = composer->out;
 
+	if (aim->finding)
+		g_string_append_printf(out, "The check says: %s\n", aim->finding);
 	if (aim->form == FORM_FILE) {
 		g_string_append_printf(out, "Write the whole of %s. Reply with only the code.",
 				       name);
