@@ -141,7 +141,7 @@ static const Record sandbox = RECORD(SandboxConfig,
 	COUNT(SandboxConfig, write_megabytes, 1, 1e8, 50000,
 	      .doc = "How much one command may write to the disk."),
 	COUNT(SandboxConfig, stash_bytes, 0, GIB, 268435456,
-	      .doc = "How much is saved before a command, so that it can be undone."));
+	      .doc = "How much of what one command of a job changes can be kept; 0 for any amount."));
 
 static const Record preset = RECORD(PresetConfig,
 	FIELD(PresetConfig, slave, STRING, .fallback = TEXT("general"),

@@ -202,7 +202,8 @@ static void lose(Worker *worker, const Finding *finding, const char *why)
 	g_autofree char *detail = NULL;
 
 	if (finding->outcome == ATTEMPT_UNEARNED) {
-		detail = g_strconcat("its pass does not count: ", finding->problem, NULL);
+		detail = g_strconcat("its pass does not count: ", finding->problem,
+				     "; a test or build file may change if `edit` names it", NULL);
 		job_warn(worker->job, "attempt %u passed the check without earning it: %s",
 			 worker->job->work.attempts->len, finding->problem);
 	} else {

@@ -403,10 +403,30 @@ static bool has_filled_disk(const Keeping *keeping)
 	return false;
 }
 
+/* Why the writes are too many to be stored, or NULL. */
+static char *find_excess(const Keeping *keeping, const GArray *list)
+{
+	int limit = keeping->tree->config->sandbox.stash_bytes;
+	gint64 bytes = 0;
+
+	if (list->len > MAX_KEPT_FILES)
+		return g_strdup_printf("%u files, more than %d", list->len, MAX_KEPT_FILES);
+	for (guint i = 0; i < list->len; i++) {
+		const Write *write = g_array_index(list, Kept, i).write;
+
+		if (write->kind == WRITE_MADE &&
+		    write->size <= keeping->tree->config->limits.file_bytes)
+			bytes += write->size;
+	}
+	if (limit == 0 || bytes <= limit)
+		return NULL;
+	return g_strdup_printf("files of more than %d bytes (sandbox.stash_bytes)", limit);
+}
+
 static bool sort_and_take(Sorting *sorting, GStrv *notes, GError **error)
 {
 	g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(Kept));
-	g_autofree char *excess = NULL;
+	g_autofree char *excess = NULL, *line = NULL;
 	const RootWrites *root;
 
 	if (has_filled_disk(sorting->keeping)) {
@@ -420,14 +440,14 @@ static bool sort_and_take(Sorting *sorting, GStrv *notes, GError **error)
 		sorting->run = &root->run;
 		sort_root(sorting, root, judge, list);
 	}
-	if (list->len <= MAX_KEPT_FILES)
+	excess = find_excess(sorting->keeping, list);
+	if (!excess)
 		return take_all(sorting, list, error);
 	keep_drop_writes(sorting->keeping);
-	excess = g_strdup_printf("the command changed %u files, more than %d, so all its changes "
-				 "were dropped; change fewer at a time, or list generated files in "
-				 ".gitignore",
-				 list->len, MAX_KEPT_FILES);
-	strv_add(notes, excess);
+	line = g_strdup_printf("the command changed %s, so all its changes were dropped; change "
+			       "fewer at a time, or list generated files in .gitignore",
+			       excess);
+	strv_add(notes, line);
 	return true;
 }
 

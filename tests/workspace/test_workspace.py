@@ -297,3 +297,11 @@ def test_a_name_that_is_not_utf_8_is_kept(gateway, model, master, owner):
     assert sorted(os.listdir(os.fsencode(gateway.root))) == [b"caf\xe9", b"f", b"two\nlines"]
     assert not master.control(result.job, "undo").is_error
     assert snapshot(gateway.root) == before
+
+
+def test_a_command_that_changes_too_much_keeps_nothing(gateway, master, model):
+    gateway.configure(sandbox={"stash_bytes": 1000})
+    model.play(calls("shell", command="echo new > f; seq 1000 > g"), says("Done."))
+    master.call("delegate_to_slave", task="count", slave_type="operator")
+    assert "1000 bytes (sandbox.stash_bytes)" in model.last_message(1)
+    assert (gateway.root / "f").read_text() == "old\n" and not (gateway.root / "g").exists()
