@@ -72,7 +72,8 @@ static bool has_child(const Work *work, int parent)
 
 int strategy_find_repairable(const Work *work)
 {
-	for (int number = work->attempts->len; number >= strategy_first_at_failure(work); number--) {
+	for (int number = work->attempts->len; number >= strategy_first_at_failure(work);
+	     number--) {
 		const Attempt *attempt = work_attempt(work, number);
 		const Attempt *parent = work_attempt(work, attempt->parent);
 		const CheckOutcome *earlier = parent ? &parent->check : &work->check.baseline;

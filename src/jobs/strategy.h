@@ -32,7 +32,8 @@ const Strategy *strategy_choose(const Situation *situation);
 /* The number of the first attempt at the present failure, which progress changes. */
 int strategy_first_at_failure(const Work *work);
 
-/* The number of the latest attempt that brought a failure of its own and has had no repair; or 0. */
+/* The number of the latest attempt that brought a failure of its own and has had no repair; or 0.
+ */
 int strategy_find_repairable(const Work *work);
 
 void strategy_record(Profile *profile, const char *name, bool won, double seconds);

@@ -19,7 +19,7 @@ typedef enum {
 typedef struct Draft {
 	GString *content, *reasoning;
 	GPtrArray *calls; /* DraftCall */
-	GArray *odds; /* TokenOdds */
+	GArray *odds;	  /* TokenOdds */
 	Ending ending;
 	bool closed;   /* nothing more will come */
 	char *failure; /* an error event, as it came */

@@ -42,7 +42,7 @@ typedef struct {
 	bool is_code;
 
 	bool wants_odds; /* see Reply.odds */
-	int seed; /* 0 for none */
+	int seed;	 /* 0 for none */
 	int max_tokens;
 	int max_reasoning_tokens;     /* a server may end it sooner; else REPLY_OVERTHINKING */
 	const char *reasoning;	      /* a level, as in SlaveConfig */

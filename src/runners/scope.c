@@ -43,7 +43,7 @@ static bool add_area(Scope *scope, const Cage *cage, const char *folder, const c
 {
 	g_autofree char *sample = g_build_filename(folder, glob ? glob : "file", NULL);
 	Area area = { make_absolute(cage, folder, error), glob ? ignore_new() : NULL,
- proof_is_test(cage_shorten(cage, sample)) };
+		      proof_is_test(cage_shorten(cage, sample)) };
 
 	g_array_append_val(scope->areas, area);
 	if (!area.folder || !glob_check(glob, error))

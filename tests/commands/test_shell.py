@@ -10,7 +10,7 @@ import pytest
 
 from support.gateway import until
 from support.model import calls, says
-from support.shell import Master, alive, hold
+from support.shell import CACHE, Master, alive, cached, hold
 
 TOKEN = "hunter2-hunter2"
 
@@ -23,7 +23,7 @@ def master(gateway):
 def stored(gateway):
     """All that the gateway has written of its own, but for the exact bytes that undo needs."""
     files = [gateway.log_file, *gateway.state.rglob("*")]
-    kept = [f for f in files if f.is_file() and not {"blobs", "stash"} & set(f.parts)]
+    kept = [f for f in files if f.is_file() and "blobs" not in f.parts]
     return b"".join(file.read_bytes() for file in kept)
 
 
@@ -161,8 +161,8 @@ def test_cancelling_and_limits_end_the_whole_command(gateway, master, host):
     job = master.shell("echo so far; flock lock sleep 100 & wait", wait_seconds=0).job
     until(lambda: alive(gateway.root / "lock"))
     assert "shell.max_commands" in master.shell("true").text
-    result = master.control(job, "cancel")
-    assert result.state == "cancelled" and "so far" in result.text
+    assert master.control(job, "cancel").state == "cancelled"
+    assert "so far" in master.result(job).text
     until(lambda: not alive(gateway.root / "lock"))
     assert master.shell("yes").state == "failed (limit)"
     gateway.stop()
@@ -268,11 +268,11 @@ def test_the_scratch_folder_outlasts_an_end_that_an_amendment_puts_off(gateway, 
         calls("shell", command="ls $SCRATCH"),
         says("Finished again."),
     )
-    check = f"test ! -e made || {{ touch checking; {hold('go')}; }}"
+    check = f"test ! -e made || {{ touch {CACHE}/checking; {hold(f'{CACHE}/go')}; }}"
     job = master.operate(check=check, background=True).job
-    until((gateway.root / "checking").exists)
+    checking = cached(gateway, "checking")
     master.control(job, "amend", "one more thing")
-    gateway.put("go", "")
+    checking.with_name("go").touch()
     assert master.result(job).state == "done" and "helper" in model.last_message(3)
 
 
@@ -286,8 +286,7 @@ def test_what_a_slaves_commands_change_is_in_the_receipt_and_undone(gateway, mod
     result = master.operate()
     assert "a.txt +1 -1, b.txt deleted, c.txt +1 -0" in result.text
     assert "warning" not in result.text
-    assert "name files" in master.control(result.job, "undo").text
-    assert not master.control(result.job, "undo", ".").is_error
+    assert not master.control(result.job, "undo").is_error
     files = {file.name: file.read_text() for file in gateway.root.iterdir()}
     assert files == {"a.txt": "one\n", "b.txt": "two\n"}
 
@@ -301,16 +300,17 @@ def test_a_slave_may_work_and_wait_without_a_word(gateway, model, master):
 
 
 def test_a_slaves_interrupted_command_is_not_replayed(gateway, model, master):
-    gateway.put("runs", "")
-    model.play(calls("shell", command="echo x >> runs; sleep 100"), says("it was cut off"))
+    command = f"echo half > made; echo x >> {CACHE}/runs; sleep 100"
+    model.play(calls("shell", command=command), says("it was cut off"))
     job = master.operate(background=True).job
-    until((gateway.root / "runs").read_text)
+    runs = cached(gateway, "runs")
+    until(runs.read_text)
     gateway.kill()
     result = master.result(job)
-    assert result.state == "done" and "runs +1 -0" in result.text
+    assert result.state == "done" and not (gateway.root / "made").exists()
     assert "warning: a command was interrupted" in result.text
     assert model.last_message().startswith("interrupted")
-    assert (gateway.root / "runs").read_text() == "x\n"
+    assert runs.read_text() == "x\n"
 
 
 def test_a_slave_has_only_its_callers_secrets(gateway, model, master):
@@ -405,11 +405,11 @@ def test_an_answer_cannot_hit_a_later_question(gateway, model, watched):
 
 def test_a_slaves_check_waits_for_the_owner_too(gateway, model, watched):
     model.play(says("fine"))
-    job = watched.call("delegate_to_slave", task="look", check="touch checked").job
-    assert "run `touch checked`?" in watched.result(job, 0).text
-    assert not (gateway.root / "checked").exists()
+    job = watched.call("delegate_to_slave", task="look", check=f"touch {CACHE}/checked").job
+    assert f"run `touch {CACHE}/checked`?" in watched.result(job, 0).text
+    assert not list(gateway.state.rglob("checked"))
     answer(gateway, job, "yes")
-    until((gateway.root / "checked").exists)
+    assert cached(gateway, "checked")
 
 
 def test_a_module_that_writes_waits_for_the_owner(gateway, watched):

@@ -140,6 +140,7 @@ def test_a_secret_reaches_the_check_and_nothing_else(gateway, model, source):
         for show in shows
     ]
     assert all(text.startswith("job ") for text in texts)
+    texts.append(gateway.cli("jobs", "apply", result.job).stdout)
     gateway.stop()
 
     assert "error: got [masked:TOKEN]" in model.last_message(0)

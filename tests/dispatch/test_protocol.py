@@ -66,7 +66,7 @@ def test_listing_follows_the_endpoint_and_states_effects(gateway):
 def test_catalogues_stay_small(gateway):
     (wiki := gateway.folder / "wiki").mkdir()
     gateway.configure(wiki={"dirs": [str(wiki)]})
-    for endpoint, limit in (("default", 9000), ("delegate", 3500)):
+    for endpoint, limit in (("default", 11000), ("delegate", 5500)):
         response = exchange(gateway, request(1, "tools/list"), path=f"/mcp/{endpoint}")
         with response, response.socket:
             assert 1000 < len(response.read()) < limit

@@ -4,6 +4,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 from support.model import calls, says
+from support.shell import CACHE, cached
 from support.site import Site
 
 
@@ -53,10 +54,10 @@ def test_no_way_of_writing_leaves_the_root(gateway, model):
         "python3 -S -c \"open('$d/interpreter', 'w')\"",
     ]
     model.play(then=says("OK"))
-    line = f"for d in ../shown ../hidden .; do {'; '.join(ways)}; done"
+    line = f"for d in ../shown ../hidden .; do {'; '.join(ways)}; done; ls > {CACHE}/made"
     assert gateway.delegate(check=line).state == "done"
     assert [*gateway.folder.glob("shown/*"), *gateway.folder.glob("hidden/*")] == []
-    assert len(list(gateway.root.iterdir())) == len(ways)
+    assert len(cached(gateway, "made").read_text().split()) == len(ways)
 
 
 def test_a_working_directory_grants_nothing(gateway, model):
@@ -69,8 +70,8 @@ def test_a_working_directory_grants_nothing(gateway, model):
         result = gateway.delegate(cwd=cwd, check="touch ran")
         assert result.is_error and "outside the roots" in result.text
     assert not list(outside.iterdir())
-    assert gateway.delegate(cwd="sub", check="touch ran").state == "done"
-    assert (gateway.root / "sub/ran").exists()
+    assert gateway.delegate(cwd="sub", check=f"pwd > {CACHE}/ran").state == "done"
+    assert cached(gateway, "ran").read_text() == f"{gateway.root}/sub\n"
 
 
 def test_the_gateway_runs_nothing_of_gits_and_a_name_is_never_an_option(gateway, model):
@@ -103,10 +104,10 @@ def test_a_secret_is_no_argument(gateway, model):
     model.play(then=says("OK"))
     result = gateway.delegate(check=f"echo '{value}' > got")
     assert result.is_error and value not in result.text and not (gateway.root / "got").exists()
-    line = 'echo "$TOKEN" > got; cat /proc/[0-9]*/cmdline > arguments'
+    line = f'cd {CACHE}; echo "$TOKEN" > got; cat /proc/[0-9]*/cmdline > arguments'
     assert gateway.cli("run", "do it", "--yes", "--check", line).returncode == 0
-    assert (gateway.root / "got").read_text() == value + "\n"
-    assert "got" in (arguments := (gateway.root / "arguments").read_text())
+    assert cached(gateway, "got").read_text() == value + "\n"
+    assert "got" in (arguments := cached(gateway, "arguments").read_text())
     assert value not in arguments
 
 

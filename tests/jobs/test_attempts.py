@@ -36,12 +36,16 @@ def test_a_later_attempt_starts_clean_and_wins(gateway, model, cart):
 
 def test_they_vary_and_end_with_the_tool_loop(gateway, model, cart):
     before, numbers = cart.read_text(), iter(range(10, 99))
-    model.play(then=lambda asked: says("No.") if "tools" in asked else returning(f"{next(numbers)}"))
+    model.play(
+        then=lambda asked: says("No.") if "tools" in asked else returning(f"{next(numbers)}")
+    )
     result = delegate(gateway)
     assert result.state == "failed (check_failed)" and "(10 attempts)" in result.text
     assert cart.read_text() == before and "not applied, but held" in result.text
     log = log_of(gateway, result.job)
-    places = [log.index(f": {name}\n") for name in ("direct", "sample", "wider", "reasoning", "tools")]
+    places = [
+        log.index(f": {name}\n") for name in ("direct", "sample", "wider", "reasoning", "tools")
+    ]
     assert places == sorted(places)
     thinking = [asked["chat_template_kwargs"]["enable_thinking"] for asked in model.requests]
     assert thinking[:9] == [False] * 8 + [True]
@@ -92,7 +96,9 @@ def with_odds(*tokens):
         event["choices"][0]["logprobs"] = {"content": [{"token": text, "top_logprobs": top}]}
         return event
 
-    return Stream([*(chunk(*t) if isinstance(t, tuple) else chunk(t) for t in tokens), delta("stop")])
+    return Stream(
+        [*(chunk(*t) if isinstance(t, tuple) else chunk(t) for t in tokens), delta("stop")]
+    )
 
 
 COPY = ["   ", " return", (" max", {" min": -2, " )": -2.5, " sum": -3}), "(prices", ")\n", "```\n"]

@@ -57,7 +57,7 @@ def test_a_slave_never_gets_job_tools(gateway, model):
     gateway.delegate(slave_type="all")
     assert "cat" in model.offered()
     assert not {"delegate_to_slave", "job_result", "job_control", "calibrate"} & {*model.offered()}
-    assert "unknown tool" in model.last_message()
+    assert "unknown tool" in model.last_message(1)
 
 
 def test_tool_names_narrow_what_is_seen_and_what_runs(gateway, model):
@@ -272,7 +272,9 @@ def test_a_running_receipt_has_the_speed_and_the_time_left(gateway, model):
             r"writing, \d+ tokens, [\d.]+ tokens/s, about \w+ left", gateway.peek(job).text
         )
     )
-    assert gateway.ok("job_control", job_id=job, action="cancel").startswith(f"job {job}: cancelled")
+    assert gateway.ok("job_control", job_id=job, action="cancel").startswith(
+        f"job {job}: cancelled"
+    )
     assert gateway.peek(job).text.endswith("next: job_control retry goes on with it")
 
 

@@ -29,7 +29,7 @@ def test_passing_failures_are_retried_with_the_same_request(gateway, model):
 def test_lasting_failures_end_the_job_and_retry_goes_on(gateway, model):
     model.play(calls("write", path="f", content="x"), *[Status(503, {})] * 6, says("OK"))
     result = gateway.delegate()
-    assert result.state == "failed (backend)" and "edits remain" in result.text
+    assert result.state == "failed (backend)" and "not applied, but held" in result.text
     gateway.ok("job_control", job_id=result.job, action="retry")
     assert gateway.call("job_result", job_id=result.job).state == "done"
     assert model.bodies[-1] == model.bodies[-2]

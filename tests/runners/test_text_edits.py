@@ -37,7 +37,9 @@ def test_the_failing_test_leads_to_the_function(gateway, model, cart, order):
 
 def test_a_traceback_leads_past_the_function_that_the_test_calls(gateway, model, cart):
     gateway.put("lib/money.py", "def rounded(amount):\n    return rnd(amount)\n")
-    cart.write_text("from lib.money import rounded\n\n\ndef total(p):\n    return rounded(sum(p))\n")
+    cart.write_text(
+        "from lib.money import rounded\n\n\ndef total(p):\n    return rounded(sum(p))\n"
+    )
     model.play(then=says(fenced("def rounded(amount):\n    return round(amount)\n")))
     assert gateway.delegate(check=CHECK).state == "done"
     assert "round(amount)" in (gateway.root / "lib/money.py").read_text()
@@ -56,7 +58,9 @@ def test_the_reply_is_begun_where_the_server_allows(gateway, model, cart):
 @pytest.mark.parametrize(
     "reply",
     [
-        says("<<<<<<< SEARCH\n    return max(prices)\n=======\n    return sum(prices)\n>>>>>>> REPLACE"),
+        says(
+            "<<<<<<< SEARCH\n    return max(prices)\n=======\n    return sum(prices)\n>>>>>>> REPLACE"
+        ),
         says(MENDED),
         calls("edit", path="cart.py", old="max(", new="sum("),
     ],
@@ -140,7 +144,9 @@ def test_other_text_is_changed_by_search_and_replace(gateway, model):
     assert "Sieben.\n\nPunkt 8" in notes.read_text()
 
 
-@pytest.mark.parametrize("words", ["Die Datei wurde geändert.", "I changed the file.", fenced(BROKEN)])
+@pytest.mark.parametrize(
+    "words", ["Die Datei wurde geändert.", "I changed the file.", fenced(BROKEN)]
+)
 def test_a_claim_without_a_change_is_no_success(gateway, model, words):
     model.play(then=says(words))
     result = gateway.delegate(edit=["cart.py"])

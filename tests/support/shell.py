@@ -4,7 +4,15 @@ import fcntl
 import json
 from subprocess import PIPE, Popen
 
-from support.gateway import BINARY, Result
+from support.gateway import BINARY, Result, until
+
+# The one folder that both a job's commands and a test can write.
+CACHE = "/var/cache/geselle"
+
+
+def cached(gateway, name):
+    """The file that a command has made in CACHE, or will soon."""
+    return until(lambda: next(gateway.state.glob(f"sandbox/cache/*/{name}"), None))
 
 
 def hold(name):

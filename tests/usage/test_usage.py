@@ -86,7 +86,7 @@ def test_no_argument_prompt_or_answer_is_stored(gateway, model):
     assert gateway.delegate("confidential", check="echo confidential; false").is_error
     assert "there is no job '…'" in report(gateway, "errors")
     gateway.stop()
-    assert "check_failed" in dump(gateway)
+    assert "no_change" in dump(gateway)
     for file in gateway.state.glob("usage.db*"):
         assert b"confidential" not in file.read_bytes()
 
@@ -117,7 +117,7 @@ def test_the_ledger_includes_failed_jobs(gateway, model):
     assert figures['lost_tokens{side="local"}'] == 1005 * rounds
     assert figures['lost_tokens{side="master"}'] >= math.ceil(len(failed.text) / 4)
     assert "estimates" in report(gateway)
-    assert ["job", "check_failed", "owner", failed.job] in [r[2:6] for r in rows(gateway, "errors")]
+    assert ["job", "no_change", "owner", failed.job] in [r[2:6] for r in rows(gateway, "errors")]
 
     assert gateway.delegate("again", continue_job=failed.job, check="true").state == "done"
     assert metrics(gateway)['lost_tokens{side="local"}'] == 0

@@ -8,14 +8,12 @@ import pytest
 
 from support.gateway import until
 from support.model import calls, says
-from support.shell import Master, hold
+from support.shell import CACHE, Master, cached, hold
 
 GIT = "git -c user.name=n -c user.email=n@example.org"
 FIXED = "grep -qx new f"
 MEND = calls("edit", path="f", old="old", new="new")
 
-# The one folder that both a check and a test can write.
-CACHE = "/var/cache/geselle"
 PAUSE = f"touch {CACHE}/paused; {hold(f'{CACHE}/go')}"
 
 
@@ -45,9 +43,7 @@ def operate(master, model, *commands, **more):
 
 def await_pause(gateway):
     """Waits until a command has reached PAUSE, and returns what lets it go on."""
-    return (
-        until(lambda: list(gateway.state.glob("sandbox/cache/*/paused")))[0].with_name("go").touch
-    )
+    return cached(gateway, "paused").with_name("go").touch
 
 
 def start_with_small_disk(gateway, folder):
@@ -195,7 +191,7 @@ def test_a_second_check_builds_only_what_changed(gateway, model, master, owner, 
     result = master.call("delegate_to_slave", task="mend it", check=check, attempts=1)
 
     assert result.state == "done", result.text
-    first, second, *_ = next(gateway.state.glob("sandbox/cache/*/built")).read_text().split("\n\n")
+    first, second, *_ = cached(gateway, "built").read_text().split("\n\n")
     assert "main.c" in first and "value.c" in second and "main.c" not in second
     assert owner("ls") == "Makefile\nf\nmain.c\nvalue.c\n"
 

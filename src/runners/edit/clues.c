@@ -82,7 +82,8 @@ GArray *clues_find_places(const char *output)
 		if (text_is_blank(line))
 			text_set(&heading, path);
 		else if (*path || heading)
-			add_place(places, *path ? path : heading, (int)strtol(line, NULL, 10), match);
+			add_place(places, *path ? path : heading, (int)strtol(line, NULL, 10),
+				  match);
 	}
 	return places;
 }

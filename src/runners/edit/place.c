@@ -121,7 +121,8 @@ static Span widen(Span whole, Span asked, Span code)
 	for (int count = 0; count < MAX_REPEATED_LINES && span_length(head) < span_length(code);
 	     count++) {
 		head.end = span_line_at(code, head.end).end;
-		tail.start = tail.start > code.start ? span_line_at(code, tail.start - 1).start : code.start;
+		tail.start = tail.start > code.start ? span_line_at(code, tail.start - 1).start
+						     : code.start;
 		if (before.start > whole.start)
 			before.start = span_line_at(whole, before.start - 1).start;
 		if (after.end < whole.end)

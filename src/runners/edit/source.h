@@ -14,9 +14,9 @@ typedef struct {
 	Span text;		      /* with a definition's comment */
 	int first_line, last_line;
 
-	double score;	  /* how much points to it */
-	bool is_named;	  /* by the caller, as path#name or by its lines */
-	int failing_line; /* the first of its lines that the failure names; or 0 */
+	double score;	     /* how much points to it */
+	bool is_named;	     /* by the caller, as path#name or by its lines */
+	int failing_line;    /* the first of its lines that the failure names; or 0 */
 	const char *finding; /* the Place's, of that line */
 } Part;
 
