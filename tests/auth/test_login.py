@@ -5,10 +5,10 @@ import socket
 from urllib.parse import urlsplit
 
 import pytest
+from test_access import NOBODY, socket_of
 
 from support.model import says
 from support.remote import Door, bearer, change_keys, make_token, remote_door
-from test_access import NOBODY, socket_of
 
 
 @pytest.fixture

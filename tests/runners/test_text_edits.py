@@ -59,7 +59,8 @@ def test_the_reply_is_begun_where_the_server_allows(gateway, model, cart):
     "reply",
     [
         says(
-            "<<<<<<< SEARCH\n    return max(prices)\n=======\n    return sum(prices)\n>>>>>>> REPLACE"
+            "<<<<<<< SEARCH\n    return max(prices)\n=======\n"
+            "    return sum(prices)\n>>>>>>> REPLACE"
         ),
         says(MENDED),
         calls("edit", path="cart.py", old="max(", new="sum("),
