@@ -279,7 +279,7 @@ static bool opens_inner_block(Span rest)
 
 static bool ends_in_literal(const Language *language, Span text)
 {
-	g_auto(Source) source = { 0 };
+	g_auto(Scan) source = { 0 };
 
 	if (!language || language->syntax == SYNTAX_SCRIPT)
 		return false;

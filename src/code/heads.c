@@ -11,26 +11,26 @@
 	"__attribute__ __attribute __declspec alignas decltype noexcept throw requires __asm__ "   \
 	"asm"
 
-static bool is_word(const Source *source, int index)
+static bool is_word(const Scan *source, int index)
 {
 	return source_token(source, index)->kind == TOKEN_WORD;
 }
 
-static char *copy_tokens(const Source *source, int first, int last)
+static char *copy_tokens(const Scan *source, int first, int last)
 {
 	const char *start = source_token(source, first)->text.start;
 
 	return g_strndup(start, source_token(source, last)->text.end - start);
 }
 
-static bool set(const Source *source, Statement *statement, StatementKind kind, int name)
+static bool set(const Scan *source, Statement *statement, StatementKind kind, int name)
 {
 	statement->kind = kind;
 	statement->name = copy_tokens(source, name, name);
 	return true;
 }
 
-int statement_skip_decorators(const Source *source, int first)
+int statement_skip_decorators(const Scan *source, int first)
 {
 	Syntax syntax = source->language->syntax;
 	int at = first;
@@ -54,7 +54,7 @@ int statement_skip_decorators(const Source *source, int first)
 }
 
 /* Past the "<...>" that may begin at `at`. */
-static int skip_angles(const Source *source, int at, int last)
+static int skip_angles(const Scan *source, int at, int last)
 {
 	for (int depth = 0; at <= last && (depth > 0 || source_is(source, at, "<"));) {
 		depth += source_is(source, at, "<") - source_is(source, at, ">");
@@ -64,14 +64,14 @@ static int skip_angles(const Source *source, int at, int last)
 }
 
 /* The token before the "<...>" that may end at `at`. */
-static int skip_angles_back(const Source *source, int at, int first)
+static int skip_angles_back(const Scan *source, int at, int first)
 {
 	for (int depth = 0; at > first && (depth > 0 || source_is(source, at, ">")); at--)
 		depth += source_is(source, at, ">") - source_is(source, at, "<");
 	return at;
 }
 
-static int skip_modifiers(const Source *source, const Statement *statement)
+static int skip_modifiers(const Scan *source, const Statement *statement)
 {
 	int at = statement->core;
 
@@ -94,7 +94,7 @@ static int skip_modifiers(const Source *source, const Statement *statement)
 }
 
 /* The brace of a body. One in a type or in a member's initialiser has more after it. */
-static int find_body(const Source *source, int at, int last)
+static int find_body(const Scan *source, int at, int last)
 {
 	int found = source_find(source, at, last, "{ ;");
 
@@ -113,7 +113,7 @@ static int find_body(const Source *source, int at, int last)
 	return source_is(source, found, "{") ? found : -1;
 }
 
-static bool identify_import(const Source *source, Statement *statement, int at)
+static bool identify_import(const Scan *source, Statement *statement, int at)
 {
 	int sign = source_find(source, at, statement->last, "=");
 	Span text = source->tokens[at].text;
@@ -132,7 +132,7 @@ static bool identify_import(const Source *source, Statement *statement, int at)
 	return found;
 }
 
-static void identify_macro(const Source *source, Statement *statement)
+static void identify_macro(const Scan *source, Statement *statement)
 {
 	Span text = source->tokens[statement->first].text, name;
 
@@ -147,7 +147,7 @@ static void identify_macro(const Source *source, Statement *statement)
 }
 
 /* The last word outside angle brackets, before any of `stops`; or -1. */
-static int find_last_word(const Source *source, int at, int last, const char *stops)
+static int find_last_word(const Scan *source, int at, int last, const char *stops)
 {
 	int word = -1;
 
@@ -161,7 +161,7 @@ static int find_last_word(const Source *source, int at, int last, const char *st
 }
 
 /* `class X`, `struct X`, `impl T for X` and their like. */
-static bool identify_type(const Source *source, Statement *statement, int at)
+static bool identify_type(const Scan *source, Statement *statement, int at)
 {
 	const Language *language = source->language;
 	bool is_container = source_is(source, at, language->container_words);
@@ -189,7 +189,7 @@ static bool identify_type(const Source *source, Statement *statement, int at)
 	return set(source, statement, is_container ? STATEMENT_CONTAINER : STATEMENT_TYPE, name);
 }
 
-static bool identify_by_word(const Source *source, Statement *statement, int at)
+static bool identify_by_word(const Scan *source, Statement *statement, int at)
 {
 	Syntax syntax = source->language->syntax;
 	int name = at + 1 + source_is(source, at + 1, "* &"), last = statement->last;
@@ -215,7 +215,7 @@ static bool identify_by_word(const Source *source, Statement *statement, int at)
 }
 
 /* Its names may hold signs, as in "log::warn" and "do-it". */
-static bool identify_shell_function(const Source *source, Statement *statement)
+static bool identify_shell_function(const Scan *source, Statement *statement)
 {
 	bool has_word = source_is(source, statement->first, "function");
 	int first = statement->first + has_word, at = first + 1;
@@ -236,7 +236,7 @@ static bool identify_shell_function(const Source *source, Statement *statement)
 }
 
 /* The bracket around the parameters in C, C++ and Java; or -1. */
-static int find_parameters(const Source *source, int at, int end)
+static int find_parameters(const Scan *source, int at, int end)
 {
 	int found = -1;
 
@@ -267,7 +267,7 @@ static int find_parameters(const Source *source, int at, int end)
 	return found;
 }
 
-static bool identify_by_parameters(const Source *source, Statement *statement, int at)
+static bool identify_by_parameters(const Scan *source, Statement *statement, int at)
 {
 	int body = find_body(source, at, statement->last);
 	int bracket = find_parameters(source, at, body < 0 ? statement->last : body);
@@ -292,7 +292,7 @@ static bool identify_by_parameters(const Source *source, Statement *statement, i
 }
 
 /* Where a script's function begins at `at`, the token that opens its body; else -1. */
-static int find_function_value(const Source *source, int at, int last)
+static int find_function_value(const Scan *source, int at, int last)
 {
 	int arrow;
 
@@ -307,7 +307,7 @@ static int find_function_value(const Source *source, int at, int last)
 	return arrow + (arrow < last && source_is(source, arrow + 1, "{"));
 }
 
-static char *copy_name(const Source *source, int index)
+static char *copy_name(const Scan *source, int index)
 {
 	Span text = source->tokens[index].text;
 
@@ -317,7 +317,7 @@ static char *copy_name(const Source *source, int index)
 }
 
 /* A call such as it("name", () => {...}) goes by its string. */
-static bool identify_callback(const Source *source, Statement *statement, int bracket)
+static bool identify_callback(const Scan *source, Statement *statement, int bracket)
 {
 	int last = MIN(source_next(source, bracket) - 2, statement->last), body = -1;
 
@@ -336,7 +336,7 @@ static bool identify_callback(const Source *source, Statement *statement, int br
 }
 
 /* `name = ...`, `a.b.name = ...` and `name: ...`; `sign` follows the name. */
-static void identify_value(const Source *source, Statement *statement, int name, int sign)
+static void identify_value(const Scan *source, Statement *statement, int name, int sign)
 {
 	int last = statement->last, value = sign + 1, owner = name - 2, body = -1;
 
@@ -369,7 +369,7 @@ static void identify_value(const Source *source, Statement *statement, int name,
 	statement->opener = body;
 }
 
-static void identify_script(const Source *source, Statement *statement, int at)
+static void identify_script(const Scan *source, Statement *statement, int at)
 {
 	int name = at, last = statement->last, after, body;
 
@@ -402,7 +402,7 @@ static void identify_script(const Source *source, Statement *statement, int at)
 	}
 }
 
-static void identify_variable(const Source *source, Statement *statement, int at)
+static void identify_variable(const Scan *source, Statement *statement, int at)
 {
 	Syntax syntax = source->language->syntax;
 	int name = at + source_is(source, at, "type");
@@ -419,7 +419,7 @@ static void identify_variable(const Source *source, Statement *statement, int at
 		set(source, statement, STATEMENT_VARIABLE, name);
 }
 
-void statement_identify(const Source *source, Statement *statement)
+void statement_identify(const Scan *source, Statement *statement)
 {
 	Syntax syntax = source->language->syntax;
 	int at = skip_modifiers(source, statement);

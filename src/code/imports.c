@@ -9,7 +9,7 @@ typedef struct {
 	Span key;  /* what must not be imported twice */
 } Entry;
 
-static Span tokens_text(const Source *source, int first, int last)
+static Span tokens_text(const Scan *source, int first, int last)
 {
 	return (Span){ source->tokens[first].text.start, source->tokens[last].text.end };
 }
@@ -26,7 +26,7 @@ static Span go_package(Span path)
 	return name;
 }
 
-static void read_go(const Source *source, const Statement *import, GArray *entries)
+static void read_go(const Scan *source, const Statement *import, GArray *entries)
 {
 	for (int i = import->first + 1; i <= import->last; i++) {
 		bool has_alias = i > import->first + 1 && !source_begins_line(source, i) &&
@@ -43,7 +43,7 @@ static void read_go(const Source *source, const Statement *import, GArray *entri
 	}
 }
 
-static void read_names(const Source *source, const Statement *import, GArray *entries)
+static void read_names(const Scan *source, const Statement *import, GArray *entries)
 {
 	Syntax syntax = source->language->syntax;
 	int start = source_find(source, import->core, import->last, "import use const let var") + 1;
@@ -71,7 +71,7 @@ static void read_names(const Source *source, const Statement *import, GArray *en
 }
 
 /* An import that binds no name is its own one entry. */
-static GArray *read_entries(const Source *source, const Statement *import)
+static GArray *read_entries(const Scan *source, const Statement *import)
 {
 	GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
 	Span text = tokens_text(source, import->core, import->last);
@@ -118,7 +118,7 @@ bool imports_bind(const Tree *tree, Span key)
 }
 
 /* What must stay ahead of the imports. */
-static bool is_preamble(const Source *source, const Statement *statement)
+static bool is_preamble(const Scan *source, const Statement *statement)
 {
 	Span text = span_trim(statement->text);
 
@@ -166,7 +166,7 @@ typedef struct {
 /* Into the file's bracketed group, in order, if it has one. */
 static void add_go(Adder *adder, const Entry *entry)
 {
-	const Source *file = &adder->merge->file.source;
+	const Scan *file = &adder->merge->file.source;
 	const Statement *group = adder->anchor;
 	g_autofree char *line = NULL;
 	int at;
@@ -219,7 +219,7 @@ static void append_import(GString *out, Span text, const GArray *entries, const 
 static void add_import(Adder *adder, const Statement *import, bool all)
 {
 	Merge *merge = adder->merge;
-	const Source *reply = &merge->reply.source;
+	const Scan *reply = &merge->reply.source;
 	g_autoptr(GArray) entries = read_entries(reply, import);
 	g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(Entry));
 	const GPtrArray *olds = merge->file.root->children;
@@ -287,7 +287,7 @@ int imports_add(Merge *merge, bool all)
 /* Whether code names it, be that within a formatted string. */
 static bool is_used(const Tree *tree, Span name)
 {
-	const Source *source = &tree->source;
+	const Scan *source = &tree->source;
 
 	statements_foreach(statement, tree->root->children) {
 		for (int i = statement->first;

@@ -8,7 +8,7 @@ typedef struct {
 	bool before;
 } Place;
 
-static bool is_class(const Source *source, const Statement *scope)
+static bool is_class(const Scan *source, const Statement *scope)
 {
 	return scope && scope->kind == STATEMENT_CONTAINER &&
 	       source_find(source, scope->core, scope->opener,
@@ -48,7 +48,7 @@ static Place find_by_siblings(const Merge *merge, const Statement *new)
 /* After the last of its kind, which is before what exports or runs the definitions. */
 static Place find_in_scope(const Merge *merge, const Statement *scope, const Statement *new)
 {
-	const Source *file = &merge->file.source;
+	const Scan *file = &merge->file.source;
 	Place place = { 0 }, last = { 0 };
 
 	statements_foreach(old, scope->children) {
@@ -85,7 +85,7 @@ static const Statement *find_only_class(const Merge *merge)
 }
 
 /* Out of functions and conditions and, unless it is for a member, out of classes. */
-static const Statement *climb(const Source *file, const Statement *old, bool for_member)
+static const Statement *climb(const Scan *file, const Statement *old, bool for_member)
 {
 	while (old->parent->parent &&
 	       (statement_is_local(old) || (!for_member && is_class(file, statement_scope(old))) ||
@@ -142,7 +142,7 @@ static Place move_after_needs(const Statement *new, Place place)
 
 static Place find_place(const Merge *merge, const Statement *new, const Statement **scope)
 {
-	const Source *file = &merge->file.source;
+	const Scan *file = &merge->file.source;
 	const Statement *aimed = find_aimed(merge);
 	Place place = find_by_siblings(merge, new);
 	bool is_member = match_is_method(&merge->reply.source, new) ||

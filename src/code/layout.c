@@ -14,7 +14,7 @@ static bool begins_with(Span text, Span prefix)
 	       span_equal((Span){ text.start, text.start + span_length(prefix) }, prefix);
 }
 
-Span layout_find_unit(const Source *source)
+Span layout_find_unit(const Scan *source)
 {
 	const char *openers = source->language->syntax == SYNTAX_PYTHON ? ":" : "{ then do";
 	int votes[MAX_UNIT + 1] = { 0 }, best = 0; /* by spaces; 0 is the tab */
@@ -45,7 +45,7 @@ Span layout_find_unit(const Source *source)
 
 typedef struct {
 	const Layout *layout;
-	const Source *reply;
+	const Scan *reply;
 	Span base;
 	int unit;  /* the reply's, in columns; 0 where its lines only need to move */
 	int slack; /* how much too deep all lines after the first are */
@@ -190,7 +190,7 @@ static void append_line(const Mapping *mapping, const SourceLine *line, GString 
 	span_append(span_append(out, indent), (Span){ own.end, line->text.end });
 }
 
-void layout_append(const Layout *layout, const Source *reply, Span lines, Span base, GString *out)
+void layout_append(const Layout *layout, const Scan *reply, Span lines, Span base, GString *out)
 {
 	Layout bounded = *layout;
 	Mapping mapping = { &bounded, reply, base };

@@ -10,7 +10,7 @@ typedef struct {
 } Layout;
 
 /* The blanks that one level adds in `source`; empty if it shows none. */
-Span layout_find_unit(const Source *source);
+Span layout_find_unit(const Scan *source);
 
 /* Appends `lines` of `reply`, whose first line of code has the indentation `base`. */
-void layout_append(const Layout *layout, const Source *reply, Span lines, Span base, GString *out);
+void layout_append(const Layout *layout, const Scan *reply, Span lines, Span base, GString *out);

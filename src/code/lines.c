@@ -7,6 +7,7 @@
 
 /* So few lines may go without a sign that the reply is only a part. */
 #define FEW_LINES 3
+#define CONDENSED_LINES 12
 
 Span lines_trim(Span text)
 {
@@ -74,8 +75,8 @@ static int count_places(Span text, Span wanted, Likeness likeness, Span *found)
 /* `new` at the depth of `old`. */
 static void append_indented(const Draft *draft, Span old, Span new, GString *out)
 {
-	g_auto(Source) file = { 0 };
-	g_auto(Source) reply = { 0 };
+	g_auto(Scan) file = { 0 };
+	g_auto(Scan) reply = { 0 };
 	Layout layout = { line_indent(lines_trim(old)), .old = old };
 	Span base = line_indent(lines_trim(new));
 
@@ -234,6 +235,33 @@ static bool is_much_shorter(Span old, Span new)
 	return own == 0 ? count > 0 : count - own >= FEW_LINES && 3 * own < 2 * count;
 }
 
+/* The same matter in fewer lines, as when branches become one expression, keeps most words. */
+static bool is_condensed(Span old, Span new)
+{
+	int words = 0, kept = 0;
+
+	for (const char *at = old.start; at < old.end; at++) {
+		Span word = { at, at };
+
+		while (word.end < old.end && literal_is_word(*word.end))
+			word.end++;
+		if (span_length(word) > 0 && !rows_has_word((Span){ old.start, at }, word)) {
+			words++;
+			kept += rows_has_word(new, word);
+		}
+		at = word.end;
+	}
+	return 5 * kept >= 4 * words;
+}
+
+static bool lacks_lines(const Draft *draft, Span old, Span new)
+{
+	return is_much_shorter(old, new) &&
+	       !(draft->language && rows_count_lines(old) <= CONDENSED_LINES &&
+		 rows_count_shared(old, new) < MIN(rows_count_lines(new), 2) &&
+		 is_condensed(old, new));
+}
+
 bool lines_replace(Draft *draft, Span old, Span new, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -250,12 +278,12 @@ bool lines_replace(Draft *draft, Span old, Span new, GError **error)
 		append_indented(draft, old, new, text);
 		return fill(draft, old, span_of_string(text), error);
 	}
-	if (is_much_shorter(old, new))
+	if (lacks_lines(draft, old, new))
 		old = find_excerpt(old, new);
 	append_indented(draft, old, new, text);
 	if (!gaps_fill(draft, old, span_of_string(text), filled, error))
 		return false;
-	if (is_much_shorter(old, span_of_string(filled)))
+	if (lacks_lines(draft, old, span_of_string(filled)))
 		return error_set(error, ERR_INVALID,
 				 "the block is only a part of the lines; write all of them, or use "
 				 "SEARCH and REPLACE");

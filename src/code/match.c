@@ -30,7 +30,7 @@ bool match_heads(const Merge *merge, const Statement *new, const Statement *old)
 	return true;
 }
 
-bool match_is_method(const Source *source, const Statement *statement)
+bool match_is_method(const Scan *source, const Statement *statement)
 {
 	int bracket = source_find(source, statement->core, head_end(statement), "(");
 
@@ -67,7 +67,7 @@ bool match_is_similar(const Statement *a, const Statement *b)
 }
 
 /* What tells apart the functions of one property: 'g', 's' or 'd'; else 0. */
-static char role_of(const Source *source, const Statement *statement)
+static char role_of(const Scan *source, const Statement *statement)
 {
 	int at = -1;
 
@@ -212,7 +212,7 @@ static bool match_one(Merge *merge, const Statement *new, int wanted, GError **e
 	return true;
 }
 
-static bool begins_alike(const Source *source, const Statement *a, const Source *other,
+static bool begins_alike(const Scan *source, const Statement *a, const Scan *other,
 			 const Statement *b)
 {
 	return a->kind == STATEMENT_OTHER && b->kind == STATEMENT_OTHER &&
@@ -222,7 +222,7 @@ static bool begins_alike(const Source *source, const Statement *a, const Source 
 /* A member without a name, such as `static {...}`, is known by its text or by its first word. */
 static void match_unnamed(Merge *merge, const Statement *new, const Statement *scope)
 {
-	const Source *reply = &merge->reply.source;
+	const Scan *reply = &merge->reply.source;
 	Statement *found = NULL;
 	int count = 0;
 
@@ -248,7 +248,7 @@ static void match_unnamed(Merge *merge, const Statement *new, const Statement *s
 /* A model that corrects itself writes the definition again, and means the later one. */
 static void supersede(Merge *merge, const Statement *new)
 {
-	const Source *reply = &merge->reply.source;
+	const Scan *reply = &merge->reply.source;
 
 	if (!statement_defines(new) || merge_target(merge, new) ||
 	    span_find(reply->text, span_of("#if")))

@@ -20,7 +20,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Merge, merge_clear)
 /* Whether the aim is lines in which no definition begins. */
 static bool aims_at_lines(const Merge *merge, bool *within_function)
 {
-	const Source *file = &merge->file.source;
+	const Scan *file = &merge->file.source;
 
 	statements_foreach(old, merge->file.all) {
 		if (!statement_defines(old) || statement_is_local(old))

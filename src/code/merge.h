@@ -39,7 +39,7 @@ bool merge_block(Draft *draft, Span code, Trust trust, GError **error);
 bool match_statements(Merge *merge, GError **error);
 
 /* Whether the function's own form says that it belongs in a class. */
-bool match_is_method(const Source *source, const Statement *statement);
+bool match_is_method(const Scan *source, const Statement *statement);
 
 /* Whether the aim is this statement of the file, or lies in it. */
 bool match_is_aimed(const Merge *merge, const Statement *statement);
@@ -62,7 +62,7 @@ bool rewrite_statement(const Merge *merge, const Statement *new, const Statement
 		       GError **error);
 
 /* The first statement of a Python body, if it is a string; or NULL. */
-const Statement *rewrite_find_docstring(const Source *source, const Statement *statement);
+const Statement *rewrite_find_docstring(const Scan *source, const Statement *statement);
 
 /* insert.c: adds a statement that the file lacks. */
 bool insert_statement(Merge *merge, const Statement *new, GError **error);

@@ -18,7 +18,7 @@ bool place_holds_known(const Merge *merge, const Statement *new)
 	return false;
 }
 
-static bool has_words_of(const Source *source, int first, int last, Span text)
+static bool has_words_of(const Scan *source, int first, int last, Span text)
 {
 	for (int i = first; i <= last; i++) {
 		if (source->tokens[i].kind == TOKEN_WORD &&
@@ -72,7 +72,7 @@ static bool only_declares(const Merge *merge)
 static bool is_wanted_variable(const Merge *merge, const Statement *new, bool follows_code)
 {
 	const Statement *old = merge_target(merge, new);
-	const Source *reply = &merge->reply.source;
+	const Scan *reply = &merge->reply.source;
 
 	if (old)
 		return !follows_code || new->parent->name || match_is_aimed(merge, old) ||
@@ -110,7 +110,7 @@ static bool replace(Merge *merge, const Statement *new, const Statement *old, GE
 /* A head that only lacks something, such as a base class, was shortened and not changed. */
 static void merge_head(Merge *merge, const Statement *new, const Statement *old)
 {
-	const Source *reply = &merge->reply.source, *file = &merge->file.source;
+	const Scan *reply = &merge->reply.source, *file = &merge->file.source;
 	const Statement *docstring = rewrite_find_docstring(reply, new);
 	const Statement *old_docstring = rewrite_find_docstring(file, old);
 	Layout layout = merge_layout(merge, line_indent(old->text), old->text);
@@ -211,7 +211,7 @@ bool place_statement(Merge *merge, const Statement *new, GError **error)
 static bool is_member(const Merge *merge, const Statement *new)
 {
 	const Statement *scope = merge_target(merge, new->parent);
-	const Source *reply = &merge->reply.source;
+	const Scan *reply = &merge->reply.source;
 	bool is_shorthand = (new->last - new->first <= 1) && new->in_list;
 
 	if (!scope || reply->tokens[new->first].kind == TOKEN_DIRECTIVE ||

@@ -6,7 +6,7 @@
 
 #define MANY_LINES 4
 
-const Statement *rewrite_find_docstring(const Source *source, const Statement *statement)
+const Statement *rewrite_find_docstring(const Scan *source, const Statement *statement)
 {
 	const Statement *first = statement->children->len ? statement->children->pdata[0] : NULL;
 
@@ -19,13 +19,13 @@ const Statement *rewrite_find_docstring(const Source *source, const Statement *s
 		       : NULL;
 }
 
-static Span line_of(const Source *source, int token)
+static Span line_of(const Scan *source, int token)
 {
 	return source->lines[source->tokens[token].line].text;
 }
 
 /* A body of nothing but comments, "..." or "pass" stands for the old one. */
-static bool is_hollow(const Source *source, const Statement *statement)
+static bool is_hollow(const Scan *source, const Statement *statement)
 {
 	const Statement *docstring = rewrite_find_docstring(source, statement);
 	int first = docstring ? docstring->last + 1 : statement->opener + 1, last = statement->last;
@@ -44,7 +44,7 @@ static bool is_hollow(const Source *source, const Statement *statement)
 }
 
 /* A head of Python's that more code follows, but at its own depth. */
-static bool lacks_body(const Source *source, const Statement *statement)
+static bool lacks_body(const Scan *source, const Statement *statement)
 {
 	return source->language->syntax == SYNTAX_PYTHON && statement->kind == STATEMENT_FUNCTION &&
 	       statement->opener == statement->last && statement->head.end == statement->text.end &&
@@ -67,7 +67,7 @@ typedef struct {
 	bool is_arrow, has_word, is_standalone;
 } Form;
 
-static Form read_form(const Source *source, const Statement *statement)
+static Form read_form(const Scan *source, const Statement *statement)
 {
 	int first = statement->core, last = statement->opener;
 	int bracket = source_find(source, first, last, "(");
@@ -81,13 +81,13 @@ static Form read_form(const Source *source, const Statement *statement)
 	return form;
 }
 
-static Span between(const Source *source, int first, int end)
+static Span between(const Scan *source, int first, int end)
 {
 	return (Span){ source->tokens[first].text.start, source->tokens[end].text.start };
 }
 
 /* All before the old parameters, with "async" as wanted. */
-static void append_prefix(GString *out, const Source *file, const Statement *old, Form form,
+static void append_prefix(GString *out, const Scan *file, const Statement *old, Form form,
 			  bool is_async)
 {
 	int word = source_find(file, old->core, form.bracket, "function");
@@ -99,7 +99,7 @@ static void append_prefix(GString *out, const Source *file, const Statement *old
 }
 
 /* A method or a property that comes back as `function f()`, or the reverse, keeps its form. */
-static void keep_form(const Source *file, const Statement *old, const Source *source,
+static void keep_form(const Scan *file, const Statement *old, const Scan *source,
 		      const Statement *new, GString *text)
 {
 	Form real = read_form(file, old), own = read_form(source, new);
@@ -129,7 +129,7 @@ static void keep_form(const Source *file, const Statement *old, const Source *so
 }
 
 /* The comma after a member of a list, and the semicolon after a brace. */
-static void keep_ending(const Source *file, const Statement *old, const Source *source,
+static void keep_ending(const Scan *file, const Statement *old, const Scan *source,
 			const Statement *new, GString *text)
 {
 	const Token *last = &source->tokens[new->last];
@@ -157,7 +157,7 @@ static bool abridges(const Statement *new, const Statement *own, const Statement
 /* Works from the end of `text` to its start, so that the earlier tokens stay where they are. */
 static void restore(const Merge *merge, const Statement *old, GString *text)
 {
-	const Source *file = &merge->file.source;
+	const Scan *file = &merge->file.source;
 	const Statement *docstring = rewrite_find_docstring(file, old), *new, *own;
 	g_auto(Tree) tree = { 0 };
 	gsize length = text->len;
@@ -232,7 +232,7 @@ static bool is_excerpt(const Merge *merge, const Statement *old, Span text)
 bool rewrite_statement(const Merge *merge, const Statement *new, const Statement *old, GString *out,
 		       GError **error)
 {
-	const Source *file = &merge->file.source, *reply = &merge->reply.source;
+	const Scan *file = &merge->file.source, *reply = &merge->reply.source;
 	Layout layout = merge_layout(merge, line_indent(old->text), statement_with_lead(old));
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GString) filled = g_string_new(NULL);

@@ -5,7 +5,7 @@
 
 typedef struct {
 	Lexer lexer;
-	Source *source;
+	Scan *source;
 	GArray *tokens;
 	GArray *open; /* the indexes of the brackets that are */
 	Span last, document_word;
@@ -294,7 +294,7 @@ static const char *step(Scanner *scanner, Span rest)
 	return end;
 }
 
-static void scan(Source *source, const Language *language, Span text, bool by_layout)
+static void scan(Scan *source, const Language *language, Span text, bool by_layout)
 {
 	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(int));
 	Scanner scanner = { { language, text },
@@ -304,7 +304,7 @@ static void scan(Source *source, const Language *language, Span text, bool by_la
 			    .by_layout = by_layout };
 	Span rest = text;
 
-	*source = (Source){ language, text, .line_count = (int)span_count_lines(text) };
+	*source = (Scan){ language, text, .line_count = (int)span_count_lines(text) };
 	source->lines = g_new0(SourceLine, source->line_count + 1);
 	for (int i = 0; i <= source->line_count; i++)
 		source->lines[i].text = span_take_line(&rest);
@@ -320,7 +320,7 @@ static void scan(Source *source, const Language *language, Span text, bool by_la
 }
 
 /* A missing brace must not make one definition of two, nor a stray one two of one. */
-void source_scan(Source *source, const Language *language, Span text)
+void source_scan(Scan *source, const Language *language, Span text)
 {
 	scan(source, language, text, false);
 	if (source->fault_line && language->syntax != SYNTAX_PYTHON) {
@@ -329,14 +329,14 @@ void source_scan(Source *source, const Language *language, Span text)
 	}
 }
 
-void source_clear(Source *source)
+void source_clear(Scan *source)
 {
 	g_free(source->tokens);
 	g_free(source->lines);
-	*source = (Source){ 0 };
+	*source = (Scan){ 0 };
 }
 
-const Token *source_token(const Source *source, int index)
+const Token *source_token(const Scan *source, int index)
 {
 	static const char nothing[] = "";
 	static const Token none = { TOKEN_NONE, { nothing, nothing }, -1, -1, -1 };
@@ -344,19 +344,19 @@ const Token *source_token(const Source *source, int index)
 	return index >= 0 && index < source->count ? &source->tokens[index] : &none;
 }
 
-bool source_is(const Source *source, int index, const char *list)
+bool source_is(const Scan *source, int index, const char *list)
 {
 	return language_lists(list, source_token(source, index)->text);
 }
 
-int source_next(const Source *source, int index)
+int source_next(const Scan *source, int index)
 {
 	const Token *token = source_token(source, index);
 
 	return (token->kind == TOKEN_OPENER ? token->partner : index) + 1;
 }
 
-int source_find(const Source *source, int first, int last, const char *list)
+int source_find(const Scan *source, int first, int last, const char *list)
 {
 	for (int i = first; i <= last; i = source_next(source, i)) {
 		if (source_is(source, i, list))
@@ -365,7 +365,7 @@ int source_find(const Source *source, int first, int last, const char *list)
 	return -1;
 }
 
-bool source_begins_line(const Source *source, int index)
+bool source_begins_line(const Scan *source, int index)
 {
 	return source_token(source, index - 1)->last_line < source_token(source, index)->line;
 }

@@ -36,27 +36,27 @@ typedef struct {
 	int count, line_count;
 	int fault_line; /* from 1, of the first bracket or quote without a partner; or 0 */
 	bool ends_in_literal;
-} Source;
+} Scan;
 
 /* Fills `source`, which borrows `text`. */
-void source_scan(Source *source, const Language *language, Span text);
-void source_clear(Source *source);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
+void source_scan(Scan *source, const Language *language, Span text);
+void source_clear(Scan *source);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, source_clear)
 
 /* Any `index` will do for these. */
-const Token *source_token(const Source *source, int index);
+const Token *source_token(const Scan *source, int index);
 
 /* Whether the token is one of `list`, as for language_lists(). */
-bool source_is(const Source *source, int index, const char *list);
+bool source_is(const Scan *source, int index, const char *list);
 
 /* The token after this one or, for an opener, after its partner. */
-int source_next(const Source *source, int index);
+int source_next(const Scan *source, int index);
 
 /* The first of `list` from `first` to `last` that is not within brackets, or -1. */
-int source_find(const Source *source, int first, int last, const char *list);
+int source_find(const Scan *source, int first, int last, const char *list);
 
 /* Whether the token is the first on its line. */
-bool source_begins_line(const Source *source, int index);
+bool source_begins_line(const Scan *source, int index);
 
 /* The blanks that `line` begins with, and the columns that they fill. */
 Span line_indent(Span line);

@@ -11,13 +11,13 @@ typedef struct {
 
 static void parse_range(Tree *tree, Statement *parent, Range range);
 
-static int depth_at(const Source *source, int index)
+static int depth_at(const Scan *source, int index)
 {
 	return line_depth(source->lines[source->tokens[index].line].text);
 }
 
 /* Only lines of these kinds can go on with Python's statement at their own depth. */
-static bool ends_python(const Source *source, const Statement *statement, int next)
+static bool ends_python(const Scan *source, const Statement *statement, int next)
 {
 	if (source_is(source, next - 1, "\\") || next <= statement->core)
 		return false;
@@ -27,7 +27,7 @@ static bool ends_python(const Source *source, const Statement *statement, int ne
 }
 
 /* Where semicolons are optional. */
-static bool ends_script(const Source *source, int next)
+static bool ends_script(const Scan *source, int next)
 {
 	const Token *before = source_token(source, next - 1), *after = source_token(source, next);
 
@@ -55,7 +55,7 @@ static bool is_macro_name(Span word)
 }
 
 /* A label, or a macro that stands without a semicolon. */
-static bool ends_c(const Source *source, const Statement *statement, int next)
+static bool ends_c(const Scan *source, const Statement *statement, int next)
 {
 	const Token *before = source_token(source, next - 1), *after = source_token(source, next);
 	int first = statement->first;
@@ -76,7 +76,7 @@ static bool ends_c(const Source *source, const Statement *statement, int next)
 }
 
 /* As in "f(a, b) int a; int b; {", where the semicolons end nothing. */
-static bool declares_parameters(const Source *source, const Statement *statement, int next)
+static bool declares_parameters(const Scan *source, const Statement *statement, int next)
 {
 	int bracket = source_find(source, statement->first, MIN(next, statement->first + MAX_HEAD),
 				  "( { =");
@@ -91,7 +91,7 @@ static bool declares_parameters(const Source *source, const Statement *statement
 }
 
 /* Whether the statement ends before `next`, which begins a line. */
-static bool ends_before(const Source *source, const Statement *statement, int next)
+static bool ends_before(const Scan *source, const Statement *statement, int next)
 {
 	Syntax syntax = source->language->syntax;
 
@@ -123,13 +123,13 @@ static bool ends_before(const Source *source, const Statement *statement, int ne
 	return syntax == SYNTAX_C && ends_c(source, statement, next);
 }
 
-static Span lines_between(const Source *source, int first, int last)
+static Span lines_between(const Scan *source, int first, int last)
 {
 	return (Span){ source->lines[first].text.start, source->lines[last].text.end };
 }
 
 /* Comments that stand deeper than Python's `def` belong to its body, even as the last lines. */
-static int find_last_line(const Source *source, const Statement *statement)
+static int find_last_line(const Scan *source, const Statement *statement)
 {
 	int last = source->tokens[statement->last].last_line;
 	bool has_block = source->language->syntax == SYNTAX_PYTHON && statement->opener >= 0;
@@ -146,7 +146,7 @@ static int find_last_line(const Source *source, const Statement *statement)
 	return last;
 }
 
-static void set_lines(const Source *source, Statement *statement, const char *floor)
+static void set_lines(const Scan *source, Statement *statement, const char *floor)
 {
 	const SourceLine *lines = source->lines;
 	int first = source->tokens[statement->first].line, lead = first;
@@ -166,7 +166,7 @@ static void set_lines(const Source *source, Statement *statement, const char *fl
 /* The statements between two braces, less those that share a line with one. */
 static void parse_braces(Tree *tree, Statement *parent, int opener, int depth)
 {
-	const Source *source = &tree->source;
+	const Scan *source = &tree->source;
 	Range range = { opener + 1, source->tokens[opener].partner, .depth = depth };
 
 	range.is_list =
@@ -186,7 +186,7 @@ static void parse_braces(Tree *tree, Statement *parent, int opener, int depth)
 
 static void parse_children(Tree *tree, Statement *statement, int depth)
 {
-	const Source *source = &tree->source;
+	const Scan *source = &tree->source;
 
 	for (int i = statement->core; i <= statement->last && depth < MAX_DEPTH;) {
 		int end = i + 1;
@@ -213,7 +213,7 @@ static void parse_children(Tree *tree, Statement *statement, int depth)
 	}
 }
 
-static bool has_stray(const Source *source, const Statement *statement)
+static bool has_stray(const Scan *source, const Statement *statement)
 {
 	for (int i = statement->first; source->fault_line && i <= statement->last; i++) {
 		if (source->tokens[i].is_stray)
@@ -242,7 +242,7 @@ static void statement_free(void *data)
 
 static void parse_range(Tree *tree, Statement *parent, Range range)
 {
-	const Source *source = &tree->source;
+	const Scan *source = &tree->source;
 	const char *floor = source->text.start;
 
 	for (int next = range.first; next < range.end;) {

@@ -29,7 +29,7 @@ struct Statement {
 };
 
 typedef struct {
-	Source source;
+	Scan source;
 	Statement *root;
 	GPtrArray *all; /* but the root, in the order of the text */
 } Tree;
@@ -68,7 +68,7 @@ static inline Span statement_with_lead(const Statement *statement)
 }
 
 /* heads.c: sets kind, name, owner and opener by the tokens from `core` to `last`. */
-void statement_identify(const Source *source, Statement *statement);
+void statement_identify(const Scan *source, Statement *statement);
 
 /* The first token from `first` on that is no part of a decorator, annotation or attribute. */
-int statement_skip_decorators(const Source *source, int first);
+int statement_skip_decorators(const Scan *source, int first);

@@ -125,7 +125,7 @@ static Verdict run(const Check *check, const Checker *checker, GBytes *bytes, ch
 static char *check_brackets(const Language *language, GBytes *bytes)
 {
 	g_auto(Document) document = { 0 };
-	g_auto(Source) source = { 0 };
+	g_auto(Scan) source = { 0 };
 
 	if (!document_open(&document, bytes))
 		return NULL;

@@ -48,7 +48,7 @@ static bool has_definitions(const Merge *merge, const Statement *parent)
 }
 
 /* Whether a statement at the top of `tree`, or a line anywhere, begins as this one does. */
-static bool has_counterpart(const Source *source, const Statement *statement, const Tree *tree)
+static bool has_counterpart(const Scan *source, const Statement *statement, const Tree *tree)
 {
 	if (span_find(tree->source.text, first_line(statement)))
 		return true;
@@ -75,7 +75,7 @@ static bool may_drop_variable(const Merge *merge, const Statement *old)
 /* Another statement may be missing only where the reply copies one before it and one after. */
 static bool has_statements(const Merge *merge)
 {
-	const Source *file = &merge->file.source;
+	const Scan *file = &merge->file.source;
 	const Statement *docstring = rewrite_find_docstring(file, merge->file.root);
 	bool has_one = false, lacks_one = false;
 
@@ -148,7 +148,7 @@ static Span find_header(const Tree *tree)
 /* The reply, with its functions as they would be by themselves. */
 static bool append_merged(const Merge *merge, GString *out, GError **error)
 {
-	const Source *reply = &merge->reply.source;
+	const Scan *reply = &merge->reply.source;
 	Layout layout = merge_layout(merge, span_of(""), merge->draft->text);
 	Span rest = reply->text;
 

@@ -1,5 +1,7 @@
 """A job that says what to change gets no tools: code is shown, and code comes back."""
 
+import sys
+
 import pytest
 
 from support.code import BROKEN, CHECK, MENDED, fenced, lay_out, llama, prompt
@@ -128,6 +130,23 @@ def test_a_finding_is_tried_where_it_stands_and_not_in_callees(gateway, model, c
     asked = [request["messages"][0]["content"] for request in model.requests]
     assert len(asked) >= 3 and all("\nThe check says: Say why\n" in text for text in asked)
     assert not any("def filler_1" in text for text in asked)
+
+
+def test_a_draft_that_only_fails_less_is_also_tried_anew(gateway, model, cart):
+    cart.write_text(cart.read_text() + "\n\ndef half(x):\n    raise NotImplementedError\n")
+    tests = "".join(f"def test_{n}():\n    assert half({n}) == {n // 2}\n\n" for n in (0, 8))
+    gateway.put("test_half.py", "from cart import half\n\n" + tests)
+    draft = says(fenced("def half(x):\n    return x * 70\n"))
+
+    def reply(request):
+        is_shown = "x * 70" in request["messages"][0]["content"]
+        return draft if is_shown else says(fenced("def half(x):\n    return x // 2\n"))
+
+    model.play(draft, then=reply)
+    check = f"{sys.executable} -m pytest -q test_half.py"
+    gateway.configure(sandbox={"read_paths": [sys.prefix, sys.base_prefix]})
+    result = gateway.delegate("Write half().", edit=["cart.py"], check=check, attempts=3)
+    assert result.state == "done" and "x // 2" in cart.read_text()
 
 
 def test_each_file_that_the_task_is_about_gets_a_round(gateway, model, cart):

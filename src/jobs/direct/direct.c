@@ -179,7 +179,7 @@ static void run_write(Worker *worker)
 	/* After a crash, it may be made already. */
 	if (worker->job->work.held->len == 0 || write_file(worker, &error))
 		job_end(worker->job, JOB_DONE, NULL, NULL);
-	else
+	else if (error) /* without one, the gateway is stopping */
 		fail(worker, error);
 }
 
@@ -192,7 +192,7 @@ static void run_question(Worker *worker)
 
 	if (worker_confirm(worker, order->task, order->material, &error))
 		job_end(worker->job, JOB_DONE, NULL, NULL);
-	else
+	else if (error) /* without one, the gateway is stopping */
 		fail(worker, error);
 }
 

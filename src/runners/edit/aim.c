@@ -105,20 +105,15 @@ GStrv aim_list_rounds(const Survey *survey)
 	return g_steal_pointer(&rounds);
 }
 
-static Span body_of(const Part *part)
-{
-	return (Span){ part->definition ? part->definition->preamble.end : part->text.start,
-		       part->text.end };
-}
-
 static double share_after_turn(const Part *part)
 {
-	gsize size = span_length(body_of(part));
+	gsize size = span_length(source_part_body(part));
 
 	/* A long body takes several turns to go through. */
 	if (size > REWRITTEN_BYTES)
 		return pow(AFTER_A_COPY, (double)REWRITTEN_BYTES / 2 / size);
-	return part->failing_line && size <= STUB_BYTES ? AFTER_A_DRAFT : AFTER_A_COPY;
+	return part->is_drafted || (part->failing_line && size <= STUB_BYTES) ? AFTER_A_DRAFT
+									      : AFTER_A_COPY;
 }
 
 /* Turn by turn, the part with the most score left for what it costs to write. Returns how often it
@@ -131,7 +126,7 @@ static int take_turns(const GPtrArray *parts, int turn, Part **chosen)
 
 	for (guint i = 0; i < parts->len; i++)
 		left[i] = ((Part *)parts->pdata[i])->score /
-			  pow(MIN(span_length(body_of(parts->pdata[i])), REWRITTEN_BYTES) +
+			  pow(MIN(span_length(source_part_body(parts->pdata[i])), REWRITTEN_BYTES) +
 				      ROUND_BYTES,
 			      0.3);
 	for (int round = 0; round <= turn && parts->len > 0; round++) {
@@ -212,7 +207,7 @@ static bool is_certain_enough(const Survey *survey, const Part *part, int earlie
 static Form choose_form(const Survey *survey, const Aim *aim, int earlier_turns)
 {
 	const Part *part = aim->part;
-	bool is_long = part && span_length(body_of(part)) > REWRITTEN_BYTES;
+	bool is_long = part && span_length(source_part_body(part)) > REWRITTEN_BYTES;
 
 	if (is_new(aim->source))
 		return FORM_FILE;
@@ -253,7 +248,7 @@ static void aim_at_window(Aim *aim, const char *failing, int earlier_turns)
 	g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(Span));
 	guint first = 0;
 
-	for (Span rest = body_of(aim->part); rest.start < rest.end;) {
+	for (Span rest = source_part_body(aim->part); rest.start < rest.end;) {
 		Span window = take_window(&rest);
 
 		first = failing >= window.start && failing < window.end ? windows->len : first;
@@ -279,13 +274,14 @@ static void aim_within_part(const Survey *survey, Aim *aim, int earlier_turns)
 		aim->text = definitions_find_statement(source->language, whole, failing);
 		aim->is_excerpt = true;
 		aim->is_first = earlier_turns == 0;
-	} else if (span_length(body_of(part)) > REWRITTEN_BYTES) {
+	} else if (span_length(source_part_body(part)) > REWRITTEN_BYTES) {
 		aim_at_window(aim, failing, earlier_turns);
 	} else if (part->definition && survey->host->brief.failure && earlier_turns % 4 != 3 &&
 		   !(aim->finding && failing < part->definition->preamble.end) &&
-		   span_length(body_of(part)) > 0) {
+		   span_length(source_part_body(part)) > 0) {
 		/* A head that is given cannot change, so some turns go without. */
 		aim->given = part->definition->preamble;
+		aim->is_anew = part->is_drafted && earlier_turns % 2 == 1;
 	}
 }
 

@@ -16,10 +16,11 @@ typedef struct {
 	Part *part;	/* the likeliest place in it; may be NULL but with FORM_PART */
 
 	/* Of FORM_PART: */
-	Span text;	     /* the lines to be written again: the part's, or some of them */
-	bool is_excerpt;     /* only some of a definition's */
-	Span given;	     /* the first of them, with which the reply is begun; may be empty */
-	bool is_first;	     /* no earlier attempt at this failure has had these lines */
+	Span text;	 /* the lines to be written again: the part's, or some of them */
+	bool is_excerpt; /* only some of a definition's */
+	Span given;	 /* the first of them, with which the reply is begun; may be empty */
+	bool is_first;	 /* no earlier attempt at this failure has had these lines */
+	bool is_anew;	 /* the model is not shown its own failed body, which it would only copy */
 	const char *finding; /* what the check says of one of them; may be NULL */
 } Aim;
 

@@ -100,7 +100,8 @@ static double match_name(const Survey *survey, const char *name)
 static double weigh_mentions(const Survey *survey, const Part *part)
 {
 	const Definition *container = source_find_container(part);
-	double score = NAMED * part->is_named + (part->failing_line ? IN_TRACEBACK : 0);
+	bool is_suspect = part->failing_line || (part->is_changed && survey->test);
+	double score = NAMED * part->is_named + IN_TRACEBACK * is_suspect;
 
 	if (!part->definition)
 		return score;

@@ -17,6 +17,8 @@ typedef struct {
 	double score;	     /* how much points to it */
 	bool is_named;	     /* by the caller, as path#name or by its lines */
 	int failing_line;    /* the first of its lines that the failure names; or 0 */
+	bool is_changed;     /* by an earlier attempt that this one builds on */
+	bool is_drafted;     /* most of it is new since the job began */
 	const char *finding; /* the Place's, of that line */
 } Part;
 
@@ -41,6 +43,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 static inline Part *source_part(const Source *source, guint index)
 {
 	return &g_array_index(source->parts, Part, index);
+}
+
+/* Without a definition's head and docstring. */
+static inline Span source_part_body(const Part *part)
+{
+	return (Span){ part->definition ? part->definition->preamble.end : part->text.start,
+		       part->text.end };
 }
 
 /* The part that holds a line, or NULL. */

@@ -1,5 +1,6 @@
 #include "runners/edit/survey.h"
 
+#include "code/rows.h"
 #include "proof/proof.h"
 #include "runners/spec.h"
 #include "toolbox/gate.h"
@@ -47,6 +48,28 @@ static Source *load(const Survey *survey, const char *path, bool may_be_new)
 	return source_load(call->cage, call->config->masker, path, may_be_new);
 }
 
+static void mark_changed_parts(const Survey *survey, Source *source)
+{
+	const RunnerHost *host = survey->host;
+	const Change *change = changes_find(host->changes, source->file.path);
+	g_auto(Document) old = { 0 };
+	g_autoptr(GBytes) before = NULL;
+	g_autoptr(GBytes) after = NULL;
+
+	if (!change || !change_load(host->call.config, change, &before, &after, NULL) || !before ||
+	    !document_open(&old, before))
+		return;
+	document_mask(&old, host->call.config->masker);
+	for (guint i = 0; i < source->parts->len; i++) {
+		Part *part = source_part(source, i);
+		Span body = source_part_body(part);
+		int lines = rows_count_lines(body), shared = rows_count_shared(old.text, body);
+
+		part->is_changed = shared < lines;
+		part->is_drafted = part->definition && 2 * shared < lines;
+	}
+}
+
 /* Takes `source`, which may be NULL, and returns the survey's own for that file. */
 static Source *adopt(Survey *survey, Source *source)
 {
@@ -57,6 +80,7 @@ static Source *adopt(Survey *survey, Source *source)
 		return known;
 	source->editable = is_editable(survey, source->file.path);
 	g_ptr_array_add(survey->sources, g_steal_pointer(&taken));
+	mark_changed_parts(survey, source);
 	rank_read_places(survey, source);
 	return source;
 }

@@ -76,17 +76,20 @@ static guint count_chosen(const Composer *composer, const Source *source)
 	return count;
 }
 
-/*
- * Beside one part to be written again, only its callers and what it calls are worth reading, unless
- * it is too short to show what it is to do.
- */
+/* Whether the aim's own code does not show what it is to do. */
+static bool is_untold(const Aim *aim)
+{
+	return !aim->is_excerpt &&
+	       (aim->part->is_drafted || span_length(aim->text) < TELLING_BYTES);
+}
+
+/* Beside one part to be written again, mostly its callers and what it calls are worth reading. */
 static bool bears_on_aim(const Aim *aim, const Part *part)
 {
 	if (aim->finding)
 		return false;
-	return aim->form != FORM_PART ||
-	       (!aim->is_excerpt && span_length(aim->text) < TELLING_BYTES) ||
-	       source_part_uses(part, aim->part) || source_part_uses(aim->part, part);
+	return aim->form != FORM_PART || is_untold(aim) || source_part_uses(part, aim->part) ||
+	       source_part_uses(aim->part, part);
 }
 
 static void choose_parts(Composer *composer)
@@ -287,7 +290,7 @@ static void write_request(Composer *composer)
 	const char *name = aim->source->name;
 	GString *out = composer->out;
 
-	if (aim->finding)
+	if (aim->finding && !span_find(aim->text, span_of(aim->finding)))
 		g_string_append_printf(out, "The check says: %s\n", aim->finding);
 	if (aim->form == FORM_FILE) {
 		g_string_append_printf(out, "Write the whole of %s. Reply with only the code.",
@@ -305,6 +308,9 @@ static void write_request(Composer *composer)
 				       "add or change, whole, and nothing else.%s",
 				       name,
 				       composer->survey->host->brief.failure ? "" : TO_REMOVE);
+	} else if (aim->is_anew) {
+		g_string_append_printf(out, "Write `%s` anew, and reply with only its code.",
+				       aim->part->definition->name);
 	} else if (aim->part->definition && !aim->is_excerpt) {
 		g_string_append_printf(out,
 				       "Change `%s` accordingly, and reply with only its code.",
@@ -347,12 +353,13 @@ void view_compose(const Survey *survey, const Aim *aim, gsize room, View *view)
 			write_source(&composer, survey->sources->pdata[i]);
 	}
 	write_source(&composer, aim->source);
-	if (aim->form == FORM_PART && !aim->is_excerpt && survey->test &&
-	    span_length(aim->text) < TELLING_BYTES && !is_whole(view, survey->test->source))
+	if (aim->form == FORM_PART && survey->test && is_untold(aim) &&
+	    !is_whole(view, survey->test->source))
 		write_uses(&composer, survey->test, aim->part);
 	if (aim->is_excerpt)
 		write_excerpt(&composer);
-	else if (aim->form == FORM_PART && !(aim->part->definition && is_whole(view, aim->source)))
+	else if (aim->form == FORM_PART && !aim->is_anew &&
+		 !(aim->part->definition && is_whole(view, aim->source)))
 		write_part(composer.out, aim->part, aim->part->text);
 	write_request(&composer);
 	view->message = g_string_free(composer.out, FALSE);
