@@ -133,10 +133,20 @@ static Target *find_by_content(const Work *work, const Block *block)
 	return count == 1 ? found : usual;
 }
 
-static bool looks_like_path(Span name)
+/* As opposed to the name of a function, such as "cart.total". */
+static bool looks_like_path(const Work *work, Span name)
 {
 	g_autofree char *path = name.start ? g_strndup(name.start, span_length(name)) : NULL;
+	const char *extension = path ? strrchr(path, '.') : NULL;
 
+	strv_foreach(other, path ? work->patch->others : NULL) {
+		if (is_path(*other, name))
+			return true;
+	}
+	for (guint i = 0; extension && i < work->patch->count; i++) {
+		if (strchr(path, '/') || g_str_has_suffix(work->targets[i].file->path, extension))
+			return true;
+	}
 	return path && language_of(path, span_of(""));
 }
 
@@ -146,7 +156,8 @@ static Target *take_name_comment(const Work *work, Span *text)
 	Span rest = *text, line = span_trim(span_take_line(&rest)), name = blocks_read_name(line);
 	Target *target = find_named(work, name), *home = target ? target : work->aim;
 
-	if (!name.start || (!target && !looks_like_path(name)) || literal_begins(line, "#!") ||
+	if (!name.start || (!target && !looks_like_path(work, name)) ||
+	    literal_begins(line, "#!") ||
 	    !(literal_begins(line, "<!--") || literal_is_among(*line.start, "#/;")) ||
 	    (*line.start == '#' && blocks_nest_in(name)))
 		return NULL;
@@ -168,7 +179,7 @@ static Target *find_target(Work *work, const Block *block, Span *text, bool *is_
 	target = target ? target : find_named(work, name);
 	target = target ? target : inner;
 	*is_named = target;
-	if (!target && looks_like_path(name)) {
+	if (!target && looks_like_path(work, name)) {
 		error_set(error, ERR_NOT_FOUND,
 			  "'%.*s' may not be changed; change only the files that were given",
 			  (int)span_length(name), name.start);

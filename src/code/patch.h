@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/mask.h"
+#include "base/text.h"
 
 typedef struct {
 	const char *path; /* as the model was shown it */
@@ -13,6 +14,7 @@ typedef struct {
 typedef struct {
 	PatchFile *files; /* those that may change */
 	guint count;
+	Strings others; /* the paths of those that were only shown */
 
 	/*
 	 * What the model was asked to write again: lines of a file, from 1, or 0 for the file as a

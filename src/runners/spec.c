@@ -25,12 +25,20 @@ static bool is_file(const Cage *cage, const char *path)
 	return real && S_ISREG(status.st_mode);
 }
 
+/* As in a new file "a#b.py": no file is called so, and the extension is yet to come. */
+static bool is_start_of_name(const Cage *cage, const char *start, const char *text)
+{
+	g_autofree char *name = g_path_get_basename(start);
+
+	return !strchr(name, '.') && strchr(text + strlen(start), '.') && !is_file(cage, start);
+}
+
 void spec_parse(const Cage *cage, const char *text, FileSpec *spec)
 {
 	g_auto(GStrv) parts = g_regex_split_simple(SUFFIX, text, G_REGEX_RAW, 0);
 	guint count = g_strv_length(parts);
 
-	if (count < 2 || is_file(cage, text)) {
+	if (count < 2 || is_file(cage, text) || is_start_of_name(cage, parts[0], text)) {
 		spec->path = g_strdup(text);
 		return;
 	}

@@ -105,15 +105,16 @@ bool workspace_write(Workspace *workspace, const CageFile *file, GBytes *bytes, 
 
 	if (!cage_prepare_name(workspace->cage, file->path, &now, error))
 		return false;
-	if (now.bytes && file->bytes ? !g_bytes_equal(now.bytes, file->bytes)
-				     : now.bytes != file->bytes)
+	if (g_hash_table_contains(cage_shown(workspace->cage), file->path) &&
+	    (now.bytes && file->bytes ? !g_bytes_equal(now.bytes, file->bytes)
+				      : now.bytes != file->bytes))
 		return error_set(error, ERR_CONFLICT,
 				 "'%s' was changed meanwhile; cat it and try again",
 				 cage_shorten(workspace->cage, file->path));
-	if (!bytes && !now.bytes)
+	if (!bytes && !file->bytes)
 		return true;
 	if (!changes_put(&workspace->tree, workspace->changes, file->path,
-			 (Content){ now.bytes, (int)now.mode }, after, error))
+			 (Content){ file->bytes, (int)file->mode }, after, error))
 		return false;
 	show_lists(workspace);
 	return true;

@@ -35,7 +35,10 @@ void workspace_show(Workspace *workspace, const Changes *below, Changes *changes
  */
 const Cage *workspace_cage(const Workspace *workspace);
 
-/* cage_replace() into the list, for a file from cage_prepare() on that cage. */
+/*
+ * cage_replace() into the list, for a file that was read from that cage. The bytes as they were
+ * read are the change's old side, so whatever the owner has saved since is merged on applying.
+ */
 bool workspace_write(Workspace *workspace, const CageFile *file, GBytes *bytes, GError **error);
 
 /* Which of a command's writes become part of the list. */

@@ -8,6 +8,11 @@
 
 #define MAX_REPEATED_LINES 40
 
+typedef struct {
+	const RunnerHost *host;
+	GHashTable *before; /* the path of each file written, to its earlier GBytes or NULL */
+} Placer;
+
 static bool check_syntax(const RunnerHost *host, const CageFile *file, GBytes *bytes,
 			 GError **error)
 {
@@ -20,29 +25,60 @@ static bool check_syntax(const RunnerHost *host, const CageFile *file, GBytes *b
 				       cage_shorten(call->cage, file->path), complaint);
 }
 
-/* Reading a file asks less of it than writing does. */
-static bool write_file(const RunnerHost *host, const char *path, GBytes *bytes, GError **error)
+/*
+ * `read` is the file as the model saw it, which may be minutes ago. Reading asks less of a file
+ * than writing does.
+ */
+static bool write_file(Placer *placer, const CageFile *read, GBytes *bytes, GError **error)
 {
-	g_auto(CageFile) file = { 0 };
+	const RunnerHost *host = placer->host;
+	g_auto(CageFile) now = { 0 };
 
-	return cage_prepare(host->call.cage, path, &file, error) &&
-	       host->context.replace(host->context.data, &file, bytes, error);
+	if (!cage_prepare(host->call.cage, read->path, &now, error) ||
+	    !host->context.replace(host->context.data, read, bytes, error))
+		return false;
+	if (!g_hash_table_contains(placer->before, read->path))
+		g_hash_table_insert(placer->before, g_strdup(read->path),
+				    read->bytes ? g_bytes_ref(read->bytes) : NULL);
+	return true;
 }
 
 static bool replace_checked(void *data, const CageFile *file, GBytes *bytes, GError **error)
 {
-	const RunnerHost *host = data;
+	Placer *placer = data;
 
-	return check_syntax(host, file, bytes, error) &&
-	       host->context.replace(host->context.data, file, bytes, error);
+	return check_syntax(placer->host, file, bytes, error) &&
+	       write_file(placer, file, bytes, error);
 }
 
-static bool place_calls(RunnerHost *host, const View *view, const GPtrArray *calls, GError **error)
+/* A reply is placed whole or not at all. */
+static void take_back(const Placer *placer)
 {
+	const RunnerHost *host = placer->host;
+	const char *path;
+	GBytes *before;
+
+	table_foreach(path, before, placer->before) {
+		g_auto(CageFile) file = { 0 };
+
+		if (cage_prepare(host->call.cage, path, &file, NULL))
+			host->context.replace(host->context.data, &file, before, NULL);
+	}
+}
+
+static GHashTable *new_contents(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+				     (GDestroyNotify)g_bytes_unref);
+}
+
+static bool place_calls(Placer *placer, const View *view, const GPtrArray *calls, GError **error)
+{
+	const RunnerHost *host = placer->host;
 	g_autoptr(Seen) seen = seen_new(NULL);
 	g_autoptr(GHashTable) counts = weights_new();
-	JobContext context = { host->id,   host->context.session, seen, counts, calls->len,
-			       calls->len, replace_checked,	  host };
+	JobContext context = { host->id,   host->context.session, seen,	 counts, calls->len,
+			       calls->len, replace_checked,	  placer };
 	Call call = host->call;
 
 	for (guint i = 0; i < view->whole->len; i++) {
@@ -72,21 +108,21 @@ static void patch_file_clear(void *file)
 	g_clear_pointer(&((PatchFile *)file)->result, g_bytes_unref);
 }
 
-static bool write_results(const RunnerHost *host, const GPtrArray *sources, const Patch *patch,
+static bool write_results(Placer *placer, const GPtrArray *sources, const Patch *patch,
 			  GError **error)
 {
 	for (guint i = 0; i < patch->count; i++) {
 		GBytes *result = patch->files[i].result;
 
-		if (result &&
-		    !check_syntax(host, &((Source *)sources->pdata[i])->file, result, error))
+		if (result && !check_syntax(placer->host, &((Source *)sources->pdata[i])->file,
+					    result, error))
 			return false;
 	}
 	for (guint i = 0; i < patch->count; i++) {
 		GBytes *result = patch->files[i].result;
 
 		if (result &&
-		    !write_file(host, ((Source *)sources->pdata[i])->file.path, result, error))
+		    !write_file(placer, &((Source *)sources->pdata[i])->file, result, error))
 			return false;
 	}
 	return true;
@@ -147,38 +183,59 @@ static void point_at_lines(Patch *patch, const Aim *aim, const char *reply)
 	patch->last_line = patch->first_line + (int)span_count_lines(lines) - 1;
 }
 
-bool place_reply(RunnerHost *host, const Aim *aim, const View *view, const Message *reply,
-		 bool cut_off, GError **error)
+static bool place_text(Placer *placer, const Aim *aim, const View *view, const char *text,
+		       bool cut_off, GError **error)
 {
+	const RunnerHost *host = placer->host;
+	g_auto(GStrv) others = NULL;
 	g_autoptr(GArray) files =
 		g_array_sized_new(FALSE, FALSE, sizeof(PatchFile), view->shown->len);
 	g_autoptr(GPtrArray) sources = g_ptr_array_new();
 	Patch patch = { .masker = host->call.config->masker,
 			.max_bytes = host->call.config->limits.file_bytes };
-	const char *text = reply->content ? reply->content : "";
 	guint aimed = 0;
 
-	if (reply->calls->len > 0)
-		return place_calls(host, view, reply->calls, error);
 	g_array_set_clear_func(files, patch_file_clear);
 	for (guint i = 0; i < view->shown->len; i++) {
 		Source *source = view->shown->pdata[i];
 		PatchFile file = { source->name, source->file.bytes,
 				   g_ptr_array_find(view->whole, source, NULL) };
 
-		if (!source->editable)
+		if (!source->editable) {
+			strv_add(&others, source->name);
 			continue;
+		}
 		aimed = source == aim->source ? files->len : aimed;
 		g_array_append_val(files, file);
 		g_ptr_array_add(sources, source);
 	}
 	patch.files = (PatchFile *)files->data;
 	patch.count = files->len;
+	patch.others = (Strings)others;
 	patch.aim = &patch.files[aimed];
 	if (aim->form == FORM_PART)
 		point_at_lines(&patch, aim, text);
 	return patch_apply(&patch, text, cut_off, error) &&
-	       write_results(host, sources, &patch, error);
+	       write_results(placer, sources, &patch, error);
+}
+
+bool place_reply(const RunnerHost *host, const Aim *aim, const View *view, const Message *reply,
+		 bool cut_off, GStrv *written, GError **error)
+{
+	g_autoptr(GHashTable) before = new_contents();
+	g_autoptr(GList) paths = NULL;
+	Placer placer = { host, before };
+
+	if (reply->calls->len > 0
+		    ? !place_calls(&placer, view, reply->calls, error)
+		    : !place_text(&placer, aim, view, reply->content ?: "", cut_off, error)) {
+		take_back(&placer);
+		return false;
+	}
+	paths = g_hash_table_get_keys(before);
+	for (const GList *path = paths; path; path = path->next)
+		strv_add(written, path->data);
+	return true;
 }
 
 bool place_variant(const RunnerHost *host, const char *path, const Variant *variant)
@@ -200,5 +257,6 @@ bool place_variant(const RunnerHost *host, const char *path, const Variant *vari
 	splicer = splice_new(&document, masker);
 	splice_replace(splicer, line, span_of(variant->text));
 	bytes = splice_finish(splicer, NULL);
-	return bytes && replace_checked((void *)host, &file, bytes, NULL);
+	return bytes && check_syntax(host, &file, bytes, NULL) &&
+	       host->context.replace(host->context.data, &file, bytes, NULL);
 }

@@ -5,11 +5,12 @@
 #include "runners/edit/view.h"
 
 /*
- * Writes what the reply's code or calls amount to. A file that would no longer parse is not
- * written. The error says in a phrase what was wrong with the reply.
+ * Writes what the reply's code or calls amount to, all or nothing, and adds the paths to `written`.
+ * A file that would no longer parse is not written. The error says in a phrase what was wrong with
+ * the reply.
  */
-bool place_reply(RunnerHost *host, const Aim *aim, const View *view, const Message *reply,
-		 bool cut_off, GError **error);
+bool place_reply(const RunnerHost *host, const Aim *aim, const View *view, const Message *reply,
+		 bool cut_off, GStrv *written, GError **error);
 
 /* Writes one line of the file at `path` anew, unless the file would then not parse. */
 bool place_variant(const RunnerHost *host, const char *path, const Variant *variant);

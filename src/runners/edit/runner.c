@@ -19,6 +19,7 @@ const Record edit_state_record = RECORD(EditState,
 	FIELD(EditState, state, INT, .max = RUNNER_STOPPED),
 	FIELD(EditState, rounds, STRINGS),
 	FIELD(EditState, round, INT),
+	FIELD(EditState, written, STRINGS),
 	FIELD(EditState, first_message, INT),
 	FIELD(EditState, bad, INT),
 	FIELD(EditState, shrunk, INT),
@@ -105,7 +106,22 @@ static int context_of(const Editor *editor)
 /* An earlier reply of this attempt has seen to that file already. */
 static bool is_settled(const Editor *editor, const char *round)
 {
-	return changes_find(editor->runner.host->changes, round);
+	return strv_has((Strings)editor->state->written, round);
+}
+
+/* After a restart the files may have changed, and a reply to the older code would undo that. */
+static void drop_stale_round(Editor *editor)
+{
+	EditState *state = editor->state;
+	g_autofree char *now =
+		mask_text(editor->runner.host->call.config->masker, editor->view.message);
+
+	for (guint i = state->first_message; i < editor->messages->len; i++) {
+		if (g_strcmp0(((Message *)editor->messages->pdata[i])->content, now) == 0)
+			return;
+	}
+	state->first_message = editor->messages->len;
+	state->state = RUNNER_READY;
 }
 
 /* False when there is nothing to ask, and the state says why. */
@@ -125,6 +141,7 @@ static bool prepare(Editor *editor)
 	}
 	view_compose(editor->survey, &editor->aim,
 		     context_of(editor) * CODE_SHARE * BYTES_PER_TOKEN, &editor->view);
+	drop_stale_round(editor);
 	if (editor->view.lacks_room)
 		stop(editor, "context", "the code to be changed does not fit the model's context");
 	return !editor->view.lacks_room;
@@ -364,6 +381,24 @@ static bool is_only_words(const Message *reply)
 	       (blocks->len == 0 || g_array_index(blocks, Block, 0).kind == BLOCK_BARE);
 }
 
+/* Words in place of code may well say why there is none. */
+static void take_words(Editor *editor, const char *words)
+{
+	RunnerHost *host = editor->runner.host;
+	const Source *source = editor->aim.source;
+	bool is_one_of_many = editor->state->rounds[1];
+	g_autofree char *lack = g_strdup_printf("the model wrote no code for '%s'", source->name);
+
+	text_set(&host->progress->answer, words);
+	if (is_one_of_many && !source->file.bytes) {
+		stop(editor, "no_change", lack);
+		return;
+	}
+	if (is_one_of_many && !host->brief.check)
+		host->warn(host->data, lack);
+	next_round(editor);
+}
+
 static void place(Editor *editor)
 {
 	RunnerHost *host = editor->runner.host;
@@ -373,14 +408,13 @@ static void place(Editor *editor)
 	g_autoptr(GError) error = NULL;
 
 	editor->state->tried_change = true;
-	if (place_reply(host, &editor->aim, &editor->view, reply, cut_off, &error)) {
+	if (place_reply(host, &editor->aim, &editor->view, reply, cut_off, &editor->state->written,
+			&error)) {
 		next_round(editor);
 	} else if (g_cancellable_is_cancelled(host->call.cancel)) {
 		return;
 	} else if (is_only_words(reply) && !cut_off) {
-		/* Words in place of code may well say why there is none. */
-		text_set(&host->progress->answer, stored->content);
-		next_round(editor);
+		take_words(editor, stored->content);
 	} else {
 		reject(editor, cut_off ? "truncated" : "no_change", error->message);
 	}
@@ -396,7 +430,7 @@ static void step(Runner *runner, const char *recalled)
 	if (!has_reply && runner_seconds_left(host) <= 0)
 		stop(editor, "timeout", late);
 	else if (prepare(editor))
-		(has_reply ? place : ask)(editor);
+		(editor->state->state == RUNNER_BUSY ? place : ask)(editor);
 }
 
 /* What is written stays, and the rounds begin again on it with the longer task. */
@@ -434,6 +468,8 @@ bool edit_has_aim(const RunnerHost *host)
 	g_autoptr(Survey) survey = survey_new(host);
 	Aim aim = aim_choose(survey, "");
 
+	if (survey->may_lack_file && !host->brief.failure)
+		return false;
 	if (!aim.source || aim.source->is_listed)
 		return aim.source;
 	/* Among many files, a guess would change one of them and call that done. */

@@ -9,6 +9,7 @@ typedef struct {
 	int state;	   /* a RunnerState */
 	GStrv rounds;	   /* of this attempt, as aim_list_rounds() gave them */
 	int round;	   /* how many of them are over */
+	GStrv written;	   /* the files that they have changed */
 	int first_message; /* of the round under way */
 	int bad;	   /* replies to it that were of no use */
 	int shrunk;	   /* how often the server found it too long */

@@ -226,16 +226,64 @@ static bool has_editable(const Survey *survey, bool listed)
 	return false;
 }
 
+static bool ends_any(Strings paths, const char *word)
+{
+	g_autofree char *tail = g_strconcat("/", word, NULL);
+
+	strv_foreach(path, paths) {
+		if (g_str_has_suffix(*path, tail))
+			return true;
+	}
+	return false;
+}
+
+/* A folder or glob of `edit` may be meant to get a new file, of which the task gives the path. */
+static bool add_new_files(Survey *survey, Strings candidates)
+{
+	const RunnerHost *host = survey->host;
+	g_auto(GStrv) words = spec_list_path_words(host->progress->task);
+	guint known = survey->sources->len;
+
+	strv_foreach(word, words) {
+		g_autofree char *name = g_path_get_basename(*word);
+		g_auto(CageFile) file = { 0 };
+
+		if (!strchr(name, '.') || ends_any(candidates, *word) ||
+		    !cage_prepare(host->call.cage, *word, &file, NULL) || file.bytes ||
+		    survey_find(survey, file.path))
+			continue;
+		if (strchr(*word, '/') && scope_has(host->brief.scope, file.path))
+			add_listed(survey, *word, true);
+		else if (language_of(name, span_of("")))
+			survey->may_lack_file = true;
+	}
+	return survey->sources->len > known;
+}
+
+/*
+ * With nothing to judge by, code may still be asked about, since it is spliced by name. Other text
+ * would be written again whole.
+ */
+static bool is_meant(const Survey *survey, const char *path, bool has_new_file)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	return survey->host->brief.failure || strstr(survey->host->progress->task, name) ||
+	       (!has_new_file && language_of(path, span_of("")));
+}
+
 static void look_further(Survey *survey)
 {
 	const Scope *scope = survey->host->brief.scope;
 	g_auto(GStrv) candidates =
 		scope || !has_editable(survey, true) ? list_candidates(survey) : NULL;
 	bool are_few = scope && g_strv_length(candidates) <= FEW_FILES;
+	bool has_new_file = scope && !strv_is_empty((Strings)candidates) &&
+			    add_new_files(survey, (Strings)candidates);
 
 	/* Some tools print a file's name without its folder. */
 	strv_foreach(path, candidates) {
-		if (are_few)
+		if (are_few && is_meant(survey, *path, has_new_file))
 			add_listed(survey, *path, false);
 		else if (survey->sources->len < MAX_SOURCES && rank_has_place(survey, *path))
 			adopt(survey, load(survey, *path, false));

@@ -13,6 +13,7 @@ typedef struct {
 	Weights *asked;	    /* those that the task writes as code */
 	Weights *words;	    /* the words of all these */
 	Part *test;	    /* the first test that fails; may be NULL */
+	bool may_lack_file; /* the task may speak of a new file, and it is open where that goes */
 } Survey;
 
 /* Reads the files as the host's cage has them now. */
