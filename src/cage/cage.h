@@ -94,7 +94,11 @@ typedef bool (*CageVisit)(void *data, const char *path, const struct stat *statu
 bool cage_walk(const Cage *cage, const char *path, GCancellable *cancel, CageVisit visit,
 	       void *data, GError **error);
 
-/* The same, but faster: `status` is NULL. */
+/* The same, and links are visited too, each with its own status. */
+bool cage_walk_with_links(const Cage *cage, const char *path, GCancellable *cancel, CageVisit visit,
+			  void *data, GError **error);
+
+/* cage_walk(), but faster: `status` is NULL. */
 bool cage_walk_names(const Cage *cage, const char *path, GCancellable *cancel, CageVisit visit,
 		     void *data, GError **error);
 

@@ -9,7 +9,7 @@ typedef struct {
 	GCancellable *cancel;
 	CageVisit visit;
 	void *data;
-	bool with_status;
+	bool with_status, with_links;
 	GString *path; /* of the entry at hand; empty for "/" */
 	Ignore *ignore;
 	guint floor; /* the patterns below belong to an outer repository */
@@ -153,10 +153,10 @@ static bool walk_folder(Walk *walk, DIR *folder, int depth);
 static bool walk_entry(Walk *walk, DIR *folder, const char *entry, int depth)
 {
 	const char *name = entry + 1, *path = walk->path->str;
-	bool is_folder = entry[0] == DT_DIR;
+	bool is_folder = entry[0] == DT_DIR, is_link = walk->with_links && entry[0] == DT_LNK;
 	struct stat status;
 
-	if ((!is_folder && entry[0] != DT_REG) || g_str_equal(name, ".git") ||
+	if ((!is_folder && !is_link && entry[0] != DT_REG) || g_str_equal(name, ".git") ||
 	    ignore_matches(walk->ignore, walk->floor, path, is_folder) ||
 	    cage_judge(walk->cage, path) == ACCESS_NONE)
 		return true;
@@ -168,8 +168,8 @@ static bool walk_entry(Walk *walk, DIR *folder, const char *entry, int depth)
 	}
 	if (!walk->with_status)
 		return walk->visit(walk->data, path, NULL);
-	return !stat_entry(walk->cage->view, folder, path, &status) || !S_ISREG(status.st_mode) ||
-	       walk->visit(walk->data, path, &status);
+	return !stat_entry(walk->cage->view, folder, path, &status) ||
+	       !(is_link || S_ISREG(status.st_mode)) || walk->visit(walk->data, path, &status);
 }
 
 static bool walk_folder(Walk *walk, DIR *folder, int depth)
@@ -225,6 +225,14 @@ bool cage_walk(const Cage *cage, const char *path, GCancellable *cancel, CageVis
 	       void *data, GError **error)
 {
 	return walk_from(&(Walk){ cage, cancel, visit, data, .with_status = true }, path, error);
+}
+
+bool cage_walk_with_links(const Cage *cage, const char *path, GCancellable *cancel, CageVisit visit,
+			  void *data, GError **error)
+{
+	Walk walk = { cage, cancel, visit, data, .with_status = true, .with_links = true };
+
+	return walk_from(&walk, path, error);
 }
 
 bool cage_walk_names(const Cage *cage, const char *path, GCancellable *cancel, CageVisit visit,

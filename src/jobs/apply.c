@@ -11,35 +11,78 @@
 /* The owner may go on editing for ever, so the check is run again only so often. */
 #define MAX_RECHECKS 3
 
-static void visit_holders(Queue *queue, const Job *job, GStrv *ids, Changes *held, int room)
+/* What is known of the jobs before one. */
+typedef struct {
+	GStrv holders;
+	Changes *held;
+	int withdrawals;
+} Chain;
+
+static void chain_clear(Chain *chain)
+{
+	g_strfreev(chain->holders);
+	g_clear_pointer(&chain->held, changes_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Chain, chain_clear)
+
+/* A job that is reopened has moved what it held back into an attempt. */
+static const Changes *find_unapplied(const Job *job)
+{
+	const Work *work = &job->work;
+	const Attempt *open =
+		work_current(work) ? work_current(work) : work_attempt(work, work->base);
+
+	return job_has_ended(job) || work->kept || !open ? work->held : open->changes;
+}
+
+static void add_earlier(Queue *queue, const Job *job, Chain *chain, int room)
 {
 	const char *id = job->order.after;
 	g_autoptr(Job) earlier =
 		id && room > 0 ? job_load(queue->store, job->config, id, false, NULL) : NULL;
+	const Changes *held = earlier ? find_unapplied(earlier) : NULL;
 
 	if (!earlier)
 		return;
-	visit_holders(queue, earlier, ids, held, room - 1);
-	if (ids && earlier->work.held->len > 0)
-		strv_add(ids, id);
-	for (guint i = 0; held && i < earlier->work.held->len; i++)
-		changes_append(held, earlier->work.held->pdata[i]);
+	add_earlier(queue, earlier, chain, room - 1);
+	chain->withdrawals += earlier->work.withdrawals;
+	if (held->len > 0)
+		strv_add(&chain->holders, id);
+	for (guint i = 0; i < held->len; i++)
+		changes_append(chain->held, held->pdata[i]);
+}
+
+static Chain load_chain(Queue *queue, const Job *job)
+{
+	Chain chain = { .held = changes_new() };
+
+	add_earlier(queue, job, &chain, MAX_CHAIN);
+	return chain;
 }
 
 GStrv apply_list_holders(Queue *queue, const Job *job)
 {
-	GStrv ids = NULL;
+	g_auto(Chain) chain = load_chain(queue, job);
 
-	visit_holders(queue, job, &ids, NULL, MAX_CHAIN);
-	return ids;
+	return g_steal_pointer(&chain.holders);
 }
 
 Changes *apply_list_awaited(Queue *queue, const Job *job)
 {
-	g_autoptr(Changes) held = changes_new();
+	g_auto(Chain) chain = load_chain(queue, job);
 
-	visit_holders(queue, job, NULL, held, MAX_CHAIN);
-	return changes_net(held);
+	return changes_net(chain.held);
+}
+
+void apply_begin(Worker *worker)
+{
+	Job *job = worker->job;
+	g_auto(Chain) chain = load_chain(worker->queue, job);
+
+	worker->below = changes_net(chain.held);
+	if (find_unapplied(job)->len == 0)
+		job->work.withdrawals_below = chain.withdrawals;
 }
 
 char *apply_stamp_base(const WorkTree *tree, const Job *job, const Changes *below,
@@ -116,21 +159,34 @@ static bool check_and_apply(Worker *worker, GError **error)
 	}
 }
 
+/* NULL unless the jobs before this one keep it from being applied. */
+static char *explain_hold(const Job *job, const Chain *chain)
+{
+	if (chain->withdrawals > job->work.withdrawals_below && !job->work.apply_asked)
+		return g_strdup("it was held because a change of an earlier step, which it builds "
+				"on, was discarded or undone meanwhile");
+	if (chain->holders && !job->order.hold)
+		return g_strdup_printf(
+			"it was held because job %s, which it builds on, was not applied",
+			chain->holders[0]);
+	return NULL;
+}
+
 static bool must_hold(Worker *worker)
 {
 	Job *job = worker->job;
-	g_auto(GStrv) holders = apply_list_holders(worker->queue, job);
+	g_auto(Chain) chain = load_chain(worker->queue, job);
 
-	if (holders && !job->order.hold)
-		job_warn(job, "it is held because job %s, which it builds on, is", holders[0]);
-	if (!holders && worker->below->len > 0) {
+	text_take(&job->work.held_because, explain_hold(job, &chain));
+	if (!chain.holders && worker->below->len > 0) {
 		/* They were applied or discarded meanwhile. */
 		g_autoptr(Changes) old = g_steal_pointer(&worker->below);
 
 		worker->below = changes_new();
 		attempts_show(worker);
 	}
-	return holders || (job->order.hold && !job->work.apply_asked);
+	return chain.holders || job->work.held_because ||
+	       (job->order.hold && !job->work.apply_asked);
 }
 
 void apply_deliver(Worker *worker)

@@ -3,11 +3,14 @@
 
 #include "jobs/worker.h"
 
-/* The ids of the jobs before this one that hold a change, oldest first. May be NULL. */
+/* The ids of the jobs before this one with a change not applied, oldest first. May be NULL. */
 GStrv apply_list_holders(Queue *queue, const Job *job);
 
 /* What they hold. The job's own change stands on that, and waits for it. */
 Changes *apply_list_awaited(Queue *queue, const Job *job);
+
+/* Sets the worker's `below`, and notes what the job's change begins on. */
+void apply_begin(Worker *worker);
 
 /* A hash of what a check runs on beneath the job's own change: the user's files, and `below`. */
 char *apply_stamp_base(const WorkTree *tree, const Job *job, const Changes *below,

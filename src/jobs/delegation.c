@@ -98,6 +98,27 @@ void delegation_close(Worker *worker)
 
 /* ---- The job before, and the master ---- */
 
+/* To apply what a failed job holds is to put it right. */
+static bool has_ended_well(const Job *job)
+{
+	return !job->work.undone &&
+	       (job->state == JOB_DONE || (job->work.accepted && job->work.held->len == 0));
+}
+
+/* Earlier steps may have made the folders that `edit` names since the job was taken. */
+static void renew_scope(Worker *worker)
+{
+	Scope *scope;
+
+	workspace_show(worker->workspace, worker->below, worker->none, 0);
+	scope = scope_new(workspace_cage(worker->workspace), (Strings)worker->job->order.edit,
+			  NULL);
+	if (!scope)
+		return;
+	scope_free(worker->scope);
+	worker->scope = scope;
+}
+
 /* Takes what the job that this one follows has to say and holds. False if that ends this one. */
 static bool hear_predecessor(Worker *worker)
 {
@@ -105,7 +126,7 @@ static bool hear_predecessor(Worker *worker)
 	const char *id = job->order.after;
 	g_autoptr(Job) earlier =
 		id ? job_load(worker->queue->store, job->config, id, false, NULL) : NULL;
-	bool is_sound = earlier && earlier->state == JOB_DONE && !earlier->work.undone;
+	bool is_sound = earlier && has_ended_well(earlier);
 	g_autofree char *text = NULL;
 
 	if (id && !is_sound && !worker->runner && !job->work.apply_asked) {
@@ -117,7 +138,9 @@ static bool hear_predecessor(Worker *worker)
 	if (text)
 		worker->earlier =
 			g_strconcat("The step before yours ended so:\n", text, "\n\n", NULL);
-	worker->below = apply_list_awaited(worker->queue, job);
+	apply_begin(worker);
+	if (earlier && worker->scope)
+		renew_scope(worker);
 	attempts_show(worker);
 	return true;
 }

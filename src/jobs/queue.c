@@ -148,7 +148,7 @@ void queue_reopen(Job *job, bool afresh)
 		work->check.before = CHECK_UNKNOWN;
 	work->check.latest = CHECK_UNKNOWN;
 	work->restart = true;
-	work->details_swept = work->undone = false;
+	work->details_swept = work->undone = work->accepted = false;
 	job_end(job, JOB_QUEUED, NULL, NULL);
 	job->paused = false;
 	job->priority = 0;

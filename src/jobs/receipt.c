@@ -241,6 +241,8 @@ void receipt_make(const Job *job, const Standing *standing, Receipt *receipt)
 		.model = work->model,
 		.answer = has_ended || job->order.command ? work->progress.answer : NULL,
 	};
+	if (work->held_because && job->state == JOB_DONE && work->held->len > 0)
+		strv_add(&receipt->warnings, work->held_because);
 	strv_foreach(warning, kept && has_ended ? kept->warnings : NULL)
 		strv_add(&receipt->warnings, *warning);
 	add_check(job, receipt);

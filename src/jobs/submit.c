@@ -82,14 +82,59 @@ static const char *find_root(const Cage *cage, Strings roots, const char *path, 
 	return NULL;
 }
 
-/* Of several roots, the one that holds a path which the order names, or else the first. */
-static const char *choose_root(const Cage *cage, const Order *order)
+/* The root that has `path` or, if that is a glob, the last folder that it names in full. */
+static const char *find_existing(const Cage *cage, Strings roots, const char *path)
+{
+	const char *wildcard = strpbrk(path, "*?{");
+	const char *slash = wildcard ? memrchr(path, '/', wildcard - path) : NULL;
+	g_autofree char *folder = slash ? g_strndup(path, slash - path + 1) : NULL;
+	const char *root = find_root(cage, roots, path, true);
+
+	return root || !folder ? root : find_root(cage, roots, folder, true);
+}
+
+/* Whether `path` belongs to the folder of `earlier`: it is held or is there, or is nowhere yet. */
+static bool is_near(const Cage *cage, Strings roots, const Job *earlier, const char *path)
+{
+	const char *cwd = earlier->order.cwd;
+	g_autofree char *expanded = path_expand(path);
+	g_autofree char *full = g_canonicalize_filename(expanded, cwd);
+
+	return path_is_within(full, cwd) &&
+	       (changes_find(earlier->work.held, full) || find_existing(cage, STRINGS(cwd), path) ||
+		!find_existing(cage, roots, path));
+}
+
+/* Whether the first path that the order is to change or read leaves it in the folder of `earlier`.
+ */
+static bool follows_in_place(const Cage *cage, Strings roots, const Order *order,
+			     const Job *earlier)
+{
+	GStrv named = strv_is_empty((Strings)order->edit) ? order->files : order->edit;
+	g_auto(FileSpec) spec = { 0 };
+
+	if (!earlier->order.cwd || !g_file_test(earlier->order.cwd, G_FILE_TEST_IS_DIR) ||
+	    cage_judge(cage, earlier->order.cwd) == ACCESS_NONE)
+		return false;
+	if (strv_is_empty((Strings)named))
+		return true;
+	spec_parse(cage, named[0], &spec);
+	return is_near(cage, roots, earlier, spec.path);
+}
+
+/*
+ * With several roots, the folder of the step before; or the root that holds a path which the order
+ * names; or else the first.
+ */
+static const char *choose_root(const Cage *cage, const Order *order, const Job *earlier)
 {
 	Strings roots = strv_is_empty(cage_roots(cage)) ? cage_read_roots(cage) : cage_roots(cage);
 	g_auto(GStrv) paths = NULL;
 	g_auto(GStrv) words = spec_list_path_words(order->task);
 	const char *root = NULL;
 
+	if (earlier && follows_in_place(cage, roots, order, earlier))
+		return earlier->order.cwd;
 	strv_foreach(entry, order->edit)
 		strv_add(&paths, *entry);
 	strv_foreach(entry, order->files)
@@ -101,8 +146,10 @@ static const char *choose_root(const Cage *cage, const Order *order)
 			g_auto(FileSpec) spec = { 0 };
 
 			spec_parse(cage, *path, &spec);
-			if (exists || strchr(spec.path, '/'))
-				root = find_root(cage, roots, spec.path, exists);
+			if (exists)
+				root = find_existing(cage, roots, spec.path);
+			else if (strchr(spec.path, '/'))
+				root = find_root(cage, roots, spec.path, false);
 		}
 	}
 	strv_foreach(first, root ? NULL : roots) {
@@ -131,7 +178,7 @@ static Job *settle_in(const Call *call, const Order *order, GError **error)
 		return NULL;
 	placed.cwd = (char *)cage_start(cage, NULL);
 	if (!placed.cwd)
-		placed.cwd = (char *)choose_root(cage, order);
+		placed.cwd = (char *)choose_root(cage, order, earlier);
 	config = config_for_job(call->config, placed.cwd, earlier && earlier->config->local_only);
 	return job_new(config, call->caller, &placed, error);
 }

@@ -132,6 +132,7 @@ static void note_undone(Job *job)
 		change->undone |= transfer_chooses((Strings)work->transfer.paths, change);
 	}
 	work->undone = true;
+	work->withdrawals++;
 	work->check.latest = CHECK_UNKNOWN;
 	/* The same request again is then a new job, not a retry of this one. */
 	text_set(&job->fingerprint, "");

@@ -59,6 +59,7 @@ static bool transfer(const Call *call, const Job *planned, Changes *taken, Strin
 	if (!job_save(queue->store, job, NULL, error))
 		return false;
 	done = transfer_commit(queue, job, error);
+	job->work.accepted |= done && !undoes;
 	/* Should this fail, the next gateway finds the transfer open, and notes it. */
 	done &= job_save(queue->store, job, NULL, done ? error : NULL);
 	queue_announce(queue, job, (Event){ .kind = EVENT_JOB });
@@ -157,13 +158,13 @@ static bool apply_step(const Call *call, const ChainStep *step, GString *out, GE
 }
 
 /* Takes `job`. All steps are added before the first is applied, which changes the files. */
-static void add_step(const Call *call, GArray *steps, Job *job, Strings paths, bool is_last)
+static void add_step(const Call *call, GArray *steps, Job *job, Strings paths)
 {
 	Queue *queue = call->services->queue;
 	const Attempt *kept = work_attempt(&job->work, job->work.kept);
 	g_autoptr(Changes) chosen = transfer_select(paths, job->work.held);
 	/* To apply a part, or a change that did not pass, is to overrule the check. */
-	ChainStep step = { job, paths, .is_last = is_last,
+	ChainStep step = { job, paths,
 			   .has_check = job->order.check && job->state == JOB_DONE &&
 					chosen->len == kept->changes->len };
 
@@ -192,9 +193,61 @@ static bool add_holders(const Call *call, GArray *steps, const Job *job, bool wh
 					 "job %s builds on job %s, which is held; apply or discard "
 					 "that first",
 					 job->id, *holder);
-		add_step(call, steps, g_steal_pointer(&earlier), NULL, false);
+		add_step(call, steps, g_steal_pointer(&earlier), NULL);
 	}
 	return true;
+}
+
+/* So that a later step's conflict is found before an earlier step touches a file. */
+static bool try_steps(const Call *call, const GArray *steps, GError **error)
+{
+	const Job *last = g_array_index(steps, ChainStep, steps->len - 1).job;
+	WorkTree tree = transfer_tree(call->services->queue, last);
+	g_autoptr(Changes) series = changes_new();
+
+	for (guint i = 0; i < steps->len; i++) {
+		const Changes *held = g_array_index(steps, ChainStep, i).job->work.held;
+
+		for (guint k = 0; k < held->len; k++) {
+			const Change *change = held->pdata[k];
+
+			/* An earlier step may have had other roots. */
+			if (cage_judge(tree.cage, change->path) == ACCESS_WRITE)
+				changes_append(series, change);
+		}
+	}
+	if (apply_try(&tree, series, error))
+		return true;
+	g_prefix_error(error, "no step was applied: ");
+	return false;
+}
+
+static bool apply_steps(const Call *call, GArray *steps, GString *out, GError **error)
+{
+	g_array_index(steps, ChainStep, steps->len - 1).is_last = true;
+	if (steps->len > 1 && !try_steps(call, steps, error))
+		return false;
+	for (guint i = 0; i < steps->len; i++) {
+		if (apply_step(call, &g_array_index(steps, ChainStep, i), out, error))
+			continue;
+		if (i > 0)
+			g_prefix_error(error,
+				       "the steps up to job %s are applied, but not job %s: ",
+				       g_array_index(steps, ChainStep, i - 1).job->id,
+				       g_array_index(steps, ChainStep, i).job->id);
+		return false;
+	}
+	return true;
+}
+
+/* A step that had nothing to change, such as a review, stands for the steps before it. */
+static bool only_ends_chain(const Call *call, const Job *job)
+{
+	const Work *work = &job->work;
+	g_auto(GStrv) holders = apply_list_holders(call->services->queue, job);
+
+	return holders && job->state == JOB_DONE && work->held->len == 0 &&
+	       work->changes->len == 0 && work->withdrawals == 0;
 }
 
 bool apply_held(const Call *call, const char *id, const char *names, GString *out, GError **error)
@@ -204,15 +257,17 @@ bool apply_held(const Call *call, const char *id, const char *names, GString *ou
 	g_auto(GStrv) paths = NULL;
 
 	g_array_set_clear_func(steps, step_clear);
-	if (!job || !choose_held(job, names, &paths, error) ||
+	if (!job)
+		return false;
+	if (text_is_blank(names) && only_ends_chain(call, job))
+		return add_holders(call, steps, job, true, error) &&
+		       (steps->len == 0 ? choose_held(job, NULL, &paths, error)
+					: apply_steps(call, steps, out, error));
+	if (!choose_held(job, names, &paths, error) ||
 	    !add_holders(call, steps, job, !paths, error))
 		return false;
-	add_step(call, steps, g_steal_pointer(&job), (Strings)paths, true);
-	for (guint i = 0; i < steps->len; i++) {
-		if (!apply_step(call, &g_array_index(steps, ChainStep, i), out, error))
-			return false;
-	}
-	return true;
+	add_step(call, steps, g_steal_pointer(&job), (Strings)paths);
+	return apply_steps(call, steps, out, error);
 }
 
 bool apply_discard(const Call *call, const char *id, const char *names, GString *out,
@@ -228,6 +283,7 @@ bool apply_discard(const Call *call, const char *id, const char *names, GString 
 		return false;
 	chosen = transfer_select((Strings)paths, job->work.held);
 	transfer_release(job, (Strings)paths);
+	job->work.withdrawals++;
 	job->work.check.latest = CHECK_UNKNOWN;
 	text_set(&job->fingerprint, "");
 	job_log(job, "discarded: %u file%s", chosen->len, text_plural(chosen->len));

@@ -116,7 +116,11 @@ typedef struct {
 	int amendments;	       /* how many of the stored ones the runner has been told */
 	int questions;	       /* how many a person was asked */
 	bool undone;
-	bool details_swept; /* set by jobs/retention.c */
+	bool accepted;	       /* it was applied on request since it last ended */
+	int withdrawals;       /* how often changes of it were discarded or undone */
+	int withdrawals_below; /* the same of the jobs before it, as its change was begun */
+	char *held_because;    /* why those jobs kept its change from being applied */
+	bool details_swept;    /* set by jobs/retention.c */
 
 	/* Left for the worker by whoever reopens an ended job: */
 	bool restart, afresh;

@@ -68,16 +68,18 @@ static bool add_entry(Scope *scope, const Cage *cage, const char *entry, GError 
 {
 	struct stat status = { 0 };
 	g_autofree char *real = cage_resolve(cage, entry, &status, NULL);
+	g_autofree char *whole = NULL;
 	g_auto(CageFile) file = { 0 };
 	g_auto(FileSpec) spec = { 0 };
 
 	if (text_is_blank(entry))
 		return error_set(error, ERR_INVALID, "a path is empty; name a file or a glob");
-	if (!real && strpbrk(entry, "*?{"))
+	spec_parse(cage, entry, &spec);
+	whole = cage_resolve(cage, spec.path, NULL, NULL);
+	if (!real && !whole && strpbrk(entry, "*?{"))
 		return add_glob(scope, cage, entry, error);
 	if (S_ISDIR(status.st_mode) || g_str_has_suffix(entry, "/"))
 		return add_area(scope, cage, entry, NULL, error);
-	spec_parse(cage, entry, &spec);
 	if (!cage_prepare(cage, spec.path, &file, error))
 		return false;
 	strv_add(&scope->named, entry);

@@ -10,6 +10,8 @@
 #define MAX_NAMED_FILES 10
 /* More new blobs than this become durable together. */
 #define MAX_SYNCED_BLOBS 16
+/* Outside the job's folder. A root may be a whole home, and is stamped before each check. */
+#define MAX_STAMPED_FILES 50000
 
 /* One side of a change. */
 typedef struct {
@@ -36,6 +38,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
 typedef struct {
 	const WorkTree *tree;
 	bool undoing;
+	bool stepwise;	    /* changes to one file are not joined first */
 	const Changes *net; /* what is to be applied or undone, by path */
 	Changes *plan;
 	GPtrArray *conflicts; /* borrowed paths */
@@ -120,6 +123,9 @@ static bool advance_by(const Planner *planner, Outcome *now, const Change *chang
 		return advance(state_dir, now, new, old, error);
 	/* Nobody is to run a job's program with the rights of its owner. */
 	new.mode &= old.mode | ~(S_ISUID | S_ISGID);
+	/* An earlier step has made the file, which by then has its usual mode. */
+	if (planner->stepwise && now->hash && !now->mode)
+		now->mode = USUAL_MODE;
 	/* The owner has locked the file meanwhile. */
 	if (now->hash && old.mode & S_IWUSR && !(now->mode & S_IWUSR) && new.mode &S_IWUSR)
 		return false;
@@ -246,7 +252,8 @@ static bool plan_files(Planner *planner, GError **error)
 
 static Changes *make_plan(Planner *planner, const Changes *changes, GError **error)
 {
-	g_autoptr(Changes) net = changes_net(changes), plan = changes_new();
+	g_autoptr(Changes) net = planner->stepwise ? changes_copy(changes) : changes_net(changes);
+	g_autoptr(Changes) plan = changes_new();
 	g_autoptr(GPtrArray) conflicts = g_ptr_array_new();
 	g_autofree char *id = text_random(BATCH_ID_LENGTH);
 
@@ -278,29 +285,52 @@ Changes *apply_plan(const WorkTree *tree, const Changes *changes, bool *merged, 
 	return plan;
 }
 
+bool apply_try(const WorkTree *tree, const Changes *series, GError **error)
+{
+	g_autoptr(Changes) plan = make_plan(&(Planner){ tree, .stepwise = true }, series, error);
+
+	return plan;
+}
+
 Changes *apply_plan_undo(const WorkTree *tree, const Changes *history, GError **error)
 {
 	return make_plan(&(Planner){ tree, .undoing = true }, history, error);
 }
 
-static bool stamp_file(void *checksum, const char *path, const struct stat *status)
+typedef struct {
+	GChecksum *checksum;
+	const char *folder;
+	guint outside; /* how many files were not in it */
+} Stamp;
+
+static bool stamp_file(void *data, const char *path, const struct stat *status)
 {
+	Stamp *stamp = data;
 	const gint64 facts[] = { status->st_size,	  status->st_mode,
 				 (gint64)status->st_ino,  status->st_mtim.tv_sec,
 				 status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
 				 status->st_ctim.tv_nsec };
 
-	g_checksum_update(checksum, (const guchar *)path, strlen(path) + 1);
-	g_checksum_update(checksum, (const guchar *)facts, sizeof facts);
-	return true;
+	g_checksum_update(stamp->checksum, (const guchar *)path, strlen(path) + 1);
+	g_checksum_update(stamp->checksum, (const guchar *)facts, sizeof facts);
+	stamp->outside += !path_is_within(path, stamp->folder);
+	return stamp->outside <= MAX_STAMPED_FILES;
 }
 
 char *apply_stamp(const WorkTree *tree, const char *folder, GCancellable *cancel)
 {
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA1);
+	Stamp stamp = { checksum, folder };
+	/* The folder has a walk of its own, since its root may ignore it. */
+	bool is_read = cage_walk_with_links(tree->cage, folder, cancel, stamp_file, &stamp, NULL);
 
-	/* A folder that cannot be read never counts as unchanged. */
-	if (!cage_walk(tree->cage, folder, cancel, stamp_file, checksum, NULL))
+	strv_foreach(root, cage_roots(tree->cage)) {
+		/* A root that is absent has no files. */
+		if (!g_str_equal(*root, folder) && stamp.outside <= MAX_STAMPED_FILES)
+			cage_walk_with_links(tree->cage, *root, cancel, stamp_file, &stamp, NULL);
+	}
+	/* What was not seen never counts as unchanged. */
+	if (!is_read || stamp.outside > MAX_STAMPED_FILES || g_cancellable_is_cancelled(cancel))
 		return g_uuid_string_random();
 	return g_strdup(g_checksum_get_string(checksum));
 }

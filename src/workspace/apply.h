@@ -13,7 +13,10 @@
  */
 Changes *apply_plan(const WorkTree *tree, const Changes *changes, bool *merged, GError **error);
 
-/* The same for taking back `history`: changes that were applied, oldest first. */
+/* Whether the changes of several plans, oldest first, could be applied one after another. */
+bool apply_try(const WorkTree *tree, const Changes *series, GError **error);
+
+/* apply_plan() for taking back `history`: changes that were applied, oldest first. */
 Changes *apply_plan_undo(const WorkTree *tree, const Changes *history, GError **error);
 
 /*
@@ -23,5 +26,9 @@ Changes *apply_plan_undo(const WorkTree *tree, const Changes *history, GError **
  */
 bool apply_commit(const WorkTree *tree, const Changes *plan, GError **error);
 
-/* A hash that changes when a file in `folder` does, unless Git ignores that file. */
+/*
+ * A hash that changes when a file or link in `folder` or in a writable root does, unless Git
+ * ignores it. It is new each time when the roots hold too many files outside `folder` to look at
+ * them all.
+ */
 char *apply_stamp(const WorkTree *tree, const char *folder, GCancellable *cancel);
