@@ -149,6 +149,15 @@ def test_a_draft_that_only_fails_less_is_also_tried_anew(gateway, model, cart):
     assert result.state == "done" and "x // 2" in cart.read_text()
 
 
+def test_a_stub_is_shown_with_the_types_of_its_head(gateway, model):
+    types = "".join(f"struct {name} {{\n\tint {name}_size;\n}};\n\n" for name in ("pool", "other"))
+    fillers = "".join(f"int f{n}(int x)\n{{\n\treturn x * {n};\n}}\n\n" for n in range(80))
+    gateway.put("a.c", types + fillers + "int take(struct pool *p)\n{\n\treturn 0;\n}\n")
+    model.play(then=says("No."))
+    gateway.delegate("Write it.", edit=["a.c#take"])
+    assert "pool_size" in prompt(model) and "other_size" not in prompt(model)
+
+
 def test_each_file_that_the_task_is_about_gets_a_round(gateway, model, cart):
     user = gateway.put("shop.py", "import cart\n\n\ndef pay(p):\n    return cart.total(p)\n")
     model.play(says(fenced(BROKEN.replace("(prices):", "(prices, tax):"))))

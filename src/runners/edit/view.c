@@ -4,6 +4,8 @@
  */
 #include "runners/edit/view.h"
 
+#include "code/rows.h"
+
 /* Bytes of code beside the aim. Reading them is slow too, and distracts a small model. */
 #define NARROW_BYTES 600
 #define OPEN_BYTES 2000 /* when it is open which part is to change */
@@ -12,6 +14,7 @@
 #define OUTLINE_BYTES 300
 #define TELLING_BYTES 250
 #define USES_BYTES 400
+#define TYPES_BYTES 900
 #define TEST_LINES 12
 #define AROUND_EXCERPT_BYTES 1500
 
@@ -92,6 +95,25 @@ static bool bears_on_aim(const Aim *aim, const Part *part)
 	       source_part_uses(aim->part, part);
 }
 
+/* A body cannot be written without knowing the members of the types in its head. */
+static void choose_types(Composer *composer)
+{
+	const GPtrArray *sources = composer->survey->sources;
+	gssize allowance = TYPES_BYTES;
+
+	for (guint i = 0; i < sources->len; i++) {
+		const Source *source = sources->pdata[i];
+
+		for (guint j = 0; j < source->parts->len; j++) {
+			Part *part = source_part(source, j);
+
+			if (part->definition && !part->definition->is_function &&
+			    rows_has_word(composer->aim->text, span_of(part->definition->name)))
+				choose(composer, part, &allowance);
+		}
+	}
+}
+
 static void choose_parts(Composer *composer)
 {
 	const Survey *survey = composer->survey;
@@ -109,6 +131,8 @@ static void choose_parts(Composer *composer)
 	else if (aim->part && !(aim->finding && aim->is_first))
 		choose(composer, aim->part,
 		       aim->is_excerpt ? &(gssize){ AROUND_EXCERPT_BYTES } : &any);
+	if (aim->form == FORM_PART && is_untold(aim))
+		choose_types(composer);
 	if (aim_is_short(aim->source))
 		choose_from_start(composer, aim->source, any);
 	for (guint i = 0; i < ranked->len; i++) {
