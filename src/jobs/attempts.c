@@ -81,10 +81,10 @@ void attempts_show(Worker *worker)
 	const Work *work = &worker->job->work;
 	const Attempt *attempt = work_current(work);
 	const Strategy *strategy = attempt ? strategy_of(attempt) : NULL;
-	int number = attempt ? (int)work->attempts->len : 0;
+	int number = attempt ? (int)work->attempts->len : work->base;
 
 	show_start(worker, attempt ? attempt->parent : work->base);
-	show_changes(worker, attempt ? attempt->changes : worker->none, number);
+	show_changes(worker, number ? work_attempt(work, number)->changes : worker->none, number);
 	if (!attempt)
 		return;
 	worker->host.variation = (Variation){
@@ -218,8 +218,10 @@ static void add_attempt(Worker *worker, const Strategy *strategy, int turn)
 static int rank(const Work *work, int number)
 {
 	const Attempt *attempt = work_attempt(work, number);
+	bool is_recent = number > work->earlier_attempts || number == work->fallback;
 
-	if (attempt->changes->len == 0 || attempt->outcome == ATTEMPT_REPEAT)
+	if ((!is_recent && number != work->base) || attempt->changes->len == 0 ||
+	    attempt->outcome == ATTEMPT_REPEAT)
 		return 0;
 	if (attempt->outcome == ATTEMPT_BROKEN || attempt->outcome == ATTEMPT_UNEARNED)
 		return 1;
@@ -227,7 +229,7 @@ static int rank(const Work *work, int number)
 		return 5;
 	if (number == work->base && attempt->is_progress)
 		return 4;
-	return number > work->earlier_attempts ? 3 : 2;
+	return is_recent ? 3 : 2;
 }
 
 /* Of equals, the one with the fewest faults, and then the later one. 0 when none changed a file. */
@@ -237,9 +239,7 @@ static int find_best(const Work *work)
 
 	for (int number = 1; number <= (int)work->attempts->len; number++) {
 		const char *output = work_attempt(work, number)->check.output;
-		int own = number > work->earlier_attempts || number == work->base
-				  ? rank(work, number)
-				  : 0;
+		int own = rank(work, number);
 		int faults = output ? proof_count_faults(output) : G_MAXINT;
 
 		if (own < best_rank || (own == best_rank && faults > fewest))
@@ -251,10 +251,11 @@ static int find_best(const Work *work)
 	return best;
 }
 
-static void give_up(Job *job)
+static void give_up(Job *job, const Attempt *last)
 {
 	const Work *work = &job->work;
-	const Attempt *last = work_current(work), *best = work_attempt(work, find_best(work));
+	int number = find_best(work);
+	const Attempt *best = number == work->fallback ? NULL : work_attempt(work, number);
 	const Attempt *telling =
 		best && best->reason && g_strcmp0(last->reason, "timeout") != 0 ? best : last;
 
@@ -262,16 +263,15 @@ static void give_up(Job *job)
 }
 
 /* Whether the last attempt has ended in a way that another would not mend. */
-static bool is_hopeless(const Worker *worker)
+static bool is_hopeless(const Worker *worker, const Attempt *last)
 {
 	const Work *work = &worker->job->work;
-	const Attempt *last = work_current(work);
 
 	/* A command outside the workspace leaves no clean start to go back to. */
-	return last && (work->shell.untracked > 0 || g_strcmp0(last->reason, "timeout") == 0 ||
-			(last->outcome == ATTEMPT_STOPPED && last->check.result == CHECK_PASSED) ||
-			work->progress.rounds - work->progress.first_round >=
-				worker->job->config->limits.max_rounds);
+	return work->shell.untracked > 0 || g_strcmp0(last->reason, "timeout") == 0 ||
+	       (last->outcome == ATTEMPT_STOPPED && last->check.result == CHECK_PASSED) ||
+	       work->progress.rounds - work->progress.first_round >=
+		       worker->job->config->limits.max_rounds;
 }
 
 void attempts_begin(Worker *worker)
@@ -284,8 +284,8 @@ void attempts_begin(Worker *worker)
 	const Strategy *strategy;
 	bool has_samples;
 
-	if (is_hopeless(worker) || (last && attempts_count_left(worker) <= 0)) {
-		give_up(job);
+	if (last && (is_hopeless(worker, last) || attempts_count_left(worker) <= 0)) {
+		give_up(job, last);
 		return;
 	}
 	if (!ask_probe(worker) || !check_before(worker))
@@ -370,27 +370,36 @@ void attempts_finish(Job *job)
 
 /* ---- Going on ---- */
 
-/* What the kept attempt has is what the job still holds: the rest is applied or discarded. */
-static void take_back_held(Work *work)
+/*
+ * What the kept attempt has is what the job still holds: the rest is applied or discarded. Returns
+ * whether nothing was, so that the other attempts still fit the user's files and wishes.
+ */
+static bool take_back_held(Work *work)
 {
 	Attempt *kept = work_attempt(work, work->kept);
 	g_autofree char *before = kept ? changes_digest(kept->changes) : NULL;
 	g_autofree char *now = changes_digest(work->held);
+	bool is_whole = !kept || g_str_equal(before, now);
 
+	work->kept = work->fallback = 0;
 	if (!kept)
-		return;
-	if (!g_str_equal(before, now)) {
+		return true;
+	if (!is_whole) {
 		work_set_outcome(&work->check.baseline, NULL);
-		work->base = 0;
+		work->base = kept->parent = 0;
 	}
 	work_replace(&kept->changes, g_steal_pointer(&work->held));
 	work->held = changes_new();
+	return is_whole;
 }
 
 static void open_again(Work *work, Attempt *attempt)
 {
 	work->earlier_attempts = work->attempts->len - 1;
 	work->base = work->base == (int)work->attempts->len ? 0 : work->base;
+	/* The base has lost against what the job held, and must not take its place. */
+	if (work->base && work->base != work->fallback)
+		work_attempt(work, work->base)->is_progress = false;
 	attempt->outcome = ATTEMPT_OPEN;
 	attempt->is_progress = false;
 	attempt->repairs = 0;
@@ -407,38 +416,85 @@ void attempts_take_amendment(Worker *worker)
 	if (!attempt || attempt->outcome != ATTEMPT_WON)
 		return;
 	take_back_held(work);
-	work->kept = 0;
 	open_again(work, attempt);
 }
 
-static bool may_go_on(const Work *work, const Attempt *last)
+/* The user's files may have changed while the job was not running. */
+static void doubt_checks(Work *work)
 {
-	bool is_kept = !work->kept || work->kept == (int)work->attempts->len;
+	Attempt *current = work_current(work), *base = work_attempt(work, work->base);
+	Attempt *fallback = work_attempt(work, work->fallback);
 
-	if (last->outcome == ATTEMPT_OPEN)
-		return is_kept || work->changes->len == 0;
-	return is_kept && strategy_of(last)->runner->restart;
+	work_set_outcome(&work->check.baseline, NULL);
+	if (current)
+		work_set_outcome(&current->check, NULL);
+	if (base)
+		work_set_outcome(&base->check, NULL);
+	if (fallback && fallback->check.result == CHECK_PASSED)
+		work_set_outcome(&fallback->check, NULL);
+	/* The output of a failure stays, to compare later attempts with. */
+	if (fallback)
+		fallback->check.result = CHECK_UNKNOWN;
+}
+
+static void begin_anew(Work *work, int base, int fallback)
+{
+	work->earlier_attempts = work->attempts->len;
+	work->base = base;
+	work->fallback = fallback;
+	doubt_checks(work);
+}
+
+static bool may_go_on(const Attempt *last, bool is_kept, bool is_whole)
+{
+	bool restarts = strategy_of(last)->runner->restart;
+
+	return (is_kept && restarts) || (last->outcome == ATTEMPT_OPEN && is_whole);
 }
 
 bool attempts_reopen(Job *job, bool afresh)
 {
 	Work *work = &job->work;
-	Attempt *last = work_attempt(work, work->attempts->len);
-	bool is_stale = g_strcmp0(work->reason, "conflict") == 0;
+	int held = work->held->len > 0 ? work->kept : 0;
+	Attempt *last = work_current(work), *kept = work_attempt(work, work->kept);
+	bool is_kept = work->kept ? kept == last : last && last->changes->len == 0;
 	bool is_wrong = afresh && work->kept != work->base && work->check.latest == CHECK_FAILED;
-	bool goes_on = last && !afresh && !is_stale && may_go_on(work, last);
-	int kept = is_stale || is_wrong || work->held->len == 0 ? 0 : work->kept;
+	bool is_stale = g_strcmp0(work->reason, "conflict") == 0 ||
+			(kept && g_strcmp0(kept->reason, "conflict") == 0);
+	bool is_whole = take_back_held(work);
 
-	take_back_held(work);
-	work->kept = 0;
-	if (goes_on) {
+	if (last && !afresh && !is_stale && may_go_on(last, is_kept, is_whole)) {
+		work->fallback = is_kept ? 0 : held;
 		open_again(work, last);
+		doubt_checks(work);
+		if (work->changes->len == 0 && work->shell.untracked == 0)
+			work->check.before = CHECK_UNKNOWN;
 		return true;
 	}
-	work->earlier_attempts = work->attempts->len;
-	work->base = kept;
-	work_set_outcome(&work->check.baseline, NULL);
-	if (kept)
-		work_set_outcome(&work_attempt(work, kept)->check, NULL);
+	/* Whoever discards or applies a part of a conflict means to go on from the rest. */
+	if (kept && is_stale)
+		text_set(&kept->reason, is_whole ? "conflict" : NULL);
+	if (is_whole && (is_stale || is_wrong))
+		begin_anew(work, 0, held);
+	else
+		begin_anew(work, held, 0);
 	return false;
+}
+
+void attempts_take_sequel(Job *job, bool had_passed, bool has_new_edit)
+{
+	Work *work = &job->work;
+	const Attempt *current = work_current(work), *start;
+	char *digest;
+
+	if (current && work->fallback)
+		begin_anew(work, work->fallback, 0);
+	else if (current && has_new_edit && strategy_of(current)->runner != &edit_runner)
+		begin_anew(work, current->changes->len > 0 ? (int)work->attempts->len : 0, 0);
+	work->afresh = !work_current(work);
+	start = work->afresh ? work_attempt(work, work->base) : current;
+	digest = start ? changes_digest(start->changes) : NULL;
+	work->had_passed =
+		had_passed || (work->had_passed && g_strcmp0(digest, work->continued_from) == 0);
+	text_take(&work->continued_from, digest);
 }

@@ -30,6 +30,13 @@ void attempts_finish(Job *job);
 
 /*
  * Readies those of an ended job to go on from what it holds: in the tool loop's conversation, if
- * that is the last and not `afresh`. Returns whether the last attempt goes on.
+ * that is the last and not `afresh`. A held change that is no start to go on from is held again
+ * unless a better attempt comes. Returns whether the last attempt goes on.
  */
 bool attempts_reopen(Job *job, bool afresh);
+
+/*
+ * After attempts_reopen(): the master has a new instruction, which speaks of the held change.
+ * `had_passed` says whether the check had passed on that.
+ */
+void attempts_take_sequel(Job *job, bool had_passed, bool has_new_edit);

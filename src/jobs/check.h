@@ -10,8 +10,7 @@
  */
 CheckResult check_run(Worker *worker, Changes *changes, CheckOutcome *outcome);
 
-/* The runs that a new attempt begins from, unless they are made. False if the job ended or halted.
- */
+/* The runs that an attempt begins from, unless they are made. False if the job ended or halted. */
 bool check_before(Worker *worker);
 
 /* Whether `outcome` is that of these very changes. */

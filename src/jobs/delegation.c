@@ -3,6 +3,7 @@
 #include "jobs/apply.h"
 #include "jobs/ask.h"
 #include "jobs/attempts.h"
+#include "jobs/check.h"
 #include "jobs/direct/shell.h"
 #include "jobs/judge.h"
 #include "jobs/receipt.h"
@@ -228,6 +229,9 @@ static void run(Worker *worker)
 	Runner *runner = worker->runner;
 	RunnerState state = runner->type->status(runner).state;
 
+	/* An attempt that goes on after the job had ended has lost the runs that it began from. */
+	if (!check_before(worker))
+		return;
 	worker->declined = false;
 	if (state == RUNNER_FINISHED || state == RUNNER_STOPPED) {
 		judge_attempt(worker);

@@ -45,14 +45,24 @@ static bool has_other_effects(const Worker *worker)
 	return worker->host.ran_commands || status_of(worker).had_effect;
 }
 
+/* Whether it has just the changes that the job held when the master asked for more. */
+static bool is_as_continued(const Work *work, const Attempt *attempt)
+{
+	g_autofree char *digest = work->continued_from ? changes_digest(attempt->changes) : NULL;
+
+	return digest && attempt->changes->len > 0 && g_str_equal(digest, work->continued_from);
+}
+
 /* An attempt that does nothing must not win over one that tried, and broke the check. */
 static bool has_earlier_change(const Work *work)
 {
 	for (guint i = work->earlier_attempts; i + 1 < work->attempts->len; i++) {
-		if (((Attempt *)work->attempts->pdata[i])->changes->len > 0)
+		const Attempt *earlier = work->attempts->pdata[i];
+
+		if (earlier->changes->len > 0 && !is_as_continued(work, earlier))
 			return true;
 	}
-	return false;
+	return work->fallback && !is_as_continued(work, work_attempt(work, work->fallback));
 }
 
 static bool is_change_due(const Worker *worker)
@@ -61,6 +71,17 @@ static bool is_change_due(const Worker *worker)
 		return true;
 	return !has_other_effects(worker) &&
 	       (baseline_of(worker)->result == CHECK_FAILED || status_of(worker).tried_change);
+}
+
+/* The same for more than the job held. A check that has yet to turn to passing decides alone. */
+static bool is_more_due(const Worker *worker)
+{
+	const Work *work = &worker->job->work;
+
+	if (baseline_of(worker)->result == CHECK_FAILED && !work->had_passed)
+		return false;
+	return worker->scope || has_earlier_change(work) ||
+	       (!has_other_effects(worker) && status_of(worker).tried_change);
 }
 
 /* The outcome of the check for these very changes, if an earlier attempt had them and failed. */
@@ -163,7 +184,8 @@ static Finding assess(Worker *worker)
 
 	if (is_empty && !has_other_effects(worker))
 		work_set_outcome(&attempt->check, baseline_of(worker));
-	if (is_empty && is_change_due(worker))
+	if (is_empty ? is_change_due(worker)
+		     : is_as_continued(&worker->job->work, attempt) && is_more_due(worker))
 		return (Finding){ ATTEMPT_EMPTY, g_strdup(status_of(worker).tried_change &&
 									  worker->runner->type->tell
 								  ? "none of its writes succeeded"
@@ -372,6 +394,7 @@ bool judge_is_due(const Worker *worker)
 	return worker->runner->type->tell && may_stop_on_pass(worker) &&
 	       (attempt->changes->len > 0 || worker->host.ran_commands) &&
 	       worker->runner->type->conversation(worker->runner).messages->len > 0 &&
+	       !is_as_continued(&worker->job->work, attempt) &&
 	       !check_is_current(&attempt->check, attempt->changes);
 }
 

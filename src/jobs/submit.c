@@ -232,6 +232,7 @@ static bool may_continue(const Call *call, const Job *job, const Order *order, G
 
 static void forget_checks(Work *work)
 {
+	work->had_passed = false;
 	work_set_outcome(&work->check.baseline, NULL);
 	for (guint i = 0; i < work->attempts->len; i++)
 		work_set_outcome(&((Attempt *)work->attempts->pdata[i])->check, NULL);
@@ -241,11 +242,16 @@ static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 {
 	g_autoptr(Job) job = queue_load(call, order->continue_job, error);
 	Order *terms = job ? &job->order : NULL;
+	bool had_passed;
 
 	if (!job || !may_continue(call, job, order, error))
 		return NULL;
+	had_passed = job->work.check.latest == CHECK_PASSED;
 	/* After an undo, the conversation speaks of edits that are gone. */
 	queue_reopen(job, job->work.undone);
+	attempts_take_sequel(job, had_passed,
+			     order->edit && (!terms->edit || !g_strv_equal((Strings)order->edit,
+									   (Strings)terms->edit)));
 	if (order->check && g_strcmp0(order->check, terms->check) != 0) {
 		text_set(&terms->check, order->check);
 		job->work.check.before = CHECK_UNKNOWN;

@@ -103,8 +103,13 @@ typedef struct {
 	int earlier_attempts; /* those from before the job was last reopened */
 	int base;	      /* the one whose changes new attempts begin with; 0 for none */
 	int kept;	      /* the one whose changes were held or applied; 0 for none yet */
-	AgentState agent;     /* of the last attempt, if that is the tool loop's */
-	EditState edit;	      /* likewise for a text edit */
+	int fallback; /* the one that was held at the reopening, unless the job goes on from it */
+	AgentState agent; /* of the last attempt, if that is the tool loop's */
+	EditState edit;	  /* likewise for a text edit */
+
+	/* Of the changes that the master last continued the job from: */
+	char *continued_from; /* changes_digest() */
+	bool had_passed; /* the check had passed on them, so it cannot tell what is asked now */
 
 	Changes *held;	  /* finished, or the best there is, and not in the user's files */
 	Changes *changes; /* the history of those that were applied, oldest first */
