@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(GError) error = NULL;
 	bool placed;
 	PatchFile file = { .bytes = bytes };
-	Patch patch = { &file, 1, &file, .max_bytes = MAX_BYTES };
+	Patch patch = { &file, 1, .aim = &file, .max_bytes = MAX_BYTES };
 
 	if (!bar)
 		return 0;
