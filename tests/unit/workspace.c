@@ -208,9 +208,10 @@ static void test_file_tools(Yard *yard, const void *unused)
 
 	g_assert_true(cage_prepare(workspace_cage(workspace), "a", &file, NULL));
 	g_assert_false(cage_replace(workspace_cage(workspace), &file, NULL, NULL));
-	put("a", "1");
+	put("a", "two");
 	g_assert_false(workspace_write(workspace, &file, NULL, &error));
 	g_assert_error(error, ERR_DOMAIN, ERR_CONFLICT);
+	put("a", "1");
 	put("new/deep/n", NULL);
 	expect_list(".", ".gitignore a b/ c.log near ");
 }
