@@ -49,10 +49,9 @@ def test_a_job_is_started_watched_read_and_undone(gateway, model, page, visit):
 
     open_tab(page, "Changes")
     expect(page.locator(".diff .added mark")).to_have_text("*")
-    colours = page.locator(".diff > div").evaluate_all(
-        "rows => rows.map(row => getComputedStyle(row).backgroundColor)"
-    )
-    assert len(set(colours)) == 3
+    rows = page.locator(".diff > div")
+    colours = "rows => rows.map(row => getComputedStyle(row).backgroundColor)"
+    until(lambda: len(set(rows.evaluate_all(colours))) == 3)
     press(page, "Undo")
     answer_dialog(page, "Undo changes")
     expect(page.get_by_text("No changes on disk")).to_be_visible()
@@ -169,6 +168,7 @@ def test_news_leaves_typed_text_and_open_folds_alone(gateway, model, page, visit
     visit(f"jobs/{gateway.delegate(background=True).job}")
     page.locator(".call summary").click()
     press(page, "Amend")
+    expect(page.get_by_role("dialog").get_by_role("textbox")).to_be_focused()
     page.keyboard.type("half a")
     go.set()
     expect(page.locator(".call")).to_have_count(2)
