@@ -66,12 +66,6 @@ static void take_back(const Placer *placer)
 	}
 }
 
-static GHashTable *new_contents(void)
-{
-	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-				     (GDestroyNotify)g_bytes_unref);
-}
-
 static bool place_calls(Placer *placer, const View *view, const GPtrArray *calls, GError **error)
 {
 	const RunnerHost *host = placer->host;
@@ -222,9 +216,11 @@ static bool place_text(Placer *placer, const Aim *aim, const View *view, const c
 bool place_reply(const RunnerHost *host, const Aim *aim, const View *view, const Message *reply,
 		 bool cut_off, GStrv *written, GError **error)
 {
-	g_autoptr(GHashTable) before = new_contents();
-	g_autoptr(GList) paths = NULL;
+	g_autoptr(GHashTable) before = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							     (GDestroyNotify)g_bytes_unref);
 	Placer placer = { host, before };
+	const char *path;
+	GBytes *earlier;
 
 	if (reply->calls->len > 0
 		    ? !place_calls(&placer, view, reply->calls, error)
@@ -232,9 +228,8 @@ bool place_reply(const RunnerHost *host, const Aim *aim, const View *view, const
 		take_back(&placer);
 		return false;
 	}
-	paths = g_hash_table_get_keys(before);
-	for (const GList *path = paths; path; path = path->next)
-		strv_add(written, path->data);
+	table_foreach(path, earlier, before)
+		strv_add(written, path);
 	return true;
 }
 
