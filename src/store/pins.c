@@ -41,28 +41,6 @@ static gboolean has_name(void *job, void *names, void *name)
 	return g_hash_table_contains(names, name);
 }
 
-bool pins_have(Pins *pins, const char *name)
-{
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pins->lock);
-
-	return g_hash_table_find(pins->by_job, has_name, (char *)name);
-}
-
-static gboolean has_prefix(void *name, void *unused, void *prefix)
-{
-	return g_str_has_prefix(name, prefix);
-}
-
-void pins_drop_dotted(Pins *pins, const char *stem, const char *job)
-{
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pins->lock);
-	GHashTable *names = g_hash_table_lookup(pins->by_job, job);
-	g_autofree char *prefix = g_strconcat(stem, ".", NULL);
-
-	if (names)
-		g_hash_table_foreach_remove(names, has_prefix, prefix);
-}
-
 static gboolean is_other(void *job, void *names, void *jobs)
 {
 	return !strv_has(jobs, job);

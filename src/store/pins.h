@@ -13,10 +13,6 @@ void pins_free(Pins *pins);
 
 /* Before the file is looked for or written. */
 void pins_add(Pins *pins, const char *name, const char *job);
-bool pins_have(Pins *pins, const char *name);
-
-/* Drops a job's pins whose names are `stem`, a dot, and more. */
-void pins_drop_dotted(Pins *pins, const char *stem, const char *job);
 
 /* Drops the pins of all other jobs. */
 void pins_keep_only(Pins *pins, Strings jobs);
