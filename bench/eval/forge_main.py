@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import forge
+import httpx
 
 from .forge_tools import SYSTEM_PROMPT, Tool, Tools, schema
 
@@ -46,7 +47,7 @@ async def solve(job: dict[str, Any]) -> tuple[bool, str]:
     context = forge.ContextManager(forge.TieredCompact(), budget_tokens=job["context_tokens"])
     try:
         return True, str(await forge.WorkflowRunner(client, context).run(workflow, job["prompt"]))
-    except forge.ForgeError as error:
+    except (forge.ForgeError, httpx.HTTPStatusError) as error:  # the meter refuses at the end
         return False, str(error)
 
 
