@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import shlex
 import subprocess
 import tempfile
@@ -53,7 +54,10 @@ def geselle(setting: Setting) -> Iterator[Solver]:
             receipt = gateway.run("call", "delegate_to_slave", arguments, cwd=workspace).stdout
             if not receipt.startswith("job "):
                 raise cache.SetupError(f"Geselle refused '{task.name}': {receipt}")
-            return Outcome(receipt.split()[2].strip(",;:") == "done", receipt)
+            job, state = (word.strip(",;:") for word in receipt.split()[1:3])
+            log = gateway.run("jobs", "log", job, cwd=workspace).stdout
+            steps = re.findall(r"^(?:attempt|round|  second choice|  not used)\b.*", log, re.M)
+            return Outcome(state == "done", "\n".join([receipt, *steps]))
 
         yield solve
 

@@ -44,3 +44,11 @@ def program(name: str) -> Path:
     if not target.exists():
         build(target)
     return target / name
+
+
+def processor_options() -> dict[str, str]:
+    """Server options that speed up our own build on this processor."""
+    if shutil.which("llama-server") or "avx512_bf16" not in Path("/proc/cpuinfo").read_text():
+        return {}
+    # Attention as plain products of bfloat16 matrices beats the processor's flash attention.
+    return {"--flash-attn": "off", "--cache-type-k": "bf16", "--cache-type-v": "bf16"}

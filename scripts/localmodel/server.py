@@ -90,6 +90,7 @@ def serve(name: str | None, log: Path, threads: int | None = None) -> Iterator[S
         "--spec-type": "ngram-simple",
         "--spec-ngram-simple-size-n": 4,
         "--spec-ngram-simple-size-m": 15,
+        **llama.processor_options(),
     }
     if threads:
         options["--threads"] = threads
