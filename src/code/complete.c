@@ -1,9 +1,14 @@
 /* When a reply that is still arriving may be stopped. */
 #include "code/blocks.h"
 #include "code/patch.h"
+#include "code/repeats.h"
+#include "code/rows.h"
 #include "code/statements.h"
 
 #define MAX_TOKEN 24
+
+/* Fewer might also end a piece that the reply adds, and what follows that would be lost. */
+#define ENDING_LINES 6
 
 /* Python's has ended when a line that cannot go on with it has begun. */
 static bool has_ended_definition(const Language *language, Span code)
@@ -34,27 +39,68 @@ static bool has_closed(const char *path, const Block *block, Span last_line)
 	return block->kind == BLOCK_FENCED || literal_begins(last_line, "```");
 }
 
-bool patch_is_complete(const char *path, const char *reply, bool one_definition)
+/* Of the lines up to the one before `end`; 0 when there are too few. */
+static guint hash_ending(const GArray *rows, guint end)
 {
-	const Language *language = language_of(path, span_of(""));
-	Span text = span_of(reply), code;
-	const char *end = memrchr(text.start, '\n', span_length(text));
+	guint hash = 0;
+
+	for (guint i = 0; end >= ENDING_LINES && i < ENDING_LINES; i++)
+		hash = hash * 31 + g_array_index(rows, Row, end - 1 - i).hash;
+	return hash;
+}
+
+static guint find_ending(Span text)
+{
+	g_autoptr(GArray) rows = rows_read(text);
+	guint hash = hash_ending(rows, rows->len);
+
+	for (guint end = ENDING_LINES; end < rows->len; end++) {
+		if (hash_ending(rows, end) == hash)
+			return 0;
+	}
+	return hash;
+}
+
+PatchEnd patch_expect_end(PatchEndKind kind, const char *path, Span asked)
+{
+	PatchEnd end = { kind, .ending = kind == END_AT_LINES ? find_ending(asked) : 0 };
+
+	g_strlcpy(end.path, path + MAX(strlen(path) + 1, sizeof end.path) - sizeof end.path,
+		  sizeof end.path);
+	return end;
+}
+
+static bool has_ended_early(const PatchEnd *end, Span code)
+{
+	const Language *language = language_of(end->path, span_of(""));
+	g_autofree char *unrepeated =
+		language && end->kind == END_AT_REPEAT ? repeats_cut(language, code) : NULL;
+
+	if (end->ending)
+		return find_ending(code) == end->ending;
+	return unrepeated ||
+	       (language && end->kind == END_AT_DEFINITION && has_ended_definition(language, code));
+}
+
+bool patch_is_complete(const PatchEnd *end, const char *reply)
+{
+	Span text = span_of(reply);
+	const char *line_end = memrchr(text.start, '\n', span_length(text));
 	g_autoptr(GArray) blocks = NULL;
 	const Block *block;
 
 	/* Only whole lines count, so a token deep within one needs no second look. */
-	if (!end || text.end - end > MAX_TOKEN)
+	if (!line_end || text.end - line_end > MAX_TOKEN)
 		return false;
-	text.end = end + 1;
-	blocks = blocks_find(text, path);
+	text.end = line_end + 1;
+	blocks = blocks_find(text, end->path);
 	if (blocks->len == 0)
 		return false;
 	block = &g_array_index(blocks, Block, 0);
 	if (!block->open)
 		return has_closed(
-			path, &g_array_index(blocks, Block, block->search ? blocks->len - 1 : 0),
+			end->path,
+			&g_array_index(blocks, Block, block->search ? blocks->len - 1 : 0),
 			span_trim(span_line_at(span_trim(text), span_trim(text).end - 1)));
-	code = span_of_string(block->text);
-	return one_definition && language && block->kind == BLOCK_FENCED &&
-	       has_ended_definition(language, code);
+	return block->kind == BLOCK_FENCED && has_ended_early(end, span_of_string(block->text));
 }

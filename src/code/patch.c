@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "code/blocks.h"
 #include "code/merge.h"
+#include "code/repeats.h"
 #include "code/rows.h"
 
 #define MAX_BLOCKS 200
@@ -259,8 +260,13 @@ static bool place_block(const Work *work, const Target *target, Draft *draft, co
 			Span text, bool is_named, GError **error)
 {
 	Trust trust = block->kind == BLOCK_BARE ? TRUST_NAMES : TRUST_ALL;
+	g_autofree char *unrepeated = work->patch->drops_repeats && block->open && draft->language
+					      ? repeats_cut(draft->language, text)
+					      : NULL;
 
-	if (block->open && work->cut_off && (block->search || !salvage(draft, &text)))
+	if (unrepeated)
+		text = span_of(unrepeated);
+	else if (block->open && work->cut_off && (block->search || !salvage(draft, &text)))
 		return error_set(error, ERR_LIMIT,
 				 "the reply was cut off; write only what changes");
 	if (block->kind == BLOCK_MALFORMED)

@@ -3,6 +3,7 @@
 
 #include "base/mask.h"
 #include "base/text.h"
+#include "files/span.h"
 
 typedef struct {
 	const char *path; /* as the model was shown it */
@@ -22,6 +23,7 @@ typedef struct {
 	 */
 	const PatchFile *aim;
 	int first_line, last_line;
+	bool drops_repeats; /* from a block that has not closed, as code/repeats.h has it */
 
 	const Masker *masker;
 	gsize max_bytes; /* of a file */
@@ -34,8 +36,23 @@ typedef struct {
  */
 bool patch_apply(const Patch *patch, const char *reply, bool cut_off, GError **error);
 
-/*
- * Whether a reply that is still arriving holds all that will be used: its block has closed or, with
- * `one_definition`, the first definition in it has ended.
- */
-bool patch_is_complete(const char *path, const char *reply, bool one_definition);
+/* Where a reply may end before its block has closed. */
+typedef enum {
+	END_AT_FENCE,	   /* nowhere */
+	END_AT_DEFINITION, /* after the first */
+	END_AT_REPEAT,	   /* as code/repeats.h has it */
+	END_AT_LINES,	   /* with the last lines of what was asked for */
+} PatchEndKind;
+
+/* It has no pointers, so another thread can have a copy. */
+typedef struct {
+	PatchEndKind kind;
+	char path[256]; /* the end of it, which is enough to tell its language */
+	guint ending;	/* a hash of those lines; 0 if they would not tell the end */
+} PatchEnd;
+
+/* `asked` are the lines to be written again, for END_AT_LINES. */
+PatchEnd patch_expect_end(PatchEndKind kind, const char *path, Span asked);
+
+/* Whether a reply that is still arriving holds all that will be used. */
+bool patch_is_complete(const PatchEnd *end, const char *reply);

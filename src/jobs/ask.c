@@ -25,7 +25,7 @@ typedef struct {
 	Worker *worker;
 	const Toolbox *toolbox;
 	Strings tools;
-	CodeEnd end;
+	PatchEnd end;
 	Preview preview;
 } Asking;
 
@@ -194,9 +194,7 @@ static bool is_tool(void *data, const char *name)
 
 static bool is_complete(void *data, const char *content)
 {
-	const CodeEnd *end = &((const Asking *)data)->end;
-
-	return patch_is_complete(end->path, content, end->one_definition);
+	return patch_is_complete(&((const Asking *)data)->end, content);
 }
 
 static void blend(double *average, double value)
@@ -332,7 +330,7 @@ static bool ask_alone(Asking *asking, Question *question, Reply *reply, GError *
 	return replied;
 }
 
-Asked ask_model(void *data, Question *question, const CodeEnd *end, Reply *reply)
+Asked ask_model(void *data, Question *question, const PatchEnd *end, Reply *reply)
 {
 	Worker *worker = data;
 	Asking asking = { worker, worker->toolbox, worker->host.call.tools,

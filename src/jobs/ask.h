@@ -7,7 +7,7 @@
 bool ask_probe(Worker *worker);
 
 /* RunnerHost.ask, for a Worker. A failure waits, moves the job or ends it, as suits the failure. */
-Asked ask_model(void *worker, Question *question, const CodeEnd *end, Reply *reply);
+Asked ask_model(void *worker, Question *question, const PatchEnd *end, Reply *reply);
 
 /* Whether more replies to the last question are on their way, from slots that were free. */
 bool ask_has_samples(const Worker *worker);

@@ -306,6 +306,17 @@ static bool is_nearer(const Work *work, const Attempt *attempt, const CheckRun *
 	return run->passed || (best && proof_is_progress(best, run->output));
 }
 
+/* Tests in a random order that stop at a failure get further now and then by chance. */
+static bool fails_alike_again(Worker *worker, const Attempt *attempt, const CheckRun *first)
+{
+	CheckRun run = { 0 };
+	bool ran = check_probe(worker, attempt->changes, limit_variant(worker), &run, NULL);
+	g_autofree char *output = run.output;
+
+	return ran && !proof_is_progress(first->output, output) &&
+	       !proof_is_progress(output, first->output);
+}
+
 /* Checks the runner's next variant, which replaces the attempt's changes if it does better. */
 static bool try_variant(Worker *worker)
 {
@@ -326,7 +337,8 @@ static bool try_variant(Worker *worker)
 	line = worker->runner->type->vary(worker->runner);
 	is_better = line &&
 		    check_probe(worker, attempt->changes, limit_variant(worker), &run, NULL) &&
-		    is_nearer(work, attempt, &run);
+		    is_nearer(work, attempt, &run) &&
+		    (run.passed || fails_alike_again(worker, attempt, &run));
 	if (!is_better)
 		work_replace(&attempt->changes, g_steal_pointer(&other));
 	attempts_show(worker);

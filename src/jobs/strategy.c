@@ -18,7 +18,7 @@ static const Strategy strategies[] = {
 	{ "direct", &edit_runner, .chance = 0.4, .cost = 1 },
 	{ "sample", &edit_runner, .is_free = true, .chance = 0.25, .cost = 1, .decay = 0.8 },
 	{ "repair", &edit_runner, .repairs = true, .chance = 0.14, .cost = 1.2, .decay = 0.5 },
-	{ "wider", &edit_runner, .is_free = true, .wide = true, .chance = 0.12, .cost = 2.5 },
+	{ "wider", &edit_runner, .is_free = true, .wide = true, .chance = 0.09, .cost = 4 },
 	{ "reasoning", &edit_runner, .wide = true, .reason = true, .chance = 0.2, .cost = 10 },
 	{ "tools", &loop_runner, .chance = 0.1, .cost = 12 },
 };

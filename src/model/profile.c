@@ -14,6 +14,7 @@ const Record profile_record = RECORD(Profile,
 	FIELD(Profile, max_tools, INT),
 	FIELD(Profile, reasoning_switch, STRING),
 	FIELD(Profile, typical_tokens, INT),
+	FIELD(Profile, joins_indent, BOOL),
 	FIELD(Profile, strategies, LIST, .record = &strategy_record));
 /* clang-format on */
 

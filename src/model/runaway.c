@@ -15,11 +15,12 @@ typedef struct {
 	gsize times, bytes;
 	gsize data_bytes;   /* for a passage that is not words: a rule, a row of zeros */
 	gsize least_period; /* a shorter passage counts as such too */
+	gsize line_bytes;   /* for any passage within one line, unless 0 */
 } Patience;
 
 static const Patience with_reasoning = { 4, 400, 2048 };
 static const Patience with_answers = { 8, 1024, 4096 };
-static const Patience with_code = { 4, 1536, 4096 };
+static const Patience with_code = { 4, 1536, 4096, .line_bytes = 512 };
 /* A task may well ask for a file of like lines, so only a longer passage of words counts. */
 static const Patience with_arguments = { 16, 4096, G_MAXSIZE, 64 };
 static const Patience with_quotations = { 16, 8192, 8192 }; /* in a fence, within an answer */
@@ -40,14 +41,18 @@ static gsize count_loop(const GString *text, const Patience *patience)
 	const char *end = text->str + text->len;
 
 	for (gsize period = 1; period <= MAX_PERIOD; period++) {
-		gsize span = MAX(period * patience->times, patience->bytes);
+		bool in_line = patience->line_bytes && period <= text->len &&
+			       !memchr(end - period, '\n', period);
+		gsize span = MAX(period * patience->times,
+				 in_line ? patience->line_bytes : patience->bytes);
 
 		if (span > text->len)
 			break;
 		if (memcmp(end - span, end - span + period, span - period) != 0)
 			continue;
 		/* The shortest period decides: its multiples would pass a row of zeros as words. */
-		if (period < patience->least_period || !is_words(end - period, period))
+		if (!in_line &&
+		    (period < patience->least_period || !is_words(end - period, period)))
 			span = MAX(span, patience->data_bytes);
 		if (span > text->len || memcmp(end - span, end - span + period, span - period) != 0)
 			break;

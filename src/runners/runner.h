@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "code/patch.h"
 #include "model/model.h"
 #include "model/profile.h"
 #include "runners/progress.h"
@@ -42,12 +43,6 @@ typedef struct {
 /* The temperature of a free sample. */
 #define RUNNER_FREE_TEMPERATURE 0.9
 
-/* Where a reply of code may be ended, as patch_is_complete() has it. */
-typedef struct {
-	char path[256]; /* the end of it, which is enough to tell its language */
-	bool one_definition;
-} CodeEnd;
-
 /* What a job gives its runners. All is borrowed. */
 typedef struct {
 	const char *id; /* for the gateway's log */
@@ -71,7 +66,7 @@ typedef struct {
 	 * Asks the model, and fills the zeroed `reply`. It sets the question's target and its
 	 * callbacks. `end` may be NULL.
 	 */
-	Asked (*ask)(void *data, Question *question, const CodeEnd *end, Reply *reply);
+	Asked (*ask)(void *data, Question *question, const PatchEnd *end, Reply *reply);
 	void (*warn)(void *data, const char *text);
 	void *data;
 } RunnerHost;

@@ -47,11 +47,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	file.path = paths[data[0] % G_N_ELEMENTS(paths)];
 	file.shown_whole = data[1] & 1;
+	patch.drops_repeats = data[0] >> 7;
 	patch.masker = masker;
 	patch.first_line = data[1] >> 1 & 7;
 	patch.last_line = patch.first_line + (data[1] >> 4 & 7);
 	check_definitions(file.path, (Span){ (const char *)data + 2, (const char *)bar });
-	patch_is_complete(file.path, reply, true);
+	for (PatchEndKind kind = END_AT_DEFINITION; kind <= END_AT_LINES; kind++) {
+		PatchEnd end = patch_expect_end(kind, file.path, span_of(reply));
+
+		patch_is_complete(&end, reply);
+	}
 	placed = patch_apply(&patch, reply, data[1] >> 7, &error);
 	fuzz_check_outcome(placed, error);
 	g_assert_true(!file.result || (!error && !g_bytes_equal(file.result, bytes)));

@@ -114,6 +114,31 @@ def test_second_choices_are_tried_without_another_request(gateway, model, cart):
     assert "`return min(prices)`: fails" in log and "`return )" not in log
 
 
+def test_a_second_choice_that_begins_a_name_is_finished(gateway, model, cart):
+    cart.write_text(cart.read_text() + "\n\ndef add_all(items):\n    return sum(items)\n")
+    llama(model).play(with_odds(*COPY[:2], (" max", {" add": -2}), *COPY[3:]))
+    assert delegate(gateway, attempts=1).state == "done"
+    assert "    return add_all(prices)\n" in cart.read_text()
+
+
+@pytest.mark.parametrize(("odds", "is_tried"), [(-2, True), (-5, False)])
+def test_a_linter_gets_likely_choices_at_any_depth_and_no_wild_guess(
+    gateway, model, odds, is_tried
+):
+    model.play(with_odds("```python\n", "return", (" max", {" filler_1": odds}), *COPY[3:]))
+    check = "! grep -n 'max(' cart.py /dev/null"
+    result = gateway.delegate(edit=["cart.py"], check=check, attempts=1)
+    assert (result.state == "done") == is_tried, log_of(gateway, result.job)
+
+
+def test_a_second_choice_that_gets_further_by_chance_is_dropped(gateway, model, cart):
+    chance = '$(grep -q "min(" cart.py && date +%N | sed s/^0*// | cut -c1-6 || echo 0)'
+    check = f'{CHECK} || echo "1 failed, {chance} passed in 0.1s"; false'
+    llama(model).play(with_odds(*COPY[:2], (" max", {" min": -2}), *COPY[3:]))
+    result = gateway.delegate(edit=["cart.py"], check=check, attempts=1)
+    assert "`return min(prices)`: fails\n" in log_of(gateway, result.job)
+
+
 def test_second_choices_that_fail_leave_no_trace(gateway, model):
     llama(model).play(with_odds(*COPY[:2], (" max", {" min": -2}), *COPY[3:]))
     result = delegate(gateway, attempts=1)

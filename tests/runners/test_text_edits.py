@@ -57,6 +57,17 @@ def test_the_reply_is_begun_where_the_server_allows(gateway, model, cart):
     assert MENDED in cart.read_text()
 
 
+def test_a_model_that_stops_at_a_line_end_gets_the_indentation_too(gateway, model, cart):
+    def reply(request):
+        is_indented = request["messages"][-1]["content"].endswith('"""\n   ')
+        return says(" return sum(prices)\n```\n" if is_indented else "```\n")
+
+    llama(model).play(then=reply)
+    assert gateway.delegate(edit=["cart.py"], check=CHECK, attempts=1).state != "done"
+    assert gateway.delegate(edit=["cart.py"], check=CHECK, attempts=1).state == "done"
+    assert MENDED in cart.read_text()
+
+
 @pytest.mark.parametrize(
     "reply",
     [
@@ -103,6 +114,69 @@ def test_tests_go_into_the_new_file_and_the_module_stays(gateway, model, cart):
     assert result.state == "done" and "x * 2\n" in prompt(model)
     assert (gateway.root / "tests/test_new.py").read_text() == tests
     assert cart.read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("module", "new", "line"),
+    [
+        ("src/shop/tax.py", "tests/test_tax.py", "from shop.tax import rate"),
+        ("lib/tax.js", "test/tax.js", "const tax = require('../lib/tax.js')"),
+        ("lib/tax.js", "lib/tax.test.mjs", "import … from './tax.js'"),
+    ],
+)
+def test_a_new_file_is_told_how_to_import(gateway, model, module, new, line):
+    gateway.put("src/shop/__init__.py", "")
+    gateway.put("src/shop/tax.py", "def rate():\n    return 19\n")
+    gateway.put("lib/tax.js", "exports.rate = function () {\n  return 19;\n};\n")
+    model.play(says("No."))
+    gateway.delegate("Test rate().", edit=[new], files=[module])
+    assert f"`{line}`" in prompt(model)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "test", "end"),
+    [
+        ("test_a.py", "", "def test_{}():\n    assert len('a long enough text') > {}\n", ""),
+        (
+            "a.test.js",
+            "describe('a', () => {\n",
+            "  it('{}', () => {{\n    assert('a long enough text'.length > {});\n  }});\n",
+            "});\n",
+        ),
+    ],
+)
+def test_new_tests_end_where_they_begin_to_repeat(gateway, model, name, start, test, end):
+    tests = [test.format(n, n % 2) for n in range(9)]
+    model.play(says("```\n" + start + "".join(tests)))
+    assert gateway.delegate("Write tests.", edit=[name]).state == "done"
+    assert (gateway.root / name).read_text() == start + tests[0] + tests[1] + end
+
+
+def test_tests_with_one_body_and_other_data_are_no_repeats(gateway, model):
+    test = "@case({0})\ndef test_{0}(n):\n    assert len('a long enough text') > n\n"
+    tests = "".join(test.format(n) for n in range(6))
+    model.play(says(fenced(tests)))
+    assert gateway.delegate("Write tests.", edit=["test_a.py"]).state == "done"
+    assert (gateway.root / "test_a.py").read_text() == tests
+
+
+def test_a_line_that_never_ends_is_stopped_soon(gateway, model):
+    model.play(then=says("```python\nDATE = '2023" + "-01" * 300))
+    assert gateway.delegate("Write it.", edit=["a.py"]).state == "failed (stalled)"
+
+
+def test_a_failure_that_points_nowhere_still_shows_what_is_asked_for(gateway, model, cart):
+    model.play(says("No."))
+    gateway.delegate("Mend the prices.", edit=["cart.py"], check="false", attempts=1)
+    assert BROKEN in prompt(model) and "Change `total`" in prompt(model)
+
+
+def test_a_file_that_the_failing_test_does_not_reach_can_wait(gateway, model, cart):
+    gateway.put("other.py", "".join(f"def spare_{n}(x):\n    return x\n\n" for n in range(90)))
+    model.play(says(fenced(MENDED)))
+    task = "cart.py or other.py has a bug."
+    assert gateway.delegate(task, edit=["cart.py", "other.py"], check=CHECK).state == "done"
+    assert len(model.requests) == 1
 
 
 def test_a_diagnostic_is_mended_in_its_own_lines(gateway, model, cart):

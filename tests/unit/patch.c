@@ -210,37 +210,46 @@ static void test_completion(void)
 {
 	static const struct {
 		const char *path, *reply;
-		bool one_definition;
+		PatchEndKind kind;
+		const char *asked;
 	} cases[] = {
 		{ "a.py",
 		  "So:\n```python\ndef f():\n    return 1\n\ndef g():\n    pass\n```\n|More" },
 		{ "a.py",
 		  "```python\nimport os\n\n@a\ndef f():\n    x = '''\nb\n'''\n# c\n    y = "
 		  "[\n1]\n\nprint(f())\n|",
-		  true },
+		  END_AT_DEFINITION },
 		{ "a.py",
 		  "```python\nclass A:\n    def f(self):\n        pass\n\n    def g(self):\n       "
 		  " pass\n```\n|",
-		  true },
+		  END_AT_DEFINITION },
 		{ "a.c",
 		  "```c\nstatic int\nf(void)\n{\n\tif (a) {\n\t}\n\treturn '}';\n}\n|int g;\n",
-		  true },
-		{ "a.js", "```js\nconst f = (a) => {\n  return `\n}`;\n};\n|f();\n", true },
+		  END_AT_DEFINITION },
+		{ "a.js", "```js\nconst f = (a) => {\n  return `\n}`;\n};\n|f();\n",
+		  END_AT_DEFINITION },
 		{ "a.txt", "```\n<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n<<<<<<< "
 			   "SEARCH\nc\n=======\nd\n>>>>>>> REPLACE\n```\n|" },
-		{ "a.py", "```python\ndef f():\ndef f():\n    return 1\nf()\n|", true },
+		{ "a.py", "```python\ndef f():\ndef f():\n    return 1\nf()\n|",
+		  END_AT_DEFINITION },
+		{ "a.c", "```c\nA;\nf;\nb;\nc;\nd;\ne;\nf;\ng;\n|h;\n", END_AT_LINES,
+		  "\ta;\n\tb;\n\tc;\n\td;\n\te;\n\n\tf;\n\tg;\n" },
+		{ "a.c", "```c\nb;\nb;\nb;\nb;\nb;\nb;\nb;\n", END_AT_LINES,
+		  "b;\nb;\nb;\nb;\nb;\nb;\nb;\n" },
 		{ "a.md", "````markdown\n# A\n```sh\nls\n```\nEnd\n````\n|" },
 		{ "a.md", "```markdown\n# A\n```\nls\n```\nEnd\n```\n" },
-		{ "a.py", "No code, and no fence.\n\nNone at all.\n", true },
+		{ "a.py", "No code, and no fence.\n\nNone at all.\n", END_AT_DEFINITION },
 	};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
 		gsize end = strcspn(cases[i].reply, "|");
+		PatchEnd expected = patch_expect_end(cases[i].kind, cases[i].path,
+						     span_of(cases[i].asked ?: ""));
 
 		for (gsize length = 0; length <= end; length++) {
 			g_autofree char *start = g_strndup(cases[i].reply, length);
 
-			if (patch_is_complete(cases[i].path, start, cases[i].one_definition) !=
+			if (patch_is_complete(&expected, start) !=
 			    (length == end && cases[i].reply[end]))
 				g_test_fail_printf("wrong after: %s", start);
 		}

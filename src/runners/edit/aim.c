@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "code/scanner.h"
 #include "runners/spec.h"
 
 #define SHORT_BYTES 1600
@@ -17,7 +18,7 @@
  * with its second choices says much. A body that has yet to be written comes out anew each time.
  */
 #define AFTER_A_COPY 0.25
-#define AFTER_A_DRAFT 0.7
+#define AFTER_A_DRAFT 0.9
 #define STUB_BYTES 80
 
 bool aim_is_short(const Source *source)
@@ -28,6 +29,20 @@ bool aim_is_short(const Source *source)
 static bool is_new(const Source *source)
 {
 	return source->parts->len == 0;
+}
+
+bool aim_is_new_test(const Aim *aim)
+{
+	return aim->source->is_test && is_new(aim->source);
+}
+
+int aim_count_body_spaces(const Aim *aim)
+{
+	Span body = { aim->given.end, aim->text.end };
+
+	if (!aim->given.start || line_is_blank(body))
+		return 0;
+	return (int)strspn(span_line_at(body, span_trim(body).start).start, " ");
 }
 
 static bool is_asked_about(const Survey *survey, const Source *source)
@@ -46,6 +61,48 @@ static bool is_asked_about(const Survey *survey, const Source *source)
 	return false;
 }
 
+static bool is_defined(const Survey *survey, const char *name)
+{
+	for (guint i = 0; i < survey->sources->len; i++) {
+		const Source *source = survey->sources->pdata[i];
+		g_autofree char *file = g_path_get_basename(source->name);
+
+		if (strstr(file, name))
+			return true;
+		for (guint j = 0; j < source->definitions->len; j++) {
+			if (g_str_equal(g_array_index(source->definitions, Definition, j).name,
+					name))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The task and the failure both speak of a name that nothing defines: it may have to be written. */
+static bool lacks_definition(const Survey *survey)
+{
+	g_autoptr(GHashTable) failing = weights_new();
+	GHashTableIter iter;
+	void *name, *as_code;
+
+	weights_add_names(failing, span_of(survey->host->brief.summary), 1, 1);
+	g_hash_table_iter_init(&iter, survey->asked);
+	while (g_hash_table_iter_next(&iter, &name, &as_code)) {
+		if (as_code && strlen(name) > 3 && weights_get(failing, name) &&
+		    !is_defined(survey, name))
+			return true;
+	}
+	return false;
+}
+
+/* Asked about a file that nothing points into, a small model copies all of it. */
+static bool can_wait(const Survey *survey, const Source *source)
+{
+	return survey->test && !is_new(source) && !aim_is_short(source) &&
+	       !rank_points_into(source) && !survey->host->variation.wide &&
+	       !lacks_definition(survey);
+}
+
 static void add_rounds(const Survey *survey, const Source *source, bool all, GStrv *rounds)
 {
 	bool has_named = false;
@@ -62,7 +119,7 @@ static void add_rounds(const Survey *survey, const Source *source, bool all, GSt
 		strv_add(rounds, round);
 		has_named = true;
 	}
-	if (!has_named && (all || is_asked_about(survey, source)))
+	if (!has_named && (all || (is_asked_about(survey, source) && !can_wait(survey, source))))
 		strv_add(rounds, source->file.path);
 }
 
@@ -105,20 +162,27 @@ GStrv aim_list_rounds(const Survey *survey)
 	return g_steal_pointer(&rounds);
 }
 
-static double share_after_turn(const Part *part)
+static bool is_unwritten(const Survey *survey, const Part *part)
+{
+	bool is_meant = part->failing_line ||
+			(part->definition && weights_get(survey->asked, part->definition->name));
+
+	return part->is_drafted || (is_meant && span_length(source_part_body(part)) <= STUB_BYTES);
+}
+
+static double share_after_turn(const Survey *survey, const Part *part)
 {
 	gsize size = span_length(source_part_body(part));
 
 	/* A long body takes several turns to go through. */
 	if (size > REWRITTEN_BYTES)
 		return pow(AFTER_A_COPY, (double)REWRITTEN_BYTES / 2 / size);
-	return part->is_drafted || (part->failing_line && size <= STUB_BYTES) ? AFTER_A_DRAFT
-									      : AFTER_A_COPY;
+	return is_unwritten(survey, part) ? AFTER_A_DRAFT : AFTER_A_COPY;
 }
 
 /* Turn by turn, the part with the most score left for what it costs to write. Returns how often it
  * had its turn before. */
-static int take_turns(const GPtrArray *parts, int turn, Part **chosen)
+static int take_turns(const Survey *survey, const GPtrArray *parts, int turn, Part **chosen)
 {
 	g_autofree double *left = g_new(double, parts->len + 1);
 	g_autofree int *turns = g_new0(int, parts->len + 1);
@@ -133,7 +197,7 @@ static int take_turns(const GPtrArray *parts, int turn, Part **chosen)
 		best = 0;
 		for (guint i = 1; i < parts->len; i++)
 			best = left[i] > left[best] ? i : best;
-		left[best] *= share_after_turn(parts->pdata[best]);
+		left[best] *= share_after_turn(survey, parts->pdata[best]);
 		turns[best]++;
 	}
 	*chosen = parts->len ? parts->pdata[best] : NULL;
@@ -158,40 +222,6 @@ static Source *find_editable(const Survey *survey, bool only_new)
 	return NULL;
 }
 
-static bool is_defined(const Survey *survey, const char *name)
-{
-	for (guint i = 0; i < survey->sources->len; i++) {
-		const Source *source = survey->sources->pdata[i];
-		g_autofree char *file = g_path_get_basename(source->name);
-
-		if (strstr(file, name))
-			return true;
-		for (guint j = 0; j < source->definitions->len; j++) {
-			if (g_str_equal(g_array_index(source->definitions, Definition, j).name,
-					name))
-				return true;
-		}
-	}
-	return false;
-}
-
-/* The task and the failure both speak of a name that nothing defines: it may have to be written. */
-static bool lacks_definition(const Survey *survey)
-{
-	g_autoptr(GHashTable) failing = weights_new();
-	GHashTableIter iter;
-	void *name, *as_code;
-
-	weights_add_names(failing, span_of(survey->host->brief.summary), 1, 1);
-	g_hash_table_iter_init(&iter, survey->asked);
-	while (g_hash_table_iter_next(&iter, &name, &as_code)) {
-		if (as_code && strlen(name) > 3 && weights_get(failing, name) &&
-		    !is_defined(survey, name))
-			return true;
-	}
-	return false;
-}
-
 /* Only the caller's `path#name` or a failure shows that this part is the one to change. */
 static bool is_certain_enough(const Survey *survey, const Part *part, int earlier_turns)
 {
@@ -199,7 +229,11 @@ static bool is_certain_enough(const Survey *survey, const Part *part, int earlie
 
 	if (part->is_named || (part->failing_line && !host->variation.wide))
 		return true;
-	if (!host->brief.failure || host->variation.wide || part->score < POINTED_TO)
+	if (!host->brief.failure || host->variation.wide)
+		return false;
+	/* A guess is better than asking for code that is not shown, which the model would invent.
+	 */
+	if (part->score < POINTED_TO && (aim_is_short(part->source) || !part->source->language))
 		return false;
 	return earlier_turns % 2 == 1 || !lacks_definition(survey);
 }
@@ -256,6 +290,7 @@ static void aim_at_window(Aim *aim, const char *failing, int earlier_turns)
 	}
 	aim->text = g_array_index(windows, Span, (first + earlier_turns) % windows->len);
 	aim->is_excerpt = true;
+	aim->has_sequel = aim->text.end < aim->part->text.end;
 	aim->is_first = earlier_turns < (int)windows->len;
 }
 
@@ -276,12 +311,13 @@ static void aim_within_part(const Survey *survey, Aim *aim, int earlier_turns)
 		aim->is_first = earlier_turns == 0;
 	} else if (span_length(source_part_body(part)) > REWRITTEN_BYTES) {
 		aim_at_window(aim, failing, earlier_turns);
-	} else if (part->definition && survey->host->brief.failure && earlier_turns % 4 != 3 &&
+	} else if (part->definition && survey->host->brief.failure &&
+		   (earlier_turns % 4 != 3 || part->is_drafted) &&
 		   !(aim->finding && failing < part->definition->preamble.end) &&
 		   span_length(source_part_body(part)) > 0) {
 		/* A head that is given cannot change, so some turns go without. */
 		aim->given = part->definition->preamble;
-		aim->is_anew = part->is_drafted && earlier_turns % 2 == 1;
+		aim->is_anew = part->is_drafted && earlier_turns > 0;
 	}
 }
 
@@ -318,7 +354,8 @@ Aim aim_choose(const Survey *survey, const char *round)
 			g_ptr_array_remove_index(parts, i);
 	}
 	keep_findings(survey, parts);
-	earlier_turns = take_turns(parts, *round ? 0 : survey->host->variation.turn, &aim.part);
+	earlier_turns =
+		take_turns(survey, parts, *round ? 0 : survey->host->variation.turn, &aim.part);
 	if (!aim.source)
 		aim.source = aim.part ? aim.part->source : find_editable(survey, false);
 	if (!aim.source)

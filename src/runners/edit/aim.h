@@ -18,6 +18,7 @@ typedef struct {
 	/* Of FORM_PART: */
 	Span text;	 /* the lines to be written again: the part's, or some of them */
 	bool is_excerpt; /* only some of a definition's */
+	bool has_sequel; /* a long function goes on after them, and the model is not shown how */
 	Span given;	 /* the first of them, with which the reply is begun; may be empty */
 	bool is_first;	 /* no earlier attempt at this failure has had these lines */
 	bool is_anew;	 /* the model is not shown its own failed body, which it would only copy */
@@ -32,6 +33,12 @@ GStrv aim_list_rounds(const Survey *survey);
 
 /* `round` is "path", "path#name", or "" for wherever most points to. */
 Aim aim_choose(const Survey *survey, const char *round);
+
+/* The spaces before the first line of code that follows `given`; 0 without that. */
+int aim_count_body_spaces(const Aim *aim);
+
+/* Whether a file of tests is to be written from nothing. */
+bool aim_is_new_test(const Aim *aim);
 
 /* Whether a file is so short that it is shown whole. */
 bool aim_is_short(const Source *source);

@@ -88,7 +88,7 @@ GArray *clues_find_places(const char *output)
 	return places;
 }
 
-static bool is_in_name(char c)
+bool clues_is_in_name(char c)
 {
 	return g_ascii_isalnum(c) || c == '_' || c == '$' || (guchar)c >= 0x80;
 }
@@ -97,10 +97,10 @@ Span clues_take_name(Span *text)
 {
 	Span name;
 
-	while (text->start < text->end && !is_in_name(*text->start))
+	while (text->start < text->end && !clues_is_in_name(*text->start))
 		text->start++;
 	name.start = text->start;
-	while (text->start < text->end && is_in_name(*text->start))
+	while (text->start < text->end && clues_is_in_name(*text->start))
 		text->start++;
 	name.end = text->start;
 	return name;
@@ -132,7 +132,7 @@ static bool is_written_as_code(Span text, Span name)
 {
 	char before = name.start > text.start ? name.start[-1] : ' ';
 	char after = name.end < text.end ? *name.end : ' ';
-	bool qualifies = after == '.' && name.end + 1 < text.end && is_in_name(name.end[1]);
+	bool qualifies = after == '.' && name.end + 1 < text.end && clues_is_in_name(name.end[1]);
 
 	for (const char *at = name.start; at < name.end; at++) {
 		if (*at == '_' || (at > name.start && begins_word(at)))

@@ -12,6 +12,8 @@ typedef struct {
 /* The Places in the output of a compiler, linter or test, in order, each once. No library's. */
 GArray *clues_find_places(const char *output);
 
+bool clues_is_in_name(char c);
+
 /* Takes the next identifier off `text`. It is empty when there is none. */
 Span clues_take_name(Span *text);
 

@@ -207,6 +207,7 @@ static bool place_text(Placer *placer, const Aim *aim, const View *view, const c
 	patch.count = files->len;
 	patch.others = (Strings)others;
 	patch.aim = &patch.files[aimed];
+	patch.drops_repeats = aim_is_new_test(aim);
 	if (aim->form == FORM_PART)
 		point_at_lines(&patch, aim, text);
 	return patch_apply(&patch, text, cut_off, error) &&

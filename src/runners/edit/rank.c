@@ -97,6 +97,11 @@ static double match_name(const Survey *survey, const char *name)
 	return sum ? pow(sum / g_hash_table_size(words), 2) : 0;
 }
 
+static double weigh_kind(const Part *part)
+{
+	return !part->definition || part->definition->is_function ? 1 : TYPE_BESIDE_FUNCTION;
+}
+
 static double weigh_mentions(const Survey *survey, const Part *part)
 {
 	const Definition *container = source_find_container(part);
@@ -107,9 +112,8 @@ static double weigh_mentions(const Survey *survey, const Part *part)
 		return score;
 	if (container)
 		score += TO_MEMBERS * weights_get(survey->names, container->name);
-	return score + (part->definition->is_function ? 1 : TYPE_BESIDE_FUNCTION) *
-			       (weights_get(survey->names, part->definition->name) +
-				ALIKE_NAME * match_name(survey, part->definition->name));
+	return score + weigh_kind(part) * (weights_get(survey->names, part->definition->name) +
+					   ALIKE_NAME * match_name(survey, part->definition->name));
 }
 
 /* Adds a little for mentioned words in a part's text: the more, the fewer parts have them. */
@@ -140,7 +144,8 @@ static void weigh_words(const Survey *survey, GPtrArray *parts)
 	for (guint i = 0; i < parts->len; i++)
 		top = MAX(top, sums[i]);
 	for (guint i = 0; i < parts->len; i++)
-		((Part *)parts->pdata[i])->score += ALIKE_TEXT * sums[i] / top;
+		((Part *)parts->pdata[i])->score +=
+			ALIKE_TEXT * weigh_kind(parts->pdata[i]) * sums[i] / top;
 }
 
 /* The fault is often in what the mentioned definition calls. */
@@ -242,6 +247,15 @@ void rank_parts(Survey *survey)
 	follow_calls(parts);
 	weigh_words(survey, parts);
 	put_code_first(parts);
+}
+
+bool rank_points_into(const Source *source)
+{
+	for (guint i = 0; i < source->parts->len; i++) {
+		if (source_part(source, i)->score >= POINTED_TO)
+			return true;
+	}
+	return false;
 }
 
 static int by_score(const void *a, const void *b)

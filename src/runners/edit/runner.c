@@ -200,19 +200,25 @@ static void limit_reply(const Editor *editor, Question *question)
 			    thinking + SPARE_TOKENS + (int)span_length(aim->text) / 2);
 }
 
+static PatchEndKind choose_end(const Aim *aim)
+{
+	if (aim->given.start)
+		return END_AT_DEFINITION;
+	if (aim->has_sequel)
+		return END_AT_LINES;
+	return aim_is_new_test(aim) ? END_AT_REPEAT : END_AT_FENCE;
+}
+
 /* What follows the code is an explanation, unless more files or places are to come. */
-static const CodeEnd *find_end(const Editor *editor, CodeEnd *end)
+static const PatchEnd *find_end(const Editor *editor, PatchEnd *end)
 {
 	const Aim *aim = &editor->aim;
-	const char *name = aim->source->name;
 	bool is_last_round = !editor->state->rounds[editor->state->round + 1];
 
 	if (aim->form == FORM_BLOCKS ||
 	    (aim->form != FORM_PART && is_last_round && has_other_file(editor)))
 		return NULL;
-	g_strlcpy(end->path, name + MAX(strlen(name) + 1, sizeof end->path) - sizeof end->path,
-		  sizeof end->path);
-	end->one_definition = aim->given.start;
+	*end = patch_expect_end(choose_end(aim), aim->source->name, aim->text);
 	return end;
 }
 
@@ -291,16 +297,31 @@ static void reject(Editor *editor, const char *reason, const char *problem)
 
 static void find_variants(Editor *editor, const GArray *odds)
 {
-	const Aim *aim = &editor->aim;
-	const Source *source = aim->source;
 	EditState *state = editor->state;
-	Span written = { aim->given.start ? aim->given.end : aim->text.start, aim->text.end };
 
 	if (!state->variants)
 		state->variants = g_ptr_array_new();
-	text_set(&state->varied, source->file.path);
-	variants_find(odds, source->document.text, written,
-		      source->language ? language_comment(source->language) : "", state->variants);
+	text_set(&state->varied, editor->aim.source->file.path);
+	variants_find(odds, &editor->aim, editor->survey->asked, state->variants);
+}
+
+/*
+ * An opening that ends within one of the model's tokens throws it off: it goes on at the wrong
+ * depth, or stops. Which of the two usual ends suits a model is learnt from that.
+ */
+static void learn_opening(const Editor *editor, const char *content)
+{
+	const RunnerHost *host = editor->runner.host;
+	const Aim *aim = &editor->aim;
+	const char *opening = editor->view.opening, *line;
+
+	if (!aim->given.start || !content || !aim->is_first || editor->state->bad ||
+	    host->variation.reason || !g_str_has_prefix(content, opening))
+		return;
+	line = content + (strrchr(opening, '\n') + 1 - opening);
+	line += strspn(line, "\n");
+	if ((int)strspn(line, " ") < aim_count_body_spaces(aim))
+		host->profile->joins_indent = !host->profile->joins_indent;
 }
 
 static void hear(Editor *editor, const Reply *reply)
@@ -316,6 +337,7 @@ static void hear(Editor *editor, const Reply *reply)
 	record_copy(&message_record, reply->message, kept);
 	add_message(editor, kept);
 	log_reply(editor, reply);
+	learn_opening(editor, reply->message->content);
 	if (reply->odds && may_vary(editor) && editor->state->bad == 0)
 		find_variants(editor, reply->odds);
 	editor->state->cut_off = reply->verdict == REPLY_TRUNCATED;
@@ -356,7 +378,7 @@ static void ask(Editor *editor)
 	RunnerHost *host = editor->runner.host;
 	g_autoptr(GPtrArray) messages = NULL;
 	g_auto(Reply) reply = { 0 };
-	CodeEnd end = { 0 };
+	PatchEnd end = { 0 };
 	Question question;
 	Asked asked;
 

@@ -1,16 +1,24 @@
 #include "runners/edit/variants.h"
 
+#include <math.h>
+
+#include "code/scanner.h"
 #include "model/odds.h"
-#include "runners/edit/clues.h"
 
 #define MAX_VARIANTS 40
 #define LEAST_LOGPROB (-7.5) /* about one in 2,000 */
+
+/* A linter is content with many a line that means something else, so it gets no wild guess. */
+#define LEAST_FOR_FINDING (-3) /* one in 20 */
 
 /* A choice more often stands for the token than before it. */
 #define INSERTION_LOGPROB (-1.5)
 
 /* A name that the file does not have is mostly a word that was begun and not finished. */
 #define UNKNOWN_NAME_LOGPROB (-3)
+
+/* A begun word that could become more names than this tells too little. */
+#define MAX_ENDINGS 3
 
 /* How many lines a reply may skip and still be followed, and how long a line must be to tell. */
 #define MAX_SKIP 12
@@ -27,9 +35,10 @@ typedef struct {
 	GArray *lines; /* Span: the original's, without their ends */
 	int first_line;
 	const char *comment;
-	Weights *names; /* those in the file */
+	Weights *names; /* those in the file and in the task */
 	guint next;	/* the line that the reply is expected to write next */
 	bool in_step;	/* its last line was one of the original's */
+	double least_logprob;
 	GPtrArray *found;
 } Finder;
 
@@ -82,7 +91,8 @@ static void add(Finder *finder, guint index, char *text, double logprob)
 	Variant *variant;
 
 	logprob += has_unknown_name(finder, span_of(text)) ? UNKNOWN_NAME_LOGPROB : 0;
-	if (logprob < LEAST_LOGPROB || differs_only_in_blanks(line_at(finder, index), text) ||
+	if (logprob < finder->least_logprob ||
+	    differs_only_in_blanks(line_at(finder, index), text) ||
 	    !g_utf8_validate(text, -1, NULL))
 		return;
 	for (guint i = 0; i < finder->found->len; i++) {
@@ -100,6 +110,31 @@ static void add(Finder *finder, guint index, char *text, double logprob)
 static bool has_comment(const Finder *finder, const char *text)
 {
 	return (*finder->comment && strstr(text, finder->comment)) || strstr(text, "/*");
+}
+
+/* A choice is often only the first token of another name. `rest` is how the original goes on. */
+static void add_names(Finder *finder, guint index, const char *before, const char *rest,
+		      const char *text, double logprob)
+{
+	g_autofree char *written = g_strconcat(before, text, NULL);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	const char *begun = strchr(written, '\0'), *name;
+	Span after = span_of(rest), old = clues_take_name(&after);
+	void *weight;
+
+	while (begun > written && clues_is_in_name(begun[-1]))
+		begun--;
+	if (!*begun || g_ascii_isdigit(*begun) || old.start > rest + 1)
+		return;
+	table_foreach(name, weight, finder->names) {
+		if (weight && g_str_has_prefix(name, begun))
+			g_ptr_array_add(names, (char *)name);
+	}
+	for (guint i = 0; names->len <= MAX_ENDINGS && i < names->len; i++)
+		add(finder, index,
+		    g_strconcat(written, (char *)names->pdata[i] + strlen(begun), after.start,
+				NULL),
+		    logprob - log(names->len));
 }
 
 /* `before` is written, and the original goes on with `token` and then `after`. */
@@ -123,31 +158,42 @@ static void add_choice(Finder *finder, guint index, const char *before, const ch
 		add(finder, index, g_strconcat(before, text, after, NULL), choice->logprob);
 		add(finder, index, g_strconcat(before, text, rest, NULL),
 		    choice->logprob + INSERTION_LOGPROB);
+		add_names(finder, index, before, rest, text, choice->logprob);
 	}
+}
+
+/* A reply may have another depth than the file. */
+static char *indent_as(Span original, Span text)
+{
+	return g_string_free(
+		span_append(span_append(g_string_new(NULL), line_indent(original)), text), FALSE);
 }
 
 /* For the tokens that begin where the reply's line and the original's still agree. */
 static void add_choices(Finder *finder, guint index, const ReplyLine *line)
 {
-	Span original = line_at(finder, index);
-	gsize length = span_length(original);
+	Span original = line_at(finder, index), own = span_of_string(line->text);
+	Span bare = { line_indent(original).end, original.end };
+	const char *start = line_indent(own).end;
 
 	for (guint i = 0; i < line->tokens->len; i++) {
 		const TokenOdds *odds = line->tokens->pdata[i];
-		gsize at = g_array_index(line->offsets, gsize, i), size = strcspn(odds->text, "\n");
-		g_autofree char *before = g_strndup(line->text->str, at);
-		g_autofree char *token = g_strndup(odds->text, size);
-		g_autofree char *after = NULL;
+		const char *at = own.start + g_array_index(line->offsets, gsize, i);
+		g_autofree char *token = g_strndup(odds->text, strcspn(odds->text, "\n"));
+		g_autofree char *before = NULL, *after = NULL;
+		gsize agreed;
 
-		if (at + size > length || memcmp(original.start, line->text->str, at + size) != 0 ||
+		/* Another first word is another statement, which one token does not make. */
+		if (at <= start)
+			continue;
+		agreed = at - start + strlen(token);
+		before = indent_as(original, (Span){ start, at });
+		if (agreed > span_length(bare) || memcmp(bare.start, start, agreed) != 0 ||
 		    has_comment(finder, before))
 			return;
-		after = g_strndup(original.start + at + size, length - at - size);
-		/* Another first word is another statement, which one token does not make. */
-		for (int j = 0; !text_is_blank(before) && j < ODDS_CHOICES; j++) {
-			if (odds->choices[j].text)
-				add_choice(finder, index, before, token, after, &odds->choices[j]);
-		}
+		after = g_strndup(bare.start + agreed, span_length(bare) - agreed);
+		for (int j = 0; j < ODDS_CHOICES && odds->choices[j].text; j++)
+			add_choice(finder, index, before, token, after, &odds->choices[j]);
 	}
 }
 
@@ -172,7 +218,7 @@ static void take_line(Finder *finder, const ReplyLine *line)
 		add_choices(finder, finder->in_step ? finder->next - 1 : next, line);
 	/* One of the reply's own changes may be right, and spoilt by another. */
 	if (!finder->in_step && was_in_step)
-		add(finder, next, g_strdup(line->text->str), 0);
+		add(finder, next, indent_as(line_at(finder, next), text), 0);
 }
 
 static void take_tokens(Finder *finder, const GArray *odds)
@@ -207,17 +253,31 @@ static int by_odds(const void *a, const void *b)
 	return (one->logprob > other->logprob) - (one->logprob < other->logprob);
 }
 
-void variants_find(const GArray *odds, Span file, Span original, const char *comment,
-		   GPtrArray *into)
+void variants_find(const GArray *odds, const Aim *aim, Weights *asked, GPtrArray *into)
 {
+	const Source *source = aim->source;
+	Span original = { aim->given.start ? aim->given.end : aim->text.start, aim->text.end };
+	const char *comment = source->language ? language_comment(source->language) : "", *name;
+	Span file = source->document.text;
+	void *as_code;
 	g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Span));
 	g_autoptr(GPtrArray) found = g_ptr_array_new();
 	g_autoptr(GHashTable) names = weights_new();
-	Finder finder = { lines,	   (int)span_line_number(file, original.start),
-			  comment,	   names,
-			  .in_step = true, .found = found };
+	Finder finder = {
+		.lines = lines,
+		.first_line = (int)span_line_number(file, original.start),
+		.comment = comment,
+		.names = names,
+		.in_step = true,
+		.least_logprob = aim->finding ? LEAST_FOR_FINDING : LEAST_LOGPROB,
+		.found = found,
+	};
 
 	weights_add_names(names, file, 1, 1);
+	table_foreach(name, as_code, asked) {
+		if (as_code)
+			weights_add_names(names, span_of(name), 1, 1);
+	}
 	while (original.start < original.end) {
 		Span line = span_take_line(&original);
 

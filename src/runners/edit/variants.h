@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "files/span.h"
+#include "runners/edit/aim.h"
 #include "json/record.h"
 
 typedef struct {
@@ -18,10 +18,9 @@ extern const Record variant_record;
 
 /*
  * Appends Variants to `into`, the likeliest last. `odds` are the TokenOdds of a reply that was to
- * write `original` again, which are lines of `file`. `comment` begins a comment; may be empty.
+ * write the aim's lines again. `asked` has the names of the task.
  */
-void variants_find(const GArray *odds, Span file, Span original, const char *comment,
-		   GPtrArray *into);
+void variants_find(const GArray *odds, const Aim *aim, Weights *asked, GPtrArray *into);
 
 /* Frees the last of them. */
 void variants_drop_last(GPtrArray *variants);

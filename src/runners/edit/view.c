@@ -5,6 +5,7 @@
 #include "runners/edit/view.h"
 
 #include "code/rows.h"
+#include "runners/edit/reference.h"
 
 /* Bytes of code beside the aim. Reading them is slow too, and distracts a small model. */
 #define NARROW_BYTES 600
@@ -59,15 +60,6 @@ static void choose_from_start(Composer *composer, const Source *source, gssize a
 {
 	for (guint i = 0; i < source->parts->len; i++)
 		choose(composer, source_part(source, i), &allowance);
-}
-
-static bool is_pointed_to(const Source *source)
-{
-	for (guint i = 0; i < source->parts->len; i++) {
-		if (source_part(source, i)->score >= POINTED_TO)
-			return true;
-	}
-	return false;
 }
 
 static guint count_chosen(const Composer *composer, const Source *source)
@@ -151,7 +143,7 @@ static void choose_parts(Composer *composer)
 	for (guint i = 0; i < survey->sources->len; i++) {
 		const Source *source = survey->sources->pdata[i];
 		bool has_test = survey->test && survey->test->source == source;
-		bool needs_all = !is_pointed_to(source) && !has_test &&
+		bool needs_all = !rank_points_into(source) && !has_test &&
 				 (source == aim->source || !survey->host->brief.failure ||
 				  aim->form == FORM_FILE);
 
@@ -308,6 +300,20 @@ static void write_excerpt(Composer *composer)
 	write_block(composer->out, aim->source, aim->text);
 }
 
+static void write_references(Composer *composer)
+{
+	const Source *from = composer->aim->source;
+
+	for (guint i = 0; i < composer->view->shown->len; i++) {
+		const Source *source = composer->view->shown->pdata[i];
+		g_autofree char *line = reference_write(composer->survey, from, source);
+
+		if (line)
+			g_string_append_printf(composer->out, "%s can use %s with `%s`.\n",
+					       from->name, source->name, line);
+	}
+}
+
 static void write_request(Composer *composer)
 {
 	const Aim *aim = composer->aim;
@@ -344,8 +350,9 @@ static void write_request(Composer *composer)
 	}
 }
 
-static char *make_opening(const Aim *aim)
+static char *make_opening(const Aim *aim, const Profile *profile)
 {
+	int depth = profile->joins_indent ? aim_count_body_spaces(aim) : 0;
 	g_autofree char *fence =
 		make_fence(aim->form == FORM_PART ? aim->text : aim->source->document.text);
 	GString *opening = g_string_new(NULL);
@@ -355,6 +362,8 @@ static char *make_opening(const Aim *aim)
 	g_string_printf(opening, "%s%s\n", fence, language_fence(aim->source->language));
 	if (aim->given.start)
 		span_append(opening, aim->given);
+	/* The last space belongs to the token of the first word. */
+	g_string_append_printf(opening, "%*s", MAX(depth - 1, 0), "");
 	return g_string_free(opening, FALSE);
 }
 
@@ -385,7 +394,12 @@ void view_compose(const Survey *survey, const Aim *aim, gsize room, View *view)
 	else if (aim->form == FORM_PART && !aim->is_anew &&
 		 !(aim->part->definition && is_whole(view, aim->source)))
 		write_part(composer.out, aim->part, aim->part->text);
+	else if (aim->is_anew && aim->part->text.start < aim->text.start)
+		write_part(composer.out, aim->part,
+			   (Span){ aim->part->text.start, aim->given.end });
+	if (!aim->source->file.bytes)
+		write_references(&composer);
 	write_request(&composer);
 	view->message = g_string_free(composer.out, FALSE);
-	view->opening = make_opening(aim);
+	view->opening = make_opening(aim, survey->host->profile);
 }
