@@ -169,6 +169,19 @@ static void pass_fence(Search *search, const char *mark)
 	search->result.in_code = !end;
 }
 
+/* Small models mix up the two tags, or write only the second. One at the very end begins nothing.
+ */
+static const char *past_stray_tag(const char *at)
+{
+	strv_foreach(tag, STRINGS("</tool_call>", "<tool_call>")) {
+		const char *start = loose_skip(at);
+
+		if (g_str_has_prefix(start, *tag) && text_is_blank(start + strlen(*tag)))
+			return start + strlen(*tag);
+	}
+	return at;
+}
+
 /* Deals with what only the start of a line can begin. Returns false for an ordinary line. */
 static bool pass_line(Search *search)
 {
@@ -178,7 +191,7 @@ static bool pass_line(Search *search)
 	Block block = read_bare(search, &end);
 
 	if (block == BLOCK_WHOLE)
-		add_run(search, end, first, false);
+		add_run(search, past_stray_tag(end), first, false);
 	else if (block == BLOCK_BROKEN)
 		add_broken(search, NULL, false);
 	else if (*at == '>')
@@ -248,7 +261,7 @@ static void pass_marker(Search *search)
 	Block block = read_marked(search, &end);
 
 	if (block == BLOCK_WHOLE)
-		add_run(search, end, first, true);
+		add_run(search, past_stray_tag(end), first, true);
 	else if ((block == BLOCK_BROKEN && !is_quoted(search)) ||
 		 (block == BLOCK_NAMED && is_all_markup(search)))
 		add_broken(search, search->tries < MAX_TRIES ? formats_past_broken(end) : NULL,

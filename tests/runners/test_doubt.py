@@ -89,3 +89,23 @@ def test_so_is_one_that_only_reads(gateway, model):
     model.play(calls("ls"), says("Man müsste f anlegen."), says("yes"))
     model.play(calls("shell", command="touch f"), says("OK"))
     assert Master(gateway).operate().state == "done" and (gateway.root / "f").exists()
+
+
+def test_the_name_of_a_tool_is_not_taken_for_an_operators_answer(gateway, model):
+    model.play(calls("ls"), says(""), says("shell"), calls("shell", command="touch f"), says("OK"))
+    assert Master(gateway).operate().text.endswith("answer: OK") and (gateway.root / "f").exists()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        thinks(f"{CALL}\n</tool_call>"),
+        thinks(f"{CALL}\n\n<tool_call>"),
+        says(f"{CALL}\n</tool_call>"),
+        says(f"<tool_call>\n{CALL}\n<tool_call>"),
+    ],
+)
+def test_a_call_may_end_with_a_stray_tag(gateway, model, reply):
+    model.play(reply, says("OK"))
+    assert gateway.delegate().text.endswith("answer: OK") and (gateway.root / "f").exists()
+    assert "malformed" not in model.last_message()

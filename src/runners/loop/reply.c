@@ -158,7 +158,7 @@ static void take_text(Agent *agent, const char *text)
 
 	if (naming == NAMED_IN_VAIN)
 		guards_count_bad(agent, "stalled", "named tools and called none", "");
-	if (naming != NAMED_NOTHING)
+	if (naming != NAMED_NOTHING || doubt_inaction(agent))
 		return;
 	state->tally.bad = state->tally.bare = 0;
 	text_take(&agent->progress->answer, g_strstrip(g_strdup(text)));
@@ -268,7 +268,7 @@ static void take_reply(Agent *agent, const Reply *reply)
 		take_bad(agent, verdict, &reply->fault);
 	else if (meant && !strv_is_empty(agent->call.tools))
 		doubt_raise(agent, meant);
-	else if (!doubt_inaction(agent))
+	else
 		take_words(agent);
 }
 
