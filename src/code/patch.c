@@ -264,6 +264,7 @@ static bool place_block(const Work *work, const Target *target, Draft *draft, co
 					      ? repeats_cut(draft->language, text)
 					      : NULL;
 
+	target->file->lost_repeats |= unrepeated != NULL;
 	if (unrepeated)
 		text = span_of(unrepeated);
 	else if (block->open && work->cut_off && (block->search || !salvage(draft, &text)))

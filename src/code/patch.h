@@ -6,10 +6,11 @@
 #include "files/span.h"
 
 typedef struct {
-	const char *path; /* as the model was shown it */
-	GBytes *bytes;	  /* NULL when the file does not exist yet */
-	bool shown_whole; /* else no block may replace all of it */
-	GBytes *result;	  /* set when the reply changes it; the caller releases it */
+	const char *path;  /* as the model was shown it */
+	GBytes *bytes;	   /* NULL when the file does not exist yet */
+	bool shown_whole;  /* else no block may replace all of it */
+	bool lost_repeats; /* set when the block for it was ended where it began to repeat */
+	GBytes *result;	   /* set when the reply changes it; the caller releases it */
 } PatchFile;
 
 typedef struct {

@@ -1,14 +1,11 @@
 #include "code/repeats.h"
 
-#include "code/rows.h"
 #include "code/statements.h"
 
-/* Shorter bodies, such as `pass` or `return None`, are alike in good code too. */
-#define TELLING_BYTES 30
-
-static Span body_of(const Statement *statement)
+static bool has_same_body(const Statement *a, const Statement *b)
 {
-	return (Span){ statement->head.end, statement->text.end };
+	return span_equal(span_trim((Span){ a->head.end, a->text.end }),
+			  span_trim((Span){ b->head.end, b->text.end }));
 }
 
 static bool repeats_earlier(const GPtrArray *siblings, guint index)
@@ -16,7 +13,7 @@ static bool repeats_earlier(const GPtrArray *siblings, guint index)
 	const Statement *statement = siblings->pdata[index];
 
 	if (statement->kind != STATEMENT_FUNCTION || statement->unfinished ||
-	    span_length(span_trim(body_of(statement))) < TELLING_BYTES)
+	    statement->head.end == statement->text.end)
 		return false;
 	for (guint i = 0; i < index; i++) {
 		const Statement *earlier = siblings->pdata[i];
@@ -24,10 +21,19 @@ static bool repeats_earlier(const GPtrArray *siblings, guint index)
 		/* A decorator or a parameter may give the same body other data. */
 		if (earlier->kind == STATEMENT_FUNCTION && earlier->first == earlier->core &&
 		    earlier->opener - earlier->first == statement->opener - statement->first &&
-		    rows_are_alike(body_of(earlier), body_of(statement), true))
+		    has_same_body(earlier, statement))
 			return true;
 	}
 	return false;
+}
+
+/* One body under several names is what placeholders look like. */
+static bool begins_repeat(const GPtrArray *siblings, guint index)
+{
+	const Statement *one = siblings->pdata[index], *next = siblings->pdata[index + 1];
+
+	return repeats_earlier(siblings, index) && repeats_earlier(siblings, index + 1) &&
+	       (!has_same_body(one, next) || g_strcmp0(one->name, next->name) == 0);
 }
 
 static const Statement *find_first_repeat(const Statement *parent)
@@ -40,8 +46,7 @@ static const Statement *find_first_repeat(const Statement *parent)
 		if (inner)
 			return inner;
 		/* The last of Python's may not have ended yet. */
-		if (i + 2 < children->len && repeats_earlier(children, i) &&
-		    repeats_earlier(children, i + 1))
+		if (i + 2 < children->len && begins_repeat(children, i))
 			return children->pdata[i];
 	}
 	return NULL;

@@ -136,11 +136,11 @@ def test_a_new_file_is_told_how_to_import(gateway, model, module, new, line):
 @pytest.mark.parametrize(
     ("name", "start", "test", "end"),
     [
-        ("test_a.py", "", "def test_{}():\n    assert len('a long enough text') > {}\n", ""),
+        ("test_a.py", "", "def test_{}():\n    assert 2 > {}\n", ""),
         (
             "a.test.js",
             "describe('a', () => {\n",
-            "  it('{}', () => {{\n    assert('a long enough text'.length > {});\n  }});\n",
+            "  it('{}', () => {{\n    assert(2 > {});\n  }});\n",
             "});\n",
         ),
     ],
@@ -148,13 +148,20 @@ def test_a_new_file_is_told_how_to_import(gateway, model, module, new, line):
 def test_new_tests_end_where_they_begin_to_repeat(gateway, model, name, start, test, end):
     tests = [test.format(n, n % 2) for n in range(9)]
     model.play(says("```\n" + start + "".join(tests)))
-    assert gateway.delegate("Write tests.", edit=[name]).state == "done"
+    result = gateway.delegate("Write tests.", edit=[name])
+    assert result.state == "done" and "began to repeat" in result.text
     assert (gateway.root / name).read_text() == start + tests[0] + tests[1] + end
 
 
-def test_tests_with_one_body_and_other_data_are_no_repeats(gateway, model):
-    test = "@case({0})\ndef test_{0}(n):\n    assert len('a long enough text') > n\n"
-    tests = "".join(test.format(n) for n in range(6))
+@pytest.mark.parametrize(
+    "test",
+    [
+        "@case({0})\ndef test_{0}(n):\n    assert n > {1}\n",
+        "def test_{0}():\n    pytest.skip('this one is yet to be written')\n",
+    ],
+)
+def test_other_data_and_placeholders_are_no_repeats(gateway, model, test):
+    tests = "".join(test.format(n, n % 2) for n in range(6))
     model.play(says(fenced(tests)))
     assert gateway.delegate("Write tests.", edit=["test_a.py"]).state == "done"
     assert (gateway.root / "test_a.py").read_text() == tests
@@ -171,12 +178,13 @@ def test_a_failure_that_points_nowhere_still_shows_what_is_asked_for(gateway, mo
     assert BROKEN in prompt(model) and "Change `total`" in prompt(model)
 
 
-def test_a_file_that_the_failing_test_does_not_reach_can_wait(gateway, model, cart):
-    gateway.put("other.py", "".join(f"def spare_{n}(x):\n    return x\n\n" for n in range(90)))
-    model.play(says(fenced(MENDED)))
-    task = "cart.py or other.py has a bug."
+def test_a_named_file_gets_its_round_although_the_test_does_not_reach_it(gateway, model, cart):
+    spares = "".join(f"def spare_{n}(x):\n    return x\n\n" for n in range(90))
+    other = gateway.put("other.py", spares)
+    model.play(says(fenced(MENDED)), says(fenced("def show():\n    return 'Summe'\n")))
+    task = "Mend cart.py, and add a label to other.py."
     assert gateway.delegate(task, edit=["cart.py", "other.py"], check=CHECK).state == "done"
-    assert len(model.requests) == 1
+    assert "Summe" in other.read_text()
 
 
 def test_a_diagnostic_is_mended_in_its_own_lines(gateway, model, cart):

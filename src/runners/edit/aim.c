@@ -61,48 +61,6 @@ static bool is_asked_about(const Survey *survey, const Source *source)
 	return false;
 }
 
-static bool is_defined(const Survey *survey, const char *name)
-{
-	for (guint i = 0; i < survey->sources->len; i++) {
-		const Source *source = survey->sources->pdata[i];
-		g_autofree char *file = g_path_get_basename(source->name);
-
-		if (strstr(file, name))
-			return true;
-		for (guint j = 0; j < source->definitions->len; j++) {
-			if (g_str_equal(g_array_index(source->definitions, Definition, j).name,
-					name))
-				return true;
-		}
-	}
-	return false;
-}
-
-/* The task and the failure both speak of a name that nothing defines: it may have to be written. */
-static bool lacks_definition(const Survey *survey)
-{
-	g_autoptr(GHashTable) failing = weights_new();
-	GHashTableIter iter;
-	void *name, *as_code;
-
-	weights_add_names(failing, span_of(survey->host->brief.summary), 1, 1);
-	g_hash_table_iter_init(&iter, survey->asked);
-	while (g_hash_table_iter_next(&iter, &name, &as_code)) {
-		if (as_code && strlen(name) > 3 && weights_get(failing, name) &&
-		    !is_defined(survey, name))
-			return true;
-	}
-	return false;
-}
-
-/* Asked about a file that nothing points into, a small model copies all of it. */
-static bool can_wait(const Survey *survey, const Source *source)
-{
-	return survey->test && !is_new(source) && !aim_is_short(source) &&
-	       !rank_points_into(source) && !survey->host->variation.wide &&
-	       !lacks_definition(survey);
-}
-
 static void add_rounds(const Survey *survey, const Source *source, bool all, GStrv *rounds)
 {
 	bool has_named = false;
@@ -119,7 +77,7 @@ static void add_rounds(const Survey *survey, const Source *source, bool all, GSt
 		strv_add(rounds, round);
 		has_named = true;
 	}
-	if (!has_named && (all || (is_asked_about(survey, source) && !can_wait(survey, source))))
+	if (!has_named && (all || is_asked_about(survey, source)))
 		strv_add(rounds, source->file.path);
 }
 
@@ -220,6 +178,40 @@ static Source *find_editable(const Survey *survey, bool only_new)
 			return source;
 	}
 	return NULL;
+}
+
+static bool is_defined(const Survey *survey, const char *name)
+{
+	for (guint i = 0; i < survey->sources->len; i++) {
+		const Source *source = survey->sources->pdata[i];
+		g_autofree char *file = g_path_get_basename(source->name);
+
+		if (strstr(file, name))
+			return true;
+		for (guint j = 0; j < source->definitions->len; j++) {
+			if (g_str_equal(g_array_index(source->definitions, Definition, j).name,
+					name))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The task and the failure both speak of a name that nothing defines: it may have to be written. */
+static bool lacks_definition(const Survey *survey)
+{
+	g_autoptr(GHashTable) failing = weights_new();
+	GHashTableIter iter;
+	void *name, *as_code;
+
+	weights_add_names(failing, span_of(survey->host->brief.summary), 1, 1);
+	g_hash_table_iter_init(&iter, survey->asked);
+	while (g_hash_table_iter_next(&iter, &name, &as_code)) {
+		if (as_code && strlen(name) > 3 && weights_get(failing, name) &&
+		    !is_defined(survey, name))
+			return true;
+	}
+	return false;
 }
 
 /* Only the caller's `path#name` or a failure shows that this part is the one to change. */

@@ -210,8 +210,13 @@ static bool place_text(Placer *placer, const Aim *aim, const View *view, const c
 	patch.drops_repeats = aim_is_new_test(aim);
 	if (aim->form == FORM_PART)
 		point_at_lines(&patch, aim, text);
-	return patch_apply(&patch, text, cut_off, error) &&
-	       write_results(placer, sources, &patch, error);
+	if (!patch_apply(&patch, text, cut_off, error) ||
+	    !write_results(placer, sources, &patch, error))
+		return false;
+	if (patch.aim->lost_repeats)
+		host->warn(host->data,
+			   "the model began to repeat its tests, and was stopped there");
+	return true;
 }
 
 bool place_reply(const RunnerHost *host, const Aim *aim, const View *view, const Message *reply,

@@ -249,15 +249,6 @@ void rank_parts(Survey *survey)
 	put_code_first(parts);
 }
 
-bool rank_points_into(const Source *source)
-{
-	for (guint i = 0; i < source->parts->len; i++) {
-		if (source_part(source, i)->score >= POINTED_TO)
-			return true;
-	}
-	return false;
-}
-
 static int by_score(const void *a, const void *b)
 {
 	const Part *one = *(Part *const *)a, *other = *(Part *const *)b;

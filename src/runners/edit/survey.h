@@ -38,6 +38,3 @@ GPtrArray *rank_list(const Survey *survey, bool editable);
 
 /* A score from which a part counts as pointed to, and not as merely alike. */
 #define POINTED_TO 10
-
-/* rank.c: whether one of its parts has that. */
-bool rank_points_into(const Source *source);

@@ -62,6 +62,15 @@ static void choose_from_start(Composer *composer, const Source *source, gssize a
 		choose(composer, source_part(source, i), &allowance);
 }
 
+static bool is_pointed_to(const Source *source)
+{
+	for (guint i = 0; i < source->parts->len; i++) {
+		if (source_part(source, i)->score >= POINTED_TO)
+			return true;
+	}
+	return false;
+}
+
 static guint count_chosen(const Composer *composer, const Source *source)
 {
 	guint count = 0;
@@ -143,7 +152,7 @@ static void choose_parts(Composer *composer)
 	for (guint i = 0; i < survey->sources->len; i++) {
 		const Source *source = survey->sources->pdata[i];
 		bool has_test = survey->test && survey->test->source == source;
-		bool needs_all = !rank_points_into(source) && !has_test &&
+		bool needs_all = !is_pointed_to(source) && !has_test &&
 				 (source == aim->source || !survey->host->brief.failure ||
 				  aim->form == FORM_FILE);
 
