@@ -154,9 +154,10 @@ static bool try_leave(Worker *worker, bool is_news)
 
 	if (delegation_must_go_on(worker) || !try_save(worker, job->work.shell.brief))
 		return false;
-	ticket_remove(g_steal_pointer(&worker->ticket));
+	/* Whoever waits returns when the ticket goes, and must then find the end counted. */
 	if (is_news)
 		announce_end(worker);
+	ticket_remove(g_steal_pointer(&worker->ticket));
 	return true;
 }
 
