@@ -73,13 +73,19 @@ PatchEnd patch_expect_end(PatchEndKind kind, const char *path, Span asked)
 static bool has_ended_early(const PatchEnd *end, Span code)
 {
 	const Language *language = language_of(end->path, span_of(""));
-	g_autofree char *unrepeated =
-		language && end->kind == END_AT_REPEAT ? repeats_cut(language, code) : NULL;
+	g_autofree char *unrepeated = NULL;
 
-	if (end->ending)
-		return find_ending(code) == end->ending;
-	return unrepeated ||
-	       (language && end->kind == END_AT_DEFINITION && has_ended_definition(language, code));
+	switch (end->kind) {
+	case END_AT_LINES:
+		return end->ending && find_ending(code) == end->ending;
+	case END_AT_DEFINITION:
+		return language && has_ended_definition(language, code);
+	case END_AT_REPEAT:
+		unrepeated = language ? repeats_cut(language, code) : NULL;
+		return unrepeated;
+	default:
+		return false;
+	}
 }
 
 bool patch_is_complete(const PatchEnd *end, const char *reply)
