@@ -21,7 +21,7 @@ ROWS = [
     ["commands", "code"],
     ["workspace"],
     ["toolbox", "model"],
-    ["files", "sandbox"],
+    ["files", "sandbox", "search"],
     ["mcp", "cage", "usage"],
     ["store"],
     ["config"],

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "knowledge/library.h"
-#include "knowledge/passage.h"
+#include "search/passage.h"
 
 /* A file as it was when the question was asked. */
 typedef struct {

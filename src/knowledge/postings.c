@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "knowledge/words.h"
+#include "search/words.h"
 
 /* After this many rows at once, the segments are merged, so that a word is looked up only once. */
 #define MERGE_ROWS 500

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "knowledge/vocabulary.h"
+#include "search/vocabulary.h"
 
 /* Where in a file a word stands. */
 typedef enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "knowledge/postings.h"
-#include "knowledge/query.h"
+#include "search/query.h"
 
 typedef struct {
 	const Entry *entry;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "knowledge/article.h"
-#include "knowledge/words.h"
+#include "search/words.h"
 
 #define MAX_TITLE_BYTES 200
 

@@ -1,6 +1,6 @@
 #include "knowledge/article.h"
 #include "knowledge/wiki_views.h"
-#include "knowledge/words.h"
+#include "search/words.h"
 
 #define SUGGESTIONS 5
 #define MASTER_BACKLINKS 500

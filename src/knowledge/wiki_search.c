@@ -1,7 +1,7 @@
 #include "knowledge/matter.h"
-#include "knowledge/passage.h"
+#include "search/passage.h"
 #include "knowledge/wiki_views.h"
-#include "knowledge/words.h"
+#include "search/words.h"
 
 #define MASTER_HITS 10
 #define SLAVE_HITS 5

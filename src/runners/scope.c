@@ -55,13 +55,11 @@ static bool add_area(Scope *scope, const Cage *cage, const char *folder, const c
 			 folder);
 }
 
-/* Its folder is the last one that it names in full. */
 static bool add_glob(Scope *scope, const Cage *cage, const char *glob, GError **error)
 {
-	const char *slash = memrchr(glob, '/', strcspn(glob, "*?{"));
-	g_autofree char *folder = slash ? g_strndup(glob, slash - glob + 1) : g_strdup(".");
+	g_autofree char *folder = glob_split(glob, &glob);
 
-	return add_area(scope, cage, folder, slash ? slash : glob, error);
+	return add_area(scope, cage, folder, glob, error);
 }
 
 static bool add_entry(Scope *scope, const Cage *cage, const char *entry, GError **error)
@@ -76,7 +74,7 @@ static bool add_entry(Scope *scope, const Cage *cage, const char *entry, GError 
 		return error_set(error, ERR_INVALID, "a path is empty; name a file or a glob");
 	spec_parse(cage, entry, &spec);
 	whole = cage_resolve(cage, spec.path, NULL, NULL);
-	if (!real && !whole && strpbrk(entry, "*?{"))
+	if (!real && !whole && glob_has_wildcard(entry))
 		return add_glob(scope, cage, entry, error);
 	if (S_ISDIR(status.st_mode) || g_str_has_suffix(entry, "/"))
 		return add_area(scope, cage, entry, NULL, error);

@@ -4,9 +4,6 @@
 #include "cage/glob.h"
 #include "tools/files.h"
 
-/* A search by name ends here, so that one over a whole disk returns. */
-#define MAX_VISITS 500000
-
 static void add_name(GString *names, const char *name, const char *suffix)
 {
 	g_autofree char *valid = g_utf8_make_valid(name, -1);
@@ -31,45 +28,19 @@ static bool list_folder(const Cage *cage, const char *path, GString *names, GErr
 	return entries;
 }
 
-typedef struct {
-	const Cage *cage;
-	Ignore *glob;
-	GString *names;
-	int visits;
-} Finder;
-
-static bool add_if_selected(void *data, const char *path, const struct stat *status)
-{
-	Finder *finder = data;
-
-	if (ignore_matches(finder->glob, 0, path, false))
-		add_name(finder->names, cage_shorten(finder->cage, path), "");
-	return ++finder->visits < MAX_VISITS;
-}
-
-/* The walk starts in the last folder that `glob` names in full. */
 static bool list_glob(const Call *call, const char *glob, GString *names, GError **error)
 {
-	const char *slash = memrchr(glob, '/', strcspn(glob, "*{"));
-	g_autofree char *folder = slash ? g_strndup(glob, slash - glob + 1) : g_strdup(".");
-	g_autofree char *top = cage_resolve(call->cage, folder, NULL, error);
-	g_autoptr(Ignore) patterns = ignore_new();
-	Finder finder = { call->cage, patterns, names };
+	g_auto(GStrv) paths = glob_list(call->cage, STRINGS(glob), G_MAXUINT, call->cancel, error);
 
-	if (!top || !glob_check(glob, error))
-		return false;
-	glob_push(patterns, slash ? slash : glob, top);
-	if (!cage_walk_names(call->cage, top, call->cancel, add_if_selected, &finder, error))
-		return false;
-	return finder.visits < MAX_VISITS ||
-	       error_set(error, ERR_LIMIT, "there are over %d files; begin the glob with a folder",
-			 MAX_VISITS);
+	strv_foreach(path, paths)
+		add_name(names, cage_shorten(call->cage, *path), "");
+	return paths;
 }
 
 static bool list(const Call *call, const char *path, GString *names, GError **error)
 {
 	struct stat status;
-	bool is_glob = strchr(path, '*');
+	bool is_glob = glob_has_wildcard(path);
 	g_autofree char *real = cage_resolve(call->cage, path, &status, is_glob ? NULL : error);
 
 	if (!real)

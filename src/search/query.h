@@ -1,7 +1,7 @@
 /* A question as terms, each with the words of one index that may mean it. */
 #pragma once
 
-#include "knowledge/vocabulary.h"
+#include "search/vocabulary.h"
 
 /* Further words of a question are left out. */
 #define QUERY_MAX_BYTES 65536

@@ -1,7 +1,7 @@
 /* The lines of a text around which the words of a query gather. */
 #pragma once
 
-#include "knowledge/query.h"
+#include "search/query.h"
 
 typedef struct {
 	guint line;  /* from 1 */
@@ -17,6 +17,15 @@ typedef struct Matcher Matcher;
 Matcher *matcher_new(const Query *query);
 void matcher_free(Matcher *matcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matcher, matcher_free)
+
+/* The usual `reach`, which suits code and prose. */
+#define PASSAGE_REACH 12
+
+/*
+ * A Passage for each line of valid UTF-8 `text` that has a match, in their order. A word counts for
+ * the lines up to `reach` away, the less the farther.
+ */
+GArray *passages_score(const Matcher *matcher, const char *text, guint reach);
 
 /* How much more or less than others the line that begins at `line` counts. */
 typedef float (*Emphasis)(const char *line);

@@ -1,4 +1,4 @@
-#include "knowledge/words.h"
+#include "search/words.h"
 
 #include "base/text.h"
 

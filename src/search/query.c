@@ -1,7 +1,7 @@
-#include "knowledge/query.h"
+#include "search/query.h"
 
 #include "base/text.h"
-#include "knowledge/words.h"
+#include "search/words.h"
 
 #define MAX_VARIANTS 48
 

@@ -1,4 +1,4 @@
-#include "knowledge/vocabulary.h"
+#include "search/vocabulary.h"
 
 void vocabulary_init(Vocabulary *vocabulary)
 {

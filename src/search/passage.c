@@ -1,10 +1,7 @@
-#include "knowledge/passage.h"
+#include "search/passage.h"
 
 #include "base/text.h"
-#include "knowledge/words.h"
-
-/* A word counts for the lines up to this far away, the less the farther. */
-#define REACH 12
+#include "search/words.h"
 
 /* What a word means for each term. */
 typedef struct {
@@ -106,16 +103,16 @@ static guint distance(const Passage *a, const Passage *b)
 }
 
 /* Each term counts once, by its best match nearby. */
-static float score_line(const GArray *lines, guint at, guint terms)
+static float score_line(const GArray *lines, guint at, guint terms, guint reach)
 {
 	const Line *all = (const Line *)lines->data;
 	float best[QUERY_MAX_TERMS] = { 0 }, score = 0;
 
-	for (guint i = at > REACH ? at - REACH : 0; i < MIN(at + REACH + 1, lines->len); i++) {
+	for (guint i = at > reach ? at - reach : 0; i < MIN(at + reach + 1, lines->len); i++) {
 		guint apart = distance(&all[i].passage, &all[at].passage);
-		float nearness = apart ? 0.8f - 0.5f * apart / REACH : 1;
+		float nearness = apart ? 0.8f - 0.5f * apart / reach : 1;
 
-		for (guint term = 0; term < terms && apart <= REACH; term++)
+		for (guint term = 0; term < terms && apart <= reach; term++)
 			best[term] = MAX(best[term], nearness * all[i].meaning.worth[term]);
 	}
 	for (guint term = 0; term < terms; term++)
@@ -139,14 +136,14 @@ static void keep_apart(GArray *passages, guint count)
 		bool apart = true;
 
 		for (guint j = 0; j < kept; j++)
-			apart &= distance(&all[i], &all[j]) > REACH;
+			apart &= distance(&all[i], &all[j]) > PASSAGE_REACH;
 		if (apart)
 			all[kept++] = all[i];
 	}
 	g_array_set_size(passages, kept);
 }
 
-GArray *passages_find(const Matcher *matcher, const char *text, guint count, Emphasis emphasis)
+GArray *passages_score(const Matcher *matcher, const char *text, guint reach)
 {
 	g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
 	Reading reading = { matcher, text, .lines = lines };
@@ -156,9 +153,20 @@ GArray *passages_find(const Matcher *matcher, const char *text, guint count, Emp
 	for (guint i = 0; i < lines->len; i++) {
 		Passage passage = g_array_index(lines, Line, i).passage;
 
-		passage.score =
-			score_line(lines, i, matcher->terms) * emphasis(text + passage.start);
+		passage.score = score_line(lines, i, matcher->terms, reach);
 		g_array_append_val(passages, passage);
+	}
+	return passages;
+}
+
+GArray *passages_find(const Matcher *matcher, const char *text, guint count, Emphasis emphasis)
+{
+	GArray *passages = passages_score(matcher, text, PASSAGE_REACH);
+
+	for (guint i = 0; i < passages->len; i++) {
+		Passage *passage = &g_array_index(passages, Passage, i);
+
+		passage->score *= emphasis(text + passage->start);
 	}
 	g_array_sort(passages, best_first);
 	keep_apart(passages, count);
