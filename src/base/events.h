@@ -19,6 +19,14 @@ typedef enum {
 	EVENT_ERROR,	  /* `text` says what went wrong with `subject` */
 } EventKind;
 
+/* What a job that has ended was good for. */
+typedef struct {
+	const char *kind;     /* static; NULL when no model worked in it */
+	int tried, succeeded; /* its files with `each`; else the job itself */
+	double seconds;
+	gint64 spared; /* an estimate of the tokens that a master would have paid for its result */
+} JobWorth;
+
 /* Its strings are masked, and last only as long as the call that hands it over. */
 typedef struct {
 	EventKind kind;
@@ -32,6 +40,7 @@ typedef struct {
 		int read, cached, written; /* tokens; `cached` is a part of `read` */
 		double seconds;
 	} round;
+	JobWorth worth; /* of a job's end */
 } Event;
 
 /* Runs on the publisher's thread, which may hold locks: it only takes note, and never publishes. */

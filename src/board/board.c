@@ -57,9 +57,9 @@ static bool admits_slave(const Board *board, const Entry *entry, GError **error)
 	for (guint i = 0; i < board->tickets->len; i++) {
 		const Ticket *ticket = board->tickets->pdata[i];
 
-		waiting += ticket->backends && !ticket->held;
+		waiting += ticket->backends && !ticket->held && !ticket->parent;
 	}
-	if (entry->may_queue && !entry->resumed && waiting >= bound)
+	if (entry->may_queue && !entry->resumed && !entry->parent && waiting >= bound)
 		return error_set(
 			error, ERR_LIMIT,
 			"the queue is full with %u job%s; wait for one with job_result, or "
@@ -82,12 +82,16 @@ bool board_admits(Board *board, const Entry *entry, GError **error)
 	return admits(board, entry, error);
 }
 
+static int rank(const Ticket *ticket)
+{
+	return 2 * ticket->priority - (ticket->parent != NULL);
+}
+
 static void insert(Board *board, Ticket *ticket)
 {
 	guint place = board->tickets->len;
 
-	while (place > 0 &&
-	       ((Ticket *)board->tickets->pdata[place - 1])->priority < ticket->priority)
+	while (place > 0 && rank(board->tickets->pdata[place - 1]) < rank(ticket))
 		place--;
 	g_ptr_array_insert(board->tickets, place, ticket);
 }
@@ -96,6 +100,7 @@ Ticket *board_add(Board *board, const Entry *entry, GError **error)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
 	Ticket *ticket = admits(board, entry, error) ? g_new(Ticket, 1) : NULL;
+	const Ticket *parent = slots_find(board, entry->parent);
 
 	if (!ticket)
 		return NULL;
@@ -103,16 +108,24 @@ Ticket *board_add(Board *board, const Entry *entry, GError **error)
 		.board = board,
 		.id = g_strdup(entry->id),
 		.after = g_strdup(entry->after),
+		.parent = g_strdup(entry->parent),
 		.config = config_ref(entry->config),
 		.backends = entry->backends ? g_ptr_array_ref(entry->backends) : NULL,
-		.priority = entry->priority,
-		.paused = entry->paused,
+		.priority = parent ? parent->priority : entry->priority,
+		.paused = entry->paused || (parent && parent->paused),
 		.handed_out = entry->handed_out,
 		.cancel = g_cancellable_new(),
 	};
 	insert(board, ticket);
 	slots_assign(board);
 	return ticket;
+}
+
+bool board_has(Board *board, const char *id)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+
+	return slots_find(board, id);
 }
 
 bool board_is_idle(Board *board)
@@ -134,8 +147,12 @@ GStrv board_list(Board *board)
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
 	GStrv ids = NULL;
 
-	for (guint i = 0; i < board->tickets->len; i++)
-		strv_add(&ids, ((const Ticket *)board->tickets->pdata[i])->id);
+	for (guint i = 0; i < board->tickets->len; i++) {
+		const Ticket *ticket = board->tickets->pdata[i];
+
+		if (!ticket->parent)
+			strv_add(&ids, ticket->id);
+	}
 	return ids;
 }
 
@@ -174,16 +191,16 @@ void standing_clear(Standing *standing)
 void board_look(Board *board, const char *id, Standing *standing)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
-	const Ticket *ticket = slots_find(board, id);
+	const Ticket *ticket = slots_find(board, id), *asker = slots_find_asker(board, id);
 	const Ticket *ahead = ticket ? slots_find_ahead(ticket) : NULL;
 
 	if (!ticket || (board->stopping && ticket->halt == HALT_SHUTDOWN))
 		return;
 	standing->seconds = slots_seconds(ticket);
 	standing->tokens = ticket->tokens;
-	standing->question = g_strdup(ticket->question);
-	standing->details = g_strdup(ticket->question ? ticket->details : NULL);
-	standing->number = ticket->number;
+	standing->question = g_strdup(asker->question);
+	standing->details = g_strdup(asker->question ? asker->details : NULL);
+	standing->number = asker->number;
 	standing->handed_out = ticket->handed_out;
 	standing->alerts = ticket->alerts;
 	standing->backend = g_strdup(ticket->held ? ticket->held->name : NULL);
@@ -191,19 +208,19 @@ void board_look(Board *board, const char *id, Standing *standing)
 		standing->state = ticket->backends ? JOB_RUNNING : JOB_QUEUED;
 		standing->activity = g_strdup_printf(
 			"waiting for the check or heavy command of job %s", ahead->id);
-	} else if (ticket->held) {
+	} else if (ticket->held && !asker->question) {
 		standing->state = JOB_RUNNING;
 		standing->activity = g_strconcat(
 			ticket->activity ? ticket->activity : "starting",
 			ticket->paused ? "; it pauses after this round, or at once if told again"
 				       : "",
 			NULL);
-	} else if (ticket->paused || ticket->question || ticket->trouble) {
+	} else if (ticket->paused || asker->question || ticket->trouble) {
 		standing->state = JOB_PAUSED;
 		standing->activity = g_strdup(ticket->trouble);
 	} else {
 		standing->state = JOB_QUEUED;
-		standing->activity = ticket->backends ? slots_explain(ticket) : NULL;
+		standing->activity = slots_explain(ticket);
 	}
 }
 
@@ -219,7 +236,7 @@ bool board_nap(Board *board, const char *id, int milliseconds)
 void board_show(Board *board, const char *id, int number)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
-	Ticket *ticket = slots_find(board, id);
+	Ticket *ticket = slots_find_asker(board, id);
 
 	if (ticket)
 		ticket->shown = MAX(ticket->shown, number);
@@ -299,9 +316,28 @@ static bool apply(Ticket *ticket, Steer steer, int value, const char *text, GErr
 		break;
 	case STEER_ALLOW:
 	case STEER_DENY:
-		return answer(ticket, value, steer == STEER_ALLOW, text, error);
+		return answer(slots_find_asker(ticket->board, ticket->id), value,
+			      steer == STEER_ALLOW, text, error);
 	}
 	return true;
+}
+
+/* Prioritizing moves them, so the list is copied. */
+static void apply_to_items(Board *board, const char *id, Steer steer, int value)
+{
+	g_autoptr(GPtrArray) tickets = g_ptr_array_copy(board->tickets, NULL, NULL);
+
+	for (guint i = 0; i < tickets->len; i++) {
+		if (g_strcmp0(((Ticket *)tickets->pdata[i])->parent, id) == 0)
+			apply(tickets->pdata[i], steer, value, NULL, NULL);
+	}
+}
+
+void board_steer_items(Board *board, const char *id, Steer steer)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+
+	apply_to_items(board, id, steer, 0);
 }
 
 bool board_steer(Board *board, const char *id, Steer steer, int value, const char *text,
@@ -315,6 +351,9 @@ bool board_steer(Board *board, const char *id, Steer steer, int value, const cha
 				 "job %s is not queued or running; see job_result", id);
 	if (!apply(ticket, steer, value, text, error))
 		return false;
+	/* A job that is cancelled stops its items itself, once it has ended. */
+	if (steer != STEER_CANCEL && steer != STEER_ALLOW && steer != STEER_DENY)
+		apply_to_items(board, id, steer, value);
 	slots_assign(board);
 	g_cond_broadcast(&board->changed);
 	return true;

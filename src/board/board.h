@@ -25,6 +25,8 @@ typedef struct {
 	const Config *config;
 	GPtrArray *backends; /* BackendConfig of `config`, any of which may serve it; or NULL */
 	const char *after;   /* it waits while this job is on the board */
+	const char *
+		parent; /* it is an item of this job, is steered with it, and gives way to others */
 	int priority;
 	bool paused;
 	bool handed_out; /* somebody has its id, so it does not depend on a waiting call */
@@ -56,8 +58,9 @@ bool board_admits(Board *board, const Entry *entry, GError **error);
 Ticket *board_add(Board *board, const Entry *entry, GError **error);
 
 bool board_is_idle(Board *board);
+bool board_has(Board *board, const char *id);
 
-/* The ids on the board, in the order of the queue. May be NULL. */
+/* The ids on the board, but for items, in the order of the queue. May be NULL. */
 GStrv board_list(Board *board);
 
 /* Halts every ticket, and returns once all are removed. See queue_stop(). */
@@ -99,6 +102,9 @@ void board_show(Board *board, const char *id, int number);
  */
 bool board_steer(Board *board, const char *id, Steer steer, int value, const char *text,
 		 GError **error);
+
+/* The same for the items of a job alone, for what takes no value. */
+void board_steer_items(Board *board, const char *id, Steer steer);
 
 /* The rest is for the thread that owns the ticket. */
 

@@ -14,7 +14,21 @@ Ticket *slots_find(const Board *board, const char *id)
 	return NULL;
 }
 
-/* Backends are told apart by address, since tickets may stem from different configurations. */
+Ticket *slots_find_asker(const Board *board, const char *id)
+{
+	for (guint i = 0; id && i < board->tickets->len; i++) {
+		Ticket *ticket = board->tickets->pdata[i];
+
+		if (ticket->question && g_strcmp0(ticket->parent, id) == 0)
+			return ticket;
+	}
+	return slots_find(board, id);
+}
+
+/*
+ * Backends are told apart by address, since tickets may stem from different configurations. `one`
+ * gets an item if any holder is one.
+ */
 static int count_holders(const Board *board, const BackendConfig *backend, const Ticket **one)
 {
 	int count = 0;
@@ -23,8 +37,7 @@ static int count_holders(const Board *board, const BackendConfig *backend, const
 		const Ticket *ticket = board->tickets->pdata[i];
 
 		if (ticket->held && g_str_equal(ticket->held->url, backend->url)) {
-			count++;
-			*one = ticket;
+			*one = count++ > 0 && (*one)->parent ? *one : ticket;
 		}
 	}
 	return count;
@@ -45,7 +58,7 @@ const Ticket *slots_find_occupant(const Board *board, const GPtrArray *backends)
 	for (guint i = 0; i < backends->len; i++) {
 		const BackendConfig *backend = backends->pdata[i];
 
-		if (count_holders(board, backend, &occupant) < backend->slots)
+		if (count_holders(board, backend, &occupant) < backend->slots || occupant->parent)
 			return NULL;
 	}
 	return occupant;
@@ -120,20 +133,24 @@ void slots_release(Ticket *ticket)
 char *slots_explain(const Ticket *ticket)
 {
 	const Board *board = ticket->board;
-	const BackendConfig *backend = ticket->home ? ticket->home : ticket->backends->pdata[0];
-	const Outage *outage = find_outage(board, backend);
+	const BackendConfig *backend;
+	const Outage *outage;
 	const Ticket *occupant = NULL;
 	guint ahead = 0;
 
 	if (slots_find(board, ticket->after))
 		return g_strdup_printf("waiting for job %s to end", ticket->after);
+	if (!ticket->backends)
+		return NULL;
+	backend = ticket->home ? ticket->home : ticket->backends->pdata[0];
+	outage = find_outage(board, backend);
 	if (count_holders(board, backend, &occupant) == 0)
 		return g_strdup_printf("waiting for the model server%s%s", outage ? ": " : "",
 				       outage ? outage->problem : "");
 	for (guint i = 0; board->tickets->pdata[i] != ticket; i++)
 		ahead += wants_slot(board->tickets->pdata[i]);
 	return g_strdup_printf("waiting for the model, which job %s has; %u more ahead",
-			       occupant->id, ahead);
+			       occupant->parent ?: occupant->id, ahead);
 }
 
 const Ticket *slots_find_ahead(const Ticket *ticket)

@@ -19,7 +19,7 @@ typedef struct {
 
 struct Ticket {
 	Board *board;
-	char *id, *after;
+	char *id, *after, *parent;
 	Config *config;
 	GPtrArray *backends; /* NULL when it needs no model: then there always is a slot */
 	int priority, waiters;
@@ -45,7 +45,10 @@ struct Ticket {
 
 Ticket *slots_find(const Board *board, const char *id);
 
-/* A ticket that holds a slot of one of `backends`, when none of them has a free one; else NULL. */
+/* The ticket of a job or, if one of its items waits for an answer, that item's. */
+Ticket *slots_find_asker(const Board *board, const char *id);
+
+/* A ticket that holds a slot of one of `backends`, when all are taken and none by an item. */
 const Ticket *slots_find_occupant(const Board *board, const GPtrArray *backends);
 
 /* An even share of the free slots on the backend whose slot the ticket holds. */

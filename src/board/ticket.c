@@ -22,6 +22,7 @@ void ticket_remove(Ticket *ticket)
 	g_free(ticket->details);
 	g_free(ticket->denial);
 	g_free(ticket->after);
+	g_free(ticket->parent);
 	g_free(ticket->id);
 	g_free(ticket);
 }

@@ -10,6 +10,7 @@ int cli_serve(int argc, char **argv);
 int cli_stdio(int argc, char **argv);
 int cli_call(int argc, char **argv);
 int cli_run(int argc, char **argv);
+int cli_ask(int argc, char **argv);
 int cli_jobs(int argc, char **argv);
 int cli_connect(int argc, char **argv);
 int cli_doctor(int argc, char **argv);

@@ -25,6 +25,16 @@ char *follow_call(GatewayLink *link, const char *tool, json_object *args, GError
 	return NULL;
 }
 
+char *follow_submit(GatewayLink *link, const char *tool, json_object *args, GError **error)
+{
+	g_autofree char *receipt = NULL;
+
+	json_set_bool(args, "background", true);
+	receipt = follow_call(link, tool, args, error);
+	return receipt ? g_strndup(receipt + strlen("job "), strcspn(receipt, ":") - strlen("job "))
+		       : NULL;
+}
+
 static char *fetch(GatewayLink *link, const char *id, const char *show, gsize offset,
 		   GError **error)
 {
@@ -158,7 +168,7 @@ static int find_number(const char *receipt)
 	return mark ? (int)strtol(mark + 2, NULL, 10) : 0;
 }
 
-/* One look at the job. Sets `status` once it has ended. */
+/* One look at the job. Sets `status` once it has ended. Without `offset`, no log is shown. */
 static bool look(GatewayLink *link, const char *id, gsize *offset, int *status, GError **error)
 {
 	g_autofree char *receipt = follow_receipt(link, id, error);
@@ -167,11 +177,11 @@ static bool look(GatewayLink *link, const char *id, gsize *offset, int *status, 
 
 	/* The log is read after the receipt, so that it holds the question's diff and the last
 	 * round. */
-	if (!receipt || !follow_print(link, id, "log", offset, error))
+	if (!receipt || (offset && !follow_print(link, id, "log", offset, error)))
 		return false;
 	*status = follow_exit_status(receipt);
 	if (*status >= 0) {
-		screen_print("\n");
+		screen_print(offset ? "\n" : "");
 		screen_print(receipt);
 		return true;
 	}
@@ -197,7 +207,7 @@ static void catch_signals(void)
 	sigaction(SIGHUP, &action, NULL);
 }
 
-int follow_job(GatewayLink *link, const char *id, bool own)
+int follow_job(GatewayLink *link, const char *id, Manner manner)
 {
 	int status = -1, failures = 0;
 	gsize offset = 0;
@@ -206,13 +216,15 @@ int follow_job(GatewayLink *link, const char *id, bool own)
 	while (status < 0) {
 		g_autoptr(GError) error = NULL;
 
-		if (interrupted && !own) {
+		if (interrupted && !(manner & FOLLOW_OWN)) {
 			screen_status("");
 			return EXIT_CANCELLED;
 		}
 		if (interrupted)
 			g_free(follow_control(link, id, "cancel", NULL, NULL));
-		failures = look(link, id, &offset, &status, &error) ? 0 : failures + 1;
+		failures = look(link, id, manner & FOLLOW_QUIETLY ? NULL : &offset, &status, &error)
+				   ? 0
+				   : failures + 1;
 		if (error && (!error_is(error, ERR_UNAVAILABLE) || failures > MAX_RECONNECTS))
 			return cli_fail(EXIT_FAILURE, "%s", error->message);
 	}

@@ -7,11 +7,20 @@
 #define EXIT_CHECK_FAILED 3
 #define EXIT_CANCELLED 130
 
+typedef enum {
+	FOLLOW_WATCHING = 0,
+	FOLLOW_OWN = 1 << 0,	 /* Ctrl-C cancels the job, where it would only stop the watching */
+	FOLLOW_QUIETLY = 1 << 1, /* without the log */
+} Manner;
+
+/* Prints the job's log as it grows, then its receipt, and returns the exit status. */
+int follow_job(GatewayLink *link, const char *id, Manner manner);
+
 /*
- * Prints the job's log as it grows, then its receipt, and returns the exit status. Ctrl-C cancels
- * the job if it is `own`, and otherwise only stops watching.
+ * Calls a tool that starts a job, and returns its id. It runs in the background, so that it queues
+ * behind others and survives a restart of the gateway.
  */
-int follow_job(GatewayLink *link, const char *id, bool own);
+char *follow_submit(GatewayLink *link, const char *tool, json_object *args, GError **error);
 
 /* Calls a tool whose text is a receipt, also that of a failed job. NULL for any other error. */
 char *follow_call(GatewayLink *link, const char *tool, json_object *args, GError **error);

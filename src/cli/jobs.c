@@ -8,7 +8,8 @@
 
 #define USAGE                                                                                      \
 	"[VERB JOB [TEXT | FILE...]]\n\n"                                                          \
-	"With no verb, lists the jobs. To look: show, follow, answer, diff, log, journal.\n"       \
+	"With no verb, lists the jobs. To look: show, follow, answer, diff, log, journal, "        \
+	"output.\n"                                                                                \
 	"To steer: cancel, pause, resume, retry, prioritize, amend, confirm, record.\n"            \
 	"For its change, or the named files of it: apply, discard, undo.\n"                        \
 	"To decide on a held change file by file: review."
@@ -16,7 +17,7 @@
 static const char *const verbs[] = { "show",	   "follow", "answer",	"diff",	  "log",
 				     "journal",	   "cancel", "pause",	"resume", "retry",
 				     "prioritize", "amend",  "confirm", "record", "apply",
-				     "discard",	   "undo",   "review",	NULL };
+				     "discard",	   "undo",   "review",	"output", NULL };
 
 static int print(char *taken, GError **error)
 {
@@ -38,13 +39,13 @@ static int perform(GatewayLink *link, const char *verb, const char *id, const ch
 	if (g_str_equal(verb, "show"))
 		return print(follow_receipt(link, id, &error), &error);
 	if (g_str_equal(verb, "follow"))
-		return follow_job(link, id, false);
+		return follow_job(link, id, FOLLOW_WATCHING);
 	if (g_str_equal(verb, "apply"))
 		return review_apply(link, id, text);
 	if (g_str_equal(verb, "review"))
 		return review_job(link, id,
 				  "the job holds no change; 'geselle jobs show' says what it did");
-	if (!strv_has(STRINGS("answer", "diff", "log", "journal"), verb))
+	if (!strv_has(STRINGS("answer", "diff", "log", "journal", "output"), verb))
 		return print(follow_control(link, id, verb, text, &error), &error);
 	if (!follow_print(link, id, verb, &offset, &error))
 		return cli_fail(EXIT_FAILURE, "%s", error->message);

@@ -15,6 +15,7 @@ static const struct {
 	{ "serve", cli_serve, "Run the gateway in the foreground" },
 	{ "stdio", cli_stdio, "Speak MCP on standard input and output" },
 	{ "run", cli_run, "Hand one task to the local model and watch it work" },
+	{ "ask", cli_ask, "Ask the local model about files, a command's output or standard input" },
 	{ "call", cli_call, "Call any tool" },
 	{ "jobs", cli_jobs, "List, show, follow and control jobs" },
 	{ "connect", cli_connect, "Print or write the settings that connect a client" },

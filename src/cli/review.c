@@ -153,7 +153,7 @@ int review_apply(GatewayLink *link, const char *id, const char *names)
 	status = g_str_has_prefix(strchr(report, ':'), ": applied") ? EXIT_SUCCESS
 								    : follow_exit_status(report);
 	if (status < 0)
-		return follow_job(link, id, false);
+		return follow_job(link, id, FOLLOW_WATCHING);
 	screen_print(report);
 	return status;
 }

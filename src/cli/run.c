@@ -10,7 +10,7 @@
 
 typedef struct {
 	char *config_path, *type, *check, *continue_job;
-	GStrv edit, files;
+	GStrv edit, files, each;
 	int attempts; /* NOT_GIVEN leaves it to the gateway */
 	gboolean yes, stop_on_pass, hold;
 } Options;
@@ -23,6 +23,7 @@ static void options_clear(Options *options)
 	g_free(options->continue_job);
 	g_strfreev(options->edit);
 	g_strfreev(options->files);
+	g_strfreev(options->each);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
@@ -36,6 +37,8 @@ static bool parse(int *argc, char ***argv, Options *options)
 		  "A file or glob that it may change; with this, it changes no other", "PATH" },
 		{ "file", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &options->files,
 		  "Show the model this file, or PATH:10-40, from the start", "PATH" },
+		{ "each", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->each,
+		  "Do the task once for each of these files, which {file} stands for", "GLOB" },
 		{ "check", 'c', 0, G_OPTION_ARG_STRING, &options->check, "A command that must pass",
 		  "CMD" },
 		{ "attempts", 0, 0, G_OPTION_ARG_INT, &options->attempts,
@@ -54,28 +57,24 @@ static bool parse(int *argc, char ***argv, Options *options)
 	return cli_parse(argc, argv, "TASK", entries, &options->config_path);
 }
 
-/* In the background, so that it queues behind other jobs and survives a restart of the gateway. */
 static char *submit(GatewayLink *link, const Options *options, const char *task, GError **error)
 {
 	g_autoptr(json_object) args = json_object_new_object();
-	g_autofree char *receipt = NULL;
 
 	json_set_string(args, "task", task);
 	json_set_string(args, "slave_type", options->type);
 	json_set_strings(args, "edit", (Strings)options->edit);
 	json_set_strings(args, "files", (Strings)options->files);
+	json_set_strings(args, "each", (Strings)options->each);
 	json_set_string(args, "check", options->check);
 	json_set_string(args, "continue_job", options->continue_job);
 	json_set_bool(args, "stop_on_pass", options->stop_on_pass);
 	json_set_bool(args, "confirm", !options->yes);
-	json_set_bool(args, "background", true);
 	if (options->attempts != NOT_GIVEN)
 		json_set_int(args, "attempts", options->attempts);
 	if (options->hold)
 		json_set_bool(args, "apply", false);
-	receipt = follow_call(link, "delegate_to_slave", args, error);
-	return receipt ? g_strndup(receipt + strlen("job "), strcspn(receipt, ":") - strlen("job "))
-		       : NULL;
+	return follow_submit(link, "delegate_to_slave", args, error);
 }
 
 static bool will_ask(const Options *options)
@@ -97,7 +96,7 @@ static bool can_read_answers(void)
 /* With --yes, a failure asks nothing: a script may be waiting for it. */
 static int follow_and_review(GatewayLink *link, const char *id, const Options *options)
 {
-	int status = follow_job(link, id, true), reviewed;
+	int status = follow_job(link, id, FOLLOW_OWN), reviewed;
 
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || status == EXIT_CANCELLED ||
 	    (options->yes && status != EXIT_SUCCESS))

@@ -1,6 +1,7 @@
 /* When a reply that is still arriving may be stopped. */
 #include "code/blocks.h"
 #include "code/patch.h"
+#include "code/preamble.h"
 #include "code/repeats.h"
 #include "code/rows.h"
 #include "code/statements.h"
@@ -65,6 +66,8 @@ PatchEnd patch_expect_end(PatchEndKind kind, const char *path, Span asked)
 {
 	PatchEnd end = { kind, .ending = kind == END_AT_LINES ? find_ending(asked) : 0 };
 
+	if (kind == END_AT_BODY)
+		preamble_squeeze(asked, end.head, sizeof end.head);
 	g_strlcpy(end.path, path + MAX(strlen(path) + 1, sizeof end.path) - sizeof end.path,
 		  sizeof end.path);
 	return end;
@@ -80,6 +83,9 @@ static bool has_ended_early(const PatchEnd *end, Span code)
 		return end->ending && find_ending(code) == end->ending;
 	case END_AT_DEFINITION:
 		return language && has_ended_definition(language, code);
+	case END_AT_BODY:
+		return language && (preamble_is_over(language, code, end->head) ||
+				    has_ended_definition(language, code));
 	case END_AT_REPEAT:
 		unrepeated = language ? repeats_cut(language, code) : NULL;
 		return unrepeated;

@@ -42,6 +42,7 @@ typedef enum {
 	END_AT_FENCE,	   /* nowhere */
 	END_AT_DEFINITION, /* after the first */
 	END_AT_REPEAT,	   /* as code/repeats.h has it */
+	END_AT_BODY,	   /* as code/preamble.h has it, or else after the first definition */
 	END_AT_LINES,	   /* with the last lines of what was asked for */
 } PatchEndKind;
 
@@ -50,9 +51,10 @@ typedef struct {
 	PatchEndKind kind;
 	char path[256]; /* the end of it, which is enough to tell its language */
 	guint ending;	/* a hash of those lines; 0 if they would not tell the end */
+	char head[600]; /* squeezed, for END_AT_BODY */
 } PatchEnd;
 
-/* `asked` are the lines to be written again, for END_AT_LINES. */
+/* `asked` are the lines to be written again, for END_AT_LINES; the head, for END_AT_BODY. */
 PatchEnd patch_expect_end(PatchEndKind kind, const char *path, Span asked);
 
 /* Whether a reply that is still arriving holds all that will be used. */

@@ -203,6 +203,14 @@ static Kind classify(const char *text, const Line *lead, pcre2_match_data *match
 	return kind;
 }
 
+bool digest_states_cause(const char *line, gsize length)
+{
+	g_autoptr(pcre2_match_data) match = pcre2_match_data_create(1, NULL);
+
+	return pcre2_match(patterns()->kinds[KIND_CAUSE], (PCRE2_SPTR)line, length, 0, 0, match,
+			   NULL) >= 0;
+}
+
 static void line_clear(void *line)
 {
 	g_free(((Line *)line)->text);

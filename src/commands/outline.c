@@ -90,6 +90,13 @@ static bool find_error(const char **at, const char *end, const char **line)
 	return true;
 }
 
+bool outline_has_trouble(const char *line, gsize length)
+{
+	const char *found;
+
+	return find_error(&line, line + length, &found);
+}
+
 /* Lines that differ only in their numbers are one error, and must not crowd out the others. */
 static bool is_new(GHashTable *seen, const char *line)
 {

@@ -4,12 +4,12 @@
 const char config_builtins[] = TEXT({
 	"slaves": {
 		"coder": {
-			"tools": ["ls", "cat", "grep", "filesystem_info", "write", "edit",
+			"tools": ["ls", "cat", "grep", "filesystem_info", "write", "edit", "move", "delete",
 				  "rechnen", "statistik"],
 			"max_calls": 64, "max_calls_per_tool": 24
 		},
 		"general": {
-			"tools": ["ls", "cat", "grep", "filesystem_info", "write", "edit",
+			"tools": ["ls", "cat", "grep", "filesystem_info", "write", "edit", "move", "delete",
 				  "wiki_suche", "wiki_lesen", "wiki_uebersicht"]
 		},
 		"math": {
@@ -24,7 +24,7 @@ const char config_builtins[] = TEXT({
 	"endpoints": {
 		"default": { "tools": ["@delegation", "@files", "@maths", "@wiki", "@locate",
 				       "@platform", "@reload", "@modules", "@upstreams"] },
-		"delegate": { "tools": ["@delegation"] },
+		"delegate": { "tools": ["@delegation", "@locate"] },
 		"operator": { "tools": ["@shell", "@delegation", "@files"], "slaves": ["*"] },
 		"web": { "tools": ["@web"] },
 		"knowledge": { "tools": ["@wiki", "@locate", "@platform", "job_result"] },

@@ -61,7 +61,7 @@ typedef struct {
 typedef struct {
 	int job_timeout_seconds, max_tokens, max_reasoning_tokens;
 	int max_rounds, max_repeats, max_bare_rounds, max_reasoning_rounds, max_bad_rounds;
-	int max_attempts, max_repairs, max_queued_jobs, retention_days;
+	int max_attempts, max_repairs, reading_tokens, max_queued_jobs, retention_days;
 	int silence_seconds, outage_seconds, retry_milliseconds;
 	int wait_seconds, idle_exit_seconds;
 	int output_bytes, file_bytes, request_bytes;

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "jobs/direct/direct.h"
 #include "jobs/journal.h"
+#include "jobs/output.h"
 #include "jobs/receipt.h"
 
 #define TITLE_BYTES 200
@@ -47,7 +47,8 @@ static json_object *summarize(const Job *job, const Standing *standing)
 	json_set_string(json, "user", job->caller->user);
 	json_set_bool(json, "command", job->order.command);
 	json_set_bool(json, "holds",
-		      job_has_ended(job) && job_has_slave(job) && job->work.held->len > 0);
+		      job_has_ended(job) && job_has_slave(job) && !job->order.parent &&
+			      job->work.held->len > 0);
 	json_set_bool(json, "undone", job->work.undone);
 	json_set_int(json, "created", job->created);
 	json_set_int(json, "tokens", agent->tokens);
@@ -73,6 +74,9 @@ static void add_terms(const Job *job, json_object *json)
 	json_set_string(json, "cwd", cwd);
 	json_set_strings(json, "edit", (Strings)order->edit);
 	json_set_strings(json, "files", (Strings)order->files);
+	json_set_strings(json, "each", (Strings)order->each);
+	json_set_string(json, "parent", order->parent);
+	json_set_string(json, "output_of", order->output_of);
 	json_set_string(json, "session", order->session);
 	json_set_string(json, "after", order->after);
 	json_set_string(json, "host", order->host);
@@ -190,7 +194,7 @@ static json_object *describe_diff(const Job *job)
 /* A command's output, or the end of it. Where only its outline is kept, that. */
 static char *load_output(Queue *queue, const Job *job)
 {
-	g_autoptr(GBytes) bytes = direct_load_output(queue, job);
+	g_autoptr(GBytes) bytes = output_load(queue, job);
 	gsize size, start;
 	const char *text = bytes ? g_bytes_get_data(bytes, &size) : NULL;
 	g_autofree char *end = NULL;

@@ -10,15 +10,18 @@
 /* A change of the configuration shows at once, so clients should not keep the lists. */
 #define CACHING "\"ttlMs\":0,\"cacheScope\":\"private\","
 
+/* Codex shows only the first 250 characters. */
 static const char instructions[] =
-	"delegate_to_slave hands work to a slow, small local model that costs you no tokens. "
-	"It pays when the work reads or writes far more than it takes you to ask and to verify: "
-	"tests for a file, a repetitive edit, a fix that a check proves, a long log to search. "
-	"Do small edits, design and subtle bugs yourself. Give one concrete step a job, on one "
-	"or two files in `edit`, with a `check` that fails now. Chain steps with `after`, start "
-	"them "
-	"with `background`, and wait with job_result rather than poll. The receipt is measured; "
-	"the answer is only a claim.";
+	"A slow local model works for you at no cost. Use delegate_reading to learn a little from "
+	"a "
+	"long log, diff or output, and delegate_to_slave with `each` and a `check` for the same "
+	"change in many files. Do small edits and subtle bugs yourself. "
+	"A single job pays when it reads or writes far more than it takes you to ask and to "
+	"verify: "
+	"give it one concrete step, the files in `edit`, and a `check` that fails now. Chain steps "
+	"with `after`, start them with `background`, and wait with job_result rather than poll. "
+	"The "
+	"receipt is measured; the answer is only a claim.";
 
 typedef enum {
 	ERA_HANDSHAKE = 1 << 0,

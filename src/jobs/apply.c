@@ -38,7 +38,7 @@ static const Changes *find_unapplied(const Job *job)
 
 static void add_earlier(Queue *queue, const Job *job, Chain *chain, int room)
 {
-	const char *id = job->order.after;
+	const char *id = job->order.parent ?: job->order.after;
 	g_autoptr(Job) earlier =
 		id && room > 0 ? job_load(queue->store, job->config, id, false, NULL) : NULL;
 	const Changes *held = earlier ? find_unapplied(earlier) : NULL;
@@ -46,8 +46,10 @@ static void add_earlier(Queue *queue, const Job *job, Chain *chain, int room)
 	if (!earlier)
 		return;
 	add_earlier(queue, earlier, chain, room - 1);
-	chain->withdrawals += earlier->work.withdrawals;
-	if (held->len > 0)
+	/* An item builds on what its job holds so far, and is held or applied together with that.
+	 */
+	chain->withdrawals += job->order.parent ? 0 : earlier->work.withdrawals;
+	if (held->len > 0 && !job->order.parent)
 		strv_add(&chain->holders, id);
 	for (guint i = 0; i < held->len; i++)
 		changes_append(chain->held, held->pdata[i]);

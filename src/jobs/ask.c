@@ -8,7 +8,7 @@
 #include "model/preview.h"
 
 #define MAX_ATTEMPTS 6
-#define TYPICAL_TOKENS 400 /* of a job, until one has ended well */
+#define TYPICAL_TOKENS 400 /* of a job, until some like it have ended */
 #define MAX_BACK_OFF_MS 15000
 
 /* Past its time, a round is given up when it has been silent for this long. */
@@ -110,14 +110,14 @@ bool ask_probe(Worker *worker)
 	return false;
 }
 
-/* Seconds until the job will have generated what this model's jobs usually take; 0 if past that. */
+/* Seconds until the job has taken as long as such jobs usually do; at most 0 if past that. */
 static double estimate_left(const Worker *worker, int tokens, double rate)
 {
-	int typical =
-		worker->profile.typical_tokens ? worker->profile.typical_tokens : TYPICAL_TOKENS;
-	int left = typical - worker->job->work.progress.tokens - tokens;
+	const Work *work = &worker->job->work;
 
-	return rate > 0 && left > 0 ? left / rate : 0;
+	if (work->usual_seconds > 0)
+		return work->usual_seconds - work->progress.seconds;
+	return rate > 0 ? (TYPICAL_TOKENS - work->progress.tokens - tokens) / rate : 0;
 }
 
 /* That of the running stream once it has lasted a little, and until then the model's usual. */
@@ -363,15 +363,10 @@ Asked ask_model(void *data, Question *question, const PatchEnd *end, Reply *repl
 
 void ask_remember(Worker *worker)
 {
-	double typical = worker->profile.typical_tokens;
 	g_autofree char *profile = NULL;
 
 	if (!worker->target.model || !worker->job->work.model)
 		return;
-	if (worker->job->state == JOB_DONE && !worker->job->work.apply_asked) {
-		blend(&typical, worker->job->work.progress.tokens);
-		worker->profile.typical_tokens = typical;
-	}
 	profile = record_print(&profile_record, &worker->profile);
 	if (g_strcmp0(profile, worker->remembered) != 0 &&
 	    models_remember(worker->queue->store, &worker->target, &worker->profile, NULL))

@@ -37,13 +37,21 @@ static int limit_of(const Job *job, bool edits_text)
 	return MIN(job->config->limits.max_attempts, edits_text ? G_MAXINT : LOOP_ATTEMPTS);
 }
 
-/* What builds on progress is no try from a clean start. */
-static int count_used(const Work *work)
+/*
+ * What builds on progress is no try from a clean start. An item's file may have dozens of findings,
+ * so its count begins anew with each that is mended.
+ */
+static int count_used(const Job *job)
 {
+	const Work *work = &job->work;
 	int used = 0;
 
-	for (guint i = work->earlier_attempts; i < work->attempts->len; i++)
-		used += !((Attempt *)work->attempts->pdata[i])->is_progress;
+	for (guint i = work->earlier_attempts; i < work->attempts->len; i++) {
+		if (!((Attempt *)work->attempts->pdata[i])->is_progress)
+			used++;
+		else if (job->order.parent)
+			used = 0;
+	}
 	return used;
 }
 
@@ -51,7 +59,7 @@ int attempts_count_left(const Worker *worker)
 {
 	const Job *job = worker->job;
 
-	return limit_of(job, has_text_attempts(&job->work)) - count_used(&job->work);
+	return limit_of(job, has_text_attempts(&job->work)) - count_used(job);
 }
 
 /* ---- The runner and its host ---- */
@@ -99,15 +107,20 @@ void attempts_show(Worker *worker)
 		worker->runner->type->refresh(worker->runner, false);
 }
 
+static void *find_state(Work *work, const RunnerType *type)
+{
+	if (type == &reading_runner)
+		return &work->reading;
+	return type == &edit_runner ? (void *)&work->edit : (void *)&work->agent;
+}
+
 static void open_runner(Worker *worker, GPtrArray *messages)
 {
 	Work *work = &worker->job->work;
 	const RunnerType *type = strategy_of(work_current(work))->runner;
 
 	attempts_show(worker);
-	worker->runner = type->open(
-		&worker->host, type == &edit_runner ? (void *)&work->edit : (void *)&work->agent,
-		messages);
+	worker->runner = type->open(&worker->host, find_state(work, type), messages);
 }
 
 void attempts_close_runner(Worker *worker)
@@ -134,12 +147,14 @@ bool attempts_resume(Worker *worker, GError **error)
 
 /* ---- Beginning ---- */
 
+/* Whether the caller has asked for no tool that a text edit lacks. */
 static bool has_only_file_tools(const Worker *worker, Strings names)
 {
 	g_auto(GStrv) file_tools = toolbox_select(worker->toolbox, STRINGS("@files"), FOR_SLAVE);
 
 	strv_foreach(name, names) {
-		if (!strv_has((Strings)file_tools, *name))
+		if (!strv_has((Strings)file_tools, *name) ||
+		    strv_has(STRINGS("move", "delete"), *name))
 			return false;
 	}
 	return true;
@@ -185,6 +200,8 @@ static void reset_runners(Work *work)
 	record_clear(&edit_state_record, &work->edit);
 	work->agent = (AgentState){ .tools = tools };
 	work->edit = (EditState){ 0 };
+	record_clear(&reading_state_record, &work->reading);
+	work->reading = (ReadingState){ 0 };
 	g_clear_pointer(&work->progress.answer, g_free);
 }
 
@@ -290,9 +307,17 @@ void attempts_begin(Worker *worker)
 	}
 	if (!ask_probe(worker) || !check_before(worker))
 		return;
+	if (job->order.may_skip && !last && work->check.baseline.result == CHECK_PASSED) {
+		job_end(job, JOB_DONE, NULL, NULL);
+		return;
+	}
+	if (job->order.kind == KIND_READING) {
+		add_attempt(worker, strategy_named("reading"), 0);
+		return;
+	}
 	situation.may_edit_text = may_edit_text(worker);
 	situation.limit = limit_of(job, situation.may_edit_text);
-	situation.left = MAX(situation.limit - count_used(work), 1);
+	situation.left = MAX(situation.limit - count_used(job), 1);
 	has_samples = last && last->parent == work->base && ask_has_samples(worker);
 	strategy = has_samples ? strategy_named("sample") : strategy_choose(&situation);
 	add_attempt(worker, strategy,
@@ -335,6 +360,8 @@ void attempts_end(Worker *worker, AttemptOutcome outcome, const char *reason, co
 			       attempts_has_progress(work);
 	if (attempt->is_progress)
 		work->base = work->attempts->len;
+	if (attempt->is_progress && job->order.parent)
+		work->progress.first_round = work->progress.rounds;
 	if (outcome == ATTEMPT_WON)
 		keep(work, work->attempts->len);
 	else

@@ -5,6 +5,7 @@
 #include "commands/vault.h"
 #include "jobs/apply.h"
 #include "jobs/attempts.h"
+#include "jobs/each/item.h"
 #include "jobs/journal.h"
 
 #define FAILURE_BYTES 1200
@@ -36,6 +37,8 @@ static bool execute(Worker *worker, Changes *changes, Keep keep, int seconds, Co
 	bool ran = ticket_take_turn(worker->ticket, error);
 
 	vault_export(job->config, job->caller, (Strings)job->caller->secrets, &env);
+	if (job->order.item)
+		env = g_environ_setenv(env, ITEM_VARIABLE, job->order.item, TRUE);
 	command.env = (Strings)env;
 	ticket_say(worker->ticket, 0, "running the check");
 	workspace_show(worker->workspace, worker->below, changes,

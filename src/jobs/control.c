@@ -52,6 +52,8 @@ static bool do_retry(Request *request, GError **error)
 
 	if (!job_has_ended(job))
 		return steer(request, STEER_RETRY, 0, error);
+	if (!job_check_whole(job, error))
+		return false;
 	if (job->state == JOB_DONE && !job->work.undone)
 		return error_set(error, ERR_CONFLICT,
 				 "job %s is done; send a correction with continue_job", job->id);

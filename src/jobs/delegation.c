@@ -6,8 +6,10 @@
 #include "jobs/check.h"
 #include "jobs/direct/shell.h"
 #include "jobs/judge.h"
+#include "jobs/output.h"
 #include "jobs/receipt.h"
 #include "model/models.h"
+#include "runners/rules.h"
 
 /* ---- What the runners get ---- */
 
@@ -18,7 +20,7 @@ static bool confirm_write(Worker *worker, const CageFile *file, GBytes *bytes, G
 	return !job_needs_leave(worker->job) ||
 	       (changes_put(&worker->tree, alone, file->path, (Content){ file->bytes, file->mode },
 			    (Content){ bytes, file->mode }, error) &&
-		(alone->len == 0 || worker_confirm_change(worker, alone->pdata[0], error)));
+		(alone->len == 0 || worker_confirm_changes(worker, alone, error)));
 }
 
 static bool write_file(void *data, const CageFile *file, GBytes *bytes, GError **error)
@@ -60,7 +62,9 @@ static void make_host(Worker *worker, const SlaveConfig *slave)
 		.reasoning = order->reasoning ? order->reasoning : slave->reasoning,
 		.max_tokens = order->max_tokens ? order->max_tokens : limits->max_tokens,
 		.timeout_seconds = order->timeout ? order->timeout : limits->job_timeout_seconds,
-		.brief = { .material = order->material, .check = order->check },
+		.brief = { .check = order->check,
+			   .is_item = order->parent,
+			   .source_tokens = order->source_tokens },
 		.ask = ask_model,
 		.warn = warn,
 		.data = worker,
@@ -83,6 +87,9 @@ bool delegation_open(Worker *worker, GError **error)
 	worker->workspace = workspace_new(&worker->tree);
 	worker->none = changes_new();
 	make_host(worker, slave);
+	if (job->order.kind == KIND_DELEGATION && strv_has(worker->host.call.tools, "cat"))
+		worker->host.brief.rules = worker->rules =
+			rules_load(worker->cage, job->config->masker);
 	return attempts_resume(worker, error);
 }
 
@@ -95,6 +102,8 @@ void delegation_close(Worker *worker)
 	g_clear_pointer(&worker->none, changes_free);
 	g_clear_pointer(&worker->toolbox, toolbox_unref);
 	g_clear_pointer(&worker->earlier, g_free);
+	g_clear_pointer(&worker->rules, g_free);
+	g_clear_pointer(&worker->input, g_bytes_unref);
 }
 
 /* ---- The job before, and the master ---- */
@@ -120,22 +129,35 @@ static void renew_scope(Worker *worker)
 	worker->scope = scope;
 }
 
+static Job *load_predecessor(const Worker *worker)
+{
+	const Job *job = worker->job;
+	const char *id = job->order.after;
+
+	return id ? job_load(worker->queue->store, job->config, id, false, NULL) : NULL;
+}
+
+bool delegation_may_follow(Worker *worker)
+{
+	const char *id = worker->job->order.after;
+	g_autoptr(Job) earlier = load_predecessor(worker);
+	g_autofree char *text = NULL;
+
+	if (!id || (earlier && has_ended_well(earlier)))
+		return true;
+	text = g_strdup_printf("job %s, which it follows, failed or was undone", id);
+	job_end(worker->job, JOB_FAILED, "dependency", text);
+	return false;
+}
+
 /* Takes what the job that this one follows has to say and holds. False if that ends this one. */
 static bool hear_predecessor(Worker *worker)
 {
-	Job *job = worker->job;
-	const char *id = job->order.after;
-	g_autoptr(Job) earlier =
-		id ? job_load(worker->queue->store, job->config, id, false, NULL) : NULL;
-	bool is_sound = earlier && has_ended_well(earlier);
-	g_autofree char *text = NULL;
+	g_autoptr(Job) earlier = load_predecessor(worker);
+	g_autofree char *text = earlier ? receipt_print_gist(earlier) : NULL;
 
-	if (id && !is_sound && !worker->runner && !job->work.apply_asked) {
-		text = g_strdup_printf("job %s, which it follows, failed or was undone", id);
-		job_end(job, JOB_FAILED, "dependency", text);
+	if (!worker->runner && !worker->job->work.apply_asked && !delegation_may_follow(worker))
 		return false;
-	}
-	text = earlier ? receipt_print_gist(earlier) : NULL;
 	if (text)
 		worker->earlier =
 			g_strconcat("The step before yours ended so:\n", text, "\n\n", NULL);
@@ -146,7 +168,7 @@ static bool hear_predecessor(Worker *worker)
 	return true;
 }
 
-static GPtrArray *load_amendments(const Worker *worker)
+GPtrArray *delegation_load_amendments(const Worker *worker)
 {
 	return store_rows(
 		worker->queue->store, NULL,
@@ -196,7 +218,7 @@ static bool take_orders(Worker *worker)
 	files = g_steal_pointer(&work->attach);
 	strv_foreach(file, files)
 		strv_add(&job->order.files, *file);
-	amendments = load_amendments(worker);
+	amendments = delegation_load_amendments(worker);
 	if (amendments && amendments->len > 0)
 		attempts_take_amendment(worker);
 	attempts_show(worker);
@@ -253,7 +275,7 @@ void delegation_step(Worker *worker)
 	const Attempt *attempt;
 
 	if ((!worker->below && !hear_predecessor(worker)) ||
-	    (!work->apply_asked && !take_orders(worker)))
+	    (!work->apply_asked && !take_orders(worker)) || !output_provide(worker))
 		return;
 	attempt = work_current(work);
 	if (work->apply_asked || (attempt && attempt->outcome == ATTEMPT_WON))
@@ -264,24 +286,12 @@ void delegation_step(Worker *worker)
 		attempts_begin(worker);
 }
 
-static void review(Worker *worker)
-{
-	Job *job = worker->job;
-	const Tool *tool =
-		job->order.reviewer ? toolbox_find(worker->toolbox, job->order.reviewer) : NULL;
-	char **answer = &job->work.progress.answer;
-
-	if (tool && tool->review && *answer)
-		text_take(answer, tool->review(&worker->host.call, job->order.material, *answer));
-}
-
 void delegation_finish(Worker *worker)
 {
 	Job *job = worker->job;
 
 	ask_drop_samples(worker);
 	attempts_finish(job);
-	review(worker);
 	job->work.apply_asked = false;
 	if (job->work.shell.count > 0)
 		scratch_drop(worker->queue->cleaner, job->id);
@@ -291,7 +301,8 @@ void delegation_finish(Worker *worker)
 bool delegation_must_go_on(Worker *worker)
 {
 	Job *job = worker->job;
-	g_autoptr(GPtrArray) unread = job->state == JOB_DONE ? load_amendments(worker) : NULL;
+	g_autoptr(GPtrArray) unread =
+		job->state == JOB_DONE ? delegation_load_amendments(worker) : NULL;
 
 	if (!unread || unread->len == 0)
 		return false;

@@ -17,3 +17,9 @@ void delegation_finish(Worker *worker);
 
 /* Whether a job that is done has unread amendments. It then runs again. */
 bool delegation_must_go_on(Worker *worker);
+
+/* Those amendments, as rows of their text. May be NULL. */
+GPtrArray *delegation_load_amendments(const Worker *worker);
+
+/* Ends the job, and returns false, if the one that it follows has not ended well. */
+bool delegation_may_follow(Worker *worker);

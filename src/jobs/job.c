@@ -5,13 +5,11 @@
 #include "jobs/journal.h"
 #include "jobs/table.h"
 
-#define ID_LENGTH 8
-
 static Job *allocate(const char *id)
 {
 	Job *job = g_new0(Job, 1);
 
-	job->id = id ? g_strdup(id) : text_random(ID_LENGTH);
+	job->id = id ? g_strdup(id) : text_random(JOB_ID_LENGTH);
 	job->log = g_string_new(NULL);
 	job->notes = g_ptr_array_new_with_free_func(g_free);
 	return job;
@@ -145,6 +143,11 @@ static bool save_messages(Store *store, const Job *job, const Conversation *last
 	return true;
 }
 
+bool job_append_log(Store *store, const char *id, const char *lines, GError **error)
+{
+	return store_run(store, error, "INSERT INTO log VALUES (?, ?)", "ss", id, lines);
+}
+
 static bool save(Store *store, void *data, GError **error)
 {
 	const Saving *saving = data;
@@ -152,8 +155,7 @@ static bool save(Store *store, void *data, GError **error)
 
 	return save_row(store, job, error) && journal_save(store, job, error) &&
 	       (!saving->last || save_messages(store, job, saving->last, error)) &&
-	       (job->log->len == 0 || store_run(store, error, "INSERT INTO log VALUES (?, ?)", "ss",
-						job->id, job->log->str));
+	       (job->log->len == 0 || job_append_log(store, job->id, job->log->str, error));
 }
 
 static bool note_saved(Job *job, const Conversation *last)
@@ -216,7 +218,19 @@ bool job_has_ended(const Job *job)
 
 bool job_has_slave(const Job *job)
 {
-	return job->order.kind == KIND_DELEGATION;
+	return job_asks_model(job) || job->order.kind == KIND_EACH;
+}
+
+bool job_asks_model(const Job *job)
+{
+	return job->order.kind == KIND_DELEGATION || job->order.kind == KIND_READING;
+}
+
+bool job_check_whole(const Job *job, GError **error)
+{
+	return !job->order.parent ||
+	       error_set(error, ERR_CONFLICT, "job %s is one item of job %s; do that with job %s",
+			 job->id, job->order.parent, job->order.parent);
 }
 
 bool job_check_slave(const Job *job, GError **error)
@@ -228,6 +242,15 @@ bool job_check_slave(const Job *job, GError **error)
 			 job->id,
 			 job_needs_leave(job) ? "have the owner 'geselle jobs confirm'"
 					      : "wait for");
+}
+
+bool job_can_write(const Job *job)
+{
+	strv_foreach(tool, STRINGS("write", "edit", "move", "delete", "shell")) {
+		if (strv_has((Strings)job->work.agent.tools, *tool))
+			return true;
+	}
+	return job->order.kind == KIND_WRITE;
 }
 
 bool job_needs_leave(const Job *job)

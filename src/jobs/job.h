@@ -9,6 +9,8 @@
 #include "jobs/work.h"
 #include "store/store.h"
 
+#define JOB_ID_LENGTH 8
+
 typedef struct {
 	char *id;
 	gint64 created, updated;
@@ -44,6 +46,9 @@ bool job_save(Store *store, Job *job, const Conversation *last, GError **error);
 /* The same, but a power cut may yet lose it: for a step that no effect waits for. */
 bool job_save_lazily(Store *store, Job *job, const Conversation *last, GError **error);
 
+/* Stores masked lines in the log of a job, which may be another thread's. */
+bool job_append_log(Store *store, const char *id, const char *lines, GError **error);
+
 /* Those of one attempt: an array of Message that frees its elements. */
 GPtrArray *job_load_messages(Store *store, const Job *job, int attempt, GError **error);
 
@@ -55,6 +60,15 @@ bool job_has_ended(const Job *job);
 /* Whether a model works in it. The second form is for what can only be said to a model. */
 bool job_has_slave(const Job *job);
 bool job_check_slave(const Job *job, GError **error);
+
+/* Whether it does so itself, and not through items. */
+bool job_asks_model(const Job *job);
+
+/* Refuses an item of `each`, for what only the whole job can do. */
+bool job_check_whole(const Job *job, GError **error);
+
+/* Whether it has a tool that changes files. */
+bool job_can_write(const Job *job);
 
 /* Whether a person allows each of its commands and writes. */
 bool job_needs_leave(const Job *job);

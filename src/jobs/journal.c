@@ -97,7 +97,7 @@ bool journal_record(Queue *queue, const Job *job, const char *text, GError **err
 	return true;
 }
 
-/* A tool's own jobs, writes and questions are none, nor is a command that ended within its call. */
+/* Items, readings, writes and questions are none, nor is a command that ended within its call. */
 static bool is_news(const Job *job)
 {
 	bool watched = job->work.questions > 0 && job->work.progress.seconds < WATCHED_SECONDS;
@@ -105,7 +105,8 @@ static bool is_news(const Job *job)
 	if (job->state == JOB_CANCELLED)
 		return false;
 	return job->order.command ? job->handed_out && !watched
-				  : job_has_slave(job) && !job->order.reviewer;
+				  : job_has_slave(job) && job->order.kind != KIND_READING &&
+					    !job->order.parent;
 }
 
 /* An ended job is stored again when its change is applied, discarded or undone. */

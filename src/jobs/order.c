@@ -2,7 +2,7 @@
 
 /* clang-format off */
 const Record order_record = RECORD(Order,
-	FIELD(Order, kind, INT, .max = KIND_QUESTION),
+	FIELD(Order, kind, INT, .max = KIND_EACH),
 	FIELD(Order, task, STRING),
 	FIELD(Order, slave_type, STRING),
 	FIELD(Order, tool_names, STRINGS),
@@ -26,7 +26,13 @@ const Record order_record = RECORD(Order,
 	FIELD(Order, new_secrets, STRINGS),
 	FIELD(Order, revert, STRING),
 	FIELD(Order, material, STRING),
-	FIELD(Order, reviewer, STRING),
+	FIELD(Order, each, STRINGS),
+	FIELD(Order, parent, STRING),
+	FIELD(Order, item, STRING),
+	FIELD(Order, may_skip, BOOL),
+	FIELD(Order, output_of, STRING),
+	FIELD(Order, input_hash, STRING),
+	FIELD(Order, source_tokens, INT),
 	FIELD(Order, reasoning, STRING),
 	FIELD(Order, context_tokens, INT));
 /* clang-format on */

@@ -5,10 +5,12 @@
 
 /* Stored as numbers: never renumber. */
 typedef enum {
-	KIND_DELEGATION = 0, /* a model works in it; in the others none does */
+	KIND_DELEGATION = 0,
 	KIND_COMMAND = 1,
-	KIND_WRITE = 2,	   /* a master's, which the owner must allow */
+	KIND_WRITE = 2,	   /* a master's, which can be undone or must be allowed */
 	KIND_QUESTION = 3, /* whether something else may be done */
+	KIND_READING = 4,  /* a model answers `task` from files or an output */
+	KIND_EACH = 5,	   /* a delegation for each of many files */
 } JobKind;
 
 typedef struct {
@@ -32,17 +34,28 @@ typedef struct {
 	char *after;
 	char *continue_job; /* `task` is a correction to this ended job */
 
+	GStrv each; /* of KIND_EACH: files, folders and globs */
+
+	/* Of one of its items: */
+	char *parent;
+	char *item;    /* the file's name */
+	bool may_skip; /* the check is that file's own, so a pass leaves nothing to do */
+
 	/* Of KIND_COMMAND: */
 	char *command; /* `task` is its start */
 	char *host;    /* the SSH system that it runs on */
 	GStrv secrets, new_secrets;
 	char *revert;
 
-	/* For tools that start jobs of their own: */
-	char *material;	    /* follows the task in the first message */
-	char *reviewer;	    /* the tool whose `review` gets the material and the answer */
+	char *material; /* of KIND_WRITE and KIND_QUESTION: what tells it from others */
+
+	/* Of KIND_READING: */
+	char *output_of;   /* a command */
+	const char *input; /* a text in place of that; borrowed, and stored as the job's output */
+	char *input_hash;
 	char *reasoning;    /* in place of the slave's level */
 	int context_tokens; /* a ceiling below the model's; 0 for none */
+	int source_tokens;  /* as in Brief */
 } Order;
 
 extern const Record order_record;

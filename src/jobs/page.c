@@ -1,7 +1,7 @@
 #include "jobs/page.h"
 
-#include "jobs/direct/direct.h"
 #include "jobs/journal.h"
+#include "jobs/output.h"
 #include "jobs/receipt.h"
 
 static char *load_log(Queue *queue, const char *id)
@@ -58,12 +58,20 @@ typedef struct {
 /* A command's log goes on with its output. */
 static Book open_book(const Call *call, const Job *job, const char *show)
 {
-	Book book = { load_text(call, job, show) };
 	const char *outline = job->work.progress.answer;
+	Book book;
 
+	if (g_str_equal(show, "output")) {
+		book.second = output_load(call->services->queue, job);
+		book.first = g_strdup(book.second		      ? ""
+				      : job->order.command && outline ? outline
+								      : "(no output is kept)");
+		return book;
+	}
+	book = (Book){ load_text(call, job, show) };
 	if (!job->order.command || !outline || !g_str_equal(show, "log"))
 		return book;
-	book.second = direct_load_output(call->services->queue, job);
+	book.second = output_load(call->services->queue, job);
 	if (!book.second)
 		text_take(&book.first, g_strconcat(book.first,
 						   job->work.shell.output_bytes

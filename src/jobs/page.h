@@ -3,6 +3,7 @@
 
 #include "jobs/inside.h"
 
-/* Appends as much of its "log", "journal", "answer" or "diff" from `offset` on as the call takes.
+/* Appends as much of its "log", "journal", "answer", "output" or "diff" from `offset` on as the
+ * call takes.
  */
 void page_append(const Call *call, const Job *job, const char *show, gsize offset, GString *out);

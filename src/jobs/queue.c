@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "commands/vault.h"
 #include "jobs/attempts.h"
+#include "jobs/each/each.h"
 #include "jobs/journal.h"
 #include "jobs/retention.h"
 #include "jobs/table.h"
@@ -53,7 +54,8 @@ void queue_reconcile(Job *job, Standing *standing)
 
 void queue_announce(Queue *queue, const Job *job, Event event)
 {
-	event.subject = job->id;
+	/* An item's tokens are those of its job. */
+	event.subject = event.kind == EVENT_JOB_ROUND ? job->order.parent ?: job->id : job->id;
 	event.user = job->caller->user;
 	events_publish(queue->services->events, &event);
 }
@@ -66,6 +68,14 @@ bool queue_reserve(Queue *queue, Room *room, GError **error)
 	return true;
 }
 
+static bool has_begun(const Worker *worker)
+{
+	const Job *job = worker->job;
+
+	return worker->runner || job->work.apply_asked || job->order.parent ||
+	       job->work.items->len > 0;
+}
+
 static Worker *prepare_worker(Queue *queue, Job *job, Entry *entry, GError **error)
 {
 	g_autoptr(Worker) worker = worker_new(queue, job, error);
@@ -73,12 +83,13 @@ static Worker *prepare_worker(Queue *queue, Job *job, Entry *entry, GError **err
 
 	if (!worker)
 		return NULL;
-	if (job_has_slave(job) && !job->work.apply_asked)
+	if (job_asks_model(job) && !job->work.apply_asked)
 		backends = models_list_backends(job->config, worker->host.slave);
 	entry->id = job->id;
 	entry->config = job->config;
 	entry->backends = backends;
-	entry->after = !backends || worker->runner ? NULL : job->order.after;
+	entry->after = has_begun(worker) ? NULL : job->order.after;
+	entry->parent = job->order.parent;
 	entry->priority = job->priority;
 	entry->paused = job->paused;
 	entry->handed_out = job->handed_out;
@@ -126,8 +137,8 @@ bool queue_start(Queue *queue, Job *taken, const char *amendment, GError **error
 	if (!worker)
 		return false;
 	deliveries_forget(queue->deliveries, job->id);
-	/* A command is stored for good just before it starts. */
-	if (!(job->order.command ? store_transact_lazily : store_transact)(
+	/* A command is stored for good just before it starts, and an item before its change. */
+	if (!(job->order.command || job->order.parent ? store_transact_lazily : store_transact)(
 		    queue->store, admit, &(Admission){ job, amendment }, error)) {
 		ticket_remove(worker->ticket);
 		return false;
@@ -142,6 +153,8 @@ void queue_reopen(Job *job, bool afresh)
 	g_autoptr(Changes) applied = job_list_applied(job, false);
 	Work *work = &job->work;
 
+	if (job->order.kind == KIND_EACH)
+		each_reopen(job);
 	work->afresh = !attempts_reopen(job, afresh || work->details_swept);
 	/* With the files as they were, the check can tell anew how things stand before the job. */
 	if (work->afresh && applied->len == 0)

@@ -1,6 +1,7 @@
 #include "jobs/receipt.h"
 
 #include "jobs/direct/shell.h"
+#include "jobs/each/each.h"
 #include "store/blobs.h"
 
 /* A successful change should cost the master about 200 tokens. */
@@ -34,6 +35,11 @@ static const NextStep next_steps[] = {
 	{ "backend", "see to the model server (`geselle doctor`), then job_control retry" },
 	{ "context", "split the task, or load the model with a larger context" },
 	{ "dependency", "put the earlier job right, then job_control retry on this one" },
+	{ "items_failed", "job_control retry runs the failed files again, with `text` as a hint; "
+			  "or do them yourself" },
+	{ "items_alike",
+	  "mend the task or the check; job_control retry goes on with the other files" },
+	{ "unreadable", "name other files, or another command" },
 	{ "client_gone", "send the same request again to resume it" },
 	{ NULL, "job_control retry goes on with it" },
 };
@@ -88,6 +94,8 @@ GArray *receipt_list_files(const Job *job, const Changes *changes)
 		file->added += count.added;
 		file->removed += count.removed;
 		file->fate = name_fate(change, is_counted, &count);
+		if (changes_find_origin(changes, change))
+			file->fate = "moved here";
 	}
 	return files;
 }
@@ -139,11 +147,10 @@ static void add_changes(const Job *job, Receipt *receipt)
 	receipt->by_command = receipt_list_files(job, in_place);
 	receipt->held = receipt_list_files(job, held);
 	receipt->undone = job->work.undone;
-	if (job->state == JOB_DONE && !job->work.undone)
+	/* A master knows what it has written itself. */
+	if (job->state == JOB_DONE && !job->work.undone && job_asks_model(job))
 		receipt->diff = print_short_diff(job, held->len ? held : own);
-	receipt->could_write = job->order.kind == KIND_WRITE;
-	strv_foreach(tool, STRINGS("write", "edit", "shell"))
-		receipt->could_write |= strv_has((Strings)job->work.agent.tools, *tool);
+	receipt->could_write = job_can_write(job);
 }
 
 static void add_check(const Job *job, Receipt *receipt)
@@ -151,7 +158,7 @@ static void add_check(const Job *job, Receipt *receipt)
 	const Work *work = &job->work;
 	const Attempt *running = job_has_ended(job) ? NULL : work_current(work);
 
-	receipt->check = job->order.check;
+	receipt->check = job->order.each ? NULL : job->order.check;
 	receipt->check_before = work->check.before;
 	receipt->check_now = running && !work->kept ? CHECK_UNKNOWN : work->check.latest;
 	receipt->failure = receipt->check_now == CHECK_FAILED ? work->check.lines : NULL;
@@ -208,6 +215,12 @@ static char *advise(const Job *job, const Receipt *receipt)
 			"a person answers with `geselle jobs confirm %s q%d yes`, or no%s", job->id,
 			standing->number,
 			job->caller->approve ? "; job_result waits for that" : "");
+	if (job->order.parent && job_has_ended(job))
+		return g_strdup_printf("see job %s, of which this is one item", job->order.parent);
+	if (job->state == JOB_DONE && receipt->items.all > 0 &&
+	    receipt->items.by_state[ITEM_SKIPPED] == receipt->items.all)
+		return g_strdup(
+			"if work is left, give a check that fails until it is done, or none");
 	if (job->state == JOB_DONE)
 		return holds ? receipt_word_advice(job, "job_control apply, or discard") : NULL;
 	advice = g_string_new(next_step(job, standing));
@@ -219,6 +232,16 @@ static char *advise(const Job *job, const Receipt *receipt)
 	    shell_is_caged(job->caller, &job->order))
 		explain_cage(advice, job);
 	return receipt_word_advice(job, advice->str);
+}
+
+static double expect(const Job *job, const Receipt *receipt)
+{
+	if (job_has_ended(job))
+		return 0;
+	if (job->order.each)
+		return items_estimate_left(&job->work, each_count_abreast(job));
+	return MAX(job->work.usual_seconds - (receipt->seconds - job->work.progress.first_second),
+		   0);
 }
 
 void receipt_make(const Job *job, const Standing *standing, Receipt *receipt)
@@ -245,6 +268,9 @@ void receipt_make(const Job *job, const Standing *standing, Receipt *receipt)
 		strv_add(&receipt->warnings, work->held_because);
 	strv_foreach(warning, kept && has_ended ? kept->warnings : NULL)
 		strv_add(&receipt->warnings, *warning);
+	receipt->items = items_count(work);
+	receipt->coverage = work->reading.coverage.read_bytes ? &work->reading.coverage : NULL;
+	receipt->expected_seconds = expect(job, receipt);
 	add_check(job, receipt);
 	add_changes(job, receipt);
 	receipt->next = advise(job, receipt);

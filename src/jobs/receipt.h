@@ -2,6 +2,7 @@
 #pragma once
 
 #include "board/board.h"
+#include "jobs/each/count.h"
 #include "jobs/job.h"
 
 typedef struct {
@@ -27,6 +28,10 @@ typedef struct {
 	GArray *held;		      /* or, while the job runs, in its workspace */
 	bool could_write, undone;
 	char *diff; /* of a short change that is finished */
+
+	ItemCount items;	  /* with `each` */
+	const Coverage *coverage; /* of a reading that has read something */
+	double expected_seconds;  /* of a job that has not ended: what is likely to be left */
 
 	GStrv warnings;
 	int rounds, calls, tokens;

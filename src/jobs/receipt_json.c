@@ -57,6 +57,31 @@ static void add_attempts(const Receipt *receipt, json_object *list)
 	}
 }
 
+static void add_items(const Receipt *receipt, json_object *list)
+{
+	static const char *const states[] = { "waiting", "running", "done", "skipped", "failed" };
+	const Job *job = receipt->job;
+
+	for (guint i = 0; i < job->work.items->len; i++) {
+		const Item *item = job->work.items->pdata[i];
+		json_object *entry = json_append_object(list);
+
+		json_set_string(entry, "path", job_shorten(job, item->path));
+		json_set_string(entry, "state", states[item->state]);
+		json_set_string(entry, "job", item->job);
+		json_set_string(entry, "problem",
+				item->state == ITEM_FAILED ? item->problem : NULL);
+		json_set_double(entry, "seconds", item->seconds);
+	}
+}
+
+static void add_coverage(const Coverage *coverage, json_object *json)
+{
+	json_set_int(json, "lines", coverage->lines);
+	json_set_int(json, "read", coverage->read_lines);
+	json_set_int(json, "folded", coverage->folded_lines);
+}
+
 void receipt_add_json(const Receipt *receipt, json_object *json)
 {
 	json_set_string(json, "model", receipt->model);
@@ -71,5 +96,9 @@ void receipt_add_json(const Receipt *receipt, json_object *json)
 	json_set_strings(json, "warnings", (Strings)receipt->warnings);
 	if (receipt->check)
 		add_check(receipt, json_add_object(json, "check"));
+	json_set_double(json, "expected_seconds", receipt->expected_seconds);
+	add_items(receipt, json_add_array(json, "items"));
+	if (receipt->coverage)
+		add_coverage(receipt->coverage, json_add_object(json, "coverage"));
 	add_attempts(receipt, json_add_array(json, "attempts"));
 }

@@ -5,6 +5,8 @@
 #define FAILURE_BYTES 500
 #define LISTED_FILES 12
 #define LISTED_WARNINGS 6
+#define LISTED_FAILURES 8
+#define PROBLEM_BYTES 120
 
 void receipt_append_head(GString *out, const Job *job)
 {
@@ -21,7 +23,7 @@ static void append_foreign(GString *out, const char *text, gsize limit, const ch
 	g_autoptr(GRegex) ours = g_regex_new(
 		"[\\n\\r]\\K(?=job "
 		"\\w+:|(check|warning|work|answer|next|cause|now|question|diff|failure|earlier"
-		"|revert|secret|scratch|commands):|"
+		"|revert|secret|scratch|commands|files|failed|read|expected):|"
 		"(changed|applied) (in|by) |not applied|no file changed|(no )?edits )",
 		G_REGEX_RAW, 0, NULL);
 	g_autofree char *safe = g_regex_replace_literal(ours, shown, -1, 0, "  ", 0, NULL);
@@ -66,12 +68,25 @@ static void append_list(GString *out, const GArray *files)
 		g_string_append_printf(out, " and %u more", files->len - LISTED_FILES);
 }
 
+/* The caller has named these files, and need not read their names again. */
+static void append_sum(GString *out, const GArray *files)
+{
+	int added = 0, removed = 0;
+
+	for (guint i = 0; i < files->len; i++) {
+		added += g_array_index(files, ReceiptFile, i).added;
+		removed += g_array_index(files, ReceiptFile, i).removed;
+	}
+	g_string_append_printf(out, " %u file%s +%d -%d", files->len, text_plural(files->len),
+			       added, removed);
+}
+
 static void append_deed(GString *out, const Job *job, const char *deed, const GArray *files)
 {
 	g_autofree char *where = path_abbreviate(job->order.cwd ? job->order.cwd : "/");
 
 	g_string_append_printf(out, "%s in %s:", deed, where);
-	append_list(out, files);
+	(job->order.each ? append_sum : append_list)(out, files);
 }
 
 void receipt_append_files(GString *out, const Job *job, const char *deed, const Changes *changes)
@@ -113,6 +128,73 @@ void receipt_append_changes(GString *out, const Receipt *receipt)
 							    : "");
 }
 
+static void append_failures(GString *out, const Job *job)
+{
+	int listed = 0;
+
+	for (guint i = 0; i < job->work.items->len; i++) {
+		const Item *item = job->work.items->pdata[i];
+		g_autofree char *name = NULL, *problem = NULL;
+
+		if (item->state != ITEM_FAILED || ++listed > LISTED_FAILURES)
+			continue;
+		name = text_excerpt(job_shorten(job, item->path), 200);
+		problem = text_excerpt(item->problem, PROBLEM_BYTES);
+		g_string_append_printf(out, "\nfailed: %s (%s): %s", name, item->reason, problem);
+	}
+	if (listed > LISTED_FAILURES)
+		g_string_append_printf(out, "\nfailed: and %d more, which the log names",
+				       listed - LISTED_FAILURES);
+}
+
+static void append_items(GString *out, const Receipt *receipt)
+{
+	const ItemCount *items = &receipt->items;
+	const int *count = items->by_state;
+
+	if (items->all == 0)
+		return;
+	g_string_append_printf(out, "\nfiles: %d of %d done", count[ITEM_DONE], items->all);
+	if (count[ITEM_DONE] && receipt->job->order.check)
+		g_string_append(out, " and checked");
+	if (count[ITEM_SKIPPED])
+		g_string_append_printf(out, ", %d skipped as %s", count[ITEM_SKIPPED],
+				       receipt->job->order.check ? "the check passed already"
+								 : "empty");
+	if (count[ITEM_FAILED])
+		g_string_append_printf(out, ", %d failed", count[ITEM_FAILED]);
+	if (job_has_ended(receipt->job) && items->ended < items->all)
+		g_string_append_printf(out, ", %d not tried", items->all - items->ended);
+	if (job_has_ended(receipt->job))
+		append_failures(out, receipt->job);
+}
+
+static void append_coverage(GString *out, const Receipt *receipt)
+{
+	const Coverage *coverage = receipt->coverage;
+	const Job *job = receipt->job;
+
+	if (!coverage)
+		return;
+	if (coverage->read_lines + coverage->folded_lines >= coverage->lines &&
+	    (coverage->folded_lines || coverage->read_bytes >= coverage->bytes))
+		g_string_append_printf(out, "\nread: all %d line%s", coverage->lines,
+				       text_plural(coverage->lines));
+	else
+		g_string_append_printf(out, "\nread: only %d of %d lines (%.2g%%), %s",
+				       coverage->read_lines, coverage->lines,
+				       MIN(100.0 * coverage->read_bytes / coverage->bytes, 99),
+				       job->work.reading.plan == READ_BEST
+					       ? "the best matches"
+					       : "so the answer is not about the whole");
+	if (coverage->folded_lines)
+		g_string_append_printf(out, "; %d that repeat others but for numbers were folded",
+				       coverage->folded_lines);
+	if (coverage->left_out)
+		g_string_append_printf(out, "; %d binary or unreadable file%s left out",
+				       coverage->left_out, text_plural(coverage->left_out));
+}
+
 static void append_warnings(GString *out, const Receipt *receipt)
 {
 	guint count = receipt->warnings ? g_strv_length(receipt->warnings) : 0;
@@ -131,7 +213,9 @@ static void append_work(GString *out, const Receipt *receipt)
 	g_autofree char *time = text_duration(receipt->seconds);
 	g_autofree char *model = receipt->model ? text_excerpt(receipt->model, 80) : NULL;
 
-	if (receipt->rounds == 0 && receipt->tokens == 0)
+	/* Of a reading that went well, a master needs the answer and how much was read. */
+	if ((receipt->rounds == 0 && receipt->tokens == 0) ||
+	    (receipt->coverage && receipt->state == JOB_DONE && !receipt->job->caller->terminal))
 		return;
 	g_string_append_printf(out, "\nwork: %d round%s, %d tool call%s, %d token%s, %s%s%s",
 			       receipt->rounds, text_plural(receipt->rounds), receipt->calls,
@@ -193,7 +277,7 @@ static void append_commands(GString *out, const Job *job)
 {
 	const ShellState *shell = &job->work.shell;
 
-	if (job->order.command && shell->ending)
+	if ((job->order.command || job->order.output_of) && shell->ending)
 		g_string_append_printf(out, "\n%s", shell->ending);
 	if (job_has_slave(job) && shell->count > 0)
 		g_string_append_printf(out, "\ncommands: %d", shell->count);
@@ -239,14 +323,19 @@ void receipt_append_body(GString *out, const Receipt *receipt, const char *chain
 	const Standing *standing = receipt->standing;
 	const char *state = standing->activity ? standing->activity : standing->question;
 	g_autofree char *line = state ? text_excerpt(state, 300) : NULL;
+	g_autofree char *expected = text_duration(receipt->expected_seconds);
 
 	if (line)
 		g_string_append_printf(out, "\n%s: %s", standing->activity ? "now" : "question",
 				       line);
 	if (standing->details)
 		append_details(out, standing->details, limit / 2);
+	if (receipt->expected_seconds >= 1)
+		g_string_append_printf(out, "\nexpected: about %s more", expected);
+	append_items(out, receipt);
 	append_check(out, receipt);
 	append_commands(out, receipt->job);
+	append_coverage(out, receipt);
 	receipt_append_changes(out, receipt);
 	append_warnings(out, receipt);
 	append_work(out, receipt);
@@ -273,8 +362,10 @@ char *receipt_print_gist(const Job *job)
 
 	receipt_make(job, &none, &receipt);
 	receipt_append_head(out, job);
+	append_items(out, &receipt);
 	append_check(out, &receipt);
 	append_commands(out, job);
+	append_coverage(out, &receipt);
 	receipt_append_changes(out, &receipt);
 	append_warnings(out, &receipt);
 	append_cause(out, &receipt);

@@ -24,12 +24,16 @@ static const Strategy strategies[] = {
 };
 /* clang-format on */
 
+static const Strategy reading = { "reading", &reading_runner };
+
 #define COUNT G_N_ELEMENTS(strategies)
 
 const Strategy *strategy_named(const char *name)
 {
 	guint i = 0;
 
+	if (g_str_equal(name, reading.name))
+		return &reading;
 	while (i + 1 < COUNT && !g_str_equal(strategies[i].name, name))
 		i++;
 	return &strategies[i];

@@ -1,5 +1,9 @@
 /* Taking an order: all that can be refused is refused here, before a token is spent. */
+#include "cage/glob.h"
 #include "jobs/attempts.h"
+#include "jobs/each/each.h"
+#include "jobs/each/item.h"
+#include "jobs/output.h"
 #include "jobs/table.h"
 #include "jobs/worker.h"
 #include "model/models.h"
@@ -22,25 +26,23 @@ static bool check_files(const Cage *cage, Strings files, GError **error)
 
 static bool check_edit(const Job *job, GError **error)
 {
-	Strings tools = (Strings)job->work.agent.tools;
-
-	return !job->order.edit || strv_has(tools, "write") || strv_has(tools, "edit") ||
-	       strv_has(tools, "shell") ||
+	return (!job->order.edit && !job->order.each) || job_can_write(job) ||
 	       error_set(error, ERR_INVALID,
-			 "'edit' is given, but this job has no tool that changes files; leave out "
-			 "tool_names, or choose a slave type such as coder");
+			 "'%s' is given, but this job has no tool that changes files; leave out "
+			 "tool_names, or choose a slave type such as coder",
+			 job->order.each ? "each" : "edit");
 }
 
 static bool check_command(const Job *job, const Cage *cage, GError **error)
 {
-	const char *check = job->order.check;
+	const char *check = job->order.check ?: job->order.output_of;
 
 	if (!check)
 		return !job->order.stop_on_pass ||
 		       error_set(error, ERR_INVALID, "'stop_on_pass' needs a 'check'; add one");
 	if (mask_would_hide(job->config->masker, check, strlen(check)))
 		return error_set(error, ERR_DENIED,
-				 "the check holds a secret's value; list the secret under the "
+				 "the command holds a secret's value; list the secret under the "
 				 "endpoint's 'secrets' and write $NAME");
 	return cage_start(cage, error) && command_probe(job->config, error);
 }
@@ -50,7 +52,7 @@ static bool choose_tools(const Toolbox *toolbox, const SlaveConfig *slave, Job *
 	g_auto(GStrv) all = toolbox_select(toolbox, (Strings)slave->tools, FOR_SLAVE);
 	GStrv *tools = &job->work.agent.tools;
 
-	if (!*all && !strv_is_empty((Strings)slave->tools))
+	if (!*all && job->order.kind != KIND_READING && !strv_is_empty((Strings)slave->tools))
 		return error_set(error, ERR_INVALID,
 				 "none of the tools of '%s' can work here; see 'geselle doctor'",
 				 slave->name);
@@ -59,7 +61,7 @@ static bool choose_tools(const Toolbox *toolbox, const SlaveConfig *slave, Job *
 			return error_set_unknown(error, "tool", *name, (Strings)all);
 	}
 	*tools = g_new0(char *, 1);
-	strv_foreach(name, all) {
+	strv_foreach(name, job->order.kind == KIND_READING ? NULL : all) {
 		if (!job->order.tool_names || strv_has((Strings)job->order.tool_names, *name))
 			strv_add(tools, *name);
 	}
@@ -85,12 +87,11 @@ static const char *find_root(const Cage *cage, Strings roots, const char *path, 
 /* The root that has `path` or, if that is a glob, the last folder that it names in full. */
 static const char *find_existing(const Cage *cage, Strings roots, const char *path)
 {
-	const char *wildcard = strpbrk(path, "*?{");
-	const char *slash = wildcard ? memrchr(path, '/', wildcard - path) : NULL;
-	g_autofree char *folder = slash ? g_strndup(path, slash - path + 1) : NULL;
+	const char *rest = path;
+	g_autofree char *folder = glob_has_wildcard(path) ? glob_split(path, &rest) : NULL;
 	const char *root = find_root(cage, roots, path, true);
 
-	return root || !folder ? root : find_root(cage, roots, folder, true);
+	return root || rest == path ? root : find_root(cage, roots, folder, true);
 }
 
 /* Whether `path` belongs to the folder of `earlier`: it is held or is there, or is nowhere yet. */
@@ -110,7 +111,7 @@ static bool is_near(const Cage *cage, Strings roots, const Job *earlier, const c
 static bool follows_in_place(const Cage *cage, Strings roots, const Order *order,
 			     const Job *earlier)
 {
-	GStrv named = strv_is_empty((Strings)order->edit) ? order->files : order->edit;
+	GStrv named = order->each ?: order->edit ?: order->files;
 	g_auto(FileSpec) spec = { 0 };
 
 	if (!earlier->order.cwd || !g_file_test(earlier->order.cwd, G_FILE_TEST_IS_DIR) ||
@@ -135,6 +136,8 @@ static const char *choose_root(const Cage *cage, const Order *order, const Job *
 
 	if (earlier && follows_in_place(cage, roots, order, earlier))
 		return earlier->order.cwd;
+	strv_foreach(entry, order->each)
+		strv_add(&paths, *entry);
 	strv_foreach(entry, order->edit)
 		strv_add(&paths, *entry);
 	strv_foreach(entry, order->files)
@@ -190,6 +193,14 @@ static bool holds_by_default(const Job *job)
 	return !job->config->apply || (endpoint && !endpoint->apply);
 }
 
+static double find_usual_seconds(const Call *call, const Order *order)
+{
+	JobLikeness like = { order->each ? KIND_DELEGATION : order->kind, order->slave_type,
+			     order->edit || order->each, order->each };
+
+	return table_find_usual_seconds(call->services->queue->store, &like);
+}
+
 static Job *draft_new(const Call *call, const Order *order, GError **error)
 {
 	g_autoptr(Job) job = settle_in(call, order, error);
@@ -200,7 +211,7 @@ static Job *draft_new(const Call *call, const Order *order, GError **error)
 		return NULL;
 	text_set(&job->order.slave_type, order->slave_type ? order->slave_type : "coder");
 	text_take(&job->order.task, mask_text(call->config->masker, order->task));
-	text_take(&job->order.material, mask_text(call->config->masker, order->material));
+	job->work.usual_seconds = find_usual_seconds(call, &job->order);
 	text_set(&job->work.progress.task, job->order.task);
 	job->order.hold = order->says_hold ? order->hold : holds_by_default(job);
 	slave = models_find_slave(job->config, (Strings)call->caller->slaves, job->order.slave_type,
@@ -215,17 +226,23 @@ static bool may_continue(const Call *call, const Job *job, const Order *order, G
 {
 	g_autofree char *cwd = order->cwd ? cage_resolve(call->cage, order->cwd, NULL, NULL) : NULL;
 
-	if (!job_check_slave(job, error))
+	if (!job_check_slave(job, error) || !job_check_whole(job, error))
 		return false;
 	if (!job_has_ended(job))
 		return error_set(error, ERR_CONFLICT, "job %s has not ended; use job_control amend",
 				 job->id);
-	if (order->after || order->tool_names ||
+	if (job->order.each && job->state == JOB_DONE && !job->work.undone)
+		return error_set(error, ERR_CONFLICT,
+				 "job %s has no failed file to go on with; start a new job",
+				 job->id);
+	if (job->order.kind == KIND_READING && (order->edit || order->check))
+		return error_set(error, ERR_INVALID, "job %s only reads; start a new job", job->id);
+	if (order->after || order->tool_names || order->each ||
 	    (order->cwd && g_strcmp0(cwd, job->order.cwd) != 0) ||
 	    (order->slave_type && !g_str_equal(order->slave_type, job->order.slave_type)))
 		return error_set(error, ERR_INVALID,
 				 "a continued job keeps its slave type, tools and place; leave out "
-				 "slave_type, tool_names, cwd and after");
+				 "slave_type, tool_names, cwd, each and after");
 	return models_find_slave(job->config, (Strings)call->caller->slaves, job->order.slave_type,
 				 error);
 }
@@ -274,33 +291,64 @@ static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 	return g_steal_pointer(&job);
 }
 
-/* All that takes the disk or the model server. */
-static bool vet(const Call *call, Job *job, const Order *order, GError **error)
+/* An earlier job may yet make the files. */
+static bool vet_files(const Worker *trial, const Order *order, GStrv *items, GError **error)
+{
+	const Call *call = &trial->host.call;
+	g_auto(GStrv) fixed = item_list_fixed((Strings)order->files);
+
+	if (order->after)
+		return true;
+	if (order->each && !(*items = each_list_files(order, call->cage, NULL, error)))
+		return false;
+	if (trial->job->order.kind != KIND_READING)
+		return check_files(call->cage,
+				   (Strings)(trial->job->order.each ? fixed : order->files), error);
+	if (!order->files || reading_check_files(call, (Strings)order->files, error))
+		return true;
+	g_prefix_error(error, "in 'files': ");
+	return false;
+}
+
+/* A job with `each` is tried as its items will be, with what they all have in common. */
+static void make_like_item(Order *order)
+{
+	GStrv fixed = item_list_fixed((Strings)order->edit);
+
+	order->kind = KIND_DELEGATION;
+	g_strfreev(order->edit);
+	order->edit = fixed;
+}
+
+/* All that takes the disk or the model server. `items` gets the files of `each`. */
+static bool vet(const Call *call, Job *job, const Order *order, GStrv *items, GError **error)
 {
 	Queue *queue = call->services->queue;
-	g_autoptr(Worker) trial = worker_new(queue, job, error);
+	g_autoptr(Worker) trial = NULL;
 	g_autoptr(GPtrArray) backends = NULL;
 	Entry entry = { .config = job->config, .may_queue = job->may_queue };
 
+	if (job->order.each)
+		make_like_item(&job->order);
+	trial = worker_new(queue, job, error);
 	if (!trial)
 		return false;
 	entry.backends = backends = models_list_backends(job->config, trial->host.slave);
-	/* An earlier job may yet make the files. */
-	if ((!order->after && !check_files(trial->host.call.cage, (Strings)order->files, error)) ||
-	    !check_command(job, trial->cage, error) || !board_admits(queue->board, &entry, error) ||
+	if (!vet_files(trial, order, items, error) || !check_command(job, trial->cage, error) ||
+	    !board_admits(queue->board, &entry, error) ||
 	    !models_probe_any(queue->store, job->config, trial->host.slave, call->cancel,
 			      &trial->target, &trial->profile, error))
 		return false;
 	trial->host.context_tokens = trial->target.context_tokens;
 	attempts_close_runner(trial);
 	return loop_check_fit(&trial->host, &job->work.agent,
-			      order->continue_job ? order->task : order->material, error);
+			      order->continue_job ? order->task : NULL, error);
 }
 
 static void take_manner(Job *job, const Order *order)
 {
 	job->handed_out = order->background || order->continue_job;
-	job->may_queue = order->background || order->after;
+	job->may_queue = order->background || order->after || job->order.each;
 }
 
 /* Sets `id` to an earlier job that this request repeats, and resumes it if its caller had left. */
@@ -347,8 +395,9 @@ static Job *draft(const Call *call, const Order *order, const char *print, GErro
 	return job;
 }
 
-/* Sets `id` to a twin's or, with `start`, to a new job's. It stays NULL when neither is there. */
-static bool place(const Call *call, const Order *order, bool start, char **id, GError **error)
+/* Sets `id` to a twin's or, given the `trial` that was vetted, to a new job's. It stays NULL when
+ * neither is there. */
+static bool place(const Call *call, const Order *order, Job *trial, char **id, GError **error)
 {
 	Queue *queue = call->services->queue;
 	g_autofree char *print = order_fingerprint(order, call->caller);
@@ -357,34 +406,52 @@ static bool place(const Call *call, const Order *order, bool start, char **id, G
 
 	if (!find_twin(call, print, order, id, error))
 		return false;
-	if (*id || !start)
+	if (*id || !trial)
 		return true;
 	job = draft(call, order, print, error);
 	if (!job)
 		return false;
+	if (!order->continue_job)
+		g_ptr_array_extend_and_steal(job->work.items, g_steal_pointer(&trial->work.items));
+	/* The input lies under that id, since storing it may take the queue's lock. */
+	if (order->input) {
+		text_set(&job->id, trial->id);
+		job->work.shell.output_bytes = trial->work.shell.output_bytes;
+	}
 	*id = g_strdup(job->id);
 	return queue_start(queue, job, order->continue_job ? order->task : NULL, error);
+}
+
+static bool store_input(const Call *call, Job *job, const char *input, GError **error)
+{
+	g_autofree char *masked = mask_text(job->config->masker, input);
+
+	return !input || output_store(call->services->queue, job, span_of(masked), error);
 }
 
 char *queue_submit(const Call *call, const Order *order, GError **error)
 {
 	g_autofree char *id = NULL;
 	g_autoptr(Job) trial = NULL;
+	g_auto(GStrv) items = NULL;
 	g_auto(Room) room = { 0 };
 
 	if (text_is_blank(order->task)) {
 		error_set(error, ERR_INVALID, "'task' is empty; say what is to be done");
 		return NULL;
 	}
-	if (!place(call, order, false, &id, error))
+	if (!place(call, order, NULL, &id, error))
 		return NULL;
 	if (id)
 		return g_steal_pointer(&id);
 	/* Vetting may take seconds, so it goes without the queue's lock, on a draft of its own. */
 	trial = draft(call, order, NULL, error);
-	if (!trial || !vet(call, trial, order, error) ||
-	    !queue_reserve(call->services->queue, &room, error) ||
-	    !place(call, order, true, &id, error))
+	if (!trial || !vet(call, trial, order, &items, error))
+		return NULL;
+	each_add_items(trial, order->continue_job ? NULL : (Strings)items);
+	if (!queue_reserve(call->services->queue, &room, error) ||
+	    !store_input(call, trial, order->input, error) ||
+	    !place(call, order, trial, &id, error))
 		return NULL;
 	return g_steal_pointer(&id);
 }

@@ -6,6 +6,8 @@
 
 #define UNFINISHED "state IN ('queued', 'running')"
 
+#define IS_WHOLE "json_extract(terms, '$.parent') IS NULL"
+
 /* As the index jobs_by_user has it. */
 #define USER_IS "coalesce(json_extract(caller, '$.user'), 'owner') = ?1"
 
@@ -125,6 +127,24 @@ char *table_find_twin(Store *store, const char *fingerprint, bool or_recent)
 			   "s", fingerprint);
 }
 
+double table_find_usual_seconds(Store *store, const JobLikeness *like)
+{
+	g_autofree char *median = store_value(
+		store,
+		"WITH alike AS (SELECT json_extract(work, '$.progress.seconds') AS seconds"
+		" FROM (SELECT terms, work FROM jobs WHERE state IN ('done', 'failed')"
+		"  AND rowid > (SELECT max(rowid) FROM jobs) - 300 ORDER BY rowid DESC)"
+		" WHERE json_extract(terms, '$.kind') = ? AND json_extract(terms, '$.slave_type') "
+		"= ?"
+		" AND (json_extract(terms, '$.edit') IS NOT NULL) = ? AND (NOT " IS_WHOLE ") = ?"
+		" AND json_extract(work, '$.progress.rounds') > 0 LIMIT 15)"
+		" SELECT seconds FROM alike ORDER BY 1 LIMIT 1 OFFSET (SELECT count(*) / 2 FROM "
+		"alike)",
+		"isii", like->kind, like->slave_type, like->has_edit, like->is_item);
+
+	return median ? g_ascii_strtod(median, NULL) : 0;
+}
+
 static GStrv list_ids(Store *store, const char *sql, GError **error)
 {
 	g_autoptr(GPtrArray) rows = store_rows(store, error, sql, "");
@@ -146,10 +166,10 @@ GStrv table_list_unfinished(Store *store, GError **error)
 GStrv table_list_recent(Store *store, GError **error)
 {
 	return list_ids(store,
-			"SELECT * FROM (SELECT id FROM jobs WHERE " UNFINISHED
+			"SELECT * FROM (SELECT id FROM jobs WHERE " UNFINISHED " AND " IS_WHOLE
 			" ORDER BY rowid DESC)"
 			" UNION ALL SELECT * FROM (SELECT id FROM jobs WHERE NOT +" UNFINISHED
-			" AND json_extract(work, '$.shell.brief') IS NOT 1"
+			" AND " IS_WHOLE " AND json_extract(work, '$.shell.brief') IS NOT 1"
 			" ORDER BY rowid DESC LIMIT 1200)",
 			error);
 }
@@ -174,13 +194,13 @@ static const char *state_clause(const char *state)
 
 GPtrArray *table_search(Store *store, const JobFilter *filter, int limit, GError **error)
 {
-	g_autofree char *sql =
-		g_strdup_printf("SELECT id, rowid FROM jobs WHERE %s AND %s AND rowid < ?3"
-				" AND (?4 IS NULL OR id = ?4"
-				"  OR instr(lower(json_extract(terms, '$.task')), lower(?4)))"
-				" AND (?5 IS NULL OR json_extract(terms, '$.session') = ?5)"
-				" ORDER BY rowid DESC LIMIT ?6",
-				user_clause(filter->user), state_clause(filter->state));
+	g_autofree char *sql = g_strdup_printf(
+		"SELECT id, rowid FROM jobs WHERE %s AND %s AND rowid < ?3 AND " IS_WHOLE
+		" AND (?4 IS NULL OR id = ?4"
+		"  OR instr(lower(json_extract(terms, '$.task')), lower(?4)))"
+		" AND (?5 IS NULL OR json_extract(terms, '$.session') = ?5)"
+		" ORDER BY rowid DESC LIMIT ?6",
+		user_clause(filter->user), state_clause(filter->state));
 
 	return store_rows(store, error, sql, "sstssi", filter->user, filter->state,
 			  filter->before ? filter->before : G_MAXINT64, filter->words,
@@ -190,7 +210,8 @@ GPtrArray *table_search(Store *store, const JobFilter *filter, int limit, GError
 GPtrArray *table_count(Store *store, const char *user, GError **error)
 {
 	g_autofree char *sql = g_strdup_printf(
-		"SELECT state, count(*) FROM jobs WHERE %s GROUP BY state", user_clause(user));
+		"SELECT state, count(*) FROM jobs WHERE %s AND " IS_WHOLE " GROUP BY state",
+		user_clause(user));
 
 	return store_rows(store, error, sql, "s", user);
 }

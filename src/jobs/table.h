@@ -38,6 +38,16 @@ int table_find_top_priority(Store *store);
 /* The newest job with this fingerprint that is unfinished or, with `or_recent`, ended today. */
 char *table_find_twin(Store *store, const char *fingerprint, bool or_recent);
 
+/* What jobs share that take about equally long. */
+typedef struct {
+	int kind;
+	const char *slave_type;
+	bool has_edit, is_item;
+} JobLikeness;
+
+/* The median running time of the last such jobs; 0 when there were none of late. */
+double table_find_usual_seconds(Store *store, const JobLikeness *like);
+
 /* Lists of ids; NULL after a failure. */
 
 /* In the order in which they are to be resumed. */

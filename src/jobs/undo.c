@@ -13,7 +13,7 @@ static Job *load_ended(const Call *call, const char *id, const char *action, GEr
 {
 	g_autoptr(Job) job = queue_load(call, id, error);
 
-	if (!job)
+	if (!job || !job_check_whole(job, error))
 		return NULL;
 	if (!job_has_ended(job))
 		error_set(error, ERR_CONFLICT, "job %s has not ended; wait for it, or cancel it",
@@ -165,7 +165,7 @@ static void add_step(const Call *call, GArray *steps, Job *job, Strings paths)
 	g_autoptr(Changes) chosen = transfer_select(paths, job->work.held);
 	/* To apply a part, or a change that did not pass, is to overrule the check. */
 	ChainStep step = { job, paths,
-			   .has_check = job->order.check && job->state == JOB_DONE &&
+			   .has_check = job->order.check && kept && job->state == JOB_DONE &&
 					chosen->len == kept->changes->len };
 
 	if (step.has_check) {

@@ -3,6 +3,7 @@
 
 #include "runners/edit/runner.h"
 #include "runners/loop/agent.h"
+#include "runners/reading/runner.h"
 
 /* Stored as numbers: never renumber. */
 typedef enum {
@@ -93,8 +94,28 @@ typedef struct {
 	const char *revert_outcome;
 } ShellState;
 
+/* Stored as numbers: never renumber. */
+typedef enum {
+	ITEM_WAITING = 0,
+	ITEM_STARTED = 1,
+	ITEM_DONE = 2,
+	ITEM_SKIPPED = 3,
+	ITEM_FAILED = 4,
+} ItemState;
+
+/* One file of a job with `each`. */
+typedef struct {
+	char *path;		/* canonical */
+	char *job;		/* the id of the last that was started for it; may be NULL */
+	int state;		/* an ItemState */
+	char *reason, *problem; /* of its last failure */
+	char *changed;		/* one of the files that it changed */
+	double seconds;
+} Item;
+
 typedef struct {
 	Progress progress;
+	double usual_seconds; /* of earlier jobs like it, or of their items; 0 when unknown */
 	ShellState shell;
 	CheckState check;
 
@@ -106,6 +127,12 @@ typedef struct {
 	int fallback; /* the one that was held at the reopening, unless the job goes on from it */
 	AgentState agent; /* of the last attempt, if that is the tool loop's */
 	EditState edit;	  /* likewise for a text edit */
+	ReadingState reading;
+
+	/* Of a job with `each`, which makes no attempts itself: */
+	GPtrArray *items;
+	int streak; /* how many have failed since it began; -1 once one has ended otherwise */
+	char *streak_reason;
 
 	/* Of the changes that the master last continued the job from: */
 	char *continued_from; /* changes_digest() */

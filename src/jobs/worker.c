@@ -6,7 +6,9 @@
 #include "jobs/delegation.h"
 #include "jobs/direct/direct.h"
 #include "jobs/direct/shell.h"
+#include "jobs/each/each.h"
 #include "jobs/receipt.h"
+#include "jobs/worth.h"
 
 #define SAVE_AGAIN_MICROSECONDS (G_USEC_PER_SEC / 4)
 
@@ -21,7 +23,7 @@ Worker *worker_new(Queue *queue, Job *job, GError **error)
 	worker->cage = job_enter(job, error);
 	worker->tree =
 		(WorkTree){ worker->config, queue->services->storage, worker->cage, job->id };
-	if (!worker->cage || (job_has_slave(job) && !delegation_open(worker, error)))
+	if (!worker->cage || (job_asks_model(job) && !delegation_open(worker, error)))
 		return NULL;
 	return g_steal_pointer(&worker);
 }
@@ -83,6 +85,23 @@ bool worker_save(Worker *worker)
 	return save(worker, false);
 }
 
+bool worker_save_lazily(Worker *worker)
+{
+	return save(worker, true);
+}
+
+/* Whoever follows a job with `each` reads its log, and must see there what an item asks. */
+static void log_question(Worker *worker, const char *question, const char *details)
+{
+	Job *job = worker->job;
+	gsize start = job->log->len;
+
+	job_log(job, "question: %s\n%s", question, details);
+	if (job->order.parent)
+		job_append_log(worker->queue->store, job->order.parent, job->log->str + start,
+			       NULL);
+}
+
 bool worker_confirm(Worker *worker, const char *question, const char *details, GError **error)
 {
 	Job *job = worker->job;
@@ -93,7 +112,7 @@ bool worker_confirm(Worker *worker, const char *question, const char *details, G
 		return true;
 	masked_question = mask_text(job->config->masker, question);
 	masked_details = mask_text(job->config->masker, details ? details : "");
-	job_log(job, "question: %s\n%s", masked_question, masked_details);
+	log_question(worker, masked_question, masked_details);
 	job->work.questions++;
 	worker_save(worker);
 	ticket_ask(worker->ticket, job->work.questions, masked_question, masked_details);
@@ -102,15 +121,28 @@ bool worker_confirm(Worker *worker, const char *question, const char *details, G
 	return !worker->declined;
 }
 
-bool worker_confirm_change(Worker *worker, const Change *change, GError **error)
+static char *word_question(const Job *job, const Changes *changes)
 {
-	const char *path = job_shorten(worker->job, change->path);
-	g_autoptr(GString) diff = g_string_new(NULL);
-	g_autofree char *question =
-		g_strdup_printf("%s %s (+%d -%d)?", change->old_hash ? "change" : "create", path,
-				change->added, change->removed);
+	const Change *change = changes->pdata[0];
+	const char *deed = !change->old_hash ? "create" : change->new_hash ? "change" : "delete";
 
-	change_append_diff(worker->job->config, change, path, 3, diff);
+	if (changes->len > 1)
+		return g_strdup_printf("change these %u files?", changes->len);
+	return g_strdup_printf("%s %s (+%d -%d)?", deed, job_shorten(job, change->path),
+			       change->added, change->removed);
+}
+
+bool worker_confirm_changes(Worker *worker, const Changes *changes, GError **error)
+{
+	const Job *job = worker->job;
+	g_autoptr(GString) diff = g_string_new(NULL);
+	g_autofree char *question = word_question(job, changes);
+
+	for (guint i = 0; job_needs_leave(job) && i < changes->len; i++) {
+		const Change *change = changes->pdata[i];
+
+		change_append_diff(job->config, change, job_shorten(job, change->path), 3, diff);
+	}
 	return worker_confirm(worker, question, diff->str, error);
 }
 
@@ -134,7 +166,7 @@ void worker_reread_secrets(Worker *worker)
 		worker->runner->type->refresh(worker->runner, false);
 }
 
-static void announce_end(Worker *worker)
+static void announce_end(Worker *worker, const JobWorth *worth)
 {
 	const Job *job = worker->job;
 	g_autofree char *gist = receipt_print_gist(job);
@@ -143,11 +175,13 @@ static void announce_end(Worker *worker)
 		       (Event){ .kind = EVENT_JOB_ENDED,
 				.text = gist,
 				.outcome = state_name(job->state),
-				.reason = job->work.reason });
+				.reason = job->work.reason,
+				.worth = *worth });
 }
 
-/* Stores the end and leaves the board in one go, unless the master has just said more. */
-static bool try_leave(Worker *worker, bool is_news)
+/* Stores the end and leaves the board in one go, unless the master has just said more. `news` may
+ * be NULL. */
+static bool try_leave(Worker *worker, const JobWorth *news)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->queue->lock);
 	const Job *job = worker->job;
@@ -155,8 +189,8 @@ static bool try_leave(Worker *worker, bool is_news)
 	if (delegation_must_go_on(worker) || !try_save(worker, job->work.shell.brief))
 		return false;
 	/* Whoever waits returns when the ticket goes, and must then find the end counted. */
-	if (is_news)
-		announce_end(worker);
+	if (news)
+		announce_end(worker, news);
 	ticket_remove(g_steal_pointer(&worker->ticket));
 	return true;
 }
@@ -167,14 +201,19 @@ static void finish(Worker *worker)
 	const Progress *progress = &job->work.progress;
 	const char *reason = job->work.reason;
 	g_autofree char *time = text_duration(progress->seconds);
-	bool is_news = !job->work.shell.brief && !job->work.apply_asked;
+	bool is_news = !job->work.shell.brief && !job->work.apply_asked && !job->order.parent;
+	JobWorth worth;
 
-	if (job_has_slave(job))
+	if (job_asks_model(job))
 		delegation_finish(worker);
+	else if (job->order.kind == KIND_EACH)
+		each_finish(worker);
+	worth = is_news ? worth_estimate(job) : (JobWorth){ 0 };
 	log_line("job %s %s%s%s%s after %s, %d round%s", job->id, state_name(job->state),
 		 reason ? " (" : "", reason ? reason : "", reason ? ")" : "", time,
 		 progress->rounds, text_plural(progress->rounds));
-	while (!try_leave(worker, is_news) && job_has_ended(job) && wait_for_disk(worker))
+	while (!try_leave(worker, is_news ? &worth : NULL) && job_has_ended(job) &&
+	       wait_for_disk(worker))
 		;
 }
 
@@ -189,7 +228,10 @@ static bool advance(Worker *worker)
 		job->state = JOB_RUNNING;
 		worker_clock(worker);
 		worker_reread_secrets(worker);
-		(job_has_slave(job) ? delegation_step : direct_step)(worker);
+		if (job->order.kind == KIND_EACH)
+			each_step(worker);
+		else
+			(job_asks_model(job) ? delegation_step : direct_step)(worker);
 		ask_remember(worker);
 		/* Whatever has an effect is stored for good before it, and all of this with it. */
 		return job_has_ended(job) || save(worker, true);

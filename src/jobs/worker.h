@@ -18,13 +18,14 @@ typedef struct {
 	/* Of a delegation: */
 	Toolbox *toolbox;
 	Workspace *workspace;
-	Scope *scope;	 /* NULL without `edit` */
-	Changes *below;	 /* what the jobs before it hold; NULL until it has begun */
-	Changes *none;	 /* an empty list, for the workspace between attempts */
-	char *earlier;	 /* as in Brief */
-	RunnerHost host; /* likewise */
-	Runner *runner;	 /* of the last attempt, while that may go on */
+	Scope *scope;	       /* NULL without `edit` */
+	Changes *below;	       /* what the jobs before it hold; NULL until it has begun */
+	Changes *none;	       /* an empty list, for the workspace between attempts */
+	char *earlier, *rules; /* as in Brief */
+	RunnerHost host;       /* likewise */
+	Runner *runner;	       /* of the last attempt, while that may go on */
 	struct Samples *samples;
+	GBytes *input; /* of a reading */
 
 	const BackendConfig *backend; /* whose slot the ticket holds */
 	const BackendConfig *probed;  /* which `target` and `profile` describe; may be NULL */
@@ -48,6 +49,9 @@ void worker_run(void *worker, void *unused);
 /* Stores the job, pausing it for as long as that fails. False when the gateway stops meanwhile. */
 bool worker_save(Worker *worker);
 
+/* The same as job_save_lazily() does it. */
+bool worker_save_lazily(Worker *worker);
+
 /* Brings the job's running time up to date. */
 void worker_clock(Worker *worker);
 
@@ -57,5 +61,5 @@ void worker_reread_secrets(Worker *worker);
 /* Asks a person, if the job needs that. `details` go into the job's log. */
 bool worker_confirm(Worker *worker, const char *question, const char *details, GError **error);
 
-/* The same for a write, with its diff. */
-bool worker_confirm_change(Worker *worker, const Change *change, GError **error);
+/* The same for one or more writes, with their diffs. */
+bool worker_confirm_changes(Worker *worker, const Changes *changes, GError **error);

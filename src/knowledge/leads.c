@@ -10,11 +10,6 @@
 #define LISTED_FILES 6
 #define EXCERPT_BYTES 100
 
-/* What a model gets around a passage. */
-#define LINES_BEFORE 8
-#define LINES_AFTER 16
-#define SOURCE_LINE_BYTES 240
-
 static void lead_free(void *data)
 {
 	Lead *lead = data;
@@ -150,86 +145,4 @@ void leads_list(const GPtrArray *leads, GString *out)
 	else
 		g_string_append(out,
 				"no file matches; try the words that the code itself would use");
-}
-
-/* The passage, among the first `count`, that `line` is near; best the one that it is. */
-static const Passage *passage_near(const Lead *lead, guint count, guint line)
-{
-	const Passage *near = NULL;
-
-	for (guint i = 0; i < MIN(count, lead->passages->len); i++) {
-		const Passage *passage = &g_array_index(lead->passages, Passage, i);
-
-		if (line == passage->line)
-			return passage;
-		if (line + LINES_BEFORE >= passage->line && line <= passage->line + LINES_AFTER)
-			near = passage;
-	}
-	return near;
-}
-
-static void print_source(const Lead *lead, guint count, GString *out)
-{
-	const char *text = lead->text->str;
-	guint line = 1;
-
-	if (count)
-		g_string_append_printf(out, SOURCE_MARK "%s\n", lead->path);
-	for (const char *at = text; count && *at;
-	     at = strchrnul(at, '\n'), at += *at != 0, line++) {
-		const Passage *near = passage_near(lead, count, line);
-		Passage plain = { line, at - text, at - text };
-		g_autofree char *excerpt = NULL;
-
-		if (near)
-			excerpt = passage_excerpt(near->line == line ? near : &plain, text,
-						  SOURCE_LINE_BYTES);
-		if (!text_is_blank(excerpt))
-			g_string_append_printf(out, "%u: %s\n", line, excerpt);
-	}
-}
-
-/* The lead whose next passage is worth most; `taken` counts those that each has given. */
-static int next_to_take(const GPtrArray *leads, const guint *taken, const bool *full)
-{
-	float best_worth = 0;
-	int best = -1;
-
-	for (guint i = 0; i < leads->len; i++) {
-		const Lead *lead = leads->pdata[i];
-		const Passage *passages = (const Passage *)lead->passages->data;
-		float worth;
-
-		if (full[i] || taken[i] == lead->passages->len)
-			continue;
-		worth = lead->score * passages[taken[i]].score / passages[0].score /
-			(1 + 0.2f * taken[i]);
-		if (worth > best_worth) {
-			best_worth = worth;
-			best = i;
-		}
-	}
-	return best;
-}
-
-char *leads_print_sources(const GPtrArray *leads, gsize limit)
-{
-	g_autofree guint *taken = g_new0(guint, leads->len);
-	g_autofree gsize *sizes = g_new0(gsize, leads->len);
-	g_autofree bool *full = g_new0(bool, leads->len);
-	GString *out = g_string_new(NULL);
-	gsize total = 0;
-
-	for (int i; (i = next_to_take(leads, taken, full)) >= 0; g_string_truncate(out, 0)) {
-		print_source(leads->pdata[i], taken[i] + 1, out);
-		full[i] = total - sizes[i] + out->len > limit;
-		if (!full[i]) {
-			total += out->len - sizes[i];
-			sizes[i] = out->len;
-			taken[i]++;
-		}
-	}
-	for (guint i = 0; i < leads->len; i++)
-		print_source(leads->pdata[i], taken[i], out);
-	return g_string_free(out, FALSE);
 }

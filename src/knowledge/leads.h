@@ -13,19 +13,10 @@ typedef struct {
 } Lead;
 
 /*
- * The best `count` Leads beneath `path` (NULL: the caller's start), in order. Each file is read
- * once, and the list and the sources below both come from that reading.
+ * The best `count` Leads beneath `path` (NULL: the caller's start), in order.
  */
 GPtrArray *leads_gather(const Call *call, const char *question, const char *path, guint count,
 			GError **error);
 
 /* Appends the first few as lines of "path:line: excerpt". */
 void leads_list(const GPtrArray *leads, GString *out);
-
-/*
- * The passages with their surroundings, within `limit` bytes, for a model to read: a line
- * SOURCE_MARK and the path for each file, then lines of "NUMBER: text".
- */
-char *leads_print_sources(const GPtrArray *leads, gsize limit);
-
-#define SOURCE_MARK "=== "

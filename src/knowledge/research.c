@@ -6,7 +6,7 @@
 #include "knowledge/leads.h"
 
 /* Tokens beside the sources. */
-#define PROMPT_TOKENS 800 /* the system prompt, the tools and the instructions */
+#define PROMPT_TOKENS 300 /* the instructions */
 #define ANSWER_TOKENS 700
 #define MIN_SOURCE_TOKENS 100
 
@@ -18,7 +18,7 @@
 /* Numbered lines of code take more tokens than the prose that a profile may have seen. */
 #define MAX_BYTES_PER_TOKEN 2.5
 
-/* Time beyond the estimate, for rounds with tools and for a server that is busy. */
+/* Time beyond the estimate, for a server that is busy. */
 #define TIME_MARGIN 2
 #define LOADING_SECONDS 120
 #define MAX_SECONDS 86400
@@ -62,7 +62,7 @@ static bool fit_tokens(Plan *plan, const Call *call, const char *question, GErro
 		fmin(plan->profile.bytes_per_token ?: INFINITY, MAX_BYTES_PER_TOKEN);
 	plan->context_tokens = context;
 	plan->reply_tokens = MIN(ANSWER_TOKENS + thinking, context / 4);
-	/* A fifth stays free for what the model looks up itself. */
+	/* A fifth stays free, since the tokens of the sources are only estimated. */
 	room = context * 0.8 - plan->reply_tokens - PROMPT_TOKENS -
 	       strlen(question) / plan->bytes_per_token;
 	plan->source_tokens = (int)fmin(plan->preset->source_tokens, room);
@@ -73,12 +73,12 @@ static bool fit_tokens(Plan *plan, const Call *call, const char *question, GErro
 			 context);
 }
 
-static int fit_time(const Plan *plan, const Order *order)
+static int fit_time(const Plan *plan, const char *question)
 {
 	const Profile *profile = &plan->profile;
-	gsize bytes = strlen(order->task) + strlen(order->material);
-	double reading = (PROMPT_TOKENS + bytes / plan->bytes_per_token) /
-			 (profile->prompt_rate ?: UNKNOWN_PROMPT_RATE);
+	double reading =
+		(PROMPT_TOKENS + plan->source_tokens + strlen(question) / plan->bytes_per_token) /
+		(profile->prompt_rate ?: UNKNOWN_PROMPT_RATE);
 	double writing = plan->reply_tokens / (profile->generation_rate ?: UNKNOWN_GENERATION_RATE);
 	double needed = TIME_MARGIN * (reading + writing) + !plan->target.loaded * LOADING_SECONDS;
 
@@ -112,30 +112,6 @@ static void note_changes(const Plan *plan, const SlaveConfig *slave, int seconds
 		g_string_append(notes, "the model's speed is not measured yet");
 }
 
-static char *write_task(const Research *research)
-{
-	return g_strdup_printf(
-		"Find where this is handled in '%s': %s\n\n"
-		"Excerpts of the likeliest files follow, with line numbers. Use a tool only if "
-		"they do not have the answer. Answer with at most five lines, the best first, each "
-		"in this form:\n"
-		"PATH:LINE: `words copied from that line` - why it matters\n"
-		"If you find nothing, say so.",
-		research->path ?: ".", research->question);
-}
-
-static GStrv reading_tools(const Toolbox *toolbox, const SlaveConfig *slave)
-{
-	g_auto(GStrv) own = toolbox_select(toolbox, (Strings)slave->tools, FOR_SLAVE);
-	GStrv tools = g_new0(char *, 1);
-
-	strv_foreach(name, STRINGS("ls", "cat", "grep")) {
-		if (strv_has((Strings)own, *name))
-			strv_add(&tools, *name);
-	}
-	return tools;
-}
-
 /* The job starts where the sources' paths do. Without such a place, those are absolute. */
 static char *choose_folder(const Cage *cage, const char *path)
 {
@@ -147,26 +123,13 @@ static char *choose_folder(const Cage *cage, const char *path)
 	return S_ISDIR(status.st_mode) ? g_steal_pointer(&real) : g_path_get_dirname(real);
 }
 
-/* The queue counts tokens by kind, and tables of numbers take far more than their bytes suggest. */
-static char *submit(const Call *call, Plan *plan, const GPtrArray *leads, Order *order,
-		    GError **error)
+static GStrv list_files(const GPtrArray *leads)
 {
-	for (;;) {
-		gsize limit = plan->source_tokens * plan->bytes_per_token;
-		g_autoptr(GError) problem = NULL;
-		char *id;
+	GStrv files = NULL;
 
-		text_take(&order->material, leads_print_sources(leads, limit));
-		order->timeout = fit_time(plan, order);
-		id = queue_submit(call, order, &problem);
-		if (id)
-			return id;
-		plan->source_tokens = plan->source_tokens * 2 / 3;
-		if (!error_is(problem, ERR_OVERFLOW) || plan->source_tokens < MIN_SOURCE_TOKENS) {
-			g_propagate_error(error, g_steal_pointer(&problem));
-			return NULL;
-		}
-	}
+	for (guint i = 0; i < leads->len; i++)
+		strv_add(&files, ((const Lead *)leads->pdata[i])->path);
+	return files;
 }
 
 char *research_start(const Call *call, const Research *research, GString *notes, GError **error)
@@ -181,17 +144,19 @@ char *research_start(const Call *call, const Research *research, GString *notes,
 	    !fit_tokens(&plan, call, research->question, error))
 		return NULL;
 	order = (Order){
-		.task = write_task(research),
+		.kind = KIND_READING,
+		.task = g_strdup(research->question),
 		.slave_type = g_strdup(preset->slave),
-		.tool_names = reading_tools(call->toolbox, slave),
+		.files = list_files(research->leads),
 		.max_tokens = plan.reply_tokens,
 		.cwd = choose_folder(call->cage, research->path),
 		.background = research->background,
-		.reviewer = g_strdup("locate"),
+		.source_tokens = plan.source_tokens,
+		.timeout = fit_time(&plan, research->question),
 		.reasoning = g_strdup(preset->reasoning),
 		.context_tokens = plan.context_tokens,
 	};
-	id = submit(call, &plan, research->leads, &order, error);
+	id = queue_submit(call, &order, error);
 	if (id)
 		note_changes(&plan, slave, order.timeout, notes);
 	return id;

@@ -15,7 +15,7 @@ typedef struct {
 } Research;
 
 /*
- * Starts a read-only job whose answer the tool "locate" reviews, and returns its id. `notes` then
+ * Starts a reading of the leads' files, and returns its id. `notes` then
  * gets a line, begun with a line end, on the model and on each budget that had to change.
  */
 char *research_start(const Call *call, const Research *research, GString *notes, GError **error);

@@ -13,7 +13,6 @@ const Record profile_record = RECORD(Profile,
 	FIELD(Profile, bytes_per_token, DOUBLE),
 	FIELD(Profile, max_tools, INT),
 	FIELD(Profile, reasoning_switch, STRING),
-	FIELD(Profile, typical_tokens, INT),
 	FIELD(Profile, joins_indent, BOOL),
 	FIELD(Profile, strategies, LIST, .record = &strategy_record));
 /* clang-format on */

@@ -22,13 +22,19 @@ typedef enum {
 
 /* What the caller wants, beside the task. Any member may be NULL. */
 typedef struct {
-	const char *earlier;  /* the receipt of the job that this one follows, as a paragraph */
-	const char *material; /* to be read with the task */
-	Strings files;	      /* to be shown, as runners/spec.h has them */
-	const Scope *scope;   /* what may change; NULL for all that can be written */
+	const char *earlier; /* the receipt of the job that this one follows, as a paragraph */
+	const char *rules;   /* the start of the project's AGENTS.md, as a paragraph */
+	Strings files;	     /* to be shown, as runners/spec.h has them */
+	const Scope *scope;  /* what may change; NULL for all that can be written */
 	const char *check;
 	const char *failure; /* the check's output as the attempt begins; NULL unless it fails */
 	const char *summary; /* the useful lines of that */
+	bool is_item;	     /* of `each`, whose task is about all of its file */
+
+	/* Of a reading: */
+	Span input;			  /* to be read beside the files */
+	const char *input_name, *command; /* the latter, if the input is its output */
+	int source_tokens;		  /* how much is to be read; 0 leaves that to the runner */
 } Brief;
 
 /* How one attempt differs from the others. */

@@ -76,6 +76,12 @@ static const char *const migrations[] = {
 	" WHEN json_extract(terms, '$.slave_type') IS NOT NULL THEN 0"
 	" WHEN json_extract(terms, '$.command') IS NOT NULL THEN 1"
 	" WHEN json_extract(work, '$.changes[0]') IS NOT NULL THEN 2 ELSE 3 END);"
+	/* The sources that `locate` gave a model are a part of its task. */
+	"UPDATE jobs SET work = json_set(work, '$.progress.task', json_extract(terms, '$.material')"
+	" || char(10, 10) || json_extract(terms, '$.task')),"
+	" terms = json_remove(terms, '$.reviewer', '$.material')"
+	" WHERE json_extract(terms, '$.reviewer') IS NOT NULL;"
+	"UPDATE profiles SET body = json_remove(body, '$.typical_tokens');"
 	/* A write that waits for approval is held. */
 	"UPDATE jobs SET work = json_remove(json_set(work, '$.held',"
 	" json_array(json_remove(json_extract(work, '$.changes[0]'), '$.call', '$.intended'))),"

@@ -138,9 +138,6 @@ struct Tool {
 	/* Whether it can work under this configuration; if not, it is not listed. NULL: always. */
 	bool (*available)(const Config *config);
 
-	/* For a tool that starts jobs: the answer that the master gets in place of the model's. */
-	char *(*review)(const Call *call, const char *material, const char *answer);
-
 	/* Of a row that is made at run time: */
 	const void *data; /* its handler's own */
 

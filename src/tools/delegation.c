@@ -44,11 +44,49 @@ static bool run_delegate(const Call *call, json_object *args, GString *out, GErr
 		g_clear_pointer(&order.edit, g_strfreev);
 	if (strv_is_empty((Strings)order.files))
 		g_clear_pointer(&order.files, g_strfreev);
+	if (strv_is_empty((Strings)order.each))
+		g_clear_pointer(&order.each, g_strfreev);
+	order.kind = order.each ? KIND_EACH : KIND_DELEGATION;
 	if (text_is_blank(order.session))
 		g_clear_pointer(&order.session, g_free);
 	id = submit(call, &order, error);
 	return id &&
 	       queue_await(call, id, order.background && !told_to_wait ? 0 : seconds, out, error);
+}
+
+static bool run_reading(const Call *call, json_object *args, GString *out, GError **error)
+{
+	const char *command = json_get_string(args, "output_of");
+	g_auto(Order) order = {
+		.kind = KIND_READING,
+		.task = g_strdup(json_get_string(args, "question")),
+		.slave_type = g_strdup(json_get_string(args, "slave_type") ?: "general"),
+		.cwd = g_strdup(json_get_string(args, "cwd")),
+		.files = json_get_strings(args, "files"),
+		.output_of = text_is_blank(command) ? NULL : g_strdup(command),
+		.input = json_get_string(args, "input"),
+		.reasoning = g_strdup("off"),
+		.background = json_get_bool(args, "background"),
+	};
+	g_autofree char *id = NULL;
+
+	if (strv_is_empty((Strings)order.files))
+		g_clear_pointer(&order.files, g_strfreev);
+	if (text_is_blank(order.task))
+		return error_set(error, ERR_INVALID,
+				 "'question' is empty; say what you want to know");
+	if (!order.files && !order.output_of && !order.input)
+		return error_set(error, ERR_INVALID,
+				 "there is nothing to read; give 'files' or 'output_of'");
+	if (order.output_of && order.input)
+		return error_set(error, ERR_INVALID,
+				 "give a command's output or an input, not both");
+	if (order.input)
+		order.input_hash =
+			g_compute_checksum_for_string(G_CHECKSUM_SHA256, order.input, -1);
+	id = queue_submit(call, &order, error);
+	return id &&
+	       queue_await(call, id, order.background ? 0 : wait_seconds(call, args), out, error);
 }
 
 static bool run_result(const Call *call, json_object *args, GString *out, GError **error)
@@ -91,6 +129,8 @@ static const Param delegate_params[] = {
 	  .doc = "The only paths or globs it may change or create. Give it for any change." },
 	{ .name = "files", .type = PARAM_STRINGS,
 	  .doc = "To read: path, path:10-40 or path#name. Never paste files." },
+	{ .name = "each", .type = PARAM_STRINGS,
+	  .doc = "Globs. Runs once for each file, which {file} stands for in task, check, edit, files." },
 	{ .name = "check", .max = 65536,
 	  .doc = "Sandboxed command that must pass, e.g. \"make test\"." },
 	{ .name = "stop_on_pass", .type = PARAM_BOOL,
@@ -108,10 +148,26 @@ static const Param delegate_params[] = {
 	{ 0 }
 };
 
+static const Param reading_params[] = {
+	{ .name = "question", .required = true, .max = 8192, .aliases = "task prompt query",
+	  .doc = "Best with words that the text has." },
+	{ .name = "files", .type = PARAM_STRINGS, .aliases = "path paths file",
+	  .doc = "Paths or globs." },
+	{ .name = "output_of", .max = 65536, .aliases = "command",
+	  .doc = "Sandboxed command, e.g. \"make\"." },
+	{ .name = "slave_type", .aliases = "type" },
+	{ .name = "cwd" },
+	{ .name = "wait_seconds", .type = PARAM_INT, .max = DAY },
+	{ .name = "input", .terminal_only = true, .doc = "A text to read." },
+	{ .name = "background", .type = PARAM_BOOL, .terminal_only = true,
+	  .doc = "Queue it and return at once." },
+	{ 0 }
+};
+
 static const Param result_params[] = {
 	{ .name = "job_id", .aliases = "id job", .doc = "Leave out to list your jobs." },
 	WAIT_PARAM,
-	{ .name = "show", .choices = "receipt answer diff log journal" },
+	{ .name = "show", .choices = "receipt answer diff log journal output" },
 	{ .name = "offset", .type = PARAM_INT, .doc = "Into a long text." },
 	{ 0 }
 };
@@ -129,8 +185,13 @@ static const Param control_params[] = {
 static const Tool tools[] = {
 	{ .name = "delegate_to_slave", .params = delegate_params, .run = run_delegate,
 	  .effects = EFFECT_WRITES | EFFECT_WAITS | EFFECT_STEERS,
-	  .doc = "Hand a task to the local model, which reads and edits files itself. Returns a "
-		 "receipt of what was measured: check, changed files, answer. Can be undone." },
+	  .doc = "Have the free, slow local model make the same change in many files (each + "
+		 "check); do a single small edit yourself. Returns a receipt of what was measured. "
+		 "Can be undone." },
+	{ .name = "delegate_reading", .params = reading_params, .run = run_reading,
+	  .effects = EFFECT_WAITS | EFFECT_STEERS,
+	  .doc = "Ask the free local model about a long log, diff, source or command output "
+		 "instead of reading it. Returns a short answer with verified quotations." },
 	{ .name = "job_result", .params = result_params, .run = run_result,
 	  .effects = EFFECT_WAITS | EFFECT_STEERS,
 	  .doc = "Wait for a job and get its receipt, or its full answer, diff or log." },

@@ -78,8 +78,20 @@ static const Param edit_params[] = {
 	  .aliases = "old_string old_str old_text old_content search find" },
 	{ "new", .required = true,
 	  .aliases = "new_string new_str new_text new_content replace replacement" },
-	{ "all", PARAM_BOOL, .doc = "Replace every occurrence", .brief = "Every occurrence",
+	{ "all", PARAM_BOOL, .doc = "Every occurrence; path may then be a glob", .brief = "Every occurrence",
 	  .aliases = "replace_all global" },
+	{ 0 }
+};
+
+static const Param move_params[] = {
+	{ "from", .required = true, .aliases = "source src old old_path old_name source_path path" },
+	{ "to", .required = true,
+	  .aliases = "destination dest dst target new new_path new_name destination_path" },
+	{ 0 }
+};
+
+static const Param delete_params[] = {
+	{ "path", .required = true, .aliases = FOLDER_ALIASES },
 	{ 0 }
 };
 
@@ -106,6 +118,12 @@ static const Tool tools[] = {
 	{ "edit", .doc = "Replace old with new in a file.", .brief = "Replace old with new in a file.",
 	  .aliases = "edit_file str_replace replace replace_in_file search_replace",
 	  .params = edit_params, .effects = EFFECT_WRITES | EFFECT_DESTROYS, .run = files_edit },
+	{ "move", .doc = "Move or rename a file or folder. Can be undone.",
+	  .brief = "Move or rename a file.", .aliases = "move_file rename rename_file mv",
+	  .params = move_params, .effects = EFFECT_WRITES | EFFECT_DESTROYS, .run = files_move },
+	{ "delete", .doc = "Delete a file or folder. Can be undone.", .brief = "Delete a file.",
+	  .aliases = "delete_file remove remove_file rm unlink",
+	  .params = delete_params, .effects = EFFECT_WRITES | EFFECT_DESTROYS, .run = files_delete },
 	{ 0 }
 };
 /* clang-format on */

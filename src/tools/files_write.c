@@ -1,7 +1,8 @@
 /* write and edit. */
+#include "cage/glob.h"
+#include "cage/view.h"
 #include "files/edit.h"
 #include "files/splice.h"
-#include "jobs/direct/act.h"
 #include "tools/files.h"
 
 #define HINT_BYTES 1200
@@ -25,6 +26,58 @@ static bool is_same(const CageFile *file, GBytes *bytes)
 	return file->bytes && g_bytes_equal(file->bytes, bytes);
 }
 
+static void write_clear(void *write)
+{
+	cage_file_clear(&((FileWrite *)write)->file);
+	g_bytes_unref(((FileWrite *)write)->bytes);
+}
+
+GArray *files_new_writes(void)
+{
+	GArray *writes = g_array_new(FALSE, TRUE, sizeof(FileWrite));
+
+	g_array_set_clear_func(writes, write_clear);
+	return writes;
+}
+
+static void take_back(const Call *call, const FileWrite *write)
+{
+	g_auto(CageFile) now = { 0 };
+
+	if (!cage_prepare_name(call->cage, write->file.path, &now, NULL))
+		return;
+	now.mode = write->file.mode;
+	call->job_context->replace(call->job_context->data, &now, write->file.bytes, NULL);
+}
+
+bool files_commit_all(const Call *call, const char *deed, const GArray *writes, GString *out,
+		      GError **error)
+{
+	const FileWrite *all = (const FileWrite *)writes->data;
+	JobContext *job_context = call->job_context;
+
+	if (!job_context)
+		return act_write(call, deed, all, writes->len, out, error);
+	for (guint i = 0; i < writes->len; i++) {
+		if (job_context->replace(job_context->data, &all[i].file, all[i].bytes, error))
+			continue;
+		while (i-- > 0)
+			take_back(call, &all[i]);
+		return false;
+	}
+	for (guint i = 0; i < writes->len; i++)
+		seen_forget(job_context->seen, all[i].file.path);
+	return g_string_append(out, deed);
+}
+
+static bool propose(const Call *call, const CageFile *file, GBytes *bytes, GString *out,
+		    GError **error)
+{
+	g_autofree char *task = g_strconcat("write ", cage_shorten(call->cage, file->path), NULL);
+
+	return act_write(call, task, &(FileWrite){ *file, bytes }, 1, out, error);
+}
+
 /* `known` is how well a slave knows the new content. A write that must wait gets `out` a receipt.
  */
 static bool commit(const Call *call, const CageFile *file, GBytes *bytes, SeenState known,
@@ -36,7 +89,7 @@ static bool commit(const Call *call, const CageFile *file, GBytes *bytes, SeenSt
 		return error_set(error, ERR_LIMIT,
 				 "the file would grow past 'limits.file_bytes'; write less");
 	if (!job_context && call->caller->approve)
-		return is_same(file, bytes) || act_propose(call, file, bytes, out, error);
+		return is_same(file, bytes) || propose(call, file, bytes, out, error);
 	if (!job_context)
 		return is_same(file, bytes) || cage_replace(call->cage, file, bytes, error);
 	if (!is_same(file, bytes) && !job_context->replace(job_context->data, file, bytes, error))
@@ -102,7 +155,7 @@ static GBytes *encode_like(const Call *call, const CageFile *file, const char *c
 }
 
 /* A line end in a name is a slip, and would forge lines in a receipt. */
-static bool check_name(const char *path, GError **error)
+bool files_check_name(const char *path, GError **error)
 {
 	for (const char *at = path; *at; at++) {
 		if (g_ascii_iscntrl(*at))
@@ -121,7 +174,7 @@ bool files_write(const Call *call, json_object *args, GString *out, GError **err
 	g_auto(CageFile) file = { 0 };
 	g_autoptr(GBytes) bytes = NULL;
 
-	if (!check_name(files_path(args), error) ||
+	if (!files_check_name(files_path(args), error) ||
 	    !cage_prepare(call->cage, files_path(args), &file, error))
 		return false;
 	bytes = encode_like(call, &file, content, error);
@@ -171,6 +224,77 @@ static void report_edit(const char *name, const EditReport *report, GString *out
 		g_string_append(out, ", keeping the file's indentation");
 }
 
+/* Only the exact text counts here: a file without it is simply not meant. */
+static bool edit_if_found(const Call *call, const Edit *edit, const char *path, GArray *writes,
+			  gsize *places, GError **error)
+{
+	g_auto(CageFile) file = { 0 };
+	g_auto(Document) document = { 0 };
+	g_autoptr(GString) old = NULL;
+	g_autoptr(GError) problem = NULL;
+	FileWrite write = { 0 };
+	EditReport report = { 0 };
+
+	if (!cage_read(call->cage, path, &file, NULL) || !document_open(&document, file.bytes))
+		return true;
+	document_mask(&document, call->config->masker);
+	old = document_adapt(&document, edit->old);
+	if (!span_find(document.text, span_of_string(old)))
+		return true;
+	write.bytes = edit_apply(&document, call->config->masker, edit, &report, &problem);
+	if (!write.bytes)
+		return error_is(problem, ERR_CONFLICT) ||
+		       error_set(error, problem->code, "nothing was changed: in '%s', %s",
+				 cage_shorten(call->cage, path), problem->message);
+	if (!cage_prepare(call->cage, path, &write.file, error) ||
+	    !is_same(&write.file, file.bytes)) {
+		write_clear(&write);
+		return !*error &&
+		       error_set(error, ERR_CONFLICT, "'%s' has just changed; call again",
+				 cage_shorten(call->cage, path));
+	}
+	*places += report.count;
+	return g_array_append_val(writes, write);
+}
+
+static bool edit_glob(const Call *call, const char *glob, const Edit *edit, GString *out,
+		      GError **error)
+{
+	g_autoptr(GArray) writes = files_new_writes();
+	g_auto(GStrv) paths = NULL;
+	g_autofree char *deed = NULL;
+	gsize places = 0;
+
+	if (!edit->all)
+		return error_set(error, ERR_INVALID,
+				 "'%s' is a glob; set all=true, or name one file", glob);
+	paths = glob_list(call->cage, STRINGS(glob), G_MAXUINT, call->cancel, error);
+	strv_foreach(path, paths) {
+		if (!edit_if_found(call, edit, *path, writes, &places, error))
+			return false;
+		if (writes->len > FILES_MAX_WRITES)
+			return error_set(error, ERR_LIMIT,
+					 "over %d files have 'old'; narrow the glob",
+					 FILES_MAX_WRITES);
+	}
+	if (paths && writes->len == 0)
+		return error_set(
+			error, ERR_NOT_FOUND,
+			"'old' is to be replaced in none of the %u files of '%s'; grep for it",
+			g_strv_length(paths), glob);
+	deed = g_strdup_printf("edited %u file%s in %zu place%s", writes->len,
+			       text_plural(writes->len), places, text_plural((gint64)places));
+	return paths && files_commit_all(call, deed, writes, out, error);
+}
+
+static bool is_glob(const Cage *cage, const char *path)
+{
+	g_autofree char *real =
+		glob_has_wildcard(path) ? cage_resolve(cage, path, NULL, NULL) : NULL;
+
+	return glob_has_wildcard(path) && !real;
+}
+
 bool files_edit(const Call *call, json_object *args, GString *out, GError **error)
 {
 	g_autoptr(GMutexLocker) turn = take_turn(call);
@@ -184,6 +308,8 @@ bool files_edit(const Call *call, json_object *args, GString *out, GError **erro
 	const char *name;
 	SeenState state;
 
+	if (is_glob(call->cage, files_path(args)))
+		return edit_glob(call, files_path(args), &edit, out, error);
 	if (!prepare_edit(call, args, &file, &document, error))
 		return false;
 	name = cage_shorten(call->cage, file.path);

@@ -2,7 +2,6 @@
 #include "jobs/queue.h"
 #include "knowledge/leads.h"
 #include "knowledge/research.h"
-#include "knowledge/verify.h"
 #include "tools/catalog.h"
 
 static const PresetConfig *find_preset(const LocateConfig *config, const char *name, GError **error)
@@ -73,7 +72,7 @@ static bool answer(const Call *call, json_object *args, GString *out, GError **e
 					      local ? 0 : research_breadth(research.preset), error);
 	if (!leads)
 		return false;
-	if (local)
+	if (local || leads->len == 0)
 		leads_list(leads, out);
 	else if (research.background)
 		answer_mixed(call, &research, out);
@@ -128,8 +127,7 @@ static const Tool tools[] = {
 	  .aliases = "code_search search_code find_code",
 	  .params = params,
 	  .effects = EFFECT_WAITS,
-	  .run = run,
-	  .review = verify_answer },
+	  .run = run },
 	{ 0 },
 };
 

@@ -6,7 +6,6 @@
 #define MAX_TROUBLES 500
 #define NAME_BYTES 128
 #define TEXT_BYTES 300
-#define BYTES_PER_TOKEN 4
 
 static guint key_hash(const void *data)
 {
@@ -157,7 +156,7 @@ static void note_error(Batch *batch, const Key *tool, const UsageCall *call, gin
 
 static gint64 estimate_tokens(gsize bytes)
 {
-	return (gint64)(bytes + BYTES_PER_TOKEN - 1) / BYTES_PER_TOKEN;
+	return (gint64)(bytes + USAGE_BYTES_PER_TOKEN - 1) / USAGE_BYTES_PER_TOKEN;
 }
 
 static bool is_open(const UsageCall *call)
@@ -236,6 +235,7 @@ static void add_ending(Batch *batch, const Event *event, gint64 now)
 	bool done = g_str_equal(event->outcome, "done");
 	bool failed = g_str_equal(event->outcome, "failed");
 
+	account->worth = event->worth;
 	account->done += done;
 	account->failed += failed;
 	account->cancelled += !done && !failed;

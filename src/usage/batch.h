@@ -42,6 +42,7 @@ typedef struct {
 	Spending spending;
 	gint64 done, failed, cancelled;
 	Fate fate;
+	JobWorth worth; /* of its last end in this batch */
 } Account;
 
 typedef struct {

@@ -28,6 +28,9 @@ static const char *const migrations[] = {
 	" first INTEGER, last INTEGER, count INTEGER,"
 	" PRIMARY KEY (day, user, source, job, kind, text)) WITHOUT ROWID;"
 	"CREATE INDEX errors_by_time ON errors (last);",
+
+	"CREATE TABLE outcomes (job TEXT PRIMARY KEY, time INTEGER, user TEXT, kind TEXT,"
+	" tried INTEGER, succeeded INTEGER, milliseconds INTEGER, spared INTEGER) WITHOUT ROWID;",
 	NULL
 };
 
@@ -74,6 +77,17 @@ static bool write_tally(Store *store, const void *entry, GError **error)
 		tally->microseconds, text);
 }
 
+static bool write_outcome(Store *store, const Account *account, GError **error)
+{
+	const JobWorth *worth = &account->worth;
+	const Key *key = &account->key;
+
+	return !worth->kind ||
+	       store_run(store, error, "INSERT OR REPLACE INTO outcomes VALUES (?,?,?,?,?,?,?,?)",
+			 "stssiitt", key->job, key->time, key->user, worth->kind, worth->tried,
+			 worth->succeeded, (gint64)(worth->seconds * 1000), worth->spared);
+}
+
 /* All the rows of a job share its latest fate, those that come after it too. */
 static bool write_account(Store *store, const void *entry, GError **error)
 {
@@ -89,6 +103,7 @@ static bool write_account(Store *store, const void *entry, GError **error)
 			 spent->read, spent->cached, spent->written, spent->milliseconds,
 			 spent->briefs, spent->waits, spent->receipts, account->done,
 			 account->failed, account->cancelled) &&
+	       write_outcome(store, account, error) &&
 	       (account->fate == FATE_OPEN ||
 		store_run(store, error, "UPDATE accounts SET fate = ? WHERE job = ? AND fate != ?",
 			  "isi", account->fate, key->job, FATE_COMMAND));
@@ -203,6 +218,7 @@ static bool expire(Store *store, void *data, GError **error)
 			 named * 1000) &&
 	       cap_calls(store, limits, error) && blur_tallies(store, named, error) &&
 	       blur_accounts(store, named, error) &&
+	       store_run(store, error, "DELETE FROM outcomes WHERE time < ?", "t", named) &&
 	       store_run(store, error, "DELETE FROM tallies WHERE time < ?", "t", totals) &&
 	       store_run(store, error, "DELETE FROM accounts WHERE time < ?", "t", totals) &&
 	       store_run(store, error, "DELETE FROM errors WHERE last < ?", "t",

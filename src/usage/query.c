@@ -23,6 +23,7 @@ static gint64 first_hour(const UsageFilter *filter)
 typedef struct {
 	union {
 		ToolUsage tool;
+		KindUsage kind;
 		CallRow call;
 		ErrorRow error;
 	};
@@ -113,6 +114,35 @@ bool usage_ledger(Usage *usage, const UsageFilter *filter, UsageLedger *ledger, 
 			add_spending(&ledger->lost, row + 4);
 	}
 	return rows;
+}
+
+static void fill_kind(Result *result, GStrv row)
+{
+	result->kind = (KindUsage){ row[0],
+				    number(row[1]),
+				    number(row[2]),
+				    number(row[3]),
+				    (double)number(row[4]) / 1000,
+				    number(row[5]),
+				    number(row[6]) };
+}
+
+GPtrArray *usage_kinds(Usage *usage, const UsageFilter *filter, GError **error)
+{
+	Store *store = usage_book(usage, error);
+
+	if (!store)
+		return NULL;
+	return convert(
+		store_rows(store, error,
+			   "SELECT kind, count(*), sum(tried), sum(succeeded), sum(milliseconds),"
+			   " sum(spared), sum((SELECT sum(?4 * briefs + waits + receipts)"
+			   " FROM accounts WHERE accounts.job = outcomes.job)) FROM outcomes"
+			   " WHERE " IN_FILTER " AND (?3 IS NULL OR job = ?3)"
+			   " GROUP BY kind ORDER BY 2 DESC, 1",
+			   "tssi", first_hour(filter), filter->user, filter->job,
+			   USAGE_OUTPUT_WEIGHT),
+		fill_kind);
 }
 
 static GArray *list_steps(gint64 start, gint64 step, guint count)

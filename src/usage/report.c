@@ -63,7 +63,7 @@ static char *count(gint64 number)
 	g_autofree char *digits = g_strdup_printf("%" G_GINT64_FORMAT, number);
 	GString *text = g_string_new(digits);
 
-	for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
+	for (gssize at = (gssize)text->len - 3; at > (number < 0); at -= 3)
 		g_string_insert_c(text, at, ',');
 	return g_string_free(text, FALSE);
 }
@@ -130,12 +130,34 @@ static void append_ledger(const UsageLedger *ledger, GString *out)
 			     "re-reading and for its own review.\n");
 }
 
+static void append_kinds(const GPtrArray *kinds, GString *out)
+{
+	g_auto(Table) table =
+		table_new("lrrrrrr", STRINGS("kind", "jobs", "succeeded", "time a job",
+					     "by a master", "delegated", "saved"));
+
+	for (guint i = 0; i < kinds->len; i++) {
+		const KindUsage *kind = kinds->pdata[i];
+
+		ROW(&table, word(kind->kind), count(kind->jobs),
+		    g_strdup_printf("%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT, kind->succeeded,
+				    kind->tried),
+		    duration(kind->seconds / (double)kind->jobs), count(kind->spared),
+		    count(kind->paid), count(kind->spared - kind->paid));
+	}
+	table_print(&table, g_string_append_c(out, '\n'));
+	g_string_append(out,
+			"\nThe last three columns estimate a master's tokens, with those that it "
+			"writes counted five times.\nFor each, files succeed, not jobs.\n");
+}
+
 bool report_totals(Usage *usage, const UsageFilter *filter, GString *out, GError **error)
 {
 	g_autoptr(GPtrArray) tools = usage_tools(usage, filter, error);
+	g_autoptr(GPtrArray) kinds = tools ? usage_kinds(usage, filter, error) : NULL;
 	UsageLedger ledger;
 
-	if (!tools || !usage_ledger(usage, filter, &ledger, error))
+	if (!kinds || !usage_ledger(usage, filter, &ledger, error))
 		return false;
 	if (!filter->job && tools->len == 0)
 		g_string_append(out, "no calls\n");
@@ -143,6 +165,8 @@ bool report_totals(Usage *usage, const UsageFilter *filter, GString *out, GError
 		append_tools(tools, out);
 	if (!filter->tool)
 		append_ledger(&ledger, filter->job ? out : g_string_append_c(out, '\n'));
+	if (!filter->tool && kinds->len > 0)
+		append_kinds(kinds, out);
 	return true;
 }
 

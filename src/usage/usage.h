@@ -4,6 +4,11 @@
 #include "base/events.h"
 #include "config/config.h"
 
+/* For estimates of what masters pay: a token that one writes costs as much as five that it reads.
+ */
+#define USAGE_BYTES_PER_TOKEN 4
+#define USAGE_OUTPUT_WEIGHT 5
+
 typedef struct Usage Usage;
 
 /* One call that has passed the gate. Strings are borrowed; `session` and `job` may be NULL. */
@@ -61,6 +66,17 @@ typedef struct {
 } UsageLedger;
 
 bool usage_ledger(Usage *usage, const UsageFilter *filter, UsageLedger *ledger, GError **error);
+
+/* The jobs of one kind, each by its last end. Tokens are masters', with their output weighted. */
+typedef struct {
+	char *kind;
+	gint64 jobs, tried, succeeded; /* as in JobWorth */
+	double seconds;
+	gint64 spared, paid;
+} KindUsage;
+
+/* KindUsage, the commonest first. */
+GPtrArray *usage_kinds(Usage *usage, const UsageFilter *filter, GError **error);
 
 typedef struct {
 	gint64 time; /* at which the step begins */

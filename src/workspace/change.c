@@ -92,6 +92,17 @@ Change *changes_find(const Changes *changes, const char *path)
 	return NULL;
 }
 
+const Change *changes_find_origin(const Changes *changes, const Change *change)
+{
+	for (guint i = 0; !change->old_hash && change->new_hash && i < changes->len; i++) {
+		const Change *other = changes->pdata[i];
+
+		if (!other->new_hash && g_strcmp0(other->old_hash, change->new_hash) == 0)
+			return other;
+	}
+	return NULL;
+}
+
 static void drop(Changes *changes, Change *change)
 {
 	g_ptr_array_remove(changes, change);

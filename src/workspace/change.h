@@ -71,6 +71,9 @@ void changes_sort(Changes *changes);
 /* The last change to `path`, or NULL. */
 Change *changes_find(const Changes *changes, const char *path);
 
+/* The deletion of a file with the content that `change` creates, as after a move; or NULL. */
+const Change *changes_find_origin(const Changes *changes, const Change *change);
+
 /*
  * Stores both contents durably, and makes `after` the content of `path` in a list that has one
  * change a path. An earlier change keeps its old side, and goes if nothing is left of it. After a

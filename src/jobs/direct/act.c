@@ -3,10 +3,9 @@
 #include "jobs/direct/direct.h"
 #include "jobs/direct/shell.h"
 #include "jobs/transfer.h"
-#include "store/blobs.h"
 
 #define NAP_MILLISECONDS 100
-#define POSING_SECONDS 10 /* the longest wait for a write's question to be up */
+#define WRITING_SECONDS 30 /* the longest wait for a write to be made, or its question to be up */
 
 static bool await_answer(const Call *call, const char *id, GError **error)
 {
@@ -79,15 +78,12 @@ bool act_shell(const Call *call, Order *order, int seconds, GString *out, GError
 	return id && queue_await(call, id, seconds, out, error);
 }
 
-bool act_propose(const Call *call, const CageFile *file, GBytes *bytes, GString *out,
-		 GError **error)
+bool act_write(const Call *call, const char *task, const FileWrite *writes, guint count,
+	       GString *out, GError **error)
 {
-	g_autofree char *task = g_strconcat("write ", cage_shorten(call->cage, file->path), NULL);
-	g_autofree char *content = blobs_hash(bytes); /* tells it from other writes of the file */
 	Order order = { .kind = KIND_WRITE,
-			.task = task,
-			.cwd = (char *)cage_start(call->cage, NULL),
-			.material = content };
+			.task = (char *)task,
+			.cwd = (char *)cage_start(call->cage, NULL) };
 	g_autoptr(Job) job = direct_new(call, &order, error);
 	g_autofree char *id = NULL;
 	WorkTree tree;
@@ -95,9 +91,16 @@ bool act_propose(const Call *call, const CageFile *file, GBytes *bytes, GString 
 	if (!job)
 		return false;
 	tree = transfer_tree(call->services->queue, job);
-	if (!changes_put(&tree, job->work.held, file->path, (Content){ file->bytes, file->mode },
-			 (Content){ bytes, file->mode }, error))
-		return false;
+	for (const FileWrite *write = writes; write < writes + count; write++) {
+		const CageFile *file = &write->file;
+
+		if (!changes_put(&tree, job->work.held, file->path,
+				 (Content){ file->bytes, file->mode },
+				 (Content){ write->bytes, file->mode }, error))
+			return false;
+	}
+	job->order.material = changes_digest(job->work.held);
+	text_take(&job->fingerprint, order_fingerprint(&job->order, call->caller));
 	id = direct_start(call, g_steal_pointer(&job), error);
-	return id && queue_await(call, id, POSING_SECONDS, out, error);
+	return id && queue_await(call, id, WRITING_SECONDS, out, error);
 }

@@ -22,6 +22,14 @@ bool act_run(const Call *call, const Command *command, CommandResult *result, GE
  */
 bool act_shell(const Call *call, Order *order, int seconds, GString *out, GError **error);
 
-/* cage_replace() for a master whose writes the owner allows: a job, whose receipt it appends. */
-bool act_propose(const Call *call, const CageFile *file, GBytes *bytes, GString *out,
-		 GError **error);
+typedef struct {
+	CageFile file; /* prepared; the `mode` of a new one is what it gets */
+	GBytes *bytes; /* NULL deletes it */
+} FileWrite;
+
+/*
+ * A master's writes as a job, whose receipt it appends: so they are made all or none, can be
+ * undone, and wait for the owner where that is wanted.
+ */
+bool act_write(const Call *call, const char *task, const FileWrite *writes, guint count,
+	       GString *out, GError **error);

@@ -2,6 +2,7 @@
 
 #include "commands/outline.h"
 #include "jobs/direct/shell.h"
+#include "jobs/output.h"
 #include "jobs/table.h"
 #include "jobs/transfer.h"
 #include "workspace/apply.h"
@@ -70,35 +71,6 @@ static void fail(Worker *worker, const GError *error)
 
 /* ---- A command ---- */
 
-static char *locate_output(Queue *queue, const Job *job)
-{
-	g_autofree char *name = g_strconcat(job->id, ".out", NULL);
-
-	return storage_place(queue->services->storage, SHARE_DIAGNOSTICS, name);
-}
-
-static bool store_output(Queue *queue, const Job *job, const GString *output, GError **error)
-{
-	g_autofree char *path = locate_output(queue, job);
-	g_auto(Room) room = { 0 };
-
-	if (!storage_reserve(queue->services->storage, SHARE_DIAGNOSTICS, output->len, &room,
-			     error) ||
-	    !g_file_set_contents_full(path, output->str, output->len,
-				      G_FILE_SET_CONTENTS_CONSISTENT, 0600, error))
-		return false;
-	room_use(&room, output->len);
-	return true;
-}
-
-GBytes *direct_load_output(Queue *queue, const Job *job)
-{
-	g_autofree char *path = job->work.shell.output_bytes ? locate_output(queue, job) : NULL;
-	g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-
-	return file ? g_mapped_file_get_bytes(file) : NULL;
-}
-
 static void keep_output(Worker *worker, const GString *output)
 {
 	Job *job = worker->job;
@@ -109,9 +81,7 @@ static void keep_output(Worker *worker, const GString *output)
 		  outline_shorten(output, MAX(cap - FRAME_BYTES, cap / 2)));
 	if (g_str_equal(job->work.progress.answer, output->str))
 		return;
-	if (store_output(worker->queue, job, output, &error))
-		job->work.shell.output_bytes = output->len;
-	else
+	if (!output_store(worker->queue, job, span_of_string(output), &error))
 		job_warn(job, "what is left out could not be stored: %s", error->message);
 }
 
@@ -153,8 +123,9 @@ static Changes *plan_write(Worker *worker, GError **error)
 
 	if (plan && !merged)
 		return g_steal_pointer(&plan);
-	error_set(error, ERR_CONFLICT, "'%s' was changed meanwhile; read it again",
-		  job_shorten(worker->job, ((Change *)held->pdata[0])->path));
+	error_set(error, ERR_CONFLICT, "'%s'%s was changed meanwhile; read it again",
+		  job_shorten(worker->job, ((Change *)held->pdata[0])->path),
+		  held->len > 1 ? " or another of the files" : "");
 	return NULL;
 }
 
@@ -164,7 +135,7 @@ static bool write_file(Worker *worker, GError **error)
 
 	if (!plan)
 		return false;
-	if (plan->len > 0 && !worker_confirm_change(worker, plan->pdata[0], error)) {
+	if (plan->len > 0 && !worker_confirm_changes(worker, plan, error)) {
 		changes_free(plan);
 		return false;
 	}

@@ -14,6 +14,3 @@ char *direct_start(const Call *call, Job *job, GError **error);
 
 /* The worker's one step, which ends the job unless it is halted. */
 void direct_step(Worker *worker);
-
-/* All the output of an ended command, if its receipt has only a part. May be NULL. */
-GBytes *direct_load_output(Queue *queue, const Job *job);

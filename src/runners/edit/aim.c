@@ -3,12 +3,16 @@
 #include <math.h>
 
 #include "code/scanner.h"
+#include "runners/edit/tour.h"
 #include "runners/spec.h"
 
 #define SHORT_BYTES 1600
 
 /* Writing more than this again takes longer, and goes wrong more often, than quoting a place. */
 #define REWRITTEN_BYTES 2400
+
+/* So much of a definition says enough about its head. */
+#define BELOW_HEAD_BYTES 1200
 
 /* What a round costs beside the code that it writes. */
 #define ROUND_BYTES 150.0
@@ -61,6 +65,13 @@ static bool is_asked_about(const Survey *survey, const Source *source)
 	return false;
 }
 
+/* An item's task is about all of its file, unless a test fails. */
+static bool needs_tour(const Survey *survey, const Source *source)
+{
+	return survey->host->brief.is_item && !survey->test &&
+	       span_length(source->document.text) > REWRITTEN_BYTES;
+}
+
 static void add_rounds(const Survey *survey, const Source *source, bool all, GStrv *rounds)
 {
 	bool has_named = false;
@@ -77,7 +88,9 @@ static void add_rounds(const Survey *survey, const Source *source, bool all, GSt
 		strv_add(rounds, round);
 		has_named = true;
 	}
-	if (!has_named && (all || is_asked_about(survey, source)))
+	if (!has_named && needs_tour(survey, source))
+		tour_list_rounds(survey, source, rounds);
+	else if (!has_named && (all || is_asked_about(survey, source)))
 		strv_add(rounds, source->file.path);
 }
 
@@ -286,6 +299,31 @@ static void aim_at_window(Aim *aim, const char *failing, int earlier_turns)
 	aim->is_first = earlier_turns < (int)windows->len;
 }
 
+static const Definition *find_head(const Source *source, const char *at)
+{
+	for (guint i = 0; i < source->definitions->len; i++) {
+		const Definition *definition = &g_array_index(source->definitions, Definition, i);
+
+		if (at >= definition->head.start && at < definition->head.end &&
+		    definition->head.end < definition->text.end)
+			return definition;
+	}
+	return NULL;
+}
+
+static void aim_at_head(Aim *aim, const Definition *definition, int earlier_turns)
+{
+	Span rest = { definition->head.end, definition->text.end };
+
+	aim->head_of = definition;
+	aim->finding = aim->part->finding;
+	aim->text = definition->text;
+	aim->has_sequel = span_length(rest) > BELOW_HEAD_BYTES;
+	if (aim->has_sequel)
+		aim->text.end = span_line_at(rest, rest.start + BELOW_HEAD_BYTES).start;
+	aim->is_first = earlier_turns == 0;
+}
+
 static void aim_within_part(const Survey *survey, Aim *aim, int earlier_turns)
 {
 	const Part *part = aim->part;
@@ -297,7 +335,10 @@ static void aim_within_part(const Survey *survey, Aim *aim, int earlier_turns)
 	aim->text = part->definition ? part->definition->text : part->text;
 	aim->finding = survey->test ? NULL : part->finding;
 	aim->is_first = earlier_turns == names_very_line(survey, part);
-	if (names_very_line(survey, part) && earlier_turns % 2 == 0) {
+	if (names_very_line(survey, part) && part->finding && earlier_turns % 3 < 2 &&
+	    find_head(source, failing)) {
+		aim_at_head(aim, find_head(source, failing), earlier_turns);
+	} else if (names_very_line(survey, part) && earlier_turns % 2 == 0) {
 		aim->text = definitions_find_statement(source->language, whole, failing);
 		aim->is_excerpt = true;
 		aim->is_first = earlier_turns == 0;
@@ -330,7 +371,34 @@ static void keep_findings(const Survey *survey, GPtrArray *parts)
 	}
 }
 
-Aim aim_choose(const Survey *survey, const char *round)
+/* Every finding has to go, so an item stays with the first, and fails early if that will not. */
+static Part *find_first_finding(const Survey *survey, const GPtrArray *parts)
+{
+	Part *first = NULL;
+
+	for (guint i = 0; survey->host->brief.is_item && i < parts->len; i++) {
+		Part *part = parts->pdata[i];
+
+		if (part->finding && names_very_line(survey, part) &&
+		    (!first || part->failing_line < first->failing_line))
+			first = part;
+	}
+	return first;
+}
+
+static Aim aim_on_tour(const Survey *survey, Part *part)
+{
+	Aim aim = { .is_moot = !part, .form = FORM_PART, .part = part, .is_first = true };
+
+	if (!part)
+		return aim;
+	aim.source = part->source;
+	aim.text = part->definition ? part->definition->text : part->text;
+	aim.is_first = survey->host->variation.turn == 0;
+	return aim;
+}
+
+static Aim aim_by_score(const Survey *survey, const char *round)
 {
 	const Cage *cage = survey->host->call.cage;
 	g_autoptr(GPtrArray) parts = rank_list(survey, true);
@@ -348,6 +416,10 @@ Aim aim_choose(const Survey *survey, const char *round)
 	keep_findings(survey, parts);
 	earlier_turns =
 		take_turns(survey, parts, *round ? 0 : survey->host->variation.turn, &aim.part);
+	if (!*round && find_first_finding(survey, parts)) {
+		aim.part = find_first_finding(survey, parts);
+		earlier_turns = survey->host->variation.turn;
+	}
 	if (!aim.source)
 		aim.source = aim.part ? aim.part->source : find_editable(survey, false);
 	if (!aim.source)
@@ -356,4 +428,10 @@ Aim aim_choose(const Survey *survey, const char *round)
 	if (aim.form == FORM_PART)
 		aim_within_part(survey, &aim, earlier_turns);
 	return aim;
+}
+
+Aim aim_choose(const Survey *survey, const char *round)
+{
+	return tour_has_round(round) ? aim_on_tour(survey, tour_find_part(survey, round))
+				     : aim_by_score(survey, round);
 }

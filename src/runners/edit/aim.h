@@ -11,6 +11,7 @@ typedef enum {
 } Form;
 
 typedef struct {
+	bool is_moot; /* an earlier round has seen to it */
 	Form form;
 	Source *source; /* NULL when nothing may be changed */
 	Part *part;	/* the likeliest place in it; may be NULL but with FORM_PART */
@@ -22,7 +23,8 @@ typedef struct {
 	Span given;	 /* the first of them, with which the reply is begun; may be empty */
 	bool is_first;	 /* no earlier attempt at this failure has had these lines */
 	bool is_anew;	 /* the model is not shown its own failed body, which it would only copy */
-	const char *finding; /* what the check says of one of them; may be NULL */
+	const Definition *head_of; /* the finding is in its head, so its body may well stay */
+	const char *finding;	   /* what the check says of one of them; may be NULL */
 } Aim;
 
 /*
@@ -31,7 +33,7 @@ typedef struct {
  */
 GStrv aim_list_rounds(const Survey *survey);
 
-/* `round` is "path", "path#name", or "" for wherever most points to. */
+/* `round` is "path", "path#name", one of a tour, or "" for wherever most points to. */
 Aim aim_choose(const Survey *survey, const char *round);
 
 /* The spaces before the first line of code that follows `given`; 0 without that. */

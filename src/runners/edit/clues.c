@@ -47,15 +47,27 @@ static char *read_finding(const char *output, const GMatchInfo *match)
 	return *text ? text_excerpt(text, FINDING_BYTES) : NULL;
 }
 
+static void add_finding(Place *place, const GMatchInfo *match)
+{
+	g_autofree char *more =
+		place->finding ? read_finding(g_match_info_get_string(match), match) : NULL;
+
+	if (more && strlen(place->finding) < 2 * (gsize)FINDING_BYTES &&
+	    !strstr(place->finding, more))
+		text_take(&place->finding, g_strconcat(place->finding, "\n", more, NULL));
+}
+
 static void add_place(GArray *places, const char *path, int line, const GMatchInfo *match)
 {
 	Strings libraries = STRINGS("*node_modules/*", "*-packages/*", "*/lib/python*", "/usr/*");
 
 	for (guint i = 0; i < places->len; i++) {
-		const Place *known = &g_array_index(places, Place, i);
+		Place *known = &g_array_index(places, Place, i);
 
-		if (known->line == line && g_str_equal(known->path, path))
+		if (known->line == line && g_str_equal(known->path, path)) {
+			add_finding(known, match);
 			return;
+		}
 	}
 	if (!strv_matches(libraries, path)) {
 		Place place = { g_strdup(path), line,

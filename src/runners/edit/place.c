@@ -1,7 +1,9 @@
 #include "runners/edit/place.h"
 
+#include "cage/view.h"
 #include "code/blocks.h"
 #include "code/patch.h"
+#include "code/preamble.h"
 #include "code/syntax.h"
 #include "files/splice.h"
 #include "toolbox/gate.h"
@@ -34,7 +36,7 @@ static bool write_file(Placer *placer, const CageFile *read, GBytes *bytes, GErr
 	const RunnerHost *host = placer->host;
 	g_auto(CageFile) now = { 0 };
 
-	if (!cage_prepare(host->call.cage, read->path, &now, error) ||
+	if (!cage_prepare_name(host->call.cage, read->path, &now, error) ||
 	    !host->context.replace(host->context.data, read, bytes, error))
 		return false;
 	if (!g_hash_table_contains(placer->before, read->path))
@@ -47,7 +49,7 @@ static bool replace_checked(void *data, const CageFile *file, GBytes *bytes, GEr
 {
 	Placer *placer = data;
 
-	return check_syntax(placer->host, file, bytes, error) &&
+	return (!bytes || check_syntax(placer->host, file, bytes, error)) &&
 	       write_file(placer, file, bytes, error);
 }
 
@@ -61,7 +63,7 @@ static void take_back(const Placer *placer)
 	table_foreach(path, before, placer->before) {
 		g_auto(CageFile) file = { 0 };
 
-		if (cage_prepare(host->call.cage, path, &file, NULL))
+		if (cage_prepare_name(host->call.cage, path, &file, NULL))
 			host->context.replace(host->context.data, &file, before, NULL);
 	}
 }
@@ -83,7 +85,9 @@ static bool place_calls(Placer *placer, const View *view, const GPtrArray *calls
 	}
 	seen_deliver(seen);
 	call.job_context = &context;
-	call.tools = STRINGS("write", "edit");
+	call.tools = strv_has(call.tools, "move") && strv_has(call.tools, "delete")
+			     ? STRINGS("write", "edit", "move", "delete")
+			     : STRINGS("write", "edit");
 	call.output_limit = 600;
 	for (guint i = 0; i < calls->len; i++) {
 		const ToolCall *made = calls->pdata[i];
@@ -169,7 +173,8 @@ static Span widen(Span whole, Span asked, Span code)
 static void point_at_lines(Patch *patch, const Aim *aim, const char *reply)
 {
 	g_autoptr(GArray) blocks = blocks_find(span_of(reply), aim->source->name);
-	Span whole = aim->source->document.text, lines = aim->text;
+	Span whole = aim->source->document.text;
+	Span lines = aim->head_of ? aim->head_of->text : aim->text;
 
 	if (aim->is_excerpt && blocks->len > 0)
 		lines = widen(whole, lines, span_of_string(g_array_index(blocks, Block, 0).text));
@@ -219,6 +224,34 @@ static bool place_text(Placer *placer, const Aim *aim, const View *view, const c
 	return true;
 }
 
+/* The reply as it would read with the old body written out; NULL if it does more than add. */
+static char *complete_head(const Aim *aim, const char *text, bool cut_off)
+{
+	g_autoptr(GArray) blocks = blocks_find(span_of(text), aim->source->name);
+	const Block *block = blocks->len ? &g_array_index(blocks, Block, 0) : NULL;
+	g_autofree char *whole = NULL;
+
+	if (block && block->kind == BLOCK_FENCED && !cut_off)
+		whole = preamble_put_on(aim->source->language, span_of_string(block->text),
+					aim->head_of);
+	return whole ? g_strdup_printf("````````\n%s%s````````\n", whole,
+				       g_str_has_suffix(whole, "\n") ? "" : "\n")
+		     : NULL;
+}
+
+static bool place_code(Placer *placer, const Aim *aim, const View *view, const char *text,
+		       bool cut_off, GError **error)
+{
+	g_autofree char *whole = aim->head_of ? complete_head(aim, text, cut_off) : NULL;
+
+	if (!whole && aim->head_of && aim->has_sequel)
+		return error_set(error, ERR_INVALID,
+				 "the reply does more than add to the head of `%s`, whose end you "
+				 "have not seen",
+				 aim->head_of->name);
+	return place_text(placer, aim, view, whole ? whole : text, cut_off, error);
+}
+
 bool place_reply(const RunnerHost *host, const Aim *aim, const View *view, const Message *reply,
 		 bool cut_off, GStrv *written, GError **error)
 {
@@ -230,7 +263,7 @@ bool place_reply(const RunnerHost *host, const Aim *aim, const View *view, const
 
 	if (reply->calls->len > 0
 		    ? !place_calls(&placer, view, reply->calls, error)
-		    : !place_text(&placer, aim, view, reply->content ?: "", cut_off, error)) {
+		    : !place_code(&placer, aim, view, reply->content ?: "", cut_off, error)) {
 		take_back(&placer);
 		return false;
 	}

@@ -109,6 +109,19 @@ static bool is_settled(const Editor *editor, const char *round)
 	return strv_has((Strings)editor->state->written, round);
 }
 
+static void next_round(Editor *editor)
+{
+	EditState *state = editor->state;
+
+	forget_round(editor);
+	state->bad = 0;
+	state->first_message = editor->messages->len;
+	do
+		state->round++;
+	while (state->rounds[state->round] && is_settled(editor, state->rounds[state->round]));
+	state->state = state->rounds[state->round] ? RUNNER_READY : RUNNER_FINISHED;
+}
+
 /* After a restart the files may have changed, and a reply to the older code would undo that. */
 static void drop_stale_round(Editor *editor)
 {
@@ -135,6 +148,10 @@ static bool prepare(Editor *editor)
 	if (!state->rounds)
 		state->rounds = aim_list_rounds(editor->survey);
 	editor->aim = aim_choose(editor->survey, state->rounds[state->round]);
+	if (editor->aim.is_moot) {
+		next_round(editor);
+		return false;
+	}
 	if (!editor->aim.source) {
 		stop(editor, "no_change", "none of the files that may be changed is text");
 		return false;
@@ -145,19 +162,6 @@ static bool prepare(Editor *editor)
 	if (editor->view.lacks_room)
 		stop(editor, "context", "the code to be changed does not fit the model's context");
 	return !editor->view.lacks_room;
-}
-
-static void next_round(Editor *editor)
-{
-	EditState *state = editor->state;
-
-	forget_round(editor);
-	state->bad = 0;
-	state->first_message = editor->messages->len;
-	do
-		state->round++;
-	while (state->rounds[state->round] && is_settled(editor, state->rounds[state->round]));
-	state->state = state->rounds[state->round] ? RUNNER_READY : RUNNER_FINISHED;
 }
 
 static void open_round(Editor *editor)
@@ -202,6 +206,8 @@ static void limit_reply(const Editor *editor, Question *question)
 
 static PatchEndKind choose_end(const Aim *aim)
 {
+	if (aim->head_of)
+		return END_AT_BODY;
 	if (aim->given.start)
 		return END_AT_DEFINITION;
 	if (aim->has_sequel)
@@ -218,7 +224,8 @@ static const PatchEnd *find_end(const Editor *editor, PatchEnd *end)
 	if (aim->form == FORM_BLOCKS ||
 	    (aim->form != FORM_PART && is_last_round && has_other_file(editor)))
 		return NULL;
-	*end = patch_expect_end(choose_end(aim), aim->source->name, aim->text);
+	*end = patch_expect_end(choose_end(aim), aim->source->name,
+				aim->head_of ? aim->head_of->head : aim->text);
 	return end;
 }
 
@@ -227,7 +234,7 @@ static bool may_vary(const Editor *editor)
 	const RunnerHost *host = editor->runner.host;
 
 	return host->brief.failure && editor->aim.form == FORM_PART && editor->aim.is_first &&
-	       !host->variation.reason && !editor->state->rounds[1];
+	       !editor->aim.head_of && !host->variation.reason && !editor->state->rounds[1];
 }
 
 static Question make_question(const Editor *editor, GPtrArray *messages)

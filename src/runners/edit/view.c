@@ -127,6 +127,8 @@ static void choose_parts(Composer *composer)
 
 	composer->room -= span_length(aim->text);
 	composer->view->lacks_room = composer->room < 0;
+	if (aim->head_of)
+		return;
 	if (aim->form == FORM_PART && !aim->is_excerpt)
 		g_hash_table_add(composer->chosen, aim->part);
 	else if (aim->part && !(aim->finding && aim->is_first))
@@ -154,7 +156,9 @@ static void choose_parts(Composer *composer)
 		bool has_test = survey->test && survey->test->source == source;
 		bool needs_all = !is_pointed_to(source) && !has_test &&
 				 (source == aim->source || !survey->host->brief.failure ||
-				  aim->form == FORM_FILE);
+				  aim->form == FORM_FILE) &&
+				 !(source == aim->source && aim->form == FORM_PART &&
+				   survey->host->brief.is_item);
 
 		if ((source->is_listed || source == aim->source) &&
 		    (aim_is_short(source) || needs_all))
@@ -190,6 +194,15 @@ static void write_part(GString *out, const Part *part, Span text)
 	g_string_append_printf(out, "From %s%s%s:\n", part->source->name, container ? ", in " : "",
 			       container ? container->name : "");
 	write_block(out, part->source, text);
+}
+
+/* The other findings would only be read again for each one that is mended. */
+static bool has_own_finding(const Composer *composer)
+{
+	const RunnerHost *host = composer->survey->host;
+
+	return composer->aim->finding && !host->variation.wide &&
+	       (composer->aim->head_of || host->brief.is_item);
 }
 
 static void write_outline(Composer *composer, const Source *source)
@@ -235,7 +248,7 @@ static void write_source(Composer *composer, Source *source)
 			write_block(composer->out, source, source->document.text);
 		return;
 	}
-	if (is_aimed_at || source->is_listed)
+	if (is_aimed_at ? !has_own_finding(composer) : source->is_listed)
 		write_outline(composer, source);
 	for (guint i = 0; i < source->parts->len; i++) {
 		const Part *part = source_part(source, i);
@@ -269,11 +282,12 @@ static void write_brief(Composer *composer)
 	const Part *test = composer->survey->test;
 	GString *out = composer->out;
 
-	g_string_append_printf(out, "%s%s\n\n", brief->earlier ? brief->earlier : "",
-			       host->progress->task);
+	if (brief->rules)
+		g_string_append_printf(out, "%s\n\nThe task:\n", brief->rules);
+	g_string_append_printf(out, "%s%s\n\n", brief->earlier ?: "", host->progress->task);
 	if (test && test != composer->aim->part && !g_hash_table_contains(composer->chosen, test))
 		write_test(composer, test);
-	if (brief->failure)
+	if (brief->failure && !has_own_finding(composer))
 		g_string_append_printf(out, "`%s` fails:\n```\n%s\n```\n\n", brief->check,
 				       brief->summary);
 }
@@ -347,6 +361,10 @@ static void write_request(Composer *composer)
 				       "add or change, whole, and nothing else.%s",
 				       name,
 				       composer->survey->host->brief.failure ? "" : TO_REMOVE);
+	} else if (aim->head_of) {
+		g_string_append_printf(out,
+				       "Change `%s` accordingly, and reply with only its code.",
+				       aim->head_of->name);
 	} else if (aim->is_anew) {
 		g_string_append_printf(out, "Write `%s` anew, and reply with only its code.",
 				       aim->part->definition->name);
@@ -395,10 +413,12 @@ void view_compose(const Survey *survey, const Aim *aim, gsize room, View *view)
 			write_source(&composer, survey->sources->pdata[i]);
 	}
 	write_source(&composer, aim->source);
-	if (aim->form == FORM_PART && survey->test && is_untold(aim) &&
+	if (aim->form == FORM_PART && survey->test && !aim->head_of && is_untold(aim) &&
 	    !is_whole(view, survey->test->source))
 		write_uses(&composer, survey->test, aim->part);
-	if (aim->is_excerpt)
+	if (aim->head_of)
+		write_part(composer.out, aim->part, aim->text);
+	else if (aim->is_excerpt)
 		write_excerpt(&composer);
 	else if (aim->form == FORM_PART && !aim->is_anew &&
 		 !(aim->part->definition && is_whole(view, aim->source)))

@@ -89,6 +89,7 @@ typedef struct {
 	GStrv changed;	   /* the files that it has changed */
 	char *disk;	   /* a digest of their content */
 	bool ran_commands; /* which may have changed more than `changed` knows */
+	const char *rules; /* as in Brief */
 	char *reminder;	   /* what a hand-over must say beside the task; may be NULL */
 
 	GPtrArray *messages;

@@ -5,7 +5,7 @@
 #include "runners/loop/window.h"
 #include "runners/spec.h"
 
-const char *prompt_system(const Agent *agent)
+static const char *instruct(const Agent *agent)
 {
 	if (agent->slave->system_prompt)
 		return agent->slave->system_prompt;
@@ -14,14 +14,20 @@ const char *prompt_system(const Agent *agent)
 	       "task is done, or needs no tool, reply briefly and exactly as it asks.";
 }
 
+char *prompt_system(const Agent *agent)
+{
+	return g_strjoin("\n\n", instruct(agent), agent->rules, NULL);
+}
+
 void prompt_open(Agent *agent, const char *before, const char *after)
 {
 	g_autofree char *first =
 		g_strconcat(before, agent->progress->task, *after ? "\n\n" : "", after, NULL);
+	g_autofree char *system = prompt_system(agent);
 
 	g_ptr_array_set_size(agent->messages, 0);
 	transcript_touch(agent, 0);
-	transcript_add(agent, message_new("system", prompt_system(agent)));
+	transcript_add(agent, message_new("system", system));
 	transcript_add(agent, message_new("user", first));
 	offer_mention_others(agent);
 }

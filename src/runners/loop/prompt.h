@@ -4,7 +4,7 @@
 #include "runners/loop/agent.h"
 
 /* The same for every job of a slave type, so that they share the server's cache. */
-const char *prompt_system(const Agent *agent);
+char *prompt_system(const Agent *agent);
 
 /* Replaces the messages with the system prompt and one that holds `before`, the task and `after`.
  */

@@ -54,6 +54,7 @@ static Runner *open_loop(RunnerHost *host, void *state, GPtrArray *messages)
 		.max_tokens = host->max_tokens,
 		.timeout_seconds = host->timeout_seconds,
 		.log = host->log,
+		.rules = host->brief.rules,
 		.reminder = check ? g_strdup_printf(CHECK_REMINDER, check) : NULL,
 	};
 	agent_open(&loop->agent, messages);
@@ -136,9 +137,7 @@ static GStrv list_files(const RunnerHost *host)
 	GStrv files = g_strdupv((GStrv)host->brief.files);
 	bool uses_files = strv_has(host->call.tools, "cat") ||
 			  strv_has(host->call.tools, "write") || strv_has(host->call.tools, "edit");
-	g_auto(GStrv) named = uses_files && !host->brief.material
-				      ? spec_find_in(cage, host->progress->task)
-				      : NULL;
+	g_auto(GStrv) named = uses_files ? spec_find_in(cage, host->progress->task) : NULL;
 
 	if (host->brief.scope)
 		add_files(cage, scope_named(host->brief.scope), G_MAXSIZE, &files);
@@ -154,8 +153,6 @@ static void begin(Runner *runner)
 	g_autoptr(GString) before = g_string_append(g_string_new(brief->earlier), attached);
 	g_autoptr(GString) after = g_string_new(NULL);
 
-	if (brief->material)
-		g_string_append_printf(before, "%s\n\n", brief->material);
 	if (brief->failure)
 		g_string_printf(after, CHECK_REMINDER " Now it fails:\n%s", brief->check,
 				brief->summary);

@@ -93,6 +93,7 @@ static Load weigh_messages(const Agent *agent, guint first, guint end)
 /* Of every text of the next request. */
 static Load weigh_request(const Agent *agent)
 {
+	g_autofree char *system = NULL;
 	Load sum = weigh_messages(agent, 0, agent->messages->len);
 
 	for (guint i = 0; i < agent->offers->len; i++) {
@@ -104,7 +105,7 @@ static Load weigh_request(const Agent *agent)
 		add_text(&sum, offer->schema);
 	}
 	if (agent->messages->len == 0) {
-		add_text(&sum, prompt_system(agent));
+		add_text(&sum, system = prompt_system(agent));
 		add_text(&sum, agent->progress->task);
 	}
 	return sum;

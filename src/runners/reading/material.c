@@ -1,0 +1,155 @@
+#include "runners/reading/material.h"
+
+#include "cage/glob.h"
+#include "commands/outline.h"
+#include "files/document.h"
+#include "runners/spec.h"
+
+/* A minified file is one line, and must still be read in parts. */
+#define PIECE_BYTES 600
+
+static void text_free(void *data)
+{
+	Text *text = data;
+
+	g_free(text->name);
+	g_string_free(text->content, TRUE);
+	g_array_unref(text->lines);
+	g_free(text);
+}
+
+void material_free(Material *material)
+{
+	g_ptr_array_unref(material->texts);
+	g_free(material);
+}
+
+static Span take_piece(Span *line)
+{
+	gsize size = text_fit(line->start, span_length(*line), PIECE_BYTES);
+	const char *blank = size < span_length(*line)
+				    ? memrchr(line->start + size / 2, ' ', size - size / 2)
+				    : NULL;
+	Span piece = { line->start, blank ? blank + 1 : line->start + size };
+
+	line->start = piece.end;
+	return piece;
+}
+
+/* `first` and `last` are as in FileSpec. */
+static void cut_lines(Text *text, guint first, guint last)
+{
+	Span rest = span_of_string(text->content);
+
+	for (guint number = 1; rest.start < rest.end && (!last || number <= last); number++) {
+		Span line = span_take_line(&rest);
+
+		line.end = span_length(span_trim(line)) ? span_trim(line).end : line.start;
+		while (number >= first && line.start < line.end)
+			g_array_append_vals(text->lines, &(Line){ take_piece(&line), number }, 1);
+	}
+}
+
+static TextKind find_kind(const Text *text)
+{
+	const char *header = strstr(text->content->str, "\n+++ ");
+
+	if (text->language)
+		return TEXT_CODE;
+	return header && g_str_has_prefix(strchrnul(header + 1, '\n'), "\n@@ -") ? TEXT_DIFF
+										 : TEXT_PLAIN;
+}
+
+static void add_text(Material *material, const Masker *masker, const char *name, Span content,
+		     const FileSpec *spec)
+{
+	Text *text = g_new(Text, 1);
+
+	*text = (Text){ text_excerpt(name, PATH_MAX), span_append(g_string_new(NULL), content),
+			.language = language_of(name, content),
+			.lines = g_array_new(FALSE, FALSE, sizeof(Line)) };
+	outline_clean(text->content, masker);
+	text->kind = find_kind(text);
+	cut_lines(text, spec->first, spec->last);
+	g_ptr_array_add(material->texts, text);
+}
+
+/* `room` is what the files may still have. */
+static bool add_file(Material *material, const Call *call, const FileSpec *spec, gssize *room,
+		     GError **error)
+{
+	g_auto(CageFile) file = { 0 };
+	g_auto(Document) document = { 0 };
+
+	if (!cage_read(call->cage, spec->path, &file, NULL) ||
+	    !document_open(&document, file.bytes)) {
+		material->left_out++;
+		return true;
+	}
+	*room -= (gssize)g_bytes_get_size(file.bytes);
+	if (*room < 0)
+		return error_set(error, ERR_LIMIT,
+				 "the files have more than %d bytes together (limits.file_bytes); "
+				 "name fewer",
+				 call->config->limits.file_bytes);
+	add_text(material, call->config->masker, cage_shorten(call->cage, file.path), document.text,
+		 spec);
+	return true;
+}
+
+static bool add_files(Material *material, const Call *call, Strings entries, GError **error)
+{
+	gssize room = call->config->limits.file_bytes;
+	g_auto(GStrv) whole = NULL;
+	g_auto(GStrv) paths = NULL;
+
+	strv_foreach(entry, entries) {
+		g_auto(FileSpec) spec = { 0 };
+
+		if (!spec_resolve(call->cage, *entry, &spec, NULL) || !spec.first)
+			strv_add(&whole, *entry);
+		else if (!add_file(material, call, &spec, &room, error))
+			return false;
+	}
+	paths = glob_list(call->cage, (Strings)whole, MATERIAL_MAX_FILES, call->cancel, error);
+	strv_foreach(path, paths) {
+		if (!add_file(material, call, &(FileSpec){ (char *)*path }, &room, error))
+			return false;
+	}
+	return paths;
+}
+
+Material *material_load(const RunnerHost *host, GError **error)
+{
+	g_autoptr(Material) material = g_new0(Material, 1);
+	const Brief *brief = &host->brief;
+
+	material->texts = g_ptr_array_new_with_free_func(text_free);
+	if (brief->input.start)
+		add_text(material, host->call.config->masker, brief->input_name, brief->input,
+			 &(FileSpec){ 0 });
+	if (!add_files(material, &host->call, brief->files, error))
+		return NULL;
+	if (material_weigh(material) > 0)
+		return g_steal_pointer(&material);
+	error_set(error, ERR_INVALID, "there is nothing to read: %s",
+		  material->left_out ? "the files are binary or cannot be read"
+		  : brief->files     ? "the files are empty"
+				     : "the command printed nothing");
+	return NULL;
+}
+
+gsize material_weigh(const Material *material)
+{
+	gsize bytes = 0;
+
+	for (guint i = 0; i < material->texts->len; i++) {
+		const Text *text = material->texts->pdata[i];
+
+		for (guint k = 0; k < text->lines->len; k++) {
+			if (!text_line(text, k)->is_folded)
+				bytes += span_length(text_line(text, k)->text) + 1;
+		}
+	}
+	return bytes;
+}
