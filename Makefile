@@ -5,7 +5,7 @@ BENCH ?= gateway
 PYTHON = .venv/bin/python
 export GESELLE_BUILD = $(abspath $(BUILD))
 
-.PHONY: all deps install deb demo test test-browser test-clients test-toolchains test-threads fuzz lint format reference bench eval clean
+.PHONY: all deps install deb demo test test-browser test-clients test-sites test-toolchains test-threads fuzz lint format reference bench eval clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -38,6 +38,10 @@ test-clients: all
 test-toolchains: all
 	@scripts/install-deps test toolchains
 	$(PYTHON) -m pytest tests/toolchains $(ARGS)
+
+test-sites: all
+	@scripts/install-deps test sites
+	$(PYTHON) -m pytest tests/sites $(ARGS)
 
 test-browser: all
 	@scripts/install-deps test browser
