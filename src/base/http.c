@@ -119,6 +119,10 @@ static void configure(HttpLine *line)
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, line);
 	curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
 	curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, line);
+	/* Of the TLS libraries that libcurl may be built with, only OpenSSL reads this by itself.
+	 */
+	if (!text_is_blank(g_getenv("SSL_CERT_FILE")))
+		curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv("SSL_CERT_FILE"));
 	if (request->body)
 		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
 	/* A compressing proxy would hold a stream's events back. */
@@ -200,7 +204,11 @@ bool http_begin(HttpLine *line, const HttpRequest *request, HttpResponse *respon
 	strv_foreach(header, request->headers)
 		line->headers = curl_slist_append(line->headers, *header);
 	if (request->body) {
-		line->headers = curl_slist_append(line->headers, "Content-Type: application/json");
+		g_autofree char *type = g_strconcat(
+			"Content-Type: ",
+			request->content_type ? request->content_type : "application/json", NULL);
+
+		line->headers = curl_slist_append(line->headers, type);
 		line->headers = curl_slist_append(line->headers, "Expect:");
 	}
 	configure(line);

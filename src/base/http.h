@@ -1,4 +1,5 @@
-/* A blocking, cancellable HTTP(S) client over libcurl. Proxy variables are ignored. */
+/* A blocking, cancellable HTTP(S) client over libcurl. Proxy variables are ignored; SSL_CERT_FILE
+ * names the certificates to trust. */
 #pragma once
 
 #include <gio/gio.h>
@@ -18,11 +19,12 @@ typedef struct {
 
 typedef struct {
 	const char *url;
-	Strings headers;     /* "Name: value"; one with a line end in it is refused */
-	const char *body;    /* JSON, which makes the request a POST */
-	const char *method;  /* where it is neither GET nor POST */
-	int timeout_seconds; /* for the whole exchange; 0 for none */
-	gsize max_bytes;     /* of a collected body, after decompression; 0 for 16 MiB */
+	Strings headers;	  /* "Name: value"; one with a line end in it is refused */
+	const char *body;	  /* JSON, which makes the request a POST */
+	const char *content_type; /* of a body that is not JSON */
+	const char *method;	  /* where it is neither GET nor POST */
+	int timeout_seconds;	  /* for the whole exchange; 0 for none */
+	gsize max_bytes;	  /* of a collected body, after decompression; 0 for 16 MiB */
 	GCancellable *cancel;
 
 	/* Takes the body of a 2xx response as it arrives. Returning false ends it as a success. */
