@@ -1,5 +1,6 @@
 # A thin front for CMake and the scripts. BUILD picks the folder, OPTIONS goes to CMake,
-# ARGS to the command that a target runs, and BENCH names a file of bench/.
+# ARGS to the command that a target runs, BENCH names a file of bench/, and EVAL=savings the
+# second eval.
 BUILD ?= build
 BENCH ?= gateway
 PYTHON = .venv/bin/python
@@ -75,7 +76,7 @@ bench: all
 
 eval: all
 	@scripts/install-deps test eval
-	$(PYTHON) -m bench.eval $(ARGS)
+	$(PYTHON) -m bench.eval$(if $(EVAL),.$(EVAL)) $(ARGS)
 
 clean:
 	rm -rf $(BUILD)

@@ -23,20 +23,25 @@ from .summary import summary
 from .task import Task, difference
 
 
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m bench.eval", description=__doc__)
+def add_run_options(parser: argparse.ArgumentParser, out: Path) -> None:
     add = parser.add_argument
     cores = len(os.sched_getaffinity(0))
-    add("--half", choices=HALVES, default="report", help="default: report")
-    add("--arms", nargs="+", choices=ARMS, default=USUAL_ARMS, help="default: the first four")
     add("--tasks", nargs="+", default=["*"], metavar="GLOB", help="such as 'bug-*'")
-    add("--budget", type=int, default=900, metavar="TOKENS", help="generated a task; default: 900")
-    add("--out", type=Path, default=Path("build/eval"), help="default: build/eval")
+    add("--out", type=Path, default=out, help=f"default: {out}")
     add("--model", choices=models.MODELS, help="default: the first that can be had")
     add("--threads", type=int, default=cores, help="of the model's server; default: all cores")
     add("--url", help="a running llama-server, in place of --model and --threads")
     add("--config", type=json.loads, default={}, metavar="JSON", help="settings for Geselle")
     add("--summary", action="store_true", help="run nothing, and summarise what --out has")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench.eval", description=__doc__)
+    add = parser.add_argument
+    add("--half", choices=HALVES, default="report", help="default: report")
+    add("--arms", nargs="+", choices=ARMS, default=USUAL_ARMS, help="default: the first four")
+    add("--budget", type=int, default=900, metavar="TOKENS", help="generated a task; default: 900")
+    add_run_options(parser, Path("build/eval"))
     options = parser.parse_args()
     options.recipes = [
         recipe

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from scripts.localmodel import cache
-from scripts.localmodel.gateway import private_gateway
+from scripts.localmodel.gateway import Gateway, private_gateway
 from scripts.localmodel.server import CONTEXT_TOKENS
 
 from . import loop, sandbox
@@ -42,12 +42,16 @@ class Outcome:
 Solver = Callable[[Task, Path], Outcome]
 
 
-@contextlib.contextmanager
-def geselle(setting: Setting) -> Iterator[Solver]:
+def eval_gateway(setting: Setting) -> contextlib.AbstractContextManager[Gateway]:
     config = setting.geselle_config | {"backends": {"local": {"url": setting.url}}}
     config["limits"] = {"silence_seconds": DAY} | config.get("limits", {})
     path = {"PATH": sandbox.environment()["PATH"]}
-    with private_gateway(config, setting.log, path) as gateway:
+    return private_gateway(config, setting.log, path)
+
+
+@contextlib.contextmanager
+def geselle(setting: Setting) -> Iterator[Solver]:
+    with eval_gateway(setting) as gateway:
 
         def solve(task: Task, workspace: Path) -> Outcome:
             arguments = json.dumps(task.arguments() | {"timeout": DAY, "wait_seconds": DAY})

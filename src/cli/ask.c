@@ -9,6 +9,7 @@
 typedef struct {
 	char *config_path, *type, *output_of;
 	GStrv files;
+	gboolean whole;
 } Options;
 
 static void options_clear(Options *options)
@@ -28,6 +29,8 @@ static bool parse(int *argc, char ***argv, Options *options)
 		  "A file, folder or glob to read; - is standard input", "PATH" },
 		{ "output-of", 0, 0, G_OPTION_ARG_STRING, &options->output_of,
 		  "Read what this command prints in the sandbox", "CMD" },
+		{ "whole", 0, 0, G_OPTION_ARG_NONE, &options->whole,
+		  "Read all of it, as a summary or a list needs", NULL },
 		{ "type", 't', 0, G_OPTION_ARG_STRING, &options->type,
 		  "Slave type (default: general)", "TYPE" },
 		{ 0 },
@@ -92,6 +95,7 @@ int cli_ask(int argc, char **argv)
 					    "geselle ask \"why does it fail?\"");
 	json_set_string(args, "question", argv[1]);
 	json_set_string(args, "slave_type", options.type);
+	json_set_bool(args, "whole", options.whole);
 	if (add_material(args, &options, &error))
 		link = link_open(options.config_path, &error);
 	id = link ? follow_submit(link, "delegate_reading", args, &error) : NULL;

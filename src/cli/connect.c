@@ -8,6 +8,7 @@
 #include "setup/host.h"
 #include "setup/pass.h"
 #include "setup/remote_access.h"
+#include "setup/skill.h"
 #include "tools/settings.h"
 
 #define CLIENTS "opencode | claude | codex | hermes | pi | openwebui"
@@ -198,6 +199,39 @@ static bool carry_out(Connect *self, GError **error)
 	return false;
 }
 
+static bool offers_delegation(const Connect *self)
+{
+	strv_foreach(name, self->endpoints) {
+		const EndpointConfig *endpoint = record_find(self->config->endpoints, *name);
+
+		strv_foreach(pattern, endpoint->tools) {
+			if (g_str_equal(*pattern, "@delegation") ||
+			    g_pattern_match_simple(*pattern, "delegate_to_slave"))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The client works without it, so a failure is only reported. */
+static void install_skill(const Connect *self)
+{
+	g_autofree char *folder = self->write ? recipe_locate_skills(self->recipe) : NULL;
+	g_autofree char *path = folder ? skill_locate(folder) : NULL;
+	g_autofree char *shown = path ? path_abbreviate(path) : NULL;
+	g_autoptr(GError) error = NULL;
+	SkillOutcome outcome;
+
+	if (!path || !offers_delegation(self))
+		return;
+	if (!skill_install(path, &outcome, &error))
+		fprintf(stderr, "The skill is not installed: %s\n", error->message);
+	else if (outcome == SKILL_WRITTEN)
+		printf("Wrote %s, which tells the model when to delegate.\n", shown);
+	else if (outcome == SKILL_FOREIGN)
+		fprintf(stderr, "%s is your own, and is left as it is.\n", shown);
+}
+
 static void explain_place(const Connect *self)
 {
 	g_autofree char *shown = self->file ? path_abbreviate(self->file) : NULL;
@@ -295,6 +329,7 @@ int cli_connect(int argc, char **argv)
 		return cli_fail(EXIT_USAGE, "%s", error->message);
 	if (!self.config || !carry_out(&self, &error))
 		return cli_fail(EXIT_FAILURE, "%s", error->message);
+	install_skill(&self);
 	explain(&self);
 	return EXIT_SUCCESS;
 }

@@ -312,7 +312,7 @@ void attempts_begin(Worker *worker)
 		return;
 	}
 	if (job->order.kind == KIND_READING) {
-		add_attempt(worker, strategy_named("reading"), 0);
+		add_attempt(worker, strategy_named("read"), 0);
 		return;
 	}
 	situation.may_edit_text = may_edit_text(worker);

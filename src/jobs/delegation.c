@@ -64,6 +64,7 @@ static void make_host(Worker *worker, const SlaveConfig *slave)
 		.timeout_seconds = order->timeout ? order->timeout : limits->job_timeout_seconds,
 		.brief = { .check = order->check,
 			   .is_item = order->parent,
+			   .whole = order->whole,
 			   .source_tokens = order->source_tokens },
 		.ask = ask_model,
 		.warn = warn,

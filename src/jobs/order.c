@@ -32,6 +32,7 @@ const Record order_record = RECORD(Order,
 	FIELD(Order, may_skip, BOOL),
 	FIELD(Order, output_of, STRING),
 	FIELD(Order, input_hash, STRING),
+	FIELD(Order, whole, BOOL),
 	FIELD(Order, source_tokens, INT),
 	FIELD(Order, reasoning, STRING),
 	FIELD(Order, context_tokens, INT));

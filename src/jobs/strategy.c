@@ -24,7 +24,7 @@ static const Strategy strategies[] = {
 };
 /* clang-format on */
 
-static const Strategy reading = { "reading", &reading_runner };
+static const Strategy reading = { "read", &reading_runner };
 
 #define COUNT G_N_ELEMENTS(strategies)
 

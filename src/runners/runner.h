@@ -34,6 +34,7 @@ typedef struct {
 	/* Of a reading: */
 	Span input;			  /* to be read beside the files */
 	const char *input_name, *command; /* the latter, if the input is its output */
+	bool whole;			  /* the question is about all of it */
 	int source_tokens;		  /* how much is to be read; 0 leaves that to the runner */
 } Brief;
 

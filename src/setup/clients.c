@@ -6,10 +6,12 @@
 
 /* The client outlasts a job of the default length, and the gateway's answer comes before that. */
 #define LIMIT_SECONDS 3900
-#define WAIT_SECONDS "3840"
+#define WAIT_SECONDS 3840
 
 /* Open WebUI's limit is set for the whole program, so the wait fits its default. */
-#define FORM_WAIT_SECONDS "280"
+#define FORM_WAIT_SECONDS 280
+
+#define SHARED_SKILLS "~/.agents/skills"
 
 static bool json_set(GString *text, Strings path, const char *value, GError **error)
 {
@@ -23,24 +25,30 @@ static const Recipe recipes[] = {
 	  .user_files = STRINGS("opencode/opencode.jsonc", "opencode/opencode.json"),
 	  .variable = "XDG_CONFIG_HOME", .home = "~/.config", .stdio_type = "\"local\"",
 	  .http_type = "\"remote\"", .env_key = "environment", .headers_key = "headers",
-	  .limit_key = "timeout", .limit_unit = 1000, .joins_command = true, .tries_oauth = true },
+	  .limit_key = "timeout", .limit_unit = 1000, .joins_command = true, .tries_oauth = true,
+	  .skills = SHARED_SKILLS },
 
 	{ "claude", "mcpServers", json_set, .project_files = STRINGS(".mcp.json"),
 	  .user_files = STRINGS(".claude.json"), .variable = "CLAUDE_CONFIG_DIR", .home = "~",
 	  .stdio_type = "\"stdio\"", .http_type = "\"http\"", .env_key = "env",
-	  .headers_key = "headers", .limit_key = "timeout", .limit_unit = 1000 },
+	  .headers_key = "headers", .limit_key = "timeout", .limit_unit = 1000,
+	  .show_key = "alwaysLoad", .show_value = "true", .skills = "~/.claude/skills" },
 
 	{ "codex", "mcp_servers", toml_set, .user_files = STRINGS("config.toml"),
 	  .variable = "CODEX_HOME", .home = "~/.codex", .env_key = "env",
-	  .headers_key = "http_headers", .limit_key = "tool_timeout_sec", .limit_unit = 1 },
+	  .headers_key = "http_headers", .limit_key = "tool_timeout_sec", .limit_unit = 1,
+	  .show_key = "omit_tools_from", .show_value = "[\"deferred\", \"code_mode\"]",
+	  .skills = SHARED_SKILLS },
 
 	{ "hermes", "mcp_servers", yaml_set, .user_files = STRINGS("config.yaml"),
 	  .variable = "HERMES_HOME", .home = "~/.hermes", .env_key = "env",
-	  .headers_key = "headers", .limit_key = "timeout", .limit_unit = 1 },
+	  .headers_key = "headers", .limit_key = "timeout", .limit_unit = 1, .most_wait = 400,
+	  .skills = "~/.hermes/skills" },
 
 	{ "pi", "mcpServers", json_set, .user_files = STRINGS("mcp.json"),
 	  .variable = "PI_CODING_AGENT_DIR", .home = "~/.pi/agent", .env_key = "env",
-	  .headers_key = "headers", .limit_key = "timeout", .limit_unit = 1, .hides_tools = true },
+	  .headers_key = "headers", .limit_key = "timeout", .limit_unit = 1, .show_key = "exposure",
+	  .show_value = "\"direct\"", .skills = SHARED_SKILLS },
 
 	{ "openwebui" },
 };
@@ -80,6 +88,15 @@ char *recipe_locate(const Recipe *recipe, bool personal)
 	return path;
 }
 
+char *recipe_locate_skills(const Recipe *recipe)
+{
+	const char *moved = recipe->skills ? g_getenv(recipe->variable) : NULL;
+
+	if (moved && *moved && !g_str_equal(recipe->skills, SHARED_SKILLS))
+		return g_build_filename(moved, "skills", NULL);
+	return g_strdup(recipe->skills);
+}
+
 /* Edits of one entry. After the first that fails, the rest do nothing. */
 typedef struct {
 	const Recipe *recipe;
@@ -117,11 +134,12 @@ static void put_command(Entry *entry, const Connection *connection)
 {
 	const Recipe *recipe = entry->recipe;
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_autofree char *wait = g_strdup_printf("%d", recipe->most_wait ?: WAIT_SECONDS);
 	g_auto(GStrv) words = NULL;
 
 	g_strv_builder_addv(builder, (const char **)connection->command);
-	g_strv_builder_add_many(builder, "--endpoint", connection->endpoint, "--wait-seconds",
-				WAIT_SECONDS, NULL);
+	g_strv_builder_add_many(builder, "--endpoint", connection->endpoint, "--wait-seconds", wait,
+				NULL);
 	words = g_strv_builder_end(builder);
 	if (recipe->joins_command) {
 		put_list(entry, "command", (Strings)words);
@@ -135,7 +153,7 @@ static void put_command(Entry *entry, const Connection *connection)
 		put(entry, *key, NULL, NULL);
 }
 
-static char *spell_url(const Connection *connection, const char *wait_seconds)
+static char *spell_url(const Connection *connection, int wait_seconds)
 {
 	GString *url = g_string_new(connection->url);
 
@@ -143,14 +161,14 @@ static char *spell_url(const Connection *connection, const char *wait_seconds)
 	if (!g_str_equal(connection->endpoint, "default"))
 		g_string_append_uri_escaped(g_string_append_c(url, '/'), connection->endpoint, NULL,
 					    FALSE);
-	g_string_append_printf(url, "?wait_seconds=%s", wait_seconds);
+	g_string_append_printf(url, "?wait_seconds=%d", wait_seconds);
 	return g_string_free(url, FALSE);
 }
 
 static void put_url(Entry *entry, const Connection *connection)
 {
 	const Recipe *recipe = entry->recipe;
-	g_autofree char *url = spell_url(connection, WAIT_SECONDS);
+	g_autofree char *url = spell_url(connection, recipe->most_wait ?: WAIT_SECONDS);
 	g_autofree char *proof = g_strconcat("Bearer ", connection->token, NULL);
 
 	put_text(entry, "url", NULL, url);
@@ -186,8 +204,8 @@ bool recipe_apply(const Recipe *recipe, const Connection *connection, GString *t
 	put(&entry, "type", NULL, connection->url ? recipe->http_type : recipe->stdio_type);
 	(connection->url ? put_url : put_command)(&entry, connection);
 	put(&entry, recipe->limit_key, NULL, limit);
-	if (recipe->hides_tools)
-		put(&entry, "exposure", NULL, "\"direct\"");
+	if (recipe->show_key)
+		put(&entry, recipe->show_key, NULL, recipe->show_value);
 	if (entry.error)
 		g_propagate_error(error, entry.error);
 	return !entry.error;

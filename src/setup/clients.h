@@ -18,7 +18,11 @@ typedef struct {
 	int limit_unit;	       /* how many of those make a second */
 	bool joins_command;    /* the program and its arguments are one list */
 	bool tries_oauth;      /* unless that is switched off */
-	bool hides_tools;      /* from its model, unless told otherwise */
+	int most_wait;	       /* seconds, where it ends a call whatever its limit says; or 0 */
+
+	/* The key, and its value as JSON, without which it hides the tools from its model: */
+	const char *show_key, *show_value;
+	const char *skills; /* its folder of those; `variable` moves one that is its own */
 } Recipe;
 
 /* One endpoint as a server of the client's: at `url`, or else started by `command`. */
@@ -34,6 +38,9 @@ const Recipe *recipe_find(const char *name, GError **error);
 
 /* The file for the working directory or, where there is none or `personal` is set, the user's. */
 char *recipe_locate(const Recipe *recipe, bool personal);
+
+/* The folder in which it looks for skills; NULL if it has none. */
+char *recipe_locate_skills(const Recipe *recipe);
 
 /* Adds the connection to the text of a settings file, or updates it there. Other keys stay. */
 bool recipe_apply(const Recipe *recipe, const Connection *connection, GString *text,

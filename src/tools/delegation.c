@@ -65,6 +65,7 @@ static bool run_reading(const Call *call, json_object *args, GString *out, GErro
 		.files = json_get_strings(args, "files"),
 		.output_of = text_is_blank(command) ? NULL : g_strdup(command),
 		.input = json_get_string(args, "input"),
+		.whole = json_get_bool(args, "whole"),
 		.reasoning = g_strdup("off"),
 		.background = json_get_bool(args, "background"),
 	};
@@ -155,6 +156,7 @@ static const Param reading_params[] = {
 	  .doc = "Paths or globs." },
 	{ .name = "output_of", .max = 65536, .aliases = "command",
 	  .doc = "Sandboxed command, e.g. \"make\"." },
+	{ .name = "whole", .type = PARAM_BOOL, .doc = "For a summary or list. Slow." },
 	{ .name = "slave_type", .aliases = "type" },
 	{ .name = "cwd" },
 	{ .name = "wait_seconds", .type = PARAM_INT, .max = DAY },

@@ -23,7 +23,7 @@ OPENCODE_OFFLINE = {"OPENCODE_PURE": "1", "npm_config_offline": "true"} | {
     for feature in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE")
 }
 CODEX_SETTINGS = """# My own settings.
-model = "scripted"
+model = "gpt-6.2-sol"
 model_provider = "master"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -90,6 +90,39 @@ def codex(gateway, master):
     return ["exec", "--skip-git-repo-check", PROMPT], {}
 
 
+def messages_master(request):
+    """Claude Code's API, in which a reply is a message of blocks."""
+    tool = find_delegation(tool["name"] for tool in request.get("tools", []))
+    calls_tool = tool and "tool_result" not in json.dumps(request["messages"])
+    block, part = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Finished."}
+    if calls_tool:
+        block = {"type": "tool_use", "id": "toolu_1", "name": tool, "input": {}}
+        part = {"type": "input_json_delta", "partial_json": json.dumps(ORDER)}
+    counts = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": "1", "role": "assistant", "model": request["model"], "content": []}
+    reason = "tool_use" if calls_tool else "end_turn"
+    events = [
+        {"type": "message_start", "message": message | {"usage": counts}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": part},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": counts},
+        {"type": "message_stop"},
+    ]
+    return Stream([f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events], done=False)
+
+
+def claude(gateway, master):
+    master.play(then=messages_master)
+    write(gateway.home / ".claude/settings.json", {"enabledMcpjsonServers": ["geselle"]})
+    env = {"ANTHROPIC_BASE_URL": master.url.removesuffix("/v1"), "ANTHROPIC_API_KEY": "none"}
+    env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
+    # As against Anthropic's own address, where it defers the tools of MCP servers.
+    env["ENABLE_TOOL_SEARCH"] = "true"
+    servers = ["geselle", "geselle-delegate", "geselle-operator"]
+    return ["-p", PROMPT, "--allowedTools", *(f"mcp__{name}" for name in servers)], env
+
+
 def pi(gateway, master):
     master.play(then=chat_master)
     provider = {"baseUrl": master.url, "api": "openai-completions", "apiKey": "none"}
@@ -134,7 +167,7 @@ def master():
 
 @pytest.mark.timeout(240)
 @pytest.mark.parametrize("remote", [False, True], ids=["local", "remote"])
-@pytest.mark.parametrize("client", [opencode, codex, pi])
+@pytest.mark.parametrize("client", [opencode, codex, claude, pi])
 def test_a_client_delegates(gateway, model, master, client, remote):
     model.play(calls("write", path="note.txt", content="hello\n"), says("Written."))
     arguments, env = client(gateway, master)
@@ -143,6 +176,8 @@ def test_a_client_delegates(gateway, model, master, client, remote):
     conversation = master.bodies[-1].decode()
     assert re.search(r"job \w+: done", conversation), output
     assert (gateway.root / "note.txt").read_text() == "hello\n"
+    assert "When and how to hand work to the free local model" in conversation
+    assert "instead of reading it" in conversation
     assert ("web_fetch" in conversation) == ("filesystem_info" in conversation) == remote
 
 
@@ -166,12 +201,3 @@ def sit_out_a_delegation(transport, folder):
 def test_progress_keeps_opencode_waiting_with_no_limit_set(tmp_path):
     with ThreadPoolExecutor() as pool:
         list(pool.map(sit_out_a_delegation, ["sse", "mcp", "stdio"], [tmp_path] * 3))
-
-
-@pytest.mark.parametrize("remote", [False, True], ids=["local", "remote"])
-def test_claude_code_connects(gateway, remote):
-    write(gateway.home / ".claude/settings.json", {"enabledMcpjsonServers": ["geselle"]})
-    connect(gateway, "claude", remote)
-    quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
-    listing = run(gateway, "claude", ["mcp", "list"], quiet)
-    assert len(re.findall(r"^geselle.* Connected$", listing, re.M)) == (4 if remote else 1), listing

@@ -56,7 +56,13 @@ def test_listing_follows_the_endpoint_and_states_effects(gateway):
     assert not tools["write"]["annotations"]["readOnlyHint"]
     assert all(tool["inputSchema"]["type"] == "object" for tool in tools.values())
     narrow = gateway.rpc("tools/list", path="/mcp/delegate")["result"]["tools"]
-    assert [tool["name"] for tool in narrow] == ["delegate_to_slave", "job_result", "job_control"]
+    assert [tool["name"] for tool in narrow] == [
+        "delegate_to_slave",
+        "delegate_reading",
+        "job_result",
+        "job_control",
+        "locate",
+    ]
     assert fault(post(gateway, tool_call(1, "ls"), path="/mcp/delegate")) == (200, -32602)
     status, body = post(gateway, PING, path="/mcp/delgate")
     assert status == 404 and "did you mean 'delegate'" in body["error"]["message"]

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from support.gateway import until
 from support.model import Stream, calls, delta, says, usage
 
 CART = """\
@@ -105,71 +106,36 @@ def test_more_roots_than_stay_in_memory(gateway, model):
     assert str(found[0].parent) in gateway.refused("locate", question="marker")
     for file in found * 2:
         assert files(gateway, "marker", path=str(file.parent)) == [str(file)]
-    model.play(says("a.c:1: `marker`"))
+    model.play(says("> marker"))
     result = research(gateway, question="marker", path=str(found[0].parent))
-    assert "a.c:1: `marker`\nchecked: 1 true location\n" in result.text
+    assert "a.c:1 > marker\n" in result.text
 
 
 def research(gateway, **options):
     return gateway.call("locate", **({"question": "discount", "mode": "llm-only"} | options))
 
 
-def test_llm_only_gives_the_sources_to_a_job_that_cannot_write(shop, model):
-    model.play(
-        calls("write", path="made.txt", content="x"),
-        says("shop/cart.py:8: `def apply_discount_code(cart, code):` - applies it"),
-    )
+def test_llm_only_is_a_reading_of_the_best_files(shop, model):
+    model.play(says("It is applied in shop/gone.py:3.\n> def apply_discount_code\n> def redeem():"))
     result = research(shop, endpoint="knowledge")
-    assert result.state == "done"
-    assert "=== shop/cart.py\n1: from shop import rates\n4: def add_item" in model.last_message(0)
-    assert sorted(model.offered(0)) == ["cat", "grep", "ls"]
-    assert not (shop.root / "made.txt").exists()
-    assert "- applies it\nchecked: 1 true location\n" in result.text
+    assert result.state == "done" and not model.offered(0)
+    assert "=== shop/cart.py\nfrom shop import rates\ndef add_item" in model.last_message(0)
+    assert "shop/gone.py:3 [not in the sources]" in result.text and "redeem" not in result.text
+    assert "\nshop/cart.py:8 > def apply_discount_code(cart, code):\n" in result.text
 
 
-CLAIMS = {
-    "shop/cart.py:4: `def add_item(cart,item)` - adds": "the same",
-    "`shop/cart.py:8-9`: `return total(cart) ... lookup(code))`": "the same",
-    'docs/discount codes.md:3 "Apply a discount code."': "the same",
-    "shop/rates.py:2: `FLOOR = 2` - read with a tool": "the same",
-    "See `add_item()` in `shop/cart.py`, at 12:30 on localhost:80.": "the same",
-    "shop/cart.py:2: `cart.append(item)`": "shop/cart.py:5: `cart.append(item)`",
-    "**cart.py** (line 4): `add_item`": "**shop/cart.py** (line 4): `add_item`",
-    "shop/rates.py:1 sets the tax": "shop/rates.py:1 [reads: PERCENT = 10] sets the tax",
-    "It calls `audit(cart)`.": "It calls `audit(cart)` [not in the sources].",
-    "b.py:1, shop/cart.py:4 `item`": "b.py:1 [false: no such file], shop/cart.py:4 `item`",
-    "```python\n    cart.append(item)\n    cart.save()\n```": "    cart.append(item)",
-    "shop/coupon.py:3: `def redeem():`": None,
-    "shop/cart.py:99 is the place": None,
-    "shop/cart.py:8: `def redeem_coupon():`": None,
-    ".env:1: `TOKEN=abc`": None,
-}
-
-
-def test_false_locations_and_quotations_do_not_reach_the_master(shop, model):
-    shop.put(".env", "TOKEN=abc\n")
-    model.play(says("\n".join(CLAIMS)))
-    answer = shop.ok("job_result", job_id=research(shop).job, show="answer")
-    kept = [claim if shown == "the same" else shown for claim, shown in CLAIMS.items() if shown]
-    summary = (
-        "checked: 8 true locations (1 with the line corrected);"
-        " 5 false locations dropped or flagged; 2 false quotations dropped or flagged"
-    )
-    assert answer.splitlines()[-len(kept) - 1 :] == [*kept, summary]
-
-
-def test_mixed_answers_at_once_and_is_checked_against_what_was_gathered(shop, model):
+def test_mixed_answers_at_once_and_is_checked_against_what_was_read(shop, model):
     release = threading.Event()
-    reply = says("shop/cart.py:8: `def apply_discount_code`\nshop/gone.py:1: `x`")
-    model.play(then=reply.after(release))
+    model.play(then=says("> def apply_discount_code").after(release))
     result = research(shop, mode="mixed")
     assert result.state.startswith(("queued", "running"))
     assert "\nlocal result:\nshop/cart.py:8: def apply_discount_code" in result.text
+    until(lambda: model.requests)
     shop.put("shop/cart.py", "")
     shop.stop()
     release.set()
     receipt = shop.ok("job_result", job_id=result.job, wait_seconds=30)
-    assert "shop/cart.py:8: `def apply_discount_code`\nchecked: 1 true location; 1 false" in receipt
+    assert "shop/cart.py:8 > def apply_discount_code" in receipt
 
 
 def test_without_a_model_mixed_still_has_the_local_result(shop, model):
@@ -203,14 +169,6 @@ def test_budgets_shrink_to_the_model_and_say_so(gateway, model):
     assert 2000 < len(model.last_message()) < 4000
     assert "leaves no room" in research(gateway, preset="tiny").text
     assert len(model.requests) == 2
-
-
-def test_sources_that_take_many_tokens_still_fit(gateway, model):
-    for n in range(20):
-        gateway.put(f"table{n}.csv", f"discount,{'1234567890' * 8}\n" * 100)
-    model.play(says("I found nothing."))
-    result = research(gateway)
-    assert result.state == "done" and "budget: sources " in result.text
 
 
 def test_the_time_follows_the_measured_speed(shop, model):

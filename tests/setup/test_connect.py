@@ -29,19 +29,19 @@ CLIENTS = {
         "work/.mcp.json",
         json.loads,
         "mcpServers",
-        {"type": "stdio", **STARTED, "timeout": 3900000},
+        {"type": "stdio", **STARTED, "timeout": 3900000, "alwaysLoad": True},
     ),
     "codex": (
         "home/.codex/config.toml",
         tomli.loads,
         "mcp_servers",
-        {**STARTED, "tool_timeout_sec": 3900},
+        {**STARTED, "tool_timeout_sec": 3900, "omit_tools_from": ["deferred", "code_mode"]},
     ),
     "hermes": (
         "home/.hermes/config.yaml",
         yaml.safe_load,
         "mcp_servers",
-        {**STARTED, "timeout": 3900},
+        {**STARTED, "args": [*ARGS[:-1], "400"], "timeout": 3900},
     ),
     "pi": (
         "home/.pi/agent/mcp.json",
@@ -85,7 +85,13 @@ def test_the_entry_delegates_and_offers_no_file_tools(gateway):
     entry = json.loads(connect(gateway, "pi").stdout)["mcpServers"]["geselle"]
     with Stdio(gateway, arguments=entry["args"][1:]) as wire:
         tools = wire.ask(request(1, "tools/list"))["result"]["tools"]
-    assert {tool["name"] for tool in tools} == {"delegate_to_slave", "job_result", "job_control"}
+    assert {tool["name"] for tool in tools} == {
+        "delegate_to_slave",
+        "delegate_reading",
+        "job_result",
+        "job_control",
+        "locate",
+    }
 
 
 @pytest.mark.parametrize("client", ["claude", "codex", "hermes"])
@@ -198,6 +204,7 @@ def test_a_link_stays_and_no_backup_is_lost(gateway):
     assert tomli.loads(real.read_text())["mcp_servers"]["geselle"] == {
         "url": "http://127.0.0.1:4000/mcp?wait_seconds=3840",
         "tool_timeout_sec": 3900,
+        "omit_tools_from": ["deferred", "code_mode"],
     }
     assert link.is_symlink() and stat.S_IMODE(real.stat().st_mode) == 0o640
     assert ["command" in file.read_text() for file in backups(link)] == [False, True]
@@ -400,3 +407,22 @@ def test_a_second_endpoint_leaves_no_twin_of_the_first(gateway):
     connect(gateway, "claude", "--write", "--endpoint", "delegate", "--endpoint", "team")
     entries = json.loads((gateway.root / ".mcp.json").read_text())["mcpServers"]
     assert list(entries) == ["geselle", "geselle-team"]
+
+
+@pytest.mark.parametrize(
+    ("client", "folder"), [("codex", ".agents"), ("claude", ".claude"), ("hermes", ".hermes")]
+)
+def test_the_skill_is_updated_and_nothing_else(gateway, client, folder):
+    skill = gateway.home / folder / "skills/geselle/SKILL.md"
+    connect(gateway, client)
+    connect(gateway, client, "--write", "--endpoint", "web")
+    assert not skill.exists()
+    connect(gateway, client, "--write")
+    text = skill.read_text()
+    assert yaml.safe_load(text.split("---")[1])["name"] == "geselle"
+    skill.write_bytes((text.replace("slow", "old") + "Mine.\n").replace("\n", "\r\n").encode())
+    connect(gateway, client, "--write")
+    assert skill.read_bytes().decode() == (text + "Mine.\n").replace("\n", "\r\n")
+    skill.write_text("All mine.\n")
+    assert "left as it is" in connect(gateway, client, "--write").stderr
+    assert skill.read_text() == "All mine.\n"

@@ -86,7 +86,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server.model
         raw = self.rfile.read(int(self.headers["Content-Length"]))
-        if not self.path.endswith(("/chat/completions", "/responses")):
+        if not self.path.split("?")[0].endswith(("/chat/completions", "/responses", "/messages")):
             return self.do_GET()
         reply = model.next_reply(raw, self.headers)
         try:

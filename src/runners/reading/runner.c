@@ -11,9 +11,14 @@
 #define MAX_SHRINKS 3
 
 #define SCOPE_QUESTION                                                                             \
-	"A question about a long text: %s\n\n"                                                     \
-	"Does it ask for one fact, cause or place, which a search can find? Or does it ask for "   \
-	"a summary, or for a list of everything of some kind? Reply only fact or summary."
+	"Sort each question by what has to be read to answer it: \"search\" if a few lines have "  \
+	"the "                                                                                     \
+	"answer, \"all\" if it takes the whole text.\n\n"                                          \
+	"Why did the upload stop? search\nGive me an overview of these notes. all\n"               \
+	"Auf welchem Port läuft der Dienst? search\nNenne alle Einstellungen. all\n"              \
+	"How often was the cache cleared? search\nWhat does this patch do? all\n"                  \
+	"Which class parses the header? search\nFasse das zusammen. all\n\n"                       \
+	"Reply with one word for this one:\n%s"
 
 #define HOW_TO_ANSWER                                                                              \
 	"Answer in one or two short sentences, from the text alone. Then copy the line of the "    \
@@ -172,10 +177,12 @@ static void decide(Reader *reader)
 {
 	g_autofree char *prompt =
 		g_strdup_printf(SCOPE_QUESTION, reader->runner.host->progress->task);
-	const char *reply = ask(reader, prompt, STRINGS("fact", "summary"));
+	const char *reply = ask(reader, prompt, STRINGS("search", "all"));
 
 	if (reply)
-		plan(reader, strcasestr(reply, "summary") ? READ_ALL : READ_BEST);
+		plan(reader, g_regex_match_simple("^\\W*all\\b", reply, G_REGEX_CASELESS, 0)
+				     ? READ_ALL
+				     : READ_BEST);
 }
 
 /* ---- Answering ---- */
@@ -301,7 +308,7 @@ static void step(Runner *runner, const char *recalled)
 	if (is_late)
 		stop(reader, "timeout", late);
 	else if (state->plan == READ_UNPLANNED)
-		plan(reader, READ_UNPLANNED);
+		plan(reader, runner->host->brief.whole ? READ_ALL : READ_UNPLANNED);
 	else if (state->plan == READ_UNDECIDED)
 		decide(reader);
 	else if (state->next < (int)state->excerpts->len)

@@ -78,7 +78,15 @@
  * @property {number} seconds
  * @property {FileCount[]} files
  *
+ * @typedef {{ path: string, state: string, job?: string, problem?: string, seconds: number }} Item
+ *
  * @typedef {object} JobDetails
+ * @property {string[]} [each]
+ * @property {Item[]} items
+ * @property {string} [parent] the job of which it is an item
+ * @property {number} expected_seconds that are left; 0 when unknown
+ * @property {string} [output_of]
+ * @property {{ lines: number, read: number, folded: number }} [coverage] of a reading
  * @property {string} task
  * @property {string} [cwd]
  * @property {string[]} [edit]

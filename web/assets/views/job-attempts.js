@@ -18,6 +18,7 @@ const STRATEGIES = {
   wider: "An edit with more of the code in view",
   reasoning: "An edit with reasoning",
   tools: "Work with tools",
+  read: "A reading",
 };
 
 /** @type {Record<string, [Tone, string]>} */

@@ -22,6 +22,7 @@ import { actions, armedRevert, question } from "./job-actions.js";
 import { attempts } from "./job-attempts.js";
 import { changes, heldChange } from "./job-changes.js";
 import { control, maySteer } from "./job-control.js";
+import { items, itemsProgress } from "./job-items.js";
 import { rounds } from "./job-rounds.js";
 
 /**
@@ -76,6 +77,7 @@ function journal(job, visitor) {
 
 /** @type {Record<string, { name: string, draw: (job: Job, visitor: Visitor) => Child }>} */
 const TABS = {
+  items: { name: "Files", draw: items },
   rounds: { name: "Rounds", draw: rounds },
   diff: { name: "Changes", draw: changes },
   log: { name: "Log", draw: log },
@@ -88,19 +90,19 @@ const TABS = {
  * @param {string} wanted
  */
 function tabs(job, visitor, wanted) {
-  const all = Object.keys(TABS);
+  const all = Object.keys(TABS).filter((key) => key !== (job.each ? "rounds" : "items"));
   const keys = job.type ? all : ["log", ...(job.changes ? ["diff"] : []), "journal"];
   const current = keys.includes(wanted) ? wanted : job.holds ? "diff" : keys[0];
   /** @type {Record<string, number>} */
-  const counts = { rounds: job.rounds, diff: job.changes };
-  const items = keys.map((key) => ({
+  const counts = { items: job.items.length, rounds: job.rounds, diff: job.changes };
+  const links = keys.map((key) => ({
     name: TABS[key].name,
     href: `${jobHref(job.id)}/${key}`,
     current: key === current,
     count: counts[key],
   }));
   return [
-    choices("tabs", "Parts of the job", items),
+    choices("tabs", "Parts of the job", links),
     h("div.stack", { key: current }, TABS[current].draw(job, visitor)),
   ];
 }
@@ -127,6 +129,7 @@ function checkCard({ command, before, now, output }) {
 
 /** @param {Job} job */
 const outcome = (job) => [
+  itemsProgress(job),
   job.cause && notice(job.state === "failed" ? "bad" : "warn", job.cause),
   job.warnings?.map((warning) => notice("warn", warning)),
   job.swept && notice("plain", "The transcript and the log were old, and have been removed."),
@@ -161,6 +164,8 @@ function aside(job) {
     Context: contextFill(job),
     Work: job.rounds > 0 && `${count(job.rounds, "round")}, ${count(job.calls, "tool call")}`,
     Generated: job.tokens > 0 && `${number(job.tokens)} tokens`,
+    Read: job.coverage && `${number(job.coverage.read)} of ${count(job.coverage.lines, "line")}`,
+    Folded: job.coverage?.folded && count(job.coverage.folded, "repeated line"),
     Result: job.ending,
     Revert: job.revert_outcome,
     "Running time": runningTime(job),
@@ -172,6 +177,9 @@ function aside(job) {
     Folder: job.cwd && h("code", job.cwd),
     "May change": job.edit?.length && job.edit.map((file) => h("div", h("code", file))),
     Files: job.files?.length && job.files.map((file) => h("div", h("code", file))),
+    "Each of": job.each?.map((glob) => h("div", h("code", glob))),
+    "Output of": job.output_of && h("code", job.output_of),
+    "Item of": job.parent && h("a.mono", { href: jobHref(job.parent) }, job.parent),
     After: job.after && h("a.mono", { href: jobHref(job.after) }, job.after),
     Session:
       job.session && h("a.mono", { href: href("sessions", { party: job.session }) }, job.session),
@@ -192,7 +200,7 @@ const head = (job, visitor) =>
     h(
       "div.toolbar",
       h("div.row", stateBadge(job), job.undone && badge("plain", icon("undo"), "undone")),
-      actions(job, visitor),
+      !job.parent && actions(job, visitor),
     ),
   );
 

@@ -1,0 +1,1 @@
+"""Whether delegating costs a master fewer tokens than doing the work itself."""
