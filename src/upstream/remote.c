@@ -45,7 +45,7 @@ static void conclude(Stream *stream)
 	g_autoptr(GError) error = NULL;
 
 	outgoing->status = response->status;
-	if (stream_has_expired(stream) && stream->request.body) {
+	if (stream->request.body && stream_has_expired(stream)) {
 		outgoing_fail(outgoing, error = expire(stream->remote));
 		return;
 	}

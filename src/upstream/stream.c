@@ -1,11 +1,13 @@
 #include "upstream/stream.h"
 
 #include "base/error.h"
+#include "mcp/rpc.h"
 #include "web/address.h"
 #include "web/url.h"
 
 #define MAX_SPARE_STREAMS 16
 #define MAX_REDIRECTS 3
+#define PING_SECONDS 5
 
 static bool may_connect(void *data, const struct sockaddr *address)
 {
@@ -271,12 +273,34 @@ GError *stream_explain(const Stream *stream)
 			   *said ? ": " : "", said, advice);
 }
 
-/* The protocol says 404, but many servers say 400. Either way the request was not carried out. */
+/* For a session that it does not know, the protocol says 404, but many servers say 400. */
+static bool may_have_expired(const Stream *stream)
+{
+	int status = stream->response.status;
+
+	return stream->in_session && (status == 400 || status == 404);
+}
+
+static bool lacks_method(const GString *body)
+{
+	Raw error = raw_get(raw_parse(body->str, body->len), "error");
+
+	return raw_int(raw_get(error, "code"), 0) == RPC_UNKNOWN_METHOD;
+}
+
+/* A bad request gets the same statuses. So a ping tells: nothing can be wrong with that. */
 bool stream_has_expired(const Stream *stream)
 {
-	const HttpResponse *response = &stream->response;
+	Stream *ping;
+	bool expired;
 
-	return stream->in_session &&
-	       (response->status == 404 ||
-		(response->status == 400 && strcasestr(response->body->str, "session")));
+	if (!may_have_expired(stream))
+		return false;
+	ping = stream_take(stream->remote, NULL);
+	stream_begin(ping, NULL, "{\"jsonrpc\":\"2.0\",\"id\":0,\"method\":\"ping\"}");
+	stream_run(ping, stream_has_events, PING_SECONDS, NULL);
+	expired = may_have_expired(ping) && !lacks_method(ping->response.body);
+	stream_reset(ping);
+	stream_return(ping);
+	return expired;
 }

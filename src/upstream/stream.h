@@ -61,6 +61,8 @@ void stream_reset(Stream *stream);
 
 bool stream_has_events(const Stream *stream);
 
-/* Of one that is over: whether the server no longer knows our session; why it brought no reply. */
+/* Of one that is over: whether the server no longer knows our session. May ask the server. */
 bool stream_has_expired(const Stream *stream);
+
+/* Why one that is over brought no reply. */
 GError *stream_explain(const Stream *stream);

@@ -478,6 +478,44 @@ def test_an_expired_session_is_renewed_and_the_last_one_ended(gateway, others):
     assert headers["MCP-Protocol-Version"] == "2025-06-18"
 
 
+def refuse_as_json(asked, status, message, code=-32602):
+    error = {"code": code, "message": message}
+    return status, json.dumps({"id": json.loads(asked.line).get("id"), "error": error})
+
+
+@pytest.mark.parametrize("status", [400, 404])
+@pytest.mark.parametrize("form", ["text", "reply", "reply of a server without ping"])
+def test_a_bad_request_is_not_taken_for_an_expired_session(gateway, others, status, form):
+    def gate(asked):
+        line, complaint = getattr(asked, "line", ""), "missing argument: session_title"
+        if "tools/call" in line:
+            calls.append(line)
+            if form == "text":
+                return status, complaint
+            return refuse_as_json(asked, status, complaint)
+        return "ping" in line and "ping" in form and refuse_as_json(asked, status, "no", -32601)
+
+    calls = []
+    gateway.configure(upstreams={"up": others.entry("http")})
+    others.last.gate = gate
+    reply = gateway.rpc("tools/call", {"name": "up__echo"})
+    assert "missing argument: session_title" in json.dumps(reply)
+    assert (len(calls), len(others.got("initialize"))) == (1, 1)
+
+
+def test_a_session_may_expire_with_400_in_any_words(gateway, others):
+    gateway.configure(upstreams={"up": others.entry("http")})
+    assert gateway.ok("up__echo")
+    others.last.session = "second"
+    others.last.gate = lambda asked: (
+        asked.command == "POST"
+        and asked.headers.get("Mcp-Session-Id") == "first"
+        and refuse_as_json(asked, 400, "Server not initialized", -32000)
+    )
+    assert gateway.ok("up__echo")
+    assert (len(others.got("initialize")), len(others.got("tools/call"))) == (2, 2)
+
+
 def test_legacy_sse_posts_only_to_its_own_host(gateway, others):
     elsewhere = others.entry("http")["url"]
     gateway.configure(upstreams={"up": others.entry("sse")})
