@@ -41,15 +41,12 @@ static RpcCode check_mirror(const McpHeaders *headers, const RpcMessage *message
 RpcCode forward_call(Session *session, const Request *request, const Tool *tool, GString *out)
 {
 	const UpstreamItem *item = rows_item(tool);
-	Raw arguments = raw_get(request->message.params, "arguments");
 	Relayed what = { item->upstream, tool->name, .tool = tool };
 
 	if (request->stateless && session->headers && mirror_has_marks(raw_of(item->schema)) &&
 	    check_mirror(session->headers, &request->message, raw_of(item->schema), out) != RPC_OK)
 		return RPC_HEADER_MISMATCH;
 	what.params = begin_params("\"name\":", item->own_name, ",");
-	rpc_append_member(what.params, "arguments",
-			  raw_kind(arguments) == '{' ? arguments : raw_of("{}"));
 	return relay_request(session, request, &what, out);
 }
 

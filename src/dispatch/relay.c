@@ -30,6 +30,7 @@ typedef struct {
 	const Tool *tool; /* NULL unless it is a tool's call */
 	GString *params;  /* members, each followed by a comma */
 	gsize fixed;	  /* the length of those that stay from round to round */
+	char *arguments;  /* of a tool's call, as the gate has passed them */
 	char *claim;
 	UpstreamCall *call; /* NULL until it is sent */
 	UpstreamNews news;  /* that has come, and is not dealt with */
@@ -40,6 +41,7 @@ static void relay_free(Relay *relay)
 {
 	g_clear_pointer(&relay->call, upstream_call_free);
 	g_free(relay->claim);
+	g_free(relay->arguments);
 	g_string_free(relay->params, TRUE);
 	g_free((char *)relay->client.name);
 	g_free((char *)relay->client.connection);
@@ -369,13 +371,11 @@ static bool needs_approval(const Relay *relay)
 	return relay->tool && rows_need_approval(relay->endpoint->caller, relay->tool);
 }
 
-static bool approve_and_send(Relay *relay, const char *request, GError **error)
+static bool approve_and_send(Relay *relay, GError **error)
 {
-	g_autofree char *arguments =
-		raw_copy(raw_get(raw_get(raw_of(request), "params"), "arguments"));
 	const Call call = call_of(relay);
 
-	if (!rows_approve(&call, arguments ? arguments : "{}", error))
+	if (!rows_approve(&call, relay->arguments, error))
 		return false;
 	send_request(relay);
 	return true;
@@ -386,7 +386,7 @@ static void see_through(void *data, const char *request, Pending *pending, GStri
 	g_autoptr(Relay) relay = data;
 	g_autoptr(GError) error = NULL;
 	UpstreamNews news = relay->news;
-	bool going = relay->call || approve_and_send(relay, request, &error);
+	bool going = relay->call || approve_and_send(relay, &error);
 
 	while (going && !is_ending(relay, &news)) {
 		going = deal_with(relay, &news, &error);
@@ -490,13 +490,35 @@ static Relay *relay_new(const Session *session, const Request *request, const Re
 	return relay;
 }
 
+/* Adds a call's arguments to the parameters, unless the gate refuses it with a text in `why`. */
+static bool pass_gate(Relay *relay, Raw given, GString *why)
+{
+	g_autoptr(GString) arguments = g_string_new(NULL);
+	const Call call = call_of(relay);
+	Outcome outcome;
+
+	raw_append(arguments, raw_kind(given) == '{' ? given : raw_of("{}"));
+	relay->client.relayed = arguments;
+	outcome = gate_call(&call, relay->tool->name, NULL, why);
+	relay->client.relayed = NULL;
+	relay->arguments = g_string_free(g_steal_pointer(&arguments), FALSE);
+	rpc_append_member(relay->params, "arguments", raw_of(relay->arguments));
+	relay->fixed = relay->params->len;
+	return outcome == GATE_RELAYED;
+}
+
 RpcCode relay_request(Session *session, const Request *request, const Relayed *what, GString *out)
 {
 	const RpcMessage *message = &request->message;
 	const Caller *caller = session->endpoint->caller;
 	Relay *relay = relay_new(session, request, what);
+	g_autoptr(GString) refusal = g_string_new(NULL);
 	g_autofree char *state = NULL;
 
+	if (what->tool && !pass_gate(relay, raw_get(message->params, "arguments"), refusal)) {
+		relay_free(relay);
+		return rpc_error(out, message->id, RPC_INVALID_PARAMS, NULL, "%s", refusal->str);
+	}
 	if (!request->stateless)
 		return set_off(session, request, relay, out);
 	relay->claim = g_strjoin("\n", caller->user, caller->endpoint, message->method,

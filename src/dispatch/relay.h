@@ -11,7 +11,7 @@ typedef struct {
 	const char *upstream;
 	const char *subject; /* what the request is about, as the client names it */
 	GString *params;     /* members for the upstream, each followed by a comma; taken over */
-	const Tool *tool;    /* NULL unless it is a tool's call */
+	const Tool *tool;    /* NULL unless it is a tool's call, whose arguments the relay adds */
 } Relayed;
 
 /* A quick response is appended to `out`; any other comes through the session's channel. */

@@ -1,6 +1,7 @@
 #include "toolbox/gate.h"
 
 #include "toolbox/params.h"
+#include "toolbox/schema.h"
 #include "toolbox/screen.h"
 #include "usage/usage.h"
 
@@ -37,6 +38,15 @@ static Audience audience_of(const Call *call)
 	if (call->job_context)
 		return FOR_SLAVE;
 	return call->caller->terminal ? FOR_TERMINAL : FOR_MASTER;
+}
+
+/* On the text, since json-c would round what the client and the other server can both spell. */
+static Outcome check_relayed(const Tool *tool, GString *arguments)
+{
+	g_autofree char *given = g_strdup(arguments->str);
+
+	schema_fit(tool->simple_schema, raw_of(given), g_string_truncate(arguments, 0));
+	return GATE_RELAYED;
 }
 
 static Outcome run(const Call *call, const Tool *tool, json_object *given, GString *out,
@@ -109,9 +119,12 @@ Outcome gate_call(const Call *call, const char *name, json_object *args, GString
 	gint64 began = g_get_monotonic_time();
 	g_autoptr(GError) error = NULL;
 	const Tool *tool = admit(call, name, &error);
-	Outcome outcome = tool ? run(call, tool, args, out, &error) : GATE_UNKNOWN;
 	UsageCall row = { 0 };
+	Outcome outcome;
 
+	if (tool && call->client && call->client->relayed)
+		return check_relayed(tool, call->client->relayed);
+	outcome = tool ? run(call, tool, args, out, &error) : GATE_UNKNOWN;
 	if (error)
 		g_string_assign(out, error->message);
 	/* Masking comes first: a secret cut in two would no longer be recognised. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "json/raw.h"
+#include "toolbox/schema.h"
 
 #define MAX_ITEMS 1000
 
@@ -64,7 +64,9 @@ static char *derive_schema(const Tool *tool, Audience audience)
 
 char *params_schema(const Tool *tool, Audience audience)
 {
-	return tool->schema ? g_strdup(tool->schema) : derive_schema(tool, audience);
+	if (tool->schema)
+		return g_strdup(audience == FOR_SLAVE ? tool->simple_schema : tool->schema);
+	return derive_schema(tool, audience);
 }
 
 bool params_spell(const char *words, const char *name)
@@ -334,6 +336,20 @@ static char *describe_usage(const Tool *tool, Audience audience)
 	return g_string_free(usage, FALSE);
 }
 
+static json_object *fit_to_schema(const Tool *tool, json_object *given, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(json_object) args = NULL;
+
+	schema_fit(tool->simple_schema, raw_of(given ? json_text(given) : "{}"), text);
+	args = json_parse(text->str, (gssize)text->len, error);
+	if (!holds_clamped(given) && !holds_clamped(args))
+		return g_steal_pointer(&args);
+	error_set(error, ERR_INVALID,
+		  "a number is too large; if it is meant as text, put it in quotes");
+	return NULL;
+}
+
 json_object *params_check(const Tool *tool, Audience audience, json_object *given, GError **error)
 {
 	g_autoptr(json_object) args = json_object_new_object();
@@ -341,10 +357,8 @@ json_object *params_check(const Tool *tool, Audience audience, json_object *give
 
 	if (given && !json_object_is_type(given, json_type_object))
 		error_set(error, ERR_INVALID, "the arguments must be a JSON object");
-	else if (tool->schema && holds_clamped(given))
-		error_set(error, ERR_INVALID, "a number is too large; put it in quotes");
-	else if (tool->schema && given)
-		return json_object_get(given);
+	else if (tool->schema)
+		return fit_to_schema(tool, given, error);
 	else if (fill(tool, audience, given, args, error))
 		return g_steal_pointer(&args);
 	if (tool->schema)

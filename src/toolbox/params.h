@@ -9,7 +9,7 @@ char *params_schema(const Tool *tool, Audience audience);
 /*
  * A new object of the arguments in the form that Tool.run is promised. Mends near misses in names
  * and types, never a value. `given` may be NULL. The error shows how the tool is called.
- * The arguments of a tool with its own `schema` pass as they are.
+ * The arguments of a tool with its own `schema` get schema_fit().
  */
 json_object *params_check(const Tool *tool, Audience audience, json_object *given, GError **error);
 

@@ -79,6 +79,12 @@ typedef struct {
 	const char *connection; /* tells it from other clients, and is secret; may be NULL */
 	gsize args_bytes;	/* how long its arguments were as it sent them */
 
+	/*
+	 * The arguments, as a JSON object's text, of a call that the client's side relays to
+	 * another server itself. The gate checks them in place. NULL for other calls.
+	 */
+	GString *relayed;
+
 	/* Filled by a handler that acts for a work session: */
 	char session[48];
 
@@ -142,8 +148,9 @@ struct Tool {
 	const void *data; /* its handler's own */
 
 	/* Of another server's tool, which checks its own arguments and has no `params`: */
-	const char *schema;  /* of its input, as JSON text */
-	const char *listing; /* its whole entry in tools/list */
+	const char *schema;	   /* of its input, as JSON text */
+	const char *simple_schema; /* the same after schema_simplify() */
+	const char *listing;	   /* its whole entry in tools/list */
 };
 
 /* The tools of one file, or of one upstream. The configuration names them together as "@NAME". */

@@ -308,15 +308,53 @@ static void take_broken(Link *link, const char *text, gsize length)
 		link_charge(link, length);
 }
 
+/* Where the object that ends `text` would begin, going by brackets and quotes; or NULL. */
+static const char *find_last_object(const char *text, gsize length)
+{
+	bool in_string = false;
+	int depth = 0;
+
+	for (const char *at = text + length; at-- > text;) {
+		const char *escapes = at;
+
+		while (*at == '"' && escapes > text && escapes[-1] == '\\')
+			escapes--;
+		in_string ^= *at == '"' && (at - escapes) % 2 == 0;
+		depth += !in_string && *at == '}';
+		if (!in_string && *at == '{' && --depth <= 0)
+			return at;
+	}
+	return NULL;
+}
+
+/*
+ * The message at the end of a line that begins with something else, as after a progress report
+ * without a line end. A request that only clients make is the server's log of one of ours.
+ */
+static Raw skip_chatter(const char *text, gsize length)
+{
+	const char *start = find_last_object(text, length);
+	Raw json = start ? raw_parse(start, text + length - start) : (Raw){ 0 };
+	g_autofree char *method = raw_string(raw_get(json, "method"));
+	Strings servers = STRINGS("elicitation/*", "sampling/*", "roots/*", "notifications/*");
+
+	return raw_get(json, "jsonrpc").text && (!method || strv_matches(servers, method))
+		       ? json
+		       : (Raw){ 0 };
+}
+
 void link_deliver(Link *link, Outgoing *on, const char *text, gsize length)
 {
 	Raw json = raw_parse(text, length);
 	g_autofree char *mended = NULL;
 
 	if (!json.text && !g_utf8_validate_len(text, length, NULL)) {
-		mended = g_utf8_make_valid(text, length);
-		json = raw_parse(mended, strlen(mended));
+		text = mended = g_utf8_make_valid(text, length);
+		length = strlen(mended);
+		json = raw_parse(text, length);
 	}
+	if (!json.text)
+		json = skip_chatter(text, length);
 	if (raw_kind(json) == '{') {
 		take(link, on, json);
 	} else if (raw_kind(json) == '[' && json.length > strlen("[]")) {

@@ -2,6 +2,7 @@
 
 #include "jobs/direct/act.h"
 #include "mcp/content.h"
+#include "toolbox/schema.h"
 
 /* A slave's context is small, and some servers describe a tool in pages. */
 #define BRIEF_BYTES 400
@@ -58,7 +59,7 @@ static Effect effects_of(const UpstreamItem *item)
 /* What the rows point into. */
 typedef struct {
 	UpstreamCatalog *catalog;
-	GPtrArray *briefs;
+	GPtrArray *texts;
 } Backing;
 
 static void backing_free(void *data)
@@ -66,7 +67,7 @@ static void backing_free(void *data)
 	Backing *backing = data;
 
 	upstream_catalog_unref(backing->catalog);
-	g_ptr_array_unref(backing->briefs);
+	g_ptr_array_unref(backing->texts);
 	g_free(backing);
 }
 
@@ -93,7 +94,9 @@ Addon *rows_of_upstream(const UpstreamCatalog *catalog, const char *upstream)
 		if (!g_str_equal(item->upstream, upstream))
 			continue;
 		tool.brief = text_excerpt(item->description, BRIEF_BYTES);
-		g_ptr_array_add(backing->briefs, (char *)tool.brief);
+		tool.simple_schema = schema_simplify(item->schema);
+		g_ptr_array_add(backing->texts, (char *)tool.brief);
+		g_ptr_array_add(backing->texts, (char *)tool.simple_schema);
 		g_array_append_val(addon->tools, tool);
 	}
 	return addon;

@@ -296,7 +296,7 @@ def serve_stdio(options):
 
     def send(message):
         with lock:
-            print(message, flush=True)
+            print(options.get("chatter", "") + message, flush=True)
 
     if options.get("stubborn"):
         signal.signal(signal.SIGTERM, signal.SIG_IGN)

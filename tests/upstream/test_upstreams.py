@@ -603,3 +603,10 @@ def test_the_gateway_lends_no_caller_its_account(gateway):
     gateway.configure(upstreams={"me": {"url": url, "include": ["*cat"]}})
     until(lambda: offered(gateway) and "from this gateway itself" in gateway.log)
     assert offered(gateway) == ["me__cat", "me__me__cat"]
+
+
+@pytest.mark.parametrize("chatter", ["working... ", '\r[1/3] {"a": "\\"}', '\x1b[2K{ 50% "ü'])
+def test_a_reply_is_found_behind_output_without_a_line_end(gateway, others, chatter):
+    gateway.configure(upstreams={"up": others.entry(chatter=chatter) | {"start_seconds": 5}})
+    tricky = '}{ \\" \\\\'
+    assert json.loads(gateway.ok("up__echo", text=tricky))["params"]["arguments"]["text"] == tricky
