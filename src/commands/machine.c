@@ -1,6 +1,7 @@
 #include "commands/machine.h"
 
 #include "base/error.h"
+#include "sandbox/pipes.h"
 
 /* The gateway's own, by which programs find the user's services, keys and containers. */
 static const char *const session_variables[] = {
@@ -58,6 +59,7 @@ static GBytes *write_script(const Machine *machine, const Command *command)
 {
 	GString *script = g_string_new("{\n");
 	const char *folder = command->folder ? command->folder : "~";
+	g_autofree char *line = pipes_excuse(command->line);
 
 	strv_foreach(secret, machine->secrets)
 		append_quoted(script, "export ", *secret, "\n");
@@ -66,8 +68,7 @@ static GBytes *write_script(const Machine *machine, const Command *command)
 	else
 		append_quoted(script, "cd -- ", folder, " || exit\n");
 	g_string_append(script, machine->loose ? "" : tether);
-	append_quoted(script, "bash --norc -o pipefail -c -- ", command->line,
-		      " bash </dev/null 2>&1\n");
+	append_quoted(script, "bash --norc -o pipefail -c -- ", line, " bash </dev/null 2>&1\n");
 	return g_string_free_to_bytes(g_string_append(script, "exit\n}\n"));
 }
 

@@ -7,13 +7,25 @@
 
 #include "commands/machine.h"
 
-/* Starts the timer for `line`, to run in `folder` with the machine's variables. `name` is unique.
- */
-bool revert_arm(const Config *config, const Machine *machine, const char *name, const char *line,
-		const char *folder, GError **error);
+/* `line` runs in `folder`, with the machine's variables. `name` is unique. */
+typedef struct {
+	const char *name, *line, *folder;
+} RevertOrder;
 
+bool revert_arm(const Config *config, const Machine *machine, const RevertOrder *order,
+		GError **error);
+
+/* How the phrases on a revert's outcome begin. */
 #define REVERT_KEPT "confirmed; the change stays"
+#define REVERT_LAPSED "not confirmed"
 
 /* Stops the timer if it still waits. Returns REVERT_KEPT, or a phrase on how the revert went. */
 char *revert_confirm(const Config *config, const Machine *machine, const char *name,
 		     GError **error);
+
+/*
+ * Starts the revert at once if it is armed and its timer is gone, as after a reboot. Sets `outcome`
+ * to a phrase if the revert has ended. Fails if the machine cannot be asked.
+ */
+bool revert_rescue(const Config *config, const Machine *machine, const RevertOrder *order,
+		   GCancellable *cancel, char **outcome, GError **error);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "jobs/apply.h"
-#include "jobs/direct/shell.h"
+#include "jobs/direct/reverts.h"
 #include "jobs/journal.h"
 #include "jobs/receipt.h"
 #include "jobs/table.h"
@@ -221,7 +221,7 @@ bool queue_control(const Call *call, const char *id, const char *action, const c
 
 	/* This may have to reach another machine, so it goes without the queue's lock. */
 	if (job && confirms_revert(call, job, text))
-		return shell_confirm(queue, job, error) && queue_recount(call, id, out, error);
+		return reverts_confirm(queue, job, error) && queue_recount(call, id, out, error);
 	for (guint i = 0; i < G_N_ELEMENTS(transfers); i++) {
 		if (g_str_equal(transfers[i].name, action))
 			return transfers[i].act(call, id, text, out, error);

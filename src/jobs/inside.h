@@ -23,6 +23,7 @@ struct Queue {
 		*cut_off; /* fingerprint to id, of the commands that the last gateway left open */
 	GThreadPool *workers;
 	ScratchCleaner *cleaner;
+	struct Reverts *reverts;
 };
 
 /* Loads a job that the caller has the rights to see and steer. */

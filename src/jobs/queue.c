@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "commands/vault.h"
 #include "jobs/attempts.h"
+#include "jobs/direct/reverts.h"
 #include "jobs/each/each.h"
 #include "jobs/journal.h"
 #include "jobs/retention.h"
@@ -218,6 +219,7 @@ Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *servic
 	services->queue = queue;
 	transfer_recover(queue, config);
 	retention_start(queue);
+	queue->reverts = reverts_start(queue, config);
 	strv_foreach(id, open)
 		resume(queue, config, *id);
 	return queue;
@@ -242,6 +244,7 @@ void queue_free(Queue *queue)
 {
 	retention_stop(queue);
 	g_thread_pool_free(queue->workers, FALSE, TRUE);
+	reverts_stop(queue->reverts);
 	scratch_cleaner_stop(queue->cleaner);
 	g_hash_table_unref(queue->cut_off);
 	toolbox_unref(queue->toolbox);

@@ -71,7 +71,9 @@ typedef struct {
 /* A command that takes a change back, unless that is confirmed. */
 typedef struct {
 	char *name;
-	char *host;    /* the SSH system that it is armed on; NULL for this machine */
+	char *host; /* the SSH system that it is armed on; NULL for this machine */
+	char *line, *folder;
+	GStrv secrets; /* their names */
 	gint64 due;    /* Unix time */
 	bool ready;    /* the change has been made, so it may be confirmed */
 	char *outcome; /* a phrase; NULL while nothing has been heard of it */

@@ -12,6 +12,7 @@
 #include "sandbox/filter.h"
 #include "sandbox/guard.h"
 #include "sandbox/meter.h"
+#include "sandbox/pipes.h"
 
 #define TICK_MILLISECONDS 50
 #define GRACE_MICROSECONDS (2 * G_TIME_SPAN_SECOND)
@@ -102,7 +103,8 @@ gint64 sandbox_tmpfs_bytes(const SandboxConfig *limits)
 static GStrv build_argv(Strings starter, const Command *command)
 {
 	g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-	Strings shell = STRINGS("/bin/bash", "-o", "pipefail", "-c", "--", command->line, "bash");
+	g_autofree char *line = command->argv ? NULL : pipes_excuse(command->line);
+	Strings shell = STRINGS("/bin/bash", "-o", "pipefail", "-c", "--", line, "bash");
 
 	strv_foreach(word, starter)
 		g_strv_builder_add(argv, *word);

@@ -4,8 +4,12 @@ Commands that could do harm are stand-ins, named by their whole path, that only 
 """
 
 import json
+import os
+import signal
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -131,8 +135,41 @@ def test_a_confirmed_change_stays(gateway, fake, place, master):
 
 
 def waiting_timer(job):
-    search = f"grep -qsa 'REVERT_FILE=.*/{job}-1' /proc/[0-9]*/environ"
-    return subprocess.run(["bash", "-c", search], check=False).returncode == 0
+    """The ids of the processes of the job's timer."""
+    found = []
+    for file in Path("/proc").glob("[0-9]*/environ"):
+        with suppress(OSError):
+            if f"/reverts/{job}-1\0".encode() in file.read_bytes():
+                found.append(int(file.parent.name))
+    return found
+
+
+def lose_timer(job):
+    """What a reboot does to it."""
+    while timer := waiting_timer(job):
+        with suppress(ProcessLookupError):
+            os.kill(timer[0], signal.SIGKILL)
+
+
+def test_a_revert_whose_timer_was_lost_runs_at_the_next_start(gateway, fake, place, master):
+    revert = f'{fake}/systemctl start "${{PWD##*/}}" ${{#KEY}}'
+    result = master.shell("true", revert=revert, cwd=str(fake), new_secrets=["KEY"], **place)
+    gateway.kill()
+    lose_timer(result.job)
+    gateway.start()
+    until(lambda: "it ran, with exit status 0" in master.result(result.job).text)
+    assert "too late" in master.control(result.job, "confirm").text
+    assert noted(fake) == ["start fake 64"]
+
+
+def test_a_lost_revert_waits_for_its_machine(gateway, fake, sshd, master):
+    gateway.configure(shell={"revert_seconds": 3})
+    job = change(master, fake, host="box").job
+    lose_timer(job)
+    sshd.stop()
+    until(lambda: "cannot look after the revert" in gateway.log)
+    sshd.start()
+    until(lambda: noted(fake) == ["stop ssh", "start ssh"])
 
 
 def test_without_an_armed_revert_the_change_is_refused(gateway, fake, place, master):

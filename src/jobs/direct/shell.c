@@ -6,7 +6,7 @@
 #include "commands/vault.h"
 #include "jobs/apply.h"
 #include "jobs/attempts.h"
-#include "jobs/journal.h"
+#include "jobs/direct/reverts.h"
 
 #define LOOK_MICROSECONDS (G_USEC_PER_SEC / 2)
 #define FRAME_BYTES 400 /* of a slave's result, around the output */
@@ -178,15 +178,22 @@ static Revert *arm(const Run *run, GError **error)
 
 	revert->name = g_strdup_printf("%s-%u", job->id, reverts->len + 1);
 	revert->host = g_strdup(run->order->host);
+	revert->line = g_strdup(run->order->revert);
+	revert->folder = g_strdup(run->order->cwd);
+	revert->secrets = g_strdupv(run->order->secrets);
+	strv_foreach(name, run->order->new_secrets)
+		strv_add(&revert->secrets, *name);
 	revert->due = time(NULL) + job->config->shell.revert_seconds;
 	g_ptr_array_add(reverts, revert);
 	ticket_say(run->worker->ticket, 0, "arming the revert");
 	worker_save(run->worker);
-	if (revert_arm(job->config, &run->machine, revert->name, run->order->revert,
-		       run->order->cwd, error))
-		return revert;
-	revert->outcome = g_strdup("could not be armed");
-	return NULL;
+	if (!revert_arm(job->config, &run->machine,
+			&(RevertOrder){ revert->name, revert->line, revert->folder }, error)) {
+		revert->outcome = g_strdup("could not be armed");
+		return NULL;
+	}
+	reverts_watch(run->worker->queue->reverts, job);
+	return revert;
 }
 
 /* On a busy disk a look takes longer, and then they come less often. */
@@ -365,48 +372,4 @@ bool shell_serve(const Call *call, const Order *order, GString *out, GError **er
 	if (cut)
 		keep_for_slave(worker, result.output, out);
 	return true;
-}
-
-/* ---- Afterwards ---- */
-
-/* The job may be running, and then its record is the worker's: the outcome goes to the journal. */
-static bool confirm(Queue *queue, const Job *job, const Revert *revert, GError **error)
-{
-	Machine machine = { 0 };
-	g_autofree char *outcome = NULL;
-	g_autofree char *entry = NULL;
-
-	if (!revert->ready && !job_has_ended(job))
-		return error_set(
-			error, ERR_CONFLICT,
-			"the command of job %s is still running; wait for it, then confirm",
-			job->id);
-	if (revert->host &&
-	    !(machine.ssh = machine_find(job->config, STRINGS("*"), revert->host, error)))
-		return false;
-	outcome = revert_confirm(job->config, &machine, revert->name, error);
-	if (!outcome)
-		return false;
-	entry = g_strdup_printf("%s: %s", revert->name, outcome);
-	if (!journal_add(queue->store, job, "revert", entry, error))
-		return false;
-	queue_announce(queue, job, (Event){ .kind = EVENT_JOB });
-	return g_str_equal(outcome, REVERT_KEPT) ||
-	       error_set(error, ERR_CONFLICT,
-			 "too late: the revert of job %s was %s; make the change again", job->id,
-			 outcome);
-}
-
-bool shell_confirm(Queue *queue, const Job *job, GError **error)
-{
-	const GPtrArray *reverts = job->work.shell.reverts;
-	bool kept = true;
-
-	for (guint i = 0; i < reverts->len; i++) {
-		const Revert *revert = reverts->pdata[i];
-
-		if (!revert->outcome)
-			kept &= confirm(queue, job, revert, kept ? error : NULL);
-	}
-	return kept;
 }

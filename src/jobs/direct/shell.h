@@ -42,6 +42,3 @@ void shell_recover(Worker *worker);
 
 /* A result for the slave's next call, if that has started its command already; else NULL. */
 const char *shell_recall(Worker *worker);
-
-/* Tells the machines that the job's armed reverts are not needed. */
-bool shell_confirm(Queue *queue, const Job *job, GError **error);
