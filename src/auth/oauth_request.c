@@ -111,6 +111,20 @@ static bool is_registered(Strings redirects, const char *redirect)
 	return false;
 }
 
+bool oauth_client_admit(OauthClient *oauth_client, const char *name, Strings redirects,
+			const char *redirect, GError **error)
+{
+	if (!redirect || !is_registered(redirects, redirect))
+		return error_set(
+			error, ERR_INVALID,
+			"'redirect_uri' is not one that the client registered; connect it anew");
+	oauth_client->name = text_excerpt(name ? name : "", NAME_BYTES);
+	oauth_client->redirect = g_strdup(redirect);
+	oauth_client->host = host_of(redirect);
+	return oauth_client->host ||
+	       error_set(error, ERR_INVALID, "'redirect_uri' must be https, or http on loopback");
+}
+
 bool oauth_client_read(OauthClient *oauth_client, const char *client_id, const char *redirect,
 		       GError **error)
 {
@@ -127,12 +141,7 @@ bool oauth_client_read(OauthClient *oauth_client, const char *client_id, const c
 			"and it registers itself");
 	if (!redirect && !lines[2])
 		redirect = lines[1];
-	if (redirect && is_registered((Strings)lines + 1, redirect))
-		*oauth_client = (OauthClient){ text_excerpt(*lines, NAME_BYTES), g_strdup(redirect),
-					       host_of(redirect) };
-	return oauth_client->host ||
-	       error_set(error, ERR_INVALID,
-			 "'redirect_uri' is not one that the client registered; connect it anew");
+	return oauth_client_admit(oauth_client, *lines, (Strings)lines + 1, redirect, error);
 }
 
 void oauth_client_clear(OauthClient *oauth_client)
@@ -140,6 +149,7 @@ void oauth_client_clear(OauthClient *oauth_client)
 	g_free(oauth_client->name);
 	g_free(oauth_client->redirect);
 	g_free(oauth_client->host);
+	g_free(oauth_client->publisher);
 }
 
 static char *spell_phrase(const char *host, const char *endpoint, const char *digest)

@@ -14,14 +14,19 @@
 char *oauth_request_client_id(const char *name, Strings redirects, GError **error);
 
 typedef struct {
-	char *name;	/* what the client calls itself */
-	char *redirect; /* where its code goes */
-	char *host;	/* of that address */
+	char *name;	 /* what the client calls itself */
+	char *redirect;	 /* where its code goes */
+	char *host;	 /* of that address */
+	char *publisher; /* the host of its metadata document; NULL if it registered */
 } OauthClient;
 
 /* Fails unless the client registered `redirect`, which may be NULL if it registered only one. */
 bool oauth_client_read(OauthClient *oauth_client, const char *client_id, const char *redirect,
 		       GError **error);
+
+/* The same for a client whose name, which may be NULL, and addresses are known. */
+bool oauth_client_admit(OauthClient *oauth_client, const char *name, Strings redirects,
+			const char *redirect, GError **error);
 
 void oauth_client_clear(OauthClient *oauth_client);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OauthClient, oauth_client_clear)

@@ -16,6 +16,7 @@ int cli_connect(int argc, char **argv);
 int cli_doctor(int argc, char **argv);
 int cli_calibrate(int argc, char **argv);
 int cli_secret(int argc, char **argv);
+int cli_login(int argc, char **argv);
 int cli_service(int argc, char **argv);
 int cli_config(int argc, char **argv);
 int cli_token(int argc, char **argv);

@@ -22,6 +22,7 @@ static const struct {
 	{ "doctor", cli_doctor, "Check the installation and say what to fix" },
 	{ "calibrate", cli_calibrate, "Measure the loaded model" },
 	{ "secret", cli_secret, "Set, generate and list secrets" },
+	{ "login", cli_login, "Log in to an upstream MCP server, or out of it" },
 	{ "service", cli_service, "Run the gateway as a systemd user service" },
 	{ "config", cli_config, "Show, change and check the settings" },
 	{ "token", cli_token, "Create, list and revoke tokens for remote clients" },

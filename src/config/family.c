@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "config/logins.h"
 #include "config/schema.h"
 #include "config/secrets.h"
 
@@ -35,7 +36,7 @@ static GStrv list_own_paths(const char *path)
 	g_autofree char *state = default_place(g_get_user_state_dir());
 	GStrv paths = g_strdupv((GStrv)STRINGS(path, secrets, home, state));
 
-	strv_foreach(name, STRINGS("projects", "modules")) {
+	strv_foreach(name, STRINGS("projects", "modules", LOGINS_FOLDER)) {
 		g_autofree char *folder = layers_locate_folder(path, *name);
 		g_auto(GStrv) files = layers_list_folder(path, *name);
 
@@ -168,6 +169,7 @@ static Config *seal(Family *family, GError **error)
 {
 	if (!adopt_variables(family, error))
 		return NULL;
+	logins_add_secrets(((Layer *)*family->layers->pdata)->path, family->secrets);
 	family->masker = mask_new(family->secrets);
 	for (guint i = 0; i < family->plain->len; i++)
 		((Config *)family->plain->pdata[i])->masker = family->masker;

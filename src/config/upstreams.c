@@ -51,6 +51,38 @@ static bool check_pairs(const char *key, const char *object, GError **error)
 	return true;
 }
 
+bool upstream_sets_authorization(const UpstreamConfig *upstream)
+{
+	const char *objects[] = { upstream->headers, upstream->plain_headers };
+
+	for (guint i = 0; i < G_N_ELEMENTS(objects); i++) {
+		raw_foreach(pair, raw_of(objects[i])) {
+			g_autofree char *name = raw_string(pair.key);
+
+			if (g_ascii_strcasecmp(name, "Authorization") == 0)
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool check_oauth(const void *value, GError **error)
+{
+	const OauthConfig *oauth = value;
+
+	if (oauth->client_document && !g_str_has_prefix(oauth->client_document, "https://"))
+		return error_set(error, ERR_INVALID,
+				 "'client_document' is no https address; write it like "
+				 "\"https://example.org/geselle.json\"");
+	raw_foreach(pair, raw_of(oauth->parameters)) {
+		if (raw_kind(pair.value) != '"')
+			return error_set(error, ERR_INVALID,
+					 "the parameter %.*s is no string; put it in quotes",
+					 RAW_FORMAT(pair.key));
+	}
+	return true;
+}
+
 static bool check_upstream(const void *value, GError **error)
 {
 	const UpstreamConfig *upstream = value;
@@ -75,6 +107,20 @@ static bool check_upstream(const void *value, GError **error)
 }
 
 /* clang-format off */
+static const Record oauth_record = CHECKED_RECORD(OauthConfig, check_oauth,
+	FIELD(OauthConfig, client_id, STRING,
+	      .doc = "The id of an app that you registered with the service."),
+	FIELD(OauthConfig, client_secret, STRING, .secret_name = true,
+	      .doc = "The name of the secret that holds that app's client secret."),
+	FIELD(OauthConfig, client_document, STRING,
+	      .doc = "The address of your client ID metadata document."),
+	FIELD(OauthConfig, scopes, STRINGS,
+	      .doc = "The scopes to ask for; without it, those that the upstream names."),
+	FIELD(OauthConfig, parameters, JSON,
+	      .doc = "More parameters for the address that the browser opens."),
+	COUNT(OauthConfig, port, 0, 65535, 0,
+	      .doc = "The port on 127.0.0.1 that the browser comes back to; 0 for any."));
+
 const Record upstream_record = CHECKED_RECORD(UpstreamConfig, check_upstream,
 	FIELD(UpstreamConfig, command, STRINGS, .confidential = true,
 	      .doc = "The program and arguments of a stdio server, from the configuration's folder."),
@@ -91,6 +137,8 @@ const Record upstream_record = CHECKED_RECORD(UpstreamConfig, check_upstream,
 	      .doc = "Variables for `command` that are no secrets, with their values."),
 	FIELD(UpstreamConfig, plain_headers, JSON,
 	      .doc = "Headers for `url` that are no secrets, with their values."),
+	FIELD(UpstreamConfig, oauth, RECORD, .record = &oauth_record,
+	      .doc = "How `geselle login` [logs in](login.md)."),
 	FIELD(UpstreamConfig, enabled, BOOL, .fallback = "true",
 	      .doc = "Whether the upstream is used."),
 	FIELD(UpstreamConfig, prefix, BOOL, .fallback = "true",

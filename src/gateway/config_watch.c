@@ -6,6 +6,7 @@
 
 #include "base/fd.h"
 #include "config/layers.h"
+#include "config/logins.h"
 #include "config/secrets.h"
 #include "modules/modules.h"
 
@@ -105,6 +106,7 @@ static Sighting glance(const ConfigWatch *config_watch)
 	digest_file(config_watch, config_watch->config, sum);
 	digest_file(config_watch, config_watch->secrets, sum);
 	digest_folder(config_watch, "projects", sum);
+	digest_folder(config_watch, LOGINS_FOLDER, sum);
 	g_checksum_get_digest(sum, sighting.settings, &(gsize){ sizeof sighting.settings });
 	g_checksum_reset(sum);
 	digest_folder(config_watch, FAMILY_MODULES, sum);

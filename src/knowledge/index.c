@@ -1,5 +1,6 @@
 #include "knowledge/index.h"
 
+#include "config/secrets.h"
 #include "files/document.h"
 #include "knowledge/watch.h"
 #include "store/storage.h"
@@ -88,13 +89,22 @@ void index_free(Index *index)
 	g_free(index);
 }
 
-/* An index from before a secret was named may hold it, so the secrets are part of the edition. */
+/*
+ * An index from before a secret was named may hold it, so the secrets are part of the edition. A
+ * log-in's tokens, which have no such name, are new every hour and in no older file.
+ */
 static char *edition_of(const Config *config)
 {
-	GList *values = config->secrets ? g_hash_table_get_values(config->secrets) : NULL;
-	g_autoptr(GList) sorted = g_list_sort(values, (GCompareFunc)strcmp);
+	g_autoptr(GList) names = config->secrets ? g_hash_table_get_keys(config->secrets) : NULL;
+	g_autoptr(GList) sorted = NULL;
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
 
+	for (GList *name = names; name; name = name->next) {
+		if (secrets_check_name(name->data, NULL))
+			sorted = g_list_prepend(sorted,
+						g_hash_table_lookup(config->secrets, name->data));
+	}
+	sorted = g_list_sort(sorted, (GCompareFunc)strcmp);
 	for (GList *value = sorted; value; value = value->next)
 		g_checksum_update(sum, value->data, strlen(value->data) + 1);
 	return g_strconcat(GESELLE_VERSION " " FORMAT " ", g_checksum_get_string(sum), NULL);

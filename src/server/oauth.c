@@ -1,6 +1,7 @@
 #include "server/oauth.h"
 
-#include "auth/oauth_request.h"
+#include "auth/client_document.h"
+#include "base/error.h"
 #include "base/log.h"
 #include "server/page.h"
 
@@ -93,6 +94,7 @@ enum MHD_Result oauth_describe_server(Arrival *arrival)
 	json_set_strings(json, "grant_types_supported", GRANT_TYPES);
 	json_set_strings(json, "token_endpoint_auth_methods_supported", STRINGS("none"));
 	json_set_strings(json, "code_challenge_methods_supported", STRINGS("S256"));
+	json_set_bool(json, "client_id_metadata_document_supported", !arrival->config->local_only);
 	json_set_bool(json, "authorization_response_iss_parameter_supported", true);
 	return send_json(arrival, MHD_HTTP_OK, json);
 }
@@ -172,7 +174,8 @@ static enum MHD_Result ask_owner(const Arrival *arrival, const OauthClient *clie
 {
 	return page_send(arrival, MHD_HTTP_OK, "A client asks for access",
 			 "<dl>\n<dt>Access goes to</dt><dd>%s</dd>\n<dt>Endpoint</dt><dd>%s</dd>\n"
-			 "<dt>It calls itself</dt><dd><bdi>%s</bdi></dd>\n</dl>\n"
+			 "<dt>It calls itself</dt><dd><bdi>%s</bdi></dd>\n"
+			 "<dt>Described by</dt><dd>%s</dd>\n</dl>\n"
 			 "<p>It could use all of that endpoint's tools and folders. If you are "
 			 "connecting it "
 			 "yourself, right now, run this where the gateway runs:</p>\n"
@@ -180,7 +183,8 @@ static enum MHD_Result ask_owner(const Arrival *arrival, const OauthClient *clie
 			 "<a class=\"button\" href=\"\">I have run it: continue</a>\n"
 			 "<small>To refuse, close this page. Never approve a link that someone "
 			 "sent you.</small>",
-			 client->host, endpoint, *client->name ? client->name : "nothing", phrase);
+			 client->host, endpoint, *client->name ? client->name : "nothing",
+			 client->publisher ? client->publisher : "itself, unchecked", phrase);
 }
 
 static void append_parameter(GString *address, const char *name, const char *value)
@@ -206,6 +210,26 @@ static enum MHD_Result hand_over_code(const Arrival *arrival, const Key *approva
 	return page_redirect(arrival, address->str, NULL);
 }
 
+static bool read_client(const Arrival *arrival, OauthClient *client, GError **error)
+{
+	const char *id = exchange_query(&arrival->exchange, "client_id");
+	const char *redirect = exchange_query(&arrival->exchange, "redirect_uri");
+	g_autofree char *asker =
+		g_strconcat("documents for ", arrival->entrance->peer.network, NULL);
+
+	if (!client_document_is_named(id))
+		return oauth_client_read(client, id, redirect, error);
+	if (arrival->config->local_only)
+		return error_set(error, ERR_DENIED,
+				 "'local_only' forbids fetching the client's metadata document; "
+				 "have the client register itself");
+	if (!throttle_allows(arrival->entrance->throttle, asker))
+		return error_set(error, ERR_LIMIT,
+				 "too many metadata documents were fetched for this address; try "
+				 "again in a minute");
+	return client_document_read(client, arrival->config, id, redirect, error);
+}
+
 enum MHD_Result oauth_authorize(Arrival *arrival)
 {
 	const Exchange *exchange = &arrival->exchange;
@@ -218,10 +242,11 @@ enum MHD_Result oauth_authorize(Arrival *arrival)
 
 	if (!access_offers_oauth(arrival))
 		return show_problem(arrival, MHD_HTTP_NOT_FOUND, NOT_OFFERED);
-	if (!oauth_client_read(&client, client_id, exchange_query(exchange, "redirect_uri"),
-			       &error) ||
-	    !check_request(exchange, endpoint, &error))
-		return show_problem(arrival, MHD_HTTP_BAD_REQUEST, error->message);
+	if (!check_request(exchange, endpoint, &error) || !read_client(arrival, &client, &error))
+		return show_problem(arrival,
+				    error_is(error, ERR_LIMIT) ? MHD_HTTP_TOO_MANY_REQUESTS
+							       : MHD_HTTP_BAD_REQUEST,
+				    error->message);
 	bound = bind_to(arrival, client_id, client.redirect,
 			exchange_query(exchange, "code_challenge"));
 	phrase = oauth_request_phrase(client.host, endpoint, bound);
@@ -242,13 +267,16 @@ static bool is_good_code(const Arrival *arrival, const Key *key, GHashTable *for
 {
 	const char *client_id = field(form, "client_id"), *verifier = field(form, "code_verifier");
 	g_autofree char *challenge = NULL, *bound = NULL;
+	const char *redirect = field(form, "redirect_uri");
 	g_auto(OauthClient) client = { 0 };
 
-	if (!verifier || strlen(verifier) < MIN_VERIFIER ||
-	    !oauth_client_read(&client, client_id, field(form, "redirect_uri"), NULL))
+	/* The code is bound to an address that was checked when it was given out. */
+	if (!redirect && oauth_client_read(&client, client_id, NULL, NULL))
+		redirect = client.redirect;
+	if (!verifier || strlen(verifier) < MIN_VERIFIER || !redirect)
 		return false;
 	challenge = oauth_request_digest(verifier);
-	bound = bind_to(arrival, client_id, client.redirect, challenge);
+	bound = bind_to(arrival, client_id, redirect, challenge);
 	return key_is_good(key, KEY_CODE, bound);
 }
 

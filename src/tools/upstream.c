@@ -3,9 +3,17 @@
 #include "team/team.h"
 #include "tools/catalog.h"
 #include "upstream/guests.h"
+#include "upstream/remote.h"
 #include "web/url.h"
 
 #define SUMMARY_BYTES 100
+
+/* These say where a request goes, whom it comes from or how it is read. */
+static const char *const reserved_headers[] = {
+	"host",	   "via", "origin", "forwarded", "x-forwarded-*", "x-real-ip",	       "connection",
+	"upgrade", "te",  "expect", "accept*",	 "content-*",	  "transfer-encoding", "mcp-*",
+	NULL
+};
 
 typedef struct {
 	const Call *call;
@@ -27,16 +35,56 @@ static bool allows_command(const Caller *caller, GError **error)
 			 "it under 'upstreams'");
 }
 
-static bool describe_url(const Order *order, const char *given, json_object *settings,
+static bool describe_url(const Order *order, const char *typed, json_object *settings,
 			 GError **error)
 {
 	const Config *config = order->call->config;
 	g_autoptr(GUri) url =
-		url_check_secrets(config, given, error) ? url_parse(given, error) : NULL;
+		url_check_secrets(config, typed, error) ? url_parse(typed, error) : NULL;
 	g_autofree char *text = url ? g_uri_to_string_partial(url, G_URI_HIDE_FRAGMENT) : NULL;
 
 	json_set_string(settings, "url", text);
 	return url;
+}
+
+static const char *given(json_object *args, const char *key)
+{
+	const char *text = json_get_string(args, key);
+
+	return text_is_blank(text) ? NULL : text;
+}
+
+static bool check_token(const Order *order, const char *token, const char *url, GError **error)
+{
+	const char *header = given(order->args, "token_header");
+	g_autofree char *lower = g_ascii_strdown(header ? header : "", -1);
+
+	if (!url)
+		return error_set(error, ERR_INVALID, "'token' goes with a 'url'; leave it out");
+	if (!g_str_has_prefix(url, "https:") && !remote_is_loopback(url))
+		return error_set(error, ERR_DENIED,
+				 "the token would travel unencrypted; give an https address");
+	if (strv_matches(reserved_headers, lower))
+		return error_set(error, ERR_INVALID,
+				 "'%s' cannot carry a token; name a header such as X-Api-Key",
+				 header);
+	return url_check_secrets(order->call->config, token, error) &&
+	       url_check_secrets(order->call->config, lower, error);
+}
+
+/* It stays in this connection's settings, which are neither stored nor shown. */
+static bool describe_token(const Order *order, json_object *settings, GError **error)
+{
+	const char *token = given(order->args, "token"),
+		   *header = given(order->args, "token_header");
+
+	if (!token)
+		return true;
+	if (!check_token(order, token, json_get_string(settings, "url"), error))
+		return false;
+	json_set_string(json_add_object(settings, "plain_headers"),
+			header ? header : "Authorization", token);
+	return true;
 }
 
 /* Read as the configuration is, so that the same checks and defaults apply. */
@@ -51,6 +99,7 @@ static bool read_settings(const Order *order, UpstreamConfig *settings, GError *
 	return upstream_check_name(order->name, error) &&
 	       (strv_is_empty((Strings)command) || allows_command(order->call->caller, error)) &&
 	       (text_is_blank(url) || describe_url(order, url, json, error)) &&
+	       describe_token(order, json, error) &&
 	       record_read(&upstream_record, json, NULL, settings, error);
 }
 
@@ -174,13 +223,6 @@ static bool run_call(const Order *order, GString *out, GError **error)
 	return tool && call_tool(order, tool, out, error);
 }
 
-static const char *given(json_object *args, const char *key)
-{
-	const char *text = json_get_string(args, key);
-
-	return text_is_blank(text) ? NULL : text;
-}
-
 static bool run_upstream(const Call *call, json_object *args, GString *out, GError **error)
 {
 	const char *action = json_get_string(args, "action");
@@ -215,6 +257,12 @@ static const Param params[] = {
 	  .doc = "list shows the connections; with name, its tools; with tool too, that schema." },
 	{ .name = "name", .type = PARAM_STRING, .doc = "Your name for the connection." },
 	{ .name = "url", .type = PARAM_STRING, .doc = "For add: a public MCP server." },
+	{ .name = "token",
+	  .type = PARAM_STRING,
+	  .doc = "For add: this session's own bearer token." },
+	{ .name = "token_header",
+	  .type = PARAM_STRING,
+	  .doc = "The token's header, if not Authorization." },
 	{ .name = "command",
 	  .type = PARAM_STRINGS,
 	  .doc = "For add: a stdio server's program and arguments. Local stdio callers only." },

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "config/logins.h"
 #include "mcp/revision.h"
 #include "upstream/child.h"
 #include "upstream/remote.h"
@@ -48,6 +49,16 @@ static bool add_settings(GStrv *list, const Config *config, const UpstreamConfig
 	       add_pairs(list, remote ? settings->headers : settings->env, config, remote, error);
 }
 
+/* Another account may have other tools. A refresh changes nothing. */
+static void append_login(GString *text, const Config *config, const UpstreamConfig *settings)
+{
+	g_autofree char *path = logins_locate(config->path, settings->name);
+	g_auto(Login) login = { 0 };
+
+	if (logins_read(path, &login, NULL))
+		g_string_append_printf(text, "\n%s", login.id);
+}
+
 char *dial_fingerprint(const Config *config, const UpstreamConfig *settings)
 {
 	g_autofree char *printed = record_print(&upstream_record, settings);
@@ -59,6 +70,7 @@ char *dial_fingerprint(const Config *config, const UpstreamConfig *settings)
 	add_settings(&pairs, config, settings, NULL);
 	strv_foreach(pair, pairs)
 		g_string_append_printf(text, "\n%s", *pair);
+	append_login(text, config, settings);
 	if (settings->url)
 		g_string_append(text, config->local_only ? "local only" : "");
 	else if (!program_resolve(config, NULL, (Strings)settings->command, &program, NULL))
@@ -177,6 +189,11 @@ static bool greet(Link *link, bool discover, int *status, GError **error)
 		found = outgoing_await(probe, *status ? settings->start_seconds : 0);
 	if (accept_discovery(link, found))
 		return true;
+	/* A stateless server that wants a log-in may find fault with the handshake first. */
+	if (found && found->error && (probe->status == 401 || probe->status == 403)) {
+		*status = probe->status;
+		return incoming_result(found, error).text;
+	}
 	g_propagate_error(error, g_steal_pointer(&problem));
 	return false;
 }

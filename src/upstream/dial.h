@@ -6,7 +6,8 @@
 typedef struct {
 	const Config *config;
 	Strings roots;	  /* writable, beside those of `config` */
-	bool public_only; /* addresses obey the rules of web_fetch */
+	bool public_only; /* a session's: addresses obey the rules of web_fetch, and no log-in is
+			     used */
 
 	/* Sees each link before its greeting, and NULL before that link is closed. */
 	void (*trying)(void *data, Link *link);
@@ -18,5 +19,6 @@ typedef struct {
 /* Takes `start_seconds` at most for each way that it tries. The error is not masked. */
 Link *dial_upstream(const LinkOwner *owner, Dial *dial, GError **error);
 
-/* Changes with all that may change what the upstream is: settings, secrets, program files. */
+/* Changes with all that may change what the upstream is: settings, secrets, log-in, program files.
+ */
 char *dial_fingerprint(const Config *config, const UpstreamConfig *settings);

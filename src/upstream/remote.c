@@ -54,7 +54,7 @@ static void conclude(Stream *stream)
 	else if (!stream->error && response->body->len &&
 		 (accepted || ((response->status == 400 || response->status == 404) &&
 			       is_reply_to(outgoing, response->body))))
-		link_deliver(outgoing->link, outgoing, response->body->str, response->body->len);
+		stream_deliver(stream, response->body->str, response->body->len);
 	if (outgoing_has_ended(outgoing) || (accepted && stream->remote->legacy))
 		return;
 	if (stream_has_events(stream) && sse_last_id(stream->events) && !outgoing->headers &&
@@ -237,6 +237,7 @@ static void remote_free(Link *link)
 	config_unref(remote->config);
 	g_uri_unref(remote->origin);
 	g_strfreev(remote->headers);
+	credentials_free(remote->credentials);
 	g_free(remote->session);
 	g_free(remote->url);
 	g_mutex_clear(&remote->lock);
@@ -262,12 +263,16 @@ Link *remote_open(const LinkOwner *owner, const RemoteSetup *setup, GError **err
 	const char *url = owner->settings->url;
 	g_autoptr(GUri) origin =
 		g_uri_parse(url, G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
+	Credentials *credentials;
 	Remote *remote;
 
 	if (!origin || text_is_blank(g_uri_get_host(origin))) {
 		error_set(error, ERR_INVALID, "its 'url' is malformed; check it");
 		return NULL;
 	}
+	credentials = credentials_new(setup->config, owner->settings, setup->public_only, error);
+	if (!credentials)
+		return NULL;
 	remote = link_new(sizeof(Remote), setup->legacy ? &legacy : &streamable, owner);
 	remote->config = config_ref(setup->config);
 	remote->origin = g_steal_pointer(&origin);
@@ -275,6 +280,7 @@ Link *remote_open(const LinkOwner *owner, const RemoteSetup *setup, GError **err
 	if (setup->public_only)
 		strv_add(&remote->headers, URL_VIA_HEADER);
 	remote->public_only = setup->public_only;
+	remote->credentials = credentials;
 	remote->legacy = setup->legacy;
 	remote->closing = g_cancellable_new();
 	remote->senders = g_thread_pool_new(deliver_post, remote, 4, FALSE, NULL);

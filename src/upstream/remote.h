@@ -6,8 +6,9 @@
 typedef struct {
 	const Config *config; /* for `local_only`, and the hosts that are allowed */
 	Strings headers;      /* "Name: value" */
-	bool public_only;     /* addresses obey the rules of web_fetch */
-	bool legacy;	      /* SSE and POST */
+	bool public_only; /* a session's: addresses obey the rules of web_fetch, and no log-in is
+			     used */
+	bool legacy;	  /* SSE and POST */
 } RemoteSetup;
 
 /* Only the legacy transport connects at once, and may fail. */

@@ -38,6 +38,14 @@ static bool move_to(Remote *remote, const char *reference)
 	return true;
 }
 
+void stream_deliver(const Stream *stream, const char *text, gsize length)
+{
+	g_autoptr(GString) masked = credentials_hide(stream->remote->credentials, text, length);
+
+	link_deliver(&stream->remote->link, stream->outgoing, masked ? masked->str : text,
+		     masked ? masked->len : length);
+}
+
 static bool take_event(void *data, const char *name, const char *text, gsize length)
 {
 	Stream *stream = data;
@@ -50,7 +58,7 @@ static bool take_event(void *data, const char *name, const char *text, gsize len
 				 "it wants its requests sent to another host; make that its 'url'");
 	}
 	if (length && (!*name || g_str_equal(name, "message")))
-		link_deliver(&remote->link, stream->outgoing, text, length);
+		stream_deliver(stream, text, length);
 	return true;
 }
 
@@ -112,6 +120,7 @@ void stream_free(Stream *stream)
 	http_line_free(stream->line);
 	g_clear_pointer(&stream->events, sse_free);
 	g_free(stream->url);
+	g_free(stream->token);
 	g_free(stream);
 }
 
@@ -135,6 +144,7 @@ Stream *stream_take(Remote *remote, Outgoing *outgoing)
 	stream->events = sse_new(remote->link.owner.settings->message_bytes, take_event, stream);
 	stream->outgoing = outgoing;
 	stream->redirects = 0;
+	stream->renewed = false;
 	return stream;
 }
 
@@ -159,6 +169,18 @@ static void add_header(GPtrArray *headers, const char *name, const char *value)
 		g_ptr_array_add(headers, g_strconcat(name, ": ", value, NULL));
 }
 
+/* A link that is closing refreshes nothing. */
+static void add_token(Stream *stream, GPtrArray *headers)
+{
+	Remote *remote = stream->remote;
+
+	text_take(&stream->token, credentials_token(remote->credentials,
+						    !g_cancellable_is_cancelled(remote->closing)));
+	if (stream->token)
+		g_ptr_array_add(headers,
+				g_strconcat("Authorization: Bearer ", stream->token, NULL));
+}
+
 void stream_begin(Stream *stream, const char *method, const char *body)
 {
 	Remote *remote = stream->remote;
@@ -172,6 +194,7 @@ void stream_begin(Stream *stream, const char *method, const char *body)
 				   NULL);
 	strv_foreach(header, remote->headers)
 		g_ptr_array_add(headers, g_strdup(*header));
+	add_token(stream, headers);
 	add_header(headers, "Accept",
 		   body ? "application/json, text/event-stream" : "text/event-stream");
 	add_header(headers, "MCP-Protocol-Version",
@@ -196,10 +219,28 @@ void stream_begin(Stream *stream, const char *method, const char *body)
 	stream->request.headers = NULL;
 }
 
-bool stream_advance(Stream *stream, Wait wait)
+static bool takes_redirect(Stream *stream)
 {
 	const HttpResponse *response = &stream->response;
 
+	return (response->status == 307 || response->status == 308) && response->location &&
+	       stream->redirects++ < MAX_REDIRECTS && move_to(stream->remote, response->location);
+}
+
+/* A request that was refused for its token was not carried out, and gets one more try. */
+static bool takes_new_token(Stream *stream)
+{
+	Remote *remote = stream->remote;
+	bool spent = stream->response.status == 401 && stream->renewed;
+
+	if (spent || g_cancellable_is_cancelled(remote->closing))
+		return false;
+	stream->renewed = credentials_answer(remote->credentials, stream->token, &stream->response);
+	return stream->renewed;
+}
+
+bool stream_advance(Stream *stream, Wait wait)
+{
 	if (stream->open &&
 	    http_advance(stream->line, wait.milliseconds, wait.wakeup, wait.cancel)) {
 		if (wait.wakeup >= 0)
@@ -207,8 +248,7 @@ bool stream_advance(Stream *stream, Wait wait)
 		return true;
 	}
 	stream_end(stream);
-	if ((response->status != 307 && response->status != 308) || !response->location ||
-	    stream->redirects++ == MAX_REDIRECTS || !move_to(stream->remote, response->location))
+	if (!takes_redirect(stream) && !takes_new_token(stream))
 		return false;
 	stream_begin(stream, stream->request.method, stream->request.body);
 	return true;
@@ -230,27 +270,33 @@ void stream_run(Stream *stream, bool (*enough)(const Stream *stream), double sec
 
 /* ---- What went wrong ---- */
 
-static char *advise(const HttpResponse *response)
+static char *advise(const Stream *stream)
 {
-	g_autofree char *challenge = http_header(response, "WWW-Authenticate");
+	const HttpResponse *response = &stream->response;
 	g_autofree char *target = response->location ? http_redact(response->location) : NULL;
 	int status = response->status;
 
 	if (status == 401 || status == 403)
-		return g_strdup_printf(
-			"it wants authorisation%s%s%s, so store a token with 'geselle "
-			"secret set NAME' and name that in its 'headers'",
-			challenge ? " (" : "", challenge ? challenge : "", challenge ? ")" : "");
+		return credentials_advise(stream->remote->credentials, response);
 	if (target)
 		return g_strdup_printf("it points to %s, which is not opened for you", target);
 	return g_strdup(status == 429 || status >= 500 ? "try again later" : "check its 'url'");
 }
 
+static char *mask_all(const Stream *stream, const char *text)
+{
+	const Remote *remote = stream->remote;
+	g_autoptr(GString) masked = credentials_hide(remote->credentials, text, strlen(text));
+
+	return mask_text(remote->config->masker, masked ? masked->str : text);
+}
+
 GError *stream_explain(const Stream *stream)
 {
 	const HttpResponse *response = &stream->response;
-	g_autofree char *url = http_redact(stream->url), *advice = advise(response);
-	g_autofree char *body = mask_text(stream->remote->config->masker, response->body->str);
+	g_autofree char *url = http_redact(stream->url), *hint = advise(stream);
+	g_autofree char *advice = mask_all(stream, hint),
+			*body = mask_all(stream, response->body->str);
 	g_autofree char *said = text_excerpt(*body == '<' ? "" : body, 300);
 
 	if (error_is(stream->error, ERR_DENIED) && !response->status)

@@ -3,6 +3,7 @@
 
 #include "base/http.h"
 #include "base/sse.h"
+#include "upstream/credentials.h"
 #include "upstream/link.h"
 
 typedef struct Stream Stream;
@@ -12,6 +13,7 @@ typedef struct {
 	Config *config;
 	GUri *origin;
 	GStrv headers;
+	Credentials *credentials;
 	bool public_only, legacy;
 
 	GCancellable *closing;
@@ -33,10 +35,12 @@ struct Stream {
 	HttpRequest request;
 	HttpResponse response;
 	char *url;
-	char *sent; /* a request's text that has outlived its exchange */
+	char *token; /* of the log-in, as it was sent; or NULL */
+	char *sent;  /* a request's text that has outlived its exchange */
 	SseReader *events;
 	GError *error;
 	bool open, in_session;
+	bool renewed; /* the request has had its second try, with a new token */
 	int redirects;
 	gint64 resume_at; /* 0 when it is not to be resumed */
 };
@@ -58,6 +62,9 @@ void stream_run(Stream *stream, bool (*enough)(const Stream *stream), double sec
 
 /* Hangs up unless it is over, and forgets the response. */
 void stream_reset(Stream *stream);
+
+/* Hands a message to the link, without the credentials that it may repeat. */
+void stream_deliver(const Stream *stream, const char *text, gsize length);
 
 bool stream_has_events(const Stream *stream);
 

@@ -7,7 +7,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
-from support.remote import PING, Door, bearer, change_keys, remote_door
+from support.authority import METADATA, Publisher
+from support.remote import PING, Door, bearer, change_keys, make_certificate, remote_door
 
 CALLBACK = "https://chat.test/callback?tenant=1"
 VERIFIER = "v" * 43
@@ -181,3 +182,71 @@ def test_redirect_addresses(gateway, door, client):
     native.redirect = "http://127.0.0.1:2/back"
     assert "&lt;script&gt;" in native.authorize().text and native.phrase()[0] == "localhost"
     assert native.ping(native.redeem(native.get_code()).json) == 200
+
+
+class DescribedClient(Client):
+    """Its id is the address of its metadata document."""
+
+    def __init__(self, gateway, door, publisher):
+        self.gateway, self.door, self.redirect = gateway, door, CALLBACK
+        self.publisher, self.id = publisher, f"{publisher.url}/client.json"
+        self.publish()
+
+    def publish(self, **changes):
+        document = {"client_id": self.id, "client_name": "<b>Chat", "redirect_uris": [CALLBACK]}
+        self.publisher.pages["/client.json"] = (200, document | changes)
+
+
+@pytest.fixture
+def described(gateway):
+    files = make_certificate(gateway.folder, "publisher")
+    gateway.env["SSL_CERT_FILE"] = files["certificate"]
+    with Publisher(**files) as publisher:
+        gateway.configure(web={"allow_hosts": [publisher.url]})
+        yield DescribedClient(gateway, remote_door(gateway), publisher)
+
+
+def test_a_client_with_a_metadata_document(described):
+    server = described.door.fetch("GET", METADATA).json
+    assert server["client_id_metadata_document_supported"]
+    page = described.authorize().text
+    assert "&lt;b&gt;Chat" in page and "Described by</dt><dd>127.0.0.1<" in page
+    code = described.get_code()
+    described.publisher.pages.clear()
+    assert described.redeem(code, redirect_uri="https://chat.test/elsewhere").status == 400
+    assert described.redeem(code, client_id=f"{described.id}5").status == 400
+    tokens = described.refresh(described.redeem(code).json).json
+    assert described.ping(tokens) == 200
+
+
+def test_unfit_metadata_documents(gateway, described):
+    for changes, cause in [
+        ({"client_id": f"{described.id}5"}, "cannot be used"),
+        ({"client_name": "x" * 20_000}, "cannot be used"),
+        ({"redirect_uris": ["https://chat.test/other"]}, "not one that the client registered"),
+        ({"redirect_uris": 5}, "not one that the client registered"),
+        ({"token_endpoint_auth_method": "client_secret_basic"}, "token_endpoint_auth_method"),
+    ]:
+        described.publish(**changes)
+        reply = described.authorize()
+        assert reply.status == 400 and cause in reply.text
+    described.publish(redirect_uris=["http://chat.test/"])
+    assert "must be https" in described.authorize(redirect_uri="http://chat.test/").text
+    described.publisher.pages["/client.json"] = (302, "", {"Location": "/moved.json"})
+    assert described.authorize().status == 400 and "HTTP 302" in gateway.log
+    site = described.publisher.url
+    for address in [site, f"{site}/a/../client.json", f"{described.id}#a"]:
+        assert "plain https address" in described.authorize(client_id=address).text
+    assert {path for path, *_ in described.publisher.requests} == {"/client.json"}
+
+
+def test_where_and_how_often_documents_are_fetched(gateway, described):
+    gateway.configure(web={"allow_hosts": []})
+    assert described.authorize().status == 400 and "not allowed" in gateway.log
+    gateway.configure(web={"allow_hosts": [described.publisher.url]}, local_only=True)
+    assert "local_only" in described.authorize().text
+    assert not described.door.fetch("GET", METADATA).json["client_id_metadata_document_supported"]
+    assert not described.publisher.requests
+    gateway.configure(local_only=False)
+    statuses = [described.authorize().status for _ in range(20)]
+    assert set(statuses) == {200, 429} and len(described.publisher.requests) == statuses.count(200)

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from support.authority import log_in
 from support.gateway import BINARY, Gateway
 
 SCENARIO = os.environ["MCP_CONFORMANCE_SCENARIO"]
@@ -51,19 +52,44 @@ def exercise(client):
         client.ask("prompts/get", name=prompt["name"])
 
 
+def choose_oauth(gateway):
+    if "client_secret" in CONTEXT:
+        gateway.set_secrets(APP=CONTEXT["client_secret"])
+        return {"client_id": CONTEXT["client_id"], "client_secret": "APP"}
+    if SCENARIO == "auth/basic-cimd":
+        return {"client_document": "https://conformance-test.local/client-metadata.json"}
+    return {}
+
+
+def follow_advice(gateway):
+    """The owner logs in when the tool's error says so, and gives up after the second time."""
+    for logins in range(3):
+        reply = gateway.rpc("tools/call", {"name": "suite__test-tool", "arguments": {}})
+        print(f"after {logins} log-ins: {json.dumps(reply)}")
+        if "geselle login suite" not in json.dumps(reply) or logins == 2:
+            return
+        status, said = log_in(gateway, "suite")
+        print(said)
+        if status:
+            return
+
+
+def converse(gateway):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([BINARY, "stdio"], env=gateway.env, cwd=gateway.root, **pipes) as process:
+        exercise(Client(process))
+
+
 def main(url):
-    upstream = {"url": url, "prefix": False}
+    guarded = SCENARIO.startswith("auth/")
     with tempfile.TemporaryDirectory(prefix="geselle-") as folder:
         gateway = Gateway(Path(folder), "http://127.0.0.1:1/v1")
+        upstream = {"url": url, "prefix": guarded, "oauth": choose_oauth(gateway)}
         gateway.configure(
             upstreams={"suite": upstream}, endpoints={"default": {"tools": ["@suite"]}}
         )
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         try:
-            with subprocess.Popen(
-                [BINARY, "stdio"], env=gateway.start().env, cwd=gateway.root, **pipes
-            ) as process:
-                exercise(Client(process))
+            (follow_advice if guarded else converse)(gateway.start())
         finally:
             gateway.stop()
             print(gateway.log, file=sys.stderr)
