@@ -5,11 +5,14 @@
  */
 #include "base/mask.h"
 
-#include "base/text.h"
+#include <stdlib.h>
+
+#include "base/credentials.h"
 
 #define KEY_MASK MASK_PREFIX "key]"
 #define LEAD_BYTES 3
 #define FILTER_BITS 14
+#define DIGEST_DIGITS 32
 
 #define PEM_LABEL "PRIVATE KEY"
 #define PEM_DASHES "-----"
@@ -58,12 +61,15 @@ static const struct {
 };
 
 typedef struct {
-	char *value, *mask;
+	char *value; /* NULL for one that is known by its fingerprint alone */
+	char *mask, *digest;
 	gsize length;
+	guint lead;
 } Secret;
 
 struct Masker {
 	GArray *secrets;
+	GStrv fingerprints;
 	bool filter[1 << FILTER_BITS];
 };
 
@@ -81,6 +87,7 @@ typedef struct {
 	gsize pem_examined;
 } Scan;
 
+/* Stored fingerprints hold this hash, so it must stay as it is. */
 static inline guint hash_lead(const char *text)
 {
 	guint32 lead = 0;
@@ -260,14 +267,34 @@ static bool is_in_mask(const Scan *scan, gsize from, gsize to)
 	return has_at(scan, at, KEY_MASK) && to <= at + strlen(KEY_MASK);
 }
 
+static char *digest_value(const char *mask, const char *value, gsize length)
+{
+	char *digest = g_compute_hmac_for_data(G_CHECKSUM_SHA256, (const guchar *)mask,
+					       strlen(mask), (const guchar *)value, length);
+
+	digest[DIGEST_DIGITS] = '\0';
+	return digest;
+}
+
+static bool is_value(const Secret *secret, const char *text)
+{
+	g_autofree char *digest = NULL;
+
+	if (secret->value)
+		return memcmp(text, secret->value, secret->length) == 0;
+	digest = digest_value(secret->mask, text, secret->length);
+	return g_str_equal(digest, secret->digest);
+}
+
 static void find_secrets(Scan *scan, gsize at)
 {
+	guint lead = hash_lead(scan->text + at);
+
 	for (guint i = 0; i < scan->masker->secrets->len; i++) {
 		const Secret *secret = &g_array_index(scan->masker->secrets, Secret, i);
 
-		if (secret->value[0] == scan->text[at] && secret->length <= scan->length - at &&
-		    memcmp(scan->text + at, secret->value, secret->length) == 0 &&
-		    !is_in_mask(scan, at, at + secret->length))
+		if (secret->lead == lead && secret->length <= scan->length - at &&
+		    is_value(secret, scan->text + at) && !is_in_mask(scan, at, at + secret->length))
 			hide(scan, at, at + secret->length, secret->mask);
 	}
 }
@@ -292,21 +319,27 @@ static GArray *find_spans(const Masker *masker, const char *text, gsize length)
 	gsize end = length - MIN(length, LEAD_BYTES);
 
 	for (gsize at = 0; (at = skip(masker->filter, text, at, end)) < end; at++) {
+		gsize from, to;
+
 		find_secrets(&scan, at);
 		find_shapes(&scan, at);
 		find_pem(&scan, at);
+		if (credentials_find(text, length, at, &from, &to))
+			hide(&scan, from, to, KEY_MASK);
 	}
 	return scan.spans;
 }
 
-/* Of two that begin together the longer is first; of equals, by a stable sort, the named one. */
+/* Of two that begin together the longer is first; of equals, the named one. */
 static int compare_spans(const void *a, const void *b)
 {
 	const Hidden *one = a, *other = b;
 
 	if (one->from != other->from)
 		return one->from < other->from ? -1 : 1;
-	return (one->to < other->to) - (one->to > other->to);
+	if (one->to != other->to)
+		return one->to > other->to ? -1 : 1;
+	return g_str_equal(one->mask, KEY_MASK) - g_str_equal(other->mask, KEY_MASK);
 }
 
 static bool replace_spans(const Masker *masker, GString *text)
@@ -391,8 +424,9 @@ static gsize find_open_secret(const Scan *scan)
 
 	for (guint i = 0; i < scan->masker->secrets->len; i++) {
 		const Secret *secret = &g_array_index(scan->masker->secrets, Secret, i);
+		gsize most = secret->value ? MIN(secret->length - 1, scan->length) : 0;
 
-		for (gsize n = MIN(secret->length - 1, scan->length); n > longest; n--) {
+		for (gsize n = most; n > longest; n--) {
 			if (memcmp(scan->text + scan->length - n, secret->value, n) == 0)
 				longest = n;
 		}
@@ -430,10 +464,10 @@ char *mask_unfinished(const Masker *masker, const char *text)
 	Scan scan = { .masker = masker, .text = text, .length = strlen(text) };
 	g_autoptr(GArray) spans = find_spans(masker, text, scan.length);
 	gsize end = MIN(find_open_secret(&scan), find_open_word(&scan));
-	gsize pem = find_open_pem(&scan);
+	gsize pem = find_open_pem(&scan), address = credentials_find_open(text, scan.length);
 	g_autofree char *settled = NULL;
 
-	end = MIN(end, pem);
+	end = MIN(end, MIN(pem, address));
 	if (spans)
 		g_array_sort(spans, compare_spans);
 	for (guint i = spans ? spans->len : 0; i-- > 0;) {
@@ -482,41 +516,124 @@ static void add_forms(GStrv *forms, const char *line)
 	strv_add(forms, quoted->str);
 }
 
-static void add_secret(void *name, void *value, void *data)
+/* Takes the strings of `secret`. */
+static void keep_secret(Masker *masker, Secret secret)
 {
+	g_array_append_val(masker->secrets, secret);
+	masker->filter[secret.lead] = true;
+}
+
+static void add_secret(void *name, void *value, void *masker)
+{
+	g_autofree char *mask = g_strconcat(MASK_PREFIX, name, "]", NULL);
 	g_auto(GStrv) lines = maskable_lines(value);
 	g_auto(GStrv) forms = NULL;
-	Masker *masker = data;
 
 	strv_foreach(line, lines)
 		add_forms(&forms, *line);
-	strv_foreach(form, forms) {
-		Secret secret = { g_strdup(*form), g_strconcat(MASK_PREFIX, name, "]", NULL),
-				  strlen(*form) };
-
-		g_array_append_val(masker->secrets, secret);
-		masker->filter[hash_lead(*form)] = true;
-	}
+	strv_foreach(form, forms)
+		keep_secret(masker, (Secret){ g_strdup(*form), g_strdup(mask),
+					      digest_value(mask, *form, strlen(*form)),
+					      strlen(*form), hash_lead(*form) });
 }
 
 static void secret_clear(void *secret)
 {
 	g_free(((Secret *)secret)->value);
 	g_free(((Secret *)secret)->mask);
+	g_free(((Secret *)secret)->digest);
 }
 
-Masker *mask_new(GHashTable *secrets)
+static Masker *allocate(void)
 {
 	Masker *masker = g_atomic_rc_box_new0(Masker);
 
 	masker->secrets = g_array_new(FALSE, FALSE, sizeof(Secret));
 	g_array_set_clear_func(masker->secrets, secret_clear);
-	if (secrets)
-		g_hash_table_foreach(secrets, add_secret, masker);
 	for (guint i = 0; i < G_N_ELEMENTS(shapes); i++)
 		masker->filter[hash_lead(shapes[i].prefix)] = true;
+	strv_foreach(lead, credentials_leads())
+		masker->filter[hash_lead(*lead)] = true;
 	masker->filter[hash_lead(PEM_LABEL)] = true;
 	return masker;
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* A fingerprint is "MASK DIGEST LENGTH LEAD". */
+static Masker *seal(Masker *masker)
+{
+	guint count = masker->secrets->len;
+
+	if (count == 0)
+		return masker;
+	masker->fingerprints = g_new0(char *, count + 1);
+	for (guint i = 0; i < count; i++) {
+		const Secret *secret = &g_array_index(masker->secrets, Secret, i);
+
+		masker->fingerprints[i] = g_strdup_printf(
+			"%s %s %zu %u", secret->mask, secret->digest, secret->length, secret->lead);
+	}
+	qsort(masker->fingerprints, count, sizeof(char *), compare_texts);
+	return masker;
+}
+
+Masker *mask_new(GHashTable *secrets)
+{
+	Masker *masker = allocate();
+
+	if (secrets)
+		g_hash_table_foreach(secrets, add_secret, masker);
+	return seal(masker);
+}
+
+Strings mask_fingerprints(const Masker *masker)
+{
+	return (Strings)masker->fingerprints;
+}
+
+static void add_fingerprint(Masker *masker, const char *fingerprint)
+{
+	g_auto(GStrv) parts = g_strsplit(fingerprint, " ", -1);
+	guint64 length, lead;
+
+	if (g_strv_length(parts) == 4 &&
+	    g_ascii_string_to_unsigned(parts[2], 10, MASK_MIN_BYTES, G_MAXINT, &length, NULL) &&
+	    g_ascii_string_to_unsigned(parts[3], 10, 0, (1 << FILTER_BITS) - 1, &lead, NULL))
+		keep_secret(masker,
+			    (Secret){ NULL, g_strdup(parts[0]), g_strdup(parts[1]), length, lead });
+}
+
+static Masker *copy_masker(const Masker *masker)
+{
+	Masker *copy = allocate();
+
+	for (guint i = 0; i < masker->secrets->len; i++) {
+		const Secret *secret = &g_array_index(masker->secrets, Secret, i);
+
+		keep_secret(copy,
+			    (Secret){ g_strdup(secret->value), g_strdup(secret->mask),
+				      g_strdup(secret->digest), secret->length, secret->lead });
+	}
+	return copy;
+}
+
+Masker *mask_extend(Masker *masker, Strings fingerprints)
+{
+	Masker *wider = NULL;
+
+	strv_foreach(fingerprint, fingerprints) {
+		if (masker->fingerprints &&
+		    bsearch(fingerprint, masker->fingerprints, masker->secrets->len, sizeof(char *),
+			    compare_texts))
+			continue;
+		wider = wider ? wider : copy_masker(masker);
+		add_fingerprint(wider, *fingerprint);
+	}
+	return wider ? seal(wider) : mask_ref(masker);
 }
 
 Masker *mask_ref(Masker *masker)
@@ -527,6 +644,7 @@ Masker *mask_ref(Masker *masker)
 static void masker_clear(void *masker)
 {
 	g_array_unref(((Masker *)masker)->secrets);
+	g_strfreev(((Masker *)masker)->fingerprints);
 }
 
 void mask_unref(Masker *masker)

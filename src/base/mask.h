@@ -1,5 +1,6 @@
 /*
- * Masking: the values of named secrets, and well-known key shapes, become "[masked:NAME]".
+ * Masking: the values of named secrets, well-known key shapes, and what base/credentials.h finds
+ * become "[masked:NAME]".
  * A mask never spans or removes a line end, so line numbers hold. Masking twice changes nothing.
  */
 #pragma once
@@ -7,6 +8,8 @@
 #include <glib.h>
 #include <json.h>
 #include <stdbool.h>
+
+#include "base/text.h"
 
 #define MASK_PREFIX "[masked:"
 
@@ -24,6 +27,15 @@ Masker *mask_new(GHashTable *secrets);
 Masker *mask_ref(Masker *masker);
 void mask_unref(Masker *masker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Masker, mask_unref)
+
+/*
+ * Texts by which a later masker can know the values that this one hides, and which do not hold
+ * them. Sorted; NULL when there are none.
+ */
+Strings mask_fingerprints(const Masker *masker);
+
+/* A masker that also hides what has these fingerprints. Often a reference to `masker` itself. */
+Masker *mask_extend(Masker *masker, Strings fingerprints);
 
 /* Masks `text` in place; it may hold any bytes. Returns whether anything was masked. */
 bool mask_apply(const Masker *masker, GString *text);

@@ -21,17 +21,32 @@ static const char *const home_programs[] = { ".config", ".local", ".cargo/bin", 
 
 /* Patterns of names are lower case, and may have a star at one end. */
 static const char *const secret_names[] = {
-	".env", ".env.*", ".env-*", ".env_*", "*.env", ".dev.vars",
+	".env", ".env.*", ".env-*", ".env_*", ".env *", "*.env", ".dev.vars",
 	"*.pem", "*.key", "*.p12", "*.pfx", "*.p8", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
-	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh", ".gnupg", ".aws",
-	".netrc", ".pgpass", ".pypirc", ".git-credentials", ".credentials.json", ".vault-token",
-	".bash_history", ".zsh_history", NULL
+	".ssh", ".gnupg", ".aws", ".netrc", "_netrc", ".pgpass", ".mylogin.cnf", ".pypirc", ".s3cfg",
+	".dockercfg", ".git-credentials", ".credentials.json", "credentials.tfrc.json", ".vault-token",
+	".bash_history", ".zsh_history", ".psql_history", ".mysql_history", NULL
 };
 
-/* What looks like one of those and is meant for all to see. */
+/* People add what they like to the name of an SSH key, but never the ending of a program or page. */
+static const char *const key_names[] = { "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", NULL };
+static const char *const source_names[] = {
+	"*.c", "*.h", "*.cc", "*.cpp", "*.hpp", "*.cs", "*.go", "*.rs", "*.java", "*.kt", "*.swift",
+	"*.py", "*.pyi", "*.pyc", "*.rb", "*.php", "*.pl", "*.lua", "*.sh", "*.js", "*.mjs", "*.cjs",
+	"*.jsx", "*.ts", "*.tsx", "*.o", "*.class", "*.md", "*.rst", "*.html", NULL
+};
+
+/* What editors, patch and people put after the name of a copy, beside numbers, '~' and '#'. */
+static const char *const copy_words[] = {
+	"bak", "backup", "old", "orig", "save", "copy", "kopie", "alt", "new", "tmp", "rej", "swp",
+	"swo", NULL
+};
+
+/* What looks like one of those and is meant for all to see, or declares types and no values. */
 static const char *const public_names[] = {
 	"*.example", "*.sample", "*.template", "*.dist", "*.pub", "example.env", "sample.env",
-	"*cert.pem", "*chain.pem", "ca.pem", "*.pub.pem", "public.pem", NULL
+	"*cert.pem", "*chain.pem", "ca.pem", "*.pub.pem", "public.pem", "*.d.ts", "*.d.mts",
+	"*.d.cts", NULL
 };
 
 /* What makes a program run code merely because it is there. */
@@ -88,7 +103,9 @@ static const struct {
 enum {
 	NAME_SECRET = 1,
 	NAME_PUBLIC = 2,
-	NAME_PROTECTED = 4
+	NAME_PROTECTED = 4,
+	NAME_KEY = 8,
+	NAME_SOURCE = 16,
 };
 
 typedef struct {
@@ -122,6 +139,8 @@ static void *build_index(void *unused)
 	Index *index = g_new0(Index, 1);
 
 	index_add(index, secret_names, NAME_SECRET);
+	index_add(index, key_names, NAME_KEY);
+	index_add(index, source_names, NAME_SOURCE);
 	index_add(index, public_names, NAME_PUBLIC);
 	index_add(index, protected_names, NAME_PROTECTED);
 	return index;
@@ -165,6 +184,46 @@ static bool listed(GStrv patterns, const char *name, gsize length)
 	return false;
 }
 
+static bool is_secret(guint kinds)
+{
+	return !(kinds & NAME_PUBLIC) &&
+	       (kinds & NAME_SECRET || (kinds & NAME_KEY && !(kinds & NAME_SOURCE)));
+}
+
+static bool is_copy_word(const char *word, gsize length)
+{
+	strv_foreach(known, copy_words) {
+		if (**known == g_ascii_tolower(*word) && strlen(*known) == length &&
+		    g_ascii_strncasecmp(word, *known, length) == 0)
+			return true;
+	}
+	return length > 0 && strspn(word, G_CSET_DIGITS) >= length;
+}
+
+/* The length of a name less the last mark of a copy, as in "x~", "x.bak" or "x (2)"; else 0. */
+static gsize drop_copy_mark(const char *name, gsize length)
+{
+	gsize word = length;
+
+	if (strchr("~#()._- ", name[length - 1]))
+		return length - 1;
+	while (word > 0 && g_ascii_isalnum(name[word - 1]))
+		word--;
+	return is_copy_word(name + word, length - word) ? word : 0;
+}
+
+/* Vim and Emacs also put a character before the name. */
+static bool is_copy_of_secret(const FilesConfig *files, const char *name, gsize length)
+{
+	while ((length = drop_copy_mark(name, length)) > 1) {
+		for (gsize lead = 0; lead <= (*name == '.' || *name == '#'); lead++) {
+			if (is_secret(kinds_of(name + lead, length - lead)))
+				return !listed(files->readable, name + lead, length - lead);
+		}
+	}
+	return false;
+}
+
 static Rule judge_name(const Cage *cage, const char *name, gsize length)
 {
 	const FilesConfig *files = &cage->config->files;
@@ -174,7 +233,8 @@ static Rule judge_name(const Cage *cage, const char *name, gsize length)
 	while (length > 0 && (name[length - 1] == '.' || name[length - 1] == ' '))
 		length--;
 	kinds = length > 0 ? kinds_of(name, length) : 0;
-	if (kinds & NAME_SECRET && !(kinds & NAME_PUBLIC) && !listed(files->readable, name, length))
+	if (length > 0 && (is_secret(kinds) || is_copy_of_secret(files, name, length)) &&
+	    !listed(files->readable, name, length))
 		return RULE_SECRET;
 	if (kinds & NAME_PROTECTED || listed(files->protected, name, length))
 		return RULE_PROTECTED;

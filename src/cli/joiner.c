@@ -25,7 +25,7 @@ Joiner *joiner_new(const char *config_path, const char *endpoint, int wait_secon
 	if (!joiner->program)
 		return NULL;
 	/* Who names no configuration and has none is content with the gateway that runs. */
-	if (config_path || *joiner->config->source)
+	if (config_path || config_has_file(joiner->config))
 		joiner->hello.config = g_strdup(joiner->config->path);
 	joiner->hello.endpoint = g_strdup(endpoint);
 	joiner->hello.wait_seconds = wait_seconds;

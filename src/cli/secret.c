@@ -98,7 +98,7 @@ static bool drop(const char *path, const char *name, GError **error)
 
 static bool list(const char *path, const char *unused, GError **error)
 {
-	g_autoptr(GHashTable) secrets = secrets_load(path, error);
+	g_autoptr(GHashTable) secrets = secrets_load(path, NULL, error);
 	g_autoptr(GList) names =
 		secrets ? g_list_sort(g_hash_table_get_keys(secrets), (GCompareFunc)strcmp) : NULL;
 

@@ -69,7 +69,7 @@ const Record listener_record = CHECKED_RECORD(ListenerConfig, check_listener,
 	      .doc = "A PEM file with the certificate's private key, which no tool may read."),
 	FIELD(ListenerConfig, plain_http, BOOL, .fallback = "false",
 	      .doc = "Do without TLS off loopback, because a VPN or a proxy protects the way."),
-	FIELD(ListenerConfig, url, STRING,
+	FIELD(ListenerConfig, url, STRING, .vet = schema_vet_url,
 	      .doc = "Where clients reach it, like `https://geselle.example.org`. That host is "
 		     "allowed, and every caller needs a token."),
 	FIELD(ListenerConfig, endpoint, STRING,

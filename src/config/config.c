@@ -5,7 +5,9 @@
 #include "base/error.h"
 #include "base/textfile.h"
 #include "config/family.h"
+#include "config/secrets.h"
 #include "config/settings.h"
+#include "json/loose.h"
 
 Config *config_load(const char *path, GError **error)
 {
@@ -18,7 +20,7 @@ Config *config_load(const char *path, GError **error)
 Config *config_load_central(const char *path, GError **error)
 {
 	g_autofree char *file = config_locate(path);
-	g_autofree char *text = textfile_read(file, LAYER_MAX_BYTES, error);
+	g_autofree char *text = layers_read_text(file, error);
 
 	return text ? config_parse(file, text, error) : NULL;
 }
@@ -34,11 +36,30 @@ bool config_is_current(const Config *config)
 Config *config_parse(const char *path, const char *source, GError **error)
 {
 	g_autofree char *file = config_locate(path);
-	g_auto(GStrv) withheld = NULL;
-	Variant variant;
-	g_autoptr(GPtrArray) layers = source_parse(file, source, &variant, &withheld);
+	g_auto(Snapshot) stored = { 0 };
 
-	return family_restore(layers, &variant, error);
+	snapshot_parse(file, source, &stored);
+	return family_restore(stored.layers, &stored.variant, error);
+}
+
+bool config_has_file(const Config *config)
+{
+	const Layer *central = *config->family->layers->pdata;
+
+	return *loose_skip_comments(textfile_skip_mark(central->text));
+}
+
+bool config_may_follow(const Config *next, const Config *config, GError **error)
+{
+	g_autofree char *secrets = secrets_locate(config->path);
+
+	if (config_has_file(config) && !config_has_file(next))
+		return layers_report_loss(config->path, error);
+	if (config->family->has_secrets_file && !next->family->has_secrets_file)
+		return layers_report_loss(secrets, error);
+	/* The directory in use would no longer be closed to the file tools. */
+	return g_str_equal(next->state_dir, config->state_dir) ||
+	       error_set(error, ERR_CONFLICT, "%s: a new 'state_dir' takes a restart", next->path);
 }
 
 char *config_locate(const char *path)

@@ -133,7 +133,7 @@ typedef struct {
 	TeamConfig team;
 	TelegramConfig telegram;
 	bool apply;	 /* as an endpoint's; a change is held if either says so */
-	bool local_only; /* no remote backend, web tool or notification */
+	bool local_only; /* no remote backend, web tool, notification or command that goes online */
 	GStrv root;	 /* the folders that make up the project */
 
 	/* Not keys: */
@@ -161,7 +161,18 @@ Config *config_load_central(const char *path, GError **error);
 /* Whether the central file and the projects' still hold what `config` was read from. */
 bool config_is_current(const Config *config);
 
-/* Rebuilds a configuration from its `source`, or from a central file's text, with today's secrets.
+/* Whether there is a central file, with more than comments in it. */
+bool config_has_file(const Config *config);
+
+/*
+ * Whether a running gateway may take up `next` in the place of `config`. A file that has gone takes
+ * its rules and masks with it, which nobody is assumed to mean.
+ */
+bool config_may_follow(const Config *next, const Config *config, GError **error);
+
+/*
+ * Rebuilds a configuration from its `source`, or from a central file's text, with today's secrets.
+ * It still masks all that it did.
  */
 Config *config_parse(const char *path, const char *source, GError **error);
 
@@ -182,7 +193,10 @@ Config *config_for_endpoint(const Config *config, const char *endpoint, const ch
  */
 Config *config_for_job(const Config *config, const char *folder, bool local);
 
-/* Today's for a job that was stored with `source`, whoever asks: same project, no less local. */
+/*
+ * Today's for a job that was stored with `source`, whoever asks: of the same project, no less
+ * local, and with the masks that the job had.
+ */
 Config *config_for_sequel(const Config *config, const char *folder, const char *source);
 
 /* By name, just as its files have it. NULL names the central configuration. */

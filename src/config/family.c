@@ -15,6 +15,7 @@ static void config_free(void *data)
 	record_clear(&config_record, config);
 	g_free(config->path);
 	g_free(config->source);
+	g_clear_pointer(&config->masker, mask_unref);
 	g_strfreev(config->closed);
 	g_strfreev(config->withheld);
 	g_free(config);
@@ -68,8 +69,6 @@ static void close_keys(Config *config)
 
 static void complete(Config *config, const Variant *variant)
 {
-	Variant stored = *variant;
-
 	if (!config->state_dir)
 		config->state_dir = default_place(g_get_user_state_dir());
 	if (config->project && !config->root) {
@@ -78,8 +77,7 @@ static void complete(Config *config, const Variant *variant)
 		config->root =
 			json_object_object_get(own, "roots") ? g_strdupv(config->roots) : NULL;
 	}
-	stored.local = config->local_only |= variant->local;
-	config->source = source_print(config->family->layers, &stored);
+	config->local_only |= variant->local;
 	config->withheld = g_strdupv((GStrv)variant->withheld);
 	config->closed = g_strdupv(config->family->closed);
 	strv_add(&config->closed, config->state_dir);
@@ -100,7 +98,6 @@ static Config *build(Family *family, const Variant *variant, bool thorough, GErr
 			    .project = variant->layer->name,
 			    .revision = family->revision,
 			    .secrets = family->secrets,
-			    .masker = family->masker,
 			    .family = family };
 	if (merged &&
 	    record_read_typed(&config_record, merged, folder, thorough, config, &culprit, error)) {
@@ -134,7 +131,7 @@ static Family *family_new(GPtrArray *layers, GError **error)
 	family->closed = list_own_paths(central->path);
 	family->plain = g_ptr_array_new_with_free_func(config_free);
 	family->variants = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, config_free);
-	family->secrets = secrets_load(secrets, error);
+	family->secrets = secrets_load(secrets, &family->has_secrets_file, error);
 	return family->secrets ? g_steal_pointer(&family) : NULL;
 }
 
@@ -164,15 +161,26 @@ static bool adopt_variables(Family *family, GError **error)
 	return true;
 }
 
-/* Once all are admitted. Returns a reference to the first configuration. */
-static Config *seal(Family *family, GError **error)
+static void give_masker(Config *config, Masker *masker)
 {
+	Variant variant = { family_layer(config), config->local_only, (Strings)config->withheld };
+
+	config->masker = mask_ref(masker);
+	config->source = snapshot_print(config->family->layers, &variant, masker);
+}
+
+/* Once all are admitted. Returns a reference to the first configuration. */
+static Config *seal(Family *family, Strings masks, GError **error)
+{
+	g_autoptr(Masker) current = NULL;
+
 	if (!adopt_variables(family, error))
 		return NULL;
 	logins_add_secrets(((Layer *)*family->layers->pdata)->path, family->secrets);
-	family->masker = mask_new(family->secrets);
+	current = mask_new(family->secrets);
+	family->masker = mask_extend(current, masks);
 	for (guint i = 0; i < family->plain->len; i++)
-		((Config *)family->plain->pdata[i])->masker = family->masker;
+		give_masker(family->plain->pdata[i], family->masker);
 	return config_ref(*family->plain->pdata);
 }
 
@@ -184,34 +192,38 @@ Config *family_load(GPtrArray *layers, GError **error)
 		if (!admit(family, &(Variant){ .layer = layers->pdata[i] }, true, error))
 			return NULL;
 	}
-	return family ? seal(family, error) : NULL;
+	return family ? seal(family, NULL, error) : NULL;
 }
 
 Config *family_restore(GPtrArray *layers, const Variant *variant, GError **error)
 {
 	g_autoptr(Family) family = family_new(layers, error);
 
-	return family && admit(family, variant, false, error) ? seal(family, error) : NULL;
+	return family && admit(family, variant, false, error) ? seal(family, variant->masks, error)
+							      : NULL;
 }
 
 Config *family_pick(Family *family, const Variant *variant)
 {
 	LOCK(family);
+	g_autoptr(Masker) masker = mask_extend(family->masker, variant->masks);
+	bool may_be_plain = !variant->withheld && masker == family->masker;
 	g_autofree char *source = NULL;
 	Config *config;
 
-	for (guint i = 0; !variant->withheld && i < family->plain->len; i++) {
+	for (guint i = 0; may_be_plain && i < family->plain->len; i++) {
 		config = family->plain->pdata[i];
 		if (config->project == variant->layer->name && config->local_only >= variant->local)
 			return config_ref(config);
 	}
-	source = source_print(family->layers, variant);
+	source = snapshot_print(family->layers, variant, masker);
 	config = g_hash_table_lookup(family->variants, source);
 	if (!config) {
 		config = build(family, variant, false, NULL);
 		/* Only a stored snapshot can have a layer that has not passed by itself. */
 		if (!config)
 			return config_ref(*family->plain->pdata);
+		give_masker(config, masker);
 		g_hash_table_insert(family->variants, g_steal_pointer(&source), config);
 	}
 	return config_ref(config);

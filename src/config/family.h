@@ -13,12 +13,15 @@ typedef struct {
 	const Layer *layer;
 	bool local;	  /* local_only, whatever the files say */
 	Strings withheld; /* may be NULL */
+	Strings masks; /* fingerprints of values to hide, be they secrets today or not; may be NULL
+			*/
 } Variant;
 
 typedef struct Family {
 	GPtrArray *layers;
 	char *revision;
 	GHashTable *secrets;
+	bool has_secrets_file;
 	GStrv named; /* the secrets that keys name, whether or not they are set */
 	Masker *masker;
 	GStrv closed;
@@ -41,9 +44,18 @@ void family_unref(Family *family);
 
 const Layer *family_layer(const Config *config);
 
-/* A variant as text, for Config.source; and the layers and the variant that such a text holds. */
-char *source_print(const GPtrArray *layers, const Variant *variant);
-GPtrArray *source_parse(const char *path, const char *source, Variant *variant, GStrv *withheld);
+/* A variant as text, for Config.source. Its masks are those of `masker`. */
+char *snapshot_print(const GPtrArray *layers, const Variant *variant, const Masker *masker);
+
+/* What such a text holds. It owns the variant's lists. */
+typedef struct {
+	GPtrArray *layers;
+	Variant variant;
+} Snapshot;
+
+void snapshot_parse(const char *path, const char *text, Snapshot *snapshot);
+void snapshot_clear(Snapshot *snapshot);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_clear)
 
 /* What one row cannot say, for every configuration; and more, for files as they are saved now. */
 bool checks_pass(const Config *config, GError **error);

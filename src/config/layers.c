@@ -102,9 +102,30 @@ static bool read_project(GPtrArray *layers, const char *path, GError **error)
 	return true;
 }
 
+bool layers_report_loss(const char *path, GError **error)
+{
+	return error_set(
+		error, ERR_INVALID,
+		"%s: the file is empty or gone; restore it, or put {} into it to do without "
+		"what it held",
+		path);
+}
+
+char *layers_read_text(const char *path, GError **error)
+{
+	bool is_there = g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+			(g_file_test(path, G_FILE_TEST_IS_SYMLINK) && access(path, F_OK) < 0);
+	g_autofree char *text = textfile_read(path, LAYER_MAX_BYTES, error);
+
+	if (!text || !is_there || !text_is_blank(textfile_skip_mark(text)))
+		return g_steal_pointer(&text);
+	layers_report_loss(path, error);
+	return NULL;
+}
+
 GPtrArray *layers_read(const char *path, GError **error)
 {
-	g_autofree char *text = textfile_read(path, LAYER_MAX_BYTES, error);
+	g_autofree char *text = layers_read_text(path, error);
 	g_autofree char *folder = layers_locate_folder(path, "projects");
 	g_autoptr(GPtrArray) layers = text ? layers_new(path, text) : NULL;
 	g_auto(GStrv) files = layers_list_folder(path, "projects");

@@ -42,3 +42,12 @@ GStrv layers_list_folder(const char *path, const char *name);
 
 /* The path of that folder. */
 char *layers_locate_folder(const char *path, const char *name);
+
+/*
+ * The text of the central file or of the secrets; "" when there is none. An empty file and a broken
+ * link are refused: a crash or a full disk leaves those, and the defaults guard less than it did.
+ */
+char *layers_read_text(const char *path, GError **error);
+
+/* The error for such a file. Returns false. */
+bool layers_report_loss(const char *path, GError **error);

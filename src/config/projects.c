@@ -86,10 +86,11 @@ Config *config_for_job(const Config *config, const char *folder, bool local)
 Config *config_for_sequel(const Config *config, const char *folder, const char *source)
 {
 	const GPtrArray *layers = config->family->layers;
-	g_auto(GStrv) withheld = NULL;
+	g_auto(Snapshot) stored = { 0 };
 	Variant variant;
-	g_autoptr(GPtrArray) stored = source_parse(config->path, source, &variant, &withheld);
 
+	snapshot_parse(config->path, source, &stored);
+	variant = stored.variant;
 	variant.layer = layers_find(layers, variant.layer->name, NULL) ?: *layers->pdata;
 	variant.withheld = NULL;
 	move_to(config->family, folder, &variant);

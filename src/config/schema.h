@@ -18,3 +18,7 @@ GStrv schema_secret_names(const Field *field, const void *member);
 
 /* The built-in slaves, endpoints, clients and presets, as the layer beneath the user's file. */
 extern const char config_builtins[];
+
+/* For Field.vet: an http or https address, and an IP address with a port. */
+bool schema_vet_url(const char *text, GError **error);
+bool schema_vet_listen(const char *text, GError **error);

@@ -1,6 +1,5 @@
 #include "config/secrets.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -8,9 +7,8 @@
 #include "base/fd.h"
 #include "base/mask.h"
 #include "base/textfile.h"
+#include "config/layers.h"
 #include "json/jsonc.h"
-
-#define MAX_FILE_BYTES (1 << 20)
 
 char *secrets_locate(const char *config_path)
 {
@@ -59,23 +57,23 @@ static bool read_secrets(const char *text, GHashTable *secrets, GError **error)
 	return true;
 }
 
-GHashTable *secrets_load(const char *path, GError **error)
+GHashTable *secrets_load(const char *path, bool *exists, GError **error)
 {
 	g_autoptr(GHashTable) secrets =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_autofree char *text = NULL;
-	struct stat status = { 0 };
+	struct stat status;
 
-	if (stat(path, &status) < 0 && errno == ENOENT)
-		return g_steal_pointer(&secrets);
-	if (status.st_mode & (S_IRWXG | S_IRWXO)) {
+	if (stat(path, &status) == 0 && status.st_mode & (S_IRWXG | S_IRWXO)) {
 		error_set(error, ERR_DENIED, "other users can read %s; run: chmod 600 %s", path,
 			  path);
 		return NULL;
 	}
-	text = textfile_read(path, MAX_FILE_BYTES, error);
+	text = layers_read_text(path, error);
 	if (!text)
 		return NULL;
+	if (exists)
+		*exists = *text;
 	if (!read_secrets(text, secrets, error)) {
 		g_prefix_error(error, "%s: ", path);
 		return NULL;
@@ -95,7 +93,7 @@ static bool write_secrets(const char *path, GHashTable *secrets, GError **error)
 			   -1);
 	}
 	g_string_append(text, "\n}\n");
-	if (text->len > MAX_FILE_BYTES)
+	if (text->len > LAYER_MAX_BYTES)
 		return error_set(error, ERR_LIMIT,
 				 "%s would grow past 1 MiB; remove a secret first", path);
 	return g_file_set_contents_full(
@@ -112,7 +110,7 @@ bool secrets_change(const char *path, const char *name, const char *value, bool 
 	if (value ? !secrets_check(name, value, error) : !secrets_check_name(name, error))
 		return false;
 	lock = textfile_lock(path, error);
-	secrets = lock < 0 ? NULL : secrets_load(path, error);
+	secrets = lock < 0 ? NULL : secrets_load(path, NULL, error);
 	if (!secrets)
 		return false;
 	if (value && !replace && g_hash_table_contains(secrets, name))

@@ -7,8 +7,11 @@
 /* Where the secrets of the configuration file at `config_path` are kept. */
 char *secrets_locate(const char *config_path);
 
-/* Names to values; empty when there is no file. Refuses a file that other users can read. */
-GHashTable *secrets_load(const char *path, GError **error);
+/*
+ * Names to values; empty when there is no file, which `exists` (may be NULL) tells. Refuses a file
+ * that is empty, or that other users can read.
+ */
+GHashTable *secrets_load(const char *path, bool *exists, GError **error);
 
 /* Refuses a name that is no variable name, and a value too short to be masked. */
 bool secrets_check(const char *name, const char *value, GError **error);

@@ -16,6 +16,6 @@ const Record telegram_record = RECORD(TelegramConfig,
 	      .doc = "The secret that holds the bot's token."),
 	FIELD(TelegramConfig, chat_id, TIME, .doc = "The owner's chat. All others are ignored."),
 	FIELD(TelegramConfig, url, STRING, .fallback = TEXT("https://api.telegram.org"),
-	      .doc = "The Bot API server."),
+	      .vet = schema_vet_url, .doc = "The Bot API server."),
 	COUNT(TelegramConfig, poll_seconds, 1, 600, 50, .doc = "Length of one long poll."));
 /* clang-format on */

@@ -63,12 +63,8 @@ static bool load_config(Gateway *gateway, GError **error)
 {
 	g_autoptr(Config) config = settings_load(gateway->config_path, error);
 
-	if (!config)
+	if (!config || (gateway->config && !config_may_follow(config, gateway->config, error)))
 		return false;
-	/* The directory in use would no longer be closed to the file tools. */
-	if (gateway->config && !g_str_equal(config->state_dir, gateway->config->state_dir))
-		return error_set(error, ERR_CONFLICT, "%s: a new 'state_dir' takes a restart",
-				 config->path);
 	g_clear_pointer(&gateway->config, config_unref);
 	gateway->config = g_steal_pointer(&config);
 	log_set_masker(gateway->config->masker);

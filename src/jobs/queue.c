@@ -31,15 +31,31 @@ static bool may_steer(const Call *call, const Job *job)
 		vault_covers(call->config, caller, job->caller));
 }
 
+/* Another user is not told where a job works. */
+static void refuse_job(const Caller *caller, const Job *job, GError **error)
+{
+	const char *folder = !caller->console && g_str_equal(caller->user, job->caller->user)
+				     ? caller_find_unreached(caller, job->caller)
+				     : NULL;
+
+	if (folder)
+		error_set(error, ERR_DENIED,
+			  "job %s was started with the folder '%s', which this connection lacks; "
+			  "ask from that folder, or use 'geselle jobs'",
+			  job->id, folder);
+	else
+		error_set(error, ERR_DENIED,
+			  "job %s was started with rights that this connection lacks; use the "
+			  "client that started it, or 'geselle jobs'",
+			  job->id);
+}
+
 Job *queue_load(const Call *call, const char *id, GError **error)
 {
 	g_autoptr(Job) job = job_load(call->services->queue->store, call->config, id, false, error);
 
 	if (job && !may_steer(call, job)) {
-		error_set(error, ERR_DENIED,
-			  "job %s was started with rights that this connection lacks; use the "
-			  "client that started it, or 'geselle jobs'",
-			  id);
+		refuse_job(call->caller, job, error);
 		return NULL;
 	}
 	return g_steal_pointer(&job);

@@ -74,6 +74,10 @@ static char *read_string(const Field *field, json_object *json, Place place, GEr
 		error_set_unknown(error, place.key, text, field->choices);
 		return NULL;
 	}
+	if (place.thorough && field->vet && !field->vet(text, error)) {
+		g_prefix_error(error, "in '%s': ", place.key);
+		return NULL;
+	}
 	if (!field->path)
 		return g_strdup(text);
 	if (!expect(*text, place, "a path", json, error))

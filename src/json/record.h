@@ -33,6 +33,8 @@ typedef struct {
 	const Record *record; /* of the nested structs */
 
 	/* Of a configuration key: */
+	/* Checks a string that a person wrote; what a job has stored is not held to it. */
+	bool (*vet)(const char *text, GError **error);
 	const char *doc;   /* one sentence, for the reference, editors and the dashboard */
 	bool tunable;	   /* may be changed over MCP */
 	bool secret_name;  /* its strings name secrets, which the environment may then supply */

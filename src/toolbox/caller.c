@@ -76,8 +76,13 @@ static GStrv startable_slaves(const Config *config, const EndpointConfig *endpoi
 	return slaves;
 }
 
-static void build_cage(Caller *caller, const Config *config)
+/* A command on the host has the network too. */
+static void confine(Caller *caller, const Config *config)
 {
+	if (config->local_only) {
+		caller->network = caller->host = false;
+		g_clear_pointer(&caller->ssh_hosts, g_strfreev);
+	}
 	caller->cage = cage_new(config, (Strings)caller->roots, (Strings)caller->read_roots,
 				caller->directory);
 }
@@ -136,7 +141,7 @@ Caller *caller_new(const Config *config, const char *name, const Peer *peer, GEr
 	caller->console = peer->console;
 	if (!caller->console)
 		grant(caller, config, endpoint, peer);
-	build_cage(caller, config);
+	confine(caller, config);
 	return caller;
 }
 
@@ -145,13 +150,20 @@ char *caller_print(const Caller *caller)
 	return record_print(&caller_record, caller);
 }
 
+Caller *caller_under(const Config *config, const Caller *caller)
+{
+	g_autofree char *rights = caller_print(caller);
+
+	return caller_parse(config, rights, NULL);
+}
+
 Caller *caller_parse(const Config *config, const char *text, GError **error)
 {
 	g_autoptr(Caller) caller = g_atomic_rc_box_new0(Caller);
 
 	if (!record_parse(&caller_record, text, caller, error))
 		return NULL;
-	build_cage(caller, config);
+	confine(caller, config);
 	return g_steal_pointer(&caller);
 }
 
@@ -183,6 +195,20 @@ bool caller_is_ordinary(const Caller *caller)
 	       strv_is_empty((Strings)caller->ssh_hosts);
 }
 
+const char *caller_find_unreached(const Caller *caller, const Caller *other)
+{
+	strv_foreach(root, cage_roots(other->cage)) {
+		if (!lies_within_any(*root, cage_roots(caller->cage)))
+			return *root;
+	}
+	strv_foreach(root, cage_read_roots(other->cage)) {
+		if (!lies_within_any(*root, cage_roots(caller->cage)) &&
+		    !lies_within_any(*root, cage_read_roots(caller->cage)))
+			return *root;
+	}
+	return NULL;
+}
+
 bool caller_covers(const Caller *caller, const Caller *other, const char *slave_type)
 {
 	if (caller->terminal)
@@ -193,15 +219,8 @@ bool caller_covers(const Caller *caller, const Caller *other, const char *slave_
 		return false;
 	if (caller->console)
 		return true;
-	strv_foreach(root, cage_roots(other->cage)) {
-		if (!lies_within_any(*root, cage_roots(caller->cage)))
-			return false;
-	}
-	strv_foreach(root, cage_read_roots(other->cage)) {
-		if (!lies_within_any(*root, cage_roots(caller->cage)) &&
-		    !lies_within_any(*root, cage_read_roots(caller->cage)))
-			return false;
-	}
+	if (caller_find_unreached(caller, other))
+		return false;
 	strv_foreach(secret, other->secrets) {
 		if (!strv_has((Strings)caller->secrets, *secret))
 			return false;

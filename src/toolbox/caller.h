@@ -1,6 +1,6 @@
 /*
  * Rights travel with the caller. A job stores its caller, and its slave never has more than that.
- * Immutable and thread-safe.
+ * Under a local_only configuration it has neither network, host nor SSH. Immutable and thread-safe.
  */
 #pragma once
 
@@ -49,6 +49,12 @@ Caller *caller_new(const Config *config, const char *endpoint, const Peer *peer,
 /* For storing with a job. */
 char *caller_print(const Caller *caller);
 Caller *caller_parse(const Config *config, const char *text, GError **error);
+
+/* What a job that works under `config` has of its caller. */
+Caller *caller_under(const Config *config, const Caller *caller);
+
+/* A root of `other` that `caller` may not use as freely, or NULL. */
+const char *caller_find_unreached(const Caller *caller, const Caller *other);
 
 /* Whether its commands stay in the cage, with neither network nor secrets. */
 bool caller_is_ordinary(const Caller *caller);

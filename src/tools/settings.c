@@ -116,6 +116,8 @@ static bool run_get(const Call *call, json_object *args, GString *out, GError **
 		return false;
 	if (!config_is_current(config))
 		saved = settings_load(config->path, &fault);
+	if (saved)
+		config_may_follow(saved, config, &fault);
 	if (fault)
 		g_string_append_printf(out, "\nwarning: a later edit is not in force: %s",
 				       fault->message);

@@ -152,6 +152,38 @@ def test_key_and_env_files(gateway):
     assert found == readable
 
 
+def test_a_copy_of_a_closed_file_is_closed(gateway):
+    copies = [".env~", "#.env#", ".env copy", "prod.env.bak", ".prod.env.swp", "tls.key.orig"]
+    copies += ["tls.key.2026-01-31", "tls.pem.~1~", "a.p12.1", ".netrc_old", "tls.key (2)"]
+    for name in [*copies, "id_rsa_work", "id_rsa.txt", "id_ed25519~", ".env.local.php"]:
+        gateway.put(name, "private")
+        assert "may hold secrets" in gateway.refused("cat", path=name), name
+    sources = [".env.d.ts", "id_rsa_parser.py", "id_ed25519_test.go", "id_rsa.md"]
+    for name in [*sources, "main.c~", "notes.bak", "latency.p85", ".env310/x", "2026", "~1"]:
+        gateway.put(name, "public")
+        assert gateway.ok("cat", path=name) == "public"
+    said = gateway.ok("shell", endpoint="operator", command="grep -rsh . . || true")
+    assert "private" not in said and said.count("public") == 10
+    gateway.configure(files={"readable": ["*.key", ".env~"]})
+    assert gateway.ok("cat", path="tls.key.orig") == gateway.ok("cat", path=".env~") == "private"
+
+
+def test_credentials_in_the_settings_of_tools_are_masked(gateway):
+    npmrc = gateway.put(".npmrc", "fund=true\r\n//npm.example/:_authToken=opensesame\r\n")
+    gateway.put(".git/config", '[remote "o"]\n\turl = https://me:opensesame@git.example/a\n')
+    for path in [".npmrc", ".git/config"]:
+        texts = [
+            gateway.ok("cat", path=path),
+            gateway.ok("grep", pattern="example", path=path),
+            gateway.ok("shell", endpoint="operator", command=f"cat {path}"),
+        ]
+        assert all("[masked:key]" in text and "sesame" not in text for text in texts)
+        assert gateway.ok("grep", pattern="opens", path=path).startswith("no matches")
+    assert "unmask" in gateway.refused("edit", path=".npmrc", old="_authToken", new="x")
+    gateway.ok("edit", path=".npmrc", old="true", new="false")
+    assert npmrc.read_bytes() == b"fund=false\r\n//npm.example/:_authToken=opensesame\r\n"
+
+
 def test_what_runs_code_is_read_only_and_cannot_be_made(gateway):
     gateway.configure(files={"protected": ["*.lock"]})
     present = [".git/config", "sub/.git", ".vscode/tasks.json", "Cargo.lock"]

@@ -18,6 +18,7 @@ MISTAKES = [
     ('{"limits": {},\n"limits": {}}', "line 2: 'limits' is also on line 1"),
     ('{"backends": {\n"a.b": {}}}', "line 2: 'backends.a.b.url' is missing"),
     ('{"backends": {"a": {\n"url": "localhost:1"}}}', "line 2: in 'backends.a.url': this is no"),
+    ('{"backends": {"a": {"url": ["http://a/v1", "http://a:1x/v1"]}}}', "a port is a number"),
     ('{"slaves": {"coder": {\n"backend": "x"}}}', "line 2: in 'slaves.coder.backend': unknown"),
     ('{"slaves": {"coder": {"reasoning": "hihg"}}}', "did you mean 'high'?"),
     ('{"slaves": {"coder": {\n"tools": ["cta"]}}}', "did you mean 'cat'?"),
@@ -50,6 +51,79 @@ def test_a_mistake_is_named(gateway):
         gateway.config_file.write_bytes(text if isinstance(text, bytes) else text.encode())
         message = complaint(gateway)
         assert words in message and message.startswith(f"geselle: {gateway.config_file}: ")
+
+
+ADDRESSES = {
+    "listen": ("[::1]:41200", "41200", "127.0.0.1:412000", "127.0.0.1", "my host:1"),
+    "backends.local.url": (
+        "http://me:pw@[::1]:1234/v1",
+        "http://127.0.0.1:4120l/v1",
+        "http://127.0.0.1:412000/v1",
+        "http://127.0.0.1:0",
+        "http:/127.0.0.1:1234",
+        "http://",
+        "http://local host/v1",
+        "http://127,0,0,1/v1",
+        "http://::1:1234/v1",
+    ),
+    "web.searxng_url": ("https://sök.example/search?q=a b", "not a url", "searx.example", ""),
+    "web.brave_url": ("HTTPS://a.example", "ftp://a.example"),
+    "telegram.url": ("http://localhost:8081", "localhost:8081"),
+    "upstreams.a.url": ("http://a_b:1/mcp", "http://a:port/mcp"),
+}
+
+
+@pytest.mark.parametrize("key", ADDRESSES)
+def test_an_address_that_cannot_work_is_refused(gateway, key):
+    good, *bad = ADDRESSES[key]
+    assert gateway.cli("config", "set", key, good).stderr == ""
+    saved = gateway.config_file.read_text()
+    for address in bad:
+        done = gateway.cli("config", "set", key, address)
+        assert done.returncode == 1 and f"'{key}'" in done.stderr, address
+        assert gateway.config_file.read_text() == saved
+        gateway.config_file.write_text(saved.replace(good, address))
+        assert f"'{key}'" in complaint(gateway)
+        assert gateway.cli("config", "set", key, good).returncode == 0
+
+
+def break_link(file):
+    file.unlink()
+    file.symlink_to("unmounted")
+
+
+LOSSES = {
+    "empty": lambda file: file.write_text(""),
+    "blank": lambda file: file.write_text("\ufeff \r\n"),
+    "zeroed": lambda file: file.write_bytes(bytes(100)),
+    "cut in a comment": lambda file: file.write_text("// my sett"),
+    "removed": lambda file: file.unlink(),
+    "a broken link": break_link,
+}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_file_that_loses_its_content_opens_nothing(gateway, loss):
+    gateway.env["XDG_STATE_HOME"] = str(gateway.folder)
+    gateway.configure(
+        state_dir=None, access={"trust_same_user": False}, files={"protected": ["*.lock"]}
+    ).start()
+    assert gateway.send("ping").getresponse().status == 401
+    LOSSES[loss](gateway.config_file)
+    assert gateway.send("ping").getresponse().status == 401
+    assert "keeping the configuration in force" in gateway.log
+    done = gateway.cli("call", "write", '{"path": "a.lock", "content": "x"}')
+    assert done.returncode != 0 and not (gateway.root / "a.lock").exists()
+    gateway.config_file.unlink(missing_ok=True)
+    gateway.config_file.write_text("{}")
+    assert gateway.send("ping").getresponse().status == 200
+
+
+def test_no_process_starts_on_an_emptied_file(gateway):
+    gateway.config_file.write_text("")
+    for command in (["serve"], ["call", "ls"], ["config", "set", "limits.max_tokens", "5"]):
+        assert "the file is empty or gone; restore it" in gateway.cli(*command).stderr
+    assert gateway.cli("config", "check", "--config", "/dev/null").returncode == 0
 
 
 def test_an_invalid_edit_stops_a_new_process_but_not_the_running_one(gateway):

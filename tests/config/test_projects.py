@@ -9,6 +9,7 @@ import pytest
 
 from support.gateway import Result, until
 from support.model import Model, calls, says
+from support.shell import Master
 from support.site import Site
 from support.telegram import CHAT, TOKEN, Bot
 
@@ -235,6 +236,51 @@ def test_local_only_has_no_web(gateway, model, cloud):
         gateway.delegate(slave_type="researcher", cwd="private")
         assert model.offered(0) == ["ls"] and not site.requests
         assert call_in(gateway, gateway.root / "open", "web_fetch", url=page).text == "page\n"
+
+
+@pytest.mark.parametrize("right", ["network", "host"])
+def test_local_only_commands_stay_offline(gateway, model, cloud, right):
+    gateway.configure(endpoints={name: {right: True} for name in ["operator", "terminal"]})
+    with Site() as site:
+        site.put("/", "page")
+        port = site.url.rstrip("/").rpartition(":")[2]
+        dial = f"(: </dev/tcp/127.0.0.1/{port}) 2>/dev/null"
+        assert not Master(gateway).shell(dial, cwd="open").is_error
+        assert "local_only" in Master(gateway).shell(dial, cwd="private").text
+        assert call_in(gateway, gateway.root / "private", "shell", command=dial).is_error
+        model.play(calls("shell", command=f"{dial} || echo off$((1+1))"))
+        assert Master(gateway).operate(cwd="private", check=f"! {dial}").state == "done"
+        assert "off2" in model.last_message()
+    refusal = Master(gateway).shell("true", cwd="private", revert="touch reverted")
+    assert refusal.is_error and "local_only" in refusal.text
+
+
+def test_local_only_has_no_ssh(gateway, model, cloud):
+    gateway.configure(
+        shell={"hosts": {"box": {"address": "127.0.0.1", "port": model.port}}},
+        endpoints={name: {"ssh_hosts": ["box"]} for name in ["operator", "terminal"]},
+    )
+    result = call_in(gateway, gateway.root / "private", "shell", command="true", host="box")
+    assert result.is_error and "local_only" in result.text
+    model.play(calls("shell", command="true", host="box"))
+    Master(gateway).operate(cwd="private")
+    assert "local_only" in model.last_message()
+
+
+def test_a_job_of_another_folder_is_refused_by_that_folder(gateway, model):
+    gateway.configure(roots=[])
+    one, other = add_project(gateway, "one"), add_project(gateway, "other")
+    model.play(says("OK"))
+
+    def ask(folder, tool, **arguments):
+        gateway.url()
+        words = ["call", "--endpoint", "default", tool, json.dumps(arguments)]
+        done = gateway.cli(*words, cwd=folder)
+        return Result(done.stdout + done.stderr, done.returncode != 0)
+
+    job = ask(one, "delegate_to_slave", task="look").job
+    assert f"the folder '{one}'" in ask(other, "job_result", job_id=job).text
+    assert ask(one, "job_result", job_id=job).state == "done"
 
 
 def test_local_only_sends_no_notification(gateway, cloud):

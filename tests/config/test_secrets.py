@@ -12,6 +12,7 @@ import pytest
 
 from support.gateway import BINARY, Result, until
 from support.model import calls, says
+from support.shell import Master
 
 VALUE = "made-up-" + "v4lue"
 KEY = "ghp" + "_" + "aB3d" * 9
@@ -113,6 +114,46 @@ def test_a_running_gateway_masks_a_new_secret(gateway):
     assert VALUE in gateway.ok("cat", path="notes")
     gateway.cli("secret", "set", "TOKEN", input=VALUE)
     assert "[masked:TOKEN]" in gateway.ok("cat", path="notes")
+
+
+@pytest.mark.parametrize("loss", ["emptied", "removed"])
+def test_a_lost_file_unmasks_nothing(gateway, model, loss):
+    gateway.set_secrets(TOKEN=VALUE)
+    gateway.put("notes", VALUE)
+    go = threading.Event()
+    model.play(calls("cat", path="notes").after(go), says("OK"))
+    job = gateway.delegate(background=True).job
+    if loss == "emptied":
+        secrets_file(gateway).write_text("")
+    else:
+        secrets_file(gateway).unlink()
+    go.set()
+    gateway.ok("job_result", job_id=job)
+    assert "[masked:TOKEN]" in model.last_message()
+    assert gateway.call("shell", endpoint="operator", command=":", new_secrets=["K"]).is_error
+    assert gateway.ok("cat", path="notes") == "[masked:TOKEN]"
+    gateway.set_secrets()
+    assert gateway.ok("cat", path="notes") == VALUE
+
+
+@pytest.mark.parametrize("end", [["remove", "KEY"], ["set", "KEY"]])
+def test_a_job_keeps_its_masks_when_the_secret_is_gone(gateway, model, end):
+    model.play(calls("shell", command="echo key=$KEY >app.ini", new_secrets=["KEY"]), says("OK"))
+    job = Master(gateway).operate().job
+    value = stored(gateway)["KEY"]
+    assert (gateway.root / "app.ini").read_text() == f"key={value}\n"
+    assert gateway.cli("secret", *end, input="another value").returncode == 0
+    for step in ["running", "restarted", "undone"]:
+        if step == "restarted":
+            gateway.stop()
+            gateway.start()
+        if step == "undone":
+            assert gateway.cli("jobs", "undo", job).returncode == 0
+        shown = "".join(gateway.cli("jobs", word, job).stdout for word in ["show", "diff", "log"])
+        assert value not in shown
+        assert step == "undone" or "+key=[masked:KEY]" in shown
+    gateway.stop()
+    assert not any(value.encode() in file.read_bytes() for file in gateway.state.glob("jobs.db*"))
 
 
 @pytest.mark.parametrize("source", ["file", "environment"])

@@ -78,6 +78,50 @@ static void test_shapes(void)
 	expect("gsl_<16><16><16> gsl_<16>", KEY " gsl_<16>");
 }
 
+static void test_addresses(void)
+{
+	expect("\turl = https://me:horse@git.example/a/b\n",
+	       "\turl = https://me:" KEY "@git.example/a/b\n");
+	expect("origin\thttp://me:p@ss!@nas/b.git (push)",
+	       "origin\thttp://me:" KEY "@nas/b.git (push)");
+	expect("url=https://<16><16>@git.example/a ", "url=https://" KEY "@git.example/a ");
+	expect("url=https://<16><16>:x-oauth-basic@h ", "url=https://" KEY ":x-oauth-basic@h ");
+	expect("index-url = https://:open-sesame@h/simple",
+	       "index-url = https://:" KEY "@h/simple");
+	expect("db(\"postgres://app:<16>@db.example/x\")",
+	       "db(\"postgres://app:" KEY "@db.example/x\")");
+	expect("url = https://me:hunter22@h/a.git", "url = https://me:[masked:password]@h/a.git");
+	expect("DATABASE_URL=postgres://app:app@db/x redis://:<16>@localhost:6379", NULL);
+	expect("https://me:${TOKEN}@h/a.git https://me:$T@h/a.git https://u:%s@h/a.git", NULL);
+	expect("url = \"http://alice:wonder@host/\" https://user:pass@h/a.git", NULL);
+	expect("url = https://me@h/a.git ssh://git@h:22/a.git https://h:8080/@scope/a", NULL);
+}
+
+static void test_settings(void)
+{
+	expect("//r.example/:_authToken=a-b-c-d\r\n", "//r.example/:_authToken=" KEY "\r\n");
+	expect("_auth = \"<16>==\"\n+_auth=dXNlcg==", "_auth = \"" KEY "\"\n+_auth=" KEY);
+	expect("//r.example/:_password=cGFzcw== ", "//r.example/:_[masked:WORD]=" KEY " ");
+	expect("  npmAuthToken: <16>\n", "  npmAuthToken: " KEY "\n");
+	expect("http.extraheader=AUTHORIZATION: basic eDpQ<16>\n",
+	       "http.extraheader=AUTHORIZATION: basic " KEY "\n");
+	expect("//r.example/:_authToken=${NPM_TOKEN}\n_auth = make_client\n", NULL);
+	expect("this._authToken=response1\nuse_auth=sha256sum\n_auth = Auth2Client(x)\n", NULL);
+}
+
+static void test_fingerprints(void)
+{
+	g_autoptr(Masker) bare = mask_new(NULL);
+	g_autoptr(Masker) later = mask_extend(bare, mask_fingerprints(masker));
+	g_autoptr(Masker) same = mask_extend(masker, mask_fingerprints(later));
+	g_autofree char *all = strv_join(mask_fingerprints(later), "\n");
+	g_autofree char *masked = mask_text(later, "hunter23 hunter22 p%40%22s%2Fw%20d");
+
+	g_assert_cmpstr(masked, ==, "hunter23 [masked:password] [masked:ODD]");
+	g_assert_null(strstr(all, "hunter"));
+	g_assert_true(same == masker);
+}
+
 static void test_private_keys(void)
 {
 	expect("<begin>\n<line>\r\n<line>\nQUJD\n<end>\n<line>",
@@ -97,7 +141,8 @@ static void test_private_keys(void)
 /* Text that would make a backtracking search give up must not cover for the key after it. */
 static void test_hostile_text(void)
 {
-	strv_foreach(piece, STRINGS("sk-", "eyJ-", "<begin>", "<end>", "<begin>a-", "[masked:")) {
+	strv_foreach(piece, STRINGS("sk-", "eyJ-", "<begin>", "<end>", "<begin>a-",
+				    "[masked:", "-_auth=", "://a:b@c")) {
 		g_autofree char *unit = spell_out(*piece), *key = spell_out(" ghp_<16><16>");
 		g_autoptr(GString) text = g_string_new_len("\0\xff", 2);
 
@@ -156,6 +201,9 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/mask/values", test_values);
 	g_test_add_func("/mask/shapes", test_shapes);
+	g_test_add_func("/mask/addresses", test_addresses);
+	g_test_add_func("/mask/settings", test_settings);
+	g_test_add_func("/mask/fingerprints", test_fingerprints);
 	g_test_add_func("/mask/private-keys", test_private_keys);
 	g_test_add_func("/mask/unfinished", test_unfinished);
 	g_test_add_func("/mask/hostile-text", test_hostile_text);

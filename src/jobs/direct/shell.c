@@ -152,6 +152,9 @@ static bool make_secrets(Worker *worker, Strings names, GError **error)
 {
 	Job *job = worker->job;
 
+	/* A file of secrets that has gone must not be replaced by one with only these. */
+	if (!strv_is_empty(names) && !spread_secrets(worker, error))
+		return false;
 	strv_foreach(name, names) {
 		bool kept;
 		g_autofree char *note = NULL;

@@ -16,6 +16,9 @@ char *shell_explain_withheld(const Config *config, const Caller *caller)
 {
 	const EndpointConfig *endpoint = record_find(config->endpoints, caller->endpoint);
 
+	if (config->local_only && endpoint &&
+	    (endpoint->host || endpoint->network || !strv_is_empty((Strings)endpoint->ssh_hosts)))
+		return g_strdup("this work is local_only, so it has no host, network or SSH");
 	if (caller->proven || !endpoint ||
 	    !(endpoint->host || endpoint->network || !strv_is_empty((Strings)endpoint->secrets) ||
 	      !strv_is_empty((Strings)endpoint->ssh_hosts)))
@@ -99,15 +102,31 @@ static bool choose_place(const Call *call, Order *order, GError **error)
 	return order->cwd;
 }
 
+/* The project of the command's folder may leave it fewer rights than its connection has. */
+static bool check_in_place(const Call *call, const Config *config, Order *order, GError **error)
+{
+	g_autoptr(Caller) caller = caller_under(config, call->caller);
+	bool is_moved_to_cage = call->caller->host && !caller->host;
+	Call placed = *call;
+
+	placed.caller = caller;
+	return (!is_moved_to_cage || choose_place(&placed, order, error)) &&
+	       check_lockout(&placed, order, error);
+}
+
 static bool check_rights(const Call *call, Order *order, GError **error)
 {
+	bool has_place = choose_place(call, order, error);
+	g_autoptr(Config) config = has_place && !call->job_context
+					   ? config_for_folder(call->config, order_folder(order))
+					   : config_ref(call->config);
 	g_autofree char *withheld = NULL;
 
-	if (choose_place(call, order, error) && check_lockout(call, order, error) &&
+	if (has_place && check_in_place(call, config, order, error) &&
 	    vault_check(call->config, call->caller, (Strings)order->secrets,
 			(Strings)order->new_secrets, error))
 		return true;
-	withheld = shell_explain_withheld(call->config, call->caller);
+	withheld = shell_explain_withheld(config, call->caller);
 	if (withheld && error && error_is(*error, ERR_DENIED))
 		g_prefix_error(error, "%s; without that, ", withheld);
 	return false;

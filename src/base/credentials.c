@@ -1,0 +1,208 @@
+/*
+ * Source code and manuals are full of made-up passwords, and a mask there keeps a model from doing
+ * its work. So each rule asks for the syntax of a settings file, or for a value that looks real.
+ */
+#include "base/credentials.h"
+
+#define AFTER_SCHEME "://"
+#define ADDRESS_ENDS " \t\r\n\"'`<>\\"
+#define VALUE_MARKS "-_.+/="
+#define MIN_VALUE_BYTES 6
+#define MIN_PASSWORD_BYTES 8
+#define MIN_TOKEN_BYTES 20
+#define MAX_PATH_BYTES 300 /* of an address, that are looked at */
+
+/* All but the first are names of settings. */
+static const char *const leads[] = { AFTER_SCHEME,  "_authToken",   "_auth",
+				     "_password",   "npmAuthToken", "npmAuthIdent",
+				     "extraheader", "extraHeader",  NULL };
+
+typedef struct {
+	const char *start, *end;
+} Range;
+
+static gsize length_of(Range range)
+{
+	return range.end - range.start;
+}
+
+static bool is_among(char c, const char *set)
+{
+	return c && strchr(set, c);
+}
+
+static const char *past(Range text, const char *set)
+{
+	while (text.start < text.end && is_among(*text.start, set))
+		text.start++;
+	return text.start;
+}
+
+static const char *up_to(Range text, const char *set)
+{
+	while (text.start < text.end && !is_among(*text.start, set))
+		text.start++;
+	return text.start;
+}
+
+static bool has_any(Range text, const char *set)
+{
+	return up_to(text, set) < text.end;
+}
+
+/* Moves past the first of `words` with which `text` begins, in any case. */
+static bool take_first(Range *text, Strings words)
+{
+	strv_foreach(word, words) {
+		gsize length = strlen(*word);
+
+		if (length <= length_of(*text) &&
+		    !g_ascii_strncasecmp(text->start, *word, length)) {
+			text->start += length;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The same at its end, where case counts. */
+static bool take_last(Range *text, Strings words)
+{
+	strv_foreach(word, words) {
+		gsize length = strlen(*word);
+
+		if (length <= length_of(*text) && !memcmp(text->end - length, *word, length)) {
+			text->end -= length;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool looks_made_by_chance(Range text, gsize least)
+{
+	return length_of(text) >= least && has_any(text, G_CSET_DIGITS) &&
+	       has_any(text, G_CSET_a_2_z G_CSET_A_2_Z);
+}
+
+/* ---- Addresses ---- */
+
+/* A variable, a format's field, a mask, or a word that says what belongs there. */
+static bool is_placeholder(Range text)
+{
+	Range rest = text;
+
+	if (length_of(text) == 0 || *text.start == '$' || has_any(text, "{}[]") ||
+	    past(text, "*x.") == text.end)
+		return true;
+	return take_first(&rest, STRINGS("password", "passwd", "pass", "secret", "token", "%s",
+					 "x-oauth-basic")) &&
+	       length_of(rest) == 0;
+}
+
+/* Whether the address is a Git repository's, or the unquoted value of a setting such as `url`. */
+static bool is_of_remote(Range before, Range after)
+{
+	after.end =
+		up_to((Range){ after.start, after.start + MIN(length_of(after), MAX_PATH_BYTES) },
+		      ADDRESS_ENDS);
+	if (!take_last(&before, STRINGS("http", "https")))
+		return false;
+	return take_last(&after, STRINGS(".git", ".git/")) ||
+	       take_last(&before, STRINGS("[url \"")) ||
+	       (take_last(&before, STRINGS(" = ", "=")) &&
+		take_last(&before, STRINGS("url", "registry", "proxy")));
+}
+
+static bool is_loopback(Range host)
+{
+	return take_first(&host, STRINGS("localhost", "127.", "[::1]"));
+}
+
+static Range find_in_address(Range before, Range text)
+{
+	const char *end = up_to(text, ADDRESS_ENDS "/");
+	const char *sign = memrchr(text.start, '@', end - text.start);
+	Range user = { text.start, sign ? up_to((Range){ text.start, sign }, ":") : text.start };
+	Range password = { user.end + (sign && user.end < sign), sign ? sign : user.end };
+	bool is_remote = sign && is_of_remote(before, (Range){ sign, text.end });
+
+	if (is_placeholder(password)) {
+		bool is_token = is_remote && !is_placeholder(user) && !has_any(user, ".%") &&
+				looks_made_by_chance(user, MIN_TOKEN_BYTES);
+
+		return is_token ? user : (Range){ 0 };
+	}
+	if (is_remote || (looks_made_by_chance(password, MIN_PASSWORD_BYTES) &&
+			  !is_loopback((Range){ sign + 1, end })))
+		return password;
+	return (Range){ 0 };
+}
+
+gsize credentials_find_open(const char *text, gsize length)
+{
+	const char *word = text + length, *lead;
+
+	while (word > text && !is_among(word[-1], ADDRESS_ENDS))
+		word--;
+	lead = memmem(word, text + length - word, AFTER_SCHEME, strlen(AFTER_SCHEME));
+	return lead ? (gsize)(lead - text) : length;
+}
+
+/* ---- Settings ---- */
+
+/* Not a member's or a variable's name, though a line of a diff may begin with its sign. */
+static bool begins_name(Range before)
+{
+	if (take_last(&before, STRINGS("+", "-")))
+		return length_of(before) == 0 || before.end[-1] == '\n';
+	return length_of(before) == 0 ||
+	       !(g_ascii_isalnum(before.end[-1]) || is_among(before.end[-1], VALUE_MARKS "$>"));
+}
+
+/* `text` follows the name. In code such a name is given another name, with blanks around the sign.
+ */
+static Range find_in_setting(Range before, Range text)
+{
+	const char *sign = past(text, " ");
+	Range value = { sign + (sign < text.end), text.end };
+	bool is_header, is_tight;
+
+	if (sign == text.end || !is_among(*sign, "=:"))
+		return (Range){ 0 };
+	value.start = past(value, " \"'");
+	is_tight = *sign == '=' && value.start == text.start + 1;
+	is_header = take_first(&value, STRINGS("authorization: basic ", "authorization: bearer "));
+	if (!is_header && !begins_name(before))
+		return (Range){ 0 };
+	value.end = past(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS VALUE_MARKS);
+	if (value.end < text.end && !is_among(*value.end, ADDRESS_ENDS))
+		return (Range){ 0 };
+	if (is_header || is_tight ? length_of(value) >= MIN_VALUE_BYTES
+				  : looks_made_by_chance(value, MIN_PASSWORD_BYTES))
+		return value;
+	return (Range){ 0 };
+}
+
+Strings credentials_leads(void)
+{
+	return leads;
+}
+
+bool credentials_find(const char *text, gsize length, gsize at, gsize *from, gsize *to)
+{
+	Range before = { text, text + at }, found = { 0 };
+
+	for (Strings lead = leads; *lead && !found.start; lead++) {
+		Range rest = { text + at, text + length };
+
+		if (**lead != text[at] || !take_first(&rest, STRINGS(*lead)))
+			continue;
+		found = (lead == leads ? find_in_address : find_in_setting)(before, rest);
+	}
+	if (!found.start)
+		return false;
+	*from = found.start - text;
+	*to = found.end - text;
+	return true;
+}
