@@ -183,7 +183,8 @@ static enum MHD_Result ask_owner(const Arrival *arrival, const OauthClient *clie
 			 "<a class=\"button\" href=\"\">I have run it: continue</a>\n"
 			 "<small>To refuse, close this page. Never approve a link that someone "
 			 "sent you.</small>",
-			 client->host, endpoint, *client->name ? client->name : "nothing",
+			 client->host, endpoint,
+			 text_is_blank(client->name) ? "nothing" : client->name,
 			 client->publisher ? client->publisher : "itself, unchecked", phrase);
 }
 
