@@ -172,22 +172,19 @@ static void append_items(GString *out, const Receipt *receipt)
 static void append_coverage(GString *out, const Receipt *receipt)
 {
 	const Coverage *coverage = receipt->coverage;
-	const Job *job = receipt->job;
 
 	if (!coverage)
 		return;
-	if (coverage->read_lines + coverage->folded_lines >= coverage->lines &&
-	    (coverage->folded_lines || coverage->read_bytes >= coverage->bytes))
-		g_string_append_printf(out, "\nread: all %d line%s", coverage->lines,
-				       text_plural(coverage->lines));
-	else
-		g_string_append_printf(out, "\nread: only %d of %d lines (%.2g%%), %s",
-				       coverage->read_lines, coverage->lines,
-				       MIN(100.0 * coverage->read_bytes / coverage->bytes, 99),
-				       job->work.reading.plan == READ_BEST
+	if (!coverage->is_whole)
+		g_string_append_printf(out, "\nread: only %d of %d lines, %s", coverage->read_lines,
+				       coverage->lines,
+				       receipt->job->work.reading.plan == READ_BEST
 					       ? "the best matches"
 					       : "so the answer is not about the whole");
-	if (coverage->folded_lines)
+	else
+		g_string_append_printf(out, "\nread: all %d line%s", coverage->lines,
+				       text_plural(coverage->lines));
+	if (coverage->is_whole && coverage->folded_lines)
 		g_string_append_printf(out, "; %d that repeat others but for numbers were folded",
 				       coverage->folded_lines);
 	if (coverage->left_out)

@@ -5,9 +5,6 @@
 
 extern const Genre code_genre;
 
-/* Whether the line that begins at `line` defines a name or is a heading. */
-bool code_is_definition(const char *line);
-
 /*
  * How likely a file at the relative `path` is to be where something is handled: 1, or less for
  * tests, documentation and generated files, unless the query asks for those.

@@ -1,6 +1,7 @@
 #include "knowledge/leads.h"
 
 #include "knowledge/code.h"
+#include "search/headings.h"
 
 /* So many files are read, at least, to see how close together their matches stand. */
 #define MIN_CANDIDATES 16
@@ -18,19 +19,6 @@ static void lead_free(void *data)
 	g_string_free(lead->text, TRUE);
 	g_array_unref(lead->passages);
 	g_free(lead);
-}
-
-static float emphasis(const char *line)
-{
-	static const char *const imports[] = { "import ", "from ", "#include", "use ", NULL };
-
-	strv_foreach(start, imports) {
-		if (g_str_has_prefix(line, *start))
-			return 0.6f;
-	}
-	if (memmem(line, strcspn(line, "\n"), "= require(", strlen("= require(")))
-		return 0.6f;
-	return code_is_definition(line) ? 1.15f : 1;
 }
 
 /* The outermost root that holds `path`, so that questions about its folders share one index. */
@@ -62,7 +50,7 @@ static Lead *follow(const Scope *scope, const Hit *hit, const Query *query, cons
 	lead = g_new0(Lead, 1);
 	lead->path = text_excerpt(cage_shorten(scope->cage, hit->entry->path), PATH_MAX);
 	lead->text = text;
-	lead->passages = passages_find(matcher, text->str, PASSAGES_PER_FILE, emphasis);
+	lead->passages = passages_find(matcher, text->str, PASSAGES_PER_FILE, headings_weigh_line);
 	lead->score = hit->score;
 	if (lead->passages->len)
 		lead->score += PASSAGE_WEIGHT * prior_of(scope, hit->entry, query) *

@@ -57,7 +57,8 @@ def responses_master(request):
     if not any(entry.get("type") == "function_call_output" for entry in request["input"]):
         space = next(
             tool
-            for tool in request["tools"]
+            for entry in [request, *request["input"]]
+            for tool in entry.get("tools", [])
             if find_delegation(inner["name"] for inner in tool.get("tools", []))
         )
         item = {"type": "function_call", "call_id": "1", "arguments": json.dumps(ORDER)}
@@ -176,7 +177,7 @@ def test_a_client_delegates(gateway, model, master, client, remote):
     conversation = master.bodies[-1].decode()
     assert re.search(r"job \w+: done", conversation), output
     assert (gateway.root / "note.txt").read_text() == "hello\n"
-    assert "When and how to hand work to the free local model" in conversation
+    assert re.search("When and how to hand work|geselle/SKILL.md", conversation)
     assert "instead of reading it" in conversation
     assert ("web_fetch" in conversation) == ("filesystem_info" in conversation) == remote
 

@@ -56,8 +56,19 @@ def test_no_invented_quotation_gets_through(gateway, model):
         "`disk is full` [not in the sources] at main.c:12 [not in the sources], and `ledger.db`."
         in text
     )
-    assert "2 quotations are left out" in text and "no quotation backs the answer" in text
+    assert "2 quotations are left out" in text
     assert "> ERROR" not in text and "rm -rf" not in text
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["It is 8.3.4. > made up", "It is 8.3.4.", "It is 8.3.4.\n> version 8.3.4\nNo warranty"],
+)
+def test_the_line_that_backs_an_answer_is_found_however_it_is_quoted(gateway, model, reply):
+    gateway.put("a.log", "tool 18.3.45\nversion 8.3.4\nNo warranty\n")
+    model.play(says(reply))
+    text = ask(gateway, "Which version?", files=["a.log"]).text
+    assert text.endswith("answer: It is 8.3.4.\na.log:2 > version 8.3.4")
 
 
 def test_repeated_lines_are_folded_but_codes_and_asked_numbers_stay(gateway, model):
@@ -77,7 +88,7 @@ def test_of_a_long_text_the_best_lines_and_the_errors_are_read(gateway, model):
     gateway.put("a.txt", "\n".join(text))
     model.play(then=answering("In Kassel.\n> archived in Kassel"))
     result = ask(gateway, "Where is an invoice archived?", files=["a.txt"])
-    assert re.search(r"read: only \d+ of 3000 lines \([\d.]+%\), the best matches", result.text)
+    assert re.search(r"read: only \d+ of 3000 lines, the best matches", result.text)
     assert "a.txt:1001 > The invoices" in result.text
     assert CAUSE in prompt(model) and text[999] in prompt(model) and len(prompt(model)) < 3500
 
@@ -102,6 +113,9 @@ def test_without_a_quotation_the_next_best_lines_are_read(gateway, model):
     model.play(says("search"), says("It does not say."), says("There.\n> kept in the cellar"))
     assert "answer: There." in ask(gateway, "What is in the cellar?", files=["a.txt"]).text
     assert prompt(model, 1) != prompt(model, 2)
+    model.play(says("search"), says("A guess."), then=says("Another."))
+    text = ask(gateway, "What is kept?", files=["a.txt"]).text
+    assert "no quotation backs the answer\nanswer: A guess." in text
 
 
 def test_a_question_about_the_whole_is_read_in_parts_and_combined(gateway, model):

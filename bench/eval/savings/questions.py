@@ -65,7 +65,7 @@ ROWS = {
         (MAKE_LOG, "Warum schlägt der Build fehl?", [r"stdlb\.h"], "grep -i -A3 error make.log"),
         (MAKE_LOG, "Which version of make is this?", [r"4\.3"], "head -3 make.log"),
         (ISODATE_DIFF, "Which parameter did parse_duration gain?", ["as_timedelta_if_possible"], "grep 'def parse_duration' new.diff"),
-        (INFLECTION_TRACE, "In which function does the run crash, and with what error?", ["ordinal", "ValueError"], "grep -A12 Traceback trace.log"),
+        (INFLECTION_TRACE, "In which function does the run crash, and with what error?", ["ordinal", "ValueError"], "grep -A30 Traceback trace.log"),
         (MARKDOWN_SOURCE, "What is the default tab length?", [r"\b4\b"], "grep -rn tab_length markdown"),
         (MARKDOWN_SOURCE, "Which function turns a heading into a slug for its anchor?", ["slugify"], "grep -rn slug markdown"),
         (MARKDOWN_SOURCE, "Welche Ausnahme wirft set_output_format bei einem unbekannten Format?", ["KeyError"], "grep -rh -A18 'def set_output_format' markdown"),

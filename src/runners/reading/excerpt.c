@@ -3,15 +3,15 @@
 #include <stdlib.h>
 
 /* clang-format off */
-static const Record row_record = RECORD(Row,
-	FIELD(Row, source, STRING),
-	FIELD(Row, number, INT),
-	FIELD(Row, alike, INT),
-	FIELD(Row, follows_gap, BOOL),
-	FIELD(Row, text, STRING, .required = true));
+static const Record shown_line_record = RECORD(ShownLine,
+	FIELD(ShownLine, source, STRING),
+	FIELD(ShownLine, number, INT),
+	FIELD(ShownLine, alike, INT),
+	FIELD(ShownLine, follows_gap, BOOL),
+	FIELD(ShownLine, text, STRING, .required = true));
 
 const Record excerpt_record = RECORD(Excerpt,
-	FIELD(Excerpt, rows, LIST, .record = &row_record),
+	FIELD(Excerpt, rows, LIST, .record = &shown_line_record),
 	FIELD(Excerpt, lines, INT),
 	FIELD(Excerpt, bytes, INT));
 /* clang-format on */
@@ -81,9 +81,10 @@ static Excerpt *make_excerpt(Pick *picks, guint count)
 	for (const Pick *pick = picks; pick < picks + count; pick++) {
 		const Line *line = pick->line;
 		bool goes_on = pick > picks && pick[-1].text == pick->text;
-		Row row = { goes_on ? NULL : g_strdup(pick->text->name), (int)line->number,
-			    (int)line->alike, goes_on && pick[-1].place + 1 != pick->place,
-			    g_strndup(line->text.start, span_length(line->text)) };
+		ShownLine row = { goes_on ? NULL : g_strdup(pick->text->name), (int)line->number,
+				  line->is_context ? 0 : (int)line->alike,
+				  goes_on && pick[-1].place + 1 != pick->place,
+				  g_strndup(line->text.start, span_length(line->text)) };
 
 		g_ptr_array_add(excerpt->rows, g_memdup2(&row, sizeof row));
 		excerpt->lines +=
@@ -113,7 +114,7 @@ void excerpts_cut(const Material *material, Slicing slicing, GPtrArray *into)
 void excerpt_print(const Excerpt *excerpt, GString *out)
 {
 	for (guint i = 0; i < excerpt->rows->len; i++) {
-		const Row *row = excerpt->rows->pdata[i];
+		const ShownLine *row = excerpt->rows->pdata[i];
 
 		if (row->source)
 			g_string_append_printf(out, "%s=== %s\n", i ? "\n" : "", row->source);

@@ -9,7 +9,7 @@ typedef struct {
 	int alike; /* as in Line */
 	bool follows_gap;
 	char *text;
-} Row;
+} ShownLine;
 
 typedef struct {
 	GPtrArray *rows;

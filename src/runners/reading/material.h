@@ -15,11 +15,12 @@ typedef enum {
 
 /* A line that is not blank, or a piece of a very long one. */
 typedef struct {
-	Span text;	/* without its line end */
-	guint number;	/* in its text, from 1 */
-	guint alike;	/* how many lines of its pattern there are, if others are folded; else 0 */
-	bool is_folded; /* others of its pattern stand for it */
-	float worth;	/* for the question; 0 when nothing speaks for it */
+	Span text;	 /* without its line end */
+	guint number;	 /* in its text, from 1 */
+	guint alike;	 /* how many lines of its pattern there are, if others are folded; else 0 */
+	bool is_folded;	 /* others of its pattern stand for it */
+	bool is_context; /* all that speaks for it is another line */
+	float worth;	 /* for the question; 0 when nothing speaks for it */
 } Line;
 
 typedef struct {

@@ -24,7 +24,7 @@ gsize plan_measure_room(const RunnerHost *host, const ReadingState *state)
 
 static void measure(const Material *material, Coverage *coverage)
 {
-	*coverage = (Coverage){ (int)material->texts->len, (int)material->left_out };
+	*coverage = (Coverage){ (int)material->left_out, .bytes = (int)material_weigh(material) };
 	for (guint i = 0; i < material->texts->len; i++) {
 		const Text *text = material->texts->pdata[i];
 
@@ -34,7 +34,6 @@ static void measure(const Material *material, Coverage *coverage)
 
 			coverage->lines += begins;
 			coverage->folded_lines += begins && line->is_folded;
-			coverage->bytes += (int)span_length(line->text) + 1;
 		}
 	}
 }

@@ -1,5 +1,7 @@
 #include "runners/reading/quotes.h"
 
+#include "code/rows.h"
+
 /* The most bytes that "..." may stand for. */
 #define MAX_GAP 400
 
@@ -7,16 +9,19 @@
 #define LEAST_BYTES 4
 
 #define QUOTE_BYTES 200
-#define MAX_QUOTES 5
+#define MAX_QUOTES 3
 
 /* A quotation within a sentence, or a file with a line. */
 #define CLAIM                                                                                         \
 	"(?|``(.+?)``|`([^`]+)`|\"((?:[^\"\\\\]|\\\\.)+)\"|[“„]([^”“]+)[”“]|»([^«]+)«" \
 	"|(?<![\\w./-])([\\w./-]+\\.[A-Za-z]\\w*:\\d+))"
 
+/* A word that only data has: with a digit or an underscore, or with a capital or a dot inside. */
+#define DATUM "(?<![\\w.])(?=[\\w.]*(?:\\d|_|[a-z][A-Z]|\\w\\.\\w))\\w[\\w.]*\\w"
+
 typedef struct {
 	const char *source;
-	const Row *row;
+	const ShownLine *row;
 	gsize start; /* in the squeezed text */
 } Shown;
 
@@ -49,7 +54,7 @@ static void show_excerpt(Checker *checker, const Excerpt *excerpt)
 	const char *source = NULL;
 
 	for (guint i = 0; i < excerpt->rows->len; i++) {
-		const Row *row = excerpt->rows->pdata[i];
+		const ShownLine *row = excerpt->rows->pdata[i];
 
 		source = row->source ? row->source : source;
 		if (row->source || row->follows_gap)
@@ -110,7 +115,7 @@ static const Shown *locate(const Checker *checker, const char *quote)
 
 static void add_quote(Checker *checker, const Shown *shown)
 {
-	const Row *row = shown->row;
+	const ShownLine *row = shown->row;
 	g_autofree char *text = text_excerpt(row->text + strspn(row->text, " \t"), QUOTE_BYTES);
 	g_autofree char *line = g_strdup_printf("%s:%d > %s", shown->source, row->number, text);
 
@@ -162,6 +167,24 @@ static void check_sentence(Checker *checker, const GRegex *claims, const char *l
 				       g_strstrip(marked));
 }
 
+/* The rest of a quotation, of which only the first line was marked. */
+static bool goes_on_quoting(const Checker *checker, const char *line)
+{
+	return checker->quoted > 0 && checker->answer->len > 0 && locate(checker, line);
+}
+
+static void check_line(Checker *checker, const GRegex *claims, char *line)
+{
+	char *mark = strstr(line, " > ");
+
+	/* Some put the quotation on the answer's own line. */
+	if (mark && mark > line && strchr(".!:", mark[-1])) {
+		*mark = '\0';
+		check_quote(checker, mark + strlen(" > "));
+	}
+	check_sentence(checker, claims, line);
+}
+
 static void check_lines(Checker *checker, const char *reply)
 {
 	g_autoptr(GRegex) claims = g_regex_new(CLAIM, 0, 0, NULL);
@@ -175,9 +198,50 @@ static void check_lines(Checker *checker, const char *reply)
 			is_fenced = !is_fenced;
 		else if (*start == '>' || is_fenced)
 			check_quote(checker, start + (*start == '>'));
-		else
-			check_sentence(checker, claims, start);
+		else if (!goes_on_quoting(checker, start))
+			check_line(checker, claims, (char *)start);
 	}
+}
+
+static GStrv list_data(const char *answer, const char *question)
+{
+	g_autoptr(GRegex) datum = g_regex_new(DATUM, 0, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	GStrv data = NULL;
+
+	for (g_regex_match(datum, answer, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *word = g_match_info_fetch(match, 0);
+
+		if (!strstr(question, word))
+			strv_add(&data, word);
+	}
+	return data;
+}
+
+/* Small models often quote nothing, or the wrong line. Then the line with their data is added. */
+static void add_backing(Checker *checker, const char *question)
+{
+	g_auto(GStrv) data = list_data(checker->answer->str, question);
+	const Shown *best = NULL;
+	gsize most = 0;
+
+	strv_foreach(word, data) {
+		if (rows_has_word(span_of_string(checker->quotes), span_of(*word)))
+			return;
+	}
+	for (guint i = 0; i < checker->shown->len; i++) {
+		const Shown *shown = &g_array_index(checker->shown, Shown, i);
+		gsize shared = 0;
+
+		strv_foreach(word, data)
+			shared += rows_has_word(span_of(shown->row->text), span_of(*word)) *
+				  strlen(*word);
+		best = shared > most ? shown : best;
+		most = MAX(shared, most);
+	}
+	if (best)
+		add_quote(checker, best);
 }
 
 Checked quotes_check(const char *reply, const GPtrArray *excerpts, guint count,
@@ -191,6 +255,7 @@ Checked quotes_check(const char *reply, const GPtrArray *excerpts, guint count,
 	for (guint i = 0; i < count; i++)
 		show_excerpt(&checker, excerpts->pdata[i]);
 	check_lines(&checker, reply);
+	add_backing(&checker, question);
 	return (Checked){ g_string_free(checker.answer, FALSE),
 			  g_string_free(checker.quotes, FALSE), checker.invented };
 }

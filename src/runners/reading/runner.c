@@ -26,13 +26,13 @@
 
 /* clang-format off */
 static const Record coverage_record = RECORD(Coverage,
-	FIELD(Coverage, files, INT),
 	FIELD(Coverage, left_out, INT),
 	FIELD(Coverage, lines, INT),
 	FIELD(Coverage, bytes, INT),
 	FIELD(Coverage, folded_lines, INT),
 	FIELD(Coverage, read_lines, INT),
-	FIELD(Coverage, read_bytes, INT));
+	FIELD(Coverage, read_bytes, INT),
+	FIELD(Coverage, is_whole, BOOL));
 
 const Record reading_state_record = RECORD(ReadingState,
 	FIELD(ReadingState, state, INT, .max = RUNNER_STOPPED),
@@ -278,6 +278,7 @@ static void read_excerpt(Reader *reader)
 	state->next++;
 	state->coverage.read_lines += excerpt->lines;
 	state->coverage.read_bytes += excerpt->bytes;
+	state->coverage.is_whole = state->coverage.read_bytes == state->coverage.bytes;
 	(state->plan == READ_BEST ? take_best : take_part)(reader, reply);
 }
 

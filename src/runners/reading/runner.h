@@ -13,9 +13,11 @@ typedef enum {
 
 /* How much there is, and how much of that the model has read. Blank lines do not count. */
 typedef struct {
-	int files, left_out;
-	int lines, bytes, folded_lines;
+	int left_out; /* files, as in Material */
+	int lines, folded_lines;
+	int bytes; /* of those that are not folded */
 	int read_lines, read_bytes;
+	bool is_whole;
 } Coverage;
 
 /* All that must survive a restart, beside the messages. */

@@ -8,6 +8,7 @@
 #include "commands/outline.h"
 #include "proof/proof.h"
 #include "runners/reading/material.h"
+#include "search/headings.h"
 #include "search/passage.h"
 #include "search/synonyms.h"
 #include "search/words.h"
@@ -136,9 +137,12 @@ static void add_matches(Page *page, const Matcher *matcher, GArray *finds)
 
 	for (guint i = 0; i < passages->len; i++) {
 		const Passage *passage = &g_array_index(passages, Passage, i);
+		const char *line = page->joined->str + passage->start + (text->kind == TEXT_DIFF);
+		float score = prior * passage->score *
+			      (text->kind == TEXT_PLAIN ? 1 : headings_weigh_line(line));
 
-		g_array_append_vals(finds,
-				    &(Find){ page, passage->line - 1, prior * passage->score }, 1);
+		/* Squared, so that the lines around a good match come before a poor one. */
+		g_array_append_vals(finds, &(Find){ page, passage->line - 1, score * score }, 1);
 	}
 }
 
@@ -184,6 +188,7 @@ static void raise_to(const Page *page, guint index, float worth)
 {
 	Line *line = page->lines->pdata[index];
 
+	line->is_context |= line->worth == 0;
 	line->worth = MAX(line->worth, worth);
 }
 
@@ -310,5 +315,10 @@ bool material_rank(Material *material, const char *question)
 	order_finds(finds);
 	for (guint i = 0; i < MIN(finds->len, MAX_FINDS); i++)
 		pass_on(&g_array_index(finds, Find, i));
+	for (guint i = 0; i < MIN(finds->len, MAX_FINDS); i++) {
+		const Find *find = &g_array_index(finds, Find, i);
+
+		((Line *)find->page->lines->pdata[find->index])->is_context = false;
+	}
 	return finds->len > 0;
 }
