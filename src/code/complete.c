@@ -66,8 +66,8 @@ PatchEnd patch_expect_end(PatchEndKind kind, const char *path, Span asked)
 {
 	PatchEnd end = { kind, .ending = kind == END_AT_LINES ? find_ending(asked) : 0 };
 
-	if (kind == END_AT_BODY)
-		preamble_squeeze(asked, end.head, sizeof end.head);
+	if (kind == END_AT_BODY && language_of(path, span_of("")))
+		preamble_squeeze(language_of(path, span_of("")), asked, end.head, sizeof end.head);
 	g_strlcpy(end.path, path + MAX(strlen(path) + 1, sizeof end.path) - sizeof end.path,
 		  sizeof end.path);
 	return end;

@@ -4,10 +4,19 @@
 
 #define MAX_HEAD_BYTES 600
 
-void preamble_squeeze(Span head, char *into, gsize size)
+Span preamble_cut_comment(const Language *language, Span head)
+{
+	g_auto(Scan) scan = { 0 };
+
+	source_scan(&scan, language, head);
+	return scan.count ? (Span){ head.start, scan.tokens[scan.count - 1].text.end } : head;
+}
+
+void preamble_squeeze(const Language *language, Span head, char *into, gsize size)
 {
 	gsize length = 0;
 
+	head = preamble_cut_comment(language, head);
 	for (; head.start < head.end && length < size; head.start++) {
 		if (!g_ascii_isspace(*head.start))
 			into[length++] = *head.start;
@@ -71,18 +80,24 @@ char *preamble_put_on(const Language *language, Span code, const Definition *old
 	g_autoptr(GArray) definitions = definitions_find(language, code);
 	char head[MAX_HEAD_BYTES];
 	const Definition *new;
-	Span body = { old->preamble.end, old->text.end };
+	Span body = { old->preamble.end, old->text.end }, docstring;
 	GString *out;
 
-	preamble_squeeze(old->head, head, sizeof head);
+	preamble_squeeze(language, old->head, head, sizeof head);
 	new = find_extended(definitions, head);
 	/* In a definition of one line, the head holds the body. */
 	if (!new || !g_str_equal(new->name, old->name) || old->head.end == old->text.end)
 		return NULL;
-	if (new->preamble.end == new->head.end)
+	docstring = (Span){ new->head.end, new->preamble.end };
+	if (!rows_has_any_word(docstring)) {
+		docstring.end = docstring.start;
 		body.start = old->head.end;
+	}
 	out = g_string_new(NULL);
-	shift(out, (Span){ code.start, new->preamble.end }, line_indent(new->head),
-	      line_indent(old->head));
+	shift(out, (Span){ code.start, preamble_cut_comment(language, new->head).end },
+	      line_indent(new->head), line_indent(old->head));
+	/* Models put the finding there, or a comment that silences it. */
+	span_append(out, (Span){ preamble_cut_comment(language, old->head).end, old->head.end });
+	shift(out, docstring, line_indent(new->head), line_indent(old->head));
 	return g_string_free(span_append(out, body), FALSE);
 }

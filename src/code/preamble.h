@@ -6,8 +6,11 @@
 
 #include "code/definitions.h"
 
-/* `head` without blanks, in a buffer of `size` bytes. It stays empty if that is too small. */
-void preamble_squeeze(Span head, char *into, gsize size);
+/* `head` without the comment and the line end after it. */
+Span preamble_cut_comment(const Language *language, Span head);
+
+/* That without blanks, in a buffer of `size` bytes. It stays empty if that is too small. */
+void preamble_squeeze(const Language *language, Span head, char *into, gsize size);
 
 /*
  * Whether `code`, which is still arriving, has a function or class whose head only adds to the
@@ -15,5 +18,6 @@ void preamble_squeeze(Span head, char *into, gsize size);
  */
 bool preamble_is_over(const Language *language, Span code, const char *head);
 
-/* The whole of `old` under such a head and docstring from `code`; NULL if that has none. */
+/* The whole of `old` under such a head and docstring from `code`, with its own comment; NULL if
+ * that has none. */
 char *preamble_put_on(const Language *language, Span code, const Definition *old);

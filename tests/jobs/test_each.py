@@ -225,7 +225,7 @@ def long_file(count):
 
 
 def asked_for(asked):
-    return re.search(r"Change `(\w+)`", asked["messages"][0]["content"])[1]
+    return re.search(r"`(\w+)` (?:accordingly|begins)", asked["messages"][0]["content"])[1]
 
 
 def test_a_long_file_is_worked_through_definition_by_definition(gateway, model):
@@ -259,6 +259,31 @@ def test_a_reply_that_adds_to_a_head_is_stopped_at_the_body(gateway, model, line
     documented = source.replace("(x):\n", '(x):\n        """Adds."""\n')
     assert file.read_bytes().decode() == documented.replace("\n", line_end)
     assert len(model.requests) == 12 and prompt(model).count("D103") == 1
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "def f(x: int):  # noqa: ANN001\n    return 0\n",
+        "def f(x: int):\n    ...\n",
+        "def f(x: int):\n",
+    ],
+)
+def test_the_comment_and_the_body_under_a_head_stay(gateway, model, reply):
+    source = 'def f(x):  # pragma: no cover\n    """Doubles."""\n    return 2 * x\n'
+    file = gateway.put("src/a.py", source)
+    model.play(says(fenced(reply)))
+    check = "grep -q int {file} || ! echo src/a.py:1:7: ANN001 Missing annotation"
+    assert each(gateway, check=check).state == "done"
+    assert file.read_text() == source.replace("(x)", "(x: int)")
+
+
+def test_a_class_is_not_written_again_for_a_finding_in_its_head(gateway, model):
+    source = "class A(B):\n    def f(self):\n        return 1\n"
+    file = gateway.put("src/a.py", source)
+    model.play(then=says(fenced('class A:\n    """Doc."""\n    def f(self):\n        return 2\n')))
+    check = "grep -q Doc {file} || ! echo src/a.py:1:7: D101 Missing docstring"
+    assert each(gateway, check=check).is_error and file.read_text() == source
 
 
 def test_a_reply_that_takes_from_a_head_goes_on(gateway, model):

@@ -57,7 +57,7 @@ def test_no_invented_quotation_gets_through(gateway, model):
         in text
     )
     assert "2 quotations are left out" in text
-    assert "> ERROR" not in text and "rm -rf" not in text
+    assert "ERROR disk" not in text and "rm -rf" not in text
 
 
 @pytest.mark.parametrize(

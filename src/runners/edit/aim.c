@@ -12,7 +12,7 @@
 #define REWRITTEN_BYTES 2400
 
 /* So much of a definition says enough about its head. */
-#define BELOW_HEAD_BYTES 1200
+#define BELOW_HEAD_BYTES 1000
 
 /* What a round costs beside the code that it writes. */
 #define ROUND_BYTES 150.0
@@ -318,8 +318,9 @@ static void aim_at_head(Aim *aim, const Definition *definition, int earlier_turn
 	aim->head_of = definition;
 	aim->finding = aim->part->finding;
 	aim->text = definition->text;
-	aim->has_sequel = span_length(rest) > BELOW_HEAD_BYTES;
-	if (aim->has_sequel)
+	/* A class that is written again comes out with other members. */
+	aim->has_sequel = span_length(rest) > BELOW_HEAD_BYTES || definition->is_container;
+	if (span_length(rest) > BELOW_HEAD_BYTES)
 		aim->text.end = span_line_at(rest, rest.start + BELOW_HEAD_BYTES).start;
 	aim->is_first = earlier_turns == 0;
 }
@@ -331,14 +332,16 @@ static void aim_within_part(const Survey *survey, Aim *aim, int earlier_turns)
 	Span whole = source->document.text;
 	const char *failing =
 		part->failing_line ? span_skip_lines(whole, part->failing_line - 1).start : NULL;
+	const Definition *head =
+		names_very_line(survey, part) && part->finding ? find_head(source, failing) : NULL;
 
 	aim->text = part->definition ? part->definition->text : part->text;
 	aim->finding = survey->test ? NULL : part->finding;
 	aim->is_first = earlier_turns == names_very_line(survey, part);
-	if (names_very_line(survey, part) && part->finding && earlier_turns % 3 < 2 &&
-	    find_head(source, failing)) {
-		aim_at_head(aim, find_head(source, failing), earlier_turns);
-	} else if (names_very_line(survey, part) && earlier_turns % 2 == 0) {
+	/* A head is never shown without its body, or the model would invent one. */
+	if (head && (earlier_turns % 4 < 3 || head->is_container)) {
+		aim_at_head(aim, head, earlier_turns);
+	} else if (names_very_line(survey, part) && !head && earlier_turns % 2 == 0) {
 		aim->text = definitions_find_statement(source->language, whole, failing);
 		aim->is_excerpt = true;
 		aim->is_first = earlier_turns == 0;

@@ -4,6 +4,7 @@
  */
 #include "runners/edit/view.h"
 
+#include "code/preamble.h"
 #include "code/rows.h"
 #include "runners/edit/reference.h"
 
@@ -323,6 +324,17 @@ static void write_excerpt(Composer *composer)
 	write_block(composer->out, aim->source, aim->text);
 }
 
+/* With the head once more at the end, a small model changes that where it would copy it. */
+static void write_head(Composer *composer)
+{
+	const Aim *aim = composer->aim;
+
+	write_part(composer->out, aim->part, aim->text);
+	g_string_append_printf(composer->out, "`%s` begins with:\n", aim->head_of->name);
+	write_block(composer->out, aim->source,
+		    preamble_cut_comment(aim->source->language, aim->head_of->head));
+}
+
 static void write_references(Composer *composer)
 {
 	const Source *from = composer->aim->source;
@@ -362,9 +374,9 @@ static void write_request(Composer *composer)
 				       name,
 				       composer->survey->host->brief.failure ? "" : TO_REMOVE);
 	} else if (aim->head_of) {
-		g_string_append_printf(out,
-				       "Change `%s` accordingly, and reply with only its code.",
-				       aim->head_of->name);
+		g_string_append(
+			out,
+			"Add what is missing or mend what is wrong, and reply with only the code.");
 	} else if (aim->is_anew) {
 		g_string_append_printf(out, "Write `%s` anew, and reply with only its code.",
 				       aim->part->definition->name);
@@ -417,7 +429,7 @@ void view_compose(const Survey *survey, const Aim *aim, gsize room, View *view)
 	    !is_whole(view, survey->test->source))
 		write_uses(&composer, survey->test, aim->part);
 	if (aim->head_of)
-		write_part(composer.out, aim->part, aim->text);
+		write_head(&composer);
 	else if (aim->is_excerpt)
 		write_excerpt(&composer);
 	else if (aim->form == FORM_PART && !aim->is_anew &&

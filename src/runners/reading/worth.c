@@ -14,9 +14,11 @@
 #include "search/words.h"
 
 /* Beside the 1 of the best match. */
-#define CAUSE_WORTH 0.6f
+#define CAUSE_WORTH 0.7f
 #define TROUBLE_WORTH 0.4f
 #define ENDING_WORTH 0.35f
+#define REPEATED_ERROR 0.7f
+#define WITH_ERROR 0.95f /* is left for each further line of its traceback or explanation */
 #define TEST_BESIDE_CODE 0.6f
 
 /* Of lines that are worth the same, the first and the last say most. */
@@ -64,6 +66,11 @@ static Page page_of(Text *text)
 		g_string_append_c(span_append(page.joined, line->text), '\n');
 	}
 	return page;
+}
+
+static Line *line_of(const Page *page, guint index)
+{
+	return page->lines->pdata[index];
 }
 
 static void page_clear(void *data)
@@ -158,11 +165,26 @@ static void find_matches(GArray *pages, const char *question, GArray *finds)
 		add_matches(&g_array_index(pages, Page, i), matcher, finds);
 	for (guint i = 0; i < finds->len; i++)
 		best = MAX(best, g_array_index(finds, Find, i).worth);
-	for (guint i = 0; best > 0 && i < finds->len; i++)
-		g_array_index(finds, Find, i).worth /= best;
+	for (guint i = 0; best > 0 && i < finds->len; i++) {
+		Find *find = &g_array_index(finds, Find, i);
+
+		find->worth /= best;
+		line_of(find->page, find->index)->worth = find->worth;
+	}
 }
 
 /* ---- Errors ---- */
+
+/* An error that also has the question's words is worth most. One that keeps coming ends nothing. */
+static float weigh_error(const Line *line)
+{
+	gsize length = span_length(line->text);
+	float worth = digest_states_cause(line->text.start, length)   ? CAUSE_WORTH
+		      : outline_has_trouble(line->text.start, length) ? TROUBLE_WORTH
+								      : 0;
+
+	return worth * (1 + line->worth) * (line->alike ? REPEATED_ERROR : 1);
+}
 
 /* An output that has errors ends with their summary. */
 static void find_errors(Page *page, GArray *finds)
@@ -170,10 +192,7 @@ static void find_errors(Page *page, GArray *finds)
 	guint known = finds->len;
 
 	for (guint i = 0; i < page->lines->len; i++) {
-		Span line = ((Line *)page->lines->pdata[i])->text;
-		float worth = digest_states_cause(line.start, span_length(line))   ? CAUSE_WORTH
-			      : outline_has_trouble(line.start, span_length(line)) ? TROUBLE_WORTH
-										   : 0;
+		float worth = weigh_error(page->lines->pdata[i]);
 
 		if (worth > 0)
 			g_array_append_vals(finds, &(Find){ page, i, worth, true }, 1);
@@ -192,20 +211,26 @@ static void raise_to(const Page *page, guint index, float worth)
 	line->worth = MAX(line->worth, worth);
 }
 
+static bool goes_with_error(const Find *find, guint index)
+{
+	return find->is_error && index < find->page->lines->len &&
+	       g_ascii_isspace(*line_of(find->page, index)->text.start);
+}
+
 static void raise_neighbours(const Find *find)
 {
 	const Page *page = find->page;
 	TextKind kind = page->text->kind;
 	float before = find->worth * kinds[kind].share, after = before;
 
-	raise_to(page, find->index, find->worth);
 	for (guint step = 1; step <= REACH; step++) {
 		if (step <= find->index)
 			raise_to(page, find->index - step, before);
 		if (find->index + step < page->lines->len)
 			raise_to(page, find->index + step, after);
-		before *= kinds[kind].before;
-		after *= find->is_error ? 0.93f : kinds[kind].after;
+		before *=
+			goes_with_error(find, find->index - step) ? WITH_ERROR : kinds[kind].before;
+		after *= goes_with_error(find, find->index + step) ? WITH_ERROR : kinds[kind].after;
 	}
 }
 
@@ -217,7 +242,7 @@ static guint find_number(const Page *page, int number)
 	while (low < high) {
 		guint middle = (low + high) / 2;
 
-		if ((int)((Line *)page->lines->pdata[middle])->number < number)
+		if ((int)line_of(page, middle)->number < number)
 			low = middle + 1;
 		else
 			high = middle;
@@ -229,7 +254,7 @@ static guint find_number(const Page *page, int number)
 static void raise_definitions(const Find *find)
 {
 	Page *page = find->page;
-	int number = (int)((Line *)page->lines->pdata[find->index])->number;
+	int number = (int)line_of(page, find->index)->number;
 
 	if (!page->definitions)
 		page->definitions =
@@ -244,7 +269,7 @@ static void raise_definitions(const Find *find)
 		if (number < around->first_line || number > around->last_line)
 			continue;
 		for (guint k = find_number(page, around->first_line); k <= last; k++) {
-			bool is_head = (int)((Line *)page->lines->pdata[k])->number <= head_end;
+			bool is_head = (int)line_of(page, k)->number <= head_end;
 
 			raise_to(page, k, find->worth * (is_head ? 0.98f : 0.88f));
 		}
@@ -254,7 +279,7 @@ static void raise_definitions(const Find *find)
 static void raise_header(const Find *find, const char *start)
 {
 	for (guint i = find->index + 1; i-- > 0;) {
-		Span line = ((Line *)find->page->lines->pdata[i])->text;
+		Span line = line_of(find->page, i)->text;
 
 		if (g_str_has_prefix(line.start, start)) {
 			raise_to(find->page, i, find->worth);
@@ -313,12 +338,12 @@ bool material_rank(Material *material, const char *question)
 			find_errors(&g_array_index(pages, Page, i), finds);
 	}
 	order_finds(finds);
-	for (guint i = 0; i < MIN(finds->len, MAX_FINDS); i++)
-		pass_on(&g_array_index(finds, Find, i));
-	for (guint i = 0; i < MIN(finds->len, MAX_FINDS); i++) {
+	for (guint i = finds->len; i-- > 0;) {
 		const Find *find = &g_array_index(finds, Find, i);
 
-		((Line *)find->page->lines->pdata[find->index])->is_context = false;
+		line_of(find->page, find->index)->worth = find->worth;
 	}
+	for (guint i = 0; i < MIN(finds->len, MAX_FINDS); i++)
+		pass_on(&g_array_index(finds, Find, i));
 	return finds->len > 0;
 }
