@@ -20,6 +20,7 @@ ROWS = [
     ["proof"],
     ["commands", "code"],
     ["workspace"],
+    ["sites"],
     ["toolbox", "model"],
     ["files", "sandbox", "search"],
     ["mcp", "cage", "usage"],

@@ -20,7 +20,8 @@ def list_tools(binary: str) -> list[Any]:
             "state_dir": "state",
             "wiki": {"dirs": [folder]},
             "web": {"searxng_url": "http://searxng.invalid"},
-            "endpoints": {"all": {"tools": ["*"]}},
+            "sites": {"a": {"url": "https://site.invalid", "user": "a", "password_secret": "A"}},
+            "endpoints": {"all": {"tools": ["*"], "sites": ["*"]}},
             "limits": {"idle_exit_seconds": 1},
         }
         file = Path(folder, "config.json")

@@ -125,6 +125,9 @@ static void configure(HttpLine *line)
 		curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv("SSL_CERT_FILE"));
 	if (request->body)
 		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
+	if (request->body_bytes)
+		curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE,
+				 (curl_off_t)request->body_bytes);
 	/* A compressing proxy would hold a stream's events back. */
 	if (!request->on_data)
 		curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");

@@ -21,6 +21,7 @@ typedef struct {
 	const char *url;
 	Strings headers;	  /* "Name: value"; one with a line end in it is refused */
 	const char *body;	  /* JSON, which makes the request a POST */
+	gsize body_bytes;	  /* of a body that may hold a NUL; else 0 */
 	const char *content_type; /* of a body that is not JSON */
 	const char *method;	  /* where it is neither GET nor POST */
 	int timeout_seconds;	  /* for the whole exchange; 0 for none */

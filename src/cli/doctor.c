@@ -12,6 +12,7 @@
 #include "store/migrations.h"
 #include "store/storage.h"
 #include "tools/settings.h"
+#include "tools/site.h"
 
 #define SCARCE_BYTES (100 * MEGABYTE)
 
@@ -174,6 +175,7 @@ static void check_in_its_place(const Checkup *checkup, bool running)
 
 	health_check_backends(&project, jobs, DOCTOR_SECONDS);
 	health_check_features(&project);
+	site_tool_check_health(checkup);
 	check_upstreams(checkup);
 }
 

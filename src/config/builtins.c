@@ -16,6 +16,10 @@ const char config_builtins[] = TEXT({
 			"tools": ["rechnen", "statistik", "integriere", "differenziere", "umrechnen"]
 		},
 		"researcher": { "tools": ["web_search", "web_fetch", "wiki_suche", "wiki_lesen"] },
+		"webmaster": {
+			"tools": ["site_list", "site_read", "site_edit", "site_create", "site_upload"],
+			"max_calls": 64, "max_calls_per_tool": 24
+		},
 		"operator": {
 			"tools": ["@shell", "ls", "cat", "grep", "write", "edit"],
 			"max_calls": 64, "max_calls_per_tool": 24
@@ -23,13 +27,13 @@ const char config_builtins[] = TEXT({
 	},
 	"endpoints": {
 		"default": { "tools": ["@delegation", "@files", "@maths", "@wiki", "@locate",
-				       "@platform", "@reload", "@modules", "@upstreams"] },
+				       "@platform", "@reload", "@sites", "@modules", "@upstreams"] },
 		"delegate": { "tools": ["@delegation", "@locate"] },
 		"operator": { "tools": ["@shell", "@delegation", "@files"], "slaves": ["*"] },
 		"web": { "tools": ["@web"] },
 		"knowledge": { "tools": ["@wiki", "@locate", "@platform", "job_result"] },
 		"team": { "tools": ["@team", "@upstream", "@config", "job_result", "job_control"] },
-		"terminal": { "tools": ["*"], "slaves": ["*"], "terminal": true }
+		"terminal": { "tools": ["*"], "slaves": ["*"], "sites": ["*"], "terminal": true }
 	},
 	"clients": {
 		"opencode*": { "wait_seconds": 50, "progress_wait_seconds": 3900 },

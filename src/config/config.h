@@ -7,6 +7,7 @@
 #include "base/mask.h"
 #include "config/access.h"
 #include "config/shell.h"
+#include "config/sites.h"
 #include "config/storage.h"
 #include "config/team.h"
 #include "config/upstreams.h"
@@ -46,6 +47,8 @@ typedef struct {
 	bool network;		 /* for commands */
 	bool host;		 /* commands run on the host itself, outside the cage */
 	GStrv ssh_hosts;	 /* patterns of the SSH systems that commands may run on */
+	GStrv sites;		 /* patterns of the sites that it may use */
+	GStrv live_sites;	 /* and of those whose published content its slaves may change */
 	bool approve;		 /* the owner allows each command and write */
 	bool apply;    /* the change of a job that ends well, unless the call says otherwise */
 	bool terminal; /* served on the Unix socket alone; may steer every job */
@@ -126,6 +129,7 @@ typedef struct {
 	WebConfig web;
 	CacheConfig cache;
 	GPtrArray *upstreams; /* UpstreamConfig */
+	GPtrArray *sites;     /* SiteConfig */
 	ShellConfig shell;
 	GPtrArray *listeners; /* ListenerConfig */
 	AccessConfig access;

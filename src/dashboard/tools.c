@@ -30,7 +30,8 @@ static void add_endpoints(const Endpoint *console, json_object *list)
 	for (guint i = 0; i < console->config->endpoints->len; i++) {
 		const EndpointConfig *endpoint = console->config->endpoints->pdata[i];
 		g_auto(GStrv) tools =
-			toolbox_select(console->toolbox, (Strings)endpoint->tools, FOR_MASTER);
+			toolbox_select_granted(console->toolbox, (Strings)endpoint->tools,
+					       FOR_MASTER, (Strings)endpoint->sites);
 		json_object *json = endpoint->terminal ? NULL : json_append_object(list);
 
 		if (!json)

@@ -88,19 +88,21 @@ Endpoint *endpoint_new(const Config *config, const Toolbox *toolbox, const Servi
 	Caller *caller = caller_new(config, name, peer, error);
 	Endpoint *endpoint;
 	Audience audience;
+	const EndpointConfig *settings = record_find(config->endpoints, name);
 	Strings patterns;
 
 	if (!caller)
 		return NULL;
 	audience = caller->terminal ? FOR_TERMINAL : FOR_MASTER;
-	patterns = (Strings)((EndpointConfig *)record_find(config->endpoints, name))->tools;
+	patterns = (Strings)settings->tools;
 	endpoint = g_atomic_rc_box_new(Endpoint);
 	*endpoint = (Endpoint){
 		.config = config_ref(config),
 		.toolbox = toolbox_ref(toolbox),
 		.services = services,
 		.caller = caller,
-		.tools = toolbox_select(toolbox, patterns, audience),
+		.tools = toolbox_select_granted(toolbox, patterns, audience,
+						(Strings)settings->sites),
 		.upstreams = toolbox_select_upstreams(toolbox, patterns),
 		.peer = copy_peer(peer),
 	};

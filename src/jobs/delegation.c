@@ -65,6 +65,7 @@ static void make_host(Worker *worker, const SlaveConfig *slave)
 		.brief = { .check = order->check,
 			   .is_item = order->parent,
 			   .whole = order->whole,
+			   .site = order->site,
 			   .source_tokens = order->source_tokens },
 		.ask = ask_model,
 		.warn = warn,

@@ -246,7 +246,8 @@ bool job_check_slave(const Job *job, GError **error)
 
 bool job_can_write(const Job *job)
 {
-	strv_foreach(tool, STRINGS("write", "edit", "move", "delete", "shell")) {
+	strv_foreach(tool, STRINGS("write", "edit", "move", "delete", "shell", "site_edit",
+				   "site_create", "site_upload")) {
 		if (strv_has((Strings)job->work.agent.tools, *tool))
 			return true;
 	}

@@ -77,7 +77,8 @@ static bool save_record(Store *store, void *data, GError **error)
 {
 	const Recording *record = data;
 	const Job *job = record->job;
-	g_autofree char *news = g_strdup_printf("job %s: released %s", job->id, record->text);
+	g_autofree char *masked = mask_text(job->config->masker, record->text);
+	g_autofree char *news = g_strdup_printf("job %s: released %s", job->id, masked);
 
 	return journal_add(store, job, record->kind, record->text, error) &&
 	       (!g_str_equal(record->kind, "release") || tell_owner(store, job, news, error));
@@ -153,7 +154,10 @@ bool journal_save(Store *store, const Job *job, GError **error)
 	if (!save_reopening(store, job, error))
 		return false;
 	for (guint i = 0; i < job->notes->len; i += 2) {
-		if (!journal_add(store, job, job->notes->pdata[i], job->notes->pdata[i + 1], error))
+		if (!save_record(
+			    store,
+			    &(Recording){ job, job->notes->pdata[i], job->notes->pdata[i + 1] },
+			    error))
 			return false;
 	}
 	return settle_mail(store, job->id, job->work.amendments, job->state == JOB_DONE, error) &&

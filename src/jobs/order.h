@@ -53,6 +53,7 @@ typedef struct {
 	char *output_of;   /* a command */
 	const char *input; /* a text in place of that; borrowed, and stored as the job's output */
 	char *input_hash;
+	char *site;	    /* as in Brief */
 	bool whole;	    /* as in Brief */
 	char *reasoning;    /* in place of the slave's level */
 	int context_tokens; /* a ceiling below the model's; 0 for none */

@@ -68,7 +68,7 @@ static const char *name_fate(const Change *change, bool is_counted, const DiffCo
 	if (S_ISLNK(change_new_mode(change)))
 		return "link";
 	if (g_strcmp0(change->old_hash, change->new_hash) == 0)
-		return "mode";
+		return change_is_on_site(change) ? "unchanged" : "mode";
 	return !is_counted ? "not compared" : count->binary ? "binary" : NULL;
 }
 
@@ -91,6 +91,7 @@ GArray *receipt_list_files(const Job *job, const Changes *changes)
 		}
 		file = &g_array_index(files, ReceiptFile, place - 1);
 		text_take(&file->name, text_excerpt(job_shorten(job, change->path), 200));
+		file->on_site = change_is_on_site(change);
 		file->added += count.added;
 		file->removed += count.removed;
 		file->fate = name_fate(change, is_counted, &count);

@@ -9,6 +9,7 @@ typedef struct {
 	char *name; /* as receipts show a path */
 	int added, removed;
 	const char *fate; /* static: "deleted", "binary" and the like in place of counts; or NULL */
+	bool on_site;
 } ReceiptFile;
 
 /* Borrows from the job and its standing. A member that does not apply is NULL or 0. */

@@ -84,8 +84,11 @@ static void append_sum(GString *out, const GArray *files)
 static void append_deed(GString *out, const Job *job, const char *deed, const GArray *files)
 {
 	g_autofree char *where = path_abbreviate(job->order.cwd ? job->order.cwd : "/");
+	bool has_file = files->len == 0;
 
-	g_string_append_printf(out, "%s in %s:", deed, where);
+	for (guint i = 0; i < files->len; i++)
+		has_file |= !g_array_index(files, ReceiptFile, i).on_site;
+	g_string_append_printf(out, "%s in %s:", deed, has_file ? where : "WordPress");
 	(job->order.each ? append_sum : append_list)(out, files);
 }
 

@@ -49,7 +49,8 @@ static bool check_command(const Job *job, const Cage *cage, GError **error)
 
 static bool choose_tools(const Toolbox *toolbox, const SlaveConfig *slave, Job *job, GError **error)
 {
-	g_auto(GStrv) all = toolbox_select(toolbox, (Strings)slave->tools, FOR_SLAVE);
+	g_auto(GStrv) all = toolbox_select_granted(toolbox, (Strings)slave->tools, FOR_SLAVE,
+						   (Strings)job->caller->sites);
 	GStrv *tools = &job->work.agent.tools;
 
 	if (!*all && job->order.kind != KIND_READING && !strv_is_empty((Strings)slave->tools))
@@ -297,7 +298,7 @@ static bool vet_files(const Worker *trial, const Order *order, GStrv *items, GEr
 	const Call *call = &trial->host.call;
 	g_auto(GStrv) fixed = item_list_fixed((Strings)order->files);
 
-	if (order->after)
+	if (order->after || trial->job->order.site)
 		return true;
 	if (order->each && !(*items = each_list_files(order, call->cage, NULL, error)))
 		return false;

@@ -1,7 +1,9 @@
 #include "jobs/transfer.h"
 
 #include "base/log.h"
+#include "jobs/site_notes.h"
 #include "jobs/table.h"
+#include "sites/place.h"
 #include "workspace/apply.h"
 
 WorkTree transfer_tree(const Queue *queue, const Job *job)
@@ -35,7 +37,9 @@ Changes *transfer_select(Strings paths, const Changes *changes)
 static bool add_name(const Job *job, const char *name, const Changes *changes, GStrv *paths)
 {
 	g_autofree char *expanded = path_expand(name);
-	g_autofree char *path = g_canonicalize_filename(expanded, job->order.cwd);
+	g_autofree char *path = site_place_is_address(name) && changes_find(changes, name)
+					? g_strdup(name)
+					: g_canonicalize_filename(expanded, job->order.cwd);
 	g_autoptr(Changes) chosen = transfer_select(STRINGS(path), changes);
 
 	if (*name && chosen->len > 0)
@@ -147,6 +151,7 @@ bool transfer_commit(const Queue *queue, Job *job, GError **error)
 
 	if (done) {
 		(transfer->undoes ? note_undone : note_applied)(job);
+		site_notes_add(job, transfer->plan);
 		job_log(job, "%s: %u file%s", transfer->undoes ? "undone" : "applied", count,
 			text_plural(count));
 	}

@@ -69,11 +69,23 @@ static bool transfer(const Call *call, const Job *planned, Changes *taken, Strin
 static void report(const Call *call, const Job *job, const char *deed, const Changes *changes,
 		   GString *out)
 {
-	g_autoptr(Changes) net = changes_net(changes);
+	g_autoptr(Job) now = queue_load(call, job->id, NULL);
+	g_autoptr(Changes) files = changes_pick(changes, false);
+	g_autoptr(Changes) net = changes_net(
+		now && now->work.changes->len > job->work.changes->len ? files : changes);
 
+	/* WordPress has only now given new items their ids, and may have altered any. */
+	for (guint i = job->work.changes->len; now && i < now->work.changes->len; i++) {
+		if (change_is_on_site(now->work.changes->pdata[i]))
+			changes_append(net, now->work.changes->pdata[i]);
+	}
 	queue_note_reported(call, job);
 	g_string_append_printf(out, "%sjob %s: %s\n", out->len ? "\n" : "", job->id, deed);
 	receipt_append_files(out, job, deed, net);
+	strv_foreach(warning, now ? now->work.warnings : NULL) {
+		if (!strv_has((Strings)job->work.warnings, *warning))
+			g_string_append_printf(out, "\nwarning: %s", *warning);
+	}
 }
 
 static bool choose_held(const Job *job, const char *names, GStrv *paths, GError **error)
@@ -212,7 +224,8 @@ static bool try_steps(const Call *call, const GArray *steps, GError **error)
 			const Change *change = held->pdata[k];
 
 			/* An earlier step may have had other roots. */
-			if (cage_judge(tree.cage, change->path) == ACCESS_WRITE)
+			if (change_is_on_site(change) ||
+			    cage_judge(tree.cage, change->path) == ACCESS_WRITE)
 				changes_append(series, change);
 		}
 	}

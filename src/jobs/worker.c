@@ -102,14 +102,12 @@ static void log_question(Worker *worker, const char *question, const char *detai
 			       NULL);
 }
 
-bool worker_confirm(Worker *worker, const char *question, const char *details, GError **error)
+bool worker_ask(Worker *worker, const char *question, const char *details, GError **error)
 {
 	Job *job = worker->job;
 	g_autofree char *masked_question = NULL;
 	g_autofree char *masked_details = NULL;
 
-	if (!job_needs_leave(job))
-		return true;
 	masked_question = mask_text(job->config->masker, question);
 	masked_details = mask_text(job->config->masker, details ? details : "");
 	log_question(worker, masked_question, masked_details);
@@ -119,6 +117,11 @@ bool worker_confirm(Worker *worker, const char *question, const char *details, G
 	queue_announce(worker->queue, job, (Event){ .kind = EVENT_JOB });
 	worker->declined = !ticket_await_answer(worker->ticket, error);
 	return !worker->declined;
+}
+
+bool worker_confirm(Worker *worker, const char *question, const char *details, GError **error)
+{
+	return !job_needs_leave(worker->job) || worker_ask(worker, question, details, error);
 }
 
 static char *word_question(const Job *job, const Changes *changes)

@@ -58,7 +58,10 @@ void worker_clock(Worker *worker);
 /* job_reread_secrets(), if their file has changed. */
 void worker_reread_secrets(Worker *worker);
 
-/* Asks a person, if the job needs that. `details` go into the job's log. */
+/* Asks a person. `details` go into the job's log. */
+bool worker_ask(Worker *worker, const char *question, const char *details, GError **error);
+
+/* The same, if the job needs leave for all that it does. */
 bool worker_confirm(Worker *worker, const char *question, const char *details, GError **error);
 
 /* The same for one or more writes, with their diffs. */

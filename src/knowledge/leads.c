@@ -1,7 +1,10 @@
 #include "knowledge/leads.h"
 
+#include "files/document.h"
 #include "knowledge/code.h"
 #include "search/headings.h"
+#include "search/rarity.h"
+#include "sites/content.h"
 
 /* So many files are read, at least, to see how close together their matches stand. */
 #define MIN_CANDIDATES 16
@@ -104,6 +107,71 @@ GPtrArray *leads_gather(const Call *call, const char *question, const char *path
 	if (hits && !query.count)
 		error_set(error, ERR_INVALID, "the question has no words; say what you look for");
 	return hits && query.count ? follow_best(&scope, hits, &query, count) : NULL;
+}
+
+static Lead *read_item(const Masker *masker, const SiteEntry *entry)
+{
+	g_autoptr(GBytes) bytes = item_print(entry->item);
+	g_auto(Document) document = { 0 };
+	Lead *lead = g_new0(Lead, 1);
+
+	lead->path = g_strdup(entry->name);
+	lead->text = g_string_new(NULL);
+	if (document_open(&document, bytes)) {
+		document_mask(&document, masker);
+		span_append(lead->text, document.text);
+	}
+	return lead;
+}
+
+static float emphasise_titles(const char *line)
+{
+	return g_str_has_prefix(line, "title: ") ? 1.15f : headings_weigh_line(line);
+}
+
+static void rank_items(GPtrArray *leads, const char *question)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new();
+	g_auto(Query) query = { 0 };
+	g_autoptr(Matcher) matcher = NULL;
+	gsize lines = 0;
+
+	for (guint i = 0; i < leads->len; i++) {
+		const Lead *lead = leads->pdata[i];
+
+		g_ptr_array_add(texts, lead->text->str);
+		lines += span_count_lines(span_of_string(lead->text));
+	}
+	rarity_make_query(&query, question, texts, lines);
+	matcher = matcher_new(&query);
+	for (guint i = leads->len; i-- > 0;) {
+		Lead *lead = leads->pdata[i];
+
+		lead->passages = passages_find(matcher, lead->text->str, PASSAGES_PER_FILE,
+					       emphasise_titles);
+		if (lead->passages->len)
+			lead->score = g_array_index(lead->passages, Passage, 0).score;
+		else
+			g_ptr_array_remove_index_fast(leads, i);
+	}
+	g_ptr_array_sort(leads, best_first);
+}
+
+GPtrArray *leads_gather_on_site(const Call *call, const char *question, const char *site,
+				const char *type, guint count, GError **error)
+{
+	g_autoptr(GPtrArray) entries = content_gather(call->config, call->caller, site,
+						      STRINGS(type), call->cancel, error);
+	GPtrArray *leads;
+
+	if (!entries)
+		return NULL;
+	leads = g_ptr_array_new_with_free_func(lead_free);
+	for (guint i = 0; i < entries->len; i++)
+		g_ptr_array_add(leads, read_item(call->config->masker, entries->pdata[i]));
+	rank_items(leads, question);
+	g_ptr_array_set_size(leads, (int)MIN(leads->len, MAX(count, LISTED_FILES)));
+	return leads;
 }
 
 static void list_lead(const Lead *lead, guint count, GString *out)

@@ -18,5 +18,9 @@ typedef struct {
 GPtrArray *leads_gather(const Call *call, const char *question, const char *path, guint count,
 			GError **error);
 
+/* The same among the items of a site as they are now: those of one `type`, or of all for NULL. */
+GPtrArray *leads_gather_on_site(const Call *call, const char *question, const char *site,
+				const char *type, guint count, GError **error);
+
 /* Appends the first few as lines of "path:line: excerpt". */
 void leads_list(const GPtrArray *leads, GString *out);

@@ -9,6 +9,7 @@ guint research_breadth(const PresetConfig *preset);
 typedef struct {
 	const char *question;
 	const char *path; /* as the caller gave it; may be NULL */
+	const char *site; /* whose items the leads are; NULL for files */
 	const PresetConfig *preset;
 	const GPtrArray *leads; /* Lead */
 	bool background;

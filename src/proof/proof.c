@@ -62,7 +62,9 @@ static void (*const parts[])(Trial *trial) = {
 
 bool proof_test(const Claim *claim, Proof *proof, GError **error)
 {
-	g_autoptr(GPtrArray) edits = edits_load(claim->tree, claim->cage, claim->changes);
+	/* No check sees what a job holds for a site. */
+	g_autoptr(Changes) files = changes_pick(claim->changes, false);
+	g_autoptr(GPtrArray) edits = edits_load(claim->tree, claim->cage, files);
 	g_autoptr(GPtrArray) exits = ending_find_exits(edits);
 	bool failed_before = claim->before && !claim->before->passed;
 	Trial trial = {

@@ -35,7 +35,8 @@ typedef struct {
 	Span input;			  /* to be read beside the files */
 	const char *input_name, *command; /* the latter, if the input is its output */
 	bool whole;			  /* the question is about all of it */
-	int source_tokens;		  /* how much is to be read; 0 leaves that to the runner */
+	const char *site; /* whose items or types `files` names; without those, all of it is read */
+	int source_tokens; /* how much is to be read; 0 leaves that to the runner */
 } Brief;
 
 /* How one attempt differs from the others. */

@@ -4,6 +4,7 @@
 #include "cage/glob.h"
 #include "proof/proof.h"
 #include "runners/spec.h"
+#include "sites/place.h"
 
 /* A folder, and the patterns that select files beneath it. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
 struct Scope {
 	GStrv given, named;
 	GStrv files; /* canonical */
+	GStrv items; /* patterns of addresses on sites */
 	GArray *areas;
 };
 
@@ -72,6 +74,10 @@ static bool add_entry(Scope *scope, const Cage *cage, const char *entry, GError 
 
 	if (text_is_blank(entry))
 		return error_set(error, ERR_INVALID, "a path is empty; name a file or a glob");
+	if (!real && site_place_is_address(entry)) {
+		strv_add(&scope->items, entry);
+		return true;
+	}
 	spec_parse(cage, entry, &spec);
 	whole = cage_resolve(cage, spec.path, NULL, NULL);
 	if (!real && !whole && glob_has_wildcard(entry))
@@ -106,6 +112,7 @@ void scope_free(Scope *scope)
 	g_strfreev(scope->given);
 	g_strfreev(scope->named);
 	g_strfreev(scope->files);
+	g_strfreev(scope->items);
 	g_array_unref(scope->areas);
 	g_free(scope);
 }
@@ -118,6 +125,8 @@ static bool area_has(const Area *area, const char *path)
 
 bool scope_has(const Scope *scope, const char *path)
 {
+	if (!g_path_is_absolute(path))
+		return strv_matches((Strings)scope->items, path);
 	for (guint i = 0; i < scope->areas->len; i++) {
 		if (area_has(&g_array_index(scope->areas, Area, i), path))
 			return true;
@@ -144,6 +153,11 @@ bool scope_require(const Scope *scope, const Cage *cage, const char *path, GErro
 	return scope_has(scope, path) ||
 	       error_set(error, ERR_DENIED, "'%s' may not be changed in this job; change only: %s",
 			 cage_shorten(cage, path), shown);
+}
+
+Strings scope_items(const Scope *scope)
+{
+	return (Strings)scope->items;
 }
 
 Strings scope_named(const Scope *scope)

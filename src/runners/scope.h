@@ -28,5 +28,8 @@ bool scope_singles_out(const Scope *scope, const char *path);
 /* The entries that name single files, as they were given. */
 Strings scope_named(const Scope *scope);
 
+/* The entries that are addresses on sites, as in sites/place.h. */
+Strings scope_items(const Scope *scope);
+
 /* The canonical paths of up to `limit` files that its folders and globs hold. May be NULL. */
 GStrv scope_walk(const Scope *scope, const Cage *cage, guint limit, GCancellable *cancel);

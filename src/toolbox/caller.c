@@ -17,6 +17,8 @@ static const Record caller_record = RECORD(Caller,
 	FIELD(Caller, network, BOOL),
 	FIELD(Caller, host, BOOL),
 	FIELD(Caller, ssh_hosts, STRINGS),
+	FIELD(Caller, sites, STRINGS),
+	FIELD(Caller, live_sites, STRINGS),
 	FIELD(Caller, approve, BOOL),
 	FIELD(Caller, proven, BOOL),
 	FIELD(Caller, terminal, BOOL));
@@ -122,6 +124,9 @@ static void grant(Caller *caller, const Config *config, const EndpointConfig *en
 		caller->network = endpoint->network;
 		caller->host = endpoint->host;
 		caller->ssh_hosts = g_strdupv(endpoint->ssh_hosts);
+		caller->sites = site_config_match(config->sites, (Strings)endpoint->sites);
+		caller->live_sites =
+			site_config_match(config->sites, (Strings)endpoint->live_sites);
 	}
 	caller->approve = endpoint->approve;
 	caller->terminal = endpoint->terminal;
@@ -189,10 +194,19 @@ static bool includes_pattern(Strings patterns, const char *narrower)
 	return false;
 }
 
+static bool has_all(GStrv list, GStrv wanted)
+{
+	strv_foreach(name, wanted) {
+		if (!strv_has((Strings)list, *name))
+			return false;
+	}
+	return true;
+}
+
 bool caller_is_ordinary(const Caller *caller)
 {
 	return !caller->network && !caller->host && strv_is_empty((Strings)caller->secrets) &&
-	       strv_is_empty((Strings)caller->ssh_hosts);
+	       strv_is_empty((Strings)caller->ssh_hosts) && strv_is_empty((Strings)caller->sites);
 }
 
 const char *caller_find_unreached(const Caller *caller, const Caller *other)
@@ -221,10 +235,9 @@ bool caller_covers(const Caller *caller, const Caller *other, const char *slave_
 		return true;
 	if (caller_find_unreached(caller, other))
 		return false;
-	strv_foreach(secret, other->secrets) {
-		if (!strv_has((Strings)caller->secrets, *secret))
-			return false;
-	}
+	if (!has_all(caller->secrets, other->secrets) || !has_all(caller->sites, other->sites) ||
+	    !has_all(caller->live_sites, other->live_sites))
+		return false;
 	strv_foreach(system, other->ssh_hosts) {
 		if (!includes_pattern((Strings)caller->ssh_hosts, *system))
 			return false;

@@ -14,16 +14,18 @@ typedef struct {
 	char *endpoint;
 	char *directory; /* of the connection, granted as a root; NULL when there is none */
 	GStrv roots, read_roots;
-	GStrv slaves;	 /* patterns of the types that it may start */
-	GStrv env;	 /* "NAME=value": the allow-listed variables that its commands get */
-	GStrv secrets;	 /* names of those that its commands get */
-	bool network;	 /* for its commands */
-	bool host;	 /* its commands run outside the cage */
-	GStrv ssh_hosts; /* patterns of the SSH systems that it may use */
-	bool approve;	 /* the owner allows each of its commands and writes */
-	bool terminal;	 /* the owner at a terminal, who may steer every job */
-	bool proven;	 /* showed a token, or came over the Unix socket */
-	bool local;	 /* came over the Unix socket; not stored */
+	GStrv slaves;	  /* patterns of the types that it may start */
+	GStrv env;	  /* "NAME=value": the allow-listed variables that its commands get */
+	GStrv secrets;	  /* names of those that its commands get */
+	bool network;	  /* for its commands */
+	bool host;	  /* its commands run outside the cage */
+	GStrv ssh_hosts;  /* patterns of the SSH systems that it may use */
+	GStrv sites;	  /* names of those that it may use */
+	GStrv live_sites; /* and of those whose published content its slaves may change */
+	bool approve;	  /* the owner allows each of its commands and writes */
+	bool terminal;	  /* the owner at a terminal, who may steer every job */
+	bool proven;	  /* showed a token, or came over the Unix socket */
+	bool local;	  /* came over the Unix socket; not stored */
 	/*
 	 * A person at the dashboard, short of the owner logged in. It has no roots and starts
 	 * nothing. It steers its user's jobs; the owner's steers all that are ordinary.
@@ -56,7 +58,7 @@ Caller *caller_under(const Config *config, const Caller *caller);
 /* A root of `other` that `caller` may not use as freely, or NULL. */
 const char *caller_find_unreached(const Caller *caller, const Caller *other);
 
-/* Whether its commands stay in the cage, with neither network nor secrets. */
+/* Whether its commands stay in the cage, with neither network nor secrets, and it has no site. */
 bool caller_is_ordinary(const Caller *caller);
 
 /*

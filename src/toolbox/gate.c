@@ -101,7 +101,7 @@ static const Tool *admit(const Call *call, const char *name, GError **error)
 	const Tool *idle =
 		tool || call->job_context ? NULL : toolbox_find_unavailable(call->toolbox, name);
 
-	if (tool && !(call->job_context && (tool->effects & EFFECT_STEERS)))
+	if (tool && !(call->job_context && (tool->effects & EFFECTS_OF_MASTERS)))
 		return tool;
 	if (idle && call->config->local_only && (idle->effects & EFFECT_NETWORK))
 		error_set(error, ERR_DENIED,

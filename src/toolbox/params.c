@@ -318,7 +318,8 @@ static bool fill(const Tool *tool, Audience audience, json_object *given, json_o
 		}
 	}
 	for (const Param *param = tool->params; param && param->name; param++) {
-		if (param->required && !json_object_object_get(args, param->name))
+		if (param->required && is_offered(param, audience) &&
+		    !json_object_object_get(args, param->name))
 			return error_set(error, ERR_INVALID, "'%s' is missing", param->name);
 	}
 	return true;

@@ -48,7 +48,11 @@ typedef enum {
 		1 << 3, /* may take long: its transport streams progress and heeds cancelling */
 	EFFECT_STEERS = 1 << 4,	  /* starts or controls jobs, so that no slave ever gets it */
 	EFFECT_UNCAPPED = 1 << 5, /* a master gets its output whole */
+	EFFECT_SITES = 1 << 6, /* works on a site, so that it is listed only where one is granted */
+	EFFECT_RELEASES = 1 << 7, /* publishes, so that no slave ever gets it */
 } Effect;
+
+#define EFFECTS_OF_MASTERS (EFFECT_STEERS | EFFECT_RELEASES)
 
 typedef struct Tool Tool;
 typedef struct Toolbox Toolbox;

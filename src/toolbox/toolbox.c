@@ -317,7 +317,7 @@ static bool entry_suits(const Entry *entry, const char *pattern, Audience audien
 		return audience != FOR_SLAVE || (*pattern != '*' && *pattern != '?');
 	if (g_str_equal(entry->module, TERMINAL_MODULE))
 		return audience == FOR_TERMINAL;
-	return audience != FOR_SLAVE || !(entry->tool->effects & EFFECT_STEERS);
+	return audience != FOR_SLAVE || !(entry->tool->effects & EFFECTS_OF_MASTERS);
 }
 
 GStrv toolbox_select(const Toolbox *toolbox, Strings patterns, Audience audience)
@@ -332,6 +332,20 @@ GStrv toolbox_select(const Toolbox *toolbox, Strings patterns, Audience audience
 			    g_hash_table_add(taken, (void *)entry))
 				g_strv_builder_add(names, entry->tool->name);
 		}
+	}
+	return g_strv_builder_end(names);
+}
+
+GStrv toolbox_select_granted(const Toolbox *toolbox, Strings patterns, Audience audience,
+			     Strings sites)
+{
+	g_auto(GStrv) all = toolbox_select(toolbox, patterns, audience);
+	g_auto(GStrv) granted = site_config_match(toolbox->config->sites, sites);
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+	strv_foreach(name, all) {
+		if (granted || !(toolbox_find(toolbox, *name)->effects & EFFECT_SITES))
+			g_strv_builder_add(names, *name);
 	}
 	return g_strv_builder_end(names);
 }

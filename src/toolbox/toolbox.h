@@ -46,6 +46,10 @@ const Tool *toolbox_resolve(const Toolbox *toolbox, Strings names, const char *n
  */
 GStrv toolbox_select(const Toolbox *toolbox, Strings patterns, Audience audience);
 
+/* The same, less the site tools unless one of the patterns `sites` matches a site. */
+GStrv toolbox_select_granted(const Toolbox *toolbox, Strings patterns, Audience audience,
+			     Strings sites);
+
 /* The upstreams that `patterns` take whole, and so with their resources and prompts. May be NULL.
  */
 GStrv toolbox_select_upstreams(const Toolbox *toolbox, Strings patterns);

@@ -10,6 +10,7 @@ extern const Module wiki_module;
 extern const Module locate_module;
 extern const Module platform_module;
 extern const Module web_module;
+extern const Module site_module;
 extern const Module shell_module;
 extern const Module upstream_module;
 extern const Module reload_module;

@@ -1,5 +1,6 @@
 /* Handing work to a slave, and following and steering the job. */
 #include "jobs/queue.h"
+#include "sites/site.h"
 #include "team/team.h"
 #include "tools/catalog.h"
 
@@ -54,6 +55,17 @@ static bool run_delegate(const Call *call, json_object *args, GString *out, GErr
 	       queue_await(call, id, order.background && !told_to_wait ? 0 : seconds, out, error);
 }
 
+static bool take_site(const Call *call, const char *name, Order *order, GError **error)
+{
+	g_autoptr(Site) site = NULL;
+
+	if (text_is_blank(name))
+		return true;
+	site = site_open_for(call->config, call->caller, name, NULL, error);
+	order->site = g_strdup(name);
+	return site;
+}
+
 static bool run_reading(const Call *call, json_object *args, GString *out, GError **error)
 {
 	const char *command = json_get_string(args, "output_of");
@@ -76,7 +88,9 @@ static bool run_reading(const Call *call, json_object *args, GString *out, GErro
 	if (text_is_blank(order.task))
 		return error_set(error, ERR_INVALID,
 				 "'question' is empty; say what you want to know");
-	if (!order.files && !order.output_of && !order.input)
+	if (!take_site(call, json_get_string(args, "site"), &order, error))
+		return false;
+	if (!order.files && !order.output_of && !order.input && !order.site)
 		return error_set(error, ERR_INVALID,
 				 "there is nothing to read; give 'files' or 'output_of'");
 	if (order.output_of && order.input)
@@ -159,6 +173,7 @@ static const Param reading_params[] = {
 	{ .name = "whole", .type = PARAM_BOOL, .doc = "For a summary or list. Slow." },
 	{ .name = "slave_type", .aliases = "type" },
 	{ .name = "cwd" },
+	{ .name = "site" },
 	{ .name = "wait_seconds", .type = PARAM_INT, .max = DAY },
 	{ .name = "input", .terminal_only = true, .doc = "A text to read." },
 	{ .name = "background", .type = PARAM_BOOL, .terminal_only = true,

@@ -52,6 +52,14 @@ static const char *mode_of(json_object *args)
 	return json_get_string(args, "mode") ?: "fast-local";
 }
 
+static GPtrArray *gather(const Call *call, const Research *research, guint count, GError **error)
+{
+	if (research->site)
+		return leads_gather_on_site(call, research->question, research->site,
+					    research->path, count, error);
+	return leads_gather(call, research->question, research->path, count, error);
+}
+
 static bool answer(const Call *call, json_object *args, GString *out, GError **error)
 {
 	const char *mode = mode_of(args);
@@ -61,6 +69,7 @@ static bool answer(const Call *call, json_object *args, GString *out, GError **e
 	Research research = {
 		.question = json_get_string(args, "question"),
 		.path = json_get_string(args, "path"),
+		.site = json_get_string(args, "site"),
 		.preset =
 			find_preset(&call->config->locate, json_get_string(args, "preset"), error),
 		.background = g_str_equal(mode, "mixed"),
@@ -68,8 +77,8 @@ static bool answer(const Call *call, json_object *args, GString *out, GError **e
 
 	if (!research.preset)
 		return false;
-	research.leads = leads = leads_gather(call, research.question, research.path,
-					      local ? 0 : research_breadth(research.preset), error);
+	research.leads = leads =
+		gather(call, &research, local ? 0 : research_breadth(research.preset), error);
 	if (!leads)
 		return false;
 	if (local || leads->len == 0)
@@ -108,6 +117,7 @@ static const Param params[] = {
 	{ .name = "path",
 	  .doc = "Folder to search; default: the project.",
 	  .aliases = "dir directory folder cwd" },
+	{ .name = "site" },
 	{ .name = "mode",
 	  .doc = "fast-local (default): no model. llm-only: the local model researches. mixed: the "
 		 "first at once, the second as a job.",

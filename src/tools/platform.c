@@ -27,7 +27,8 @@ static void describe_tools(const Call *call, GString *out)
 	for (guint i = 0; i < config->endpoints->len; i++) {
 		const EndpointConfig *endpoint = config->endpoints->pdata[i];
 		g_auto(GStrv) tools =
-			toolbox_select(call->toolbox, (Strings)endpoint->tools, FOR_MASTER);
+			toolbox_select_granted(call->toolbox, (Strings)endpoint->tools, FOR_MASTER,
+					       (Strings)endpoint->sites);
 
 		if (!endpoint->terminal)
 			add_list(out, endpoint->name, (Strings)tools);

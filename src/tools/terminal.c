@@ -4,6 +4,7 @@
 #include "jobs/queue.h"
 #include "tools/catalog.h"
 #include "tools/health.h"
+#include "tools/site.h"
 
 static bool run_calibrate(const Call *call, json_object *args, GString *out, GError **error)
 {
@@ -58,6 +59,7 @@ static bool run_checkup(const Call *call, json_object *args, GString *out, GErro
 	json_set_strings(report, "listening", (Strings)listening);
 	health_check_backends(&checkup, queue_store(call->services->queue), DOCTOR_SECONDS);
 	health_check_features(&checkup);
+	site_tool_check_health(&checkup);
 	health_check_upstreams(&checkup, call->services->upstreams, true);
 	g_string_append(out, json_text(report));
 	return true;

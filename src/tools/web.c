@@ -8,20 +8,6 @@
 /* What a part leaves free for the lines about paging. */
 #define NOTE_BYTES 160
 
-/* Where the part that begins at `start` ends: at a line end or a space, if one is near. */
-static gsize part_end(const char *text, gsize length, gsize start, gsize room)
-{
-	if (length - start <= room)
-		return length;
-	strv_foreach(gap, STRINGS("\n", " ")) {
-		const char *found = memrchr(text + start + room - room / 4, **gap, room / 4);
-
-		if (found)
-			return found + 1 - text;
-	}
-	return text_fit(text, length, start + room);
-}
-
 static bool show_part(GBytes *page, gsize offset, gsize limit, GString *out, GError **error)
 {
 	gsize length, start, end;
@@ -37,7 +23,7 @@ static bool show_part(GBytes *page, gsize offset, gsize limit, GString *out, GEr
 		return true;
 	}
 	start = text_fit(text, length, offset);
-	end = part_end(text, length, start, MAX(limit, 2 * NOTE_BYTES) - NOTE_BYTES);
+	end = text_part_end(text, length, start, MAX(limit, 2 * NOTE_BYTES) - NOTE_BYTES);
 	g_string_append_len(out, text + start, end - start);
 	if (end < length)
 		g_string_append_printf(out, "\n[bytes %zu-%zu of %zu; go on with offset=%zu]",

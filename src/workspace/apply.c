@@ -5,6 +5,7 @@
 #include "cage/batch.h"
 #include "store/blobs.h"
 #include "workspace/apply_folders.h"
+#include "workspace/apply_sites.h"
 
 #define BATCH_ID_LENGTH 10
 #define MAX_NAMED_FILES 10
@@ -256,16 +257,21 @@ static Changes *make_plan(Planner *planner, const Changes *changes, GError **err
 	g_autoptr(Changes) plan = changes_new();
 	g_autoptr(GPtrArray) conflicts = g_ptr_array_new();
 	g_autofree char *id = text_random(BATCH_ID_LENGTH);
+	g_autoptr(Changes) files = NULL, items = NULL;
 
-	planner->net = net;
+	changes_sort(net);
+	planner->net = files = changes_pick(net, false);
+	items = changes_pick(net, true);
 	planner->plan = plan;
 	planner->conflicts = conflicts;
-	changes_sort(net);
 	if (!plan_files(planner, error))
 		return NULL;
 	if (conflicts->len == 0)
 		folders_plan(planner->tree->cage, plan, planner->undoing ? changes : NULL,
 			     conflicts);
+	if (!sites_plan(planner->tree, items, planner->undoing, plan, &planner->merged, conflicts,
+			error))
+		return NULL;
 	if (conflicts->len > 0) {
 		report_conflicts(planner, error);
 		return NULL;

@@ -11,6 +11,7 @@
 #include "store/blobs.h"
 #include "workspace/apply.h"
 #include "workspace/apply_folders.h"
+#include "workspace/apply_sites.h"
 
 static char *locate_mark(const WorkTree *tree, const char *id, const char *stage)
 {
@@ -96,7 +97,7 @@ static bool swap_files(const WorkTree *tree, CageBatch *batch, const char *stage
 	return false;
 }
 
-bool apply_commit(const WorkTree *tree, const Changes *plan, GError **error)
+static bool commit_files(const WorkTree *tree, const Changes *plan, GError **error)
 {
 	const char *id = plan->len ? ((Change *)plan->pdata[0])->batch : NULL;
 	g_autofree char *staged = NULL, *swapped = NULL;
@@ -114,4 +115,17 @@ bool apply_commit(const WorkTree *tree, const Changes *plan, GError **error)
 	if (done)
 		remove_emptied(tree->cage, plan);
 	return done;
+}
+
+/* Sites come first: they fail more often, and a batch of files cannot be taken back once made. */
+bool apply_commit(const WorkTree *tree, const Changes *plan, GError **error)
+{
+	g_autoptr(Changes) files = changes_pick(plan, false);
+
+	if (!sites_commit(tree, plan, error))
+		return false;
+	if (commit_files(tree, files, error))
+		return true;
+	sites_revert(tree, plan, error);
+	return false;
 }

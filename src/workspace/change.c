@@ -18,6 +18,7 @@ const Record change_record = RECORD(Change,
 	FIELD(Change, removed_folders, STRINGS),
 	FIELD(Change, restored_folders, STRINGS),
 	FIELD(Change, batch, STRING),
+	FIELD(Change, difference, STRING),
 	FIELD(Change, by_command, BOOL),
 	FIELD(Change, undone, BOOL));
 /* clang-format on */
@@ -68,6 +69,7 @@ Change *changes_append(Changes *changes, const Change *change)
 	copy->removed_folders = g_strdupv(change->removed_folders);
 	copy->restored_folders = g_strdupv(change->restored_folders);
 	copy->batch = g_strdup(change->batch);
+	copy->difference = g_strdup(change->difference);
 	g_ptr_array_add(changes, copy);
 	return copy;
 }
@@ -79,6 +81,17 @@ Changes *changes_copy(const Changes *changes)
 	for (guint i = 0; changes && i < changes->len; i++)
 		changes_append(copy, changes->pdata[i]);
 	return copy;
+}
+
+Changes *changes_pick(const Changes *changes, bool on_site)
+{
+	Changes *picked = changes_new();
+
+	for (guint i = 0; i < changes->len; i++) {
+		if (change_is_on_site(changes->pdata[i]) == on_site)
+			changes_append(picked, changes->pdata[i]);
+	}
+	return picked;
 }
 
 Change *changes_find(const Changes *changes, const char *path)

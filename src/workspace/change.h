@@ -27,7 +27,7 @@ typedef struct {
 } Content;
 
 typedef struct {
-	char *path;		   /* canonical */
+	char *path; /* canonical; or the address of a site's item, like "studio:page/13" */
 	char *old_hash, *new_hash; /* NULL for an absent file; "" for a content not saved */
 	int mode, new_mode; /* before and after, as in Content; a `new_mode` of 0 keeps `mode` */
 	int added, removed; /* lines, counted once when the change is made */
@@ -38,10 +38,17 @@ typedef struct {
 	char *made_folder; /* the topmost folder that was created for it */
 	/* The folders that went with it, and those that an undo brings back: "755 /path". */
 	GStrv removed_folders, restored_folders;
-	char *batch;	 /* the id of its plan */
-	bool by_command; /* a command made it in place, so it may be someone else's */
+	char *batch;	  /* the id of its plan */
+	bool by_command;  /* a command made it in place, so it may be someone else's */
+	char *difference; /* where a site stored something else than it was sent */
 	bool undone;
 } Change;
+
+/* Both sides are then texts of sites/item.h. */
+static inline bool change_is_on_site(const Change *change)
+{
+	return !g_path_is_absolute(change->path);
+}
 
 /* For a FIELD_LIST, which then is a Changes. */
 extern const Record change_record;
@@ -64,6 +71,9 @@ Changes *changes_copy(const Changes *changes);
 
 /* Appends a copy of `change`. */
 Change *changes_append(Changes *changes, const Change *change);
+
+/* Copies of those that are on sites, or else of those that are to files. */
+Changes *changes_pick(const Changes *changes, bool on_site);
 
 /* By path. Changes to one path keep their order. */
 void changes_sort(Changes *changes);

@@ -72,7 +72,7 @@ static void show_changes(Workspace *workspace, const Changes *changes)
 	for (guint i = 0; changes && i < changes->len; i++) {
 		const Change *change = changes->pdata[i];
 
-		if (!change->undone)
+		if (!change->undone && !change_is_on_site(change))
 			keep_show(&workspace->tree, workspace->cage, change);
 	}
 }

@@ -119,10 +119,15 @@ static Changes *plan_write(Worker *worker, GError **error)
 {
 	const Changes *held = worker->job->work.held;
 	bool merged = false;
-	g_autoptr(Changes) plan = apply_plan(&worker->tree, held, &merged, NULL);
+	g_autoptr(GError) cause = NULL;
+	g_autoptr(Changes) plan = apply_plan(&worker->tree, held, &merged, &cause);
 
 	if (plan && !merged)
 		return g_steal_pointer(&plan);
+	if (cause && !error_is(cause, ERR_CONFLICT) && change_is_on_site(held->pdata[0])) {
+		g_propagate_error(error, g_steal_pointer(&cause));
+		return NULL;
+	}
 	error_set(error, ERR_CONFLICT, "'%s'%s was changed meanwhile; read it again",
 		  job_shorten(worker->job, ((Change *)held->pdata[0])->path),
 		  held->len > 1 ? " or another of the files" : "");

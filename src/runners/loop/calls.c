@@ -77,8 +77,9 @@ static void keep_result(Agent *agent, const ToolCall *call, const Tool *tool, Ou
 	agent->progress->calls++;
 	state->round.failed |= outcome != GATE_DONE;
 	state->round.invalid |= outcome == GATE_INVALID;
-	state->tried_change |=
-		tool && strv_has(STRINGS("write", "edit", "move", "delete"), tool->name);
+	state->tried_change |= tool && strv_has(STRINGS("write", "edit", "move", "delete",
+							"site_edit", "site_create", "site_upload"),
+						tool->name);
 	state->had_effect |= tool && tool->effects & EFFECT_WRITES && outcome == GATE_DONE;
 	state->round.ran |= outcome == GATE_DONE || outcome == GATE_FAILED;
 	if (tool && outcome == GATE_SPENT)

@@ -4,6 +4,7 @@
 #include "runners/loop/transcript.h"
 #include "runners/loop/window.h"
 #include "runners/spec.h"
+#include "sites/place.h"
 
 static const char *instruct(const Agent *agent)
 {
@@ -40,14 +41,20 @@ static void attach_file(Agent *agent, const char *spec, gsize limit, GString *ou
 				   .seen = agent->job_context.seen,
 				   .counts = counts,
 				   .max_calls = 1,
-				   .max_calls_per_tool = 1 };
+				   .max_calls_per_tool = 1,
+				   .data = agent->job_context.data };
 	g_autoptr(json_object) args = json_object_new_object();
 	g_auto(FileSpec) file = { 0 };
 	Call call = agent->call;
 
 	call.job_context = &job_context;
-	call.tools = STRINGS("cat");
+	call.tools = STRINGS("cat", "site_read");
 	call.output_limit = limit;
+	if (site_place_is_address(spec) && strv_has(agent->call.tools, "site_read")) {
+		json_set_string(args, "item", spec);
+		gate_call(&call, "site_read", args, out);
+		return;
+	}
 	spec_resolve(call.cage, spec, &file, NULL);
 	json_set_string(args, "path", file.path);
 	if (file.first)

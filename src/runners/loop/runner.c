@@ -141,6 +141,10 @@ static GStrv list_files(const RunnerHost *host)
 
 	if (host->brief.scope)
 		add_files(cage, scope_named(host->brief.scope), G_MAXSIZE, &files);
+	strv_foreach(item, host->brief.scope ? scope_items(host->brief.scope) : NULL) {
+		if (!strchr(*item, '*') && strv_has(host->call.tools, "site_read"))
+			strv_add(&files, *item);
+	}
 	add_files(cage, (Strings)named, UNASKED_BYTES, &files);
 	return files;
 }

@@ -4,6 +4,7 @@
 #include "commands/outline.h"
 #include "files/document.h"
 #include "runners/spec.h"
+#include "sites/content.h"
 
 /* A minified file is one line, and must still be read in parts. */
 #define PIECE_BYTES 600
@@ -119,6 +120,23 @@ static bool add_files(Material *material, const Call *call, Strings entries, GEr
 	return paths;
 }
 
+static bool add_site(Material *material, const Call *call, const Brief *brief, GError **error)
+{
+	g_autoptr(GPtrArray) entries = content_gather(call->config, call->caller, brief->site,
+						      brief->files, call->cancel, error);
+
+	for (guint i = 0; entries && i < entries->len; i++) {
+		const SiteEntry *entry = entries->pdata[i];
+		g_autoptr(GBytes) text = item_print(entry->item);
+		g_auto(Document) document = { 0 };
+
+		if (document_open(&document, text))
+			add_text(material, call->config->masker, entry->name, document.text,
+				 &(FileSpec){ 0 });
+	}
+	return entries;
+}
+
 Material *material_load(const RunnerHost *host, GError **error)
 {
 	g_autoptr(Material) material = g_new0(Material, 1);
@@ -128,12 +146,14 @@ Material *material_load(const RunnerHost *host, GError **error)
 	if (brief->input.start)
 		add_text(material, host->call.config->masker, brief->input_name, brief->input,
 			 &(FileSpec){ 0 });
-	if (!add_files(material, &host->call, brief->files, error))
+	if (brief->site ? !add_site(material, &host->call, brief, error)
+			: !add_files(material, &host->call, brief->files, error))
 		return NULL;
 	if (material_weigh(material) > 0)
 		return g_steal_pointer(&material);
 	error_set(error, ERR_INVALID, "there is nothing to read: %s",
 		  material->left_out ? "the files are binary or cannot be read"
+		  : brief->site	     ? "the site has no such item"
 		  : brief->files     ? "the files are empty"
 				     : "the command printed nothing");
 	return NULL;

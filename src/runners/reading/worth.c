@@ -10,8 +10,7 @@
 #include "runners/reading/material.h"
 #include "search/headings.h"
 #include "search/passage.h"
-#include "search/synonyms.h"
-#include "search/words.h"
+#include "search/rarity.h"
 
 /* Beside the 1 of the best match. */
 #define CAUSE_WORTH 0.7f
@@ -84,55 +83,16 @@ static void page_clear(void *data)
 
 /* ---- Matches ---- */
 
-typedef struct {
-	Vocabulary vocabulary;
-	GHashTable *counts; /* a word to how often it occurs */
-	guint lines;
-} Words;
-
-static void count_word(void *data, const char *word, gsize length, gsize offset)
-{
-	Words *words = data;
-	guint *count = g_hash_table_lookup(words->counts, word);
-
-	if (!count) {
-		count = g_new0(guint, 1);
-		g_hash_table_insert(words->counts, g_strdup(word), count);
-		vocabulary_add(&words->vocabulary, word, length);
-	}
-	++*count;
-}
-
-/* A variant is as rare as the words that are at least as like its term. */
-static void weigh_term(const Words *words, Term *term)
-{
-	double uses = 0;
-
-	for (guint i = 0; i < term->variants->len; i++) {
-		Variant *variant = &g_array_index(term->variants, Variant, i);
-		const guint *count = g_hash_table_lookup(words->counts, variant->word);
-
-		uses += count ? *count : 0;
-		variant->worth = term->weight * variant->likeness *
-				 (float)log(1 + words->lines / (uses + 0.5));
-	}
-}
-
 static void make_query(const GArray *pages, const char *question, Query *query)
 {
-	g_autoptr(GHashTable) counts =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	Words words = { .counts = counts };
+	g_autoptr(GPtrArray) texts = g_ptr_array_new();
+	guint lines = 0;
 
-	vocabulary_init(&words.vocabulary);
 	for (guint i = 0; i < pages->len; i++) {
-		words_scan(g_array_index(pages, Page, i).joined->str, count_word, &words);
-		words.lines += g_array_index(pages, Page, i).lines->len;
+		g_ptr_array_add(texts, g_array_index(pages, Page, i).joined->str);
+		lines += g_array_index(pages, Page, i).lines->len;
 	}
-	query_parse(query, question, &words.vocabulary, synonyms_find);
-	for (guint i = 0; i < query->count; i++)
-		weigh_term(&words, &query->terms[i]);
-	vocabulary_clear(&words.vocabulary);
+	rarity_make_query(query, question, texts, lines);
 }
 
 static void add_matches(Page *page, const Matcher *matcher, GArray *finds)

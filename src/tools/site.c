@@ -1,0 +1,269 @@
+/* The rows of the site tools, and the two that only read. */
+#include "tools/site.h"
+
+#include "files/document.h"
+#include "store/blobs.h"
+#include "tools/catalog.h"
+
+#define ITEMS_OF_ONE_TYPE 30
+#define ITEMS_OF_EACH_TYPE 10
+#define TITLE_BYTES 80
+#define LINK_BYTES 300
+
+/* What a part of an item leaves free for its last line. */
+#define NOTE_BYTES 120
+
+/* ---- site_list ---- */
+
+typedef struct {
+	const Call *call;
+	Site *site;
+	SiteListing listing;
+	GString *out;
+} Lister;
+
+static void append_entry(GString *out, const char *name, const SiteItem *item)
+{
+	g_autofree char *title = text_excerpt(item->title, TITLE_BYTES);
+	g_autofree char *status = text_excerpt(item->status, 20);
+
+	g_string_append_printf(out, "%s %s%s%s\n", name, item->alt ? "" : status,
+			       item->alt ? "" : " ", *title ? title : "(no title)");
+}
+
+/* A slave also sees the items that its job is going to create. */
+static void append_held(const Lister *lister, const SiteType *type)
+{
+	g_autoptr(Changes) held = job_sites_list_held(lister->call);
+	g_autofree char *start = g_strconcat(lister->site->name, ":", type->name, "/", NULL);
+
+	for (guint i = 0; i < held->len; i++) {
+		const Change *change = held->pdata[i];
+		g_autoptr(GBytes) text = NULL;
+		g_autoptr(SiteItem) item = NULL;
+
+		if (change->old_hash || !g_str_has_prefix(change->path, start))
+			continue;
+		text = blobs_get(lister->call->config->state_dir, change->new_hash, NULL);
+		if ((item = item_parse(text)))
+			append_entry(lister->out, strchr(change->path, ':') + 1, item);
+	}
+}
+
+static bool list_type(void *data, const SiteType *type, GError **error)
+{
+	Lister *lister = data;
+	SiteListing *listing = &lister->listing;
+	g_autoptr(GPtrArray) entries = content_new_list();
+	int total = 0;
+
+	listing->type = type;
+	if (!content_list(lister->site, listing, entries, &total, error))
+		return false;
+	if (listing->page == 1 && text_is_blank(listing->search))
+		append_held(lister, type);
+	for (guint i = 0; i < entries->len; i++) {
+		const SiteEntry *entry = entries->pdata[i];
+
+		append_entry(lister->out, entry->name, entry->item);
+	}
+	if ((gint64)listing->page * listing->size < total)
+		g_string_append_printf(lister->out, "[%d in all; more with type=%s page=%d]\n",
+				       total, type->name,
+				       listing->size == ITEMS_OF_ONE_TYPE ? listing->page + 1 : 1);
+	return true;
+}
+
+static bool list_named(Lister *lister, const char *name, GError **error)
+{
+	const SiteType *type = types_find(lister->site, name, error);
+	g_autoptr(GError) cause = NULL;
+
+	lister->listing.size = ITEMS_OF_ONE_TYPE;
+	if (!type || list_type(lister, type, &cause))
+		return type;
+	if (error_is(cause, ERR_NOT_FOUND))
+		return error_set(error, ERR_INVALID,
+				 "page %d is past the end; ask for an earlier one",
+				 lister->listing.page);
+	g_propagate_error(error, g_steal_pointer(&cause));
+	return false;
+}
+
+static bool run_list(const Call *call, json_object *args, GString *out, GError **error)
+{
+	const char *type = json_get_string(args, "type");
+	g_autoptr(Site) site = site_open_for(call->config, call->caller,
+					     json_get_string(args, "site"), call->cancel, error);
+	Lister lister = { call, site,
+			  .listing = { .search = json_get_string(args, "search"),
+				       .page = (int)json_get_int(args, "page", 1),
+				       .size = ITEMS_OF_EACH_TYPE },
+			  .out = out };
+
+	if (!site)
+		return false;
+	if (text_is_blank(type) && lister.listing.page > 1)
+		return error_set(error, ERR_INVALID, "'page' needs a 'type'; add one");
+	if (text_is_blank(type) ? !types_visit_allowed(site, list_type, &lister, error)
+				: !list_named(&lister, type, error))
+		return false;
+	if (out->len == 0)
+		return g_string_append(out, "no item that this user may edit matches");
+	return g_string_truncate(out, out->len - 1);
+}
+
+/* ---- site_read ---- */
+
+SiteItem *site_tool_find(const Call *call, json_object *args, SitePlace *place, GError **error)
+{
+	if (!site_place_open_for(call->config, call->caller, json_get_string(args, "site"),
+				 json_get_string(args, "item"), call->cancel, place, error))
+		return NULL;
+	return job_sites_view(call, place, error);
+}
+
+/* A slave's job remembers the revision for it, and needs a link only to show a medium. */
+static char *word_facts(const Call *call, const SiteItem *item, GBytes *text)
+{
+	g_autofree char *hash = blobs_hash(text);
+	g_autofree char *link = text_excerpt(item->link ?: "", LINK_BYTES);
+
+	if (!call->job_context)
+		return g_strdup_printf("[revision %.*s; %s]\n", REVISION_LENGTH, hash, link);
+	return item->alt && *link ? g_strdup_printf("[%s]\n", link) : g_strdup("");
+}
+
+static bool run_read(const Call *call, json_object *args, GString *out, GError **error)
+{
+	g_auto(SitePlace) place = { 0 };
+	g_autoptr(SiteItem) item = site_tool_find(call, args, &place, error);
+	g_autoptr(GBytes) text = item_print(item);
+	g_auto(Document) document = { 0 };
+	g_autofree char *facts = NULL;
+	gsize offset = json_get_int(args, "offset", 0), length, start, end;
+
+	if (!item)
+		return false;
+	if (item->file || !document_open(&document, text))
+		return error_set(error, ERR_INVALID,
+				 "%s has no text yet; it is uploaded when the job ends",
+				 place.name);
+	document_mask(&document, call->config->masker);
+	length = span_length(document.text);
+	if (offset >= length)
+		return error_set(
+			error, ERR_INVALID,
+			"offset %zu is past the end of the item's %zu bytes; use a smaller one",
+			offset, length);
+	facts = word_facts(call, item, text);
+	start = text_fit(document.text.start, length, offset);
+	end = text_part_end(document.text.start, length, start,
+			    MAX((gssize)(call->output_limit - strlen(facts)), 2 * NOTE_BYTES) -
+				    NOTE_BYTES);
+	g_string_append_len(out, document.text.start + start, (gssize)(end - start));
+	if (end < length)
+		g_string_append_printf(out, "\n[bytes %zu-%zu of %zu; go on with offset=%zu]\n",
+				       start, end, length, end);
+	g_string_append(out, facts);
+	if (call->job_context)
+		seen_add(call->job_context->seen, place.address, text, start, end, length);
+	return g_string_truncate(out, out->len - 1);
+}
+
+static bool has_sites(const Config *config)
+{
+	return config->sites->len > 0;
+}
+
+/* clang-format off */
+#define SITE_PARAM { .name = "site", .doc = "If there are several." }
+#define ITEM_PARAM \
+	{ .name = "item", .required = true, .aliases = "id path name", \
+	  .doc = "Like page/13.", .brief = "Like page/13" }
+
+#define READS (EFFECT_SITES | EFFECT_NETWORK | EFFECT_WAITS)
+#define WRITES (READS | EFFECT_WRITES)
+
+static const Param list_params[] = {
+	{ .name = "type", .aliases = "post_type",
+	  .doc = "page, post, media or a custom type. Default: some of each." },
+	{ .name = "search", .max = 500, .aliases = "query q", .doc = "Words that it holds." },
+	{ .name = "page", .type = PARAM_INT, .min = 1, .max = 100000, .doc = "Of a long list." },
+	SITE_PARAM,
+	{ 0 }
+};
+
+static const Param read_params[] = {
+	ITEM_PARAM,
+	{ .name = "offset", .type = PARAM_INT, .doc = "Byte to go on from.", .brief = "To read on" },
+	SITE_PARAM,
+	{ 0 }
+};
+
+static const Param edit_params[] = {
+	ITEM_PARAM,
+	{ .name = "old", .required = true, .aliases = "old_string old_text search find",
+	  .doc = "Exact text that occurs once.", .brief = "Exact text that occurs once" },
+	{ .name = "new", .required = true, .aliases = "new_string new_text replace replacement" },
+	{ .name = "revision", .required = true, .masters_only = true,
+	  .doc = "From site_read or the last change." },
+	{ .name = "all", .type = PARAM_BOOL, .aliases = "replace_all", .doc = "Every match." },
+	SITE_PARAM,
+	{ 0 }
+};
+
+static const Param create_params[] = {
+	{ .name = "type", .required = true, .aliases = "post_type",
+	  .doc = "page, post or a custom type.", .brief = "Like page or post" },
+	{ .name = "title", .required = true, .max = 1000 },
+	{ .name = "content", .required = true, .aliases = "text body", .doc = "Blocks or HTML." },
+	SITE_PARAM,
+	{ 0 }
+};
+
+static const Param publish_params[] = {
+	ITEM_PARAM,
+	{ .name = "status", .choices = "publish draft pending private", .doc = "Default: publish." },
+	{ .name = "revision", .doc = "Refuse if it has changed since." },
+	SITE_PARAM,
+	{ 0 }
+};
+
+static const Param upload_params[] = {
+	{ .name = "path", .required = true, .aliases = "file" },
+	{ .name = "alt", .max = 1000, .aliases = "alt_text",
+	  .doc = "What an image shows.", .brief = "What it shows" },
+	SITE_PARAM,
+	{ 0 }
+};
+
+static const Tool tools[] = {
+	{ .name = "site_list", .params = list_params, .run = run_list,
+	  .effects = READS, .available = has_sites,
+	  .doc = "List a WordPress site's items, newest first: name, status, title.",
+	  .brief = "List the website's pages, posts and media" },
+	{ .name = "site_read", .params = read_params, .run = run_read,
+	  .effects = READS, .available = has_sites,
+	  .doc = "Read an item's title and raw blocks, with its revision.",
+	  .brief = "Read a page or post" },
+	{ .name = "site_edit", .params = edit_params, .run = site_tool_edit,
+	  .effects = WRITES | EFFECT_DESTROYS, .available = has_sites,
+	  .doc = "Replace text in an item's content or title. A job, which can be undone.",
+	  .brief = "Replace text in a page or post" },
+	{ .name = "site_create", .params = create_params, .run = site_tool_create,
+	  .effects = WRITES, .available = has_sites,
+	  .doc = "Create a draft.",
+	  .brief = "Create a new draft" },
+	{ .name = "site_publish", .params = publish_params, .run = site_tool_publish,
+	  .effects = WRITES | EFFECT_DESTROYS | EFFECT_RELEASES, .available = has_sites,
+	  .doc = "Publish an item, or withdraw it." },
+	{ .name = "site_upload", .params = upload_params, .run = site_tool_upload,
+	  .effects = WRITES, .available = has_sites,
+	  .doc = "Put a project file into the media library, where it is public.",
+	  .brief = "Upload a file as a medium" },
+	{ 0 }
+};
+/* clang-format on */
+
+const Module site_module = { "sites", tools };

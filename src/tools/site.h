@@ -1,0 +1,20 @@
+/* What the files of the site tools share. */
+#pragma once
+
+#include "jobs/sites.h"
+#include "tools/health.h"
+
+/* A revision is the start of the hash of an item's text. */
+#define REVISION_LENGTH 8
+
+/* Fills the zeroed `place` from the arguments `item` and `site`, and returns the item there. */
+SiteItem *site_tool_find(const Call *call, json_object *args, SitePlace *place, GError **error);
+
+/* site_write.c */
+bool site_tool_edit(const Call *call, json_object *args, GString *out, GError **error);
+bool site_tool_create(const Call *call, json_object *args, GString *out, GError **error);
+bool site_tool_publish(const Call *call, json_object *args, GString *out, GError **error);
+bool site_tool_upload(const Call *call, json_object *args, GString *out, GError **error);
+
+/* site_health.c: asks all sites at once, and says for each its user and role, or its fault. */
+void site_tool_check_health(const Checkup *checkup);
