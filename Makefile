@@ -41,7 +41,7 @@ test-toolchains: all
 	$(PYTHON) -m pytest tests/toolchains $(ARGS)
 
 test-sites: all
-	@scripts/install-deps test sites
+	@scripts/install-deps test sites browser
 	$(PYTHON) -m pytest tests/sites $(ARGS)
 
 test-browser: all
