@@ -8,7 +8,6 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "config/schema.h"
-#include "store/store.h"
 
 #define SECRET_PREFIX "gsl_"
 #define SECRET_LENGTH 48 /* of five bits each, so that a plain hash is as good as a slow one */
@@ -41,7 +40,7 @@ static const char *const migrations[] = {
 	NULL
 };
 
-static const Database database = { "access.db", "tokens", migrations };
+const Database keyring_database = { "access.db", "tokens", migrations };
 
 static bool has_passed(gint64 moment)
 {
@@ -123,7 +122,7 @@ Keyring *keyring_open(const char *state_dir, GError **error)
 	if (g_mkdir_with_parents(state_dir, S_IRWXU) < 0)
 		error_set_errno(error, "cannot use '%s' as 'state_dir'", state_dir);
 	else
-		store = store_open(state_dir, &database, error);
+		store = store_open(state_dir, &keyring_database, error);
 	if (!store)
 		return NULL;
 	keyring = g_new0(Keyring, 1);

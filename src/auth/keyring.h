@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "base/text.h"
+#include "store/store.h"
 
 /* Scopes beside the names of endpoints. */
 #define SCOPE_DASHBOARD "/dashboard"
@@ -96,3 +96,5 @@ int key_lifetime(KeyKind kind);
 
 void key_unref(Key *key);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Key, key_unref)
+
+extern const Database keyring_database;

@@ -7,12 +7,14 @@
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 
+#include "auth/keyring.h"
 #include "base/fd.h"
 #include "cli/cli.h"
 #include "store/migrations.h"
 #include "store/storage.h"
 #include "tools/settings.h"
 #include "tools/site.h"
+#include "usage/usage.h"
 
 #define SCARCE_BYTES (100 * MEGABYTE)
 
@@ -135,19 +137,26 @@ static void check_disk(const Checkup *checkup)
 		health_say(checkup, HEALTH_OK, "%s", head);
 }
 
-/* NULL when there is none yet. Opening migrates it, so no gateway may be running. */
+static void check_databases(const Checkup *checkup)
+{
+	const Database *all[] = { &jobs_database, &keyring_database, &book_database };
+
+	for (guint i = 0; i < G_N_ELEMENTS(all); i++) {
+		g_autoptr(GError) error = NULL;
+
+		if (!store_check(checkup->config->state_dir, all[i], &error))
+			health_say(checkup, HEALTH_BROKEN, "%s: %s", all[i]->holds, error->message);
+	}
+}
+
+/* NULL when there is no sound one. Opening migrates it, so no gateway may be running. */
 static Store *open_jobs(const Checkup *checkup)
 {
 	const char *folder = checkup->config->state_dir;
 	g_autofree char *path = g_build_filename(folder, jobs_database.file, NULL);
-	g_autoptr(GError) error = NULL;
-	Store *jobs = g_file_test(path, G_FILE_TEST_EXISTS)
-			      ? store_open(folder, &jobs_database, &error)
-			      : NULL;
 
-	if (error)
-		health_say(checkup, HEALTH_BROKEN, "jobs: %s", error->message);
-	return jobs;
+	return g_file_test(path, G_FILE_TEST_EXISTS) ? store_open(folder, &jobs_database, NULL)
+						     : NULL;
 }
 
 /* The pool's log would say each fault a second time. */
@@ -244,6 +253,7 @@ int cli_doctor(int argc, char **argv)
 	check_configuration(&checkup);
 	check_state(&checkup);
 	check_disk(&checkup);
+	check_databases(&checkup);
 	check_roots(&checkup);
 	check_kernel(&checkup);
 	doctor_check_gateway(&checkup, path, &patient);

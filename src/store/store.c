@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 #include <sqlite3.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/textfile.h"
 
 #define MAX_STATEMENTS 100
 #define SLACK_PAGES 256
@@ -46,15 +49,21 @@ static int prepare(Store *store, const char *sql, sqlite3_stmt **statement)
 	return status;
 }
 
+static bool report_damage(const Store *store, const char *damage, GError **error)
+{
+	return error_set(error, ERR_IO,
+			 "%s: %s; restore it, or move the file away to start with no %s",
+			 store->path, damage, store->database->holds);
+}
+
 static bool fail(Store *store, GError **error)
 {
 	int code = sqlite3_errcode(store->db);
-	bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
 
-	return error_set(error, ERR_IO, "%s: %s; %s%s", store->path, sqlite3_errmsg(store->db),
-			 damaged ? "move the file away to start with no "
-				 : "check the free space and the permissions there",
-			 damaged ? store->database->holds : "");
+	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+		return report_damage(store, sqlite3_errmsg(store->db), error);
+	return error_set(error, ERR_IO, "%s: %s; check the free space and the permissions there",
+			 store->path, sqlite3_errmsg(store->db));
 }
 
 static bool run_script(Store *store, const char *script, GError **error)
@@ -191,53 +200,112 @@ bool store_shrink(Store *store, GError **error)
 	       run_script(store, "PRAGMA wal_checkpoint(TRUNCATE)", error);
 }
 
+static int count_migrations(const Store *store)
+{
+	return (int)g_strv_length((GStrv)store->database->migrations);
+}
+
+/* -1 on failure. */
+static int read_version(Store *store, GError **error)
+{
+	g_autoptr(GPtrArray) rows = store_rows(store, error, "PRAGMA user_version", "");
+	int version = rows ? (int)strtol(*(GStrv)*rows->pdata, NULL, 10) : -1;
+
+	if (!rows || (version >= 0 && version <= count_migrations(store)))
+		return version;
+	error_set(error, ERR_CONFLICT,
+		  "%s has format %d, from a later Geselle (this one knows %d); upgrade, or set "
+		  "another 'state_dir'",
+		  store->path, version, count_migrations(store));
+	return -1;
+}
+
 static bool migrate(Store *store, void *unused, GError **error)
 {
-	Strings migrations = store->database->migrations;
-	int migration_count = (int)g_strv_length((GStrv)migrations);
-	g_autofree char *stored = store_value(store, "PRAGMA user_version", "");
-	g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", migration_count);
-	int version;
+	int version = read_version(store, error), latest = count_migrations(store);
+	g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", latest);
 
-	if (!stored)
-		return fail(store, error);
-	version = (int)strtol(stored, NULL, 10);
-	if (version < 0 || version > migration_count)
-		return error_set(error, ERR_CONFLICT,
-				 "%s has format %d, from a later Geselle (this one knows %d); "
-				 "upgrade, or set another 'state_dir'",
-				 store->path, version, migration_count);
-	for (int step = version; step < migration_count; step++) {
-		if (!run_script(store, migrations[step], error))
+	if (version < 0)
+		return false;
+	for (int step = version; step < latest; step++) {
+		if (!run_script(store, store->database->migrations[step], error))
 			return false;
 	}
-	return version == migration_count || run_script(store, stamp, error);
+	return version == latest || run_script(store, stamp, error);
 }
 
-/* SQLite gives the journal the database's mode, so the file is made private first. */
-static bool create_private(const char *path, GError **error)
+static Store *store_new(const char *path, const Database *database)
 {
-	auto_fd int fd = open(path, O_CREAT | O_RDWR | O_CLOEXEC, 0600);
-
-	return fd >= 0 || error_set_errno(error, "cannot open %s", path);
-}
-
-Store *store_open(const char *state_dir, const Database *database, GError **error)
-{
-	g_autoptr(Store) store = g_new0(Store, 1);
+	Store *store = g_new0(Store, 1);
 
 	g_rec_mutex_init(&store->lock);
 	store->database = database;
 	store->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
-	store->path = g_build_filename(state_dir, database->file, NULL);
-	if (!create_private(store->path, error))
-		return NULL;
-	if (sqlite3_open(store->path, &store->db) != SQLITE_OK) {
-		fail(store, error);
+	store->path = g_strdup(path);
+	return store;
+}
+
+static bool connect_to_file(Store *store, GError **error)
+{
+	if (sqlite3_open_v2(store->path, &store->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
+		return fail(store, error);
+	sqlite3_busy_timeout(store->db, 5000);
+	return true;
+}
+
+/* SQLite gives the journal the database's mode, so the file is made private first. */
+static bool write_first_page(const char *path, const Database *database, GError **error)
+{
+	g_autoptr(Store) store = store_new(path, database);
+	auto_fd int fd = open(path, O_CREAT | O_TRUNC | O_RDWR | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return error_set_errno(error, "cannot open %s", path);
+	return connect_to_file(store, error) &&
+	       run_script(store, "PRAGMA journal_mode = WAL", error);
+}
+
+/* A database gets its name only once it has a page, so that an empty one is known to be a loss. */
+static bool create_if_absent(const char *path, const Database *database, GError **error)
+{
+	g_autofree char *draft = g_strconcat(path, ".new", NULL);
+	g_autofree char *journal = g_strconcat(path, "-wal", NULL);
+	auto_fd int folder = -1;
+	struct stat status;
+
+	if (lstat(path, &status) == 0)
+		return true;
+	if ((folder = textfile_lock(path, error)) < 0)
+		return false;
+	if (lstat(path, &status) == 0)
+		return true;
+	/* That of a database which was moved away would be played into the new one. */
+	unlink(journal);
+	return write_first_page(draft, database, error) &&
+	       (rename(draft, path) == 0 || error_set_errno(error, "cannot create %s", path));
+}
+
+/* SQLite takes a file of no bytes, or of one, for a new database. */
+static Store *open_existing(const char *path, const Database *database, GError **error)
+{
+	g_autoptr(Store) store = store_new(path, database);
+	struct stat status;
+
+	if (stat(path, &status) == 0 && status.st_size <= 1) {
+		report_damage(store, "the file is empty", error);
 		return NULL;
 	}
-	sqlite3_busy_timeout(store->db, 5000);
-	if (!set_haste(store, database->hasty, error) ||
+	return connect_to_file(store, error) ? g_steal_pointer(&store) : NULL;
+}
+
+Store *store_open(const char *state_dir, const Database *database, GError **error)
+{
+	g_autofree char *path = g_build_filename(state_dir, database->file, NULL);
+	g_autoptr(Store) store = create_if_absent(path, database, error)
+					 ? open_existing(path, database, error)
+					 : NULL;
+
+	if (!store || !set_haste(store, database->hasty, error) ||
 	    !run_script(store,
 			"PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 1000000;"
 			"PRAGMA foreign_keys = ON; PRAGMA cache_size = -512",
@@ -245,6 +313,23 @@ Store *store_open(const char *state_dir, const Database *database, GError **erro
 	    !store_transact(store, migrate, NULL, error))
 		return NULL;
 	return g_steal_pointer(&store);
+}
+
+bool store_check(const char *state_dir, const Database *database, GError **error)
+{
+	g_autofree char *path = g_build_filename(state_dir, database->file, NULL);
+	g_autoptr(GPtrArray) rows = NULL;
+	g_autoptr(Store) store = NULL;
+	struct stat status;
+
+	if (lstat(path, &status) < 0)
+		return true;
+	store = open_existing(path, database, error);
+	if (!store || read_version(store, error) < 0 ||
+	    !(rows = store_rows(store, error, "PRAGMA quick_check(1)", "")))
+		return false;
+	return g_str_equal(*(GStrv)*rows->pdata, "ok") ||
+	       report_damage(store, "some of its pages are damaged", error);
 }
 
 void store_free(Store *store)

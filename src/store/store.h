@@ -17,10 +17,15 @@ typedef struct {
 	bool hasty; /* a commit does not wait for the disk; a power cut may lose the last ones */
 } Database;
 
-/* Opens or creates a database, and migrates it. Refuses one from a later release. */
+/* Opens or creates a database, and migrates it. Refuses an empty file, and one of a later release.
+ */
 Store *store_open(const char *state_dir, const Database *database, GError **error);
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
+
+/* Whether store_open() would take it, and all its pages are sound. Changes nothing; it may be in
+ * use. */
+bool store_check(const char *state_dir, const Database *database, GError **error);
 
 /* The clock of sessions, messages and journals: Unix milliseconds. */
 static inline gint64 store_now(void)

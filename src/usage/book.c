@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "usage/usage.h"
+
 #define MAX_ERROR_ROWS 10000
 
 /* At about 100 bytes each, calls take no more than a fiftieth of the budget. */

@@ -4,8 +4,6 @@
 #include "store/store.h"
 #include "usage/batch.h"
 
-extern const Database book_database;
-
 /* Adds a batch, all or nothing, and drops the rows past the limits on their number. */
 bool book_write(Store *store, const Batch *batch, const StorageConfig *limits, GError **error);
 

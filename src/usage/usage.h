@@ -3,6 +3,9 @@
 
 #include "base/events.h"
 #include "config/config.h"
+#include "store/store.h"
+
+extern const Database book_database;
 
 /* For estimates of what masters pay: a token that one writes costs as much as five that it reads.
  */
