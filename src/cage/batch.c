@@ -20,6 +20,8 @@ typedef struct {
 	char *draft_folder; /* the nearest that exists both before and after the batch */
 	char *draft;
 	StepState state;
+	struct stat old; /* the file that was replaced, and its hard links; known at the finish */
+	GStrv links;
 } Step;
 
 struct CageBatch {
@@ -82,12 +84,8 @@ bool cage_inspect(const Cage *cage, const char *path, CageItem *item, GError **e
 	if (item->mode && !item->bytes && !S_ISDIR(item->mode))
 		return error_set(error, ERR_CONFLICT, "'%s' is a pipe or a device; move it away",
 				 name);
-	if (item->bytes && status.st_nlink > 1 && !policy_trusts_links(cage, path, &status))
-		return error_set(error, ERR_DENIED,
-				 "'%s' is a hard link, which a change would break; have the user "
-				 "replace it by a copy",
-				 name);
-	return true;
+	return !item->bytes || status.st_nlink <= 1 || policy_trusts_links(cage, path, &status) ||
+	       links_check_writable(cage, path, &status, error);
 }
 
 int cage_mode(const char *path)
@@ -207,6 +205,7 @@ void cage_batch_free(CageBatch *batch)
 		g_free(batch->steps[i].folder);
 		g_free(batch->steps[i].draft_folder);
 		g_free(batch->steps[i].draft);
+		g_strfreev(batch->steps[i].links);
 	}
 	g_hash_table_unref(batch->folder_modes);
 	g_free(batch->steps);
@@ -493,17 +492,33 @@ void cage_batch_revert(CageBatch *batch, GError **error)
 	sync_steps(batch, NULL);
 }
 
+/* After the swap, the draft is the old file. */
+static void find_links(const CageBatch *batch, Step *step)
+{
+	g_autofree char *draft = g_build_filename(step->draft_folder, step->draft, NULL);
+
+	if (step->is.new_hash && !S_ISLNK(step->is.new_mode) &&
+	    view_stat(NULL, draft, &step->old) && S_ISREG(step->old.st_mode) &&
+	    step->old.st_nlink > 1)
+		step->links = links_find_writable(batch->cage, &step->old);
+}
+
 void cage_batch_finish(CageBatch *batch, bool swapped)
 {
+	Step *end = batch->steps + batch->count;
 	GHashTableIter folders;
 	void *path;
 
-	for (Step *step = batch->steps; step < batch->steps + batch->count; step++) {
+	for (Step *step = batch->steps; swapped && step < end; step++)
+		find_links(batch, step);
+	for (Step *step = batch->steps; step < end; step++) {
 		auto_fd int folder = replace_open_folder(batch->cage, step->draft_folder, false);
 
 		if (unlinkat(folder, step->draft, 0) != 0 && errno == EISDIR)
 			prune_bare(folder, step->draft);
 	}
+	for (Step *step = batch->steps; step < end; step++)
+		links_renew((Strings)step->links, &step->old, step->is.path);
 	g_hash_table_iter_init(&folders, batch->folder_modes);
 	while (swapped && g_hash_table_iter_next(&folders, &path, NULL))
 		make_folder(batch, path);

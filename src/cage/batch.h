@@ -59,5 +59,8 @@ bool cage_batch_swap(CageBatch *batch, GError **error);
 /* Reverses a swap, or a part of one. Adds to `*error` what has to stay because it was edited. */
 void cage_batch_revert(CageBatch *batch, GError **error);
 
-/* Removes the drafts. If `swapped`, makes the added folders that are still missing. */
+/*
+ * Removes the drafts. If `swapped`, takes the hard links of the old files over to the new ones, and
+ * makes the added folders that are still missing.
+ */
 void cage_batch_finish(CageBatch *batch, bool swapped);

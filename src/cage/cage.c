@@ -1,8 +1,10 @@
+#include "base/spelling.h"
 #include "cage/inside.h"
 
 static char *canonical_or_same(const char *path)
 {
-	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+	g_autofree char *typed = g_canonicalize_filename(path, NULL);
+	g_autofree char *absolute = spelling_find(typed);
 	auto_fd int fd = disk_open(AT_FDCWD, absolute, O_PATH);
 	char *real = fd < 0 && errno == ELOOP ? disk_canonical(absolute) : NULL;
 
@@ -40,6 +42,7 @@ Cage *cage_new(const Config *config, Strings roots, Strings read_roots, const ch
 	cage->start = start ? canonical_or_same(start) : g_strdup(only_root(cage));
 	cage->home = canonical_or_same(g_get_home_dir());
 	cage->ssh = canonical_or_same(ssh);
+	cage->links = links_new();
 	return cage;
 }
 
@@ -78,6 +81,7 @@ static void cage_clear(void *data)
 	g_free(cage->start);
 	g_free(cage->home);
 	g_free(cage->ssh);
+	links_free(cage->links);
 	view_unref(cage->view);
 }
 

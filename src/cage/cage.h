@@ -76,7 +76,7 @@ bool cage_prepare(const Cage *cage, const char *path, CageFile *file, GError **e
 
 /*
  * Makes `bytes` the content of a prepared file, atomically and durably, creating parent folders.
- * NULL removes the file. Keeps the mode; a new file gets `file->mode` if that is not 0.
+ * NULL removes the file. Keeps mode and hard links; a new file gets `file->mode` if that is not 0.
  * Writes are serialised, and fail with ERR_CONFLICT unless the disk still holds `file->bytes`.
  */
 bool cage_replace(const Cage *cage, const CageFile *file, GBytes *bytes, GError **error);

@@ -8,6 +8,7 @@
 #include "base/fd.h"
 #include "cage/view.h"
 
+typedef struct Links Links;
 typedef struct View View;
 
 /* All paths are canonical. */
@@ -17,6 +18,7 @@ struct Cage {
 	GStrv closed; /* the gateway's own files */
 	char *start;  /* NULL when the roots leave it open */
 	char *home, *ssh;
+	Links *links;
 	View *view; /* NULL: the disk as it is */
 };
 
@@ -27,6 +29,9 @@ struct Cage {
 #define PROTECTED                                                                                  \
 	"is read-only: Git, an agent, an editor or a shell may run it; leave that change to the "  \
 	"user"
+
+/* A file's name just before the rename, by the hash of its own. A later write clears it. */
+#define DRAFT_NAME ".geselle-%08x.tmp"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
@@ -78,8 +83,23 @@ bool policy_guards_name(const Cage *cage, const char *name);
 /* Refuses a canonical path that a protected name stands for, such as a link's target. */
 bool standin_check(const Cage *cage, const char *path, GError **error);
 
-/* Whether a file with several hard links may be read. */
+/* Whether a file with several hard links may be read, wherever the others are. */
 bool policy_trusts_links(const Cage *cage, const char *path, const struct stat *status);
+
+/* What a cage remembers of hard links. Thread-safe. */
+Links *links_new(void);
+void links_free(Links *links);
+
+/* All the names of a file with several, if each may be read, or written; else NULL. */
+GStrv links_find(const Cage *cage, const struct stat *file);
+GStrv links_find_writable(const Cage *cage, const struct stat *file);
+
+/* links_find_writable() as a check. */
+bool links_check_writable(const Cage *cage, const char *path, const struct stat *file,
+			  GError **error);
+
+/* Gives the file at `replaced` those of `paths` that still lead to the `old` one. */
+void links_renew(Strings paths, const struct stat *old, const char *replaced);
 
 /* The innermost root that holds the canonical `path`, or NULL. */
 const char *policy_root(const Cage *cage, const char *path, Access *access);

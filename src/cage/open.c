@@ -2,6 +2,7 @@
  * From a typed path to an open file. Whatever is opened is opened by a canonical name that has been
  * judged, with links forbidden: a link swapped in after the judgement makes the open fail.
  */
+#include "base/spelling.h"
 #include "cage/inside.h"
 
 typedef struct {
@@ -61,6 +62,32 @@ static bool report_failure(const Cage *cage, const char *path, GError **error)
 	return error_set_errno(error, "cannot open '%s'", name);
 }
 
+/* Errors speak of the path as it was typed, and so tell nothing of what lies outside. */
+static char *resolve_judged(const Cage *cage, const char *path, Access wanted, GError **error)
+{
+	g_autofree char *named = g_canonicalize_filename(path, NULL);
+	g_autofree char *stored = spelling_find(path);
+	g_autofree char *unfollowed = g_canonicalize_filename(stored, NULL);
+	g_autofree char *real = disk_canonical_in(cage->view, stored);
+	Access granted;
+
+	if (!real) {
+		report_failure(cage, path, error);
+		return NULL;
+	}
+	/* A link named ".env" or ".claude" says what its target is. */
+	if (!policy_require(cage, real, named, wanted, error) ||
+	    (policy_root(cage, unfollowed, &granted) &&
+	     !policy_require(cage, unfollowed, named, wanted, error)))
+		return NULL;
+	return g_steal_pointer(&real);
+}
+
+static bool may_mean_another(const char *path)
+{
+	return errno == ELOOP || (errno == ENOENT && !g_str_is_ascii(path));
+}
+
 /* An absent file is a success. Most paths have no link in them, and take one call. */
 static bool open_judged(const Cage *cage, const char *typed, Access wanted, int flags,
 			Opened *opened, GError **error)
@@ -71,26 +98,24 @@ static bool open_judged(const Cage *cage, const char *typed, Access wanted, int 
 	opened->fd = direct ? view_open(cage->view, path, flags, &opened->status) : -1;
 	if (!path)
 		return false;
-	if (direct && (opened->fd >= 0 || errno != ELOOP)) {
+	if (direct && (opened->fd >= 0 || !may_mean_another(path))) {
 		opened->path = g_steal_pointer(&path);
 	} else {
-		g_autofree char *named = g_canonicalize_filename(path, NULL);
-		Access granted;
-
-		opened->path = disk_canonical_in(cage->view, path);
+		opened->path = resolve_judged(cage, path, wanted, error);
 		if (!opened->path)
-			return report_failure(cage, path, error);
-		if (!policy_require(cage, opened->path, named, wanted, error))
-			return false;
-		/* A link named ".env" or ".claude" says what its target is. */
-		if (policy_root(cage, named, &granted) &&
-		    !policy_require(cage, named, named, wanted, error))
 			return false;
 		opened->fd = view_open(cage->view, opened->path, flags, &opened->status);
 	}
 	if (opened->fd >= 0 || errno == ENOENT)
 		return true;
 	return report_failure(cage, opened->path, error);
+}
+
+static bool has_only_open_names(const Cage *cage, const struct stat *status)
+{
+	g_auto(GStrv) names = links_find(cage, status);
+
+	return names;
 }
 
 static bool check_readable(const Cage *cage, const Opened *opened, GError **error)
@@ -105,7 +130,8 @@ static bool check_readable(const Cage *cage, const Opened *opened, GError **erro
 	if (!S_ISREG(status->st_mode))
 		return error_set(error, ERR_INVALID, "'%s' is a pipe or a device; name a file",
 				 name);
-	if (status->st_nlink > 1 && !policy_trusts_links(cage, opened->path, status))
+	if (status->st_nlink > 1 && !policy_trusts_links(cage, opened->path, status) &&
+	    !has_only_open_names(cage, status))
 		return error_set(error, ERR_DENIED,
 				 "'%s' is a hard link, perhaps to a closed file; have the user "
 				 "replace it by a copy, or list its name in 'files.readable'",
@@ -166,11 +192,9 @@ static bool check_replaceable(const Cage *cage, const Opened *opened, GError **e
 
 	if (!S_ISREG(opened->status.st_mode))
 		return true;
-	if (opened->status.st_nlink > 1)
-		return error_set(error, ERR_DENIED,
-				 "'%s' is a hard link, which a change would break; leave that "
-				 "change to the user",
-				 name);
+	if (opened->status.st_nlink > 1 &&
+	    !links_check_writable(cage, opened->path, &opened->status, error))
+		return false;
 	if (!(opened->status.st_mode & 0222) ||
 	    (!view_find(cage->view, opened->path) && access(opened->path, W_OK) != 0))
 		return error_set(error, ERR_DENIED,

@@ -1,4 +1,5 @@
 /* The one list of protected paths. Case is ignored, as some file systems ignore it. */
+#include "base/spelling.h"
 #include "cage/inside.h"
 
 /* clang-format off */
@@ -171,12 +172,22 @@ static guint kinds_of(const char *name, gsize length)
 	       match_kinds(index->by_last[last], name, length, true);
 }
 
+static char *fold_name(const char *name, gsize length)
+{
+	g_autofree char *own = g_strndup(name, length);
+	char *folded = spelling_convert(own, G_NORMALIZE_NFC);
+
+	for (char *at = folded; *at; at++)
+		*at = g_ascii_tolower(*at);
+	return folded;
+}
+
 static bool listed(GStrv patterns, const char *name, gsize length)
 {
-	g_autofree char *lower = patterns ? g_ascii_strdown(name, length) : NULL;
+	g_autofree char *lower = patterns ? fold_name(name, length) : NULL;
 
 	strv_foreach(pattern, patterns) {
-		g_autofree char *wanted = g_ascii_strdown(*pattern, -1);
+		g_autofree char *wanted = fold_name(*pattern, strlen(*pattern));
 
 		if (g_pattern_match_simple(wanted, lower))
 			return true;

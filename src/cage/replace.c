@@ -12,7 +12,6 @@ typedef struct {
 	int folder;
 	const char *name;
 	int old, new; /* the files; `old` is -1 when there is none */
-	/* What `new` is called just before the rename. A later write clears what a kill left. */
 	char draft[32];
 	bool named; /* whether it has that name now */
 } Swap;
@@ -91,7 +90,7 @@ static bool write_draft(Swap *swap, const CageFile *file, GBytes *bytes)
 {
 	mode_t mode = file->mode ? 0600 : 0666;
 
-	g_snprintf(swap->draft, sizeof swap->draft, ".geselle-%08x.tmp", g_str_hash(swap->name));
+	g_snprintf(swap->draft, sizeof swap->draft, DRAFT_NAME, g_str_hash(swap->name));
 	unlinkat(swap->folder, swap->draft, 0);
 	swap->new = openat(swap->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
 	if (swap->new < 0 && errno == EOPNOTSUPP) {
@@ -144,6 +143,8 @@ static bool replace(const Cage *cage, const CageFile *file, GBytes *bytes, GErro
 	g_auto(Swap) swap = { .name = strrchr(file->path, '/') + 1, .old = -1, .new = -1 };
 	g_autofree char *folder = g_path_get_dirname(file->path);
 	const char *name = cage_shorten(cage, file->path);
+	g_auto(GStrv) links = NULL;
+	struct stat old = { 0 };
 
 	swap.folder = replace_open_folder(cage, folder, !file->bytes);
 	if (swap.folder < 0 && (errno == ELOOP || (errno == ENOENT && file->bytes)))
@@ -152,6 +153,8 @@ static bool replace(const Cage *cage, const CageFile *file, GBytes *bytes, GErro
 		swap.old = disk_open(swap.folder, swap.name, O_PEEK);
 	if (swap.folder < 0 || (bytes && !write_draft(&swap, file, bytes)))
 		return error_set_errno(error, "cannot write '%s'", name);
+	if (bytes && swap.old >= 0 && fstat(swap.old, &old) == 0 && old.st_nlink > 1)
+		links = links_find_writable(cage, &old);
 	/* The comparison comes last, to leave an outside editor the least time. */
 	if (!still_holds(&swap, file->bytes))
 		return report_conflict(name, error);
@@ -160,6 +163,7 @@ static bool replace(const Cage *cage, const CageFile *file, GBytes *bytes, GErro
 				       : error_set_errno(error, "cannot write '%s'", name);
 	/* The change stands even where a folder cannot be synced. */
 	fsync(swap.folder);
+	links_renew((Strings)links, &old, file->path);
 	return true;
 }
 

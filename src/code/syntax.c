@@ -1,10 +1,9 @@
 #include "code/syntax.h"
 
-#include "base/error.h"
 #include "code/scanner.h"
 #include "files/document.h"
+#include "files/format.h"
 #include "sandbox/command.h"
-#include "json/json.h"
 
 #define TIMEOUT_SECONDS 20
 #define MAX_COMPLAINT 240
@@ -135,33 +134,6 @@ static char *check_brackets(const Language *language, GBytes *bytes)
 	return g_strdup_printf("line %d: a bracket or quote has no partner", source.fault_line);
 }
 
-/* Comments and trailing commas pass only in a file that had them, or is new. */
-static char *check_json(GBytes *bytes, bool strictly)
-{
-	g_auto(Document) document = { 0 };
-	g_autoptr(GError) error = NULL;
-	g_autoptr(json_object) value = NULL;
-	g_autofree char *text = NULL;
-
-	if (!document_open(&document, bytes) ||
-	    span_equal(span_trim(document.text), span_of("null")))
-		return NULL;
-	text = g_strndup(document.text.start, span_length(document.text));
-	value = strictly ? json_parse(text, -1, &error) : json_parse_typed(text, -1, &error);
-	return error_is(error, ERR_INVALID) ? text_excerpt(error->message, MAX_COMPLAINT) : NULL;
-}
-
-static char *find_json_break(GBytes *before, GBytes *after)
-{
-	for (int strictly = before != NULL; strictly >= 0; strictly--) {
-		g_autofree char *old = before ? check_json(before, strictly) : NULL;
-
-		if (!old)
-			return check_json(after, strictly);
-	}
-	return NULL;
-}
-
 static char *find_bracket_break(const Language *language, GBytes *before, GBytes *after)
 {
 	g_autofree char *complaint = check_brackets(language, after);
@@ -182,10 +154,8 @@ char *syntax_find_break(const Config *config, Strings env, const char *path, GBy
 
 	if (!after || !document_open(&document, after))
 		return NULL;
-	if (g_str_equal(ending_of(path), "json"))
-		return find_json_break(before, after);
 	if (!(language = language_of(path, document.text)))
-		return NULL;
+		return format_find_break(path, before, after);
 	checker = find_checker(path, language);
 	if (checker && (before || !checker->needs_original))
 		verdict = run(&check, checker, after, &complaint);

@@ -1,6 +1,7 @@
 /* Which configuration of a family holds for a caller, a folder or a job. */
 #include <stdlib.h>
 
+#include "base/spelling.h"
 #include "config/family.h"
 
 #define PLAIN(family, index) ((const Config *)(family)->plain->pdata[index])
@@ -8,7 +9,9 @@
 /* Links are followed each time, for a drive may be mounted long after the files were read. */
 static char *resolve(const char *path)
 {
-	return realpath(path, NULL) ?: g_strdup(path);
+	g_autofree char *stored = spelling_find(path);
+
+	return realpath(stored, NULL) ?: g_steal_pointer(&stored);
 }
 
 /* Takes the innermost project that holds `folder`, and local_only from any that does. */

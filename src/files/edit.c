@@ -8,40 +8,56 @@
 
 #define MAX_LISTED 6
 
+/* A line that is this much as like 'old' as another may be the one that was meant. */
+#define RIVAL_SHARE 0.8
+
 typedef struct {
 	Span text, old, new;
 	const Edit *edit;
 	EditReport *report;
 	Splicer *splicer;
+	gssize growth;
+	gsize made; /* of the places, those where the change is there already */
 } Editing;
 
 static bool report_ambiguity(Span text, Span old, gsize skew, GError **error)
 {
 	g_autoptr(GString) lines = g_string_new(NULL);
 	const char *at = span_find(text, old);
-	int count = 0;
+	int count = 0, listed = 0;
 
-	for (; at && count < MAX_LISTED; at = span_find((Span){ at + 1, text.end }, old))
-		g_string_append_printf(lines, "%s%zu", count++ ? ", " : "",
-				       span_line_number(text, at + skew) - skew);
+	for (gsize last = 0; at && count < MAX_LISTED; count++) {
+		gsize line = span_line_number(text, at + skew) - skew;
+
+		if (line != last)
+			g_string_append_printf(lines, "%s%zu", listed++ ? ", " : "", line);
+		last = line;
+		at = span_find((Span){ at + 1, text.end }, old);
+	}
 	return error_set(
 		error, ERR_INVALID,
-		"'old' occurs %s%d times (lines %s); add the lines around the one you mean, "
-		"or set all=true",
-		at ? "over " : "", count, lines->str);
+		"'old' occurs %s%d times (line%s %s); add %s the one you mean, or set all=true",
+		at ? "over " : "", count, text_plural(listed), lines->str,
+		listed < count ? "the rest of its line before and after" : "the lines around");
 }
 
-static bool report_done(const Editing *work, const char *at, GError **error)
+static bool report_done(gsize line, GError **error)
 {
 	return error_set(
 		error, ERR_CONFLICT,
 		"'new' is already there, at line %zu; if that is the change you meant, go on",
-		span_line_number(work->text, at));
+		line);
 }
 
-static bool report_miss(const Editing *work, const char *problem, GError **error)
+static Span nothing_of(Span text)
 {
-	g_autofree char *hint = nearest_describe(work->text, work->old, work->edit->hint_bytes);
+	return (Span){ text.start, text.start };
+}
+
+static bool report_miss(const Editing *work, Span skipped, const char *problem, GError **error)
+{
+	g_autofree char *hint =
+		nearest_describe(work->text, skipped, work->old, work->edit->hint_bytes);
 
 	if (!hint)
 		return error_set(error, ERR_NOT_FOUND, "%s; cat the file and copy 'old' exactly",
@@ -50,45 +66,100 @@ static bool report_miss(const Editing *work, const char *problem, GError **error
 			 strstr(hint, "\u00a0") ? " (mind the no-break spaces, U+00A0)" : "", hint);
 }
 
-static bool replace(Editing *work, Span old, Span new, gssize *growth, GError **error)
+static bool is_in_word(Span text, const char *at)
 {
-	*growth += (gssize)span_length(new) - (gssize)span_length(old);
-	if (*growth > (gssize)work->edit->max_growth)
+	return at > text.start && at < text.end && (g_ascii_isalnum(at[-1]) || at[-1] == '_') &&
+	       (g_ascii_isalnum(*at) || *at == '_');
+}
+
+/* "x = 3" is not there merely because "x = 30" is. */
+static bool stands_whole(Span text, Span part)
+{
+	return !is_in_word(text, part.start) && !is_in_word(text, part.end);
+}
+
+/* An edit that adds text around `old` still matches once it is made: models repeat calls. */
+static bool is_made(Span text, Span old, Span new)
+{
+	const char *inner = span_find(new, old);
+	gssize lead = inner ? inner - new.start : 0;
+	Span there;
+
+	if (!inner || span_equal(old, new) || old.start - text.start < lead ||
+	    text.end - old.start + lead < (gssize)span_length(new))
+		return false;
+	there = (Span){ old.start - lead, old.start - lead + span_length(new) };
+	return span_equal(there, new) &&
+	       (there.start == old.start || !is_in_word(text, there.start)) &&
+	       (there.end == old.end || !is_in_word(text, there.end));
+}
+
+static bool replace(Editing *work, Span old, Span new, GError **error)
+{
+	work->growth += (gssize)span_length(new) - (gssize)span_length(old);
+	if (work->growth > (gssize)work->edit->max_growth)
 		return error_set(error, ERR_LIMIT,
 				 "the file would grow past 'limits.file_bytes'; change less");
 	if (work->report->count++ == 0)
 		work->report->first_line = span_line_number(work->text, old.start);
+	work->made += is_made(work->text, old, new);
 	splice_replace(work->splicer, old, new);
 	return true;
 }
 
-/* An edit that adds text around `old` still matches once it is made: models repeat calls. */
-static bool is_made(const Editing *work, const char *at)
+static bool report_indentation(const Editing *work, GError **error)
 {
-	const char *inner = span_find(work->new, work->old);
-	gssize lead = inner ? inner - work->new.start : 0;
+	return report_miss(work, nothing_of(work->text), "'old' is indented unlike the file",
+			   error);
+}
 
-	return inner && !span_equal(work->old, work->new) && at - work->text.start >= lead &&
-	       work->text.end - at + lead >= (gssize)span_length(work->new) &&
-	       memcmp(at - lead, work->new.start, span_length(work->new)) == 0;
+/* Replaces the lines at the start of `rest`. */
+static bool replace_lines(Editing *work, Span rest, GError **error)
+{
+	Span real = { rest.start, span_skip_lines(rest, span_count_lines(work->old)).start };
+	g_autoptr(GString) new = g_string_new(NULL);
+	bool has_end = real.end[-1] == '\n', wants_end = work->old.end[-1] == '\n';
+
+	real.end -= has_end && !wants_end;
+	if (!work->edit->all && span_equal(real, work->new))
+		return report_done(span_line_number(work->text, real.start), error);
+	if (!indent_translate(work->old, real, work->new, new))
+		return report_indentation(work, error);
+	if (wants_end && !has_end && g_str_has_suffix(new->str, "\n"))
+		g_string_truncate(new, new->len - 1);
+	work->report->reindented = true;
+	return replace(work, real, span_of_string(new), error);
+}
+
+/* `rest` is the text that no earlier replacement has taken. */
+static bool replace_match(Editing *work, Span rest, Span match, GError **error)
+{
+	Span lacking = indent_before(work->text, match.start);
+	IndentReading reading = indent_read(lacking, work->old, work->new);
+
+	if (reading == INDENT_AS_WRITTEN)
+		return replace(work, match, work->new, error);
+	if (reading == INDENT_UNCLEAR || lacking.start < rest.start ||
+	    (match.end[-1] != '\n' &&
+	     span_length(span_trim(span_take_line(&(Span){ match.end, rest.end }))) > 0))
+		return report_indentation(work, error);
+	return replace_lines(work, (Span){ lacking.start, rest.end }, error);
 }
 
 static bool replace_exact(Editing *work, const char *first, GError **error)
 {
-	gsize length = span_length(work->old);
-	gssize growth = 0;
-	bool made = true;
+	Span rest = work->text;
 
-	if (!work->edit->all && span_find((Span){ first + 1, work->text.end }, work->old))
+	if (!work->edit->all && span_find((Span){ first + 1, rest.end }, work->old))
 		return report_ambiguity(work->text, work->old, 0, error);
-	for (const char *at = first; at;) {
-		made = made && is_made(work, at);
-		if (!replace(work, (Span){ at, at + length }, work->new, &growth, error))
+	for (const char *at = first; at; at = work->edit->all ? span_find(rest, work->old) : NULL) {
+		Span match = { at, at + span_length(work->old) };
+
+		if (!replace_match(work, rest, match, error))
 			return false;
-		at = work->edit->all ? span_find((Span){ at + length, work->text.end }, work->old)
-				     : NULL;
+		rest.start = match.end;
 	}
-	return !made || report_done(work, first, error);
+	return true;
 }
 
 /* Each line without the blanks around it, and between line ends, so that whole lines match. */
@@ -101,33 +172,35 @@ static GString *strip_lines(Span text)
 	return bare;
 }
 
-/* Replaces the lines at the start of `rest`. */
-static bool replace_lines(Editing *work, Span rest, gssize *growth, GError **error)
+/* The one place where `new` stands. One within `old` is there before the edit as well. */
+static Span find_new(const Editing *work)
 {
-	Span real = { rest.start, span_skip_lines(rest, span_count_lines(work->old)).start };
-	g_autoptr(GString) new = g_string_new(NULL);
-	bool has_end = real.end[-1] == '\n', wants_end = work->old.end[-1] == '\n';
+	Span new = span_trim(work->new), text = work->text;
+	const char *at = span_length(new) > 0 ? span_find(text, new) : NULL;
 
-	real.end -= has_end && !wants_end;
-	if (!work->edit->all && span_equal(real, work->new))
-		return report_done(work, real.start, error);
-	if (!indent_translate(work->old, real, work->new, new))
-		return report_miss(work, "'old' is indented unlike the file", error);
-	if (wants_end && !has_end && g_str_has_suffix(new->str, "\n"))
-		g_string_truncate(new, new->len - 1);
-	work->report->reindented = true;
-	return replace(work, real, span_of_string(new), growth, error);
+	if (!at || span_find(work->old, new) || span_find((Span){ at + 1, text.end }, new) ||
+	    !stands_whole(text, (Span){ at, at + span_length(new) }))
+		return nothing_of(text);
+	return (Span){ at, at + span_length(new) };
 }
 
+/* `new` may stand somewhere by chance. It is the edit's work only if `old` can have meant no other.
+ */
 static bool report_absence(const Editing *work, GError **error)
 {
-	Span new = span_trim(work->new);
-	const char *at = span_length(new) > 0 ? span_find(work->text, new) : NULL;
+	Span text = work->text, there = find_new(work);
+	gsize line = span_line_number(text, there.start);
+	g_autofree char *problem = NULL;
+	double own, rival;
 
-	/* A `new` within `old` is there before the edit as well, and proves nothing. */
-	if (at && !span_find(work->old, new) && !span_find((Span){ at + 1, work->text.end }, new))
-		return report_done(work, at, error);
-	return report_miss(work, "'old' is not in the file", error);
+	if (span_length(there) == 0)
+		return report_miss(work, there, "'old' is not in the file", error);
+	own = nearest_rate(there, nothing_of(there), work->old);
+	rival = nearest_rate(text, there, work->old);
+	if (own > 0 ? rival < RIVAL_SHARE * own : rival == 0 && span_count_lines(there) > 1)
+		return report_done(line, error);
+	problem = g_strdup_printf("'old' is not in the file (line %zu reads like 'new')", line);
+	return report_miss(work, there, problem, error);
 }
 
 static bool replace_loose(Editing *work, GError **error)
@@ -136,7 +209,6 @@ static bool replace_loose(Editing *work, GError **error)
 	g_autoptr(GString) bare_old = strip_lines(work->old);
 	Span bare = span_of_string(bare_text), old = span_of_string(bare_old), rest = work->text;
 	const char *at = span_length(span_trim(old)) > 0 ? span_find(bare, old) : NULL;
-	gssize growth = 0;
 
 	if (!at)
 		return report_absence(work, error);
@@ -145,7 +217,7 @@ static bool replace_loose(Editing *work, GError **error)
 	for (; at; at = span_find((Span){ at + span_length(old) - 1, bare.end }, old)) {
 		rest = span_skip_lines(rest, span_count_ends((Span){ bare.start, at }));
 		bare.start = at;
-		if (!replace_lines(work, rest, &growth, error))
+		if (!replace_lines(work, rest, error))
 			return false;
 	}
 	return true;
@@ -173,5 +245,9 @@ GBytes *edit_apply(const Document *document, const Masker *masker, const Edit *e
 	}
 	if (first ? !replace_exact(&work, first, error) : !replace_loose(&work, error))
 		return NULL;
+	if (work.made == report->count) {
+		report_done(report->first_line, error);
+		return NULL;
+	}
 	return splice_finish(splicer, error);
 }

@@ -137,3 +137,54 @@ bool indent_translate(Span old, Span real, Span new, GString *out)
 	}
 	return pairs->len > 0;
 }
+
+Span indent_before(Span text, const char *at)
+{
+	const char *start = at;
+
+	while (start > text.start && (start[-1] == ' ' || start[-1] == '\t'))
+		start--;
+	return (Span){ start == text.start || start[-1] == '\n' ? start : at, at };
+}
+
+static bool is_blank(Span text)
+{
+	return span_length(span_trim(text)) == 0;
+}
+
+static bool has_line(Span text, Span wanted)
+{
+	while (text.start < text.end) {
+		if (span_equal(without_end(span_take_line(&text)), wanted))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The first line of `new` gets the blanks that `old` left in the file, and no other line does. That
+ * is right only if the model has seen them, and has indented the others in full.
+ */
+IndentReading indent_read(Span lacking, Span old, Span new)
+{
+	Span later_old = old, later_new = new;
+	Span first = without_end(span_take_line(&later_old));
+	bool keeps_first = span_equal(without_end(span_take_line(&later_new)), first);
+	Span second;
+
+	if (span_length(lacking) == 0 || is_blank(first) || span_equal(old, new))
+		return INDENT_AS_WRITTEN;
+	/* The blanks would go to the line after those that are deleted. */
+	if (span_length(new) == 0 && old.end[-1] == '\n')
+		return INDENT_LIKE_OLD;
+	if (is_blank(later_new))
+		return INDENT_AS_WRITTEN;
+	if (depth_of(first) > 0 || (!keeps_first && has_line(later_new, first)))
+		return INDENT_LIKE_OLD;
+	if (!is_blank(later_old))
+		return INDENT_AS_WRITTEN;
+	second = span_take_line(&later_new);
+	return !is_blank(second) && depth_of(second) < (gssize)span_length(lacking)
+		       ? INDENT_UNCLEAR
+		       : INDENT_AS_WRITTEN;
+}

@@ -49,8 +49,12 @@ static void score_line(const Probes *probes, Span line, gsize number, double sco
 	}
 }
 
-/* The index of the line where the best match starts, or -1. */
-static gssize find_nearest(Span text, Span wanted)
+typedef struct {
+	gssize index; /* of the line where it starts; -1 when nothing is near */
+	double likeness;
+} Match;
+
+static Match find_nearest(Span text, Span skipped, Span wanted)
 {
 	Probes probes = { 0 };
 	double scores[PROBES] = { 0 }, best;
@@ -61,8 +65,10 @@ static gssize find_nearest(Span text, Span wanted)
 	best = MIN_LIKENESS * probes.total;
 	for (gsize number = 0; probes.count > 0 && number + 1 < lines + probes.count; number++) {
 		gssize start = (gssize)number + 1 - probes.count;
+		Span line = span_take_line(&text);
 
-		score_line(&probes, span_trim(span_take_line(&text)), number, scores);
+		if (line.end <= skipped.start || line.start >= skipped.end)
+			score_line(&probes, span_trim(line), number, scores);
 		if (start < 0)
 			continue;
 		if (scores[start % PROBES] > best) {
@@ -71,7 +77,12 @@ static gssize find_nearest(Span text, Span wanted)
 		}
 		scores[start % PROBES] = 0;
 	}
-	return found;
+	return (Match){ found, found < 0 ? 0 : best / probes.total };
+}
+
+double nearest_rate(Span text, Span skipped, Span wanted)
+{
+	return find_nearest(text, skipped, span_trim(wanted)).likeness;
 }
 
 /* Of a text too long to show, the part that matters begins at the first difference. */
@@ -90,9 +101,9 @@ static Span skip_agreement(Span real, Span wanted)
 	return from;
 }
 
-char *nearest_describe(Span text, Span wanted, gsize limit)
+char *nearest_describe(Span text, Span skipped, Span wanted, gsize limit)
 {
-	gssize index = find_nearest(text, wanted = span_trim(wanted));
+	gssize index = find_nearest(text, skipped, wanted = span_trim(wanted)).index;
 	Span shown = span_skip_lines(text, MAX(index, 0));
 	gsize first, last;
 

@@ -1,10 +1,13 @@
-/* What an edit that missed may have meant. */
+/* What an edit that missed may have meant. Lines that `skipped` touches are passed over. */
 #pragma once
 
 #include "files/span.h"
 
 /*
- * "lines, 3-5:" and, below it, about `limit` bytes of the lines of `text` that are most like
- * `wanted`. NULL when none is alike.
+ * The lines of `text` most like `wanted`, as "line, 3:\n..." or "lines, 3-5:\n...", quoting at most
+ * `limit` bytes. NULL when none is near.
  */
-char *nearest_describe(Span text, Span wanted, gsize limit);
+char *nearest_describe(Span text, Span skipped, Span wanted, gsize limit);
+
+/* How like `wanted` those lines are, up to 1; 0 when none is near. */
+double nearest_rate(Span text, Span skipped, Span wanted);

@@ -135,9 +135,9 @@ static Ignore *compile_glob(const Cage *cage, const char *glob, const char *top)
 	const char *start = cage_start(cage, NULL);
 	Ignore *patterns = ignore_new();
 
-	glob_push(patterns, glob, top);
+	glob_push(cage, patterns, glob, top);
 	if (start && path_is_within(top, start) && strchr(glob, '/'))
-		glob_push(patterns, glob, start);
+		glob_push(cage, patterns, glob, start);
 	return patterns;
 }
 

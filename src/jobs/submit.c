@@ -151,7 +151,8 @@ static const char *choose_root(const Cage *cage, const Order *order, const Job *
 
 			spec_parse(cage, *path, &spec);
 			if (exists)
-				root = find_existing(cage, roots, spec.path);
+				root = find_root(cage, roots, *path, true)
+					       ?: find_existing(cage, roots, spec.path);
 			else if (strchr(spec.path, '/'))
 				root = find_root(cage, roots, spec.path, false);
 		}

@@ -51,7 +51,7 @@ static bool add_area(Scope *scope, const Cage *cage, const char *folder, const c
 	if (!area.folder || !glob_check(glob, error))
 		return false;
 	if (glob)
-		glob_push(area.patterns, glob, area.folder);
+		glob_push(cage, area.patterns, glob, area.folder);
 	return cage_judge(cage, area.folder) == ACCESS_WRITE ||
 	       error_set(error, ERR_DENIED, "'%s' cannot be written; name files within a root",
 			 folder);

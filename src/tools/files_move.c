@@ -1,4 +1,5 @@
 /* move and delete. */
+#include "base/spelling.h"
 #include "cage/view.h"
 #include "tools/files.h"
 
@@ -33,9 +34,9 @@ static char *resolve_name(const Cage *cage, const char *typed, GError **error)
 		bare[strlen(bare) - 1] = '\0';
 	folder = g_path_get_dirname(bare);
 	text_take(&bare, cage_resolve(cage, folder, NULL, NULL));
+	sibling = g_build_filename(bare ? bare : folder, name, NULL);
 	if (bare)
-		return g_build_filename(bare, name, NULL);
-	sibling = g_build_filename(folder, name, NULL);
+		return spelling_find(sibling);
 	return cage_prepare(cage, sibling, &probe, error) ? g_steal_pointer(&probe.path) : NULL;
 }
 

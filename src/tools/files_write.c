@@ -2,6 +2,7 @@
 #include "cage/glob.h"
 #include "cage/view.h"
 #include "files/edit.h"
+#include "files/format.h"
 #include "files/splice.h"
 #include "tools/files.h"
 
@@ -224,6 +225,20 @@ static void report_edit(const char *name, const EditReport *report, GString *out
 		g_string_append(out, ", keeping the file's indentation");
 }
 
+static GBytes *apply_edit(const Call *call, const CageFile *file, const Document *document,
+			  const Edit *edit, EditReport *report, GError **error)
+{
+	g_autoptr(GBytes) bytes = edit_apply(document, call->config->masker, edit, report, error);
+	g_autofree char *complaint =
+		bytes ? format_find_break(file->path, file->bytes, bytes) : NULL;
+
+	if (!complaint)
+		return g_steal_pointer(&bytes);
+	error_set(error, ERR_INVALID, "the file would no longer parse (%s); correct 'new'",
+		  complaint);
+	return NULL;
+}
+
 /* Only the exact text counts here: a file without it is simply not meant. */
 static bool edit_if_found(const Call *call, const Edit *edit, const char *path, GArray *writes,
 			  gsize *places, GError **error)
@@ -241,7 +256,7 @@ static bool edit_if_found(const Call *call, const Edit *edit, const char *path, 
 	old = document_adapt(&document, edit->old);
 	if (!span_find(document.text, span_of_string(old)))
 		return true;
-	write.bytes = edit_apply(&document, call->config->masker, edit, &report, &problem);
+	write.bytes = apply_edit(call, &file, &document, edit, &report, &problem);
 	if (!write.bytes)
 		return error_is(problem, ERR_CONFLICT) ||
 		       error_set(error, problem->code, "nothing was changed: in '%s', %s",
@@ -314,7 +329,7 @@ bool files_edit(const Call *call, json_object *args, GString *out, GError **erro
 		return false;
 	name = cage_shorten(call->cage, file.path);
 	state = knowledge_of(call, &file);
-	bytes = edit_apply(&document, call->config->masker, &edit, &report, error);
+	bytes = apply_edit(call, &file, &document, &edit, &report, error);
 	if (!bytes)
 		return false;
 	/* One exact match replaces only text that the model knows; more may be someone's change. */

@@ -5,6 +5,10 @@ import random
 import resource
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from support.model import calls, says
+
 
 def test_write_creates_and_replaces_only_when_told(gateway):
     file = gateway.root / "a/b/new.txt"
@@ -38,6 +42,10 @@ def test_changes_keep_mode_and_owner(gateway):
     assert "read-only on disk" in gateway.refused("edit", path=file.name, old="three", new="x")
 
 
+SEND = "def f(a):\n    if a:\n        send(a)\n    end()\n"
+LOGGED = "def f(a):\n    if a:\n        log(a)\n        send(a)\n    end()\n"
+TIMEOUTS = "def load():\n    timeout = 30\ndef save():\n    timeout = 10\n"
+
 EDITS = [
     # the file, old, new, the file afterwards
     ("a = 1\n", "1", r"$& \1 $$", "a = $& \\1 $$\n"),
@@ -60,6 +68,23 @@ EDITS = [
     ("{\n\tx;\n}\n", "    x;", "    if (a)\n        x;", "{\n\tif (a)\n\t\tx;\n}\n"),
     ("if a:\n    b\nc\n", "if a:\nb\nc", "if a:\nc", "if a:\nc\n"),
     ("\tb\n", "    b\n", "", ""),
+    # an exact match that leaves out some of its line's indentation
+    (SEND, "    send(a)", "    log(a)\n    send(a)", LOGGED),
+    (SEND, "send(a)", "log(a)\nsend(a)", LOGGED),
+    (SEND, "send(a)\n", "log(a)\nsend(a)\n", LOGGED),
+    (SEND, "send(a)", "log(a)\n        send(a)", LOGGED),
+    (SEND, "        send(a)", "        log(a)\n        send(a)", LOGGED),
+    (SEND, "    send(a)\n", "", "def f(a):\n    if a:\n    end()\n"),
+    (SEND, "send(a)\n", "", "def f(a):\n    if a:\n    end()\n"),
+    (SEND, "end()", "end()\n\ng = f", SEND + "\ng = f\n"),
+    ("\t\ta;\r\n", "\ta;", "\tif (x)\n\t\ta;", "\t\tif (x)\r\n\t\t\ta;\r\n"),
+    # 'new' only seems to be there
+    (
+        "import a\nimport bar\n",
+        "import a",
+        "import a\nimport b",
+        "import a\nimport b\nimport bar\n",
+    ),
 ]
 
 REFUSALS = [
@@ -78,6 +103,16 @@ REFUSALS = [
     ("limit = 20\n", "limit = 10", "limit = 20", "already there, at line 1"),
     ("import a\nimport b\n", "import a", "import a\nimport b", "already there"),
     ("    a\n    b\n", "  a\n  b", "    a\n    b", "already there"),
+    (LOGGED, "    send(a)", "    log(a)\n    send(a)", "already there"),
+    (SEND, "send(a)", "send(a)\nlog(a)", "indented unlike the file"),
+    (SEND, "send(a)", "if b:\n    send(a)", "indented unlike the file"),
+    (SEND, "    send(", "    log(a)\n    send(", "indented unlike the file"),
+    (TIMEOUTS, "timeout = 15", "timeout = 30", "nearest line, 4:\n    timeout = 10"),
+    (TIMEOUTS.replace("10", "600"), "timeout = 15", "timeout = 30", "nearest line, 4:"),
+    ("limit = 200\n", "limit = 10", "limit = 20", "nearest line, 1:"),
+    ("f()\nreturn None\n", "go(x)", "return None", "not in the file"),
+    ("\nf(a, a)\n", "a", "b", "2 times (line 2); add the rest of its line before and after"),
+    ("a a\na\n", "a", "b", "3 times (lines 1, 2); add the rest of its line"),
     ("if a:\n    b\nc\n", "if a:\nb\nc", "if a:\nb\nnew\nc", "indented unlike the file"),
 ]
 
@@ -106,6 +141,49 @@ def test_edit_all(gateway):
     assert "in 2 places" in gateway.ok("edit", path="f", old="c", new="dd", all=True)
     assert "file_bytes" in gateway.refused("edit", path="f", old="d", new="x" * 300, all=True)
     assert file.read_text() == "\tdd\nb\n\t\tdd\n"
+
+
+DATA = [
+    # the name, the file, a 'new' for "one" that breaks it, and one that does not
+    ("package.json", '{"a": "one"}', "x\ny", "x\\ny"),
+    ("a.json", '\ufeff{\r\n"a": "one"\r\n}', "x\ty", "x\\ty"),
+    ("a.json", '{"a": "one"}', '", "b": NaN, "c": "', '", "b": 1e999, "c": "'),
+    ("a.json", '{"a": "one"}', "\", 'b': \"", '", "b": "'),
+    ("b.json", '{"a": "one", /* " */}', "x\ny", '", /**/ "b": "'),
+    ("tsconfig.json", '{"a": "one"}', '" "b": "', '", /* why */ "b": "'),
+    ("Plot.IPYNB", '{"cells": [{"source": ["one"]}]}', "x\ny", 'x\\n", "y'),
+    ("composer.lock", '{"a": "one"}', '"', "two"),
+    ("rows.jsonl", '{"a": "one"}\n\n{}\n', "x\ny", '"}\n{"b": "'),
+    ("ci.yml", "a: ${{ b }}\nc: one\n", "x: y: z", "'x: y: z'"),
+    ("chart.yaml", "a: one\n", "[", "1\n{{- if .b }}\nc: d: e\n{{- end }}"),
+]
+
+
+def test_a_data_file_that_parsed_still_does(gateway):
+    for name, before, bad, good in DATA:
+        file = gateway.put(name, before)
+        assert "no longer parse" in gateway.refused("edit", path=name, old="one", new=bad), name
+        assert file.read_bytes() == before.encode()
+        gateway.ok("edit", path=name, old="one", new=good)
+    gateway.put("sub/c.json", '["one"]')
+    assert "line 1: a string holds a raw line end" in gateway.refused(
+        "edit", path="sub/*.json", old="one", new="\n", all=True
+    )
+    gateway.put("broken.json", '["one"')
+    gateway.ok("edit", path="broken.json", old="one", new="two")
+
+
+@pytest.mark.parametrize("name", ["package.json", "plot.ipynb"])
+def test_a_job_delivers_no_broken_json(gateway, model, name):
+    file = gateway.put(name, '{"a": "one"}\n')
+    model.play(
+        calls("cat", path=name),
+        calls("write", path=name, content='{"a": "x\ny"}\n'),
+        then=says("Done."),
+    )
+    result = gateway.delegate()
+    assert result.is_error and "does not parse" in result.text
+    assert file.read_text() == '{"a": "one"}\n'
 
 
 def test_changes_keep_the_encoding(gateway):

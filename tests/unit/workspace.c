@@ -491,10 +491,9 @@ static void test_limits(Yard *yard, const void *unused)
 	outside(yard, "printf a >a; printf h >h; ln h twin");
 	shell("truncate -s 2M huge; printf 1 >>h; printf 1 >>a", "");
 	expect_note("'huge' is larger than 1000000 bytes");
-	expect_note("'h' is a hard link");
 	shell("printf 2 >>a; touch f{1..2000}", "");
 	expect_note("changed 2001 files, more than 2000");
-	expect_changes(yard, "a:a>a1 ");
+	expect_changes(yard, "a:a>a1 h:h>h1 ");
 	check("cat a h twin; test ! -e f1", "a1hh");
 }
 
