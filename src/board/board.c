@@ -212,8 +212,10 @@ void board_look(Board *board, const char *id, Standing *standing)
 		standing->state = JOB_RUNNING;
 		standing->activity = g_strconcat(
 			ticket->activity ? ticket->activity : "starting",
-			ticket->paused ? "; it pauses after this round, or at once if told again"
-				       : "",
+			!ticket->paused ? ""
+			: ticket->held->is_agent
+				? "; it is pausing"
+				: "; it pauses after this round, or at once if told again",
 			NULL);
 	} else if (ticket->paused || asker->question || ticket->trouble) {
 		standing->state = JOB_PAUSED;
@@ -303,10 +305,11 @@ static bool apply(Ticket *ticket, Steer steer, int value, const char *text, GErr
 			return error_set(error, ERR_CONFLICT,
 					 "job %s waits for an answer; use the action confirm",
 					 ticket->id);
-		ticket->paused = ticket->interrupt = false;
+		ticket->paused = ticket->interrupt = ticket->resting = false;
 		break;
 	case STEER_RETRY:
 		ticket->interrupt = ticket->held;
+		ticket->resting = false;
 		g_hash_table_remove_all(ticket->board->outages);
 		break;
 	case STEER_PRIORITIZE:

@@ -131,6 +131,15 @@ void ticket_report_outage(Ticket *ticket, int milliseconds, const char *problem)
 /* Gives up the slot, and shows as paused because of `problem` until the next ticket_hold(). */
 void ticket_report_trouble(Ticket *ticket, const char *problem);
 
+/*
+ * The same until the Unix time `until`, or until the job is resumed or retried. False if it is
+ * halted first.
+ */
+bool ticket_rest(Ticket *ticket, gint64 until, const char *why);
+
+/* Gives up the slot. From now on it takes one of `backends`, which are as in Entry. */
+void ticket_move(Ticket *ticket, GPtrArray *backends);
+
 /* Sleeps; less if halted or asked to retry. */
 void ticket_sleep(Ticket *ticket, int milliseconds);
 
@@ -142,7 +151,7 @@ bool ticket_interrupts(Ticket *ticket, bool producing);
 /* Ends the wait of the calls that are waiting for the job. */
 void ticket_alert(Ticket *ticket);
 
-/* Gives up the slot, and puts a question up for a person. */
+/* Puts a question up for a person. Gives up the slot, unless an agent's process stays in it. */
 void ticket_ask(Ticket *ticket, int number, const char *question, const char *details);
 
 /* Waits for the answer. Fails with ERR_DENIED, or ERR_CANCELLED if halted. */

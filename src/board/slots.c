@@ -149,6 +149,10 @@ char *slots_explain(const Ticket *ticket)
 				       outage ? outage->problem : "");
 	for (guint i = 0; board->tickets->pdata[i] != ticket; i++)
 		ahead += wants_slot(board->tickets->pdata[i]);
+	if (backend->is_agent)
+		return g_strdup_printf(
+			"waiting for a slot of agent %s, which has %d; %u more ahead",
+			backend->name, backend->slots, ahead);
 	return g_strdup_printf("waiting for the model, which job %s has; %u more ahead",
 			       occupant->parent ?: occupant->id, ahead);
 }

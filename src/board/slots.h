@@ -25,6 +25,7 @@ struct Ticket {
 	int priority, waiters;
 	bool paused, handed_out;
 	bool interrupt; /* drop the running request, whatever it has produced */
+	bool resting;	/* in ticket_rest() */
 	Halt halt;
 	GCancellable *cancel;
 

@@ -113,6 +113,30 @@ void ticket_report_trouble(Ticket *ticket, const char *problem)
 	slots_release(ticket);
 }
 
+bool ticket_rest(Ticket *ticket, gint64 until, const char *why)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	text_set(&ticket->trouble, why);
+	slots_release(ticket);
+	ticket->resting = true;
+	/* By the wall clock, which goes on while the machine sleeps. */
+	while (ticket->resting && !ticket->halt && time(NULL) < until)
+		slots_wait(ticket->board, g_get_monotonic_time() + G_TIME_SPAN_SECOND);
+	g_clear_pointer(&ticket->trouble, g_free);
+	return !ticket->halt;
+}
+
+void ticket_move(Ticket *ticket, GPtrArray *backends)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+
+	g_ptr_array_unref(ticket->backends);
+	ticket->backends = g_ptr_array_ref(backends);
+	ticket->home = NULL;
+	slots_release(ticket);
+}
+
 void ticket_sleep(Ticket *ticket, int milliseconds)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
@@ -156,7 +180,17 @@ void ticket_ask(Ticket *ticket, int number, const char *question, const char *de
 	ticket->number = number;
 	text_set(&ticket->question, question);
 	text_set(&ticket->details, details);
-	slots_release(ticket);
+	if (ticket->held && ticket->held->is_agent)
+		g_cond_broadcast(&ticket->board->changed);
+	else
+		slots_release(ticket);
+}
+
+/* A wait is no running time. */
+static void discount(Ticket *ticket, gint64 since)
+{
+	if (ticket->held)
+		ticket->held_since += g_get_monotonic_time() - MAX(since, ticket->held_since);
 }
 
 /* Ends a wait. Nothing has begun, so even a halt that lets rounds finish applies at once. */
@@ -171,9 +205,11 @@ static bool may_go_on(Ticket *ticket, GError **error)
 bool ticket_await_answer(Ticket *ticket, GError **error)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	gint64 since = g_get_monotonic_time();
 
 	while (ticket->question && !ticket->halt)
 		slots_wait(ticket->board, g_get_monotonic_time() + G_TIME_SPAN_MINUTE);
+	discount(ticket, since);
 	if (!may_go_on(ticket, error))
 		return false;
 	return !ticket->denial ||
@@ -197,8 +233,7 @@ bool ticket_take_turn(Ticket *ticket, GError **error)
 	ticket->turn = ++board->turns;
 	while (slots_find_ahead(ticket) && !ticket->halt)
 		slots_wait(board, g_get_monotonic_time() + G_TIME_SPAN_MINUTE);
-	if (ticket->held)
-		ticket->held_since += g_get_monotonic_time() - MAX(since, ticket->held_since);
+	discount(ticket, since);
 	return may_go_on(ticket, error);
 }
 

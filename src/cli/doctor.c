@@ -183,6 +183,7 @@ static void check_in_its_place(const Checkup *checkup, bool running)
 	const Checkup project = { config, checkup->say, checkup->data };
 
 	health_check_backends(&project, jobs, DOCTOR_SECONDS);
+	health_check_agents(&project);
 	health_check_features(&project);
 	site_tool_check_health(checkup);
 	check_upstreams(checkup);

@@ -34,6 +34,36 @@ static bool check_slave(const Config *config, const SlaveConfig *slave, GError *
 	return check_name(config->backends, "backend", slave->backend, error);
 }
 
+/* Returns the key at fault, or NULL. */
+static const char *check_agent_keys(const Config *config, const SlaveConfig *slave, GError **error)
+{
+	const SlaveConfig *next =
+		slave->escalate_to ? record_find(config->slaves, slave->escalate_to) : NULL;
+
+	if (!check_name(config->agents, "agent", slave->agent, error))
+		return "agent";
+	if (!check_name(config->endpoints, "endpoint", slave->endpoint, error))
+		return "endpoint";
+	if (!check_name(config->slaves, "slave type", slave->escalate_to, error))
+		return "escalate_to";
+	if (slave->agent && (slave->backend || slave->backends)) {
+		error_set(error, ERR_INVALID,
+			  "it has both an agent and a backend; set one to null");
+		return "agent";
+	}
+	if (slave->endpoint && !slave->agent) {
+		error_set(error, ERR_INVALID, "only an agent can be a master; name one in 'agent'");
+		return "endpoint";
+	}
+	if (next && (next == slave || next->endpoint || slave->endpoint)) {
+		error_set(error, ERR_INVALID,
+			  "a job goes neither to its own type, nor to or from a master; name "
+			  "another slave type");
+		return "escalate_to";
+	}
+	return NULL;
+}
+
 /* No part of an address is quoted, since it may hold a credential. */
 static const char *find_url_fault(const char *url)
 {
@@ -75,7 +105,10 @@ bool checks_pass(const Config *config, GError **error)
 {
 	for (guint i = 0; i < config->slaves->len; i++) {
 		const SlaveConfig *slave = config->slaves->pdata[i];
+		const char *key = check_agent_keys(config, slave, error);
 
+		if (key)
+			return blame_entry(config, "slaves", slave->name, key, error);
 		if (!check_slave(config, slave, error))
 			return blame_entry(config, "slaves", slave->name,
 					   slave->backends ? "backends" : "backend", error);

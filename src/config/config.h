@@ -21,6 +21,7 @@ typedef struct {
 	char *location; /* "auto", "local" or "remote" */
 	int slots;
 	int context_tokens; /* 0: ask the server */
+	bool is_agent;	    /* no key: it stands for the slots of an outside agent */
 } BackendConfig;
 
 typedef struct {
@@ -35,6 +36,9 @@ typedef struct {
 	double temperature, top_p; /* negative: what suits the model */
 	char *extra;		   /* a JSON object, laid over each request */
 	char *api_key_secret;
+	char *agent;	/* in place of a backend */
+	char *endpoint; /* makes it a master, with that endpoint's tools */
+	char *escalate_to;
 } SlaveConfig;
 
 typedef struct {
@@ -69,6 +73,7 @@ typedef struct {
 	int wait_seconds, idle_exit_seconds;
 	int output_bytes, file_bytes, request_bytes;
 	int search_workers, search_seconds;
+	int escalations_per_day;
 } Limits;
 
 typedef struct {
@@ -118,6 +123,7 @@ typedef struct {
 	char *state_dir;
 	GStrv roots, read_roots;
 	GPtrArray *backends;  /* BackendConfig; empty: look on loopback */
+	GPtrArray *agents;    /* AgentConfig */
 	GPtrArray *slaves;    /* SlaveConfig */
 	GPtrArray *endpoints; /* EndpointConfig */
 	GPtrArray *clients;   /* ClientConfig */

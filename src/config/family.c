@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "config/agents.h"
 #include "config/logins.h"
 #include "config/schema.h"
 #include "config/secrets.h"
@@ -82,6 +83,7 @@ static void complete(Config *config, const Variant *variant)
 	config->closed = g_strdupv(config->family->closed);
 	strv_add(&config->closed, config->state_dir);
 	close_keys(config);
+	agents_complete(config);
 	strv_foreach(folder, variant->withheld)
 		strv_add(&config->closed, *folder);
 }

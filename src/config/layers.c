@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/textfile.h"
+#include "config/agents.h"
 #include "config/schema.h"
 #include "json/jsonc.h"
 
@@ -206,6 +207,7 @@ json_object *layers_merge(const GPtrArray *layers, const Layer *project, GError 
 	if (!lay_over(merged, *layers->pdata, error) ||
 	    (project->name && !lay_over(merged, project, error)))
 		return NULL;
+	agents_add_defaults(merged);
 	return g_steal_pointer(&merged);
 }
 

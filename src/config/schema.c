@@ -1,5 +1,7 @@
 #include "config/schema.h"
 
+#include "config/agents.h"
+
 static const char *const apis[] = { "chat", "responses", NULL };
 static const char *const locations[] = { "auto", "local", "remote", NULL };
 static const char *const levels[] = { "off", "low", "medium", "high", "default", NULL };
@@ -37,13 +39,19 @@ static const Record slave = RECORD(SlaveConfig,
 	      .doc = "Nucleus sampling; below 0, what suits the model."),
 	FIELD(SlaveConfig, extra, JSON, .doc = "An object that is laid over each request."),
 	FIELD(SlaveConfig, api_key_secret, STRING, .secret_name = true,
-	      .doc = "The secret that holds its key, in place of the backend's."));
+	      .doc = "The secret that holds its key, in place of the backend's."),
+	FIELD(SlaveConfig, agent, STRING,
+	      .doc = "The [outside agent](agents.md) that works in place of a backend's model."),
+	FIELD(SlaveConfig, endpoint, STRING,
+	      .doc = "Makes its agent a project's master, with the tools of this endpoint."),
+	FIELD(SlaveConfig, escalate_to, STRING,
+	      .doc = "The slave type that takes over a job whose attempts have all failed."));
 
 static const Record endpoint = RECORD(EndpointConfig,
 	FIELD(EndpointConfig, tools, STRINGS, .required = true,
 	      .doc = "Its tools: names, wildcards or `@module`."),
 	FIELD(EndpointConfig, slaves, STRINGS,
-	      .doc = "Patterns of the slave types that it may start; else all but `operator`."),
+	      .doc = "Patterns of the slave types that it may start; else all but `operator` and masters."),
 	FIELD(EndpointConfig, project, STRING,
 	      .doc = "The project whose settings its callers get, wherever they start."),
 	FIELD(EndpointConfig, roots, STRINGS, .path = true,
@@ -92,6 +100,8 @@ static const Record limits = RECORD(Limits,
 	      .doc = "Empty, cut-off or malformed replies in a row."),
 	COUNT(Limits, max_attempts, 1, 100, 10,
 	      .doc = "Attempts of a job that has a check, unless the call gives `attempts`."),
+	COUNT(Limits, escalations_per_day, 0, 1e6, 20, .central = true,
+	      .doc = "Jobs and items that may go to an `escalate_to` in one calendar day."),
 	COUNT(Limits, reading_tokens, 500, 1e7, 24000,
 	      .doc = "The most that a model reads to answer one question about a whole text."),
 	COUNT(Limits, max_repairs, 0, 100, 3,
@@ -213,6 +223,8 @@ const Record config_record = RECORD(Config,
 	      .doc = "Whether work does without remote backends, web tools, notifications and commands that go online."),
 	FIELD(Config, backends, MAP, .record = &backend,
 	      .doc = "[Model servers](models.md). With none, the gateway looks on loopback."),
+	FIELD(Config, agents, MAP, .record = &agent_record, .central = true,
+	      .doc = "[Outside agents](agents.md), such as Codex, that slave types may name."),
 	FIELD(Config, slaves, MAP, .record = &slave,
 	      .doc = "[Slave types](jobs.md): a model, its tools and its budgets."),
 	FIELD(Config, endpoints, MAP, .record = &endpoint, .central = true,

@@ -27,7 +27,7 @@ bool upstream_check_name(const char *name, GError **error)
 }
 
 /* No value is repeated in a message: it may be a key that was pasted in place of its name. */
-static bool check_pairs(const char *key, const char *object, GError **error)
+bool upstream_check_pairs(const char *key, const char *object, GError **error)
 {
 	bool plain = g_str_has_prefix(key, "plain_");
 
@@ -100,10 +100,10 @@ static bool check_upstream(const void *value, GError **error)
 		return error_set(error, ERR_INVALID, "a 'url' takes no 'env'; use 'headers'");
 	if (!upstream->url && (upstream->headers || upstream->plain_headers))
 		return error_set(error, ERR_INVALID, "a 'command' takes no 'headers'; use 'env'");
-	return check_pairs("env", upstream->env, error) &&
-	       check_pairs("headers", upstream->headers, error) &&
-	       check_pairs("plain_env", upstream->plain_env, error) &&
-	       check_pairs("plain_headers", upstream->plain_headers, error);
+	return upstream_check_pairs("env", upstream->env, error) &&
+	       upstream_check_pairs("headers", upstream->headers, error) &&
+	       upstream_check_pairs("plain_env", upstream->plain_env, error) &&
+	       upstream_check_pairs("plain_headers", upstream->plain_headers, error);
 }
 
 /* clang-format off */

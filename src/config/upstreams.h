@@ -33,3 +33,6 @@ bool upstream_sets_authorization(const UpstreamConfig *upstream);
 
 /* Refuses a name that cannot begin a tool's name. */
 bool upstream_check_name(const char *name, GError **error);
+
+/* Refuses what the JSON `object` under `key`, such as "env" or "plain_env", must not hold. */
+bool upstream_check_pairs(const char *key, const char *object, GError **error);

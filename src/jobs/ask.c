@@ -6,6 +6,7 @@
 #include "jobs/samples.h"
 #include "model/models.h"
 #include "model/preview.h"
+#include "runners/agent/visit.h"
 
 #define MAX_ATTEMPTS 6
 #define TYPICAL_TOKENS 400 /* of a job, until some like it have ended */
@@ -338,6 +339,8 @@ Asked ask_model(void *data, Question *question, const PatchEnd *end, Reply *repl
 	g_autoptr(GError) error = NULL;
 	bool replied;
 
+	if (worker->backend->is_agent)
+		return acp_ask(&worker->host, question, reply);
 	asking.end = end ? *end : asking.end;
 	question->target = &worker->target;
 	question->is_tool = is_tool;
@@ -365,7 +368,7 @@ void ask_remember(Worker *worker)
 {
 	g_autofree char *profile = NULL;
 
-	if (!worker->target.model || !worker->job->work.model)
+	if (!worker->target.model || !worker->job->work.model || worker->host.slave->agent)
 		return;
 	profile = record_print(&profile_record, &worker->profile);
 	if (g_strcmp0(profile, worker->remembered) != 0 &&

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "jobs/ask.h"
 #include "jobs/check.h"
+#include "jobs/escalation.h"
 #include "jobs/strategy.h"
 #include "proof/proof.h"
 
@@ -30,6 +31,10 @@ static bool has_text_attempts(const Work *work)
 
 static int limit_of(const Job *job, bool edits_text)
 {
+	/* An agent repairs its own work too, and each of its attempts is paid for. */
+	if (job_has_agent(job) &&
+	    (!job->order.attempts || job->order.parent || job->work.escalation.slave))
+		return 1;
 	if (job->order.attempts)
 		return job->order.attempts;
 	if (!job->order.check)
@@ -47,7 +52,7 @@ static int count_used(const Job *job)
 	int used = 0;
 
 	for (guint i = work->earlier_attempts; i < work->attempts->len; i++) {
-		if (!((Attempt *)work->attempts->pdata[i])->is_progress)
+		if (!((Attempt *)work->attempts->pdata[i])->is_progress || job_has_agent(job))
 			used++;
 		else if (job->order.parent)
 			used = 0;
@@ -73,6 +78,7 @@ static void show_start(Worker *worker, int number)
 	brief->earlier = worker->earlier;
 	brief->files = (Strings)worker->job->order.files;
 	brief->scope = worker->scope;
+	brief->edit = (Strings)worker->job->order.edit;
 	brief->summary = fails ? start->lines : NULL;
 	brief->failure = fails && start->output ? start->output : brief->summary;
 }
@@ -111,6 +117,8 @@ static void *find_state(Work *work, const RunnerType *type)
 {
 	if (type == &reading_runner)
 		return &work->reading;
+	if (type == &acp_runner)
+		return &work->acp;
 	return type == &edit_runner ? (void *)&work->edit : (void *)&work->agent;
 }
 
@@ -202,6 +210,8 @@ static void reset_runners(Work *work)
 	work->edit = (EditState){ 0 };
 	record_clear(&reading_state_record, &work->reading);
 	work->reading = (ReadingState){ 0 };
+	record_clear(&acp_state_record, &work->acp);
+	work->acp = (AcpState){ 0 };
 	g_clear_pointer(&work->progress.answer, g_free);
 }
 
@@ -268,15 +278,32 @@ static int find_best(const Work *work)
 	return best;
 }
 
-static void give_up(Job *job, const Attempt *last)
+/* The best attempt so far is held after all, unless the other slave does better. */
+static void start_over(Worker *worker, int best)
 {
+	Work *work = &worker->job->work;
+
+	work->base = work_attempt(work, work->earlier_attempts + 1)->parent;
+	work->fallback = best;
+	work->earlier_attempts = work->attempts->len;
+	work->progress.first_round = work->progress.rounds;
+	work->progress.first_second = work->progress.seconds;
+	attempts_show(worker);
+}
+
+static void give_up(Worker *worker, const Attempt *last)
+{
+	Job *job = worker->job;
 	const Work *work = &job->work;
 	int number = find_best(work);
 	const Attempt *best = number == work->fallback ? NULL : work_attempt(work, number);
 	const Attempt *telling =
 		best && best->reason && g_strcmp0(last->reason, "timeout") != 0 ? best : last;
 
-	job_end(job, JOB_FAILED, telling->reason, telling->detail);
+	if (escalation_begin(worker, telling))
+		start_over(worker, number);
+	else
+		job_end(job, JOB_FAILED, telling->reason, telling->detail);
 }
 
 /* Whether the last attempt has ended in a way that another would not mend. */
@@ -302,7 +329,7 @@ void attempts_begin(Worker *worker)
 	bool has_samples;
 
 	if (last && (is_hopeless(worker, last) || attempts_count_left(worker) <= 0)) {
-		give_up(job, last);
+		give_up(worker, last);
 		return;
 	}
 	if (!ask_probe(worker) || !check_before(worker))
@@ -311,8 +338,9 @@ void attempts_begin(Worker *worker)
 		job_end(job, JOB_DONE, NULL, NULL);
 		return;
 	}
-	if (job->order.kind == KIND_READING) {
-		add_attempt(worker, strategy_named("read"), 0);
+	if (job->order.kind == KIND_READING || job_has_agent(job)) {
+		add_attempt(worker,
+			    strategy_named(job->order.kind == KIND_READING ? "read" : "agent"), 0);
 		return;
 	}
 	situation.may_edit_text = may_edit_text(worker);

@@ -1,10 +1,13 @@
 #include "jobs/delegation.h"
 
+#include "jobs/agent/master.h"
+#include "jobs/agent/outside.h"
 #include "jobs/apply.h"
 #include "jobs/ask.h"
 #include "jobs/attempts.h"
 #include "jobs/check.h"
 #include "jobs/direct/shell.h"
+#include "jobs/escalation.h"
 #include "jobs/judge.h"
 #include "jobs/output.h"
 #include "jobs/receipt.h"
@@ -62,6 +65,9 @@ static void make_host(Worker *worker, const SlaveConfig *slave)
 		.reasoning = order->reasoning ? order->reasoning : slave->reasoning,
 		.max_tokens = order->max_tokens ? order->max_tokens : limits->max_tokens,
 		.timeout_seconds = order->timeout ? order->timeout : limits->job_timeout_seconds,
+		.agent = &outside_hooks,
+		.master = worker->master,
+		.master_cage = worker->cage,
 		.brief = { .check = order->check,
 			   .is_item = order->parent,
 			   .whole = order->whole,
@@ -88,11 +94,32 @@ bool delegation_open(Worker *worker, GError **error)
 		return false;
 	worker->workspace = workspace_new(&worker->tree);
 	worker->none = changes_new();
+	if (job->work.escalation.slave && !job->order.each &&
+	    !(slave = models_find_slave(job->config, (Strings)job->caller->slaves,
+					job->work.escalation.slave, error)))
+		return false;
+	worker->master = slave->endpoint ? master_make_caller(job) : NULL;
 	make_host(worker, slave);
 	if (job->order.kind == KIND_DELEGATION && strv_has(worker->host.call.tools, "cat"))
 		worker->host.brief.rules = worker->rules =
 			rules_load(worker->cage, job->config->masker);
 	return attempts_resume(worker, error);
+}
+
+static void tell_of_escalation(Worker *worker)
+{
+	g_autofree char *text = escalation_describe(worker->job);
+
+	text_take(&worker->earlier, g_strconcat(worker->earlier ?: "", text, NULL));
+}
+
+void delegation_take_slave(Worker *worker, const SlaveConfig *slave)
+{
+	worker->host.slave = slave;
+	worker->host.reasoning = worker->job->order.reasoning ?: slave->reasoning;
+	worker->probed = NULL;
+	worker->failures = worker->failed_requests = 0;
+	tell_of_escalation(worker);
 }
 
 void delegation_close(Worker *worker)
@@ -103,6 +130,7 @@ void delegation_close(Worker *worker)
 	g_clear_pointer(&worker->below, changes_free);
 	g_clear_pointer(&worker->none, changes_free);
 	g_clear_pointer(&worker->toolbox, toolbox_unref);
+	g_clear_pointer(&worker->master, caller_unref);
 	g_clear_pointer(&worker->earlier, g_free);
 	g_clear_pointer(&worker->rules, g_free);
 	g_clear_pointer(&worker->input, g_bytes_unref);
@@ -163,6 +191,8 @@ static bool hear_predecessor(Worker *worker)
 	if (text)
 		worker->earlier =
 			g_strconcat("The step before yours ended so:\n", text, "\n\n", NULL);
+	if (worker->job->work.escalation.slave)
+		tell_of_escalation(worker);
 	apply_begin(worker);
 	if (earlier && worker->scope)
 		renew_scope(worker);
@@ -189,6 +219,25 @@ static void amend(Worker *worker, const char *text, Strings files)
 			  g_strconcat(work->progress.task, "\n\n", text, NULL));
 }
 
+void delegation_take_amendments(Worker *worker, Strings files, bool is_restart)
+{
+	Job *job = worker->job;
+	Work *work = &job->work;
+	g_autoptr(GPtrArray) amendments = delegation_load_amendments(worker);
+
+	if (!amendments || amendments->len == 0)
+		return;
+	attempts_take_amendment(worker);
+	attempts_show(worker);
+	for (guint i = 0; i < amendments->len; i++, work->amendments++) {
+		amend(worker, *(GStrv)amendments->pdata[i],
+		      i + 1 == amendments->len ? files : NULL);
+		work->progress.untold += job_has_agent(job) && job->order.kind != KIND_READING;
+		/* It may ask for more than the check knows of. */
+		job->order.stop_on_pass &= is_restart;
+	}
+}
+
 static void restart(Worker *worker)
 {
 	Progress *progress = &worker->job->work.progress;
@@ -205,7 +254,6 @@ static bool take_orders(Worker *worker)
 	Job *job = worker->job;
 	Work *work = &job->work;
 	Runner *runner = worker->runner;
-	g_autoptr(GPtrArray) amendments = NULL;
 	g_auto(GStrv) files = NULL;
 	bool is_restart = work->restart;
 
@@ -220,16 +268,8 @@ static bool take_orders(Worker *worker)
 	files = g_steal_pointer(&work->attach);
 	strv_foreach(file, files)
 		strv_add(&job->order.files, *file);
-	amendments = delegation_load_amendments(worker);
-	if (amendments && amendments->len > 0)
-		attempts_take_amendment(worker);
 	attempts_show(worker);
-	for (guint i = 0; amendments && i < amendments->len; i++, work->amendments++) {
-		amend(worker, *(GStrv)amendments->pdata[i],
-		      i + 1 == amendments->len ? (Strings)files : NULL);
-		/* It may ask for more than the check knows of. */
-		job->order.stop_on_pass &= is_restart;
-	}
+	delegation_take_amendments(worker, (Strings)files, is_restart);
 	return true;
 }
 
@@ -266,7 +306,7 @@ static void run(Worker *worker)
 			take_refusal(worker);
 	} else if (judge_is_due(worker)) {
 		judge_progress(worker);
-	} else if (ask_probe(worker)) {
+	} else if (!outside_rest(worker) && ask_probe(worker)) {
 		runner->type->step(runner, NULL);
 	}
 }

@@ -21,5 +21,11 @@ bool delegation_must_go_on(Worker *worker);
 /* Those amendments, as rows of their text. May be NULL. */
 GPtrArray *delegation_load_amendments(const Worker *worker);
 
+/* Tells the runner of them, and of `files` (may be NULL) with the last. */
+void delegation_take_amendments(Worker *worker, Strings files, bool is_restart);
+
+/* From the next attempt on, `slave` works in place of the one that the job was started with. */
+void delegation_take_slave(Worker *worker, const SlaveConfig *slave);
+
 /* Ends the job, and returns false, if the one that it follows has not ended well. */
 bool delegation_may_follow(Worker *worker);

@@ -54,6 +54,11 @@ static bool measure(const Call *call, const SlaveConfig *slave, Ticket *ticket, 
 
 	if (!backend)
 		return error_set(error, ERR_CANCELLED, "the gateway is stopping");
+	if (backend->is_agent)
+		return error_set(error, ERR_INVALID,
+				 "slave type '%s' is an outside agent, which needs no measuring; "
+				 "'geselle doctor' tries it",
+				 slave->name);
 	if (!models_probe(store, call->config, slave, backend, cancel, &target, &profile, error) ||
 	    !profile_calibrate(&target, &profile, cancel, say, call->client, error))
 		return false;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "jobs/agent/master.h"
 #include "jobs/journal.h"
 #include "jobs/table.h"
 
@@ -154,6 +155,8 @@ static bool save(Store *store, void *data, GError **error)
 	const Job *job = saving->job;
 
 	return save_row(store, job, error) && journal_save(store, job, error) &&
+	       (!job_has_ended(job) || !job->work.holds_role ||
+		master_leave_role(store, job, error)) &&
 	       (!saving->last || save_messages(store, job, saving->last, error)) &&
 	       (job->log->len == 0 || job_append_log(store, job->id, job->log->str, error));
 }
@@ -226,6 +229,24 @@ bool job_asks_model(const Job *job)
 	return job->order.kind == KIND_DELEGATION || job->order.kind == KIND_READING;
 }
 
+const SlaveConfig *job_find_slave(const Job *job)
+{
+	const char *type =
+		(job->order.each ? NULL : job->work.escalation.slave) ?: job->order.slave_type;
+
+	return type ? record_find(job->config->slaves, type) : NULL;
+}
+
+bool job_has_agent(const Job *job)
+{
+	return job_find_slave(job) && job_find_slave(job)->agent;
+}
+
+bool job_is_master(const Job *job)
+{
+	return job_find_slave(job) && job_find_slave(job)->endpoint;
+}
+
 bool job_check_whole(const Job *job, GError **error)
 {
 	return !job->order.parent ||
@@ -249,7 +270,7 @@ bool job_can_write(const Job *job)
 	strv_foreach(tool, STRINGS("write", "edit", "move", "delete", "shell", "site_edit",
 				   "site_create", "site_upload")) {
 		if (strv_has((Strings)job->work.agent.tools, *tool))
-			return true;
+			return !job_is_master(job); /* whose writes are jobs of their own */
 	}
 	return job->order.kind == KIND_WRITE;
 }

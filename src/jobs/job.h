@@ -64,6 +64,13 @@ bool job_check_slave(const Job *job, GError **error);
 /* Whether it does so itself, and not through items. */
 bool job_asks_model(const Job *job);
 
+/* The slave type that works in it now; NULL if there is none, or the settings have lost it. */
+const SlaveConfig *job_find_slave(const Job *job);
+
+/* Whether that is an outside agent; and one that is a project's master. */
+bool job_has_agent(const Job *job);
+bool job_is_master(const Job *job);
+
 /* Refuses an item of `each`, for what only the whole job can do. */
 bool job_check_whole(const Job *job, GError **error);
 

@@ -160,7 +160,8 @@ bool journal_save(Store *store, const Job *job, GError **error)
 			    error))
 			return false;
 	}
-	return settle_mail(store, job->id, job->work.amendments, job->state == JOB_DONE, error) &&
+	return settle_mail(store, job->id, job->work.amendments - job->work.progress.untold,
+			   job->state == JOB_DONE, error) &&
 	       (!job_has_ended(job) || job->work.transfer.open || save_result(store, job, error));
 }
 

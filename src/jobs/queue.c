@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "commands/vault.h"
+#include "jobs/agent/master.h"
 #include "jobs/attempts.h"
 #include "jobs/direct/reverts.h"
 #include "jobs/each/each.h"
@@ -141,6 +142,8 @@ static bool admit(Store *store, void *data, GError **error)
 
 	if (admission->amendment)
 		journal_note(job, "correction", admission->amendment);
+	if (job_is_master(job) && !master_take_role(store, job, error))
+		return false;
 	return job_save(store, job, NULL, error) && table_admit(store, job->id, error) &&
 	       (!admission->amendment || queue_amend(store, job, admission->amendment, error));
 }
@@ -177,6 +180,7 @@ void queue_reopen(Job *job, bool afresh)
 	if (work->afresh && applied->len == 0)
 		work->check.before = CHECK_UNKNOWN;
 	work->check.latest = CHECK_UNKNOWN;
+	work->progress.agent.rests_until = 0;
 	work->restart = true;
 	work->details_swept = work->undone = work->accepted = false;
 	job_end(job, JOB_QUEUED, NULL, NULL);

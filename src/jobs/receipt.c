@@ -33,6 +33,11 @@ static const NextStep next_steps[] = {
 	{ "declined", "say what to do instead with continue_job" },
 	{ "model_not_loaded", "load the model, then job_control retry" },
 	{ "backend", "see to the model server (`geselle doctor`), then job_control retry" },
+	{ "agent", "see to the agent (`geselle doctor`), then job_control retry" },
+	{ "login", "have the owner log in, then job_control retry" },
+	{ "unknown_model",
+	  "have the owner correct the slave type's model, then job_control retry" },
+	{ "refused", "word the task differently, or do it yourself" },
 	{ "context", "split the task, or load the model with a larger context" },
 	{ "dependency", "put the earlier job right, then job_control retry on this one" },
 	{ "items_failed", "job_control retry runs the failed files again, with `text` as a hint; "
@@ -187,6 +192,8 @@ static const char *next_step(const Job *job, const Standing *standing)
 
 	if (job->state == JOB_PAUSED && !standing->activity)
 		return "job_control resume";
+	if (job->state == JOB_PAUSED && job->work.progress.agent.rests_until && !job->paused)
+		return "it goes on by itself; job_control resume tries at once";
 	if (!job_has_ended(job))
 		return "job_result waits for it";
 	while (step->reason && g_strcmp0(step->reason, job->work.reason) != 0)

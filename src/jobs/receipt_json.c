@@ -42,6 +42,8 @@ static void add_attempts(const Receipt *receipt, json_object *list)
 
 		json_set_int(entry, "number", number);
 		json_set_string(entry, "strategy", attempt->strategy);
+		json_set_string(entry, "slave",
+				number > work->escalation.attempts ? work->escalation.slave : NULL);
 		json_set_int(entry, "parent", attempt->parent);
 		json_set_string(entry, "outcome", outcomes[attempt->outcome]);
 		json_set_bool(entry, "progress", attempt->is_progress);
@@ -69,6 +71,7 @@ static void add_items(const Receipt *receipt, json_object *list)
 		json_set_string(entry, "path", job_shorten(job, item->path));
 		json_set_string(entry, "state", states[item->state]);
 		json_set_string(entry, "job", item->job);
+		json_set_bool(entry, "escalated", item->escalated);
 		json_set_string(entry, "problem",
 				item->state == ITEM_FAILED ? item->problem : NULL);
 		json_set_double(entry, "seconds", item->seconds);
@@ -82,8 +85,23 @@ static void add_coverage(const Coverage *coverage, json_object *json)
 	json_set_int(json, "folded", coverage->folded_lines);
 }
 
+static void add_agent(const AgentUse *use, json_object *json)
+{
+	json_set_string(json, "name", use->name);
+	json_set_string(json, "model", use->model);
+	json_set_string(json, "substitute_for", progress_has_substitute(use) ? use->wanted : NULL);
+	json_set_int(json, "read", use->read);
+	json_set_int(json, "written", use->written);
+	json_set_int(json, "threads", use->threads);
+}
+
 void receipt_add_json(const Receipt *receipt, json_object *json)
 {
+	const Work *work = &receipt->job->work;
+
+	if (work->progress.agent.name)
+		add_agent(&work->progress.agent, json_add_object(json, "agent"));
+	json_set_string(json, "escalated_to", work->escalation.slave);
 	json_set_string(json, "model", receipt->model);
 	json_set_int(json, "rounds", receipt->rounds);
 	json_set_int(json, "calls", receipt->calls);

@@ -23,7 +23,7 @@ static void append_foreign(GString *out, const char *text, gsize limit, const ch
 	g_autoptr(GRegex) ours = g_regex_new(
 		"[\\n\\r]\\K(?=job "
 		"\\w+:|(check|warning|work|answer|next|cause|now|question|diff|failure|earlier"
-		"|revert|secret|scratch|commands|files|failed|read|expected):|"
+		"|revert|secret|scratch|commands|files|failed|read|expected|agent|escalated):|"
 		"(changed|applied) (in|by) |not applied|no file changed|(no )?edits )",
 		G_REGEX_RAW, 0, NULL);
 	g_autofree char *safe = g_regex_replace_literal(ours, shown, -1, 0, "  ", 0, NULL);
@@ -217,11 +217,67 @@ static void append_work(GString *out, const Receipt *receipt)
 	if ((receipt->rounds == 0 && receipt->tokens == 0) ||
 	    (receipt->coverage && receipt->state == JOB_DONE && !receipt->job->caller->terminal))
 		return;
-	g_string_append_printf(out, "\nwork: %d round%s, %d tool call%s, %d token%s, %s%s%s",
-			       receipt->rounds, text_plural(receipt->rounds), receipt->calls,
-			       text_plural(receipt->calls), receipt->tokens,
-			       text_plural(receipt->tokens), time, model ? ", " : "",
-			       model ? model : "");
+	g_string_append_printf(
+		out, "\nwork: %d round%s, %d tool call%s, %d %stoken%s, %s%s%s", receipt->rounds,
+		text_plural(receipt->rounds), receipt->calls, text_plural(receipt->calls),
+		receipt->tokens, receipt->job->work.progress.agent.name ? "local " : "",
+		text_plural(receipt->tokens), time, model ? ", " : "", model ? model : "");
+}
+
+static void append_escalated_items(GString *out, const Job *job)
+{
+	int count = 0;
+
+	for (guint i = 0; i < job->work.items->len; i++) {
+		const Item *item = job->work.items->pdata[i];
+		g_autofree char *name = NULL;
+
+		if (!item->escalated || ++count > LISTED_FAILURES)
+			continue;
+		name = text_excerpt(job_shorten(job, item->path), 200);
+		g_string_append_printf(out, "%s %s", count > 1 ? "," : ":", name);
+	}
+	if (count > LISTED_FAILURES)
+		g_string_append_printf(out, " and %d more", count - LISTED_FAILURES);
+}
+
+static void append_escalation(GString *out, const Receipt *receipt)
+{
+	const Job *job = receipt->job;
+	const Escalation *escalation = &job->work.escalation;
+
+	if (!escalation->slave)
+		return;
+	g_string_append_printf(out, "\nescalated: from %s to %s", job->order.slave_type,
+			       escalation->slave);
+	if (job->order.each) {
+		append_escalated_items(out, job);
+		return;
+	}
+	g_string_append_printf(out, " after %d attempt%s (%s)", escalation->attempts,
+			       text_plural(escalation->attempts), escalation->reason);
+	if (receipt->attempt && has_files(receipt))
+		g_string_append_printf(out, "; the change is by %s",
+				       receipt->attempt > escalation->attempts
+					       ? escalation->slave
+					       : job->order.slave_type);
+}
+
+static void append_agent(GString *out, const AgentUse *use)
+{
+	g_autofree char *model = text_excerpt(use->model ?: "no model confirmed", 80);
+
+	if (!use->name)
+		return;
+	g_string_append_printf(out, "\nagent: %s, %s", use->name, model);
+	if (progress_has_substitute(use))
+		g_string_append_printf(out, " as a substitute for %s", use->wanted);
+	if (use->read + use->written > 0)
+		g_string_append_printf(
+			out, ", %" G_GINT64_FORMAT " tokens read, %" G_GINT64_FORMAT " written",
+			use->read, use->written);
+	if (use->threads > 1)
+		g_string_append_printf(out, ", %d threads", use->threads);
 }
 
 static void append_answer(GString *out, const Receipt *receipt, gsize limit)
@@ -339,6 +395,8 @@ void receipt_append_body(GString *out, const Receipt *receipt, const char *chain
 	receipt_append_changes(out, receipt);
 	append_warnings(out, receipt);
 	append_work(out, receipt);
+	append_escalation(out, receipt);
+	append_agent(out, &receipt->job->work.progress.agent);
 	if (receipt->diff)
 		g_string_append_printf(out, "\ndiff:\n%s", receipt->diff);
 	append_cause(out, receipt);

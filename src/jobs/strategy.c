@@ -25,6 +25,7 @@ static const Strategy strategies[] = {
 /* clang-format on */
 
 static const Strategy reading = { "read", &reading_runner };
+static const Strategy outside = { "agent", &acp_runner };
 
 #define COUNT G_N_ELEMENTS(strategies)
 
@@ -34,6 +35,8 @@ const Strategy *strategy_named(const char *name)
 
 	if (g_str_equal(name, reading.name))
 		return &reading;
+	if (g_str_equal(name, outside.name))
+		return &outside;
 	while (i + 1 < COUNT && !g_str_equal(strategies[i].name, name))
 		i++;
 	return &strategies[i];

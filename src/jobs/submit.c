@@ -1,5 +1,7 @@
 /* Taking an order: all that can be refused is refused here, before a token is spent. */
 #include "cage/glob.h"
+#include "jobs/agent/master.h"
+#include "jobs/agent/outside.h"
 #include "jobs/attempts.h"
 #include "jobs/each/each.h"
 #include "jobs/each/item.h"
@@ -49,8 +51,10 @@ static bool check_command(const Job *job, const Cage *cage, GError **error)
 
 static bool choose_tools(const Toolbox *toolbox, const SlaveConfig *slave, Job *job, GError **error)
 {
-	g_auto(GStrv) all = toolbox_select_granted(toolbox, (Strings)slave->tools, FOR_SLAVE,
-						   (Strings)job->caller->sites);
+	Strings patterns = slave->endpoint ? master_list_patterns(job) : (Strings)slave->tools;
+	g_auto(GStrv) all =
+		toolbox_select_granted(toolbox, patterns, slave->endpoint ? FOR_MASTER : FOR_SLAVE,
+				       (Strings)job->caller->sites);
 	GStrv *tools = &job->work.agent.tools;
 
 	if (!*all && job->order.kind != KIND_READING && !strv_is_empty((Strings)slave->tools))
@@ -219,7 +223,8 @@ static Job *draft_new(const Call *call, const Order *order, GError **error)
 	slave = models_find_slave(job->config, (Strings)call->caller->slaves, job->order.slave_type,
 				  error);
 	toolbox = slave ? toolbox_rebuild(call->toolbox, job->config, slave) : NULL;
-	if (!toolbox || !choose_tools(toolbox, slave, job, error) || !check_edit(job, error))
+	if (!toolbox || (slave->endpoint && !master_vet(job, error)) ||
+	    !choose_tools(toolbox, slave, job, error) || !check_edit(job, error))
 		return NULL;
 	return g_steal_pointer(&job);
 }
@@ -290,7 +295,7 @@ static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 	}
 	strv_foreach(file, order->files)
 		strv_add(&job->work.attach, *file);
-	return g_steal_pointer(&job);
+	return !job_is_master(job) || master_vet(job, error) ? g_steal_pointer(&job) : NULL;
 }
 
 /* An earlier job may yet make the files. */
@@ -341,6 +346,8 @@ static bool vet(const Call *call, Job *job, const Order *order, GStrv *items, GE
 	    !models_probe_any(queue->store, job->config, trial->host.slave, call->cancel,
 			      &trial->target, &trial->profile, error))
 		return false;
+	if (trial->host.slave->agent)
+		return outside_vet(trial, error);
 	trial->host.context_tokens = trial->target.context_tokens;
 	attempts_close_runner(trial);
 	return loop_check_fit(&trial->host, &job->work.agent,
@@ -350,7 +357,7 @@ static bool vet(const Call *call, Job *job, const Order *order, GStrv *items, GE
 static void take_manner(Job *job, const Order *order)
 {
 	job->handed_out = order->background || order->continue_job;
-	job->may_queue = order->background || order->after || job->order.each;
+	job->may_queue = order->background || order->after || job->order.each || job_has_agent(job);
 }
 
 /* Sets `id` to an earlier job that this request repeats, and resumes it if its caller had left. */

@@ -1,6 +1,7 @@
 /* All that a job has done so far. It is stored as one JSON value, by the field tables in work.c. */
 #pragma once
 
+#include "runners/agent/runner.h"
 #include "runners/edit/runner.h"
 #include "runners/loop/agent.h"
 #include "runners/reading/runner.h"
@@ -113,7 +114,16 @@ typedef struct {
 	char *reason, *problem; /* of its last failure */
 	char *changed;		/* one of the files that it changed */
 	double seconds;
+	bool escalated;
 } Item;
+
+/* Of a job that has gone to another slave. With `each`, only `slave` is set. */
+typedef struct {
+	char *slave;   /* NULL unless it has */
+	int attempts;  /* how many came before */
+	char *reason;  /* of their failure, as in a receipt */
+	char *failure; /* the same for a model */
+} Escalation;
 
 typedef struct {
 	Progress progress;
@@ -130,6 +140,8 @@ typedef struct {
 	AgentState agent; /* of the last attempt, if that is the tool loop's */
 	EditState edit;	  /* likewise for a text edit */
 	ReadingState reading;
+	AcpState acp;
+	Escalation escalation;
 
 	/* Of a job with `each`, which makes no attempts itself: */
 	GPtrArray *items;
@@ -149,6 +161,7 @@ typedef struct {
 	char *reason, *detail; /* of a job that did not end well */
 	int amendments;	       /* how many of the stored ones the runner has been told */
 	int questions;	       /* how many a person was asked */
+	bool holds_role;       /* it was admitted as a project's master */
 	bool undone;
 	bool accepted;	       /* it was applied on request since it last ended */
 	int withdrawals;       /* how often changes of it were discarded or undone */

@@ -25,7 +25,9 @@ typedef struct {
 	RunnerHost host;       /* likewise */
 	Runner *runner;	       /* of the last attempt, while that may go on */
 	struct Samples *samples;
-	GBytes *input; /* of a reading */
+	GBytes *input;		 /* of a reading */
+	struct Outside *outside; /* while an agent's process runs */
+	Caller *master;		 /* as in RunnerHost */
 
 	const BackendConfig *backend; /* whose slot the ticket holds */
 	const BackendConfig *probed;  /* which `target` and `profile` describe; may be NULL */

@@ -51,5 +51,9 @@ JobWorth worth_estimate(const Job *job)
 	if (is_done || job->order.kind == KIND_EACH)
 		worth.spared += price_changes(job, work->held) +
 				work->reading.coverage.read_bytes / USAGE_BYTES_PER_TOKEN;
+	/* An agent's tokens are paid for too. */
+	worth.spared = MAX(worth.spared - work->progress.agent.read -
+				   USAGE_OUTPUT_WEIGHT * work->progress.agent.written,
+			   0);
 	return worth;
 }

@@ -1,6 +1,7 @@
 #include "model/models.h"
 
 #include "base/error.h"
+#include "config/agents.h"
 
 /* Stands for whatever server discovery finds at the time. */
 static const BackendConfig discovered = { .name = "local", .url = "", .api = "chat", .slots = 1 };
@@ -32,8 +33,14 @@ GPtrArray *models_list_backends(const Config *config, const SlaveConfig *slave)
 {
 	g_autoptr(GPtrArray) named = g_ptr_array_new();
 	GPtrArray *backends = g_ptr_array_new();
+	const AgentConfig *agent = agents_find(config, slave);
 	const GPtrArray *all;
 
+	if (agent) {
+		g_ptr_array_add(backends,
+				(void *)(slave->endpoint ? &agent->masters : &agent->workers));
+		return backends;
+	}
 	strv_foreach(name, slave->backends ? (Strings)slave->backends : STRINGS(slave->backend))
 		g_ptr_array_add(named, (void *)record_find(config->backends, *name));
 	all = named->len ? named : config->backends;
@@ -93,9 +100,23 @@ void models_recall(Store *store, const Target *target, Profile *profile)
 		record_parse(&profile_record, body, profile, NULL);
 }
 
-bool models_probe(Store *store, const Config *config, const SlaveConfig *slave,
-		  const BackendConfig *backend, GCancellable *cancel, Target *target,
-		  Profile *profile, GError **error)
+/* Only starting an agent would tell more, and that is left to its job. */
+static bool describe_agent(const Config *config, const SlaveConfig *slave, Target *target,
+			   GError **error)
+{
+	const AgentConfig *agent = agents_find(config, slave);
+
+	*target = (Target){ .url = g_strdup(agent->workers.url),
+			    .server = g_strdup("other"),
+			    .model = g_strdup(slave->model ?: agent->name),
+			    .loaded = true,
+			    .context_tokens = agent->context_tokens };
+	return agents_check_allowed(config, agent, error);
+}
+
+static bool probe_server(Store *store, const Config *config, const SlaveConfig *slave,
+			 const BackendConfig *backend, GCancellable *cancel, Target *target,
+			 Profile *profile, GError **error)
 {
 	const char *secret =
 		slave->api_key_secret ? slave->api_key_secret : backend->api_key_secret;
@@ -115,6 +136,15 @@ bool models_probe(Store *store, const Config *config, const SlaveConfig *slave,
 		return false;
 	models_recall(store, target, profile);
 	return true;
+}
+
+bool models_probe(Store *store, const Config *config, const SlaveConfig *slave,
+		  const BackendConfig *backend, GCancellable *cancel, Target *target,
+		  Profile *profile, GError **error)
+{
+	if (backend->is_agent)
+		return describe_agent(config, slave, target, error);
+	return probe_server(store, config, slave, backend, cancel, target, profile, error);
 }
 
 bool models_probe_any(Store *store, const Config *config, const SlaveConfig *slave,

@@ -26,6 +26,7 @@ typedef struct {
 	const char *rules;   /* the start of the project's AGENTS.md, as a paragraph */
 	Strings files;	     /* to be shown, as runners/spec.h has them */
 	const Scope *scope;  /* what may change; NULL for all that can be written */
+	Strings edit;	     /* the same as the caller wrote it */
 	const char *check;
 	const char *failure; /* the check's output as the attempt begins; NULL unless it fails */
 	const char *summary; /* the useful lines of that */
@@ -51,6 +52,8 @@ typedef struct {
 /* The temperature of a free sample. */
 #define RUNNER_FREE_TEMPERATURE 0.9
 
+typedef struct AcpHooks AcpHooks;
+
 /* What a job gives its runners. All is borrowed. */
 typedef struct {
 	const char *id; /* for the gateway's log */
@@ -62,6 +65,11 @@ typedef struct {
 	GString *log;
 	const char *reasoning;
 	int max_tokens, timeout_seconds;
+
+	/* For an outside agent: */
+	const AcpHooks *agent;
+	const Caller *master;	 /* who it is to its tools, if it is a master; else NULL */
+	const Cage *master_cage; /* the user's files as they are, which a master works on */
 
 	/* Kept current by the job: */
 	Brief brief;

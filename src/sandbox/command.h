@@ -11,10 +11,16 @@ typedef struct {
 	Strings argv;	  /* in place of `line`: a program, sought on the PATH, and its arguments */
 	Strings env;	  /* "NAME=value"; nothing else of ours is passed on */
 	GBytes *input;	  /* standard input; NULL for none */
+	/*
+	 * Two descriptors that it gets as standard input and output, so that the result's `output`
+	 * is its standard error alone; or NULL.
+	 */
+	const int *streams;
 	bool split_errors; /* standard error goes to the result's `errors` */
 	bool keep_all;	   /* the middle of a long output is not cut */
 	bool network;
 	Strings read_paths;	 /* absolute; shown whole and read-only, even if they are closed */
+	Strings write_paths;	 /* likewise, but writable */
 	const char *scratch;	 /* a folder that it may write: $SCRATCH, at the end of the PATH */
 	int timeout_seconds;	 /* 0 for `sandbox.timeout_seconds` */
 	const char *timeout_key; /* the setting to name when `timeout_seconds` stops it */

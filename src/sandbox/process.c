@@ -167,7 +167,10 @@ static bool open_channels(Child *child, int *fds)
 		return false;
 	if (command->split_errors)
 		return open_pipe(&child->errors, &fds[FD_ERRORS]);
-	return (fds[FD_ERRORS] = fcntl(fds[FD_OUTPUT], F_DUPFD_CLOEXEC, 0)) >= 0;
+	fds[FD_ERRORS] = fcntl(fds[FD_OUTPUT], F_DUPFD_CLOEXEC, 0);
+	return fds[FD_ERRORS] >= 0 &&
+	       (!command->streams || (dup3(command->streams[0], fds[FD_INPUT], O_CLOEXEC) >= 0 &&
+				      dup3(command->streams[1], fds[FD_OUTPUT], O_CLOEXEC) >= 0));
 }
 
 static bool protect_names(Child *child, GError **error)

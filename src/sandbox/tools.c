@@ -220,6 +220,18 @@ static void mount_programs(Tools *tools, const char *folder, bool follow)
 	mount_all(tools, MOUNT_READ, prefix, "{lib,lib64,libexec,include,share}");
 }
 
+static void mount_own(Mounts *mounts, MountKind kind, Strings paths)
+{
+	strv_foreach(path, paths) {
+		g_autofree char *real = realpath(*path, NULL);
+
+		if (!real)
+			continue;
+		mounts_add(mounts, MOUNT_LINK, *path, real);
+		mounts_add(mounts, kind, real, NULL);
+	}
+}
+
 GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage,
 			  const Command *command)
 {
@@ -246,14 +258,8 @@ GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage
 		if (real)
 			strv_add(&tools.unsurveyed, real);
 	}
-	strv_foreach(own, command->read_paths) {
-		g_autofree char *real = realpath(*own, NULL);
-
-		if (!real)
-			continue;
-		mounts_add(mounts, MOUNT_LINK, *own, real);
-		mounts_add(mounts, MOUNT_SHOWN, real, NULL);
-	}
+	mount_own(mounts, MOUNT_SHOWN, command->read_paths);
+	mount_own(mounts, MOUNT_WRITE, command->write_paths);
 	return tools.unsurveyed;
 }
 

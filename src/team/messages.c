@@ -34,7 +34,8 @@ static bool address(const Call *call, const char *to, Mail *mail, char **user, G
 	bool is_job;
 
 	*user = store_value(store,
-			    "SELECT user FROM sessions WHERE id = ? AND user = coalesce(?, user)",
+			    "SELECT user FROM sessions WHERE id = ?1 AND user = coalesce(?2, user)"
+			    " AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = ?1)",
 			    "ss", to, team_viewer(call));
 	if (*user || g_str_equal(to, OWNER)) {
 		mail->recipient = to;

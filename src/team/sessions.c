@@ -1,6 +1,7 @@
 /* A session is a name for a piece of work. It belongs to the user who opened it. */
 #include <stdlib.h>
 
+#include "jobs/table.h"
 #include "team/inside.h"
 
 #define MASTER "master"
@@ -133,11 +134,11 @@ static bool refuse_name(const char *name, GError **error)
 /* A session that is opened again keeps what it is not given anew; a role ends with its project. */
 static bool find_or_insert(Store *store, Draft *draft, bool project_given, GError **error)
 {
-	g_autoptr(GPtrArray) rows = store_rows(
-		store, error,
-		"SELECT user, project, role, local_only FROM sessions WHERE id = ?1 UNION ALL"
-		" SELECT '', '', '', 0 FROM jobs WHERE id = ?1",
-		"s", draft->id);
+	g_autoptr(GPtrArray) rows =
+		store_rows(store, error,
+			   "SELECT '', '', '', 0 FROM jobs WHERE id = ?1 UNION ALL"
+			   " SELECT user, project, role, local_only FROM sessions WHERE id = ?1",
+			   "s", draft->id);
 	GStrv row = rows && rows->len ? rows->pdata[0] : NULL;
 
 	if (!row)
@@ -181,6 +182,10 @@ static bool oust(Store *store, Draft *draft, GStrv holder, GError **error)
 	bool own = g_str_equal(holder[1], draft->call->caller->user) || team_is_owner(draft->call);
 	g_autofree char *age = mail_age(strtoll(holder[2], NULL, 10));
 
+	if (table_has(store, holder[0]))
+		return error_set(error, ERR_CONFLICT,
+				 "job %s is master of '%s'; send it a message, or cancel it first",
+				 holder[0], draft->project);
 	if (!draft->note || !own)
 		return error_set(error, ERR_CONFLICT,
 				 "session %s is master of '%s', last seen %s ago; %s", holder[0],

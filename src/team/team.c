@@ -35,7 +35,8 @@ static bool forget(Store *store, void *data, GError **error)
 			 "ti", before, KEPT_MESSAGES) &&
 	       store_run(store, error,
 			 "DELETE FROM sessions WHERE seen < ? AND id NOT IN"
-			 " (SELECT recipient FROM mail WHERE done IS NULL)",
+			 " (SELECT recipient FROM mail WHERE done IS NULL UNION ALL SELECT id FROM "
+			 "jobs)",
 			 "t", before) &&
 	       store_run(store, error,
 			 "DELETE FROM handovers WHERE sender NOT IN (SELECT id FROM sessions)", "");

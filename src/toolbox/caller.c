@@ -71,8 +71,10 @@ static GStrv startable_slaves(const Config *config, const EndpointConfig *endpoi
 	GStrv slaves = NULL;
 
 	strv_foreach(name, all) {
+		const SlaveConfig *slave = record_find(config->slaves, *name);
+
 		if (endpoint->slaves ? strv_matches((Strings)endpoint->slaves, *name)
-				     : !g_str_equal(*name, "operator"))
+				     : !g_str_equal(*name, "operator") && !slave->endpoint)
 			strv_add(&slaves, *name);
 	}
 	return slaves;

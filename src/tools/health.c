@@ -123,7 +123,7 @@ static bool may_use(const Config *config, const SlaveConfig *slave, const Backen
 {
 	g_autoptr(GPtrArray) usable = models_list_backends(config, slave);
 
-	return !backend->url || g_ptr_array_find(usable, backend, NULL);
+	return !slave->agent && (!backend->url || g_ptr_array_find(usable, backend, NULL));
 }
 
 static void plan_backend(GPtrArray *probes, const Config *config, const BackendConfig *backend)

@@ -28,6 +28,9 @@ void health_say(const Checkup *checkup, Health health, const char *format, ...) 
  */
 void health_check_backends(const Checkup *checkup, Store *jobs, int seconds);
 
+/* One finding for each outside agent, all of which are started at once. */
+void health_check_agents(const Checkup *checkup);
+
 /* One finding for each upstream: as it is now or, with `connect`, after a try of a few seconds. */
 void health_check_upstreams(const Checkup *checkup, Upstreams *pool, bool connect);
 

@@ -58,6 +58,7 @@ static bool run_checkup(const Call *call, json_object *args, GString *out, GErro
 	json_set_int(report, "feature_faults", health_count_feature_faults(call->config));
 	json_set_strings(report, "listening", (Strings)listening);
 	health_check_backends(&checkup, queue_store(call->services->queue), DOCTOR_SECONDS);
+	health_check_agents(&checkup);
 	health_check_features(&checkup);
 	site_tool_check_health(&checkup);
 	health_check_upstreams(&checkup, call->services->upstreams, true);

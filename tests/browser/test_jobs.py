@@ -6,6 +6,7 @@ import threading
 
 from playwright.sync_api import expect
 
+from support.agent import Agent, say, write
 from support.dashboard import answer_dialog, open_tab, press
 from support.gateway import until
 from support.model import Stream, calls, delta, says, usage
@@ -193,3 +194,15 @@ def test_whatever_a_model_a_file_or_a_message_says_stays_text(gateway, model, pa
         visit(route)
         expect(page.get_by_role("main")).to_contain_text(MARKUP)
         expect(page.locator("main img, main script, main b:text-is('bold')")).to_have_count(0)
+
+
+def test_an_outside_agent_is_named_with_its_model_and_tokens(gateway, page, visit):
+    agent = Agent(gateway)
+    agent.play([["switch", "small"], write("a.txt"), say("Written.")])
+    job = agent.delegate().job
+    visit()
+    page.get_by_role("link", name="do it").first.click()
+    expect(page).to_have_url(re.compile(job))
+    expect(page.get_by_text("Substitute for")).to_be_visible()
+    expect(page.get_by_text("100 read, 7 written")).to_be_visible()
+    expect(page.get_by_text("Written.").first).to_be_visible()

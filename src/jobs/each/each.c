@@ -138,8 +138,9 @@ static void take_success(Job *job, Item *item, const Job *child)
 /* No further item would fare better, and this one is not at fault. */
 static bool lacks_model(const Job *child)
 {
-	return child->state == JOB_FAILED &&
-	       strv_has(STRINGS("backend", "model_not_loaded"), child->work.reason);
+	return child->state == JOB_FAILED && !child->work.escalation.slave &&
+	       strv_has(STRINGS("backend", "model_not_loaded", "login", "unknown_model"),
+			child->work.reason);
 }
 
 static void take_outcome(Job *job, Item *item, const Job *child)
@@ -168,6 +169,10 @@ static void take_over(Job *job, Item *item, const Job *child)
 	work->questions = MAX(work->questions, child->work.questions);
 	if (child->work.model)
 		text_set(&work->model, child->work.model);
+	progress_add_agent(&work->progress.agent, &child->work.progress.agent);
+	item->escalated = child->work.escalation.slave;
+	if (item->escalated)
+		text_set(&work->escalation.slave, child->work.escalation.slave);
 	item->seconds = child->work.progress.seconds;
 	take_changes(work->changes, child->work.changes, item);
 	take_outcome(job, item, child);

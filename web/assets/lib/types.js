@@ -66,9 +66,18 @@
  *
  * @typedef {{ path: string, added: number, removed: number, fate?: string }} FileCount
  *
+ * @typedef {object} AgentUse what an outside agent has done; its tokens are not among the job's
+ * @property {string} name
+ * @property {string} [model] that it confirmed
+ * @property {string} [substitute_for]
+ * @property {number} read
+ * @property {number} written
+ * @property {number} threads
+ *
  * @typedef {object} Attempt
  * @property {number} number
  * @property {string} strategy
+ * @property {string} [slave] the type that made it, after an escalation
  * @property {number} parent whose changes it began with; 0 for none
  * @property {string} outcome
  * @property {boolean} progress it failed, but less than its parent
@@ -97,6 +106,8 @@
  * @property {string} endpoint
  * @property {boolean} ordinary without network, secrets or the host
  * @property {string} [model]
+ * @property {AgentUse} [agent]
+ * @property {string} [escalated_to]
  * @property {number} rounds
  * @property {number} calls
  * @property {number} changes files, held ones included

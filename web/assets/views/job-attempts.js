@@ -19,6 +19,7 @@ const STRATEGIES = {
   reasoning: "An edit with reasoning",
   tools: "Work with tools",
   read: "A reading",
+  agent: "Work by an outside agent",
 };
 
 /** @type {Record<string, [Tone, string]>} */
@@ -43,8 +44,9 @@ export function outcomeBadge(job, { outcome, number }) {
 }
 
 /** @param {Attempt} attempt */
-export const approach = ({ strategy, parent }) =>
-  `${STRATEGIES[strategy] ?? strategy}${parent ? `, from attempt ${parent}` : ""}`;
+export const approach = ({ strategy, parent, slave }) =>
+  `${STRATEGIES[strategy] ?? strategy}${parent ? `, from attempt ${parent}` : ""}` +
+  (slave ? `, escalated to ${slave}` : "");
 
 /** @param {Attempt["files"]} files */
 const filesNote = (files) =>

@@ -158,9 +158,21 @@ const contextFill = once((/** @type {Job} */ { messages }) => {
 });
 
 /** @param {Job} job */
+const agentFacts = ({ agent }) =>
+  agent && {
+    Agent: agent.name,
+    "Agent's model": agent.model ? h("code", agent.model) : "not confirmed",
+    "Substitute for": agent.substitute_for && h("code", agent.substitute_for),
+    "Agent's tokens": `${number(agent.read)} read, ${number(agent.written)} written`,
+    Threads: agent.threads > 1 && number(agent.threads),
+  };
+
+/** @param {Job} job */
 function aside(job) {
   const work = facts({
     Model: job.model && h("code", job.model),
+    "Escalated to": job.escalated_to,
+    ...agentFacts(job),
     Context: contextFill(job),
     Work: job.rounds > 0 && `${count(job.rounds, "round")}, ${count(job.calls, "tool call")}`,
     Generated: job.tokens > 0 && `${number(job.tokens)} tokens`,

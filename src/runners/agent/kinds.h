@@ -1,0 +1,18 @@
+/* What is known of particular agents: how to turn their own tools off, and where they log in. */
+#pragma once
+
+#include "config/agents.h"
+
+/* Any member but the name may be NULL. */
+typedef struct {
+	const char *name;
+	const char *program; /* a pattern of its file's name */
+	const char *env;     /* a JSON object; a value that is an object is handed over as text */
+	const char *mode;
+	const char *meta; /* `_meta` of a new or resumed thread */
+	Strings login;
+	const char *advice; /* how to log in */
+} AcpKind;
+
+/* Never NULL. */
+const AcpKind *acp_kind_of(const AgentConfig *agent);

@@ -1,0 +1,8 @@
+import pytest
+
+from support.agent import Agent
+
+
+@pytest.fixture
+def agent(gateway):
+    return Agent(gateway)
