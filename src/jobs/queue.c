@@ -188,6 +188,18 @@ void queue_reopen(Job *job, bool afresh)
 	job->priority = 0;
 }
 
+/* A stop of the gateway may have come between the end of a job and that of its items. */
+static bool is_wanted(Queue *queue, const Job *job, GError **error)
+{
+	g_auto(JobRow) parent = { 0 };
+
+	if (!job->order.parent)
+		return true;
+	return table_read(queue->store, job->order.parent, &parent, error) &&
+	       (parent.state < JOB_DONE ||
+		error_set(error, ERR_CANCELLED, "job %s has ended", job->order.parent));
+}
+
 static void resume(Queue *queue, const Config *config, const char *id)
 {
 	g_autoptr(GError) error = NULL;
@@ -198,7 +210,7 @@ static void resume(Queue *queue, const Config *config, const char *id)
 	/* Its caller may be gone for good, or about to ask again: either way it runs on. */
 	if (job)
 		job->handed_out = true;
-	worker = job ? prepare_worker(queue, job, &entry, &error) : NULL;
+	worker = job && is_wanted(queue, job, &error) ? prepare_worker(queue, job, &entry, &error) : NULL;
 	if (worker) {
 		log_line("job %s resumed", id);
 		if (job->order.command)
