@@ -500,6 +500,13 @@ static void begin_anew(Work *work, int base, int fallback)
 	doubt_checks(work);
 }
 
+/* The settings may have given the type an agent in place of a model since, or the reverse. */
+static bool suits_slave(const Job *job, const Attempt *attempt)
+{
+	return job->order.kind == KIND_READING ||
+	       (strategy_of(attempt)->runner == &acp_runner) == job_has_agent(job);
+}
+
 static bool may_go_on(const Attempt *last, bool is_kept, bool is_whole)
 {
 	bool restarts = strategy_of(last)->runner->restart;
@@ -518,7 +525,8 @@ bool attempts_reopen(Job *job, bool afresh)
 			(kept && g_strcmp0(kept->reason, "conflict") == 0);
 	bool is_whole = take_back_held(work);
 
-	if (last && !afresh && !is_stale && may_go_on(last, is_kept, is_whole)) {
+	if (last && !afresh && !is_stale && suits_slave(job, last) &&
+	    may_go_on(last, is_kept, is_whole)) {
 		work->fallback = is_kept ? 0 : held;
 		open_again(work, last);
 		doubt_checks(work);

@@ -91,7 +91,9 @@ static void note_changes(const Plan *plan, const SlaveConfig *slave, int seconds
 	g_autofree char *given = text_duration(seconds);
 	g_autofree char *planned = text_duration(preset->time_seconds);
 
-	g_string_append_printf(notes, "\npreset: %s, on %s", preset->name, plan->target.model);
+	/* An agent's model is named by the receipt, once the agent has confirmed it. */
+	g_string_append_printf(notes, "\npreset: %s, on %s%s", preset->name,
+			       slave->agent ? "agent " : "", slave->agent ?: plan->target.model);
 	if (slave->model && !g_str_equal(slave->model, plan->target.model))
 		g_string_append_printf(notes, " in place of %s", slave->model);
 	if (plan->context_tokens < preset->context_tokens)
@@ -102,7 +104,7 @@ static void note_changes(const Plan *plan, const SlaveConfig *slave, int seconds
 	if (plan->source_tokens < preset->source_tokens)
 		g_string_append_printf(notes, "\nbudget: sources %d tokens, not %d: no more fit",
 				       plan->source_tokens, preset->source_tokens);
-	if (seconds == preset->time_seconds)
+	if (seconds == preset->time_seconds || slave->agent)
 		return;
 	g_string_append_printf(notes, "\nbudget: time %s, not %s: ", given, planned);
 	if (plan->profile.generation_rate > 0)
@@ -153,7 +155,8 @@ char *research_start(const Call *call, const Research *research, GString *notes,
 		.site = g_strdup(research->site),
 		.background = research->background,
 		.source_tokens = plan.source_tokens,
-		.timeout = fit_time(&plan, research->question),
+		.timeout = slave->agent ? preset->time_seconds + LOADING_SECONDS
+					: fit_time(&plan, research->question),
 		.reasoning = g_strdup(preset->reasoning),
 		.context_tokens = plan.context_tokens,
 	};

@@ -119,11 +119,22 @@ def test_a_rate_limit_pauses_the_job_and_names_the_reset(gateway, agent):
     assert agent.finish(result.job).state == "done" and "Use blue." in agent.texts()[1]
 
 
+def test_a_message_that_met_a_rate_limit_is_not_delivered(gateway, agent, team):
+    agent.play([say("At work."), WAIT], [limit()], [say("Done.")], can=["resume"])
+    job = agent.start()
+    team.send(team.open(), job, "Use blue.")
+    agent.release()
+    until(lambda: "names no reset" in gateway.peek(job).text)
+    assert team.states() == ["received"]
+    gateway.control(job, "retry")
+    assert agent.finish(job).state == "done" and "Use blue." in agent.texts()[2]
+
+
 def test_the_job_goes_on_by_itself_after_the_reset(gateway, agent):
-    agent.play([limit(resetsAt=datetime.now(UTC).isoformat())], [say("Done.")])
+    agent.play([say("Too many."), limit(resetsAt=datetime.now(UTC).isoformat())], [say("Done.")])
     result = agent.delegate()
     assert result.state == "paused" and "no model confirmed" in result.text
-    assert agent.finish(result.job).state == "done" and "do it" in agent.texts()[1]
+    assert agent.finish(result.job).state == "done" and "go on" in agent.texts()[1]
 
 
 def test_a_note_is_prepared_at_70_percent_and_the_work_moves_at_80(gateway, agent):

@@ -191,8 +191,29 @@ def test_the_owner_is_asked_where_the_endpoint_says_so(gateway, agent):
     assert list(gateway.root.iterdir()) == []
 
 
-def test_a_substitute_is_declared(gateway, agent):
-    agent.play([["switch", "small"], say("Done.")])
+def test_an_agent_from_before_config_options_gets_its_model_and_mode(gateway, agent):
+    gateway.configure(agents={"puppet": {"mode": "ask"}})
+    agent.play(can=["older"])
+    assert "agent: puppet, large," in agent.delegate().text
+    assert agent.seen("session/set_model")[0]["modelId"] == "large"
+    assert agent.seen("session/set_mode")[0]["modeId"] == "ask"
+
+
+def test_a_job_goes_on_after_its_type_has_lost_its_agent(gateway, model, agent):
+    job = agent.delegate("Greet.").job
+    gateway.stop()
+    gateway.configure(slaves={"sol": {"agent": None, "model": None}})
+    model.play(says("Hello."))
+    assert "Hello." in gateway.delegate("Again.", continue_job=job).text
+    assert "Greet." in model.said() and len(agent.texts()) == 1
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [["switch", "small"], ["notice", "Model rerouted", "Switched from large to small (load)."]],
+)
+def test_a_substitute_is_declared(gateway, agent, sign):
+    agent.play([sign, say("Done.")])
     assert "agent: puppet, small as a substitute for large," in agent.delegate().text
 
 
@@ -222,6 +243,7 @@ def test_a_locate_preset_may_name_an_agent(gateway, model, agent):
     agent.play([say("It is summed in cart.py.\n> return sum(items)\n> return invented(lines)")])
     text = gateway.ok("locate", question="total price", mode="llm-only", preset="heavy")
     assert "cart.py:2" in text and "invented" not in text and "agent: puppet, large" in text
+    assert "preset: heavy, on agent puppet" in text
     assert agent.seen("session/new")[0]["mcpServers"] == [] and model.requests == []
     assert agent.seen("session/set_config_option")[-1]["value"] == "high"
 

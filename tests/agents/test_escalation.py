@@ -97,6 +97,15 @@ def test_only_the_hard_items_of_each_go_on(gateway, model, agent, file):
     assert "100 tokens read" in result.text
 
 
+def test_a_reading_without_an_answer_is_escalated(gateway, model, agent, file):
+    gateway.configure(slaves={"general": {"escalate_to": "sol"}})
+    model.play(then=says(""))
+    file.write_text("The roof is very old.\n")
+    agent.play([say("It is old.\n> The roof is very old.")])
+    text = gateway.ok("delegate_reading", question="How is it?", files=["a.txt"])
+    assert "from general to sol after 1 attempt (empty)" in text and "a.txt:1" in text
+
+
 def test_a_larger_model_can_be_the_next_too_and_is_the_last(gateway, model, agent, file):
     large = Model().play(code("good"), then=says("I cannot."))
     try:

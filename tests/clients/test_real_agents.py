@@ -231,6 +231,19 @@ def test_a_full_thread_hands_over(gateway, worker):
     assert "The note." in worker.heard() and "Seen." not in worker.heard()
 
 
+def test_codex_hands_over_in_mid_turn(gateway):
+    worker, full = Codex(gateway), int(0.82 * WINDOW)
+    gateway.put("a.txt", "old\n")
+    worker.script = [worker.call("edit", full, **EDIT), worker.hang()]
+    worker.script += [worker.say("The note.", full), worker.say("Checked.")]
+    try:
+        receipt = worker.finish(worker.start(1, **ORDER))
+    finally:
+        worker.model.stop()
+    assert "2 threads" in receipt and text_of(gateway) == "good\n"
+    assert "The note." in worker.heard() and "so far: a.txt" in worker.heard()
+
+
 def test_a_failed_job_is_escalated(gateway, model, worker):
     gateway.configure(slaves={"coder": {"escalate_to": "sol"}})
     model.play(then=says("```\nwrong\n```"))
@@ -249,8 +262,8 @@ def test_the_doctor_tries_it_and_names_an_unknown_model(gateway, worker):
 
 def test_codex_without_a_login_is_explained(gateway):
     Codex(gateway).model.stop()
-    quiet = "analytics.enabled = false\ncheck_for_update_on_startup = false\n"
-    (gateway.home / ".codex/config.toml").write_text(quiet)
+    with (gateway.home / ".codex/config.toml").open("a") as file:
+        file.write("requires_openai_auth = true\n")
     result = gateway.delegate(slave_type="sol")
     assert result.state == "failed (login)" and "run 'codex login'" in result.text
 
@@ -258,12 +271,10 @@ def test_codex_without_a_login_is_explained(gateway):
 def test_codex_at_its_usage_limit_pauses(gateway):
     worker = Codex(gateway)
     limit = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": 4102444800}
-    headers = {"x-codex-primary-used-percent": "100", "x-codex-primary-window-minutes": "300"}
-    headers["x-codex-primary-reset-at"] = "4102444800"
-    worker.script = [Status(429, {"error": limit}, headers)]
+    worker.script = [Status(429, {"error": limit})]
     try:
         result = gateway.delegate(slave_type="sol")
     finally:
         worker.model.stop()
     assert result.state == "paused" and "rate limit" in result.text, result.text
-    print(result.text)
+    assert "no model confirmed" in result.text

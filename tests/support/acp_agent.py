@@ -74,7 +74,11 @@ def enter(session, params):
         )
         mcp("initialize", protocolVersion="2025-06-18", capabilities={})
         note("tools", [tool["name"] for tool in mcp("tools/list")["tools"]])
-    return {"sessionId": session, "configOptions": options()}
+    if "older" not in script()["can"]:
+        return {"sessionId": session, "configOptions": options()}
+    models = {"currentModelId": "small", "availableModels": [{"modelId": it} for it in MODELS]}
+    modes = {"currentModeId": "free", "availableModes": [{"id": "free"}, {"id": "ask"}]}
+    return {"sessionId": session, "models": models, "modes": modes}
 
 
 def new_session(params):
@@ -147,6 +151,7 @@ def die(words):
 ACTIONS = {
     "say": lambda text: update("agent_message_chunk", content={"type": "text", "text": text}),
     "fill": lambda percent: update("usage_update", used=percent * 10, size=1000),
+    "notice": lambda title, text: update("notice", title=title, description=text),
     "print": lambda text: print(text, flush=True),
     "hang": lambda: note("waiting", "for ever") or time.sleep(1000),
     "call": call_tool,
@@ -199,6 +204,8 @@ METHODS = {
     "session/resume": resume,
     "session/load": load,
     "session/set_config_option": set_option,
+    "session/set_model": lambda params: {},
+    "session/set_mode": lambda params: {},
     "session/prompt": prompt,
     "_session/steering": steer,
 }

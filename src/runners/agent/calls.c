@@ -104,7 +104,7 @@ bool acp_calls_run(void *data, const char *name, json_object *args, GString *out
 		 tool ? tool->name : "unknown tool", out->len, is_done ? "" : ", error");
 	state->tried_change |= !host->master && tool &&
 			       strv_has(STRINGS("write", "edit", "move", "delete"), tool->name);
-	state->had_effect |= is_done && tool->effects & EFFECT_WRITES;
+	state->had_effect |= is_done && tool && tool->effects & EFFECT_WRITES;
 	/* The agent must not hear of a change that a crash could still take back. */
 	state->is_briefed = state->is_cut = true;
 	host->agent->save(host->data);

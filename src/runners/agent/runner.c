@@ -106,8 +106,8 @@ static void note_heard(AcpRunner *runner)
 static void steer(AcpRunner *runner)
 {
 	const RunnerHost *host = runner->runner.host;
-	const char *news = runner->state->news;
-	g_autofree char *text = news ? g_strchug(g_strdup(news + runner->sent_bytes)) : NULL;
+	const char *news = runner->state->news ?: "";
+	g_autofree char *text = g_strchug(g_strdup(news + runner->sent_bytes));
 
 	if (text_is_blank(text) || !runner->visit.client->can_steer ||
 	    !acp_turn_steer(runner->visit.client, text))
@@ -219,17 +219,15 @@ static Next take_note(AcpRunner *runner, GError **error)
 	const char *note;
 
 	runner->wants_note = true;
-	note = converse(runner, ACP_ASK_FOR_NOTE, &turn, error) ? last_words(runner) : NULL;
+	note = converse(runner, ACP_ASK_FOR_NOTE, &turn, error) ? last_words(runner) : "";
 	runner->wants_note = false;
 	if (runner->visit.is_stopped || client->broken ||
 	    (*error && client->fault != ACP_FAULT_OTHER))
 		return NEXT_STEP;
 	g_clear_error(error);
-	if (!text_is_blank(note) || !state->note)
-		text_take(&state->note,
-			  text_is_blank(note)
-				  ? g_strdup("(none)")
-				  : g_strndup(note, text_fit(note, strlen(note), NOTE_BYTES)));
+	if (!text_is_blank(note))
+		text_take(&state->note, g_strndup(note, text_fit(note, strlen(note), NOTE_BYTES)));
+	state->note = state->note ?: g_strdup("(none)");
 	state->has_note = true;
 	measure(runner);
 	line = g_strdup_printf("%s at %d%% of the context: %s",

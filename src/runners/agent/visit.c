@@ -83,7 +83,8 @@ bool acp_visit_prompt(AcpVisit *visit, const char *prompt, AcpTurn *turn, GError
 	has_ended = acp_turn_take(visit->client, masked, turn, error);
 	use->read += turn->read;
 	use->written += turn->written;
-	if (visit->client->has_stirred) {
+	/* Words alone prove nothing, since an agent may pass an error on as a message. */
+	if ((has_ended && !turn->was_cut) || visit->client->deeds > 0) {
 		text_take(&use->model, mask_text(host->call.config->masker, visit->client->model));
 		text_set(&use->wanted, host->slave->model);
 	}
