@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#include "base/credentials.h"
+#include "base/passwords.h"
 
 #define KEY_MASK MASK_PREFIX "key]"
 #define LEAD_BYTES 3
@@ -324,7 +324,7 @@ static GArray *find_spans(const Masker *masker, const char *text, gsize length)
 		find_secrets(&scan, at);
 		find_shapes(&scan, at);
 		find_pem(&scan, at);
-		if (credentials_find(text, length, at, &from, &to))
+		if (passwords_find(text, length, at, &from, &to))
 			hide(&scan, from, to, KEY_MASK);
 	}
 	return scan.spans;
@@ -464,7 +464,7 @@ char *mask_unfinished(const Masker *masker, const char *text)
 	Scan scan = { .masker = masker, .text = text, .length = strlen(text) };
 	g_autoptr(GArray) spans = find_spans(masker, text, scan.length);
 	gsize end = MIN(find_open_secret(&scan), find_open_word(&scan));
-	gsize pem = find_open_pem(&scan), address = credentials_find_open(text, scan.length);
+	gsize pem = find_open_pem(&scan), address = passwords_find_open(text, scan.length);
 	g_autofree char *settled = NULL;
 
 	end = MIN(end, MIN(pem, address));
@@ -552,7 +552,7 @@ static Masker *allocate(void)
 	g_array_set_clear_func(masker->secrets, secret_clear);
 	for (guint i = 0; i < G_N_ELEMENTS(shapes); i++)
 		masker->filter[hash_lead(shapes[i].prefix)] = true;
-	strv_foreach(lead, credentials_leads())
+	strv_foreach(lead, passwords_leads())
 		masker->filter[hash_lead(*lead)] = true;
 	masker->filter[hash_lead(PEM_LABEL)] = true;
 	return masker;

@@ -1,5 +1,5 @@
 /*
- * Masking: the values of named secrets, well-known key shapes, and what base/credentials.h finds
+ * Masking: the values of named secrets, well-known key shapes, and what base/passwords.h finds
  * become "[masked:NAME]".
  * A mask never spans or removes a line end, so line numbers hold. Masking twice changes nothing.
  */

@@ -86,6 +86,25 @@ void cage_show_nothing(Cage *cage)
 	g_hash_table_remove_all(cage->view->emptied);
 }
 
+void cage_show_links(Cage *cage)
+{
+	g_autoptr(GList) paths = g_hash_table_get_keys(cage->view->files);
+
+	for (GList *path = paths; path; path = path->next) {
+		const Shown *shown = view_find(cage->view, path->data);
+		g_auto(GStrv) names = NULL;
+		struct stat status;
+
+		if (shown->source && S_ISREG(shown->mode) && view_stat(NULL, path->data, &status) &&
+		    S_ISREG(status.st_mode) && status.st_nlink > 1)
+			names = links_find_writable(cage, &status);
+		strv_foreach(name, names) {
+			if (!view_find(cage->view, *name))
+				cage_show(cage, *name, shown->source, shown->mode);
+		}
+	}
+}
+
 static void hide_if_empty(Cage *cage, const char *folder)
 {
 	g_autofree char *above = g_path_get_dirname(folder);

@@ -19,9 +19,12 @@ Cage *cage_with_view(const Cage *cage);
 /* Makes a new `cage` show whatever `other` shows, from now on. */
 void cage_share_view(Cage *cage, const Cage *other);
 
-/* No other thread may use the cage during these three. `path` is canonical. */
+/* No other thread may use the cage during these four. `path` is canonical. */
 void cage_show(Cage *cage, const char *path, const char *source, mode_t mode);
 void cage_show_nothing(Cage *cage);
+
+/* Shows each shown file under its other hard links too, as applying will leave them. */
+void cage_show_links(Cage *cage);
 
 /* Hides the folders that the absent files leave empty, as applying removes them. */
 void cage_hide_emptied(Cage *cage);

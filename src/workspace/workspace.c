@@ -82,6 +82,7 @@ static void show_lists(Workspace *workspace)
 	cage_show_nothing(workspace->cage);
 	show_changes(workspace, workspace->below);
 	show_changes(workspace, workspace->changes);
+	cage_show_links(workspace->cage);
 	cage_hide_emptied(workspace->cage);
 }
 

@@ -107,7 +107,9 @@ def link(gateway, file, name):
     return other
 
 
-def test_a_hard_link_within_the_roots_is_an_ordinary_file(gateway, model):
+@pytest.mark.parametrize("workspace", ["auto", "copy"])
+def test_a_hard_link_within_the_roots_is_an_ordinary_file(gateway, model, workspace):
+    gateway.configure(sandbox={"workspace": workspace})
     gateway.put(".gitignore", "node_modules\n")
     file = gateway.put("lib/a.txt", "one\n")
     other = link(gateway, file, "node_modules/.pnpm/file+lib/node_modules/lib/a.txt")
@@ -120,13 +122,15 @@ def test_a_hard_link_within_the_roots_is_an_ordinary_file(gateway, model):
     gateway.ok("edit", path="lib/a.txt", old="one", new="two")
     both_hold("two\n")
     model.play(calls("edit", path="lib/a.txt", old="two", new="three"), then=says("OK"))
-    result = gateway.delegate(check="grep -q . lib/a.txt")
-    assert result.state == "done"
+    result = gateway.delegate(check=f"grep -q three {other}")
+    assert (
+        result.state == "done" and "+three" in result.text and "a/node_modules" not in result.text
+    )
     both_hold("three\n")
     assert not gateway.control(result.job, "undo").is_error
     both_hold("two\n")
     model.play(calls("shell", command="echo four >lib/a.txt"))
-    gateway.delegate(endpoint="operator", slave_type="operator")
+    gateway.delegate(endpoint="operator", slave_type="operator", check=f"grep -q four {other}")
     both_hold("four\n")
     assert os.listdir(other.parent) == os.listdir(file.parent) == ["a.txt"]
 

@@ -2,7 +2,7 @@
  * Source code and manuals are full of made-up passwords, and a mask there keeps a model from doing
  * its work. So each rule asks for the syntax of a settings file, or for a value that looks real.
  */
-#include "base/credentials.h"
+#include "base/passwords.h"
 
 #define AFTER_SCHEME "://"
 #define ADDRESS_ENDS " \t\r\n\"'`<>\\"
@@ -139,7 +139,7 @@ static Range find_in_address(Range before, Range text)
 	return (Range){ 0 };
 }
 
-gsize credentials_find_open(const char *text, gsize length)
+gsize passwords_find_open(const char *text, gsize length)
 {
 	const char *word = text + length, *lead;
 
@@ -184,12 +184,12 @@ static Range find_in_setting(Range before, Range text)
 	return (Range){ 0 };
 }
 
-Strings credentials_leads(void)
+Strings passwords_leads(void)
 {
 	return leads;
 }
 
-bool credentials_find(const char *text, gsize length, gsize at, gsize *from, gsize *to)
+bool passwords_find(const char *text, gsize length, gsize at, gsize *from, gsize *to)
 {
 	Range before = { text, text + at }, found = { 0 };
 

@@ -1,0 +1,16 @@
+/*
+ * Passwords and tokens that have no shape of their own, and are known by where they stand: in an
+ * address, or after a setting of npm, Yarn or Git. Each lies within one line. Thread-safe.
+ */
+#pragma once
+
+#include "base/text.h"
+
+/* What stands where a search is worth beginning. Each has at least three bytes. */
+Strings passwords_leads(void);
+
+/* If such a lead stands at `at` and one of them follows it, sets its range. */
+bool passwords_find(const char *text, gsize length, gsize at, gsize *from, gsize *to);
+
+/* Where an address begins that may still grow and turn out to hold one; else `length`. */
+gsize passwords_find_open(const char *text, gsize length);
