@@ -3,7 +3,6 @@
 #include <sys/socket.h>
 
 #include "base/fd.h"
-#include "base/tls.h"
 #include "cli/link.h"
 #include "gateway/state.h"
 #include "setup/remote_access.h"
@@ -11,8 +10,6 @@
 
 #define WELCOME_SECONDS 5
 #define REPORT_SECONDS 40
-#define RENEWAL_DAYS 14
-#define DAY_SECONDS 86400
 #define USUAL_LISTEN "127.0.0.1:3000"
 
 /* A gateway that hangs blocks whoever asks it, so a thread asks that can be left behind. */
@@ -116,15 +113,6 @@ static bool listens_at(const Patient *patient, const char *address)
 	return false;
 }
 
-static bool try_binding(GInetSocketAddress *address, GError **error)
-{
-	GSocketAddress *any = G_SOCKET_ADDRESS(address);
-	g_autoptr(GSocket) socket =
-		g_socket_new(g_socket_address_get_family(any), G_SOCKET_TYPE_STREAM, 0, error);
-
-	return socket && g_socket_bind(socket, any, TRUE, error);
-}
-
 /* The gateway tries its listeners again each second, but binds `listen` only as it starts. */
 static void report_free_port(const Checkup *checkup, const char *key, const char *text,
 			     Patient *patient)
@@ -159,7 +147,7 @@ static void check_port(const Checkup *checkup, const char *key, const char *text
 			   text, key);
 	} else if (listens_at(patient, text)) {
 		health_say(checkup, HEALTH_OK, "port %s: the gateway listens", text);
-	} else if (try_binding(address, &error)) {
+	} else if (health_try_binding(address, &error)) {
 		report_free_port(checkup, key, text, patient);
 	} else if (!g_error_matches(error, G_IO_ERROR, G_IO_ERROR_ADDRESS_IN_USE)) {
 		health_say(checkup, fault, "port %s: %s; set %s to an address of this machine",
@@ -170,25 +158,6 @@ static void check_port(const Checkup *checkup, const char *key, const char *text
 			   "stop that, or set %s to another port",
 			   text, port, key);
 	}
-}
-
-static void check_certificate(const Checkup *checkup, const ListenerConfig *listener)
-{
-	g_autoptr(GError) error = NULL;
-	g_autoptr(TlsIdentity) identity = tls_load(listener->certificate, listener->key, &error);
-	gint64 left = identity ? tls_expiry(identity) - g_get_real_time() / G_USEC_PER_SEC : 0;
-	int days = (int)(left / DAY_SECONDS);
-
-	if (!identity)
-		health_say(checkup, HEALTH_BROKEN, "certificate of %s: %s", listener->name,
-			   error->message);
-	else if (left <= 0)
-		health_say(checkup, HEALTH_BROKEN, "certificate of %s: expired; renew %s",
-			   listener->name, listener->certificate);
-	else
-		health_say(checkup, days < RENEWAL_DAYS ? HEALTH_NOTE : HEALTH_OK,
-			   "certificate of %s: good for %d more day%s%s", listener->name, days,
-			   text_plural(days), days < RENEWAL_DAYS ? "; renew it" : "");
 }
 
 void doctor_check_ports(const Checkup *checkup, Patient *patient)
@@ -206,7 +175,7 @@ void doctor_check_ports(const Checkup *checkup, Patient *patient)
 
 		check_port(checkup, key, listener->address, HEALTH_BROKEN, patient);
 		if (listener->key)
-			check_certificate(checkup, listener);
+			health_check_certificate(checkup, listener);
 	}
 }
 

@@ -1,5 +1,7 @@
 #include "config/change.h"
 
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/textfile.h"
@@ -19,12 +21,25 @@ static char *read_json(const char *text)
 	return end && text_is_blank(end) ? loose_copy(text) : NULL;
 }
 
+/* A fraction as people write it, such as ".7" or "0,7", as JSON; or NULL. */
+static char *read_fraction(const char *typed)
+{
+	g_autofree char *text = g_strdelimit(g_strstrip(g_strdup(typed)), ",", '.');
+	char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+	if (!g_regex_match_simple("^[+-]?(\\d+\\.?\\d*|\\.\\d+)\\z", text, G_REGEX_RAW, 0))
+		return NULL;
+	return g_strdup(
+		g_ascii_formatd(number, sizeof number, "%.15g", g_ascii_strtod(text, NULL)));
+}
+
 /* Where a string is wanted, what looks like a number or a constant is still one. */
 static char *read_typed(const Field *field, const char *typed, GError **error)
 {
 	bool is_list = field && field->type == FIELD_STRINGS;
 	bool wants_text = is_list || (field && field->type == FIELD_STRING);
-	g_autofree char *json = read_json(typed);
+	bool is_fraction = field && field->type == FIELD_DOUBLE;
+	g_autofree char *json = (is_fraction ? read_fraction(typed) : NULL) ?: read_json(typed);
 	g_autoptr(GString) out = g_string_new(NULL);
 
 	if (!json &&
@@ -227,6 +242,30 @@ static bool save(const Layer *layer, const char *before, GError **error)
 	return textfile_write(layer->path, layer->text, error);
 }
 
+static Config *load_changed(GPtrArray *layers, ConfigVet vet, GError **error)
+{
+	g_autoptr(Config) config = family_load(layers, error);
+
+	if (config && config_vet(config, vet, error))
+		return g_steal_pointer(&config);
+	g_prefix_error(error, "nothing is changed: ");
+	return NULL;
+}
+
+static Config *remove_project(GPtrArray *layers, Layer *layer, ConfigVet vet, GError **error)
+{
+	g_autofree char *path = g_strdup(layer->path);
+	g_autoptr(Config) config = NULL;
+
+	g_ptr_array_remove(layers, layer);
+	config = load_changed(layers, vet, error);
+	if (config && unlink(path) < 0) {
+		error_set_errno(error, "cannot remove '%s'", path);
+		return NULL;
+	}
+	return g_steal_pointer(&config);
+}
+
 static Config *change_locked(const char *path, const ConfigChange *change, ConfigVet vet,
 			     GError **error)
 {
@@ -238,17 +277,15 @@ static Config *change_locked(const char *path, const ConfigChange *change, Confi
 	if (!layers || !check_revision(layers, change->revision, error) ||
 	    !(layer = find_layer(layers, change, error)))
 		return NULL;
+	if (change->removes_project && layer->name)
+		return remove_project(layers, layer, vet, error);
 	before = g_strdup(layer->text);
 	for (const ConfigEdit *edit = change->edits; edit->key; edit++) {
 		if (!apply(layers, layer, edit, change, error))
 			return NULL;
 	}
-	config = family_load(layers, error);
-	if (!config || !config_vet(config, vet, error)) {
-		g_prefix_error(error, "nothing is changed: ");
-		return NULL;
-	}
-	return save(layer, before, error) ? g_steal_pointer(&config) : NULL;
+	config = load_changed(layers, vet, error);
+	return config && save(layer, before, error) ? g_steal_pointer(&config) : NULL;
 }
 
 Config *config_change(const char *path, const ConfigChange *change, ConfigVet vet, GError **error)

@@ -18,6 +18,7 @@ typedef struct {
 	const char *revision;	 /* on which it is based; NULL: whatever the files hold now */
 	const char *folder;	 /* where relative paths in values start; NULL: as in the file */
 	bool tunable_only;	 /* over MCP: tunable keys of entries and projects that exist */
+	bool removes_project;	 /* deletes the file of `project`; `edits` is empty */
 } ConfigChange;
 
 /* What the rooms above this one check in a configuration. */

@@ -32,6 +32,10 @@ static const Row rows[] = {
 	{ "GET", "tools", route_tools, .owner_only = true },
 	{ "GET", "settings", route_settings, .owner_only = true },
 	{ "POST", "settings", route_change_setting, .owner_only = true },
+	{ "POST", "settings/remove-project", route_remove_project, .owner_only = true },
+	{ "POST", "settings/secret", route_store_secret, .owner_only = true },
+	{ "POST", "settings/test", route_test_entry, .owner_only = true },
+	{ "GET", "start", route_start, .owner_only = true },
 	{ "POST", "call", route_call },
 };
 

@@ -21,7 +21,8 @@ Route route_jobs, route_job, route_queue, route_backends;
 Route route_usage, route_errors, route_storage;
 Route route_sessions, route_messages;
 Route route_tools;
-Route route_settings, route_change_setting;
+Route route_settings, route_change_setting, route_remove_project, route_store_secret;
+Route route_test_entry, route_start;
 
 /* A parameter of the address; NULL when it is absent or empty. */
 const char *visit_text(const Visit *visit, const char *name);

@@ -1,12 +1,17 @@
 #include "server/login.h"
 
+#include "base/error.h"
 #include "base/log.h"
+#include "config/schema.h"
 #include "server/page.h"
 
 #define TITLE "Log in"
-#define USED_UP "that link or token has expired or been used; ask for a new one"
+#define WAY_BACK "<a href=\"/\">Back to the dashboard</a>"
 
-/* With no action, the form keeps the address's fragment, and the redirect hands that on. */
+/*
+ * With no action, the form keeps the address's fragment, and the redirect hands that on. Anywhere
+ * but at LOGIN_PATH it stands in for the dashboard, so there is nothing to go back to.
+ */
 enum MHD_Result login_ask(const Arrival *arrival, guint status, const char *problem)
 {
 	return page_send(arrival, status, TITLE,
@@ -17,23 +22,63 @@ enum MHD_Result login_ask(const Arrival *arrival, guint status, const char *prob
 			 "<label for=\"token\">Or enter a token for the dashboard</label>\n"
 			 "<input id=\"token\" name=\"token\" type=\"password\" required autofocus "
 			 "autocomplete=\"current-password\">\n"
-			 "<button>Log in</button>\n</form>",
-			 problem ? problem : "");
+			 "<button>Log in</button>\n</form>\n<nav%s>" WAY_BACK "</nav>",
+			 problem ? problem : "",
+			 g_str_equal(arrival->exchange.path, LOGIN_PATH) ? "" : " hidden");
+}
+
+/* Returns 0 if `key`, which may be NULL, can log in. Else a status, and sets `error`. */
+static guint judge(const Arrival *arrival, const Key *key, GError **error)
+{
+	if (!key)
+		return access_count_failure(arrival, MHD_HTTP_UNAUTHORIZED,
+					    "that link or token is wrong, or no longer good",
+					    error);
+	if (!key_is_good(key, KEY_BEARER, NULL) && !key_is_good(key, KEY_LINK, NULL)) {
+		error_set(error, ERR_DENIED,
+			  "that link or token has expired or been used; ask for a new one");
+		return MHD_HTTP_UNAUTHORIZED;
+	}
+	if (!strv_has((Strings)key->token.scopes, SCOPE_DASHBOARD)) {
+		error_set(error, ERR_DENIED,
+			  "that token is not for the dashboard; make one with --dashboard");
+		return MHD_HTTP_FORBIDDEN;
+	}
+	return 0;
+}
+
+/* A log-in ends with its token at the latest. */
+static int seconds_of_log_in(const Key *key)
+{
+	gint64 most = key_lifetime(KEY_COOKIE);
+
+	return (int)(key->token.expires ? CLAMP(key->token.expires - time(NULL), 1, most) : most);
+}
+
+static enum MHD_Result offer(const Arrival *arrival, const Key *key, const char *link)
+{
+	int days = (seconds_of_log_in(key) + DAY - 1) / DAY;
+
+	return page_send(arrival, MHD_HTTP_OK, TITLE,
+			 "<p>This link logs one browser in to the dashboard, for %d day%s.</p>\n"
+			 "<form method=\"post\" action=\"" LOGIN_PATH "\">\n"
+			 "<input name=\"token\" type=\"hidden\" value=\"%s\">\n"
+			 "<button autofocus>Log in</button>\n</form>\n<nav>" WAY_BACK "</nav>",
+			 days, text_plural(days), link);
 }
 
 enum MHD_Result login_show(Arrival *arrival)
 {
 	const char *link = exchange_query(&arrival->exchange, LOGIN_LINK);
-	g_autofree char *text = link ? g_utf8_make_valid(link, -1) : NULL;
+	g_autoptr(Key) key = link ? keyring_find(arrival->entrance->keyring, link) : NULL;
+	g_autoptr(GError) error = NULL;
+	guint refusal;
 
 	if (!link)
 		return login_ask(arrival, MHD_HTTP_OK, NULL);
-	return page_send(arrival, MHD_HTTP_OK, TITLE,
-			 "<p>This link logs one browser in to the dashboard, for 30 days.</p>\n"
-			 "<form method=\"post\" action=\"" LOGIN_PATH "\">\n"
-			 "<input name=\"token\" type=\"hidden\" value=\"%s\">\n"
-			 "<button autofocus>Log in</button>\n</form>",
-			 text);
+	refusal = judge(arrival, key, &error);
+	return key && !refusal ? offer(arrival, key, link)
+			       : login_ask(arrival, refusal, error->message);
 }
 
 /* Lax, so that links from elsewhere work; no GET changes anything. */
@@ -54,7 +99,7 @@ static enum MHD_Result let_in(const Arrival *arrival, const Key *key)
 	if (!keyring_trade(arrival->entrance->keyring, key, &blank, 1, &error))
 		return login_ask(arrival, MHD_HTTP_UNAUTHORIZED, error->message);
 	log_line("'%s' logged in from %s", key->token.name, arrival->entrance->peer.network);
-	cookie = spell_cookie(arrival, blank.secret, key_lifetime(KEY_COOKIE));
+	cookie = spell_cookie(arrival, blank.secret, seconds_of_log_in(key));
 	return page_redirect(arrival, "/", cookie);
 }
 
@@ -65,23 +110,13 @@ enum MHD_Result login_submit(Arrival *arrival)
 	g_autoptr(Key) key =
 		secret ? keyring_find(arrival->entrance->keyring, g_strstrip(secret)) : NULL;
 	g_autoptr(GError) error = NULL;
-	guint status;
+	guint refusal;
 
 	if (!secret)
 		return exchange_refuse(&arrival->exchange, MHD_HTTP_NOT_FOUND,
 				       "this is where the log-in form goes; MCP is at /mcp");
-	if (!key) {
-		status = access_count_failure(arrival, MHD_HTTP_UNAUTHORIZED,
-					      "that link or token is wrong, or no longer good",
-					      &error);
-		return login_ask(arrival, status, error->message);
-	}
-	if (!key_is_good(key, KEY_BEARER, NULL) && !key_is_good(key, KEY_LINK, NULL))
-		return login_ask(arrival, MHD_HTTP_UNAUTHORIZED, USED_UP);
-	if (!strv_has((Strings)key->token.scopes, SCOPE_DASHBOARD))
-		return login_ask(arrival, MHD_HTTP_FORBIDDEN,
-				 "that token is not for the dashboard; make one with --dashboard");
-	return let_in(arrival, key);
+	refusal = judge(arrival, key, &error);
+	return key && !refusal ? let_in(arrival, key) : login_ask(arrival, refusal, error->message);
 }
 
 enum MHD_Result login_end(Arrival *arrival)

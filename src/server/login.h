@@ -9,7 +9,7 @@
 /* Responds with the form. `problem` may be NULL. */
 enum MHD_Result login_ask(const Arrival *arrival, guint status, const char *problem);
 
-/* The form, or for a link one button, so that a preview of the link does not use it up. */
+/* The form, or for a good link one button, so that a preview of the link does not use it up. */
 enum MHD_Result login_show(Arrival *arrival);
 
 enum MHD_Result login_submit(Arrival *arrival);

@@ -23,6 +23,8 @@ static const char style[] =
 	"pre { font: .9rem/1.5 ui-monospace, monospace; white-space: pre-wrap; user-select: all }\n"
 	"button, .button { border: 0; background: var(--accent); color: var(--card);\n"
 	"  font-weight: 600; text-align: center; text-decoration: none; cursor: pointer }\n"
+	"nav { text-align: center }\n"
+	"nav a { color: var(--accent) }\n"
 	":focus-visible { outline: 2px solid var(--accent); outline-offset: 2px }\n"
 	"[role=alert] { color: var(--bad) }\n"
 	"[role=alert]::first-letter { text-transform: uppercase }\n"

@@ -57,6 +57,20 @@ void health_say(const Checkup *checkup, Health health, const char *format, ...)
 	checkup->say(checkup->data, health, line);
 }
 
+bool health_covers(const Checkup *checkup, const char *name)
+{
+	return !checkup->only || g_str_equal(checkup->only, name);
+}
+
+void health_add_finding(void *findings, Health health, const char *line)
+{
+	json_object *finding = json_object_new_object();
+
+	json_set_int(finding, "health", health);
+	json_set_string(finding, "line", line);
+	json_object_array_add(findings, finding);
+}
+
 static void probe_free(void *data)
 {
 	Probe *probe = data;
@@ -231,6 +245,8 @@ void health_check_backends(const Checkup *checkup, Store *jobs, int seconds)
 	for (guint i = 0; i < config->backends->len; i++) {
 		const BackendConfig *backend = config->backends->pdata[i];
 
+		if (!health_covers(checkup, backend->name))
+			continue;
 		if (config->local_only && !config_backend_is_local(backend))
 			report_barred(checkup, backend);
 		else
@@ -338,6 +354,8 @@ static void report_upstream(const Checkup *checkup, const UpstreamHealth *upstre
 	const char *name = upstream->name;
 	guint tools = upstream->counts[ITEM_TOOL];
 
+	if (!health_covers(checkup, name))
+		return;
 	if (upstream->problem)
 		health_say(checkup,
 			   g_str_equal(upstream->state, "off") ? HEALTH_NOTE : HEALTH_BROKEN,

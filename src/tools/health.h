@@ -18,7 +18,14 @@ typedef struct {
 	/* Gets each finding: one masked line without URL credentials, which names any fix. */
 	void (*say)(void *data, Health health, const char *line);
 	void *data;
+	const char *only; /* the name of the one entry to check; NULL for all */
 } Checkup;
+
+/* Whether the entry of this name is to be checked. */
+bool health_covers(const Checkup *checkup, const char *name);
+
+/* A Checkup.say that appends an object with `health` and `line` to the JSON array `findings`. */
+void health_add_finding(void *findings, Health health, const char *line);
 
 void health_say(const Checkup *checkup, Health health, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
@@ -33,6 +40,16 @@ void health_check_agents(const Checkup *checkup);
 
 /* One finding for each upstream: as it is now or, with `connect`, after a try of a few seconds. */
 void health_check_upstreams(const Checkup *checkup, Upstreams *pool, bool connect);
+
+/* Within a gateway: for each listener, whether it is open, and how its certificate is. */
+void health_check_listeners(const Checkup *checkup);
+void health_check_certificate(const Checkup *checkup, const ListenerConfig *listener);
+
+/* The TCP addresses on which this process listens, whatever the configuration says by now. */
+GStrv health_list_listening(void);
+
+/* Whether the address could be listened on. */
+bool health_try_binding(GInetSocketAddress *address, GError **error);
 
 /* One finding for each folder, which must be readable and, if `writable`, should be writable. */
 void health_check_folders(const Checkup *checkup, const char *kind, Strings folders, bool writable);

@@ -66,9 +66,12 @@ void site_tool_check_health(const Checkup *checkup)
 
 	for (guint i = 0; i < sites->len; i++) {
 		visits[i] = (Visit){ checkup->config, sites->pdata[i] };
-		visits[i].thread = g_thread_new("site", visit_site, &visits[i]);
+		if (health_covers(checkup, visits[i].settings->name))
+			visits[i].thread = g_thread_new("site", visit_site, &visits[i]);
 	}
 	for (guint i = 0; i < sites->len; i++) {
+		if (!visits[i].thread)
+			continue;
 		g_thread_join(visits[i].thread);
 		report(checkup, &visits[i]);
 		g_free(visits[i].user);

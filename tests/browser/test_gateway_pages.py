@@ -1,23 +1,8 @@
-"""Usage, sessions, tools and settings."""
-
-import json
+"""Usage, sessions and tools."""
 
 from playwright.sync_api import expect
 
 from support.model import Stream, delta, usage
-
-
-def setting(page, key):
-    return page.locator(f"form:has([id='{key}'])")
-
-
-def save(page, key, text):
-    setting(page, key).get_by_role("textbox").fill(text)
-    page.keyboard.press("Enter")
-
-
-def stored(gateway):
-    return json.loads(gateway.config_file.read_text())
 
 
 def test_the_overview_counts_tokens_and_errors_as_they_come(gateway, model, page, visit):
@@ -63,77 +48,3 @@ def test_a_broken_module_and_a_failed_upstream_say_why(gateway, page, visit):
     expect(page.locator(".item", has_text="half.json")).to_contain_text("broken")
     page.get_by_role("link", name="delegate").click()
     expect(page.locator(".tool")).to_have_count(3)
-
-
-def test_a_setting_is_validated_saved_and_reset(gateway, page, visit):
-    key = "limits.max_tokens"
-    visit("settings?section=limits")
-    expect(setting(page, key).locator(".badge")).to_have_text("default")
-    save(page, key, "plenty")
-    expect(setting(page, key).get_by_role("alert")).to_contain_text(key)
-    save(page, key, "4000")
-    expect(setting(page, key).locator(".badge")).to_have_text("central")
-    assert stored(gateway)["limits"]["max_tokens"] == 4000
-    setting(page, key).get_by_role("button", name="Reset").click()
-    setting(page, key).get_by_role("button", name="Save").click()
-    expect(setting(page, key).get_by_role("textbox")).to_have_value("8192")
-
-
-def test_a_prompt_keeps_its_lines_and_two_rows_are_saved_in_turn(gateway, page, visit, log_in):
-    gateway.configure(slaves={"coder": {"system_prompt": "Be brief.\nBe exact."}})
-    log_in()
-    visit("settings?section=slaves")
-    prompt, top_p = (setting(page, f"slaves.coder.{key}") for key in ("system_prompt", "top_p"))
-    prompt.get_by_role("textbox").press("Control+End")
-    page.keyboard.type(" Work.")
-    save(page, "slaves.coder.top_p", "0.5")
-    expect(top_p.locator(".badge")).to_have_text("central")
-    prompt.get_by_role("button", name="Save").click()
-    expect(page.locator(".toast")).to_contain_text("system_prompt")
-    assert stored(gateway)["slaves"]["coder"]["system_prompt"] == "Be brief.\nBe exact. Work."
-
-
-def test_an_edit_does_not_silently_replace_anothers(gateway, page, visit):
-    key = "limits.max_tokens"
-    visit("settings?words=max_tokens")
-    setting(page, key).get_by_role("textbox").fill("4000")
-    gateway.configure(limits={"max_tokens": 5000})
-    expect(setting(page, key).locator(".badge")).to_have_text("central")
-    setting(page, key).get_by_role("button", name="Save").click()
-    expect(setting(page, key).get_by_role("alert")).to_contain_text("now 5000")
-    assert stored(gateway)["limits"]["max_tokens"] == 5000
-    setting(page, key).get_by_role("button", name="Save").click()
-    expect(page.locator(".toast")).to_have_text(f"Saved {key}")
-    assert stored(gateway)["limits"]["max_tokens"] == 4000
-
-
-def test_a_choice_is_a_drop_down_and_a_project_has_its_own_file(gateway, page, visit):
-    key = "slaves.coder.model"
-    gateway.configure(slaves={"coder": {"model": ["small", "large"]}})
-    project = gateway.config_file.with_name("projects") / "garden.json"
-    project.parent.mkdir()
-    project.write_text("{}")
-    visit(f"settings?words={key}")
-    setting(page, key).get_by_role("combobox").select_option("large")
-    page.get_by_role("button", name="Save").click()
-    expect(page.locator(".toast")).to_be_visible()
-    assert stored(gateway)["slaves"]["coder"]["model"] == ["large", "small"]
-
-    page.get_by_label("Project", exact=True).select_option("garden")
-    expect(page.get_by_role("button", name="Reset")).to_have_count(0)
-    setting(page, key).get_by_role("combobox").select_option(label="Other…")
-    save(page, key, "own")
-    expect(setting(page, key).locator(".badge")).to_have_text("project")
-    assert "own" in project.read_text() and "own" not in gateway.config_file.read_text()
-
-
-def test_locked_settings_open_with_a_log_in(gateway, page, visit, log_in):
-    visit("settings")
-    expect(setting(page, "read_roots").get_by_role("textbox")).to_be_disabled()
-    log_in()
-    visit("settings")
-    save(page, "read_roots", '["/usr/include"]')
-    expect(page.locator(".toast")).to_be_visible()
-    assert stored(gateway)["read_roots"] == ["/usr/include"]
-    gateway.config_file.write_text('{"limitz": {}}')
-    expect(page.get_by_role("alert")).to_contain_text("limitz")

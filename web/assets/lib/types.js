@@ -219,24 +219,48 @@
  */
 
 /**
- * @typedef {object} Setting
+ * @typedef {object} SettingField
+ * @property {string} name
+ * @property {string} type JSON Schema's word, or "prose"
+ * @property {string[]} [choices] all the strings that it allows
+ * @property {string} [doc]
+ * @property {boolean} required
+ * @property {boolean} path
+ * @property {boolean} secret its strings name secrets
+ * @property {boolean} command
+ *
+ * @typedef {object} SettingState
  * @property {string} key
  * @property {string} [value] as JSON text
  * @property {string[]} [alternatives] likewise
- * @property {string[]} [choices] all the strings that it allows
+ * @property {string[]} [absent] the paths or secrets in it that are not there
  * @property {string} origin
- * @property {string} type
- * @property {string} [doc]
  * @property {boolean} tunable
  * @property {boolean} central
  * @property {boolean} restart
  *
+ * @typedef {SettingField & SettingState} Setting
+ * @typedef {{ name: string, inherited: boolean }} KindEntry
+ *
+ * @typedef {object} Kind a key that holds named entries, such as "backends"
+ * @property {string} key
+ * @property {string} doc
+ * @property {boolean} central
+ * @property {boolean} testable
+ * @property {SettingField[]} fields
+ * @property {KindEntry[]} entries
+ *
+ * @typedef {{ name: string, folders?: string[], absent?: string[] }} Project
+ * @typedef {{ health: 0 | 1 | 2, line: string }} Finding
+ *
  * @typedef {object} Settings
  * @property {string} revision
  * @property {string} path
- * @property {string[]} [projects]
+ * @property {Project[]} projects
+ * @property {string[]} [secrets] their names
  * @property {string} [problem] why the files as they are now cannot be used
  * @property {Setting[]} rows
+ * @property {Kind[]} kinds
  */
 
 export {};

@@ -18,6 +18,7 @@ import {
 } from "../parts/basics.js";
 import { icon } from "../parts/icons.js";
 import { hasEnded, jobList, newJobButton } from "../parts/jobs.js";
+import { firstSteps } from "./overview-start.js";
 import { usageSection } from "./overview-usage.js";
 
 /** @import { Backend, Fault, JobPage, JobSummary, Share, View } from "../lib/types.js" */
@@ -104,13 +105,15 @@ function storage([total, ...parts]) {
 }
 
 /** @type {View} */
-export function overviewView({ params }, { owner }) {
+export function overviewView({ params }, visitor) {
+  const { owner } = visitor;
   const open = live.board.length;
   const link = (/** @type {string} */ text, /** @type {string} */ state) =>
     h("a", { href: href("jobs", { state }) }, text);
   const backends = owner && query("backends", ["config", "spending", "error", "time"]);
   return [
     pageHead("Overview", newJobButton()),
+    firstSteps(visitor),
     backends && loaded(backends, (all) => all.map(backendCard)),
     h(
       "div.columns",
