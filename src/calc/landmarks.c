@@ -8,6 +8,7 @@
 #define FIRST_GRID 64
 #define LAST_GRID 32768
 #define REFINED_BITS 256
+#define TWIN_BITS 40		 /* that two roots share if the grid may take them for one */
 #define ROUND_DENOMINATOR 252000 /* 7 * 36 * 1000 */
 
 typedef struct {
@@ -275,6 +276,103 @@ static int compare_anchors(const void *first, const void *second)
 	return a->at && b->at ? expr_compare(a->at, b->at) : compare_doubles(&a->near, &b->near);
 }
 
+/* ---- Roots that doubles cannot tell from an anchor ---- */
+
+/* 0 where the precision leaves it open. */
+static int exact_sign(Calc *calc, Expr watched, mpq_srcptr at, long bits)
+{
+	g_auto(Real) x = real_new(bits);
+	g_auto(Real) y = real_new(bits);
+
+	real_set_ratio(&x, at);
+	if (evaluate_once(&(Evaluation){ .calc = calc, .variable = &x }, watched, &y) ||
+	    real_may_be_zero(&y))
+		return 0;
+	return mpfr_sgn(y.low) > 0 ? 1 : -1;
+}
+
+/* How many bits of its place count. */
+static long count_bits(const Anchor *anchor)
+{
+	return lround((log(fabs(anchor->near)) - anchor->reach) / G_LN2);
+}
+
+/* Sets `point` to the anchor's place, moved in `direction` by its size over 2^`bits`. */
+static void step_aside(mpq_ptr point, const Anchor *anchor, int direction, long bits)
+{
+	mpq_set_d(point, direction * fabs(anchor->near));
+	mpq_div_2exp(point, point, bits);
+	mpq_add(point, point, anchor->at->number);
+}
+
+static Anchor bisect(Calc *calc, Expr watched, mpq_srcptr from, mpq_srcptr to, long bits)
+{
+	g_auto(Ratio) x = ratio_new();
+	g_auto(Ratio) step = ratio_new();
+	int first = exact_sign(calc, watched, from, 2 * bits), sign = first;
+
+	mpq_set(&x, from);
+	mpq_sub(&step, to, from);
+	for (long i = 0; i < bits && sign; i++) {
+		mpq_div_2exp(&step, &step, 1);
+		(sign == first ? mpq_add : mpq_sub)(&x, &x, &step);
+		sign = exact_sign(calc, watched, &x, 2 * bits);
+	}
+	return anchor_new(calc, &x, bits);
+}
+
+/* Adds the roots that lie beside `anchor` in `direction`, as far as `limit`. */
+static void seek_beside(Survey *survey, Anchor anchor, int direction, mpq_srcptr limit)
+{
+	Calc *calc = survey->calc;
+	long bits = count_bits(&anchor);
+	g_auto(Ratio) inner = ratio_new();
+
+	step_aside(&inner, &anchor, direction, bits);
+	if (mpq_cmp(limit, &inner) * (long)direction <= 0)
+		return;
+	for (guint i = 0; i < survey->watched->len && calc_proceed(calc); i++) {
+		Expr watched = survey->watched->pdata[i];
+		int sign = exact_sign(calc, watched, limit, bits + REFINED_BITS);
+		Anchor root;
+
+		if (sign * exact_sign(calc, watched, &inner, bits + REFINED_BITS) >= 0)
+			continue;
+		root = bisect(calc, watched, &inner, limit, bits + 16);
+		g_array_append_val(survey->anchors, root);
+		step_aside(&inner, &root, -direction, bits);
+		seek_beside(survey, anchor, direction, &inner);
+		seek_beside(survey, root, direction, limit);
+		return;
+	}
+}
+
+/* The grid has taken such roots for the anchor itself, which is harmless only where f is tame. */
+static void seek_twins(Survey *survey)
+{
+	g_autoptr(GArray) sorted = g_array_copy(survey->anchors);
+	g_auto(Ratio) limit = ratio_new();
+	g_auto(Ratio) middle = ratio_new();
+
+	for (guint i = 0; i < sorted->len; i++) {
+		const Anchor *anchor = &g_array_index(sorted, Anchor, i);
+
+		if (!isnormal(anchor->near) || is_tame(survey, anchor->near))
+			continue;
+		for (int direction = i ? -1 : 1; direction <= 1 - (i + 1 == sorted->len);
+		     direction += 2) {
+			step_aside(&limit, anchor, direction, TWIN_BITS);
+			if (anchor[direction].at) {
+				mpq_add(&middle, anchor->at->number, anchor[direction].at->number);
+				mpq_div_2exp(&middle, &middle, 1);
+				if (mpq_cmp(&limit, &middle) * (long)direction > 0)
+					mpq_set(&limit, &middle);
+			}
+			seek_beside(survey, *anchor, direction, &limit);
+		}
+	}
+}
+
 GArray *landmarks_find(Calc *calc, Expr f, Anchor from, Anchor to)
 {
 	g_autoptr(GArray) grid = g_array_new(FALSE, FALSE, sizeof(double));
@@ -298,6 +396,8 @@ GArray *landmarks_find(Calc *calc, Expr f, Anchor from, Anchor to)
 			calc, ERR_LIMIT,
 			"the integrand swings or jumps too often for a reliable result; integrate "
 			"over a shorter range");
+	g_array_sort(survey.anchors, compare_anchors);
+	seek_twins(&survey);
 	g_array_sort(survey.anchors, compare_anchors);
 	return survey.anchors;
 }

@@ -13,7 +13,7 @@
 #define MAX_HALVINGS 10 /* of a piece that does not settle */
 #define NEGLIGIBLE 1e-17L
 #define TOLERANCE 2e-15L
-#define DEEP 100       /* an end is probed at least down to a distance of exp(-DEEP) */
+#define DEEP 700       /* an end is probed at least down to a distance of exp(-DEEP) */
 #define DEEPEST 1.5e11 /* about what MPFR's exponents hold */
 
 /* Half of a piece: from its middle, at t = 0, towards one end. */
@@ -87,6 +87,16 @@ static bool refuse_end(Piece *piece, const Arm *arm, bool certain)
 			 certain ? "it has no finite value" : "no value can be given");
 }
 
+/* Sizes are compared with each other, so one that rounding has swallowed is sampled again. */
+static long double measure(const Piece *piece, const Arm *arm, Station station, Sum sum)
+{
+	if (sum.error > 1e-10L * fabsl(sum.value) &&
+	    sample_weighted(piece->sampler, arm->anchor, arm->direction, station.log_distance, 0,
+			    &sum))
+		return 0;
+	return fabsl(sum.value) > 2 * sum.error ? fabsl(sum.value) : 0;
+}
+
 /* Walks towards the end to see how far the arm matters, and whether it dies away at all. */
 static bool probe_arm(Piece *piece, Arm *arm)
 {
@@ -108,7 +118,7 @@ static bool probe_arm(Piece *piece, Arm *arm)
 										 : i * FIRST_STEP;
 			last_size = size;
 			last_term = term;
-			size = fabsl(sum.value) > 2 * sum.error ? fabsl(sum.value) : 0;
+			size = measure(piece, arm, station, sum);
 			term = size * station.weight;
 			depth = fabs(station.log_distance - start);
 			continue;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "calc/algebra.h"
 #include "calc/derivative.h"
 #include "calc/landmarks.h"
 
@@ -9,6 +10,9 @@
 #define SMOOTHING 20 /* rounds of averaging neighbouring partial sums */
 #define NODES 7
 #define NEAR_HORIZON 1024
+#define FAR_BITS 1000L
+#define FAR_POINTS                                                                                 \
+	62 /* to a period; few waves have a harmonic that they would mistake for a mean */
 
 /* The part beyond `start`, towards `direction` times infinity. */
 typedef struct {
@@ -44,8 +48,8 @@ static double find_horizon(const Tail *tail, long double allowed)
 	return horizon;
 }
 
-/* Half the period that all waves share; 0 if they share none. */
-static double find_half_period(Calc *calc, const GPtrArray *waves)
+/* Half the period that all waves share, with the rate that goes with it; 0 if they share none. */
+static double find_half_period(Calc *calc, const GPtrArray *waves, Expr *base)
 {
 	g_autofree double *rates = g_new(double, waves->len);
 	double slowest = INFINITY;
@@ -57,6 +61,7 @@ static double find_half_period(Calc *calc, const GPtrArray *waves)
 		if (expr_varies(rate))
 			return 0;
 		rates[i] = (double)sample_bound(calc, rate, 0, 0);
+		*base = rates[i] < slowest ? rate : *base;
 		slowest = MIN(slowest, rates[i]);
 	}
 	for (guint i = 0; i < waves->len; i++) {
@@ -95,6 +100,51 @@ static Sum extrapolate(long double *sums, double first, double half_period)
 	return (Sum){ table[0], 100 * fabsl(table[0] - before) };
 }
 
+/*
+ * The size of x^2 times the integrand's mean, 2^`bits` periods out. The weights form a triangle
+ * over two periods, which cancels a wave together with the slope of its amplitude.
+ */
+static long double weigh_mean(const Tail *tail, Expr rate, long bits)
+{
+	Calc *calc = tail->sampler->calc;
+	g_auto(Real) x = real_new(4 * bits);
+	g_auto(Real) y = real_new(4 * bits);
+	g_auto(Real) weight = real_new(4 * bits);
+	g_auto(Real) sum = real_new(4 * bits);
+	Expr far = algebra_formula(calc, "2^u*v", expr_integer(calc, bits),
+				   expr_integer(calc, tail->direction));
+
+	real_set_long(&sum, 0);
+	for (long i = 1 - 2 * FAR_POINTS; i < 2 * FAR_POINTS; i += 2) {
+		Expr periods = algebra_add(calc, far, expr_fraction(calc, i, 2UL * FAR_POINTS));
+
+		if (evaluate_once(&(Evaluation){ .calc = calc },
+				  algebra_formula(calc, "2*pi*u/abs(v)", periods, rate), &x) ||
+		    evaluate_once(&(Evaluation){ .calc = calc, .variable = &x },
+				  tail->sampler->expr, &y))
+			return NAN;
+		real_set_long(&weight, 2L * FAR_POINTS - labs(i));
+		real_multiply(&y, &weight);
+		real_add(&sum, &y);
+	}
+	real_multiply(&sum, &x);
+	real_multiply(&sum, &x);
+	real_abs(&sum);
+	return mpfr_get_ld(sum.high, MPFR_RNDU);
+}
+
+/*
+ * Extrapolation takes it for granted that the mean dies away as 1/x^2 does, or faster. A faint one
+ * that does not, as in sin(x)/x + 1e-12/x, shows only very far out.
+ */
+static bool has_fading_mean(const Tail *tail, Expr rate)
+{
+	long double near = weigh_mean(tail, rate, FAR_BITS);
+	long double far = weigh_mean(tail, rate, 2 * FAR_BITS);
+
+	return isfinite(far) && far <= 1.01L * near + SAMPLE_AS_GOOD_AS_ZERO;
+}
+
 static bool add_periodic(const Tail *tail, double half_period, Integral *total)
 {
 	long double sums[HALF_PERIODS];
@@ -118,7 +168,9 @@ static bool add_tail(const Tail *tail, const GPtrArray *waves, Integral *total)
 {
 	Calc *calc = tail->sampler->calc;
 	long double allowed = total->mass * 1e-17L;
-	double horizon = find_horizon(tail, allowed), half_period = find_half_period(calc, waves);
+	Expr rate = NULL;
+	double horizon = find_horizon(tail, allowed);
+	double half_period = find_half_period(calc, waves, &rate);
 	double far = tail->direction * 1e200;
 
 	if (horizon <= (half_period > 0 ? NEAR_HORIZON : DBL_MAX)) {
@@ -129,7 +181,7 @@ static bool add_tail(const Tail *tail, const GPtrArray *waves, Integral *total)
 	/* Averaging would give a value even to sin(x), so the swings must be seen to die away. */
 	if (half_period > 0 &&
 	    sample_bound(calc, tail->sampler->shape, far, 2 * far) <= 1e-30L * total->mass &&
-	    add_periodic(tail, half_period, total))
+	    has_fading_mean(tail, rate) && add_periodic(tail, half_period, total))
 		return true;
 	return calc_fail(
 		calc, ERR_INVALID,

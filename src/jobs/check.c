@@ -63,6 +63,26 @@ static char *digest_failure(const Worker *worker, const CommandResult *result)
 	return g_steal_pointer(&lines);
 }
 
+/* What the cage may have to do with a failure. Doubts count once a change has made no difference.
+ */
+static void explain_cage(Job *job, const CommandResult *result, const CheckOutcome *outcome)
+{
+	const CheckOutcome *baseline = &job->work.check.baseline;
+	bool is_unmoved =
+		outcome != baseline && g_strcmp0(outcome->signature, baseline->signature) == 0;
+
+	if (result->obstacle && outcome == baseline) {
+		g_autofree char *detail =
+			g_strdup_printf("the check cannot pass in the cage: %s", result->obstacle);
+
+		job_end(job, JOB_FAILED, "cage", detail);
+	} else if (result->obstacle) {
+		job_warn(job, "%s", result->obstacle);
+	}
+	strv_foreach(doubt, is_unmoved ? result->doubts : NULL)
+		job_warn(job, "%s", *doubt);
+}
+
 static void take_result(Worker *worker, const CommandResult *result, CheckOutcome *outcome)
 {
 	Job *job = worker->job;
@@ -75,6 +95,8 @@ static void take_result(Worker *worker, const CommandResult *result, CheckOutcom
 	outcome->signature = passed ? NULL : digest_signature(result->output);
 	strv_foreach(line, result->notes)
 		job_warn(job, "%s", *line);
+	if (!passed)
+		explain_cage(job, result, outcome);
 	journal_note(job, "check", passed ? "passed" : outcome->lines);
 	job_log(job, "check: %s in %.1fs\n%s", passed ? "passed" : "failed", result->seconds,
 		passed ? "" : outcome->lines);

@@ -301,7 +301,9 @@ static void run(Worker *worker)
 		judge_attempt(worker);
 	} else if (state == RUNNER_BUSY) {
 		/* What a call did before a restart is never done again. */
-		runner->type->step(runner, shell_recall(worker));
+		g_autofree char *recalled = shell_recall(worker);
+
+		runner->type->step(runner, recalled);
 		if (worker->declined && !runner->type->tell && !ticket_halt(worker->ticket))
 			take_refusal(worker);
 	} else if (judge_is_due(worker)) {

@@ -230,6 +230,11 @@ bool decoder_finish(Decoder *decoder, int max_tokens, Reply *reply, GError **err
 		rescue_choice(decoder->question->choices, draft);
 	if (!decoder->complete && is_used_up(draft, max_tokens, target->context_tokens))
 		draft->ending = ENDING_CUT;
+	if (draft->ending == ENDING_CUT && !decoder->stopped &&
+	    runaway_explains_cut(decoder->question, draft)) {
+		decoder->stopped = true;
+		decoder->verdict = REPLY_REPEATING;
+	}
 	reply->model =
 		text_excerpt(text_is_blank(draft->model) ? target->model : draft->model, 200);
 	reply->odds = draft->odds->len ? g_array_ref(draft->odds) : NULL;

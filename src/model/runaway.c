@@ -13,16 +13,15 @@
 /* How often, and over how many bytes, a passage must come in a row to be a loop. */
 typedef struct {
 	gsize times, bytes;
-	gsize data_bytes;   /* for a passage that is not words: a rule, a row of zeros */
-	gsize least_period; /* a shorter passage counts as such too */
-	gsize line_bytes;   /* for any passage within one line, unless 0 */
+	gsize data_bytes; /* for a passage that is not words: a rule, a row of zeros */
+	gsize line_bytes; /* for any passage within one line, unless 0 */
 } Patience;
 
 static const Patience with_reasoning = { 4, 400, 2048 };
 static const Patience with_answers = { 8, 1024, 4096 };
 static const Patience with_code = { 4, 1536, 4096, .line_bytes = 512 };
-/* A task may well ask for a file of like lines, so only a longer passage of words counts. */
-static const Patience with_arguments = { 16, 4096, G_MAXSIZE, 64 };
+static const Patience with_arguments = { 6, 4096, 4096 };   /* a file may have many like lines */
+static const Patience with_cut_arguments = { 3, 256, 512 }; /* nothing is lost by stopping these */
 static const Patience with_quotations = { 16, 8192, 8192 }; /* in a fence, within an answer */
 
 static bool is_words(const char *text, gsize length)
@@ -51,8 +50,7 @@ static gsize count_loop(const GString *text, const Patience *patience)
 		if (memcmp(end - span, end - span + period, span - period) != 0)
 			continue;
 		/* The shortest period decides: its multiples would pass a row of zeros as words. */
-		if (!in_line &&
-		    (period < patience->least_period || !is_words(end - period, period)))
+		if (!in_line && !is_words(end - period, period))
 			span = MAX(span, patience->data_bytes);
 		if (span > text->len || memcmp(end - span, end - span + period, span - period) != 0)
 			break;
@@ -67,7 +65,7 @@ static char *last_phrase(const GString *text)
 	const char *best = "";
 	gsize longest = 0;
 
-	for (const char *at = text->str + text->len - PHRASE_BYTES; *at;) {
+	for (const char *at = text->str + text->len - MIN(text->len, PHRASE_BYTES); *at;) {
 		gsize length = strcspn(at, "\r\n\\");
 
 		if (length > longest) {
@@ -184,6 +182,19 @@ static bool look(Watch *watch, const Question *question, const Draft *draft, Ver
 	return watch->reasoning && !in_call && question->max_reasoning_tokens > 0 &&
 	       MAX(MIN((gsize)pieces, thought->len / 2), thought->len / 5) >
 		       (gsize)question->max_reasoning_tokens;
+}
+
+bool runaway_explains_cut(const Question *question, const Draft *draft)
+{
+	g_autoptr(Message) message = message_new("assistant", NULL);
+	g_autoptr(GString) prose = g_string_new(NULL);
+	const GString *text = draft->content;
+
+	if (draft->calls->len)
+		text = ((const DraftCall *)draft->calls->pdata[draft->calls->len - 1])->arguments;
+	else if (!recover_calls(question, text->str, false, prose, message).in_call)
+		return false;
+	return file_loops(question, text, &with_cut_arguments);
 }
 
 bool runaway_check(Watch *watch, const Question *question, const Draft *draft, Verdict *verdict)

@@ -14,3 +14,6 @@ typedef struct {
  * and arguments get more room than words, as files do repeat themselves.
  */
 bool runaway_check(Watch *watch, const Question *question, const Draft *draft, Verdict *verdict);
+
+/* Whether a draft that a limit has cut off ends in a call that loops, so that no limit would do. */
+bool runaway_explains_cut(const Question *question, const Draft *draft);

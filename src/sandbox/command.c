@@ -36,11 +36,18 @@ void command_result_clear(CommandResult *result)
 {
 	g_free(result->stopped);
 	g_strfreev(result->notes);
+	g_free(result->obstacle);
+	g_strfreev(result->doubts);
 	if (result->output)
 		g_string_free(result->output, TRUE);
 	if (result->errors)
 		g_string_free(result->errors, TRUE);
 	*result = (CommandResult){ 0 };
+}
+
+char *sandbox_print_command(const Command *command)
+{
+	return command->argv ? strv_join(command->argv, " ") : g_strdup(command->line);
 }
 
 /* Builds share a cache only when they share their roots, or one could poison another's. */
@@ -99,6 +106,9 @@ static gint64 await_next_tick(void)
 void stage_free(Stage *stage)
 {
 	fd_close(&stage->held);
+	substitutes_clear(&stage->substitutes);
+	g_strfreev(stage->hidden);
+	g_strfreev(stage->tracked);
 	g_clear_pointer(&stage->mounts, mounts_free);
 	g_clear_pointer(&stage->cage, cage_unref);
 	g_clear_pointer(&stage->known, g_hash_table_unref);
@@ -122,10 +132,18 @@ static Stage *survey(const Config *config, const Cage *cage, const char *start,
 		stage->inventories = g_ptr_array_new_with_free_func((GDestroyNotify)inventory_free);
 		stage->time = await_next_tick();
 	}
-	folders = sandbox_mount_tools(stage->mounts, config, cage, command);
+	stage->substitutes = (Substitutes){ config, stage->mounts };
+	folders = sandbox_mount_tools(stage, cage);
+	git_share_settings(&stage->substitutes);
+	git_add_repository(cage, start, &folders);
+	strv_foreach(root, cage_roots(cage))
+		git_add_repository(cage, *root, &folders);
 	stage->cage = widen(config, cage, (Strings)folders, start);
 	cage_share_view(stage->cage, cage);
 	stage->known = sandbox_survey(stage->mounts, config, stage->cage, stage->inventories);
+	stage->hidden = mounts_list_hidden(stage->mounts);
+	stage->tracked =
+		git_overlook_hidden(&stage->substitutes, stage->cage, (Strings)stage->hidden);
 	return g_steal_pointer(&stage);
 }
 
@@ -137,7 +155,7 @@ static GBytes *print_options(const Stage *stage, GError **error)
 	sandbox_append(args, stage->command->network ? NULL : STRINGS("--unshare-net"));
 	/* Root needs no capability to change the kernel's settings in /proc. */
 	sandbox_append(args, STRINGS("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"));
-	sandbox_set_environment(stage->mounts, args, stage->command, stage->cache);
+	sandbox_set_environment(stage, args);
 	if (!mounts_print(stage->mounts, args, error))
 		return NULL;
 	sandbox_append(args, STRINGS("--remount-ro", "/dev", "--remount-ro", "/", "--chdir",
@@ -158,6 +176,8 @@ static bool launch(const Stage *stage, GBytes *options, GHashTable *known, Comma
 		result, error);
 	await_next_tick();
 	g_atomic_int_add(&online, -command->network);
+	if (ran && result->status != 0 && !result->stopped)
+		sandbox_find_obstacle(stage, result);
 	return ran;
 }
 

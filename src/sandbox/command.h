@@ -7,7 +7,7 @@
 #define COMMAND_MAX_BYTES 65536
 
 typedef struct {
-	const char *line; /* for bash, with pipefail */
+	const char *line; /* for bash, with pipefail as pipes.h has it */
 	Strings argv;	  /* in place of `line`: a program, sought on the PATH, and its arguments */
 	Strings env;	  /* "NAME=value"; nothing else of ours is passed on */
 	GBytes *input;	  /* standard input; NULL for none */
@@ -48,8 +48,12 @@ typedef struct {
 	bool timed_out;
 	GString *output; /* both streams as they came, unmasked; the middle of a long one is cut */
 	GString *errors; /* likewise; empty without `split_errors` */
-	GStrv notes;	 /* a line for each protected name that it was refused, or that was moved */
+	GStrv notes;	 /* a line for each protected or closed name that stood in its way */
 	double seconds;
+
+	/* Of a caged command that failed; each names a cause and the setting that cures it: */
+	char *obstacle; /* what it has missed is there, but not in the cage; may be NULL */
+	GStrv doubts;	/* what else it may have missed */
 } CommandResult;
 
 void command_result_clear(CommandResult *result);

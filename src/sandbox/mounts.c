@@ -122,6 +122,36 @@ static const Mount *find_outer(const Mounts *mounts, const char *path, bool prin
 	return NULL;
 }
 
+bool mounts_show(const Mounts *mounts, const char *path)
+{
+	g_autofree char *inside = g_strconcat(path, "/", NULL);
+	const Mount *outer = find_outer(mounts, inside, true);
+	GTreeNode *next = g_tree_lower_bound(mounts->tree, inside);
+
+	/* The folders above a mount are made for it. */
+	return (outer && (outer->kind != MOUNT_SCRATCH || g_str_equal(outer->path, path))) ||
+	       (next && g_str_has_prefix(g_tree_node_key(next), inside));
+}
+
+bool mounts_read(const Mounts *mounts, const char *path)
+{
+	g_autofree char *inside = g_strconcat(path, "/", NULL);
+	const Mount *outer = find_outer(mounts, inside, false);
+
+	return outer && outer->kind == MOUNT_READ;
+}
+
+GStrv mounts_list_hidden(const Mounts *mounts)
+{
+	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+
+	for (GTreeNode *at = g_tree_node_first(mounts->tree); at; at = g_tree_node_next(at)) {
+		if (((const Mount *)g_tree_node_value(at))->kind == MOUNT_HIDDEN)
+			g_strv_builder_add(paths, g_tree_node_key(at));
+	}
+	return g_strv_builder_end(paths);
+}
+
 /* Within the user's files a mount needs something to cover, or bubblewrap would create it. */
 static bool is_needed(const Mount *mount, const Mount *outer)
 {

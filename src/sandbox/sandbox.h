@@ -37,6 +37,15 @@ void mounts_replace(Mounts *mounts, const char *root, const char *source, const 
 /* Whether a read-only or hidden mount is right on `path`. */
 bool mounts_cover(const Mounts *mounts, const char *path);
 
+/* Once they are printed: whether a command finds something at the canonical `path`. */
+bool mounts_show(const Mounts *mounts, const char *path);
+
+/* Whether the canonical `path` lies in a read-only mount. */
+bool mounts_read(const Mounts *mounts, const char *path);
+
+/* The paths of all hidden mounts, printed or not. */
+GStrv mounts_list_hidden(const Mounts *mounts);
+
 /* Keeps `folder` and those above it from being renamed or removed. */
 void mounts_pin(Mounts *mounts, const char *folder);
 
@@ -55,7 +64,41 @@ bool mounts_verify(const Mounts *mounts, pid_t pid, GError **error);
 /* Appends each of `words` and a NUL. */
 void sandbox_append(GString *args, Strings words);
 
+/* ---- substitutes.c ---- */
+
+/* Starts with its first two members. */
+typedef struct {
+	const Config *config;
+	Mounts *mounts;
+	GStrv env;    /* variables that point programs to them */
+	char *folder; /* NULL until there is one */
+	int held;
+	guint count;
+} Substitutes;
+
+/* A free path for a file or a folder, which lasts until substitutes_clear(). */
+char *substitutes_name(Substitutes *substitutes);
+
+/* Shows `text` at `path`, read-only. Does nothing if it is blank or NULL. */
+void substitutes_put(Substitutes *substitutes, const char *path, const char *text);
+
+/* Gets a link that was found in `folder`, and when it was made. */
+typedef void (*MirrorVisit)(void *data, const char *folder, const char *link, gint64 time);
+
+/*
+ * Makes `to` a cache that can be added to: `levels` of the folders of `from`, with links to all
+ * else in them, unpacked sources included. Takes time for each entry. `visit` may be NULL.
+ */
+void substitutes_mirror(const char *from, const char *to, int levels, MirrorVisit visit,
+			void *data);
+
+void substitutes_set(Substitutes *substitutes, const char *name, const char *value);
+void substitutes_clear(Substitutes *substitutes);
+
 /* ---- command.c, stage.c ---- */
+
+/* Its line, or its arguments as one. */
+char *sandbox_print_command(const Command *command);
 
 struct Stage {
 	const Config *config;
@@ -65,6 +108,8 @@ struct Stage {
 	int held;   /* the cache, against sweeps */
 	Cage *cage; /* with the toolchains as further read roots */
 	Mounts *mounts;
+	Substitutes substitutes;
+	GStrv hidden, tracked;	/* the paths of hidden mounts, and those of them that Git tracks */
 	GHashTable *known;	/* as sandbox_survey() returns it */
 	GPtrArray *inventories; /* NULL for a command that runs in place */
 	gint64 time;
@@ -73,15 +118,48 @@ struct Stage {
 /* ---- tools.c: the system, toolchains and the environment ---- */
 
 /* Mounts them, and returns further folders that may be shown once they are surveyed. */
-GStrv sandbox_mount_tools(Mounts *mounts, const Config *config, const Cage *cage,
-			  const Command *command);
+GStrv sandbox_mount_tools(Stage *stage, const Cage *cage);
+
+/* Whether `path` is an executable script or binary. On some disks every file has the mode of one.
+ */
+bool sandbox_is_program(const char *path);
+
+/* ---- environment.c ---- */
 
 /* All the variables of a command, caged or not. */
 GStrv sandbox_build_environment(const Command *command);
 
-/* Appends the options that set them, and mounts the folder `cache` and the scratch folder. */
-void sandbox_set_environment(Mounts *mounts, GString *args, const Command *command,
-			     const char *cache);
+/* Appends the options that set them, and mounts the build cache and the scratch folder. */
+void sandbox_set_environment(const Stage *stage, GString *args);
+
+/* ---- npm.c, uv.c: their `cache` is canonical ---- */
+
+/* Whether the command's words say that it installs something, or runs what is not installed. */
+bool npm_needs_cache(const Command *command, const char *start);
+void npm_share_cache(Substitutes *substitutes, const char *cache);
+
+/* A text that names the packages that a command may need; NULL if nothing says that it uses uv. */
+char *uv_read_needs(const Cage *cage, const Command *command, const char *start);
+void uv_share_cache(Substitutes *substitutes, const char *cache, const char *needs);
+
+/* ---- git.c ---- */
+
+/* The owner's name and address, lists of ignored files, and other harmless settings. */
+void git_share_settings(Substitutes *substitutes);
+
+/* If `folder` lies in a linked work tree or a submodule, adds its repository to `folders`. */
+void git_add_repository(const Cage *cage, const char *folder, GStrv *folders);
+
+/* The repository that `folder` belongs to, if `cage` does not reach it; else NULL. */
+char *git_find_unseen(const Cage *cage, const char *folder);
+
+/* Has Git take those of the `hidden` paths that it tracks for unchanged, and returns them. */
+GStrv git_overlook_hidden(Substitutes *substitutes, const Cage *cage, Strings hidden);
+
+/* ---- obstacle.c ---- */
+
+/* Fills the `obstacle` and `doubts` of a command that has failed, and may add to its notes. */
+void sandbox_find_obstacle(const Stage *stage, CommandResult *result);
 
 /* ---- walk.c ---- */
 

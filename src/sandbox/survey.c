@@ -315,6 +315,15 @@ static void cover_coarsely(Survey *survey, const GPtrArray *paths, Access access
 	}
 }
 
+/* A write would reach its other names. In a workspace none does, so packages can be replaced. */
+static bool needs_keeping(const Survey *survey, const Shared *shared)
+{
+	bool is_installed = shared->trusted && shared->writable == shared->found;
+
+	return shared->writable > 0 && shared->writable < shared->links &&
+	       !(is_installed && survey->inventories);
+}
+
 /* A file is only as open as the most protected of its names, those outside the roots included. */
 static void cover_hard_links(Survey *survey)
 {
@@ -336,7 +345,7 @@ static void cover_hard_links(Survey *survey)
 				cover(survey, name->data, ACCESS_NONE);
 			else if (shared->found < shared->links && !shared->trusted)
 				g_ptr_array_add(foreign, name->data);
-			else if (shared->writable > 0 && shared->writable < shared->links)
+			else if (needs_keeping(survey, shared))
 				g_ptr_array_add(read_only, name->data);
 		}
 	}

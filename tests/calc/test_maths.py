@@ -225,6 +225,11 @@ INTEGRALS = [
     ("sin(x)", 0, "10^6", 1 - math.cos(1e6)),
     ("1/(2+cos(x))", 0, "2pi", 2 * PI / 3**0.5),
     ("floor(x)", 0, 10, 45),
+    ("mod(x^2,1)", 0, 10, 4.796280436481087),
+    ("mod(x,pi)", 0, 10, (3 * PI**2 + (10 - 3 * PI) ** 2) / 2),
+    ("mod(exp(x),1)", 0, 1, math.e - 1 - 1 - (1 - math.log(2))),
+    ("ln(abs(x-1)) + ln(abs(x-1-1e-20))", 0, 2, -4),
+    ("sin(x)/sqrt(x)", 0, "inf", (PI / 2) ** 0.5),
     ("acos(x*sinh(x)) + asin(x*sinh(x))", 0, 0.5, PI / 4),
     ("exp(-x^2)", "-inf", "∞", PI**0.5),
     ("x^3/(e^x-1)", 0, "inf", PI**4 / 15),
@@ -266,6 +271,15 @@ def test_integrals_without_a_value_get_none(gateway):
         1/(x ln(x))         2     inf   diverges
         sin(x)              0     inf   diverges
         abs(sin(x))/x       1     inf   diverges
+        sin(x)/x + 1e-9/x   1     inf   diverges
+        sin(x)/x + 1e-12/x  1     inf   diverges
+        (sin(x)+1e-40)/x    -inf  -1    diverges
+        (sin(x)+1e-9)/x^1.2   1   inf   does not settle
+        1 + 1e-200/x        0     1     diverges at 0
+        1 + 1e-40/(x-1-1e-15)   1   2   diverges at 1
+        1 + 1e-200/(x-1-1e-80)^2   1   2   diverges at 1
+        ln(abs(x-1)) + 1e-60/(x-1-1e-20)^2   0   2   diverges at 1
+        ln(abs(x^2-2)) + 1e-30/(x^2-2-1e-20)   0   2   diverges
         sqrt(x)^2           -1    1     no real value
         1/x^2               -a    a     letters
     """):

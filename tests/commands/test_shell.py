@@ -193,6 +193,32 @@ def test_a_service_that_a_host_command_starts_lives_on(gateway, master):
     until((gateway.root / "lived").exists)
 
 
+def test_what_a_command_has_printed_outlives_a_crash(gateway, master):
+    gateway.set_secrets(TOKEN="made-up-value")
+    gateway.put("notes", "first made-up-value\n")
+    command = f"cat notes; {hold('go')}; seq 9000; printf made-up; {hold('never')}"
+    job = master.shell(command, wait_seconds=0).job
+    until(lambda: "last: first" in master.result(job, 0).text)
+    gateway.put("go", "")
+    until(lambda: "last: 9000" in master.result(job, 0).text)
+    gateway.kill()
+    [kept] = gateway.state.glob("output/*")
+    assert "made-up" not in kept.read_text()
+    result = master.result(job)
+    assert result.state == "failed (interrupted)" and not kept.exists()
+    assert "output:\nfirst [masked:TOKEN]\n1\n" in result.text and "\n9000\n" in result.text
+    assert "\n4500\n" in gateway.cli("jobs", "log", job).stdout
+
+
+def test_a_slave_learns_what_its_interrupted_command_had_printed(gateway, model, master):
+    model.play(calls("shell", command=f"echo half way; {hold('never')}"), says("It was cut off."))
+    job = master.operate(background=True).job
+    until(lambda: "last: half way" in master.result(job, 0).text)
+    gateway.kill()
+    assert master.result(job).state == "done"
+    assert model.last_message().endswith("\nhalf way")
+
+
 def test_long_output_keeps_head_errors_and_tail_and_is_paged(gateway, master):
     script = "seq 9000; seq -f 'retry %g failed' 500; echo 'FATAL: disk on fire'; seq 9001 18000"
     result = master.shell(script)

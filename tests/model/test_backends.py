@@ -488,6 +488,21 @@ def test_a_loop_in_an_argument_is_stopped_unless_it_copies_a_file(gateway, model
     assert model.requests[3]["messages"][-1]["role"] == "tool"
 
 
+@pytest.mark.parametrize("form", ["call", "text"])
+def test_a_loop_that_reaches_max_tokens_is_not_cured_by_more(gateway, model, form):
+    def cut(content):
+        arguments = '{"path": "a", "content": "' + content
+        if form == "text":
+            return delta("length", content='<tool_call>{"name": "write", "arguments": ' + arguments)
+        return delta("length", tool_calls=[{"function": {"name": "write", "arguments": arguments}}])
+
+    model.play(then=Stream([cut("again and " * 80)]))
+    looping = gateway.delegate("one", attempts=1)
+    assert looping.state == "failed (stalled)" and "max_tokens" not in looping.text
+    model.play(then=Stream([cut(" ".join(map(str, range(400))))]))
+    assert gateway.delegate("two", attempts=1).state == "failed (truncated)"
+
+
 def slots(drafts, kinds="none"):
     return {"/slots": [{"speculative": drafts, "params": {"speculative.types": kinds}}]}
 

@@ -52,7 +52,7 @@ static void test_status_and_output(Yard *yard, const void *unused)
 		{ "exit 3 | cat", "", 3 },
 		{ "echo 'bwrap: no' >&2; exit 1", "bwrap: no\n", 1 },
 		{ "kill -TERM $$", "", 143 },
-		{ "yes | head -1", "y\n", 141 },
+		{ "yes | head -1", "y\n", 0 },
 		{ "cat; cd /proc/$$/fd; ls; true", "0\n1\n2\n", 0 },
 	};
 

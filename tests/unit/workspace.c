@@ -334,7 +334,7 @@ static void test_packages_linked_from_a_store(Yard *yard, const void *unused)
 {
 	outside(yard, "mkdir -p ../store node_modules/p; touch ../store/{1..200}; "
 		      "ln ../store/* node_modules/p");
-	check("ls node_modules/p | wc -l; test ! -w node_modules/p/1", "200\n");
+	check("ls node_modules/p | wc -l; rm node_modules/p/2", "200\n");
 	put("node_modules/p/patch", "p");
 	check("cat node_modules/p/patch; echo x >node_modules/p/1", "p");
 	outside(yard, "test ! -s ../store/1");

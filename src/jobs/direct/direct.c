@@ -2,6 +2,7 @@
 
 #include "commands/outline.h"
 #include "jobs/direct/shell.h"
+#include "jobs/direct/spool.h"
 #include "jobs/output.h"
 #include "jobs/table.h"
 #include "jobs/transfer.h"
@@ -172,6 +173,15 @@ static void run_question(Worker *worker)
 		fail(worker, error);
 }
 
+static void end_interrupted(Worker *worker)
+{
+	g_autoptr(GString) output = worker->job->order.command ? spool_take(worker) : NULL;
+
+	if (output && output->len > 0)
+		keep_output(worker, output);
+	job_end(worker->job, JOB_FAILED, "interrupted", "the gateway stopped meanwhile");
+}
+
 void direct_step(Worker *worker)
 {
 	Job *job = worker->job;
@@ -180,7 +190,7 @@ void direct_step(Worker *worker)
 	if (job->order.kind == KIND_WRITE)
 		run_write(worker);
 	else if (job->order.command ? work->shell.count > 0 : work->questions > 0)
-		job_end(job, JOB_FAILED, "interrupted", "the gateway stopped meanwhile");
+		end_interrupted(worker);
 	else if (job->order.kind == KIND_COMMAND)
 		run_command(worker);
 	else

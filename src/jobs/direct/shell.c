@@ -7,9 +7,11 @@
 #include "jobs/apply.h"
 #include "jobs/attempts.h"
 #include "jobs/direct/reverts.h"
+#include "jobs/direct/spool.h"
 
 #define LOOK_MICROSECONDS (G_USEC_PER_SEC / 2)
 #define FRAME_BYTES 400 /* of a slave's result, around the output */
+#define RECALLED_BYTES 1000
 #define OVERGROWN "a scratch folder that outgrew the storage budget, and is removed"
 
 /* ---- Around any command ---- */
@@ -79,15 +81,20 @@ void shell_recover(Worker *worker)
 		((Revert *)reverts->pdata[i])->ready = true;
 }
 
-const char *shell_recall(Worker *worker)
+char *shell_recall(Worker *worker)
 {
 	Job *job = worker->job;
+	g_autoptr(GString) output = NULL;
+	g_autofree char *outline = NULL;
 
 	if (job->work.shell.call != job->work.progress.calls + 1)
 		return NULL;
 	job_warn(job, "a command was interrupted, and not run again");
-	return "interrupted: the command was stopped midway and not run again; look at what it did "
-	       "before you repeat it";
+	output = spool_take(worker);
+	outline = outline_shorten(output, RECALLED_BYTES);
+	return g_strconcat("interrupted: the command was stopped midway and not run again; look at "
+			   "what it did before you repeat it",
+			   *outline ? "\n" : "", g_strchomp(outline), NULL);
 }
 
 /* ---- Running ---- */
@@ -97,6 +104,7 @@ typedef struct {
 	const Order *order;
 	Machine machine;
 	Scratch *scratch; /* NULL over SSH */
+	Spool spool;
 	gint64 next_look; /* on the monotonic clock */
 } Run;
 
@@ -209,6 +217,7 @@ static char *look(void *data, const GString *output)
 
 	if (now < run->next_look)
 		return NULL;
+	spool_update(&run->spool, run->worker, output);
 	line = outline_last_line(output, run->worker->job->config->masker);
 	ticket_say(run->worker->ticket, 0, "running a command; %zu bytes of output%s%s",
 		   output->len, *line ? ", last: " : "", line);
@@ -258,6 +267,8 @@ static void take_result(const Run *run, CommandResult *result, bool ended)
 	outline_clean(result->output, job->config->masker);
 	strv_foreach(line, result->notes)
 		job_warn(job, "%s", *line);
+	if (result->obstacle)
+		job_warn(job, "%s", result->obstacle);
 	if (run->scratch && !scratch_account(run->scratch) && !result->stopped)
 		result->stopped = g_strdup(OVERGROWN);
 	if (run->scratch) {
@@ -287,6 +298,8 @@ static bool execute(Run *run, CommandResult *result, GError **error)
 	command = describe_command(run);
 	ticket_say(worker->ticket, 0, "running a command");
 	ran = machine_run(worker->config, worker->cage, &run->machine, &command, result, error);
+	/* A slave hears of an interrupted command only when its job goes on. */
+	spool_end(&run->spool, worker, ran || !job_has_slave(job));
 	take_result(run, result, ran);
 	if (revert)
 		revert->ready = true;
@@ -364,6 +377,8 @@ bool shell_serve(const Call *call, const Order *order, GString *out, GError **er
 				       *name);
 	strv_foreach(line, result.notes)
 		g_string_append_printf(out, "\nwarning: %s", *line);
+	if (result.obstacle)
+		g_string_append_printf(out, "\nwarning: %s", result.obstacle);
 	if (order->revert)
 		g_string_append(out, "\nrevert: armed; only the user can confirm the change");
 	if (state->scratch && !order->host)

@@ -41,4 +41,4 @@ bool shell_run_in_workspace(void *worker, const Command *command, CommandResult 
 void shell_recover(Worker *worker);
 
 /* A result for the slave's next call, if that has started its command already; else NULL. */
-const char *shell_recall(Worker *worker);
+char *shell_recall(Worker *worker);
