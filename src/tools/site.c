@@ -13,6 +13,18 @@
 /* What a part of an item leaves free for its last line. */
 #define NOTE_BYTES 120
 
+const char *site_tool_name(const Call *call, json_object *args)
+{
+	const char *name = json_get_string(args, "site");
+	GStrv granted = call->caller->sites;
+	bool has_one = granted && granted[0] && !granted[1];
+
+	/* Small models fill in every parameter, this one with an address that they make up. */
+	if (name && call->job_context && has_one && !record_find(call->config->sites, name))
+		return NULL;
+	return name;
+}
+
 /* ---- site_list ---- */
 
 typedef struct {
@@ -93,8 +105,8 @@ static bool list_named(Lister *lister, const char *name, GError **error)
 static bool run_list(const Call *call, json_object *args, GString *out, GError **error)
 {
 	const char *type = json_get_string(args, "type");
-	g_autoptr(Site) site = site_open_for(call->config, call->caller,
-					     json_get_string(args, "site"), call->cancel, error);
+	g_autoptr(Site) site = site_open_for(call->config, call->caller, site_tool_name(call, args),
+					     call->cancel, error);
 	Lister lister = { call, site,
 			  .listing = { .search = json_get_string(args, "search"),
 				       .page = (int)json_get_int(args, "page", 1),
@@ -117,7 +129,7 @@ static bool run_list(const Call *call, json_object *args, GString *out, GError *
 
 SiteItem *site_tool_find(const Call *call, json_object *args, SitePlace *place, GError **error)
 {
-	if (!site_place_open_for(call->config, call->caller, json_get_string(args, "site"),
+	if (!site_place_open_for(call->config, call->caller, site_tool_name(call, args),
 				 json_get_string(args, "item"), call->cancel, place, error))
 		return NULL;
 	return job_sites_view(call, place, error);

@@ -7,6 +7,9 @@
 /* A revision is the start of the hash of an item's text. */
 #define REVISION_LENGTH 8
 
+/* The argument `site`; NULL where the caller's only site is meant. */
+const char *site_tool_name(const Call *call, json_object *args);
+
 /* Fills the zeroed `place` from the arguments `item` and `site`, and returns the item there. */
 SiteItem *site_tool_find(const Call *call, json_object *args, SitePlace *place, GError **error);
 

@@ -194,7 +194,7 @@ bool site_tool_publish(const Call *call, json_object *args, GString *out, GError
 static bool open_new_place(const Call *call, json_object *args, const char *type, SitePlace *place,
 			   GError **error)
 {
-	place->site = site_open_for(call->config, call->caller, json_get_string(args, "site"),
+	place->site = site_open_for(call->config, call->caller, site_tool_name(call, args),
 				    call->cancel, error);
 	place->type = place->site ? types_find(place->site, type, error) : NULL;
 	if (place->type)

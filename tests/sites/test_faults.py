@@ -1,7 +1,10 @@
 """The usual faults of a site are named, by `doctor` and by the tools."""
 
+import ssl
+
 import pytest
 
+from support.remote import make_certificate
 from support.site import Site
 
 HTML = {"Content-Type": "text/html"}
@@ -129,3 +132,17 @@ def test_local_only_work_reaches_no_other_machine(gateway, master):
     master.grant("editor", "author")
     assert "local_only" in master.refused("site_list", site="author")
     assert "Sample Page" in master.ok("site_read", item="editor:page/2").text
+
+
+def test_the_password_goes_only_to_a_certificate_that_is_trusted(gateway, master, host):
+    files = make_certificate(gateway.folder)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(files["certificate"], files["key"])
+    host.server.socket = context.wrap_socket(host.server.socket, server_side=True)
+    user = '{"roles": ["editor"], "capabilities": {"edit_posts": true}}'
+    host.put("/", user, "application/json", Content_Length=str(len(user)))
+    gateway.configure(sites={"editor": {"url": f"https://{host.host}"}})
+    assert "certificate" in finding(gateway) and host.requests == []
+    gateway.env["SSL_CERT_FILE"] = files["certificate"]
+    assert finding(gateway).startswith("ok")
+    assert host.requests[0].headers["Authorization"].startswith("Basic ")

@@ -232,3 +232,10 @@ def test_a_site_needs_no_root(gateway, master, person, work):
 def test_without_a_grant_a_slave_has_no_site(master):
     master.grant()
     assert "none of the tools of 'webmaster'" in master.delegate().text
+
+
+def test_a_slave_with_one_site_may_misname_it_but_not_name_another(model, person, work):
+    page = person.make(HOURS)
+    name, arguments = edit(page)
+    work((name, arguments | {"site": "author"}), (name, arguments | {"site": "www.site.invalid"}))
+    assert model.said().count("unknown site") == 1 and person.content(page) == CORRECTED

@@ -190,6 +190,13 @@ def test_publishing_is_a_release_and_can_be_undone(gateway, master, person, word
         bot.close()
 
 
+@pytest.mark.parametrize("data", [b"a\r\n\r\n", b"\xef\xbb\xbfGr\xfc\xdfe", b"\n\tfile: x\n"])
+def test_an_upload_keeps_its_bytes(gateway, master, person, data):
+    gateway.put("plan.txt", data)
+    medium = item_of(master.ok("site_upload", path="plan.txt"))
+    assert direct.open(person.get(medium)["source_url"]).read() == data
+
+
 def test_a_medium_is_uploaded_edited_and_taken_back(gateway, master, person):
     gateway.put('Grüße; "1".png', PIXEL)
     upload = master.ok("site_upload", path='Grüße; "1".png', alt="A dot & more")
