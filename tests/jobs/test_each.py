@@ -278,6 +278,22 @@ def test_the_comment_and_the_body_under_a_head_stay(gateway, model, reply):
     assert file.read_text() == source.replace("(x)", "(x: int)")
 
 
+@pytest.mark.parametrize(
+    "head",
+    [
+        "f(x: int, y: str, *, z: list[int] | None)",
+        "f(x: int = 0, y: str = 'a', *, z: list[int] | None = [])",
+    ],
+)
+def test_a_parameter_that_gains_a_type_keeps_its_default(gateway, model, head):
+    file = gateway.put("src/a.py", 'def f(x, y=", ", *, z=g(1, k=2)):\n    return x\n')
+    model.play(says(fenced(f"def {head}:\n    return 0\n")))
+    check = "grep -q int {file} || ! echo src/a.py:1:7: ANN001 Missing annotation"
+    assert each(gateway, check=check).state == "done"
+    kept = 'f(x: int, y: str = ", ", *, z: list[int] | None = g(1, k=2))'
+    assert file.read_text() == f"def {kept}:\n    return x\n"
+
+
 def test_a_class_is_not_written_again_for_a_finding_in_its_head(gateway, model):
     source = "class A(B):\n    def f(self):\n        return 1\n"
     file = gateway.put("src/a.py", source)

@@ -3,6 +3,7 @@
 #include "cage/view.h"
 #include "code/blocks.h"
 #include "code/patch.h"
+#include "code/defaults.h"
 #include "code/preamble.h"
 #include "code/syntax.h"
 #include "files/splice.h"
@@ -229,11 +230,12 @@ static char *complete_head(const Aim *aim, const char *text, bool cut_off)
 {
 	g_autoptr(GArray) blocks = blocks_find(span_of(text), aim->source->name);
 	const Block *block = blocks->len ? &g_array_index(blocks, Block, 0) : NULL;
-	g_autofree char *whole = NULL;
+	g_autofree char *code = NULL, *whole = NULL;
 
-	if (block && block->kind == BLOCK_FENCED && !cut_off)
-		whole = preamble_put_on(aim->source->language, span_of_string(block->text),
-					aim->head_of);
+	if (!block || block->kind != BLOCK_FENCED || cut_off)
+		return NULL;
+	code = defaults_restore(aim->source->language, span_of_string(block->text), aim->head_of);
+	whole = preamble_put_on(aim->source->language, span_of(code), aim->head_of);
 	return whole ? g_strdup_printf("````````\n%s%s````````\n", whole,
 				       g_str_has_suffix(whole, "\n") ? "" : "\n")
 		     : NULL;

@@ -215,6 +215,14 @@ static PatchEndKind choose_end(const Aim *aim)
 	return aim_is_new_test(aim) ? END_AT_REPEAT : END_AT_FENCE;
 }
 
+/* A body that the model has not seen whole is of no use, whatever head it stands under. */
+static Span choose_asked(const Aim *aim)
+{
+	if (!aim->head_of)
+		return aim->text;
+	return aim->has_sequel ? span_of(aim->head_of->name) : aim->head_of->head;
+}
+
 /* What follows the code is an explanation, unless more files or places are to come. */
 static const PatchEnd *find_end(const Editor *editor, PatchEnd *end)
 {
@@ -224,8 +232,7 @@ static const PatchEnd *find_end(const Editor *editor, PatchEnd *end)
 	if (aim->form == FORM_BLOCKS ||
 	    (aim->form != FORM_PART && is_last_round && has_other_file(editor)))
 		return NULL;
-	*end = patch_expect_end(choose_end(aim), aim->source->name,
-				aim->head_of ? aim->head_of->head : aim->text);
+	*end = patch_expect_end(choose_end(aim), aim->source->name, choose_asked(aim));
 	return end;
 }
 
