@@ -66,8 +66,8 @@ format:
 	npm --prefix web run --silent format
 
 reference: all
-	python3 scripts/reference.py $(GESELLE_BUILD)/geselle > docs/tools.md
-	$(BUILD)/geselle config reference > docs/settings.md
+	python3 scripts/reference.py $(GESELLE_BUILD)/geselle > docs/reference/tools.md
+	$(BUILD)/geselle config reference > docs/reference/settings.md
 
 bench: all
 	@scripts/install-deps test clients bench

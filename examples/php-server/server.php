@@ -1,5 +1,5 @@
 <?php
-// The tool server on standard input and output. It needs nothing but PHP 8.1. See docs/upstreams.md.
+// The tool server on standard input and output. It needs nothing but PHP 8.1. See docs/reference/upstreams.md.
 
 declare(strict_types=1);
 

@@ -1,4 +1,4 @@
-"""A small tool server on the official SDK: pip install mcp. See docs/upstreams.md."""
+"""A small tool server on the official SDK: pip install mcp. See docs/reference/upstreams.md."""
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context

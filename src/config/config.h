@@ -1,6 +1,6 @@
 /*
  * The configuration as an immutable, reference-counted snapshot, safe to share between threads.
- * Members are named as their keys, which docs/settings.md describes. Paths are absolute.
+ * Members are named as their keys, which docs/reference/settings.md describes. Paths are absolute.
  */
 #pragma once
 

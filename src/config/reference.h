@@ -1,7 +1,7 @@
 /* The schema table for readers outside the program. */
 #pragma once
 
-/* docs/settings.md. */
+/* docs/reference/settings.md. */
 char *reference_page(void);
 
 /* A JSON Schema (draft 7, which editors know best) of the central file and of a project's. */

@@ -1,4 +1,4 @@
-/* The module files beside the configuration, whose tools run programs. See docs/modules.md. */
+/* The module files beside the configuration, whose tools run programs. See docs/reference/modules.md. */
 #pragma once
 
 #include "toolbox/addon.h"

@@ -1,4 +1,4 @@
-/* Who may come in over TCP. docs/access.md gives the reasons. */
+/* Who may come in over TCP. docs/reference/access.md gives the reasons. */
 #pragma once
 
 #include "auth/keyring.h"

@@ -178,7 +178,7 @@ def test_a_variable_too_short_to_mask_cannot_serve_as_a_secret(gateway):
 
 def test_the_reference_is_current(gateway):
     made = gateway.cli("config", "reference").stdout
-    assert made == (PROJECT / "docs/settings.md").read_text(), "run: make reference"
+    assert made == (PROJECT / "docs/reference/settings.md").read_text(), "run: make reference"
 
 
 def undocumented(schema, key=""):

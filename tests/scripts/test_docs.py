@@ -10,7 +10,7 @@ from support.gateway import BINARY, PROJECT
 def test_the_tool_reference_is_current(gateway):
     command = [sys.executable, PROJECT / "scripts/reference.py", BINARY]
     made = subprocess.check_output(command, env=gateway.env, text=True)
-    assert made == (PROJECT / "docs/tools.md").read_text(), "run: make reference"
+    assert made == (PROJECT / "docs/reference/tools.md").read_text(), "run: make reference"
 
 
 def prose(page):
@@ -32,7 +32,7 @@ def resolves(page, link):
 def test_links_lead_to_files_and_headings():
     links = [
         (page, link)
-        for page in [PROJECT / "README.md", *PROJECT.glob("docs/*.md")]
+        for page in [PROJECT / "README.md", *PROJECT.glob("docs/**/*.md")]
         for link in re.findall(r"\]\(([\w./#-]+)\)", re.sub("`.*?`", "", prose(page)))
     ]
     assert links and [(page.name, link) for page, link in links if not resolves(page, link)] == []

@@ -55,7 +55,7 @@ def test_the_package(gateway, delegate):
 
 
 def test_manual_examples_schema_and_unit(prefix, gateway):
-    for file in [*PROJECT.glob("docs/*.md"), *PROJECT.glob("examples/**/*.json")]:
+    for file in [*PROJECT.glob("docs/**/*.md"), *PROJECT.glob("examples/**/*.json")]:
         assert (prefix / "share/doc/geselle" / file.relative_to(PROJECT)).exists()
     schema = json.loads((prefix / "share/geselle/config.schema.json").read_text())
     assert "backends" in schema["properties"]

@@ -1,5 +1,5 @@
 <?php
-// The tool server for hosting that has PHP 8.1 and nothing else. See docs/upstreams.md.
+// The tool server for hosting that has PHP 8.1 and nothing else. See docs/reference/upstreams.md.
 
 declare(strict_types=1);
 
