@@ -39,8 +39,8 @@ def test_reasoning_alone_is_no_answer(gateway, model):
 @pytest.mark.parametrize(
     ("kind", "tools"),
     [
-        ("coder", "ls cat grep filesystem_info write edit rechnen statistik"),
-        ("general", "ls cat grep filesystem_info write edit"),
+        ("coder", "ls cat grep filesystem_info write edit move delete rechnen statistik"),
+        ("general", "ls cat grep filesystem_info write edit move delete"),
         ("math", "rechnen statistik integriere differenziere umrechnen"),
         ("researcher", "web_fetch"),
     ],
@@ -226,7 +226,7 @@ def test_steering_a_job_takes_its_rights(gateway, model):
         ("delegate_to_slave", {"task": "t", "continue_job": wide}),
         ("delegate_to_slave", {"task": "t", "after": wide}),
     ]:
-        assert "rights" in gateway.refused(tool, endpoint="narrow", **arguments)
+        assert "lacks" in gateway.refused(tool, endpoint="narrow", **arguments)
     assert wide not in gateway.ok("job_result", endpoint="narrow")
     assert Result(gateway.ok("job_result", job_id=small), False).state == "done"
 

@@ -289,7 +289,7 @@ def test_a_message_to_an_ended_job_goes_to_its_session_or_waits(team, gateway, m
 def test_messaging_a_job_takes_its_rights(team, gateway, model, tmp_path):
     model.play(says("ok"))
     job = re.search(r"job (\w+):", gateway.cli("run", "x", "--yes", cwd=tmp_path).stdout)[1]
-    assert "rights" in team.refused("message_send", session=team.open(), to=job, text="x")
+    assert "lacks" in team.refused("message_send", session=team.open(), to=job, text="x")
     assert gateway.cli("message", "send", job, "x").returncode == 0
 
 
@@ -318,7 +318,7 @@ def test_a_message_may_refer_to_any_job_of_its_user(team, gateway):
     job = Master(gateway).shell("true").job
     session, guest = team.open(), Team(gateway, "guest")
     team.send(session, "owner", "see this", job_id=job)
-    assert "rights" in team.refused("message_send", session=session, to=job, text="stop")
+    assert "lacks" in team.refused("message_send", session=session, to=job, text="stop")
     refusal = guest.refused("message_send", session=guest.open(), to="owner", text="x", job_id=job)
     assert "rights" in refusal
 

@@ -172,7 +172,7 @@ def test_upstreams_and_modules(healthy, running):
     if running:
         healthy.start()
     text = healthy.cli("doctor").stdout
-    assert re.search(r"^ok +upstream good: ready, 3 tools$", text, re.MULTILINE)
+    assert re.search(r"^ok +upstream good: ready, 5 tools$", text, re.MULTILINE)
     assert re.findall(r"^BROKEN (\w+ \w+):", text, re.MULTILINE) == ["module torn", "upstream down"]
     assert "BROKEN: module torn" in healthy.ok("platform_info")
     assert "upstream good: " in healthy.ok("platform_info")
