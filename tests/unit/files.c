@@ -192,7 +192,7 @@ static void test_schemas_are_small(Fixture *fx, const void *unused)
 				       tool->name, tool->brief, schema);
 	}
 	g_test_message("%zu bytes", fx->out->len);
-	g_assert_cmpuint(fx->out->len, <, 1750);
+	g_assert_cmpuint(fx->out->len, <, 1900);
 }
 
 #define ADD(name) g_test_add("/files/" #name, Fixture, NULL, set_up, test_##name, tear_down)

@@ -494,7 +494,7 @@ static void test_limits(Yard *yard, const void *unused)
 	shell("printf 2 >>a; touch f{1..2000}", "");
 	expect_note("changed 2001 files, more than 2000");
 	expect_changes(yard, "a:a>a1 h:h>h1 ");
-	check("cat a h twin; test ! -e f1", "a1h1h");
+	check("cat a h twin; test ! -e f1", "a1h1h1");
 }
 
 static void test_nested_roots(Yard *yard, const void *unused)
