@@ -31,12 +31,12 @@ else()
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
+file(GLOB_RECURSE commands CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM sources ${commands})
 add_library(core STATIC ${sources})
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC PkgConfig::LIBS ${UDUNITS} m)
 
-file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(geselle ${commands})
 target_link_libraries(geselle core)
 

@@ -29,7 +29,23 @@ ROWS = [
     ["json"],
     ["base"],
 ]
+# Within these, a subfolder includes only those after it. "" is the folder's own files.
+SUBFOLDERS = {
+    "cli": ["commands", "client", ""],
+    "upstream": ["", "catalog", "link", "oauth"],
+}
 DEPTH = {folder: depth for depth, row in enumerate(ROWS) for folder in row}
+
+
+def leads_upward(own: Path, header: Path) -> bool:
+    top = own.parts[0]
+    if header.parts[0] != top:
+        return DEPTH.get(header.parts[0], -1) <= DEPTH[top]
+    order = SUBFOLDERS.get(top)
+    if not order:
+        return False
+    here, there = (order.index("/".join(path.parts[1:-1])) for path in (own, header))
+    return there < here
 
 
 def faults(source: Path) -> list[str]:
@@ -40,9 +56,8 @@ def faults(source: Path) -> list[str]:
             found.append(f"{path}: folder '{own}' has no row")
             continue
         for header in re.findall(r'^#include "([^"]+)"', path.read_text(), re.MULTILINE):
-            other = header.split("/")[0]
-            if other != own and DEPTH.get(other, -1) <= DEPTH[own]:
-                found.append(f"{path}: {own}/ may not include {header}")
+            if leads_upward(path.relative_to(source), Path(header)):
+                found.append(f"{path}: may not include {header}")
     return found
 
 

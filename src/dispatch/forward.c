@@ -1,7 +1,7 @@
 #include "dispatch/forward.h"
 
 #include "dispatch/relay.h"
-#include "upstream/mirror.h"
+#include "upstream/link/request_headers.h"
 #include "upstream/rows.h"
 
 /* Parameters that begin with the string `name` between two pieces of JSON. */
@@ -24,7 +24,7 @@ static RpcCode check_mirror(const McpHeaders *headers, const RpcMessage *message
 {
 	g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(g_free);
 
-	mirror_request(wanted, message->method, message->params, schema);
+	request_headers_add(wanted, message->method, message->params, schema);
 	for (guint i = 0; i < wanted->len; i++) {
 		char *name = wanted->pdata[i], *value = strpbrk(name, ":;");
 
@@ -43,7 +43,8 @@ RpcCode forward_call(Session *session, const Request *request, const Tool *tool,
 	const UpstreamItem *item = rows_item(tool);
 	Relayed what = { item->upstream, tool->name, .tool = tool };
 
-	if (request->stateless && session->headers && mirror_has_marks(raw_of(item->schema)) &&
+	if (request->stateless && session->headers &&
+	    request_headers_has_marks(raw_of(item->schema)) &&
 	    check_mirror(session->headers, &request->message, raw_of(item->schema), out) != RPC_OK)
 		return RPC_HEADER_MISMATCH;
 	what.params = begin_params("\"name\":", item->own_name, ",");

@@ -1,7 +1,7 @@
 #include "gateway/endpoint.h"
 
 #include "toolbox/params.h"
-#include "upstream/remote.h"
+#include "web/url.h"
 
 static const char *json_flag(bool flag)
 {
@@ -201,7 +201,7 @@ static bool may_hold(const Endpoint *endpoint, const char *upstream, const char 
 
 	if (!settings || settings->include || settings->exclude)
 		return false;
-	if (endpoint->config->local_only && settings->url && !remote_is_loopback(settings->url))
+	if (endpoint->config->local_only && settings->url && !url_is_loopback(settings->url))
 		return false;
 	for (ItemKind kind = ITEM_RESOURCE; kind <= ITEM_TEMPLATE; kind++) {
 		for (guint i = 0; i < endpoint->catalog->items[kind]->len; i++) {

@@ -131,12 +131,12 @@ static bool squeeze_rows(Pass pass, GError **error)
 	Sweep *sweep = pass.sweep;
 
 	while (sweep->short_in_all > 0 && sweep->now - pass.details_expiry > MIN_DETAIL_TIME) {
-		gint64 before = sweep_weigh_jobs(sweep->storage);
+		gint64 before = sweep_weigh_jobs(sweep->state_dir);
 
 		pass.details_expiry += (sweep->now - pass.details_expiry) / 2;
 		if (!sweep_rows(&pass, error))
 			return false;
-		sweep->short_in_all -= MAX(before - sweep_weigh_jobs(sweep->storage), 0);
+		sweep->short_in_all -= MAX(before - sweep_weigh_jobs(sweep->state_dir), 0);
 	}
 	return true;
 }
@@ -243,8 +243,7 @@ static void sweep_jobs(void *data, Sweep *sweep)
 	if (!sweep_rows(&pass, &error) || !squeeze_rows(pass, &error))
 		log_line("cannot sweep old jobs: %s", error->message);
 	g_clear_error(&error);
-	if (!renew_pins(queue->store, storage_pins(sweep->storage), &error) ||
-	    !sweep_undo(&pass, &error))
+	if (!renew_pins(queue->store, sweep->pins, &error) || !sweep_undo(&pass, &error))
 		log_line("cannot sweep old undo data: %s", error->message);
 }
 

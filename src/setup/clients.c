@@ -20,7 +20,7 @@ static bool json_set(GString *text, Strings path, const char *value, GError **er
 	return changed && g_string_assign(text, changed);
 }
 
-static const Recipe recipes[] = {
+static const ClientFormat formats[] = {
 	{ "opencode", "mcp", json_set, .project_files = STRINGS("opencode.jsonc", "opencode.json"),
 	  .user_files = STRINGS("opencode/opencode.jsonc", "opencode/opencode.json"),
 	  .variable = "XDG_CONFIG_HOME", .home = "~/.config", .stdio_type = "\"local\"",
@@ -53,16 +53,16 @@ static const Recipe recipes[] = {
 	{ "openwebui" },
 };
 
-const Recipe *recipe_find(const char *name, GError **error)
+const ClientFormat *client_format_find(const char *name, GError **error)
 {
-	const char *names[G_N_ELEMENTS(recipes) + 1] = { 0 };
+	const char *names[G_N_ELEMENTS(formats) + 1] = { 0 };
 	g_autoptr(GString) plain = g_string_ascii_down(g_string_new(name));
 
 	g_string_replace(plain, "-", "", 0);
-	for (guint i = 0; i < G_N_ELEMENTS(recipes); i++) {
-		if (g_str_equal(plain->str, recipes[i].name))
-			return &recipes[i];
-		names[i] = recipes[i].name;
+	for (guint i = 0; i < G_N_ELEMENTS(formats); i++) {
+		if (g_str_equal(plain->str, formats[i].name))
+			return &formats[i];
+		names[i] = formats[i].name;
 	}
 	if (g_str_equal(plain->str, "chatgpt"))
 		error_set(error, ERR_INVALID,
@@ -73,33 +73,33 @@ const Recipe *recipe_find(const char *name, GError **error)
 	return NULL;
 }
 
-char *recipe_locate(const Recipe *recipe, bool personal)
+char *client_format_locate(const ClientFormat *format, bool personal)
 {
-	bool in_project = recipe->project_files && !personal;
-	const char *moved = g_getenv(recipe->variable);
-	g_autofree char *named = path_expand(moved && *moved ? moved : recipe->home);
+	bool in_project = format->project_files && !personal;
+	const char *moved = g_getenv(format->variable);
+	g_autofree char *named = path_expand(moved && *moved ? moved : format->home);
 	g_autofree char *folder = g_canonicalize_filename(in_project ? "." : named, NULL);
 	char *path = NULL;
 
-	strv_foreach(name, in_project ? recipe->project_files : recipe->user_files) {
+	strv_foreach(name, in_project ? format->project_files : format->user_files) {
 		if (!path || !g_file_test(path, G_FILE_TEST_EXISTS))
 			text_take(&path, g_build_filename(folder, *name, NULL));
 	}
 	return path;
 }
 
-char *recipe_locate_skills(const Recipe *recipe)
+char *client_format_locate_skills(const ClientFormat *format)
 {
-	const char *moved = recipe->skills ? g_getenv(recipe->variable) : NULL;
+	const char *moved = format->skills ? g_getenv(format->variable) : NULL;
 
-	if (moved && *moved && !g_str_equal(recipe->skills, SHARED_SKILLS))
+	if (moved && *moved && !g_str_equal(format->skills, SHARED_SKILLS))
 		return g_build_filename(moved, "skills", NULL);
-	return g_strdup(recipe->skills);
+	return g_strdup(format->skills);
 }
 
 /* Edits of one entry. After the first that fails, the rest do nothing. */
 typedef struct {
-	const Recipe *recipe;
+	const ClientFormat *format;
 	const char *name;
 	GString *text;
 	GError *error;
@@ -108,8 +108,8 @@ typedef struct {
 static void put(Entry *entry, const char *key, const char *inner, const char *json)
 {
 	if (!entry->error)
-		entry->recipe->set(entry->text,
-				   STRINGS(entry->recipe->section, entry->name, key, inner), json,
+		entry->format->set(entry->text,
+				   STRINGS(entry->format->section, entry->name, key, inner), json,
 				   &entry->error);
 }
 
@@ -132,24 +132,24 @@ static void put_list(Entry *entry, const char *key, Strings list)
 
 static void put_command(Entry *entry, const Connection *connection)
 {
-	const Recipe *recipe = entry->recipe;
+	const ClientFormat *format = entry->format;
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_autofree char *wait = g_strdup_printf("%d", recipe->most_wait ?: WAIT_SECONDS);
+	g_autofree char *wait = g_strdup_printf("%d", format->most_wait ?: WAIT_SECONDS);
 	g_auto(GStrv) words = NULL;
 
 	g_strv_builder_addv(builder, (const char **)connection->command);
 	g_strv_builder_add_many(builder, "--endpoint", connection->endpoint, "--wait-seconds", wait,
 				NULL);
 	words = g_strv_builder_end(builder);
-	if (recipe->joins_command) {
+	if (format->joins_command) {
 		put_list(entry, "command", (Strings)words);
 	} else {
 		put_text(entry, "command", NULL, words[0]);
 		put_list(entry, "args", (Strings)words + 1);
 	}
 	strv_foreach(name, connection->env)
-		put_text(entry, recipe->env_key, *name, g_getenv(*name));
-	strv_foreach(key, STRINGS("url", recipe->headers_key, "oauth", "bearer_token_env_var"))
+		put_text(entry, format->env_key, *name, g_getenv(*name));
+	strv_foreach(key, STRINGS("url", format->headers_key, "oauth", "bearer_token_env_var"))
 		put(entry, *key, NULL, NULL);
 }
 
@@ -167,16 +167,16 @@ static char *spell_url(const Connection *connection, int wait_seconds)
 
 static void put_url(Entry *entry, const Connection *connection)
 {
-	const Recipe *recipe = entry->recipe;
-	g_autofree char *url = spell_url(connection, recipe->most_wait ?: WAIT_SECONDS);
+	const ClientFormat *format = entry->format;
+	g_autofree char *url = spell_url(connection, format->most_wait ?: WAIT_SECONDS);
 	g_autofree char *proof = g_strconcat("Bearer ", connection->token, NULL);
 
 	put_text(entry, "url", NULL, url);
-	if (recipe->tries_oauth)
+	if (format->tries_oauth)
 		put(entry, "oauth", NULL, "false");
 	if (connection->token)
-		put_text(entry, recipe->headers_key, "Authorization", proof);
-	strv_foreach(key, STRINGS("command", "args", "cwd", recipe->env_key, "env_vars"))
+		put_text(entry, format->headers_key, "Authorization", proof);
+	strv_foreach(key, STRINGS("command", "args", "cwd", format->env_key, "env_vars"))
 		put(entry, *key, NULL, NULL);
 }
 
@@ -192,20 +192,21 @@ static void fill_form(const Connection *connection, GString *text)
 		g_string_append(text, "Auth: None\n");
 }
 
-bool recipe_apply(const Recipe *recipe, const Connection *connection, GString *text, GError **error)
+bool client_format_apply(const ClientFormat *format, const Connection *connection, GString *text,
+			 GError **error)
 {
-	Entry entry = { recipe, connection->name, text };
-	g_autofree char *limit = g_strdup_printf("%d", LIMIT_SECONDS * recipe->limit_unit);
+	Entry entry = { format, connection->name, text };
+	g_autofree char *limit = g_strdup_printf("%d", LIMIT_SECONDS * format->limit_unit);
 
-	if (!recipe->section) {
+	if (!format->section) {
 		fill_form(connection, text);
 		return true;
 	}
-	put(&entry, "type", NULL, connection->url ? recipe->http_type : recipe->stdio_type);
+	put(&entry, "type", NULL, connection->url ? format->http_type : format->stdio_type);
 	(connection->url ? put_url : put_command)(&entry, connection);
-	put(&entry, recipe->limit_key, NULL, limit);
-	if (recipe->show_key)
-		put(&entry, recipe->show_key, NULL, recipe->show_value);
+	put(&entry, format->limit_key, NULL, limit);
+	if (format->show_key)
+		put(&entry, format->show_key, NULL, format->show_value);
 	if (entry.error)
 		g_propagate_error(error, entry.error);
 	return !entry.error;

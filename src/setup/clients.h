@@ -23,7 +23,7 @@ typedef struct {
 	/* The key, and its value as JSON, without which it hides the tools from its model: */
 	const char *show_key, *show_value;
 	const char *skills; /* its folder of those; `variable` moves one that is its own */
-} Recipe;
+} ClientFormat;
 
 /* One endpoint as a server of the client's: at `url`, or else started by `command`. */
 typedef struct {
@@ -34,14 +34,14 @@ typedef struct {
 	Strings env;	   /* names of the variables of ours that the command needs */
 } Connection;
 
-const Recipe *recipe_find(const char *name, GError **error);
+const ClientFormat *client_format_find(const char *name, GError **error);
 
 /* The file for the working directory or, where there is none or `personal` is set, the user's. */
-char *recipe_locate(const Recipe *recipe, bool personal);
+char *client_format_locate(const ClientFormat *format, bool personal);
 
 /* The folder in which it looks for skills; NULL if it has none. */
-char *recipe_locate_skills(const Recipe *recipe);
+char *client_format_locate_skills(const ClientFormat *format);
 
 /* Adds the connection to the text of a settings file, or updates it there. Other keys stay. */
-bool recipe_apply(const Recipe *recipe, const Connection *connection, GString *text,
-		  GError **error);
+bool client_format_apply(const ClientFormat *format, const Connection *connection, GString *text,
+			 GError **error);

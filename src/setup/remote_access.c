@@ -91,11 +91,11 @@ static char *choose_ip(const char *host)
 	return g_strdup(is_loopback(host) ? "127.0.0.1" : "0.0.0.0");
 }
 
-static GUri *read_address(const Approach *approach, GError **error)
+static GUri *read_address(const RemoteOptions *options, GError **error)
 {
-	g_autoptr(GUri) url = url_parse_host(approach->address, NULL);
-	bool stated = strstr(approach->address, "://");
-	g_autofree char *shown = text_excerpt(approach->address, 200);
+	g_autoptr(GUri) url = url_parse_host(options->address, NULL);
+	bool stated = strstr(options->address, "://");
+	g_autofree char *shown = text_excerpt(options->address, 200);
 
 	if (!url || !g_str_equal(g_uri_get_path(url), "/") || g_uri_get_query(url) ||
 	    g_uri_get_port(url) == 0)
@@ -104,11 +104,11 @@ static GUri *read_address(const Approach *approach, GError **error)
 			  "this machine, with no path and a port other than 0: 192.168.1.5:3001, "
 			  "host.docker.internal, https://geselle.example.org",
 			  shown);
-	else if (!approach->certificate != !approach->key)
+	else if (!options->certificate != !options->key)
 		error_set(error, ERR_INVALID, "TLS takes both --certificate and --key");
-	else if (approach->key && g_str_equal(g_uri_get_scheme(url), "http"))
+	else if (options->key && g_str_equal(g_uri_get_scheme(url), "http"))
 		error_set(error, ERR_INVALID, "with a certificate the address begins https://");
-	else if (!stated && !approach->key && !is_private(g_uri_get_host(url)))
+	else if (!stated && !options->key && !is_private(g_uri_get_host(url)))
 		error_set(error, ERR_DENIED,
 			  "'%s' may be reached over the Internet, where the token must not travel "
 			  "unencrypted; add --certificate and --key, or write https://%s if a "
@@ -126,12 +126,12 @@ static char *make_absolute(const char *path)
 	return g_canonicalize_filename(expanded, NULL);
 }
 
-static bool adopt_certificate(const Approach *approach, RemoteAccess *route, GError **error)
+static bool adopt_certificate(const RemoteOptions *options, RemoteAccess *route, GError **error)
 {
 	g_autoptr(TlsIdentity) identity = NULL;
 
-	route->certificate = make_absolute(approach->certificate);
-	route->key = make_absolute(approach->key);
+	route->certificate = make_absolute(options->certificate);
+	route->key = make_absolute(options->key);
 	identity = tls_load(route->certificate, route->key, error);
 	return identity;
 }
@@ -154,9 +154,9 @@ static bool judge_listen(RemoteAccess *route, bool proxied, GError **error)
 	       error_set(error, ERR_INVALID, "port 0 is another at each start; choose a fixed one");
 }
 
-bool remote_access_plan(const Approach *approach, RemoteAccess *route, GError **error)
+bool remote_access_plan(const RemoteOptions *options, RemoteAccess *route, GError **error)
 {
-	g_autoptr(GUri) url = read_address(approach, error);
+	g_autoptr(GUri) url = read_address(options, error);
 	g_autofree char *ip = NULL;
 	const char *host;
 	bool proxied, secure;
@@ -166,20 +166,19 @@ bool remote_access_plan(const Approach *approach, RemoteAccess *route, GError **
 		return false;
 	host = g_uri_get_host(url);
 	port = g_uri_get_port(url);
-	proxied = !approach->key && g_ascii_strncasecmp(approach->address, "https:", 6) == 0;
-	secure = proxied || approach->key;
+	proxied = !options->key && g_ascii_strncasecmp(options->address, "https:", 6) == 0;
+	secure = proxied || options->key;
 	if (port < 0 && !proxied)
 		port = secure ? TLS_PORT : PLAIN_PORT;
 	ip = proxied ? g_strdup("127.0.0.1") : choose_ip(host);
-	route->listen = approach->listen
-				? g_strdup(approach->listen)
-				: g_strdup_printf("%s:%d", ip, proxied ? PLAIN_PORT : port);
+	route->listen = options->listen ? g_strdup(options->listen)
+					: g_strdup_printf("%s:%d", ip, proxied ? PLAIN_PORT : port);
 	if (strv_has(STRINGS("0.0.0.0", "::"), host))
-		host = approach->containers ? DOCKER_HOST : g_get_host_name();
+		host = options->containers ? DOCKER_HOST : g_get_host_name();
 	route->host = bracket(host);
 	route->url = g_uri_join(G_URI_FLAGS_NONE, secure ? "https" : "http", NULL, host,
 				secure && port == 443 ? -1 : port, "", NULL, NULL);
-	return (!approach->key || adopt_certificate(approach, route, error)) &&
+	return (!options->key || adopt_certificate(options, route, error)) &&
 	       judge_listen(route, proxied, error);
 }
 
@@ -234,10 +233,10 @@ static json_object *describe_listener(const RemoteAccess *route)
 }
 
 /* `allowed_hosts` with what the listener's `url` does not allow; NULL when nothing is missing. */
-static json_object *widen_hosts(const Config *config, const Approach *approach,
+static json_object *widen_hosts(const Config *config, const RemoteOptions *options,
 				const RemoteAccess *route, const char *listener_url)
 {
-	g_auto(GStrv) wanted = approach->containers ? g_strdupv((GStrv)container_hosts) : NULL;
+	g_auto(GStrv) wanted = options->containers ? g_strdupv((GStrv)container_hosts) : NULL;
 	json_object *hosts = json_object_new_array();
 	gsize known;
 
@@ -255,8 +254,8 @@ static json_object *widen_hosts(const Config *config, const Approach *approach,
 	return hosts;
 }
 
-bool remote_access_open(const Config *config, const Approach *approach, const RemoteAccess *route,
-			GError **error)
+bool remote_access_open(const Config *config, const RemoteOptions *options,
+			const RemoteAccess *route, GError **error)
 {
 	const ListenerConfig main = { .address = config->listen }, *shared = NULL;
 	g_autoptr(json_object) listener = describe_listener(route);
@@ -278,7 +277,7 @@ bool remote_access_open(const Config *config, const Approach *approach, const Re
 	for (int number = 1; !name || record_find(config->listeners, name); number++)
 		text_take(&name, host_number_name("remote", number));
 	key = g_strconcat("listeners.", name, NULL);
-	hosts = widen_hosts(config, approach, route, shared ? shared->url : route->url);
+	hosts = widen_hosts(config, options, route, shared ? shared->url : route->url);
 	if (!shared)
 		*edit++ = (ConfigEdit){ key, json_text(listener) };
 	if (hosts)

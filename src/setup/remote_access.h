@@ -8,7 +8,7 @@ typedef struct {
 	const char *listen;	       /* NULL: what follows from that */
 	const char *certificate, *key; /* may be NULL */
 	bool containers;	       /* the client may call from a container on this machine */
-} Approach;
+} RemoteOptions;
 
 typedef struct {
 	char *url;		 /* "SCHEME://HOST[:PORT]" */
@@ -24,11 +24,11 @@ void remote_access_clear(RemoteAccess *route);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RemoteAccess, remote_access_clear)
 
 /* Fills the zeroed `route`. Looks no name up, and changes nothing. */
-bool remote_access_plan(const Approach *approach, RemoteAccess *route, GError **error);
+bool remote_access_plan(const RemoteOptions *options, RemoteAccess *route, GError **error);
 
 /* Adds the listener to the configuration file, or shares a listener that is there. */
-bool remote_access_open(const Config *config, const Approach *approach, const RemoteAccess *route,
-			GError **error);
+bool remote_access_open(const Config *config, const RemoteOptions *options,
+			const RemoteAccess *route, GError **error);
 
 /* Whether a socket at `outer` takes the connections that are meant for `inner`; each "IP:PORT". */
 bool remote_access_covers(const char *outer, const char *inner);

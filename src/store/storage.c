@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "store/sweep.h"
 #include "store/tree.h"
 
 #define MAX_SWEEPS 8 /* for one reservation */
@@ -142,7 +141,7 @@ static void measure(Storage *storage)
 }
 
 /* With the lock held. */
-static Figures reckon(const Storage *storage)
+static Figures compute_figures(const Storage *storage)
 {
 	const StorageConfig *limits = &storage->config->storage;
 	const int megabytes[SHARES] = { [SHARE_UNDO] = limits->undo_megabytes,
@@ -174,7 +173,7 @@ Figures storage_figures(Storage *storage)
 
 	measure(storage);
 	g_mutex_lock(&storage->lock);
-	figures = reckon(storage);
+	figures = compute_figures(storage);
 	g_mutex_unlock(&storage->lock);
 	statvfs(storage->state_dir, &disk);
 	figures.disk_free = (gint64)(disk.f_bavail * disk.f_frsize);
@@ -230,11 +229,11 @@ static gint64 with_slack(gint64 lack, gint64 limit)
 /* What must go so that the limits hold with `bytes` more in `wanted`. */
 static Sweep plan_sweep(Storage *storage, Share wanted, gint64 bytes)
 {
-	gint64 jobs = sweep_weigh_jobs(storage);
+	gint64 jobs = sweep_weigh_jobs(storage->state_dir);
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&storage->lock);
-	Figures figures = reckon(storage);
-	Sweep sweep = { storage, config_ref(storage->config), g_get_real_time(),
-			.spared = storage->spared };
+	Figures figures = compute_figures(storage);
+	Sweep sweep = { storage->state_dir, storage->pins, config_ref(storage->config),
+			g_get_real_time(), .spared = storage->spared };
 	gint64 lack = bytes - left_in_all(&figures, wanted, bytes);
 
 	for (Share share = 0; share < SHARES; share++)
@@ -337,7 +336,7 @@ static bool refuse(const Figure *figure, gint64 bytes, gint64 left, GError **err
 static bool try_reserve(Storage *storage, Room wanted, bool *hopeless, GError **error)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&storage->lock);
-	Figures figures = reckon(storage);
+	Figures figures = compute_figures(storage);
 	const Figure *figure = &figures.shares[wanted.share];
 	gint64 in_share = left_in_share(&figures, wanted.share);
 	gint64 in_all = left_in_all(&figures, wanted.share, wanted.bytes);

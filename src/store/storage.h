@@ -5,7 +5,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "store/pins.h"
+#include "store/sweep.h"
 
 #define MEGABYTE ((gint64)1000 * 1000)
 
@@ -16,17 +16,6 @@
 #define WORKSPACES_FOLDER "workspaces"
 
 typedef struct Storage Storage;
-typedef struct Sweep Sweep;
-
-typedef enum {
-	SHARE_UNDO,	   /* blobs/ and stash/ */
-	SHARE_RESTORE,	   /* undo data past that share: only what getting files back takes */
-	SHARE_SCRATCH,	   /* scratch/ */
-	SHARE_DIAGNOSTICS, /* output/, and the logs */
-	SHARE_CACHES,	   /* indexes, pages and build caches; only the total limits them */
-	SHARE_RECORDS,	   /* the databases and all else; likewise */
-	SHARES
-} Share;
 
 typedef struct {
 	const char *name; /* static */

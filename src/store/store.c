@@ -158,10 +158,10 @@ bool store_transact(Store *store, bool (*body)(Store *store, void *data, GError 
 	return false;
 }
 
-static bool set_haste(Store *store, bool hasty, GError **error)
+static bool set_lazy(Store *store, bool lazy, GError **error)
 {
-	return run_script(
-		store, hasty ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = FULL", error);
+	return run_script(store, lazy ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = FULL",
+			  error);
 }
 
 bool store_transact_lazily(Store *store, bool (*body)(Store *store, void *data, GError **error),
@@ -172,8 +172,8 @@ bool store_transact_lazily(Store *store, bool (*body)(Store *store, void *data, 
 
 	if (!sqlite3_get_autocommit(store->db))
 		return body(store, data, error);
-	done = set_haste(store, true, error) && store_transact(store, body, data, error);
-	set_haste(store, store->database->hasty, NULL);
+	done = set_lazy(store, true, error) && store_transact(store, body, data, error);
+	set_lazy(store, store->database->lazy, NULL);
 	return done;
 }
 
@@ -305,7 +305,7 @@ Store *store_open(const char *state_dir, const Database *database, GError **erro
 					 ? open_existing(path, database, error)
 					 : NULL;
 
-	if (!store || !set_haste(store, database->hasty, error) ||
+	if (!store || !set_lazy(store, database->lazy, error) ||
 	    !run_script(store,
 			"PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 1000000;"
 			"PRAGMA foreign_keys = ON; PRAGMA cache_size = -512",

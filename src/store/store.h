@@ -14,7 +14,7 @@ typedef struct {
 	const char *file;   /* in the state directory */
 	const char *holds;  /* what is gone with it, in a word or two */
 	Strings migrations; /* entry N takes version N to N + 1; a released one never changes */
-	bool hasty; /* a commit does not wait for the disk; a power cut may lose the last ones */
+	bool lazy; /* a commit does not wait for the disk; a power cut may lose the last ones */
 } Database;
 
 /* Opens or creates a database, and migrates it. Refuses an empty file, and one of a later release.

@@ -1,18 +1,21 @@
 /* One pass over what is stored: by age, and oldest first where room is short. One thread's own. */
 #pragma once
 
-#include "store/storage.h"
+#include "config/config.h"
+#include "store/pins.h"
+#include "store/share.h"
 
 /* As a date: it stays, however short the room. */
 #define SWEEP_NEVER G_MAXINT64
 
-struct Sweep {
-	Storage *storage;
+typedef struct {
+	const char *state_dir;
+	Pins *pins;
 	const Config *config;
 	gint64 now; /* Unix time in microseconds, as are all dates here */
 	gint64 short_of[SHARES], short_in_all; /* bytes that are still to be freed */
 	gint64 spared;			       /* see sweep_spare() */
-};
+} Sweep;
 
 static inline gint64 sweep_days_ago(const Sweep *sweep, int days)
 {
@@ -20,7 +23,7 @@ static inline gint64 sweep_days_ago(const Sweep *sweep, int days)
 }
 
 /* The bytes that jobs.db takes: of all records, those that a sweep for room may free. */
-gint64 sweep_weigh_jobs(const Storage *storage);
+gint64 sweep_weigh_jobs(const char *state_dir);
 
 /* Declares undo data that only the owner may give up. It counts in the total, not in the share. */
 void sweep_spare(Sweep *sweep, gint64 bytes);

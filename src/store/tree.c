@@ -35,7 +35,7 @@ static int open_folder(const char *path)
 }
 
 /* Moves a folder to the top of its tree, where the paths in it are short enough to be used. */
-static bool hoist(const char *folder, const char *top)
+static bool move_to_top(const char *folder, const char *top)
 {
 	g_autofree char *name = g_uuid_string_random();
 	g_autofree char *place = g_build_filename(top, name, NULL);
@@ -47,7 +47,7 @@ static bool hoist(const char *folder, const char *top)
 static bool remove_reachable(const char *path)
 {
 	g_autoptr(FTS) tree = walk(path);
-	bool hoisted = false;
+	bool moved = false;
 
 	for (FTSENT *entry; tree && (entry = fts_read(tree));) {
 		if (entry->fts_info != FTS_D) {
@@ -56,11 +56,11 @@ static bool remove_reachable(const char *path)
 		}
 		fchmodat(AT_FDCWD, entry->fts_path, S_IRWXU, AT_SYMLINK_NOFOLLOW);
 		if (entry->fts_level > 1 && entry->fts_pathlen + NAME_MAX + 1 >= PATH_MAX) {
-			hoisted |= hoist(entry->fts_path, path);
+			moved |= move_to_top(entry->fts_path, path);
 			fts_set(tree, entry, FTS_SKIP);
 		}
 	}
-	return hoisted;
+	return moved;
 }
 
 bool tree_remove(const char *path)

@@ -1,4 +1,4 @@
-#include "store/sweep.h"
+#include "store/storage.h"
 #include "team/inside.h"
 
 #define KEPT_MESSAGES 20000

@@ -2,8 +2,7 @@
 #include "mcp/content.h"
 #include "team/team.h"
 #include "tools/catalog.h"
-#include "upstream/guests.h"
-#include "upstream/remote.h"
+#include "upstream/of_session.h"
 #include "web/url.h"
 
 #define SUMMARY_BYTES 100
@@ -20,7 +19,7 @@ typedef struct {
 	Upstreams *pool;
 	json_object *args;
 	const char *session, *name, *tool;
-} Order;
+} Request;
 
 static bool allows_command(const Caller *caller, GError **error)
 {
@@ -35,10 +34,10 @@ static bool allows_command(const Caller *caller, GError **error)
 			 "it under 'upstreams'");
 }
 
-static bool describe_url(const Order *order, const char *typed, json_object *settings,
+static bool describe_url(const Request *request, const char *typed, json_object *settings,
 			 GError **error)
 {
-	const Config *config = order->call->config;
+	const Config *config = request->call->config;
 	g_autoptr(GUri) url =
 		url_check_secrets(config, typed, error) ? url_parse(typed, error) : NULL;
 	g_autofree char *text = url ? g_uri_to_string_partial(url, G_URI_HIDE_FRAGMENT) : NULL;
@@ -54,33 +53,33 @@ static const char *given(json_object *args, const char *key)
 	return text_is_blank(text) ? NULL : text;
 }
 
-static bool check_token(const Order *order, const char *token, const char *url, GError **error)
+static bool check_token(const Request *request, const char *token, const char *url, GError **error)
 {
-	const char *header = given(order->args, "token_header");
+	const char *header = given(request->args, "token_header");
 	g_autofree char *lower = g_ascii_strdown(header ? header : "", -1);
 
 	if (!url)
 		return error_set(error, ERR_INVALID, "'token' goes with a 'url'; leave it out");
-	if (!g_str_has_prefix(url, "https:") && !remote_is_loopback(url))
+	if (!g_str_has_prefix(url, "https:") && !url_is_loopback(url))
 		return error_set(error, ERR_DENIED,
 				 "the token would travel unencrypted; give an https address");
 	if (strv_matches(reserved_headers, lower))
 		return error_set(error, ERR_INVALID,
 				 "'%s' cannot carry a token; name a header such as X-Api-Key",
 				 header);
-	return url_check_secrets(order->call->config, token, error) &&
-	       url_check_secrets(order->call->config, lower, error);
+	return url_check_secrets(request->call->config, token, error) &&
+	       url_check_secrets(request->call->config, lower, error);
 }
 
 /* It stays in this connection's settings, which are neither stored nor shown. */
-static bool describe_token(const Order *order, json_object *settings, GError **error)
+static bool describe_token(const Request *request, json_object *settings, GError **error)
 {
-	const char *token = given(order->args, "token"),
-		   *header = given(order->args, "token_header");
+	const char *token = given(request->args, "token"),
+		   *header = given(request->args, "token_header");
 
 	if (!token)
 		return true;
-	if (!check_token(order, token, json_get_string(settings, "url"), error))
+	if (!check_token(request, token, json_get_string(settings, "url"), error))
 		return false;
 	json_set_string(json_add_object(settings, "plain_headers"),
 			header ? header : "Authorization", token);
@@ -88,18 +87,18 @@ static bool describe_token(const Order *order, json_object *settings, GError **e
 }
 
 /* Read as the configuration is, so that the same checks and defaults apply. */
-static bool read_settings(const Order *order, UpstreamConfig *settings, GError **error)
+static bool read_settings(const Request *request, UpstreamConfig *settings, GError **error)
 {
 	g_autoptr(json_object) json = json_object_new_object();
-	g_auto(GStrv) command = json_get_strings(order->args, "command");
-	const char *url = json_get_string(order->args, "url");
+	g_auto(GStrv) command = json_get_strings(request->args, "command");
+	const char *url = json_get_string(request->args, "url");
 
 	json_set_bool(json, "prefix", false);
 	json_set_strings(json, "command", (Strings)command);
-	return upstream_check_name(order->name, error) &&
-	       (strv_is_empty((Strings)command) || allows_command(order->call->caller, error)) &&
-	       (text_is_blank(url) || describe_url(order, url, json, error)) &&
-	       describe_token(order, json, error) &&
+	return upstream_check_name(request->name, error) &&
+	       (strv_is_empty((Strings)command) || allows_command(request->call->caller, error)) &&
+	       (text_is_blank(url) || describe_url(request, url, json, error)) &&
+	       describe_token(request, json, error) &&
 	       record_read(&upstream_record, json, NULL, settings, error);
 }
 
@@ -131,49 +130,50 @@ static const UpstreamItem *find_tool(const UpstreamCatalog *catalog, const char 
 	return NULL;
 }
 
-static bool list_tools(const Order *order, GString *out, GError **error)
+static bool list_tools(const Request *request, GString *out, GError **error)
 {
 	g_autoptr(UpstreamCatalog) catalog =
-		guests_catalog(order->pool, order->session, order->name, error);
+		of_session_catalog(request->pool, request->session, request->name, error);
 	const GPtrArray *tools = catalog ? catalog->items[ITEM_TOOL] : NULL;
 	const UpstreamItem *one;
 
 	if (!catalog)
 		return false;
-	if (order->tool) {
-		one = find_tool(catalog, order->tool, error);
+	if (request->tool) {
+		one = find_tool(catalog, request->tool, error);
 		g_string_append(out, one ? one->json : "");
 		return one;
 	}
-	g_string_append_printf(out, "%s: %u tool%s", order->name, tools->len,
+	g_string_append_printf(out, "%s: %u tool%s", request->name, tools->len,
 			       text_plural(tools->len));
 	for (guint i = 0; i < tools->len; i++)
 		summarise_tool(tools->pdata[i], out);
 	return true;
 }
 
-static bool run_add(const Order *order, GString *out, GError **error)
+static bool run_add(const Request *request, GString *out, GError **error)
 {
 	UpstreamConfig settings = { 0 };
-	bool added = read_settings(order, &settings, error);
+	bool added = read_settings(request, &settings, error);
 
-	settings.name = (char *)order->name;
-	added = added && guests_add(order->pool, order->session, &settings,
-				    order->call->config->local_only, order->call->cancel, error);
+	settings.name = (char *)request->name;
+	added = added &&
+		of_session_add(request->pool, request->session, &settings,
+			       request->call->config->local_only, request->call->cancel, error);
 	settings.name = NULL;
 	record_clear(&upstream_record, &settings);
-	return added && list_tools(order, g_string_append(out, "added "), error);
+	return added && list_tools(request, g_string_append(out, "added "), error);
 }
 
-static bool run_remove(const Order *order, GString *out, GError **error)
+static bool run_remove(const Request *request, GString *out, GError **error)
 {
-	g_string_append_printf(out, "removed %s", order->name);
-	return guests_remove(order->pool, order->session, order->name, error);
+	g_string_append_printf(out, "removed %s", request->name);
+	return of_session_remove(request->pool, request->session, request->name, error);
 }
 
-static void list_connections(const Order *order, GString *out)
+static void list_connections(const Request *request, GString *out)
 {
-	g_autoptr(GPtrArray) rows = guests_health(order->pool, order->session);
+	g_autoptr(GPtrArray) rows = of_session_health(request->pool, request->session);
 
 	for (guint i = 0; i < rows->len; i++) {
 		const UpstreamHealth *row = rows->pdata[i];
@@ -187,65 +187,67 @@ static void list_connections(const Order *order, GString *out)
 		g_string_append(out, "this session has no connections");
 }
 
-static bool call_tool(const Order *order, const UpstreamItem *tool, GString *out, GError **error)
+static bool call_tool(const Request *request, const UpstreamItem *tool, GString *out,
+		      GError **error)
 {
-	const char *arguments = json_get_string(order->args, "arguments");
+	const char *arguments = json_get_string(request->args, "arguments");
 	g_autoptr(GString) params = g_string_new("\"name\":");
 	g_autoptr(UpstreamCall) call = NULL;
 	Raw result;
 
 	/* The address is the caller's choice, so what may not stand in it may not be sent to it. */
-	if (arguments && !url_check_secrets(order->call->config, arguments, error))
+	if (arguments && !url_check_secrets(request->call->config, arguments, error))
 		return false;
 	json_quote(params, tool->own_name, -1);
 	g_string_append_printf(params, ",\"arguments\":%s", arguments ? arguments : "{}");
-	call = guests_send(order->pool, order->session, order->name,
-			   &(UpstreamRequest){ .method = "tools/call",
-					       .params = params->str,
-					       .progress = true,
-					       .local_only = order->call->config->local_only });
-	result = upstream_call_finish(call, order->call->cancel, error);
+	call = of_session_send(
+		request->pool, request->session, request->name,
+		&(UpstreamRequest){ .method = "tools/call",
+				    .params = params->str,
+				    .progress = true,
+				    .local_only = request->call->config->local_only });
+	result = upstream_call_finish(call, request->call->cancel, error);
 	return result.text &&
 	       (content_to_text(result, out) || error_set(error, ERR_FAILED, "%s", out->str));
 }
 
-static bool run_call(const Order *order, GString *out, GError **error)
+static bool run_call(const Request *request, GString *out, GError **error)
 {
 	g_autoptr(UpstreamCatalog) catalog =
-		guests_catalog(order->pool, order->session, order->name, error);
+		of_session_catalog(request->pool, request->session, request->name, error);
 	const UpstreamItem *tool;
 
 	if (!catalog)
 		return false;
-	if (!order->tool)
+	if (!request->tool)
 		return error_set(error, ERR_INVALID, "'call' needs a 'tool'; 'list' shows them");
-	tool = find_tool(catalog, order->tool, error);
-	return tool && call_tool(order, tool, out, error);
+	tool = find_tool(catalog, request->tool, error);
+	return tool && call_tool(request, tool, out, error);
 }
 
 static bool run_upstream(const Call *call, json_object *args, GString *out, GError **error)
 {
 	const char *action = json_get_string(args, "action");
-	Order order = { .call = call,
-			.pool = call->services->upstreams,
-			.args = args,
-			.session = call->client->session,
-			.name = given(args, "name"),
-			.tool = given(args, "tool") };
+	Request request = { .call = call,
+			    .pool = call->services->upstreams,
+			    .args = args,
+			    .session = call->client->session,
+			    .name = given(args, "name"),
+			    .tool = given(args, "tool") };
 
 	if (!team_use_session(call, json_get_string(args, "session"), error))
 		return false;
-	if (!order.name && g_str_equal(action, "list")) {
-		list_connections(&order, out);
+	if (!request.name && g_str_equal(action, "list")) {
+		list_connections(&request, out);
 		return true;
 	}
-	if (!order.name)
+	if (!request.name)
 		return error_set(error, ERR_INVALID, "'%s' needs the connection's 'name'", action);
 	if (g_str_equal(action, "add"))
-		return run_add(&order, out, error);
+		return run_add(&request, out, error);
 	if (g_str_equal(action, "remove"))
-		return run_remove(&order, out, error);
-	return (g_str_equal(action, "list") ? list_tools : run_call)(&order, out, error);
+		return run_remove(&request, out, error);
+	return (g_str_equal(action, "list") ? list_tools : run_call)(&request, out, error);
 }
 
 static const Param params[] = {

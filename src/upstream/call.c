@@ -50,9 +50,9 @@ static bool has_ended(const UpstreamCall *call)
 static void fail(UpstreamCall *call, const Upstream *upstream, ErrorCode code, const char *why)
 {
 	g_autoptr(GError) error = g_error_new_literal(ERR_DOMAIN, code, why);
-	g_autoptr(GError) blamed = upstream_blame(upstream, error);
+	g_autoptr(GError) named = upstream_name_error(upstream, error);
 
-	call->incoming = incoming_new_failure(blamed);
+	call->incoming = incoming_new_failure(named);
 }
 
 static void set_waiting(UpstreamCall *call, bool waiting)
@@ -97,7 +97,7 @@ static bool shares_failure(const UpstreamCall *call)
 	if (!upstream->problem || upstream->link)
 		return false;
 	return (call->waiting && call->failed_starts != upstream->failed_starts) ||
-	       (!upstream->settings.url && !upstream->starting && !upstream->hurried &&
+	       (!upstream->settings.url && !upstream->starting && !upstream->refresh_asked &&
 		milliseconds_until(upstream->retry_at) > PATIENCE_MILLISECONDS);
 }
 
@@ -205,9 +205,9 @@ static void conclude(UpstreamCall *call)
 	g_mutex_lock(&upstream->pool->lock);
 	recovered = !error && upstream->problem && upstream->link == link;
 	if (error)
-		call->incoming->error = upstream_blame(upstream, error);
+		call->incoming->error = upstream_name_error(upstream, error);
 	else
-		upstream->strikes = 0;
+		upstream->failures = 0;
 	g_mutex_unlock(&upstream->pool->lock);
 	if ((recovered || error_is(error, ERR_UNAVAILABLE)) && !link_retired(link))
 		upstream_report(upstream, error);

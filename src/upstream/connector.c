@@ -1,9 +1,8 @@
 /* An upstream's thread: all that takes time and is no call. */
 #include "base/error.h"
 #include "base/log.h"
-#include "upstream/dial.h"
-#include "upstream/following.h"
-#include "upstream/guests.h"
+#include "upstream/link/connect.h"
+#include "upstream/link/subscriptions.h"
 #include "upstream/pool.h"
 
 #define FIRST_DELAY_SECONDS 0.25
@@ -14,13 +13,13 @@ typedef struct {
 	Upstream *upstream;
 	Upstreams *pool;
 	Link *link;
-	Following following;
-	bool shuns_discovery;
-	guint futile_lists; /* in a row, that changed nothing */
-	gint64 list_at;	    /* no list before then */
-} Keeper;
+	Subscriptions subscriptions;
+	bool skips_discovery;
+	guint unchanged_lists; /* in a row, that changed nothing */
+	gint64 list_at;	       /* no list before then */
+} Connector;
 
-typedef void (*Chore)(Keeper *connector);
+typedef void (*Step)(Connector *connector);
 
 /* None after the first setback, then doubling. */
 static gint64 back_off(guint setbacks)
@@ -66,7 +65,7 @@ static void note_attempt(void *data, Link *link)
 	upstream->trying = link;
 }
 
-/* ---- Chores ---- */
+/* ---- Steps ---- */
 
 /* With the lock held. A catalogue that was never fetched stays on the list of things to do. */
 static void end_listing(Upstream *upstream)
@@ -98,26 +97,26 @@ static void end_start(Upstream *upstream, Link *link)
 		upstream->version = link->version;
 	} else {
 		upstream->failed_starts++;
-		upstream->retry_at = back_off(++upstream->strikes + 1);
+		upstream->retry_at = back_off(++upstream->failures + 1);
 		end_listing(upstream);
 	}
 	upstream_wake_calls(upstream);
 }
 
-static void connect_link(Keeper *connector)
+static void connect_link(Connector *connector)
 {
 	Upstream *upstream = connector->upstream;
 	const LinkOwner owner = { &upstream->settings, upstream->stop, upstream->wakeup,
 				  take_notice, upstream };
 	g_auto(GStrv) roots = NULL;
 	g_autoptr(Config) config = pool_config(connector->pool, &roots);
-	Dial dial = { config, (Strings)roots, upstream->session, note_attempt,
-		      connector->shuns_discovery };
+	ConnectOptions options = { config, (Strings)roots, upstream->session, note_attempt,
+				   connector->skips_discovery };
 	g_autoptr(GError) error = NULL;
 
 	begin_start(upstream);
-	connector->link = dial_upstream(&owner, &dial, &error);
-	connector->shuns_discovery = dial.shuns_discovery;
+	connector->link = connect_upstream(&owner, &options, &error);
+	connector->skips_discovery = options.skips_discovery;
 	connector->list_at = 0;
 	if (!g_cancellable_is_cancelled(upstream->stop))
 		upstream_report(upstream, error);
@@ -125,7 +124,7 @@ static void connect_link(Keeper *connector)
 	pool_publish(upstream, EVENT_UPSTREAM);
 }
 
-static void drop_link(Keeper *connector)
+static void drop_link(Connector *connector)
 {
 	Upstream *upstream = connector->upstream;
 	Link *link = g_steal_pointer(&connector->link);
@@ -134,21 +133,21 @@ static void drop_link(Keeper *connector)
 
 	/* That a session expires is no fault, unless each new one does before it is of use. */
 	g_mutex_lock(&connector->pool->lock);
-	if (why && (!error_is(why, ERR_CONFLICT) || upstream->strikes > 1))
+	if (why && (!error_is(why, ERR_CONFLICT) || upstream->failures > 1))
 		error = link_explain(link, why);
 	g_mutex_unlock(&connector->pool->lock);
 	upstream_report(upstream, error);
 	g_mutex_lock(&connector->pool->lock);
 	upstream->link = NULL;
-	upstream->retry_at = back_off(++upstream->strikes);
+	upstream->retry_at = back_off(++upstream->failures);
 	upstream_wake_calls(upstream);
 	g_mutex_unlock(&connector->pool->lock);
-	following_clear(&connector->following);
+	subscriptions_clear(&connector->subscriptions);
 	link_close(link);
 }
 
 /* A child that answers nothing any more makes way for a new one. */
-static void probe(Keeper *connector)
+static void probe(Connector *connector)
 {
 	const char *method = link_is_stateless(connector->link) ? "server/discover" : "ping";
 	g_autoptr(Incoming) incoming = link_ask(connector->link, method, NULL, PROBE_SECONDS);
@@ -157,7 +156,7 @@ static void probe(Keeper *connector)
 		link_retire(connector->link, incoming->error, true);
 }
 
-static void follow(Keeper *connector)
+static void subscribe(Connector *connector)
 {
 	Upstream *upstream = connector->upstream;
 	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -173,7 +172,7 @@ static void follow(Keeper *connector)
 		g_hash_table_add(wanted, g_strdup(uri));
 	g_mutex_unlock(&connector->pool->lock);
 
-	following_update(&connector->following, connector->link, wanted);
+	subscriptions_update(&connector->subscriptions, connector->link, wanted);
 
 	g_mutex_lock(&connector->pool->lock);
 	if (!upstream->subscriptions_changed)
@@ -183,7 +182,7 @@ static void follow(Keeper *connector)
 }
 
 /* Returns whether the list differs from the one before. */
-static bool reitem_list(Upstream *upstream, ItemKind kind, const char *sent)
+static bool replace_list(Upstream *upstream, ItemKind kind, const char *sent)
 {
 	g_autoptr(ItemList) before = NULL;
 	ItemList *item_list;
@@ -216,27 +215,27 @@ static void note_failure(GStrv *notes, ItemKind kind, const GError *error, const
 }
 
 /* Each list counts as soon as it is there; one that fails stays as it was. Only tools must work. */
-static void list(Keeper *connector)
+static void list(Connector *connector)
 {
 	Upstream *upstream = connector->upstream;
 	g_autoptr(Config) config = pool_config(connector->pool, NULL);
 	g_autoptr(GError) failure = NULL;
 	GStrv notes = NULL;
 
-	connector->futile_lists++;
+	connector->unchanged_lists++;
 	for (int kind = 0; kind < ITEM_KINDS && !failure; kind++) {
 		g_autoptr(GError) error = NULL;
 		g_autofree char *sent =
 			item_list_fetch(connector->link, kind, config->masker, &error);
 
-		if (sent && reitem_list(upstream, kind, sent))
-			connector->futile_lists = 0;
+		if (sent && replace_list(upstream, kind, sent))
+			connector->unchanged_lists = 0;
 		else if (error && kind != ITEM_TOOL && !link_retired(connector->link))
 			note_failure(&notes, kind, error, config->masker);
 		else if (error)
 			failure = link_explain(connector->link, error);
 	}
-	connector->list_at = back_off(MIN(connector->futile_lists, failure ? G_MAXUINT : 7));
+	connector->list_at = back_off(MIN(connector->unchanged_lists, failure ? G_MAXUINT : 7));
 	if (!g_cancellable_is_cancelled(upstream->stop) && !link_retired(connector->link))
 		upstream_report(upstream, failure);
 
@@ -247,10 +246,10 @@ static void list(Keeper *connector)
 	upstream->outdated |= error_is(failure, ERR_CONFLICT);
 	g_mutex_unlock(&connector->pool->lock);
 	if (!failure && !upstream->session && !g_cancellable_is_cancelled(upstream->stop))
-		upstream_remember(upstream, config);
+		upstream_save_cache(upstream, config);
 
 	g_mutex_lock(&connector->pool->lock);
-	if (!upstream->hurried && !error_is(failure, ERR_CONFLICT))
+	if (!upstream->refresh_asked && !error_is(failure, ERR_CONFLICT))
 		end_listing(upstream);
 	g_mutex_unlock(&connector->pool->lock);
 }
@@ -277,37 +276,37 @@ static bool should_connect(const Upstream *upstream, gint64 *next)
 	if (upstream->waiting->len && upstream->settings.url)
 		return true;
 	return (upstream->waiting->len || upstream->outdated || pool_subscriptions(upstream)) &&
-	       is_due(upstream->hurried ? 0 : upstream->retry_at, next);
+	       is_due(upstream->refresh_asked ? 0 : upstream->retry_at, next);
 }
 
 /* NULL when there is nothing to do before `next`. */
-static Chore choose(Keeper *connector, gint64 *next)
+static Step choose(Connector *connector, gint64 *next)
 {
 	Upstream *upstream = connector->upstream;
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&connector->pool->lock);
 
 	if (upstream->session &&
 	    is_due((upstream->open_calls ? g_get_monotonic_time() : upstream->used) +
-			   GUEST_IDLE_SECONDS * G_TIME_SPAN_SECOND,
+			   SESSION_IDLE_SECONDS * G_TIME_SPAN_SECOND,
 		   next)) {
-		g_ptr_array_remove(connector->pool->guests, upstream);
+		g_ptr_array_remove(connector->pool->of_sessions, upstream);
 		return NULL;
 	}
 	if (!connector->link && !should_connect(upstream, next))
 		return NULL;
 	if (connector->link && link_retired(connector->link))
 		return drop_link;
-	if (take_flag(&upstream->hurried))
+	if (take_flag(&upstream->refresh_asked))
 		connector->list_at = 0;
 	if (!connector->link)
 		return connect_link;
 	if (take_flag(&upstream->suspect))
 		return probe;
 	if (take_flag(&upstream->subscriptions_changed))
-		return follow;
-	if (connector->following.retry_at && is_due(connector->following.retry_at, next)) {
+		return subscribe;
+	if (connector->subscriptions.retry_at && is_due(connector->subscriptions.retry_at, next)) {
 		upstream->outdated = true;
-		return follow;
+		return subscribe;
 	}
 	return upstream->outdated && is_due(connector->list_at, next) &&
 			       take_flag(&upstream->outdated)
@@ -318,17 +317,17 @@ static Chore choose(Keeper *connector, gint64 *next)
 void *connector_run(void *data)
 {
 	Upstream *upstream = data;
-	Keeper connector = { .upstream = upstream, .pool = upstream->pool };
+	Connector connector = { .upstream = upstream, .pool = upstream->pool };
 
 	while (!g_cancellable_is_cancelled(upstream->stop)) {
 		gint64 next = G_MAXINT64;
-		Chore chore = choose(&connector, &next);
+		Step step = choose(&connector, &next);
 
-		if (chore)
-			chore(&connector);
+		if (step)
+			step(&connector);
 		else
-			following_wait(&connector.following, upstream->wakeup, next,
-				       upstream->stop);
+			subscriptions_wait(&connector.subscriptions, upstream->wakeup, next,
+					   upstream->stop);
 	}
 	if (connector.link)
 		drop_link(&connector);

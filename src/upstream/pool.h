@@ -5,8 +5,10 @@
  */
 #pragma once
 
-#include "upstream/item_list.h"
+#include "upstream/catalog/item_list.h"
+#include "upstream/upstreams.h"
 
+#define SESSION_IDLE_SECONDS 3600
 #define LOCAL_ONLY "it is on another machine, which 'local_only' forbids"
 
 /* One lock guards the pool and its upstreams. It is never held while waiting or publishing. */
@@ -17,9 +19,9 @@ struct Upstreams {
 	GCond changed;
 	Config *config;
 	GStrv roots;
-	GPtrArray *configured; /* Upstream, in the configuration's order */
-	GPtrArray *guests;     /* Upstream, of work sessions */
-	GPtrArray *kept;       /* Upstream, while its connector runs */
+	GPtrArray *configured;	/* Upstream, in the configuration's order */
+	GPtrArray *of_sessions; /* Upstream, of work sessions */
+	GPtrArray *kept;	/* Upstream, while its connector runs */
 	UpstreamCatalog *catalog;
 	GHashTable *subscriptions; /* by upstream: a table of URIs and their counts */
 	bool stopped;
@@ -34,7 +36,7 @@ typedef struct {
 	Upstreams *pool;
 	UpstreamConfig settings;
 	char *fingerprint;
-	char *session;	 /* of a guest; else NULL */
+	char *session;	 /* of a session's own; else NULL */
 	const char *off; /* why it is not used; else NULL */
 	bool remote;
 	GCancellable *stop;
@@ -47,19 +49,19 @@ typedef struct {
 	GError *problem;
 	const char *transport, *version;
 	guint starts, failed_starts;
-	guint strikes;	 /* failures since its last reply */
+	guint failures;	 /* failures since its last reply */
 	gint64 retry_at; /* no start before then */
 	bool suspect;	 /* a call timed out: it may hang */
 
 	guint open_calls;
-	GArray *waiting; /* the bells of the calls that need the link */
+	GArray *waiting; /* the wakeups of the calls that need the link */
 	gint64 used;
 
 	ItemList *item_lists[ITEM_KINDS];
 	GStrv list_notes;
 	gint64 listed; /* in Unix microseconds; 0 for never */
 	bool outdated;
-	bool hurried;	      /* the owner asked: no back-off applies */
+	bool refresh_asked;   /* the owner asked: no back-off applies */
 	gint64 awaited_until; /* lists are held up for it until then; 0 before the first list */
 	bool subscriptions_changed;
 	gint64 held_until; /* calls wait that long for a subscription that came before them */
@@ -74,9 +76,9 @@ void upstream_unref(Upstream *upstream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Upstream, upstream_unref)
 
 /* The catalogue of an earlier run, if that was the same upstream; and the reverse. */
-void upstream_recall(Upstream *upstream, const Config *config);
-void upstream_remember(const Upstream *upstream, const Config *config);
-void upstream_forget(const Upstream *upstream, const Config *config);
+void upstream_load_cache(Upstream *upstream, const Config *config);
+void upstream_save_cache(const Upstream *upstream, const Config *config);
+void upstream_remove_cache(const Upstream *upstream, const Config *config);
 
 /* Takes the lock: `error` (may be NULL) is now what is wrong with it. Tells of a change. */
 void upstream_report(Upstream *upstream, const GError *error);
@@ -84,7 +86,7 @@ void upstream_report(Upstream *upstream, const GError *error);
 /* With the lock held: */
 
 /* A masked error of one line that names the upstream. */
-GError *upstream_blame(const Upstream *upstream, const GError *error);
+GError *upstream_name_error(const Upstream *upstream, const GError *error);
 
 /* Has the connector look again, starting one if need be. */
 void upstream_wake(Upstream *upstream);
@@ -108,7 +110,7 @@ UpstreamCall *call_new(const UpstreamRequest *request);
 /* With the lock held. `upstream` may be NULL, and then `name` is reported as unknown. */
 UpstreamCall *call_address(UpstreamCall *call, Upstream *upstream, const char *name);
 
-/* ---- upstreams.c ---- */
+/* ---- pool.c ---- */
 
 /* With the lock held: after a list has changed; and the counted URIs, or NULL for none. */
 void pool_rebuild_catalog(Upstreams *pool);

@@ -5,9 +5,9 @@
 #include "base/fd.h"
 #include "base/http.h"
 #include "base/log.h"
-#include "upstream/dial.h"
+#include "upstream/link/connect.h"
 #include "upstream/pool.h"
-#include "upstream/remote.h"
+#include "web/url.h"
 
 #define PROBLEM_BYTES 2000
 
@@ -18,9 +18,9 @@ Upstream *upstream_new(Upstreams *pool, const Config *config, const UpstreamConf
 
 	*upstream = (Upstream){
 		.pool = pool,
-		.fingerprint = dial_fingerprint(config, settings),
+		.fingerprint = connect_fingerprint(config, settings),
 		.session = g_strdup(session),
-		.remote = settings->url && !remote_is_loopback(settings->url),
+		.remote = settings->url && !url_is_loopback(settings->url),
 		.stop = g_cancellable_new(),
 		.wakeup = -1,
 		.transport = settings->url ? "http" : "stdio",
@@ -93,7 +93,7 @@ void upstream_wake(Upstream *upstream)
 	} else if (!upstream->off && !upstream->pool->stopped &&
 		   !start_connector(upstream, &error)) {
 		g_clear_error(&upstream->problem);
-		upstream->problem = upstream_blame(upstream, error);
+		upstream->problem = upstream_name_error(upstream, error);
 		upstream->failed_starts++;
 		upstream_wake_calls(upstream);
 	}
@@ -113,7 +113,7 @@ void upstream_dismiss(Upstream *upstream)
 	upstream_unref(upstream);
 }
 
-GError *upstream_blame(const Upstream *upstream, const GError *error)
+GError *upstream_name_error(const Upstream *upstream, const GError *error)
 {
 	g_autofree char *masked = mask_text(upstream->pool->config->masker, error->message);
 	g_autofree char *line = text_excerpt(masked, PROBLEM_BYTES);
@@ -129,7 +129,7 @@ void upstream_report(Upstream *upstream, const GError *error)
 
 	g_mutex_lock(&upstream->pool->lock);
 	before = upstream->problem;
-	upstream->problem = error ? upstream_blame(upstream, error) : NULL;
+	upstream->problem = error ? upstream_name_error(upstream, error) : NULL;
 	if (error && !(before && g_str_equal(before->message, upstream->problem->message)))
 		news = g_strdup(upstream->problem->message);
 	g_mutex_unlock(&upstream->pool->lock);
@@ -141,33 +141,33 @@ void upstream_report(Upstream *upstream, const GError *error)
 
 /* ---- Between runs ---- */
 
-static char *locate_memory(const Upstream *upstream, const Config *config)
+static char *locate_cache(const Upstream *upstream, const Config *config)
 {
 	return g_strdup_printf("%s/upstreams/%s.json", config->state_dir, upstream->settings.name);
 }
 
-void upstream_recall(Upstream *upstream, const Config *config)
+void upstream_load_cache(Upstream *upstream, const Config *config)
 {
-	g_autofree char *path = locate_memory(upstream, config), *text = NULL;
+	g_autofree char *path = locate_cache(upstream, config), *text = NULL;
 	gsize length = 0;
-	Raw memory = { 0 };
+	Raw cached = { 0 };
 
 	if (!upstream->off && g_file_get_contents(path, &text, &length, NULL))
-		memory = raw_parse(text, length);
-	if (!raw_says(raw_get(memory, "fingerprint"), upstream->fingerprint))
+		cached = raw_parse(text, length);
+	if (!raw_says(raw_get(cached, "fingerprint"), upstream->fingerprint))
 		return;
-	upstream->listed = raw_int(raw_get(memory, "listed"), 0);
+	upstream->listed = raw_int(raw_get(cached, "listed"), 0);
 	for (int kind = 0; kind < ITEM_KINDS; kind++) {
 		item_list_unref(upstream->item_lists[kind]);
 		upstream->item_lists[kind] = item_list_new(&upstream->settings, kind,
-							   raw_get(memory, item_list_key(kind)));
+							   raw_get(cached, item_list_key(kind)));
 	}
 }
 
 /* Only the connector calls this, and only it changes what is read here. */
-void upstream_remember(const Upstream *upstream, const Config *config)
+void upstream_save_cache(const Upstream *upstream, const Config *config)
 {
-	g_autofree char *path = locate_memory(upstream, config), *folder = g_path_get_dirname(path);
+	g_autofree char *path = locate_cache(upstream, config), *folder = g_path_get_dirname(path);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	g_string_printf(text, "{\"fingerprint\":\"%s\",\"listed\":%" G_GINT64_FORMAT ",",
@@ -183,9 +183,9 @@ void upstream_remember(const Upstream *upstream, const Config *config)
 				 0600, NULL);
 }
 
-void upstream_forget(const Upstream *upstream, const Config *config)
+void upstream_remove_cache(const Upstream *upstream, const Config *config)
 {
-	g_autofree char *path = locate_memory(upstream, config);
+	g_autofree char *path = locate_cache(upstream, config);
 
 	g_unlink(path);
 }
@@ -206,9 +206,9 @@ static const char *name_state(const Upstream *upstream)
 /* A child that is slow to start may be waiting for its user to sign in. */
 static char *name_problem(const Upstream *upstream)
 {
-	g_autofree char *words = upstream->trying ? link_last_words(upstream->trying) : NULL;
+	g_autofree char *words = upstream->trying ? link_stderr_tail(upstream->trying) : NULL;
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GError) blamed = NULL;
+	g_autoptr(GError) named = NULL;
 
 	if (upstream->off)
 		error_set(&error, ERR_DENIED, "%s", upstream->off);
@@ -216,8 +216,8 @@ static char *name_problem(const Upstream *upstream)
 		return g_strdup(upstream->problem->message);
 	else if (words)
 		error_set(&error, ERR_UNAVAILABLE, "it has not answered yet; it wrote: %s", words);
-	blamed = error ? upstream_blame(upstream, error) : NULL;
-	return blamed ? g_strdup(blamed->message) : NULL;
+	named = error ? upstream_name_error(upstream, error) : NULL;
+	return named ? g_strdup(named->message) : NULL;
 }
 
 static void count_items(const Upstream *upstream, ItemKind kind, UpstreamHealth *health)
@@ -230,7 +230,7 @@ static void count_items(const Upstream *upstream, ItemKind kind, UpstreamHealth 
 	for (guint i = 0; i < item_list->items->len; i++) {
 		const UpstreamItem *item = item_list->items->pdata[i];
 		const UpstreamItem *offered = g_hash_table_lookup(
-			upstream->pool->catalog->index[kind], item_list_item_key(item));
+			upstream->pool->catalog->index[kind], upstream_item_key(item));
 
 		if (upstream->session || offered == item) {
 			health->counts[kind]++;
@@ -243,7 +243,7 @@ static void count_items(const Upstream *upstream, ItemKind kind, UpstreamHealth 
 		g_autofree char *note = g_strdup_printf(
 			"%u of its %s were dropped: '%s' has the same, such as '%s'",
 			item_list->items->len - health->counts[kind], item_list_key(kind),
-			winner->upstream, item_list_item_key(lost));
+			winner->upstream, upstream_item_key(lost));
 
 		strv_add(&health->notes, note);
 	}

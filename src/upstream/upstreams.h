@@ -11,6 +11,8 @@
 
 #include "base/events.h"
 #include "config/config.h"
+#include "upstream/catalog/catalog.h"
+#include "upstream/link/request.h"
 #include "json/raw.h"
 
 typedef struct Upstreams Upstreams;
@@ -35,45 +37,8 @@ void upstreams_free(Upstreams *pool);
 
 /* ---- The catalogue ---- */
 
-typedef enum {
-	ITEM_TOOL,
-	ITEM_PROMPT,
-	ITEM_RESOURCE,
-	ITEM_TEMPLATE,
-	ITEM_KINDS
-} ItemKind;
-
-typedef struct {
-	char *upstream;
-	char *name;	/* as our clients know it: with the prefix, unless that is switched off */
-	char *own_name; /* as the upstream knows it */
-	char *uri;	/* of a resource, or a template's pattern; the same on both sides */
-	char *json;	/* its entry in a list: with `name`, repaired, and otherwise verbatim */
-	bool remote;	/* its upstream is on another machine */
-
-	/* Of a tool: */
-	char *description;			 /* may be empty */
-	char *schema;				 /* of its input; an object schema */
-	bool read_only, destructive, open_world; /* its annotations, or their defaults */
-} UpstreamItem;
-
-/*
- * Immutable. The same pointer means the same content. Of two items with one name or URI, it holds
- * that of the upstream which comes first in the configuration.
- */
-typedef struct {
-	GPtrArray *items[ITEM_KINDS];  /* UpstreamItem */
-	GHashTable *index[ITEM_KINDS]; /* tools and prompts by `name`, the others by `uri` */
-} UpstreamCatalog;
-
 /* What is known now, also from earlier runs. Never waits, and starts nothing. */
 UpstreamCatalog *upstreams_catalog(Upstreams *pool);
-UpstreamCatalog *upstream_catalog_ref(const UpstreamCatalog *catalog);
-void upstream_catalog_unref(UpstreamCatalog *catalog);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(UpstreamCatalog, upstream_catalog_unref)
-
-/* The resource with this URI, else the first template that matches it, else NULL. */
-const UpstreamItem *upstream_catalog_route(const UpstreamCatalog *catalog, const char *uri);
 
 /*
  * Call these before a list is shown, and before a name is given up as unknown. The first has
@@ -91,35 +56,6 @@ void upstreams_refresh(Upstreams *pool);
 
 /* One request and what comes back. It belongs to one thread at a time, and may change threads. */
 typedef struct UpstreamCall UpstreamCall;
-
-/* All but `method` is optional. */
-typedef struct {
-	const char *method;
-	const char *params; /* members without braces and `_meta`, with the upstream's names */
-	const char *capabilities; /* the client's object, for a stateless upstream */
-	const char *log_level;	  /* log messages of this level and above are wanted */
-	bool progress;		  /* progress is wanted; its token is ours */
-	bool local_only;	  /* refuse a remote upstream */
-
-	/*
-	 * Tells one client from another; NULL is like no other. Where a transport does not say
-	 * which request a log message or a question belongs to, a client gets it only if that is
-	 * certain.
-	 */
-	const char *client;
-} UpstreamRequest;
-
-typedef enum {
-	NEWS_NONE,     /* the deadline passed, or the wait was cancelled */
-	NEWS_NOTICE,   /* notifications/progress or notifications/message */
-	NEWS_QUESTION, /* a request of a server with a handshake: sampling, elicitation */
-
-	/* These end the call: */
-	NEWS_RESULT, /* a stateless server's keeps its `resultType`, `ttlMs`, `cacheScope`, `_meta`
-		      */
-	NEWS_ERROR,  /* the upstream's error object */
-	NEWS_FAILED, /* there will be no reply */
-} NewsKind;
 
 /* It lasts until the call's next news. */
 typedef struct {

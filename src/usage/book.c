@@ -36,7 +36,7 @@ static const char *const migrations[] = {
 	NULL
 };
 
-const Database book_database = { "usage.db", "usage figures", migrations, .hasty = true };
+const Database book_database = { "usage.db", "usage figures", migrations, .lazy = true };
 
 typedef struct {
 	const Batch *batch;

@@ -1,5 +1,7 @@
 #include "web/url.h"
 
+#include <gio/gio.h>
+
 #include "base/error.h"
 
 #define FLAGS (G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_ENCODED)
@@ -134,4 +136,14 @@ bool url_check_secrets(const Config *config, const char *text, GError **error)
 		}
 	}
 	return true;
+}
+
+bool url_is_loopback(const char *url)
+{
+	g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL);
+	const char *host = uri ? g_uri_get_host(uri) : NULL;
+	g_autoptr(GInetAddress) address = host ? g_inet_address_new_from_string(host) : NULL;
+
+	return (address && g_inet_address_get_is_loopback(address)) ||
+	       (host && g_ascii_strcasecmp(host, "localhost") == 0);
 }

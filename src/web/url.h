@@ -26,3 +26,6 @@ bool url_is_listed(GUri *url, Strings entries);
 
 /* Refuses an address or query that holds a secret's value, also in another case or %-escaped. */
 bool url_check_secrets(const Config *config, const char *text, GError **error);
+
+/* Whether `url` names this machine. */
+bool url_is_loopback(const char *url);

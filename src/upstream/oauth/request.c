@@ -1,7 +1,6 @@
 #include "upstream/oauth/request.h"
 
 #include "base/error.h"
-#include "upstream/remote.h"
 #include "web/address.h"
 #include "web/url.h"
 
@@ -20,7 +19,7 @@ GUri *oauth_parse_address(const OauthScope *scope, const char *address, GError *
 	g_autofree char *text = url ? g_uri_to_string(url) : NULL, *shown = NULL;
 
 	if (!url || g_str_equal(g_uri_get_scheme(url), "https") ||
-	    (remote_is_loopback(text) && remote_is_loopback(scope->upstream)))
+	    (url_is_loopback(text) && url_is_loopback(scope->upstream)))
 		return g_steal_pointer(&url);
 	shown = http_redact(text);
 	error_set(error, ERR_DENIED, "'%s' is not encrypted; a log-in takes https", shown);
@@ -32,7 +31,7 @@ static bool is_named(const OauthScope *scope, GUri *url, const char *text)
 	g_autoptr(GUri) upstream = url_parse(scope->upstream, NULL);
 
 	return (upstream && g_str_equal(g_uri_get_host(upstream), g_uri_get_host(url))) ||
-	       (remote_is_loopback(text) && remote_is_loopback(scope->upstream)) ||
+	       (url_is_loopback(text) && url_is_loopback(scope->upstream)) ||
 	       url_is_listed(url, (Strings)scope->config->web.allow_hosts);
 }
 
