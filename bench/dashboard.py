@@ -60,7 +60,7 @@ def measure(gateway: Gateway, job: str, runs: int) -> dict[str, list[float]]:
     owner, other = Visitor(gateway), Visitor(gateway, "other", "--user", "other")
     routes = ["visitor", "queue", "jobs", "jobs?before=100", "jobs?state=done"]
     routes += ["jobs?state=failed", "jobs?words=nowhere", "jobs?session=nowhere"]
-    routes += ["jobs/ID", "jobs/ID?part=diff", "jobs/ID?part=log", "backends", "usage?days=30"]
+    routes += ["jobs/ID", "jobs/ID?part=diff", "jobs/ID?part=log", "backends", "usage"]
     routes += ["errors", "storage", "sessions", "messages", "messages?party=nobody"]
     routes += ["tools", "settings"]
     cases = {route: (owner, route.replace("ID", job)) for route in routes}

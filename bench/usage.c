@@ -70,10 +70,13 @@ static void fill_history(Usage *usage, const Config *config)
 static void time_query(Usage *usage, int days)
 {
 	const UsageFilter filter = { .since = time(NULL) - (gint64)days * DAY_SECONDS };
+	g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(UsagePoint));
 	double began = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
 
+	for (gint64 day = 0; day < days; day++)
+		g_array_append_vals(points, &(UsagePoint){ filter.since + day * DAY_SECONDS }, 1);
 	g_ptr_array_unref(usage_tools(usage, &filter, NULL));
-	g_array_unref(usage_series(usage, &filter, 24, NULL));
+	usage_series(usage, &filter, points, NULL);
 	g_print("totals and series of %d days: %.1f ms\n", days,
 		(cpu_seconds(CLOCK_THREAD_CPUTIME_ID) - began) * 1000);
 }

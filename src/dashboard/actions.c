@@ -4,10 +4,8 @@
 #define DELEGATE "delegate_to_slave"
 
 /* All that the dashboard's buttons and forms call. */
-static const char *const actions[] = {
-	DELEGATE,	  "job_control", "message_send", "message_done", "message_inbox",
-	"reload_modules", NULL
-};
+static const char *const actions[] = { DELEGATE,       "job_control",	 "message_send",
+				       "message_done", "reload_modules", NULL };
 
 static bool is_owner_logged_in(const Visit *visit)
 {

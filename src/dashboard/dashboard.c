@@ -27,6 +27,8 @@ static const Row rows[] = {
 	{ "GET", "errors", route_errors },
 	{ "GET", "sessions", route_sessions },
 	{ "GET", "messages", route_messages },
+	{ "GET", "messages/open", route_open_messages, .owner_only = true },
+	{ "POST", "messages/shown", route_shown_messages, .owner_only = true },
 	{ "GET", "backends", route_backends, .owner_only = true },
 	{ "GET", "storage", route_storage, .owner_only = true },
 	{ "GET", "tools", route_tools, .owner_only = true },

@@ -19,7 +19,7 @@ typedef json_object *Route(const Visit *visit, GError **error);
 Route route_visitor, route_call;
 Route route_jobs, route_job, route_queue, route_backends;
 Route route_usage, route_errors, route_storage;
-Route route_sessions, route_messages;
+Route route_sessions, route_messages, route_open_messages, route_shown_messages;
 Route route_tools;
 Route route_settings, route_change_setting, route_remove_project, route_store_secret;
 Route route_test_entry, route_start;

@@ -61,18 +61,20 @@ static void add_upstreams(Upstreams *pool, json_object *list)
 	}
 }
 
-static void add_modules(Gateway *gateway, json_object *list)
+static void add_modules(const Visit *visit, json_object *list)
 {
-	g_autoptr(GPtrArray) files = gateway_modules(gateway);
+	g_autoptr(GPtrArray) files = gateway_modules(visit->gateway);
 
 	for (guint i = 0; i < files->len; i++) {
 		const ModuleFile *file = files->pdata[i];
 		g_autofree char *path = path_abbreviate(file->path);
+		g_auto(GStrv) faults = modules_list_faults(visit->config, file);
 		json_object *json = json_append_object(list);
 
 		json_set_string(json, "name", file->name);
 		json_set_string(json, "path", path);
 		json_set_string(json, "problem", file->problem);
+		json_set_strings(json, "faults", (Strings)faults);
 		json_set_bool(json, "serves", file->addon);
 	}
 }
@@ -90,6 +92,6 @@ json_object *route_tools(const Visit *visit, GError **error)
 	add_tools(console, json);
 	add_endpoints(console, json_add_array(json, "endpoints"));
 	add_upstreams(visit->services->upstreams, json_add_array(json, "upstreams"));
-	add_modules(visit->gateway, json_add_array(json, "modules"));
+	add_modules(visit, json_add_array(json, "modules"));
 	return json;
 }

@@ -3,8 +3,7 @@
 #include "dashboard/routes.h"
 #include "store/storage.h"
 
-#define HOUR 3600
-#define MAX_DAYS 365
+#define MAX_POINTS 100
 #define LISTED_ERRORS 8
 
 static void describe_spending(const Spending *spending, json_object *json)
@@ -25,18 +24,38 @@ static bool add_ledger(Usage *usage, const UsageFilter *filter, json_object *jso
 		return false;
 	describe_spending(&ledger.all, json_add_object(json, "all"));
 	describe_spending(&ledger.lost, json_add_object(json, "lost"));
-	json_set_int(json, "done", ledger.done);
-	json_set_int(json, "failed", ledger.failed);
-	json_set_int(json, "cancelled", ledger.cancelled);
+	json_set_int(json, "done", ledger.jobs.done);
+	json_set_int(json, "failed", ledger.jobs.failed);
+	json_set_int(json, "cancelled", ledger.jobs.cancelled);
 	return true;
 }
 
-static bool add_series(Usage *usage, const UsageFilter *filter, int step_hours, json_object *list,
-		       GError **error)
+/* The page names the times, since only it knows the viewer's calendar. */
+static GArray *read_starts(const Visit *visit, GError **error)
 {
-	g_autoptr(GArray) points = usage_series(usage, filter, step_hours, error);
+	g_auto(GStrv) words = g_strsplit(visit_text(visit, "starts") ?: "0", ",", MAX_POINTS);
+	g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(UsagePoint));
+	UsagePoint point = { -1 };
 
-	for (guint i = 0; points && i < points->len; i++) {
+	strv_foreach(word, words) {
+		gint64 before = point.time;
+
+		if (!g_ascii_string_to_signed(*word, 10, 0, G_MAXINT64, &point.time, NULL) ||
+		    point.time <= before) {
+			error_set(error, ERR_INVALID,
+				  "'starts' is malformed; list up to %d rising Unix times, with "
+				  "commas between",
+				  MAX_POINTS);
+			return NULL;
+		}
+		g_array_append_val(points, point);
+	}
+	return g_steal_pointer(&points);
+}
+
+static void describe_series(const GArray *points, json_object *list)
+{
+	for (guint i = 0; i < points->len; i++) {
 		const UsagePoint *point = &g_array_index(points, UsagePoint, i);
 		json_object *json = json_append_object(list);
 
@@ -46,7 +65,6 @@ static bool add_series(Usage *usage, const UsageFilter *filter, int step_hours, 
 		json_set_int(json, "local", point->local_tokens);
 		json_set_int(json, "master", point->master_tokens);
 	}
-	return points;
 }
 
 static bool add_tools(Usage *usage, const UsageFilter *filter, json_object *list, GError **error)
@@ -69,16 +87,18 @@ static bool add_tools(Usage *usage, const UsageFilter *filter, json_object *list
 json_object *route_usage(const Visit *visit, GError **error)
 {
 	Usage *usage = visit->services->usage;
-	gint64 days = CLAMP(visit_number(visit, "days"), 1, MAX_DAYS);
-	int step_hours = days == 1 ? 1 : days <= 7 ? 6 : 24;
-	const UsageFilter filter = { visit->user, time(NULL) - (24 * days - 1) * HOUR };
+	g_autoptr(GArray) points = read_starts(visit, error);
 	g_autoptr(json_object) json = json_object_new_object();
+	UsageFilter filter = { visit->user };
 
-	json_set_int(json, "step_hours", step_hours);
+	if (!points)
+		return NULL;
+	filter.since = g_array_index(points, UsagePoint, 0).time;
 	if (!add_ledger(usage, &filter, json, error) ||
-	    !add_series(usage, &filter, step_hours, json_add_array(json, "series"), error) ||
+	    !usage_series(usage, &filter, points, error) ||
 	    !add_tools(usage, &filter, json_add_array(json, "tools"), error))
 		return NULL;
+	describe_series(points, json_add_array(json, "series"));
 	return g_steal_pointer(&json);
 }
 

@@ -140,6 +140,7 @@ static void report_modules(const Gateway *gateway, GString *report)
 	for (guint i = 0; i < gateway->modules->len; i++) {
 		const ModuleFile *file = gateway->modules->pdata[i];
 		const GArray *tools = file->addon ? file->addon->tools : NULL;
+		g_auto(GStrv) faults = modules_list_faults(gateway->config, file);
 
 		if (file->problem)
 			g_string_append_printf(report, "\n%s: %s", describe_fate(file),
@@ -148,6 +149,8 @@ static void report_modules(const Gateway *gateway, GString *report)
 			g_string_append_printf(report, "\nmodule %s:", file->name);
 		for (guint j = 0; tools && j < tools->len; j++)
 			g_string_append_printf(report, " %s", g_array_index(tools, Tool, j).name);
+		strv_foreach(fault, faults)
+			g_string_append_printf(report, "\nwarning: %s", *fault);
 	}
 	strv_foreach(remark, gateway->remarks)
 		g_string_append_printf(report, "\nwarning: %s", *remark);

@@ -354,8 +354,10 @@ Asked ask_model(void *data, Question *question, const PatchEnd *end, Reply *repl
 		return ASK_LATER;
 	}
 	replied = replied || ask_alone(&asking, question, reply, &error);
-	if (replied || reply->tokens > 0)
+	if (replied)
 		announce_round(worker, reply);
+	else
+		count_unused(worker, reply);
 	if (replied)
 		take_reply(worker, reply);
 	else if (!error_is(error, ERR_OVERFLOW) && !error_is(error, ERR_CANCELLED))

@@ -277,7 +277,9 @@ bool job_can_write(const Job *job)
 
 bool job_needs_leave(const Job *job)
 {
-	return job->order.confirm || job->caller->approve;
+	bool is_allowed = job->work.apply_asked && job->work.person_applies;
+
+	return (job->order.confirm && !is_allowed) || job->caller->approve;
 }
 
 void job_end(Job *job, JobState state, const char *reason, const char *detail)

@@ -29,8 +29,9 @@ typedef struct {
 	char *check;
 	bool stop_on_pass;
 	bool background;
-	bool confirm;  /* a person allows each write and command */
-	char *session; /* the work session that it belongs to; may be NULL */
+	bool confirm;	   /* a person allows each write and command */
+	bool says_confirm; /* else a continued job goes on asking; not stored */
+	char *session;	   /* the work session that it belongs to; may be NULL */
 	char *after;
 	char *continue_job; /* `task` is a correction to this ended job */
 

@@ -285,7 +285,7 @@ static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 	terms->timeout = order->timeout ? order->timeout : terms->timeout;
 	if (order->session)
 		text_set(&terms->session, order->session);
-	terms->confirm = order->confirm;
+	terms->confirm = order->says_confirm ? order->confirm : terms->confirm;
 	terms->stop_on_pass = order->stop_on_pass;
 	terms->attempts = order->attempts ? order->attempts : terms->attempts;
 	terms->hold = order->says_hold ? order->hold : terms->hold;

@@ -108,7 +108,7 @@ static bool start_check(const Call *call, const Job *planned, GError **error)
 	if (!job)
 		return false;
 	job->work.apply_asked = job->handed_out = job->may_queue = true;
-	job->order.confirm &= !call->caller->terminal;
+	job->work.person_applies = call->caller->terminal;
 	job_end(job, JOB_QUEUED, NULL, NULL);
 	return queue_start(queue, job, NULL, error);
 }

@@ -115,6 +115,7 @@ const Record work_record = RECORD(Work,
 	FIELD(Work, restart, BOOL),
 	FIELD(Work, afresh, BOOL),
 	FIELD(Work, apply_asked, BOOL),
+	FIELD(Work, person_applies, BOOL),
 	FIELD(Work, attach, STRINGS));
 /* clang-format on */
 

@@ -171,7 +171,8 @@ typedef struct {
 
 	/* Left for the worker by whoever reopens an ended job: */
 	bool restart, afresh;
-	bool apply_asked; /* only the held change is to be checked again and applied */
+	bool apply_asked;    /* only the held change is to be checked again and applied */
+	bool person_applies; /* who by asking for that has allowed the check */
 	GStrv attach;
 } Work;
 

@@ -28,6 +28,9 @@ Addon *module_read(const char *path, const char *name, GError **error);
 /* The Tool.run of those rows. */
 bool module_run(const Call *call, json_object *args, GString *out, GError **error);
 
+/* Fails if a call would, for want of the program or a secret. */
+bool module_probe(const Config *config, const ModuleTool *tool, GError **error);
+
 /* A "{name}" within an argument or the input. Braces around anything else are plain text. */
 typedef struct {
 	const ModuleParam *param; /* NULL when there is none */

@@ -162,9 +162,22 @@ static char *locate(const char *folder, const char *text)
 	return g_strdup(text);
 }
 
-/* `fixed` gets the arguments that the module itself gave. */
+/* The arguments that the module itself gives. The program is always the first. */
+static GStrv list_fixed(const ModuleTool *tool, const char *folder)
+{
+	g_autoptr(GStrvBuilder) fixed = g_strv_builder_new();
+
+	strv_foreach(text, tool->command) {
+		g_autofree char *located = locate(folder, *text);
+
+		if (!module_find_slot(tool, *text).param)
+			g_strv_builder_add(fixed, located);
+	}
+	return g_strv_builder_end(fixed);
+}
+
 static GStrv build_argv(const ModuleTool *tool, const char *folder, json_object *args,
-			GStrvBuilder *fixed, GError **error)
+			GError **error)
 {
 	g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
 	Line line = { tool, args, argv };
@@ -178,7 +191,6 @@ static GStrv build_argv(const ModuleTool *tool, const char *folder, json_object 
 		if (slot.param)
 			continue;
 		g_strv_builder_add(argv, located);
-		g_strv_builder_add(fixed, located);
 		line.options_ended |= g_str_equal(located, "--");
 	}
 	return g_strv_builder_end(argv);
@@ -282,12 +294,10 @@ bool module_run(const Call *call, json_object *args, GString *out, GError **erro
 {
 	const ModuleTool *tool = call->tool->data;
 	g_autofree char *folder = layers_locate_folder(call->config->path, FAMILY_MODULES);
-	g_autoptr(GStrvBuilder) given = g_strv_builder_new();
 	g_auto(GStrv) argv = NULL, fixed = NULL;
 	g_auto(Program) program = { 0 };
 
-	if (!settle_values(call, args, error) ||
-	    !(argv = build_argv(tool, folder, args, given, error)))
+	if (!settle_values(call, args, error) || !(argv = build_argv(tool, folder, args, error)))
 		return false;
 	if (tool->caged)
 		return execute(call, args,
@@ -296,7 +306,7 @@ bool module_run(const Call *call, json_object *args, GString *out, GError **erro
 					  .read_paths = STRINGS(folder),
 					  .folder = cage_start(call->cage, NULL) ? NULL : folder },
 			       out, error);
-	fixed = g_strv_builder_end(given);
+	fixed = list_fixed(tool, folder);
 	if (!program_resolve(call->config, cage_roots(call->cage), (Strings)fixed, &program, error))
 		return false;
 	text_set(&argv[0], program.argv[0]);
@@ -306,4 +316,35 @@ bool module_run(const Call *call, json_object *args, GString *out, GError **erro
 				  .uncaged = true,
 				  .folder = program.folder },
 		       out, error);
+}
+
+/* ---- Whether it can run ---- */
+
+/* A relative path starts in the caller's project, so nothing can be said of it here. */
+static bool probe_caged(const char *program, GError **error)
+{
+	g_autofree char *found = g_find_program_in_path(program);
+
+	if (found || (strchr(program, '/') && !g_path_is_absolute(program)))
+		return true;
+	if (g_path_is_absolute(program) && g_file_test(program, G_FILE_TEST_IS_REGULAR))
+		return error_set(error, ERR_DENIED, "'%s' is not executable; run chmod +x on it",
+				 program);
+	return error_set(error, ERR_NOT_FOUND,
+			 "there is no program '%s'%s; install it, or correct 'command'", program,
+			 *program == '/' ? "" : " in modules/ or on the gateway's PATH");
+}
+
+bool module_probe(const Config *config, const ModuleTool *tool, GError **error)
+{
+	g_autofree char *folder = layers_locate_folder(config->path, FAMILY_MODULES);
+	g_auto(GStrv) fixed = list_fixed(tool, folder);
+	g_auto(Program) program = { 0 };
+
+	strv_foreach(name, tool->secrets) {
+		if (!config_secret(config, *name, error))
+			return false;
+	}
+	return tool->caged ? probe_caged(fixed[0], error)
+			   : program_resolve(config, NULL, (Strings)fixed, &program, error);
 }

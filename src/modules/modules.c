@@ -61,3 +61,19 @@ GPtrArray *modules_read(const char *config_path, const GPtrArray *before)
 		g_ptr_array_add(files, file_read(*path, files->len, before));
 	return files;
 }
+
+GStrv modules_list_faults(const Config *config, const ModuleFile *file)
+{
+	GStrv faults = NULL;
+
+	for (guint i = 0; file->addon && i < file->addon->tools->len; i++) {
+		const Tool *row = &g_array_index(file->addon->tools, Tool, i);
+		g_autoptr(GError) error = NULL;
+
+		if (module_probe(config, row->data, &error))
+			continue;
+		g_prefix_error(&error, "%s cannot run: ", row->name);
+		strv_add(&faults, error->message);
+	}
+	return faults;
+}

@@ -1,4 +1,4 @@
-/* The module files beside the configuration, whose tools run programs. See docs/reference/modules.md. */
+/* The module files beside the configuration, whose tools run programs. */
 #pragma once
 
 #include "toolbox/addon.h"
@@ -15,6 +15,12 @@ typedef struct {
  * file keeps its version from there. The array is not to be changed.
  */
 GPtrArray *modules_read(const char *config_path, const GPtrArray *before);
+
+/*
+ * For each of the file's tools that cannot run as things are now, a line with the cause; or NULL.
+ * Such a tool is still offered, so that it works as soon as its program is there.
+ */
+GStrv modules_list_faults(const Config *config, const ModuleFile *file);
 
 /* The sorted paths of the JSON files in a folder beside the configuration file. */
 GStrv modules_list_files(const char *config_path, const char *folder);

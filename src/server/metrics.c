@@ -56,10 +56,11 @@ static void append_ledger(GString *out, const UsageLedger *ledger)
 {
 	const Spending *all = &ledger->all, *lost = &ledger->lost;
 
-	declare(out, "jobs_total", "counter", "Delegations that ended.");
-	sample(out, "jobs_total{state", "done", (double)ledger->done);
-	sample(out, "jobs_total{state", "failed", (double)ledger->failed);
-	sample(out, "jobs_total{state", "cancelled", (double)ledger->cancelled);
+	declare(out, "jobs_total", "counter",
+		"Ends of jobs. One that is retried or continued ends again.");
+	sample(out, "jobs_total{state", "done", (double)ledger->endings.done);
+	sample(out, "jobs_total{state", "failed", (double)ledger->endings.failed);
+	sample(out, "jobs_total{state", "cancelled", (double)ledger->endings.cancelled);
 	declare(out, "local_tokens_total", "counter",
 		"Tokens of local models, failed jobs included. Cached ones are a part of read.");
 	sample(out, "local_tokens_total{kind", "read", (double)all->read);

@@ -38,18 +38,18 @@ static json_object *say(Chat *chat, const char *text, GError **error)
 static bool mark_sent(const Chat *chat, GStrv notice, json_object *sent, GError **error)
 {
 	g_autofree char *name = name_message(chat, sent);
+	g_autoptr(GPtrArray) delivered = NULL;
 
 	if (!store_run(store_of(chat), error, "UPDATE notices SET sent_as = ? WHERE id = ?", "ss",
-		       name, notice[0]) ||
-	    !store_run(store_of(chat), error,
-		       "UPDATE mail SET delivered = ?1 WHERE id = ?2 AND delivered IS NULL AND NOT "
-		       "EXISTS"
-		       " (SELECT 1 FROM notices WHERE sent_as IS NULL AND mail = ?2)",
-		       "ts", store_now(), notice[1]))
+		       name, notice[0]))
 		return false;
-	if (*notice[1])
-		events_publish(chat->services->events, &(Event){ .kind = EVENT_MESSAGE });
-	return true;
+	delivered = store_rows(store_of(chat), error,
+			       "UPDATE mail SET delivered = ?1 WHERE id = ?2 AND delivered IS NULL"
+			       " AND NOT EXISTS (SELECT 1 FROM notices WHERE sent_as IS NULL"
+			       " AND mail = ?2) RETURNING user",
+			       "ts", store_now(), notice[1]);
+	mail_announce(chat->services->events, delivered);
+	return delivered;
 }
 
 bool chat_send_next(Chat *chat, GError **error)

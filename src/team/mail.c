@@ -17,6 +17,20 @@ char *mail_age(gint64 time)
 	return text_duration((double)(store_now() - time) / 1000);
 }
 
+void mail_announce(Events *events, const GPtrArray *rows)
+{
+	g_auto(GStrv) told = NULL;
+
+	for (guint i = 0; rows && i < rows->len; i++) {
+		const char *user = *(GStrv)rows->pdata[i];
+
+		if (strv_has((Strings)told, user))
+			continue;
+		strv_add(&told, user);
+		events_publish(events, &(Event){ .kind = EVENT_MESSAGE, .user = user });
+	}
+}
+
 /* An owner who reads on the phone marks nothing as done, so only the unread count there. */
 static bool check_room(Store *store, const Posting *posting, const char *to, GError **error)
 {

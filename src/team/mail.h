@@ -26,3 +26,6 @@ char *mail_age(gint64 time);
  */
 bool mail_post(Queue *queue, const Config *config, const Caller *caller, const Mail *mail,
 	       GString *out, GError **error);
+
+/* Tells of changed messages. Each of `rows`, which may be NULL, begins with a message's user. */
+void mail_announce(Events *events, const GPtrArray *rows);

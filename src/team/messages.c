@@ -74,12 +74,6 @@ bool team_send(const Call *call, const char *session, const char *to, const char
 	return mail_post(call->services->queue, call->config, call->caller, &mail, out, error);
 }
 
-static void announce(const Call *call)
-{
-	events_publish(call->services->events,
-		       &(Event){ .kind = EVENT_MESSAGE, .user = call->caller->user });
-}
-
 static GPtrArray *await_open(const Call *call, const char *session, int seconds, GError **error)
 {
 	Team *team = call->services->team;
@@ -123,6 +117,7 @@ static char *describe(GStrv row)
 static bool deliver(const Call *call, const char *session, const GPtrArray *rows, GString *out,
 		    GError **error)
 {
+	g_autoptr(GPtrArray) delivered = NULL;
 	bool fresh = false;
 	guint shown = 0;
 
@@ -140,13 +135,12 @@ static bool deliver(const Call *call, const char *session, const GPtrArray *rows
 	g_string_append(out, "Each is shown until message_done marks it.");
 	if (!fresh || g_cancellable_is_cancelled(call->cancel))
 		return true;
-	if (!store_run(call->services->team->store, error,
-		       "UPDATE mail SET delivered = ? WHERE recipient = ? AND done IS NULL AND"
-		       " delivered IS NULL AND id <= ?",
-		       "tss", store_now(), session, ((GStrv)rows->pdata[shown - 1])[ID]))
-		return false;
-	announce(call);
-	return true;
+	delivered = store_rows(call->services->team->store, error,
+			       "UPDATE mail SET delivered = ? WHERE recipient = ? AND"
+			       " delivered IS NULL AND done IS NULL AND id <= ? RETURNING user",
+			       "tss", store_now(), session, ((GStrv)rows->pdata[shown - 1])[ID]);
+	mail_announce(call->services->events, delivered);
+	return delivered;
 }
 
 static void append_sent(const Call *call, const char *session, GString *out)
@@ -185,7 +179,7 @@ bool team_finish_message(const Call *call, const char *session, gint64 id, GErro
 	rows = store_rows(
 		call->services->team->store, error,
 		"UPDATE mail SET delivered = coalesce(delivered, ?1), done = coalesce(done, ?1)"
-		" WHERE id = ?2 AND recipient = ?3 RETURNING id",
+		" WHERE id = ?2 AND recipient = ?3 RETURNING user",
 		"tts", store_now(), id, session);
 	if (!rows)
 		return false;
@@ -194,8 +188,33 @@ bool team_finish_message(const Call *call, const char *session, gint64 id, GErro
 				 "there is no message %" G_GINT64_FORMAT
 				 " to '%s'; message_inbox lists the open ones",
 				 id, session);
-	announce(call);
+	mail_announce(call->services->events, rows);
 	return true;
+}
+
+bool team_deliver_to_owner(const Call *call, json_object *ids, GError **error)
+{
+	g_autoptr(GPtrArray) rows = NULL;
+
+	if (!speak_as(call, OWNER, error))
+		return false;
+	rows = store_rows(
+		call->services->team->store, error,
+		"UPDATE mail SET delivered = ? WHERE recipient = '" OWNER "' AND"
+		" delivered IS NULL AND id IN (SELECT value FROM json_each(?)) RETURNING user",
+		"ts", store_now(), json_text(ids));
+	mail_announce(call->services->events, rows);
+	return rows;
+}
+
+gint64 team_count_open(const Call *call, const char *recipient)
+{
+	g_autofree char *count = store_value(call->services->team->store,
+					     "SELECT count(*) FROM mail WHERE recipient = ? AND"
+					     " done IS NULL AND user = coalesce(?, user)",
+					     "ss", recipient, team_viewer(call));
+
+	return count ? strtoll(count, NULL, 10) : 0;
 }
 
 json_object *team_list_messages(const Call *call, const MessageFilter *filter, GError **error)
@@ -207,7 +226,8 @@ json_object *team_list_messages(const Call *call, const MessageFilter *filter, G
 		" 'state', " STATE ", 'received', received, 'delivered', delivered, 'done', done)"
 		" FROM mail WHERE id < ?4 AND user = coalesce(?1, user) AND"
 		" coalesce(?2, sender) IN (sender, recipient) AND (?3 IS NULL OR job = ?3)"
+		" AND (?6 IS NULL OR (recipient = ?6 AND done IS NULL))"
 		" ORDER BY id DESC LIMIT ?5",
-		"sssti", team_viewer(call), filter->party, filter->job,
-		filter->before ? filter->before : G_MAXINT64, filter->limit));
+		"ssstis", team_viewer(call), filter->party, filter->job,
+		filter->before ? filter->before : G_MAXINT64, filter->limit, filter->open_to));
 }

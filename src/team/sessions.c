@@ -19,7 +19,7 @@ typedef struct {
 	char *id, *project, *role;
 	char *note;
 	bool local_only;
-	char *ousted; /* the session that lost the role to this one */
+	char *ousted; /* the user whose session lost the role to this one */
 	GString *news;
 } Draft;
 
@@ -193,7 +193,7 @@ static bool oust(Store *store, Draft *draft, GStrv holder, GError **error)
 				 own ? "ask it with message_send, or take the role over by giving "
 				       "'handover' a short note"
 				     : "it is another user's, so ask the owner");
-	draft->ousted = g_strdup(holder[0]);
+	draft->ousted = g_strdup(holder[1]);
 	g_string_append_printf(draft->news, "\ntook the role over from %s: %s", holder[0],
 			       draft->note);
 	return store_run(store, error, "UPDATE sessions SET role = NULL WHERE id = ?", "s",
@@ -303,7 +303,7 @@ bool team_open_session(const Call *call, const Opening *opening, GString *out, G
 		&(Event){ .kind = EVENT_SESSION, .subject = draft.id, .user = call->caller->user });
 	if (draft.ousted)
 		events_publish(call->services->events,
-			       &(Event){ .kind = EVENT_MESSAGE, .user = call->caller->user });
+			       &(Event){ .kind = EVENT_MESSAGE, .user = draft.ousted });
 	append_standing(team->store, &draft, out);
 	return true;
 }

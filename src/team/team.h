@@ -50,10 +50,18 @@ bool team_read_inbox(const Call *call, const char *session, int seconds, GString
 
 bool team_finish_message(const Call *call, const char *session, gint64 id, GError **error);
 
+/* Notes that the owner was shown the messages in the array `ids`. Those to others stay as they are.
+ */
+bool team_deliver_to_owner(const Call *call, json_object *ids, GError **error);
+
+/* The messages to `recipient` that are not done, of those that the caller may see. */
+gint64 team_count_open(const Call *call, const char *recipient);
+
 typedef struct {
-	const char *party; /* only those from or to this session, job or OWNER; may be NULL */
-	const char *job;   /* only those on this job; may be NULL */
-	gint64 before;	   /* only ids below this, unless 0 */
+	const char *party;   /* only those from or to this session, job or OWNER; may be NULL */
+	const char *job;     /* only those on this job; may be NULL */
+	const char *open_to; /* only those to this recipient that are not done; may be NULL */
+	gint64 before;	     /* only ids below this, unless 0 */
 	int limit;
 } MessageFilter;
 

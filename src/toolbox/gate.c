@@ -72,7 +72,6 @@ static void count(const Call *call, const Tool *tool, gint64 began, UsageCall ro
 		return;
 	/* A name that is no tool's is the caller's own text, which is never stored. */
 	row.tool = tool ? tool->name : "(unknown)";
-	row.steers = tool && (tool->effects & EFFECT_STEERS);
 	row.microseconds = g_get_monotonic_time() - began;
 	row.user = call->caller->user;
 	row.endpoint = call->caller->endpoint;

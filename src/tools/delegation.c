@@ -31,6 +31,7 @@ static bool run_delegate(const Call *call, json_object *args, GString *out, GErr
 	g_auto(Order) order = { 0 };
 	g_autofree char *id = NULL;
 
+	order.says_confirm = json_object_object_get(args, "confirm");
 	order.says_hold = json_object_object_get(args, "apply");
 	if (order.says_hold)
 		json_set_bool(args, "hold", !json_get_bool(args, "apply"));

@@ -391,12 +391,15 @@ static void check_modules(const Checkup *checkup)
 
 	for (guint i = 0; i < files->len; i++) {
 		const ModuleFile *file = files->pdata[i];
+		g_auto(GStrv) faults = modules_list_faults(checkup->config, file);
 
 		if (file->problem)
 			health_say(checkup, HEALTH_BROKEN, "module %s: %s", file->name,
 				   file->problem);
-		else
+		else if (!faults)
 			health_say(checkup, HEALTH_OK, "module %s", file->name);
+		strv_foreach(fault, faults)
+			health_say(checkup, HEALTH_NOTE, "module %s: %s", file->name, *fault);
 	}
 }
 

@@ -76,7 +76,8 @@ static gint64 start_of(gint64 now, int seconds)
 
 static Account *find_account(Batch *batch, const char *user, const char *job, gint64 now)
 {
-	Key key = { start_of(now, HOUR_SECONDS), intern(batch, user), .job = intern(batch, job) };
+	Key key = { start_of(now, QUARTER_SECONDS), intern(batch, user),
+		    .job = intern(batch, job) };
 
 	return find(batch->accounts, key, sizeof(Account));
 }
@@ -101,6 +102,23 @@ static Trouble *count_trouble(Batch *batch, Key key, gint64 now)
 
 /* ---- Calls ---- */
 
+static bool is_about_jobs(const UsageCall *call)
+{
+	return strv_has(
+		STRINGS("delegate_to_slave", "delegate_reading", "job_result", "job_control"),
+		call->tool);
+}
+
+/* To cancel is no error, and neither is it to hand over a failure that the job's end has counted.
+ */
+static bool has_failed(const UsageCall *call)
+{
+	if (!error_is(call->error, ERR_FAILED) || !call->job_state)
+		return call->error && !error_is(call->error, ERR_CANCELLED);
+	return !g_str_equal(call->job_state, "cancelled") &&
+	       !(g_str_equal(call->job_state, "failed") && is_about_jobs(call));
+}
+
 static const char *kind_of(const GError *error)
 {
 	static const char *const kinds[] = {
@@ -117,8 +135,6 @@ static const char *kind_of(const GError *error)
 		[ERR_FAILED] = "failed",
 	};
 
-	if (!error)
-		return "";
 	return error->domain == ERR_DOMAIN && (guint)error->code < G_N_ELEMENTS(kinds)
 		       ? kinds[error->code]
 		       : "other";
@@ -179,7 +195,7 @@ static void charge_master(Batch *batch, const UsageCall *call, gint64 now)
 /* Of the other tools that report a job, only locate has a model work on it. */
 static void note_spending(Batch *batch, const UsageCall *call, gint64 now)
 {
-	if (!call->steers && !g_str_equal(call->tool, "locate")) {
+	if (!is_about_jobs(call) && !g_str_equal(call->tool, "locate")) {
 		find_account(batch, call->user, call->job, now)->fate = FATE_COMMAND;
 	} else if (!call->by_person && g_strcmp0(call->client, "dashboard") != 0) {
 		charge_master(batch, call, now);
@@ -188,17 +204,18 @@ static void note_spending(Batch *batch, const UsageCall *call, gint64 now)
 
 void batch_add_call(Batch *batch, const UsageCall *call, gint64 now)
 {
-	Key key = { start_of(now, HOUR_SECONDS), intern(batch, call->user),
+	Key key = { start_of(now, QUARTER_SECONDS), intern(batch, call->user),
 		    intern(batch, call->tool) };
 	Tally *tally = find(batch->tallies, key, sizeof(Tally));
+	bool failed = has_failed(call);
 
 	tally->calls++;
-	tally->errors += call->error != NULL;
+	tally->errors += failed;
 	tally->microseconds += call->microseconds;
 	spread_add(&tally->spread, call->microseconds);
-	if (call->error)
+	if (failed)
 		note_error(batch, &key, call, now);
-	if (!call->by_slave && (call->steers || call->job))
+	if (!call->by_slave && (call->job || is_about_jobs(call)))
 		note_spending(batch, call, now);
 	if (batch->lines->len < MAX_LINES) {
 		Line line = { now / 1000,
@@ -209,7 +226,7 @@ void batch_add_call(Batch *batch, const UsageCall *call, gint64 now)
 			      intern(batch, call->client),
 			      intern(batch, call->session),
 			      intern(batch, call->job),
-			      kind_of(call->error),
+			      failed ? kind_of(call->error) : "",
 			      call->by_slave };
 
 		g_array_append_val(batch->lines, line);
@@ -236,9 +253,10 @@ static void add_ending(Batch *batch, const Event *event, gint64 now)
 	bool failed = g_str_equal(event->outcome, "failed");
 
 	account->worth = event->worth;
-	account->done += done;
-	account->failed += failed;
-	account->cancelled += !done && !failed;
+	account->last = (Endings){ done, failed, !done && !failed };
+	account->endings.done += done;
+	account->endings.failed += failed;
+	account->endings.cancelled += account->last.cancelled;
 	if (account->fate != FATE_COMMAND)
 		account->fate = done ? FATE_DONE : FATE_LOST;
 	if (failed)

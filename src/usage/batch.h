@@ -10,6 +10,9 @@
 #define HOUR_SECONDS 3600
 #define DAY_SECONDS 86400
 
+/* Totals are kept by quarters of an hour, since every time zone's midnight begins one. */
+#define QUARTER_SECONDS 900
+
 /* Within a batch equal strings are one pointer, and none is NULL. */
 typedef struct {
 	gint64 milliseconds, microseconds;
@@ -19,7 +22,7 @@ typedef struct {
 
 /* What is added up. Members that do not apply are zero. */
 typedef struct {
-	gint64 time; /* the start of the hour; of the day for a Trouble */
+	gint64 time; /* the start of the quarter; of the day for a Trouble */
 	const char *user, *name, *job, *kind, *text;
 } Key;
 
@@ -40,9 +43,10 @@ typedef enum {
 typedef struct {
 	Key key; /* user and job */
 	Spending spending;
-	gint64 done, failed, cancelled;
+	Endings endings;
+	Endings last; /* its last end in this batch, if any */
 	Fate fate;
-	JobWorth worth; /* of its last end in this batch */
+	JobWorth worth; /* of that end */
 } Account;
 
 typedef struct {

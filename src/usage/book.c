@@ -12,10 +12,15 @@
 #define SPENDING_COLUMNS                                                                           \
 	"rounds, read, cached, written, milliseconds, briefs, waits, receipts, done, failed, "     \
 	"cancelled"
+#define JOB_COLUMNS "jobs_done, jobs_failed, jobs_cancelled"
+
+/* clang-format off */
 #define ADD(column) #column " = " #column " + excluded." #column
-#define ADD_SPENDING                                                                                      \
-	" ON CONFLICT DO UPDATE SET " ADD(rounds) "," ADD(read) "," ADD(cached) "," ADD(written) "," ADD( \
-		milliseconds) "," ADD(briefs) "," ADD(waits) "," ADD(receipts) "," ADD(done) "," ADD(failed) "," ADD(cancelled)
+#define ADD_TO_ACCOUNT " ON CONFLICT DO UPDATE SET " \
+	ADD(rounds) "," ADD(read) "," ADD(cached) "," ADD(written) "," ADD(milliseconds) "," \
+	ADD(briefs) "," ADD(waits) "," ADD(receipts) "," ADD(done) "," ADD(failed) "," \
+	ADD(cancelled) "," ADD(jobs_done) "," ADD(jobs_failed) "," ADD(jobs_cancelled)
+/* clang-format on */
 
 static const char *const migrations[] = {
 	"CREATE TABLE calls (id INTEGER PRIMARY KEY, milliseconds INTEGER, microseconds INTEGER,"
@@ -33,6 +38,16 @@ static const char *const migrations[] = {
 
 	"CREATE TABLE outcomes (job TEXT PRIMARY KEY, time INTEGER, user TEXT, kind TEXT,"
 	" tried INTEGER, succeeded INTEGER, milliseconds INTEGER, spared INTEGER) WITHOUT ROWID;",
+
+	/* A job counts in the row of its last end. Anonymous rows no longer tell which that was. */
+	"ALTER TABLE accounts ADD COLUMN jobs_done DEFAULT 0;"
+	"ALTER TABLE accounts ADD COLUMN jobs_failed DEFAULT 0;"
+	"ALTER TABLE accounts ADD COLUMN jobs_cancelled DEFAULT 0;"
+	"UPDATE accounts SET (" JOB_COLUMNS ") = (done, failed, cancelled) WHERE user = '';"
+	"UPDATE accounts SET (" JOB_COLUMNS ") = (fate = 1, fate = 2 AND failed > 0,"
+	" fate = 2 AND failed = 0) WHERE user != '' AND done + failed + cancelled > 0 AND time ="
+	" (SELECT max(time) FROM accounts AS other WHERE other.job = accounts.job"
+	" AND done + failed + cancelled > 0);",
 	NULL
 };
 
@@ -90,21 +105,31 @@ static bool write_outcome(Store *store, const Account *account, GError **error)
 			 worth->succeeded, (gint64)(worth->seconds * 1000), worth->spared);
 }
 
+static bool forget_former_end(Store *store, const Account *account, GError **error)
+{
+	return !(account->last.done || account->last.failed || account->last.cancelled) ||
+	       store_run(store, error,
+			 "UPDATE accounts SET (" JOB_COLUMNS ") = (0, 0, 0) WHERE job = ?", "s",
+			 account->key.job);
+}
+
 /* All the rows of a job share its latest fate, those that come after it too. */
 static bool write_account(Store *store, const void *entry, GError **error)
 {
 	const Account *account = entry;
 	const Spending *spent = &account->spending;
+	const Endings *all = &account->endings, *last = &account->last;
 	const Key *key = &account->key;
 
-	return store_run(store, error,
+	return forget_former_end(store, account, error) &&
+	       store_run(store, error,
 			 "INSERT INTO accounts VALUES (?1, ?2, ?3, coalesce((SELECT fate FROM"
-			 " accounts WHERE job = ?3), 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-			 "?)" ADD_SPENDING,
-			 "tssttttttttttt", key->time, key->user, key->job, spent->rounds,
+			 " accounts WHERE job = ?3), 0), ?,?,?,?,?,?,?,?, ?,?,?, "
+			 "?,?,?)" ADD_TO_ACCOUNT,
+			 "tsstttttttttttttt", key->time, key->user, key->job, spent->rounds,
 			 spent->read, spent->cached, spent->written, spent->milliseconds,
-			 spent->briefs, spent->waits, spent->receipts, account->done,
-			 account->failed, account->cancelled) &&
+			 spent->briefs, spent->waits, spent->receipts, all->done, all->failed,
+			 all->cancelled, last->done, last->failed, last->cancelled) &&
 	       write_outcome(store, account, error) &&
 	       (account->fate == FATE_OPEN ||
 		store_run(store, error, "UPDATE accounts SET fate = ? WHERE job = ? AND fate != ?",
@@ -201,8 +226,8 @@ static bool blur_accounts(Store *store, gint64 before, GError **error)
 {
 	return store_run(store, error,
 			 "INSERT INTO accounts SELECT time - time % ?, '', fate, "
-			 "fate, " SPENDING_COLUMNS
-			 " FROM accounts WHERE time < ? AND user != ''" ADD_SPENDING,
+			 "fate, " SPENDING_COLUMNS ", " JOB_COLUMNS
+			 " FROM accounts WHERE time < ? AND user != ''" ADD_TO_ACCOUNT,
 			 "it", DAY_SECONDS, before) &&
 	       store_run(store, error, "DELETE FROM accounts WHERE time < ? AND user != ''", "t",
 			 before);

@@ -3,8 +3,6 @@
 
 #include "usage/book.h"
 
-#define MAX_POINTS 1000
-
 /* Every query has the filter's time as ?1 and its user as ?2. */
 #define OF_USER "(?2 IS NULL OR user = ?2)"
 #define IN_FILTER "time >= ?1 AND " OF_USER
@@ -14,9 +12,9 @@ static gint64 number(const char *cell)
 	return strtoll(cell, NULL, 10);
 }
 
-static gint64 first_hour(const UsageFilter *filter)
+static gint64 first_quarter(const UsageFilter *filter)
 {
-	return filter->since - filter->since % HOUR_SECONDS;
+	return filter->since - filter->since % QUARTER_SECONDS;
 }
 
 /* A result that borrows its strings from a row, and owns that. */
@@ -75,7 +73,7 @@ GPtrArray *usage_tools(Usage *usage, const UsageFilter *filter, GError **error)
 				  "SELECT tool, sum(calls), sum(errors), sum(microseconds),"
 				  " group_concat(spread, '') FROM tallies WHERE " IN_FILTER
 				  " AND (?3 IS NULL OR tool = ?3) GROUP BY tool ORDER BY 2 DESC, 1",
-				  "tss", first_hour(filter), filter->user, filter->tool),
+				  "tss", first_quarter(filter), filter->user, filter->tool),
 		       fill_tool);
 }
 
@@ -88,6 +86,13 @@ static void add_spending(Spending *sum, GStrv cells)
 		*members[i] += number(cells[i]);
 }
 
+static void add_endings(Endings *sum, GStrv cells)
+{
+	sum->done += number(cells[0]);
+	sum->failed += number(cells[1]);
+	sum->cancelled += number(cells[2]);
+}
+
 bool usage_ledger(Usage *usage, const UsageFilter *filter, UsageLedger *ledger, GError **error)
 {
 	Store *store = usage_book(usage, error);
@@ -96,22 +101,21 @@ bool usage_ledger(Usage *usage, const UsageFilter *filter, UsageLedger *ledger, 
 	*ledger = (UsageLedger){ 0 };
 	if (!store)
 		return false;
-	rows = store_rows(
-		store, error,
-		"SELECT fate, sum(done), sum(failed), sum(cancelled), sum(rounds), sum(read),"
-		" sum(cached), sum(written), sum(milliseconds), sum(briefs), sum(waits),"
-		" sum(receipts) FROM accounts WHERE " IN_FILTER
-		" AND (?3 IS NULL OR job = ?3) AND fate != ?4 GROUP BY fate",
-		"tssi", first_hour(filter), filter->user, filter->job, FATE_COMMAND);
+	rows = store_rows(store, error,
+			  "SELECT fate, sum(done), sum(failed), sum(cancelled), sum(jobs_done),"
+			  " sum(jobs_failed), sum(jobs_cancelled), sum(rounds), sum(read),"
+			  " sum(cached), sum(written), sum(milliseconds), sum(briefs), sum(waits),"
+			  " sum(receipts) FROM accounts WHERE " IN_FILTER
+			  " AND (?3 IS NULL OR job = ?3) AND fate != ?4 GROUP BY fate",
+			  "tssi", first_quarter(filter), filter->user, filter->job, FATE_COMMAND);
 	for (guint i = 0; rows && i < rows->len; i++) {
 		GStrv row = rows->pdata[i];
 
-		ledger->done += number(row[1]);
-		ledger->failed += number(row[2]);
-		ledger->cancelled += number(row[3]);
-		add_spending(&ledger->all, row + 4);
+		add_endings(&ledger->endings, row + 1);
+		add_endings(&ledger->jobs, row + 4);
+		add_spending(&ledger->all, row + 7);
 		if (number(row[0]) == FATE_LOST)
-			add_spending(&ledger->lost, row + 4);
+			add_spending(&ledger->lost, row + 7);
 	}
 	return rows;
 }
@@ -140,50 +144,36 @@ GPtrArray *usage_kinds(Usage *usage, const UsageFilter *filter, GError **error)
 			   " FROM accounts WHERE accounts.job = outcomes.job)) FROM outcomes"
 			   " WHERE " IN_FILTER " AND (?3 IS NULL OR job = ?3)"
 			   " GROUP BY kind ORDER BY 2 DESC, 1",
-			   "tssi", first_hour(filter), filter->user, filter->job,
+			   "tssi", first_quarter(filter), filter->user, filter->job,
 			   USAGE_OUTPUT_WEIGHT),
 		fill_kind);
 }
 
-static GArray *list_steps(gint64 start, gint64 step, guint count)
-{
-	GArray *points = g_array_sized_new(FALSE, FALSE, sizeof(UsagePoint), count);
-
-	for (guint i = 0; i < count; i++)
-		g_array_append_vals(points, &(UsagePoint){ start + i * step }, 1);
-	return points;
-}
-
-GArray *usage_series(Usage *usage, const UsageFilter *filter, int step_hours, GError **error)
+bool usage_series(Usage *usage, const UsageFilter *filter, GArray *points, GError **error)
 {
 	Store *store = usage_book(usage, error);
-	gint64 step = (gint64)MAX(step_hours, 1) * HOUR_SECONDS, start = first_hour(filter);
-	gint64 steps = MAX(time(NULL) - start, 0) / step + 1, count = MIN(steps, MAX_POINTS);
+	UsagePoint *point = (UsagePoint *)points->data, *last = point + points->len - 1;
 	g_autoptr(GPtrArray) rows = NULL;
-	GArray *points;
 
-	start += (steps - count) * step;
 	if (store)
-		rows = store_rows(
-			store, error,
-			"SELECT (time - ?1) / ?3 AS step, sum(calls), sum(errors), sum(local),"
-			" sum(master) FROM (SELECT time, user, calls, errors, 0 AS local, 0 AS "
-			"master"
-			" FROM tallies UNION ALL SELECT time, user, 0, 0, read + written, briefs +"
-			" waits + receipts FROM accounts WHERE fate != ?4) WHERE " IN_FILTER
-			" GROUP BY step HAVING step < ?5",
-			"tstit", start, filter->user, step, FATE_COMMAND, count);
-	if (!rows)
-		return NULL;
-	points = list_steps(start, step, count);
-	for (guint i = 0; i < rows->len; i++) {
+		rows = store_rows(store, error,
+				  "SELECT time, sum(calls), sum(errors), 0, 0 FROM tallies"
+				  " WHERE " IN_FILTER " GROUP BY time UNION ALL"
+				  " SELECT time, 0, 0, sum(read + written),"
+				  " sum(briefs + waits + receipts) FROM accounts"
+				  " WHERE " IN_FILTER " AND fate != ?3 GROUP BY time ORDER BY 1",
+				  "tsi", point->time, filter->user, FATE_COMMAND);
+	for (guint i = 0; rows && i < rows->len; i++) {
 		GStrv row = rows->pdata[i];
-		UsagePoint *point = &g_array_index(points, UsagePoint, number(row[0]));
 
-		*point = (UsagePoint){ point->time, number(row[1]), number(row[2]), number(row[3]),
-				       number(row[4]) };
+		while (point < last && number(row[0]) >= point[1].time)
+			point++;
+		point->calls += number(row[1]);
+		point->errors += number(row[2]);
+		point->local_tokens += number(row[3]);
+		point->master_tokens += number(row[4]);
 	}
-	return points;
+	return rows;
 }
 
 static void fill_call(Result *result, GStrv row)

@@ -116,8 +116,8 @@ static void append_ledger(const UsageLedger *ledger, GString *out)
 			       "jobs: %" G_GINT64_FORMAT " done, %" G_GINT64_FORMAT
 			       " failed, %" G_GINT64_FORMAT " cancelled; %" G_GINT64_FORMAT
 			       " round%s in %s\n\n",
-			       ledger->done, ledger->failed, ledger->cancelled, all->rounds,
-			       text_plural(all->rounds), time);
+			       ledger->jobs.done, ledger->jobs.failed, ledger->jobs.cancelled,
+			       all->rounds, text_plural(all->rounds), time);
 	ROW(&table, word("local models read"), count(all->read), count(lost->read));
 	ROW(&table, g_strdup("  of that cached"), count(all->cached), count(lost->cached));
 	ROW(&table, word("local models wrote"), count(all->written), count(lost->written));

@@ -21,7 +21,6 @@ typedef struct {
 	const char *job_state; /* as the reply gave it; may be NULL */
 	bool by_slave;
 	bool by_person;	     /* the owner at a terminal, who spends no tokens */
-	bool steers;	     /* it starts, awaits or controls a job */
 	gint64 microseconds; /* that it took */
 	const GError *error; /* NULL for a success; its message may quote arguments */
 	gsize args_bytes;
@@ -39,7 +38,7 @@ void usage_count(Usage *usage, const UsageCall *call);
 
 typedef struct {
 	const char *user;    /* NULL: everybody's, as only the owner may see it */
-	gint64 since;	     /* Unix seconds; totals begin at that hour's start */
+	gint64 since;	     /* Unix seconds; totals begin at that quarter of an hour */
 	const char *tool;    /* NULL: any. For tools, calls, and as the source of errors */
 	const char *job;     /* likewise for the ledger, calls and errors */
 	const char *session; /* likewise for calls */
@@ -63,9 +62,14 @@ typedef struct {
 } Spending;
 
 typedef struct {
+	gint64 done, failed, cancelled;
+} Endings;
+
+typedef struct {
 	Spending all;
-	Spending lost; /* the part of `all` that went on jobs which failed or were cancelled */
-	gint64 done, failed, cancelled; /* jobs that ended so */
+	Spending lost;	 /* the part of `all` that went on jobs which failed or were cancelled */
+	Endings jobs;	 /* each once, by how it last ended */
+	Endings endings; /* those of a job that went on too, so that these never sink */
 } UsageLedger;
 
 bool usage_ledger(Usage *usage, const UsageFilter *filter, UsageLedger *ledger, GError **error);
@@ -82,12 +86,15 @@ typedef struct {
 GPtrArray *usage_kinds(Usage *usage, const UsageFilter *filter, GError **error);
 
 typedef struct {
-	gint64 time; /* at which the step begins */
+	gint64 time; /* at which it begins, in Unix seconds */
 	gint64 calls, errors, local_tokens, master_tokens;
 } UsagePoint;
 
-/* UsagePoint for each step up to now, empty ones included, and at most the last 1,000. */
-GArray *usage_series(Usage *usage, const UsageFilter *filter, int step_hours, GError **error);
+/*
+ * Adds to each of `points` what was counted from its time until the next one's, and to the last all
+ * the rest. The times rise, and take the place of the filter's. There is at least one point.
+ */
+bool usage_series(Usage *usage, const UsageFilter *filter, GArray *points, GError **error);
 
 /* Strings are never NULL, but may be empty. */
 typedef struct {

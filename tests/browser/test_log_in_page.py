@@ -1,9 +1,10 @@
 """Logging a browser in: over TLS, as another Unix user, and for how long."""
 
 import time
+from contextlib import suppress
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from support.clock import DAY, Clock
 from support.remote import remote_door
@@ -85,5 +86,6 @@ def test_a_log_in_lasts_as_long_as_its_page_says(gateway, page, options, days, w
     expect(page.locator(".status")).to_have_text("Live")
     clock.advance(seconds=3601)
     # The open page finds out with its next request.
-    page.evaluate("location.hash = '/tools'")
+    with suppress(Error):  # One of its own may come first, and take the page away.
+        page.evaluate("location.hash = '/tools'")
     expect(page.get_by_label("token")).to_be_visible()

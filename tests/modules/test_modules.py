@@ -239,3 +239,23 @@ def test_config_check_shows_the_shape_to_a_module_written_like_an_mcp_list(gatew
     report = gateway.cli("config", "check").stdout
     assert "'tools' is no list" in report and "is no JSON Schema" in report
     assert "module good is valid" in report
+
+
+@pytest.mark.parametrize(
+    ("command", "more", "cause"),
+    [
+        (["no-such-program"], {}, "there is no program 'no-such-program'"),
+        (["/no/such/program"], {}, "there is no program '/no/such/program'"),
+        (["no-such-program"], {"caged": False}, "there is no program 'no-such-program'"),
+        (["plain.sh"], {}, "is not executable"),
+        (["true"], {"secrets": ["ABSENT"]}, "ABSENT"),
+    ],
+)
+def test_a_tool_that_cannot_run_is_reported_before_any_call(gateway, command, more, cause):
+    (folder(gateway) / "plain.sh").touch(0o644)
+    declare(gateway, command, **more)
+    declare(gateway, ["./build.sh"], "in_the_project")
+    checks = [gateway.cli("config", "check").stdout, gateway.cli("doctor").stdout]
+    for report in [gateway.ok("reload_modules"), *checks]:
+        [line] = [line for line in report.splitlines() if "cannot run" in line]
+        assert "run cannot run: " in line and cause in line

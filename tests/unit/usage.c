@@ -46,33 +46,29 @@ static void test_series_and_users(Yard *yard, const void *unused)
 	Usage *usage = usage_open(yard->config, events, NULL);
 	UsageFilter filter = { "ada", time(NULL) - DAY_SECONDS, .limit = 10 };
 	g_autoptr(GPtrArray) errors = NULL, calls = NULL;
-	g_autoptr(GArray) points = NULL;
-	UsagePoint sum = { 0 };
+	g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(UsagePoint));
+	const UsagePoint *point;
 
 	outside(yard, "mkdir ../state");
 	strv_foreach(user, STRINGS("ada", "owner")) {
-		usage_count(usage,
-			    &(UsageCall){ "delegate_to_slave", *user, .job = *user, .steers = true,
-					  .args_bytes = 40, .reply_bytes = 9 });
+		usage_count(usage, &(UsageCall){ "delegate_to_slave", *user, .job = *user,
+						 .args_bytes = 40, .reply_bytes = 9 });
 		events_publish(events, &(Event){ EVENT_JOB_ROUND, *user, *user,
 						 .round = { "m", 100, 90, 5 } });
 		events_publish(events, &(Event){ EVENT_ERROR, "notes", *user, "it stopped" });
 	}
 	events_publish(events, &(Event){ EVENT_ERROR, "config", .text = "the owner's alone" });
-	points = usage_series(usage, &filter, 1, NULL);
+	for (gint64 day = -2; day <= 2; day += 2)
+		g_array_append_vals(points, &(UsagePoint){ filter.since + day * DAY_SECONDS }, 1);
+	g_assert_true(usage_series(usage, &filter, points, NULL));
+	point = &g_array_index(points, UsagePoint, 1);
 	errors = usage_errors(usage, &filter, NULL);
 	calls = usage_calls(usage, &filter, NULL);
-	g_assert_true(errors->len == 1 && calls->len == 1 && points->len >= 25);
+	g_assert_true(errors->len == 1 && calls->len == 1);
 	g_assert_cmpstr(((ErrorRow *)errors->pdata[0])->text, ==, "it stopped");
-	for (guint i = 24; i < points->len; i++) {
-		const UsagePoint *point = &g_array_index(points, UsagePoint, i);
-
-		g_assert_cmpint(point->time - point[-1].time, ==, HOUR_SECONDS);
-		sum.calls += point->calls;
-		sum.local_tokens += point->local_tokens;
-		sum.master_tokens += point->master_tokens;
-	}
-	g_assert_true(sum.calls == 1 && sum.local_tokens == 105 && sum.master_tokens == 13);
+	g_assert_true(point->calls == 1 && point->local_tokens == 105 &&
+		      point->master_tokens == 13);
+	g_assert_true(point[-1].calls == 0 && point[1].calls == 0);
 	usage_free(usage);
 	events_free(events);
 }

@@ -123,6 +123,46 @@ def test_the_ledger_includes_failed_jobs(gateway, model):
     assert metrics(gateway)['lost_tokens{side="local"}'] == 0
 
 
+def test_a_job_counts_once_by_its_last_end(gateway, model, clock):
+    model.play(then=says("done, surely"))
+    job = gateway.delegate(check="false", attempts=1).job
+    gateway.delegate("again", continue_job=job)
+    assert "jobs: 0 done, 1 failed, 0 cancelled" in report(gateway)
+    assert metrics(gateway)['jobs_total{state="failed"}'] == 2
+    clock.advance(days=2)
+    gateway.delegate("once more", continue_job=job, check="true")
+    assert "jobs: 1 done, 0 failed, 0 cancelled" in report(gateway)
+
+    # As the format before had it, with the endings alone.
+    gateway.stop()
+    with closing(sqlite3.connect(gateway.state / "usage.db")) as db:
+        for end in "done", "failed", "cancelled":
+            db.execute(f"ALTER TABLE accounts DROP COLUMN jobs_{end}")
+        db.execute("PRAGMA user_version = 2")
+    assert "jobs: 1 done, 0 failed, 0 cancelled" in report(gateway.start())
+    clock.advance(days=100)
+    until(lambda: job not in dump(gateway))
+    assert "jobs: 1 done, 0 failed, 0 cancelled" in report(gateway, "--days", "200")
+
+
+def test_what_is_cancelled_is_no_error(gateway, model):
+    gateway.configure(endpoints={"careful": {"tools": ["*"], "approve": True}})
+    model.play(calls("write", path="a", content="a"))
+    for tool, order in [("delegate_to_slave", {"task": "x"}), ("shell", {"command": "true"})]:
+        job = gateway.call(tool, endpoint="careful", wait_seconds=0, **order).job
+        until(lambda job=job: gateway.peek(job).state.startswith("paused"))
+        gateway.control(job, "cancel")
+        assert gateway.peek(job).is_error
+    assert "none" in report(gateway, "errors").split()
+    assert not any(n for name, n in metrics(gateway).items() if name.startswith("call_errors"))
+
+
+def test_calls_that_are_not_about_jobs_are_not_in_the_ledger(gateway):
+    gateway.ok("session_open", endpoint="team")
+    gateway.ok("reload_modules")
+    assert not any(value for name, value in metrics(gateway).items() if "tool=" not in name)
+
+
 def test_a_person_at_a_terminal_spends_no_tokens(gateway, model):
     model.play(costing(says("hello"), 70, 7))
     assert gateway.start().cli("run", "say hello", "--yes").returncode == 0

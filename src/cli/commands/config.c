@@ -113,11 +113,14 @@ static void check_modules(const Config *config, GString *out)
 
 	for (guint i = 0; i < files->len; i++) {
 		const ModuleFile *file = files->pdata[i];
+		g_auto(GStrv) faults = modules_list_faults(config, file);
 
 		if (file->problem)
 			g_string_append_printf(out, "\nwarning: broken module: %s", file->problem);
 		else
 			g_string_append_printf(out, "\nmodule %s is valid", file->name);
+		strv_foreach(fault, faults)
+			g_string_append_printf(out, "\nwarning: %s", *fault);
 	}
 }
 

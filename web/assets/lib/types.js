@@ -163,7 +163,6 @@
  * @property {number} done
  * @property {number} failed
  * @property {number} cancelled
- * @property {number} step_hours
  * @property {Point[]} series
  * @property {ToolUsage[]} tools
  *
@@ -207,7 +206,7 @@
  * @property {number} tools
  * @property {number} starts
  *
- * @typedef {{ name: string, path: string, problem?: string, serves: boolean }} ModuleFile
+ * @typedef {{ name: string, path: string, problem?: string, faults?: string[], serves: boolean }} ModuleFile
  * @typedef {{ name: string, module: string, doc: string, writes: boolean, network: boolean }} Tool
  *
  * @typedef {object} Catalog

@@ -13,7 +13,13 @@ import { columnChart, legend, shareBar, sum } from "../parts/chart.js";
  */
 
 const LISTED_TOOLS = 6;
+const HOUR_SECONDS = 3600;
+
+/** @type {Record<string, string>} by their days */
 const SPANS = { 1: "24 hours", 7: "7 days", 30: "30 days" };
+
+const HOURS = new Intl.DateTimeFormat([], { hour: "2-digit", minute: "2-digit" });
+const DAYS = new Intl.DateTimeFormat([], { month: "short", day: "numeric" });
 
 const TOKENS = [
   { name: "Local", colour: "local" },
@@ -47,10 +53,8 @@ const masterOf = (spent) => [spent.briefs, spent.receipts, spent.waits];
  * @param {(point: Point) => number[]} valuesOf
  */
 function chart(title, usage, series, valuesOf) {
-  const clock = new Intl.DateTimeFormat([], {
-    ...(usage.step_hours > 1 && { month: "short", day: "numeric" }),
-    ...(usage.step_hours < 24 && { hour: "2-digit", minute: "2-digit" }),
-  });
+  const [first, second] = usage.series;
+  const clock = second.time - first.time === HOUR_SECONDS ? HOURS : DAYS;
   const columns = usage.series.map((point) => ({
     label: clock.format(point.time * 1000),
     values: valuesOf(point),
@@ -107,12 +111,26 @@ function figures(usage) {
     chart("Tokens", usage, TOKENS, (point) => [point.local, point.master]),
     chart("Calls", usage, CALLS, (point) => [point.calls - point.errors, point.errors]),
     ledger(usage),
-    h("section.card.scrolls", toolTable(usage.tools)),
+    h("section.card.scrolls.tool-figures", toolTable(usage.tools)),
   );
 }
 
-/** @param {string} days */
-export function usageSection(days = "1") {
+/**
+ * When each column begins, in Unix seconds: the last 24 hours, or days of the viewer's calendar.
+ * @param {number} days
+ */
+function listStarts(days) {
+  const now = new Date();
+  const hour = Math.floor(+now / 1000) - 60 * now.getMinutes() - now.getSeconds();
+  const midnight = (/** @type {number} */ ago) =>
+    +new Date(now.getFullYear(), now.getMonth(), now.getDate() - ago) / 1000;
+  if (days === 1) return Array.from({ length: 24 }, (_, i) => hour - (23 - i) * HOUR_SECONDS);
+  return Array.from({ length: days }, (_, i) => midnight(days - 1 - i));
+}
+
+/** @param {string} asked the days of one of the spans */
+export function usageSection(asked = "") {
+  const days = Object.hasOwn(SPANS, asked) ? asked : "1";
   const spans = Object.entries(SPANS).map(([span, name]) => ({
     name,
     href: href("", { days: span }),
@@ -120,6 +138,9 @@ export function usageSection(days = "1") {
   }));
   return [
     h("div.toolbar.section-head", h("h2", "Usage"), choices("segments", "Time span", spans)),
-    loaded(query(`usage?days=${Number(days)}`, ["spending", "time"], "usage"), figures),
+    loaded(
+      query(`usage?starts=${listStarts(Number(days))}`, ["spending", "time"], "usage"),
+      figures,
+    ),
   ];
 }

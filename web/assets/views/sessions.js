@@ -1,7 +1,7 @@
 // Sessions, and the messages between them, their jobs and the owner.
 
-import { call, query } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { call, query, request } from "../lib/api.js";
+import { h, redraw } from "../lib/dom.js";
 import { stamp } from "../lib/format.js";
 import { live } from "../lib/live.js";
 import { href, jobHref, withParams } from "../lib/route.js";
@@ -9,6 +9,7 @@ import {
   badge,
   button,
   card,
+  choices,
   empty,
   loaded,
   notes,
@@ -16,7 +17,7 @@ import {
   pager,
   when,
 } from "../parts/basics.js";
-import { field, form, report, select, submitButton } from "../parts/forms.js";
+import { field, form, report, say, select, submitButton } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 
 /** @import { Message, Session, View, Visitor } from "../lib/types.js" */
@@ -27,26 +28,47 @@ const PAGE_MESSAGES = 50;
 /** @type {Message["state"][]} */
 const STATES = ["received", "delivered", "done"];
 
-/** The newest message to the owner that this page has reported as seen. */
-let seenUpTo = 0;
+/** @type {Set<number>} the messages whose delivery is being reported, or has been */
+const reported = new Set();
+
+/** The recipient in the box. It holds until another party's messages are opened. */
+let chosen = { party: "", to: "" };
 
 /** @param {Message} message */
 const awaitsOwner = (message) => message.to === OWNER && message.state !== "done";
 
-/** How many of the latest messages the owner has yet to deal with. */
-export function countOwnersMessages() {
-  return query(`messages?party=${OWNER}`, ["message"]).data?.filter(awaitsOwner).length ?? 0;
-}
+/**
+ * How many messages the owner has yet to deal with.
+ * @returns {number}
+ */
+export const countOwnersMessages = () => query("messages/open", ["message"]).data?.count ?? 0;
 
 /**
- * What the owner has before their eyes is delivered.
+ * What the owner has on the page is delivered, unless the tab is in the background.
  * @param {Message[]} messages
  */
 function noteDelivery(messages) {
-  const fresh = messages.find(({ to, state }) => to === OWNER && state === "received");
-  if (!fresh || fresh.id <= seenUpTo) return;
-  seenUpTo = fresh.id;
-  call("message_inbox", { session: OWNER }).catch(() => {});
+  const ids = messages
+    .filter(({ id, to, state }) => to === OWNER && state === "received" && !reported.has(id))
+    .map(({ id }) => id);
+  if (!ids.length || document.hidden) return;
+  ids.forEach((id) => reported.add(id));
+  const allowRetry = () => ids.forEach((id) => reported.delete(id));
+  request("api/messages/shown", { ids }).catch(allowRetry);
+}
+
+/** @param {string} to */
+function choose(to) {
+  chosen = { ...chosen, to };
+  redraw();
+}
+
+/** @param {Message} message */
+function reply({ from }) {
+  const box = document.querySelector(".composer");
+  choose(from);
+  box?.scrollIntoView({ block: "center" });
+  box?.querySelector("textarea")?.focus({ preventScroll: true });
 }
 
 /**
@@ -119,7 +141,7 @@ function messageRow(message, visitor) {
       mine &&
         h(
           "div.row",
-          h("a.button.small", { href: href("sessions", { party: from }) }, "Reply"),
+          from !== OWNER && button("arrow", "Reply", () => reply(message), "small"),
           button("check", "Mark done", finish, "small"),
         ),
     ),
@@ -127,41 +149,60 @@ function messageRow(message, visitor) {
 }
 
 /**
+ * Sends a message, and opens a list that has it at its top.
+ * @param {Record<string, string>} values
+ * @param {string} party whose messages are open
+ */
+async function send(values, party) {
+  const { session = OWNER, to } = values;
+  const { text } = await call("message_send", { session, ...values });
+  // Further lines say what becomes of a message to a job that is paused or has ended.
+  say([`Sent to ${to}`, ...text.split("\n").slice(1)].join(": "));
+  chosen = { party: !party || party === session ? party : to, to };
+  location.hash = href("sessions", { party: chosen.party });
+}
+
+/**
  * @param {Session[]} sessions
  * @param {Visitor} visitor
- * @param {string} [party]
+ * @param {string} party
  */
 function composer(sessions, { owner }, party) {
   const ids = sessions.map(({ id }) => id).sort();
   const jobs = live.board.map(({ id }) => id).sort();
-  const recipients = [...(owner ? [] : [OWNER]), ...ids, ...jobs];
-  // Nobody is chosen at first, or once the chosen job has ended: no message goes to a stand-in.
-  const value = party && recipients.includes(party) ? party : "";
+  const { to } = chosen;
+  // The chosen one stays though its job has ended, so that no message goes to a stand-in.
+  const recipients = [...new Set([...(owner ? [] : [OWNER]), ...ids, ...jobs, to])].filter(Boolean);
+  const oninput = (/** @type {any} */ event) => choose(event.target.value);
   const label = (/** @type {string} */ id) => (jobs.includes(id) ? `job ${id}` : id || "Choose…");
   const fields = [
     h(
       "div.fields",
       !owner && field("From", select({ name: "session" }, ids)),
-      field("To", select({ name: "to", value, required: true }, ["", ...recipients], label)),
+      field(
+        "To",
+        select({ name: "to", value: to, required: true, oninput }, ["", ...recipients], label),
+      ),
     ),
     field("Message", h("textarea", { name: "text", rows: 2, required: true })),
   ];
-  const send = (/** @type {object} */ values) =>
-    call("message_send", { session: OWNER, ...values });
+  const submit = (/** @type {Record<string, string>} */ values) => send(values, party);
   return (
     (owner ? recipients : ids).length > 0 &&
-    h("section.card.padded", form("message", send, fields, submitButton("Send")))
+    h("section.card.padded.composer", form("message", submit, fields, submitButton("Send")))
   );
 }
 
 /**
  * @param {Message[]} messages
  * @param {Visitor} visitor
+ * @param {boolean} onlyOpen
  */
-function messageList(messages, visitor) {
+function messageList(messages, visitor, onlyOpen) {
   const rows = messages.map((message) => messageRow(message, visitor));
   if (visitor.owner) noteDelivery(messages);
   if (rows.length) return h("div.list", rows);
+  if (onlyOpen) return empty("check", "Nothing is open", "Every message to you is done.");
   return empty(
     "messages",
     "No messages",
@@ -171,9 +212,22 @@ function messageList(messages, visitor) {
   );
 }
 
+/** @param {Record<string, string>} params */
+const filters = ({ party, open_to }) =>
+  choices("segments", "Messages", [
+    { name: "All", href: href("sessions"), current: !party && !open_to },
+    {
+      name: "Open for you",
+      href: href("sessions", { open_to: OWNER }),
+      current: open_to === OWNER,
+      count: countOwnersMessages(),
+    },
+  ]);
+
 /** @type {View} */
 export function sessionsView({ params }, visitor) {
-  const { party } = params;
+  const { party = "" } = params;
+  if (party !== chosen.party) chosen = { party, to: party === OWNER ? "" : party };
   const sessions = query("sessions", ["session", "message"]);
   const messages = query(withParams("messages", params), ["message", "job"], "messages");
   const links = party && [
@@ -181,7 +235,7 @@ export function sessionsView({ params }, visitor) {
     h("a", { href: href("sessions") }, "All messages"),
   ];
   return [
-    pageHead("Sessions"),
+    pageHead("Sessions", visitor.owner && filters(params)),
     h(
       "div.columns.sessions",
       card(
@@ -195,7 +249,7 @@ export function sessionsView({ params }, visitor) {
         card(
           party ? `Messages of ${party}` : "Messages",
           links,
-          loaded(messages, (data) => messageList(data, visitor)),
+          loaded(messages, (data) => messageList(data, visitor, Boolean(params.open_to))),
         ),
         pager("sessions", params, messages.data?.[PAGE_MESSAGES - 1]?.id),
       ),

@@ -1,6 +1,6 @@
 // The tools, and the health of the upstreams and modules that bring them.
 
-import { call, query } from "../lib/api.js";
+import { call, outdate, query, request } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { href, replaceRoute } from "../lib/route.js";
@@ -17,7 +17,7 @@ import {
   pageHead,
   searchBox,
 } from "../parts/basics.js";
-import { report } from "../parts/forms.js";
+import { say } from "../parts/forms.js";
 
 /**
  * @import { Child } from "../lib/dom.js"
@@ -59,17 +59,30 @@ const upstreamRow = (upstream) =>
   );
 
 /** @param {ModuleFile} file */
-const moduleRow = ({ name, path, problem, serves }) =>
+function moduleState({ problem, faults }) {
+  if (problem) return badge("bad", "broken");
+  return faults?.length ? badge("bad", "cannot run") : badge("good", "loaded");
+}
+
+/** @param {ModuleFile} file */
+const faultsOf = ({ problem, faults = [] }) => (problem ? [problem, ...faults] : faults);
+
+/** @param {ModuleFile} file */
+const moduleRow = (file) =>
   source(
-    name,
-    problem ? badge("bad", "broken") : badge("good", "loaded"),
-    notes(problem && serves && "its last good version still serves", h("span.mono", path)),
-    problem && h("p.problem.bad", problem),
+    file.name,
+    moduleState(file),
+    notes(
+      file.problem && file.serves && "its last good version still serves",
+      h("span.mono", file.path),
+    ),
+    faultsOf(file).map((fault) => h("p.problem.bad", fault)),
   );
 
 /** @param {Catalog} catalog */
 function sources({ upstreams, modules }) {
-  const noUpstream = ["Name other MCP servers under ", h("code", "upstreams"), " in the settings."];
+  const settings = h("a", { href: href("settings", { section: "upstreams" }) }, "the settings");
+  const noUpstream = ["Add other MCP servers in ", settings, "."];
   const noModule = ["A file in ", h("code", "modules/"), " turns any program into a tool."];
   return h(
     "div.columns",
@@ -106,9 +119,10 @@ const toolRow = ({ name, module, doc, writes, network }) =>
  */
 function toolList({ tools, endpoints }, { endpoint, words = "" }) {
   const offered = new Set(endpoints.find(({ name }) => name === endpoint)?.tools);
+  const wanted = words.toLowerCase().split(/\s+/);
   const matches = (/** @type {Tool} */ { name, module, doc }) =>
     (!endpoint || offered.has(name)) &&
-    `${name} ${module} ${doc}`.toLowerCase().includes(words.toLowerCase());
+    wanted.every((word) => `${name} ${module} ${doc}`.toLowerCase().includes(word));
   const found = tools.filter(matches);
   const rest = found.length - LISTED_TOOLS;
   if (!found.length) return empty("search", "No tool matches", "Try another word or endpoint.");
@@ -138,9 +152,26 @@ function filters({ tools, endpoints }, params) {
   );
 }
 
+/** A reload succeeds though a module or an upstream is faulty, so this asks how they are. */
+async function reload() {
+  try {
+    await call("reload_modules", {});
+    /** @type {Catalog} */
+    const { modules, upstreams } = await request("api/tools");
+    const [first, ...rest] = [
+      ...modules.flatMap(faultsOf),
+      ...upstreams.flatMap(({ name, problem }) => (problem ? `upstream ${name}: ${problem}` : [])),
+    ];
+    const more = rest.length ? ` (and ${count(rest.length, "more fault")})` : "";
+    say(first ? `Not everything works: ${first}${more}` : "Reloaded", Boolean(first));
+  } catch (error) {
+    say(/** @type {Error} */ (error).message, true);
+  }
+  outdate("tools");
+}
+
 /** @type {View} */
 export function toolsView({ params }) {
-  const reload = () => report(call("reload_modules", {}), "Reloaded");
   return [
     pageHead("Tools", button("retry", "Reload", reload)),
     loaded(query("tools", ["tools", "config", "time"]), (/** @type {Catalog} */ catalog) => [
