@@ -14,7 +14,7 @@ def decline(page):
 def test_a_corrected_job_asks_again(gateway, model, page, visit, log_in):
     model.play(then=says("I have looked."))
     log_in()
-    visit("new")
+    visit("new?endpoint=terminal")
     page.get_by_label("Task").fill("Mend it")
     page.get_by_label("Check").fill("echo it ran")
     page.get_by_label("Ask me before").check()
