@@ -18,3 +18,6 @@ foreach(file ${targets})
 		add_dependencies(unit-programs fuzz-${name})
 	endif()
 endforeach()
+
+# Its input takes the place of the network.
+target_link_options(fuzz-site PRIVATE LINKER:--wrap=http_send)

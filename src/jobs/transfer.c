@@ -142,11 +142,29 @@ static void note_undone(Job *job)
 	text_set(&job->fingerprint, "");
 }
 
+/* So that it can be undone, and is not made twice. `planned` has the names before the commit. */
+static void note_left(Job *job, const Changes *planned)
+{
+	Work *work = &job->work;
+
+	for (guint i = 0; i < planned->len; i++) {
+		const Change *change = work->transfer.plan->pdata[i];
+
+		if (change->left != LEFT_NOTHING) {
+			changes_append(work->changes, change);
+			work->undone = false;
+		}
+		if (change->left == LEFT_MADE)
+			transfer_release(job, STRINGS(((Change *)planned->pdata[i])->path));
+	}
+}
+
 bool transfer_commit(const Queue *queue, Job *job, GError **error)
 {
 	Transfer *transfer = &job->work.transfer;
 	WorkTree tree = transfer_tree(queue, job);
 	guint count = transfer->plan->len;
+	g_autoptr(Changes) planned = changes_copy(transfer->plan);
 	bool done = apply_commit(&tree, transfer->plan, error);
 
 	if (done) {
@@ -154,6 +172,8 @@ bool transfer_commit(const Queue *queue, Job *job, GError **error)
 		site_notes_add(job, transfer->plan);
 		job_log(job, "%s: %u file%s", transfer->undoes ? "undone" : "applied", count,
 			text_plural(count));
+	} else if (!transfer->undoes) {
+		note_left(job, planned);
 	}
 	transfer->open = false;
 	work_replace(&transfer->plan, changes_new());

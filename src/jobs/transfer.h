@@ -25,7 +25,10 @@ Changes *transfer_select(Strings paths, const Changes *changes);
 /* Readies the job's Transfer, and takes `plan`. The caller stores the job, and then commits. */
 void transfer_open(Job *job, Changes *plan, Strings paths, bool undoes);
 
-/* Changes the files, all or none, and notes that in the job. The caller stores it again. */
+/*
+ * Changes the files, all or none, and notes that in the job, as well as what a failure has left on
+ * a site. The caller stores it again.
+ */
 bool transfer_commit(const Queue *queue, Job *job, GError **error);
 
 /* Takes the chosen changes out of those that the job holds. */

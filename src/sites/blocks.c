@@ -81,14 +81,3 @@ bool blocks_check(const char *content, GError **error)
 	return open->len == 0 || error_set(error, ERR_INVALID, "<!-- wp:%s --> is never closed",
 					   (char *)open->pdata[open->len - 1]);
 }
-
-char *blocks_find_filtered_tag(const char *content)
-{
-	g_autoptr(GRegex) tags = g_regex_new(
-		"<\\K(iframe|script|style|form|input|select|svg|canvas|embed|source|link|meta)"
-		"(?=[\\s/>])",
-		G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-	g_autoptr(GMatchInfo) match = NULL;
-
-	return g_regex_match(tags, content, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
-}

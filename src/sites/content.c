@@ -6,17 +6,11 @@
 #define HEAD_FIELDS "context=edit&_fields=id,status,title.raw"
 #define ALL_FIELDS HEAD_FIELDS ",content.raw,caption.raw,alt_text,link,source_url"
 
+#define REMOVE "remove"
 #define LARGEST_PAGE 100
 
-static bool is_media(const SiteType *type)
-{
-	return g_str_equal(type->name, MEDIA_TYPE);
-}
-
-static const char *body_field(const SiteType *type)
-{
-	return is_media(type) ? "caption" : "content";
-}
+/* Among how many of the newest items one is looked for that may just have been made. */
+#define RECENT_ITEMS 20
 
 static const char *get_raw(json_object *json, const char *field)
 {
@@ -25,18 +19,28 @@ static const char *get_raw(json_object *json, const char *field)
 
 static SiteItem *read_item(const SiteType *type, json_object *json)
 {
-	SiteItem *item =
-		item_new(get_raw(json, "title"), json_get_string(json, "status") ?: "",
-			 is_media(type) ? json_get_string(json, "alt_text") ?: "" : NULL, NULL);
+	SiteItem *item = item_new(
+		get_raw(json, "title"), json_get_string(json, "status") ?: "",
+		types_is_media(type) ? json_get_string(json, "alt_text") ?: "" : NULL, NULL);
 
-	g_string_assign(item->content, get_raw(json, body_field(type)));
-	item->link = g_strdup(json_get_string(json, is_media(type) ? "source_url" : "link"));
+	g_string_assign(item->content, get_raw(json, types_name_body(type)));
+	item->link = g_strdup(json_get_string(json, types_is_media(type) ? "source_url" : "link"));
 	return item;
 }
 
 static char *read_id(json_object *json)
 {
 	return g_strdup_printf("%" G_GINT64_FORMAT, json_get_int(json, "id", 0));
+}
+
+/* A cache that ignores the query answers for one item with another. */
+static bool is_item(const SitePlace *place, json_object *reply)
+{
+	g_autofree char *id = read_id(reply);
+	g_autofree char *name = g_strconcat(place->type->name, "/", id, NULL);
+
+	return json_get_string(reply, "status") &&
+	       (site_place_is_new(place) ? site_place_is_name(name) : g_str_equal(id, place->id));
 }
 
 /* Asks about one item, or to make one. `request` needs neither route nor deed. */
@@ -53,12 +57,13 @@ static json_object *ask_about(const SitePlace *place, const char *verb, SiteRequ
 	request.route = route;
 	request.deed = deed;
 	reply = site_ask(place->site, &request, error);
-	if (!reply || (json_get_int(reply, "id", 0) > 0 && json_get_string(reply, "status")) ||
-	    json_get_bool(reply, "deleted"))
+	if (!reply || is_item(place, reply) ||
+	    (g_str_equal(verb, REMOVE) && json_get_bool(reply, "deleted")))
 		return g_steal_pointer(&reply);
 	error_set(error, ERR_UNAVAILABLE,
-		  "site '%s': the reply is no item; see whether a plugin alters the REST API",
-		  place->site->name);
+		  "site '%s': the reply is no item, or another than %s; see whether a plugin or a "
+		  "cache alters the REST API",
+		  place->site->name, place->name);
 	return NULL;
 }
 
@@ -92,7 +97,7 @@ static json_object *send_fields(const SitePlace *place, const SiteItem *from, co
 	if (!from || g_strcmp0(from->alt, to->alt) != 0)
 		json_set_string(fields, "alt_text", to->alt);
 	if (!from || !g_string_equal(from->content, to->content))
-		json_set_string(fields, body_field(place->type), to->content->str);
+		json_set_string(fields, types_name_body(place->type), to->content->str);
 	if (!from || !g_str_equal(from->status, to->status))
 		json_set_string(fields, "status", to->status);
 	if (from && !item_is_live(from) && item_is_live(to))
@@ -117,38 +122,22 @@ static json_object *send_file(const SitePlace *place, const SiteItem *to, GError
 static json_object *send_removal(const SitePlace *place, GError **error)
 {
 	g_autoptr(json_object) none = json_object_new_object();
-	const char *query = is_media(place->type) ? "_method=DELETE&force=true" : "_method=DELETE";
+	const char *query =
+		types_is_media(place->type) ? "_method=DELETE&force=true" : "_method=DELETE";
 
-	return ask_about(place, "remove", (SiteRequest){ .query = query, .fields = none }, error);
-}
-
-/* A request that got no proper reply may have been carried out, which only the item can tell. */
-static bool recover(const SitePlace *place, const SiteItem *from, SiteItem **stored, GError *cause,
-		    GError **error)
-{
-	g_autoptr(SiteItem) now = NULL;
-	bool is_open = error_is(cause, ERR_UNAVAILABLE);
-	bool is_known = is_open && !site_place_is_new(place) && content_fetch(place, &now, NULL);
-
-	if (is_known && !item_equal(now, from)) {
-		*stored = g_steal_pointer(&now);
-		return true;
-	}
-	return error_set(error, cause->code, "%s%s", cause->message,
-			 is_open ? " (it may have been saved all the same; look first)" : "");
+	return ask_about(place, REMOVE, (SiteRequest){ .query = query, .fields = none }, error);
 }
 
 bool content_write(SitePlace *place, const SiteItem *from, const SiteItem *to, SiteItem **stored,
 		   GError **error)
 {
-	g_autoptr(GError) cause = NULL;
-	g_autoptr(json_object) reply = !to	  ? send_removal(place, &cause)
-				       : to->file ? send_file(place, to, &cause)
-						  : send_fields(place, from, to, &cause);
+	g_autoptr(json_object) reply = !to	  ? send_removal(place, error)
+				       : to->file ? send_file(place, to, error)
+						  : send_fields(place, from, to, error);
 	g_autofree char *id = reply ? read_id(reply) : NULL;
 
 	if (!reply)
-		return recover(place, from, stored, cause, error);
+		return false;
 	if (!to)
 		return true;
 	site_place_set_id(place, id);
@@ -165,7 +154,7 @@ static void entry_free(void *data)
 	SiteEntry *entry = data;
 
 	g_free(entry->name);
-	item_free(entry->item);
+	g_clear_pointer(&entry->item, item_free);
 	g_free(entry);
 }
 
@@ -174,35 +163,89 @@ GPtrArray *content_new_list(void)
 	return g_ptr_array_new_with_free_func(entry_free);
 }
 
-/* Takes both. */
-static void add_entry(GPtrArray *entries, char *name, SiteItem *item)
+/* Takes `item`. */
+static void add_entry(GPtrArray *entries, const SiteType *type, gint64 id, SiteItem *item)
 {
-	g_ptr_array_add(entries, g_memdup2(&(SiteEntry){ name, item }, sizeof(SiteEntry)));
+	SiteEntry entry = { g_strdup_printf("%s/%" G_GINT64_FORMAT, type->name, id), id, item };
+
+	g_ptr_array_add(entries, g_memdup2(&entry, sizeof entry));
+}
+
+/*
+ * WordPress drops what a user may not edit only after it has cut the page, so an author's own posts
+ * would lie scattered over empty pages.
+ */
+static bool narrow_to_own(Site *site, const SiteType *type, GString *query, GError **error)
+{
+	if (!g_str_equal(type->name, "post") && !types_is_media(type))
+		return true;
+	if (site_get_user(site, error) && !site_user_can(site->user, "edit_others_posts"))
+		g_string_append_printf(query, "&author=%" G_GINT64_FORMAT,
+				       json_get_int(site->user, "id", 0));
+	return site->user;
 }
 
 bool content_list(Site *site, const SiteListing *listing, GPtrArray *entries, int *total,
 		  GError **error)
 {
 	const SiteType *type = listing->type;
-	g_autofree char *search = g_uri_escape_string(listing->search ?: "", NULL, FALSE);
+	g_autoptr(GString) query = g_string_new(listing->with_content ? ALL_FIELDS : HEAD_FIELDS);
 	g_autofree char *deed = g_strconcat("edit items of type ", type->name, NULL);
-	/* By id, since items of the same date would change places between two pages. */
-	g_autofree char *query = g_strdup_printf(
-		"%s%s&orderby=id&per_page=%d&page=%d%s%s",
-		listing->with_content ? ALL_FIELDS : HEAD_FIELDS,
-		is_media(type) ? "" : "&status=publish,future,draft,pending,private", listing->size,
-		listing->page, *search ? "&search=" : "", search);
-	g_autoptr(json_object) reply =
-		site_ask(site, &(SiteRequest){ type->route, query, deed, .total = total }, error);
+	g_autoptr(json_object) reply = NULL;
 
+	/* By id, since items of the same date would change places between two pages. */
+	g_string_append_printf(query, "&orderby=id&per_page=%d&page=%d", listing->size,
+			       listing->page);
+	if (!types_is_media(type))
+		g_string_append(query, "&status=publish,future,draft,pending,private");
+	if (!text_is_blank(listing->search))
+		g_string_append_uri_escaped(g_string_append(query, "&search="), listing->search,
+					    NULL, FALSE);
+	if (!narrow_to_own(site, type, query, error))
+		return false;
+	reply = site_ask(site, &(SiteRequest){ type->route, query->str, deed, .total = total },
+			 error);
 	for (gsize i = 0; i < json_length(reply); i++) {
 		json_object *json = json_object_array_get_idx(reply, i);
-		g_autofree char *id = read_id(json);
 
-		add_entry(entries, g_strconcat(type->name, "/", id, NULL), read_item(type, json));
+		add_entry(entries, type, json_get_int(json, "id", 0), read_item(type, json));
 	}
 	return reply;
 }
+
+bool content_find_newest(const SitePlace *place, gint64 *newest, GError **error)
+{
+	SiteListing listing = { place->type, .page = 1, .size = RECENT_ITEMS };
+	g_autoptr(GPtrArray) entries = content_new_list();
+
+	if (!content_list(place->site, &listing, entries, NULL, error))
+		return false;
+	*newest = entries->len ? ((SiteEntry *)entries->pdata[0])->id : 0;
+	return true;
+}
+
+bool content_find_made(SitePlace *place, const SiteItem *sent, gint64 newest, SiteItem **item,
+		       GError **error)
+{
+	SiteListing listing = { place->type, .page = 1, .size = RECENT_ITEMS,
+				.with_content = true };
+	g_autoptr(GPtrArray) entries = content_new_list();
+
+	if (!content_list(place->site, &listing, entries, NULL, error))
+		return false;
+	for (guint i = 0; i < entries->len && !*item; i++) {
+		SiteEntry *entry = entries->pdata[i];
+
+		if (entry->id > newest && site_place_is_name(entry->name) &&
+		    item_is_alike(sent, entry->item)) {
+			site_place_set_id(place, strchr(entry->name, '/') + 1);
+			*item = g_steal_pointer(&entry->item);
+		}
+	}
+	return true;
+}
+
+/* ---- Gathering ---- */
 
 typedef struct {
 	const Config *config;
@@ -266,7 +309,7 @@ static bool gather_named(Gathering *gathering, const char *name, GError **error)
 		return false;
 	if (!item)
 		return content_report_absence(&place, error);
-	add_entry(gathering->entries, g_strdup(place.name), item);
+	add_entry(gathering->entries, place.type, g_ascii_strtoll(place.id, NULL, 10), item);
 	return check_size(gathering, error);
 }
 

@@ -16,13 +16,25 @@ bool content_report_absence(const SitePlace *place, GError **error);
 /*
  * Makes the item `to`, sending only what differs from `from`, and sets `*stored` to what WordPress
  * then has. A NULL `from` creates it, and gives a provisional `place` its id. A NULL `to` moves it
- * to the trash, or deletes a medium. Nobody checks here that the item still is `from`.
+ * to the trash, or deletes a medium. Nobody checks here that the item still is `from`. A request
+ * that fails may have been carried out all the same.
  */
 bool content_write(SitePlace *place, const SiteItem *from, const SiteItem *to, SiteItem **stored,
 		   GError **error);
 
+/* The highest id of the place's type, with which content_find_made() can tell what is new. */
+bool content_find_newest(const SitePlace *place, gint64 *newest, GError **error);
+
+/*
+ * Sets `*item`, and gives the provisional `place` its id, if an item like `sent` has been made
+ * since `newest` was found.
+ */
+bool content_find_made(SitePlace *place, const SiteItem *sent, gint64 newest, SiteItem **item,
+		       GError **error);
+
 typedef struct {
 	char *name; /* like "page/13" */
+	gint64 id;
 	SiteItem *item;
 } SiteEntry;
 

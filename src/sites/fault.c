@@ -56,7 +56,8 @@ static bool report_page(const HttpResponse *response, GError **error)
 	g_autofree char *page = describe_page(response);
 	int status = response->status;
 
-	if (g_str_has_prefix(response->content_type ?: "", "application/json") ||
+	if ((g_str_has_prefix(response->content_type ?: "", "application/json") &&
+	     response->body->len > 0) ||
 	    (status / 100 == 2 &&
 	     g_regex_match_simple("[]}]\\s*\\z", response->body->str, G_REGEX_RAW, 0)))
 		return error_set(error, ERR_UNAVAILABLE,
@@ -225,6 +226,6 @@ bool fault_check(Site *site, const SiteRequest *request, const HttpResponse *res
 		return report_switched_off(message, error);
 	if (strv_has(STRINGS("rest_post_invalid_id", "rest_post_invalid_page_number"), code))
 		return error_set(error, ERR_NOT_FOUND, "there is nothing to %s", request->deed);
-	return error_set(error, response->status / 100 == 5 ? ERR_UNAVAILABLE : ERR_INVALID,
+	return error_set(error, response->status / 100 == 5 ? ERR_FAILED : ERR_INVALID,
 			 "WordPress did not %s: %s", request->deed, message);
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "files/span.h"
 #include "sites/blocks.h"
+#include "sites/markup.h"
 
 #define QUOTED_BYTES 70
 
@@ -82,6 +83,16 @@ bool item_equal(const SiteItem *a, const SiteItem *b)
 	g_autoptr(GBytes) left = item_print(a), right = item_print(b);
 
 	return a && b ? g_bytes_equal(left, right) : a == b;
+}
+
+bool item_is_alike(const SiteItem *sent, const SiteItem *stored)
+{
+	if (!sent || !stored)
+		return sent == stored;
+	return g_str_equal(sent->status, stored->status) &&
+	       markup_is_alike(sent->title, stored->title) &&
+	       markup_is_alike(sent->alt ?: "", stored->alt ?: "") &&
+	       (sent->file || markup_is_alike(sent->content->str, stored->content->str));
 }
 
 bool item_is_live(const SiteItem *item)

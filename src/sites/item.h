@@ -33,6 +33,9 @@ SiteItem *item_parse(GBytes *text);
 /* Whether they have the same text. Either may be NULL. */
 bool item_equal(const SiteItem *a, const SiteItem *b);
 
+/* Whether `stored` is `sent` but for WordPress's tidying. Either may be NULL. */
+bool item_is_alike(const SiteItem *sent, const SiteItem *stored);
+
 /* Whether readers see it, or will without another step: it is neither a draft nor pending. */
 bool item_is_live(const SiteItem *item);
 

@@ -81,6 +81,13 @@ void site_place_clear(SitePlace *place)
 	g_free(place->address);
 }
 
+bool site_place_is_name(const char *text)
+{
+	g_auto(GStrv) parts = split(text, NULL);
+
+	return parts;
+}
+
 bool site_place_is_address(const char *text)
 {
 	return g_regex_match_simple("^[\\w-]+:(" ITEM_NAME "|[\\w-]+/\\*)\\z", text, G_REGEX_RAW,

@@ -26,5 +26,8 @@ bool site_place_is_new(const SitePlace *place);
 void site_place_clear(SitePlace *place);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SitePlace, site_place_clear)
 
+/* Whether `text` has the form of a name or an address. */
+bool site_place_is_name(const char *text);
+
 /* Whether `text` has the form of an address, in which "*" may stand for the id. */
 bool site_place_is_address(const char *text);

@@ -6,7 +6,7 @@
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 const SiteRequest site_user_request = { "/wp/v2/users/me",
-					"context=edit&_fields=roles,capabilities",
+					"context=edit&_fields=id,roles,capabilities",
 					"read its own profile" };
 
 Site *site_open(const Config *config, const char *name, GCancellable *cancel, GError **error)
@@ -68,6 +68,7 @@ Site *site_open_for(const Config *config, const Caller *caller, const char *name
 void site_free(Site *site)
 {
 	g_clear_pointer(&site->types, g_ptr_array_unref);
+	json_object_put(site->user);
 	g_free(site->authorization);
 	g_free(site);
 }
@@ -171,15 +172,29 @@ char *site_describe_user(const Site *site, json_object *user)
 	return g_strdup_printf("user '%s' (role: %s)", site->config->user, shown);
 }
 
-bool site_require(Site *site, const char *capability, const char *deed, GError **error)
+json_object *site_get_user(Site *site, GError **error)
 {
-	g_autoptr(json_object) user = site_ask(site, &site_user_request, error);
+	if (!site->user)
+		site->user = site_ask(site, &site_user_request, error);
+	return site->user;
+}
 
-	if (!user)
+bool site_user_can(json_object *user, const char *capability)
+{
+	return json_get_bool(json_get(user, "capabilities", json_type_object), capability);
+}
+
+bool site_refuse(Site *site, const char *deed, GError **error)
+{
+	if (!site_get_user(site, error))
 		return false;
-	if (json_get_bool(json_get(user, "capabilities", json_type_object), capability))
-		return true;
-	fault_name_role(site, user, deed, error);
+	fault_name_role(site, site->user, deed, error);
 	g_prefix_error(error, "site '%s': ", site->name);
 	return false;
+}
+
+bool site_require(Site *site, const char *capability, const char *deed, GError **error)
+{
+	return site_get_user(site, error) &&
+	       (site_user_can(site->user, capability) || site_refuse(site, deed, error));
 }

@@ -12,8 +12,9 @@ typedef struct {
 	char *authorization;	  /* the whole header */
 	GCancellable *cancel;
 	int timeout_seconds;
-	bool is_thorough; /* the cause of a fault is worth an attempt to log in over XML-RPC */
-	GPtrArray *types; /* see sites/types.h; NULL until they were asked for */
+	bool is_thorough;  /* the cause of a fault is worth an attempt to log in over XML-RPC */
+	GPtrArray *types;  /* see sites/types.h; NULL until they were asked for */
+	json_object *user; /* likewise; see site_get_user() */
 } Site;
 
 /* Sends nothing yet. `config` and `cancel`, which may be NULL, outlive the site. */
@@ -54,11 +55,19 @@ bool site_exchange(Site *site, const SiteRequest *request, HttpResponse *respons
 bool site_send(const Site *site, const char *path, HttpRequest request, HttpResponse *response,
 	       GError **error);
 
-/* Asks for the user's `roles` and `capabilities`. */
+/* Asks for the user's `id`, `roles` and `capabilities`. */
 extern const SiteRequest site_user_request;
 
-/* "user 'anna' (editor)", from the reply to that. */
+/* The reply to that, which is asked for once and belongs to the site. */
+json_object *site_get_user(Site *site, GError **error);
+
+bool site_user_can(json_object *user, const char *capability);
+
+/* "user 'anna' (role: editor)" */
 char *site_describe_user(const Site *site, json_object *user);
 
-/* Fails, as WordPress would refuse `deed`, unless the user has the capability. */
+/* Fails as WordPress would refuse `deed`, naming the user's role. */
+bool site_refuse(Site *site, const char *deed, GError **error);
+
+/* The same unless the user has the capability. */
 bool site_require(Site *site, const char *capability, const char *deed, GError **error);

@@ -9,6 +9,16 @@ static const SiteType usual_types[] = {
 	{ MEDIA_TYPE, "/wp/v2/media" },
 };
 
+bool types_is_media(const SiteType *type)
+{
+	return g_str_equal(type->name, MEDIA_TYPE);
+}
+
+const char *types_name_body(const SiteType *type)
+{
+	return types_is_media(type) ? "caption" : "content";
+}
+
 static void type_free(void *data)
 {
 	SiteType *type = data;

@@ -10,6 +10,11 @@ typedef struct {
 	const char *route; /* of its collection */
 } SiteType;
 
+bool types_is_media(const SiteType *type);
+
+/* The field that holds an item's content. */
+const char *types_name_body(const SiteType *type);
+
 typedef bool (*TypeVisit)(void *data, const SiteType *type, GError **error);
 
 /*

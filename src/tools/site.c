@@ -127,12 +127,48 @@ static bool run_list(const Call *call, json_object *args, GString *out, GError *
 
 /* ---- site_read ---- */
 
+/* Small models guess a name, and go on guessing until they are shown the items. */
+static void offer_items(const Call *call, Site *site, const char *guess, GError *error)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+	g_autofree char *shown = text_excerpt(guess, TITLE_BYTES);
+	Lister lister = {
+		call, site, { .search = shown, .page = 1, .size = ITEMS_OF_EACH_TYPE }, out
+	};
+
+	if (types_visit_allowed(site, list_type, &lister, NULL) && out->len == 0) {
+		lister.listing.search = NULL;
+		types_visit_allowed(site, list_type, &lister, NULL);
+	}
+	if (out->len > 0)
+		text_take(
+			&error->message,
+			g_strdup_printf("no item has the name '%s'; call again with the name that "
+					"begins one of these lines:\n%s",
+					shown, g_strchomp(out->str)));
+}
+
 SiteItem *site_tool_find(const Call *call, json_object *args, SitePlace *place, GError **error)
 {
-	if (!site_place_open_for(call->config, call->caller, site_tool_name(call, args),
-				 json_get_string(args, "item"), call->cancel, place, error))
-		return NULL;
-	return job_sites_view(call, place, error);
+	const char *name = json_get_string(args, "item"), *site = site_tool_name(call, args);
+	g_autofree char *meant = call->job_context ? site_tool_guess(call, site, name) : NULL;
+	g_autoptr(GError) cause = NULL;
+	SiteItem *item = site_place_open_for(call->config, call->caller, site, meant ?: name,
+					     call->cancel, place, &cause)
+				 ? job_sites_view(call, place, &cause)
+				 : NULL;
+
+	if (item)
+		return item;
+	if (call->job_context && (error_is(cause, ERR_INVALID) || error_is(cause, ERR_NOT_FOUND))) {
+		if (!place->site)
+			place->site =
+				site_open_for(call->config, call->caller, site, call->cancel, NULL);
+		if (place->site)
+			offer_items(call, place->site, name, cause);
+	}
+	g_propagate_error(error, g_steal_pointer(&cause));
+	return NULL;
 }
 
 /* A slave's job remembers the revision for it, and needs a link only to show a medium. */
@@ -146,21 +182,18 @@ static char *word_facts(const Call *call, const SiteItem *item, GBytes *text)
 	return item->alt && *link ? g_strdup_printf("[%s]\n", link) : g_strdup("");
 }
 
-static bool run_read(const Call *call, json_object *args, GString *out, GError **error)
+bool site_tool_show(const Call *call, const SitePlace *place, const SiteItem *item, gsize offset,
+		    GString *out, GError **error)
 {
-	g_auto(SitePlace) place = { 0 };
-	g_autoptr(SiteItem) item = site_tool_find(call, args, &place, error);
 	g_autoptr(GBytes) text = item_print(item);
 	g_auto(Document) document = { 0 };
 	g_autofree char *facts = NULL;
-	gsize offset = json_get_int(args, "offset", 0), length, start, end;
+	gsize length, start, end;
 
-	if (!item)
-		return false;
 	if (item->file || !document_open(&document, text))
 		return error_set(error, ERR_INVALID,
 				 "%s has no text yet; it is uploaded when the job ends",
-				 place.name);
+				 place->name);
 	document_mask(&document, call->config->masker);
 	length = span_length(document.text);
 	if (offset >= length)
@@ -179,8 +212,17 @@ static bool run_read(const Call *call, json_object *args, GString *out, GError *
 				       start, end, length, end);
 	g_string_append(out, facts);
 	if (call->job_context)
-		seen_add(call->job_context->seen, place.address, text, start, end, length);
+		seen_add(call->job_context->seen, place->address, text, start, end, length);
 	return g_string_truncate(out, out->len - 1);
+}
+
+static bool run_read(const Call *call, json_object *args, GString *out, GError **error)
+{
+	g_auto(SitePlace) place = { 0 };
+	g_autoptr(SiteItem) item = site_tool_find(call, args, &place, error);
+
+	return item &&
+	       site_tool_show(call, &place, item, json_get_int(args, "offset", 0), out, error);
 }
 
 static bool has_sites(const Config *config)
@@ -192,7 +234,7 @@ static bool has_sites(const Config *config)
 #define SITE_PARAM { .name = "site", .doc = "If there are several." }
 #define ITEM_PARAM \
 	{ .name = "item", .required = true, .aliases = "id path name", \
-	  .doc = "Like page/13.", .brief = "Like page/13" }
+	  .doc = "Like page/13.", .brief = "Its name in site_list" }
 
 #define READS (EFFECT_SITES | EFFECT_NETWORK | EFFECT_WAITS)
 #define WRITES (READS | EFFECT_WRITES)

@@ -16,7 +16,7 @@ static void *visit_site(void *data)
 {
 	Visit *visit = data;
 	g_autoptr(Site) site = site_open(visit->config, visit->settings->name, NULL, &visit->error);
-	g_autoptr(json_object) user = NULL;
+	json_object *user;
 
 	if (!site) {
 		g_prefix_error(&visit->error, "site '%s': ", visit->settings->name);
@@ -24,10 +24,9 @@ static void *visit_site(void *data)
 	}
 	site->timeout_seconds = MIN(site->timeout_seconds, PATIENCE_SECONDS);
 	site->is_thorough = true;
-	user = site_ask(site, &site_user_request, &visit->error);
+	user = site_get_user(site, &visit->error);
 	visit->user = user ? site_describe_user(site, user) : NULL;
-	visit->may_edit =
-		json_get_bool(json_get(user, "capabilities", json_type_object), "edit_posts");
+	visit->may_edit = site_user_can(user, "edit_posts");
 	return NULL;
 }
 

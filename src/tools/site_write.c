@@ -1,10 +1,14 @@
 /* The site tools that change something. */
 #include "files/edit.h"
 #include "sites/blocks.h"
+#include "sites/loss.h"
 #include "store/blobs.h"
 #include "tools/site.h"
 
 #define HINT_BYTES 600
+
+/* What an error says around an item that it shows. */
+#define FRAME_BYTES 200
 
 static bool check_revision(const Call *call, const SitePlace *place, const SiteItem *item,
 			   const char *revision, GError **error)
@@ -19,19 +23,6 @@ static bool check_revision(const Call *call, const SitePlace *place, const SiteI
 	return !is_stale ||
 	       error_set(error, ERR_CONFLICT,
 			 "%s has changed since it was read; site_read it again", place->name);
-}
-
-/* Nor could this user put such a tag back, so that an undo would not help. */
-static bool check_markup_survives(const SitePlace *place, const SiteItem *item, GError **error)
-{
-	g_autofree char *tag =
-		site_place_is_new(place) ? NULL : blocks_find_filtered_tag(item->content->str);
-	g_autofree char *deed =
-		tag ? g_strdup_printf("save %s, since WordPress would remove its <%s>", place->name,
-				      tag)
-		    : NULL;
-
-	return !tag || site_require(place->site, "unfiltered_html", deed, error);
 }
 
 /* Blocks that were broken before are no reason to refuse an edit, which may be their repair. */
@@ -82,7 +73,8 @@ static bool write_item(const Call *call, const SitePlace *place, const char *ver
 	if (after->content->len > (gsize)call->config->limits.file_bytes)
 		return error_set(error, ERR_LIMIT,
 				 "the content would grow past 'limits.file_bytes'; write less");
-	if ((before && !check_markup_survives(place, before, error)) ||
+	/* Applying checks this too, but a slave is to hear a no now. */
+	if ((call->job_context && !loss_check(place, before, after, error)) ||
 	    !job_sites_write(call, place, verb, before, after, out, error))
 		return false;
 	if (call->job_context)
@@ -150,6 +142,25 @@ static SiteItem *edit_item(const Call *call, const SiteItem *before, const Edit 
 	return NULL;
 }
 
+/* A slave that has not read the item made `old` up, and the nearest lines would mislead it. */
+static void show_unread(const Call *call, const SitePlace *place, const SiteItem *item,
+			GError *error)
+{
+	g_autoptr(GBytes) text = item_print(item);
+	g_autoptr(GString) shown = g_string_new(NULL);
+	Call shorter = *call;
+
+	shorter.output_limit -= MIN(FRAME_BYTES, call->output_limit / 2);
+	if (call->job_context && error_is(error, ERR_NOT_FOUND) &&
+	    seen_state(call->job_context->seen, place->address, text) == SEEN_NOTHING &&
+	    site_tool_show(&shorter, place, item, 0, shown, NULL))
+		text_take(
+			&error->message,
+			g_strdup_printf("'old' is not in %s; call again with 'old' copied from its "
+					"text, which is:\n%s",
+					place->name, shown->str));
+}
+
 bool site_tool_edit(const Call *call, json_object *args, GString *out, GError **error)
 {
 	const Edit edit = { json_get_string(args, "old"), json_get_string(args, "new"),
@@ -158,12 +169,19 @@ bool site_tool_edit(const Call *call, json_object *args, GString *out, GError **
 	g_auto(SitePlace) place = { 0 };
 	g_autoptr(SiteItem) before = site_tool_find(call, args, &place, error);
 	g_autoptr(SiteItem) after = NULL;
+	g_autoptr(GError) cause = NULL;
 
-	return before &&
-	       check_revision(call, &place, before, json_get_string(args, "revision"), error) &&
-	       check_no_secret(call, edit.new, strlen(edit.new), error) &&
-	       (after = edit_item(call, before, &edit, error)) &&
-	       check_blocks(before, after, error) &&
+	if (!before ||
+	    !check_revision(call, &place, before, json_get_string(args, "revision"), error) ||
+	    !check_no_secret(call, edit.new, strlen(edit.new), error))
+		return false;
+	after = edit_item(call, before, &edit, &cause);
+	if (!after) {
+		show_unread(call, &place, before, cause);
+		g_propagate_error(error, g_steal_pointer(&cause));
+		return false;
+	}
+	return check_blocks(before, after, error) &&
 	       write_item(call, &place, "edit", before, after, out, error);
 }
 
@@ -207,7 +225,7 @@ static bool check_may_create(const SitePlace *place, GError **error)
 {
 	g_autoptr(GPtrArray) entries = content_new_list();
 
-	if (g_str_equal(place->type->name, MEDIA_TYPE))
+	if (types_is_media(place->type))
 		return error_set(error, ERR_INVALID, "a medium needs a file; use site_upload");
 	return content_list(place->site, &(SiteListing){ place->type, .page = 1, .size = 1 },
 			    entries, NULL, error);

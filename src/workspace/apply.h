@@ -23,7 +23,8 @@ Changes *apply_plan_undo(const WorkTree *tree, const Changes *history, GError **
  * Makes all of a plan or, after a failure, none: also on a full disk, and when a file has changed
  * since the plan (ERR_CONFLICT). After a crash, committing the same plan again finishes it, and
  * removes the drafts that were left among the user's files. A change to a site's item is
- * brought up to date with what WordPress made of it: its id, and the text that it stored.
+ * brought up to date with what WordPress made of it: its id, and the text that it stored. A site
+ * may be out of reach halfway; `left` then marks the changes that could not be taken back.
  */
 bool apply_commit(const WorkTree *tree, const Changes *plan, GError **error);
 

@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "sites/content.h"
+#include "sites/loss.h"
+#include "sites/swap.h"
 #include "store/blobs.h"
 
 static bool load_item(const WorkTree *tree, const char *hash, SiteItem **item, GError **error)
@@ -89,6 +90,8 @@ static bool plan_item(Course *course, Change *const *changes, guint count, Chang
 	}
 	if (course->conflict || item_equal(live, course->now))
 		return true;
+	if (!loss_check(&place, live, course->now, error))
+		return false;
 	planned = changes_append(plan, &(Change){ .path = changes[0]->path });
 	count_lines(planned, live, course->now);
 	return save_item(tree, live, &planned->old_hash, error) &&
@@ -116,10 +119,14 @@ bool sites_plan(const WorkTree *tree, const Changes *net, bool undoing, Changes 
 
 /* ---- Committing ---- */
 
-/* A file that holds the plan's change number `index` once it is made. */
-static char *locate_mark(const WorkTree *tree, const Change *change, guint index)
+/*
+ * A file on the plan's change number `index`. That of the stage "sent" is the note of sites/swap.h,
+ * and that of "made" holds the change as it was made.
+ */
+static char *locate_mark(const WorkTree *tree, const Change *change, guint index, const char *stage)
 {
-	g_autofree char *name = g_strdup_printf("%s.site-%s-%u", tree->owner, change->batch, index);
+	g_autofree char *name =
+		g_strdup_printf("%s.site-%s-%s-%u", tree->owner, stage, change->batch, index);
 
 	return storage_place(tree->storage, SHARE_SCRATCH, name);
 }
@@ -146,43 +153,24 @@ static bool write_mark(const char *mark, const Change *change, GError **error)
 		error);
 }
 
-/* WordPress has no conditional write, so the item is looked at once more just before. */
-static bool swap_item(SitePlace *place, const SiteItem *from, const SiteItem *to, SiteItem **stored,
-		      GError **error)
-{
-	g_autoptr(SiteItem) now = NULL;
-
-	if (!content_fetch(place, &now, error))
-		return false;
-	if (item_equal(now, to)) {
-		*stored = g_steal_pointer(&now);
-		return true;
-	}
-	if (!item_equal(now, from))
-		return error_set(error, ERR_CONFLICT, "'%s' was changed meanwhile; read it again",
-				 place->address);
-	return content_write(place, from, to, stored, error);
-}
-
 /* Sets `*made` once the site has changed, which it may have in spite of a failure. */
-static bool make_change(const WorkTree *tree, Change *change, bool *made, GError **error)
+static bool make_change(const WorkTree *tree, Change *change, const char *note, bool *made,
+			GError **error)
 {
-	g_auto(SitePlace) place = { 0 };
-	g_autoptr(SiteItem) from = NULL, to = NULL, stored = NULL;
+	g_auto(Swap) swap = { .note = note };
 	g_autofree char *hash = NULL;
 
-	*made = site_place_open(tree->config, change->path, &place, error) &&
-		load_item(tree, change->old_hash, &from, error) &&
-		load_item(tree, change->new_hash, &to, error) &&
-		swap_item(&place, from, to, &stored, error);
+	*made = site_place_open(tree->config, change->path, &swap.place, error) &&
+		load_item(tree, change->old_hash, &swap.from, error) &&
+		load_item(tree, change->new_hash, &swap.to, error) && swap_make(&swap, error);
 	if (!*made)
 		return false;
-	text_set(&change->path, place.address);
-	if (!save_item(tree, stored, &hash, error))
+	text_set(&change->path, swap.place.address);
+	if (!save_item(tree, swap.stored, &hash, error))
 		return false;
 	text_set(&change->new_hash, hash);
-	count_lines(change, from, stored);
-	text_take(&change->difference, to && stored ? item_describe_difference(to, stored) : NULL);
+	count_lines(change, swap.from, swap.stored);
+	text_set(&change->difference, swap.warning);
 	return true;
 }
 
@@ -191,30 +179,36 @@ static bool is_due(const Change *change, bool removals)
 	return change_is_on_site(change) && !change->new_hash == removals;
 }
 
-static void take_back(const WorkTree *tree, const Change *change, GError **error)
+static void take_back(const WorkTree *tree, Change *change, GError **error)
 {
 	Change reverse = { g_strdup(change->path), g_strdup(change->new_hash),
 			   g_strdup(change->old_hash) };
 	bool made = false;
 
-	make_change(tree, &reverse, &made, NULL);
-	if (!made || reverse.difference)
-		g_prefix_error(error,
-			       "'%s' was changed and could not be put back as it was, after: ",
+	make_change(tree, &reverse, NULL, &made, NULL);
+	change->left = made ? LEFT_NOTHING : LEFT_MADE;
+	if (!made)
+		g_prefix_error(error, "'%s' stays changed, since it could not be put back after: ",
 			       change->path);
+	else if (reverse.difference)
+		g_prefix_error(error, "'%s' was put back, but %s, after: ", change->path,
+			       reverse.difference);
 	record_clear(&change_record, &reverse);
 }
 
 static bool commit_change(const WorkTree *tree, Change *change, guint index, GError **error)
 {
-	g_autofree char *mark = locate_mark(tree, change, index);
+	g_autofree char *mark = locate_mark(tree, change, index, "made");
+	g_autofree char *note = locate_mark(tree, change, index, "sent");
 	bool made = false;
 
 	if (read_mark(mark, change) ||
-	    (make_change(tree, change, &made, error) && write_mark(mark, change, error)))
+	    (make_change(tree, change, note, &made, error) && write_mark(mark, change, error)))
 		return true;
 	if (made)
 		take_back(tree, change, error);
+	else if (change->old_hash && g_file_test(note, G_FILE_TEST_EXISTS))
+		change->left = LEFT_PERHAPS;
 	return false;
 }
 
@@ -238,7 +232,7 @@ void sites_revert(const WorkTree *tree, const Changes *plan, GError **error)
 	for (guint i = plan->len; i-- > 0;) {
 		Change *change = plan->pdata[i];
 		g_autofree char *mark =
-			change_is_on_site(change) ? locate_mark(tree, change, i) : NULL;
+			change_is_on_site(change) ? locate_mark(tree, change, i, "made") : NULL;
 
 		if (mark && read_mark(mark, change) && unlink(mark) == 0)
 			take_back(tree, change, error);

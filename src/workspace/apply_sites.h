@@ -18,5 +18,8 @@ bool sites_plan(const WorkTree *tree, const Changes *net, bool undoing, Changes 
  */
 bool sites_commit(const WorkTree *tree, const Changes *plan, GError **error);
 
-/* Takes back what that has made. `error` is set already, and gets what could not be taken back. */
+/*
+ * Takes back what that has made. What cannot be taken back is marked as `left`, and is named in
+ * `error`, which is set already.
+ */
 void sites_revert(const WorkTree *tree, const Changes *plan, GError **error);

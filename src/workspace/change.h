@@ -26,6 +26,13 @@ typedef struct {
 	int mode;      /* permissions, and S_IFLNK for a link; 0 for a new file's usual ones */
 } Content;
 
+/* What a failed commit has left of a change to a site, which may be out of reach by then. */
+typedef enum {
+	LEFT_NOTHING,
+	LEFT_PERHAPS,
+	LEFT_MADE,
+} Left;
+
 typedef struct {
 	char *path; /* canonical; or the address of a site's item, like "studio:page/13" */
 	char *old_hash, *new_hash; /* NULL for an absent file; "" for a content not saved */
@@ -42,6 +49,7 @@ typedef struct {
 	bool by_command;  /* a command made it in place, so it may be someone else's */
 	char *difference; /* where a site stored something else than it was sent */
 	bool undone;
+	Left left; /* not stored */
 } Change;
 
 /* Both sides are then texts of sites/item.h. */

@@ -95,7 +95,9 @@ def test_a_page_in_place_of_wordpress(gateway, master, host, status, cause):
     assert cause in line and f'HTTP {status}, "Just a moment"' in line
 
 
-@pytest.mark.parametrize("body", [b"[]", b"{}", b'"x"', b'{"id": "1", "title": 5}'])
+@pytest.mark.parametrize(
+    "body", [b"[]", b"{}", b'"x"', b'{"id": "2", "title": 5}', b'{"id": 3, "status": "draft"}']
+)
 def test_json_of_another_shape(gateway, master, host, body):
     host.pages["/"] = 200, {"Content-Type": "application/json"}, body
     gateway.configure(sites={"editor": {"url": host.url}})

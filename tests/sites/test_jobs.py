@@ -129,28 +129,78 @@ def test_a_file_that_fails_takes_back_the_items(gateway, master, person, plugin,
     assert (person.content(page), (gateway.root / "note").read_text()) == (HOURS, "mine")
 
 
-def test_a_crash_halfway_creates_nothing_twice(gateway, master, person, plugin, work, title):
+@pytest.mark.parametrize("kind", ["page", "post"])
+def test_a_crash_before_a_reply_makes_nothing_twice(
+    gateway, master, person, plugin, work, title, kind
+):
     post, reached, go = person.make(HOURS, "post"), gateway.folder / "in", gateway.folder / "go"
     plugin(
-        f"add_action('save_post_post', function () {{ touch('{reached}');"
-        f" for ($i = 0; $i < 2000 && !file_exists('{go}'); $i++) usleep(10000); }});"
+        f"add_action('save_post_{kind}', function () {{ touch('{reached}');"
+        f" for ($i = 0; $i < 6000 && !file_exists('{go}'); $i++) usleep(10000); }});"
+        "add_filter('content_save_pre', fn ($text) => str_replace('ten.', 'ten!', $text));"
     )
     job = work(create(title), edit(post), WRITE, background=True).job
     until(reached.exists)
     gateway.kill()
     go.touch()
     assert master.call("job_result", job_id=job).state == "done"
-    assert (person.find(title), person.content(post)) == (["draft"], CORRECTED)
+    assert person.find(title) == ["draft"] and "ten!" in person.content(post)
     assert (gateway.root / "note").exists() and not master.control(job, "undo").is_error
     assert (person.find(title), person.content(post)) == (["trash"], HOURS)
 
 
-def test_a_save_that_ends_in_a_server_error_is_still_recorded(master, person, plugin):
+@pytest.mark.parametrize("ending", ["http_response_code(500)", "wp_redirect('/')"])
+def test_a_save_that_ends_badly_is_still_recorded(gateway, master, person, plugin, title, ending):
     page = person.make(HOURS)
-    plugin("add_action('rest_after_insert_page', function () { http_response_code(500); exit; });")
-    done = master.edit(page, "nine", "ten")
-    assert done.state == "done" and person.content(page) == CORRECTED
-    assert not master.control(done.job, "undo").is_error and person.content(page) == HOURS
+    gateway.put("plan.txt", "Mondays at six\n")
+    plugin(
+        "foreach (['page', 'attachment'] as $type)"
+        f' add_action("rest_after_insert_$type", function () {{ {ending}; exit; }});'
+    )
+    edited, made = master.edit(page, "nine", "ten"), master.ok(create(title)[0], **create(title)[1])
+    uploaded = master.ok("site_upload", path="plan.txt")
+    assert (person.content(page), person.find(title)) == (CORRECTED, ["draft"])
+    for done in (edited, made, uploaded):
+        assert "it was saved, although" in done.text
+        assert not master.control(done.job, "undo").is_error
+    assert (person.content(page), person.find(title)) == (HOURS, ["trash"])
+    assert "has no media" in master.refused("site_read", item=item_of(uploaded))
+
+
+def test_an_older_twin_is_not_taken_for_a_new_item(master, person, plugin, title):
+    person.make(HOURS, title=title)
+    plugin("add_filter('rest_pre_insert_page', function () { http_response_code(500); exit; });")
+    assert "the server failed" in master.refused(create(title)[0], **create(title)[1])
+
+
+@pytest.mark.parametrize("again", [True, False])
+def test_what_a_site_keeps_when_it_goes_down_halfway_can_be_undone(
+    gateway, master, person, plugin, work, title, again
+):
+    page, post, down = person.make(HOURS), person.make(HOURS, "post"), gateway.folder / "down"
+    plugin(
+        f"if (file_exists('{down}')) {{ http_response_code(502); exit; }}"
+        f"add_action('save_post_post', function () {{ touch('{down}'); exit; }});"
+    )
+    failed = work(edit(page), create(title), edit(post), WRITE)
+    assert failed.state == "failed (not_applied)" and "stays changed" in failed.text
+    plugin("")
+    assert not again or not master.control(failed.job, "apply").is_error
+    assert (gateway.root / "note").exists() == again and person.find(title) == ["draft"]
+    assert (person.content(page), person.content(post)) == (CORRECTED, CORRECTED)
+    assert not master.control(failed.job, "undo").is_error
+    assert (person.content(page), person.content(post)) == (HOURS, HOURS)
+    assert person.find(title) == ["trash"]
+
+
+def test_markup_that_a_person_adds_to_a_held_item_is_not_wiped(master, model, person, work):
+    master.grant("author")
+    post = person.make(HOURS, "post", author=person.send("users/me", role="author")["id"])
+    job = work(edit(post), apply=False).job
+    person.change(post, content=f"{HOURS}\n<script>book()</script>")
+    assert "<script>" in master.control(job, "apply").text
+    assert work(edit(post, "Tea", "Water")).state == "failed (no_change)"
+    assert "would remove" in model.said() and "<script>" in person.content(post)
 
 
 @pytest.mark.parametrize("answer", ["yes", "no"])
@@ -239,3 +289,23 @@ def test_a_slave_with_one_site_may_misname_it_but_not_name_another(model, person
     name, arguments = edit(page)
     work((name, arguments | {"site": "author"}), (name, arguments | {"site": "www.site.invalid"}))
     assert model.said().count("unknown site") == 1 and person.content(page) == CORRECTED
+
+
+def test_a_slave_that_guesses_is_shown_what_there_is(master, model, person, title):
+    page = person.make(HOURS, title=title)
+    guesses = edit(title[:20]), edit("page/99999"), edit(page, "Our hours"), edit(page, "Our times")
+    model.play(*map(calls_all, (*guesses, edit(page))), says("OK"))
+    assert master.delegate().state == "done" and person.content(page) == CORRECTED
+    by_title, by_number, unread, read = (
+        request["messages"][-1]["content"] for request in model.requests[1:5]
+    )
+    assert by_title.endswith(f"lines:\n{page} draft {title}") and f"\n{page} draft" in by_number
+    assert HOURS in unread and "Mats are lent" not in read
+
+
+def test_a_slave_may_name_an_item_by_its_line_or_by_a_title_of_its_own(model, person, work, title):
+    page = person.make(HOURS, title=title)
+    twins = [person.make(HOURS, kind, title=f"{title} 2") for kind in ("page", "post")]
+    work(edit(title.upper()), edit(f"{page} draft {title}", "Tea", "Water"), edit(f"{title} 2"))
+    assert person.content(page) == CORRECTED.replace("Tea", "Water")
+    assert all(person.content(twin) == HOURS and twin in model.said() for twin in twins)

@@ -222,6 +222,25 @@ def test_media_load_when_they_are_needed(visit):
         video.evaluate("video => video.play()")
 
 
+def test_an_imported_picture_has_variants_too(site, visit):
+    site.php("""
+        foreach (['file', 'image', 'media'] as $part) require_once "wp-admin/includes/$part.php";
+        imagejpeg(imagecreatetruecolor(1500, 1000), $file = wp_tempnam());
+        $id = media_handle_sideload(['name' => 'imported.jpg', 'tmp_name' => $file]);
+        $image = get_comment_delimited_block_content('core/image', ['id' => $id], '<p></p>');
+        wp_insert_post(['post_type' => 'topic', 'post_status' => 'publish', 'menu_order' => -1,
+            'post_name' => 'imported', 'post_title' => 'Imported', 'post_content' =>
+            get_comment_delimited_block_content('core/gallery', [], $image)]);""")
+    try:
+        page = visit(viewport={"width": 400, "height": 800})
+        asked = [url.rsplit("/")[-1] for url in page.asked if "imported" in url]
+        assert asked == ["imported-300x200.jpg"]
+    finally:
+        site.php("""
+            foreach (get_posts(['post_type' => ['topic', 'attachment'], 'post_status' => 'any',
+                's' => 'imported']) as $post) wp_delete_post($post->ID, true);""")
+
+
 def test_the_guide_is_in_the_admin(site, visit):
     page = visit("/wp-admin/admin.php?page=studio-guide")
     expect(page.get_by_label("Username or Email")).to_be_focused()

@@ -160,15 +160,79 @@ def test_what_wordpress_strips_is_reported(master, person):
     assert not master.control(made.job, "undo").is_error
 
 
-def test_an_author_does_not_wipe_an_embed_that_is_there(master, person):
+@pytest.fixture
+def authors_post(master, person):
+    """Makes a post of the author's, on which an administrator has worked."""
     master.grant("author", "editor")
     author = person.send("users/me", role="author")["id"]
-    post = person.make(f"{HOURS}\n{IFRAME}", "post", author=author)
-    assert "would remove its <iframe>" in master.edit(post, "nine", "ten", site="author").text
-    assert "<iframe>" in master.refused("site_publish", item=f"author:{post}")
+    return lambda content=HOURS, **more: person.make(content, "post", author=author, **more)
+
+
+@pytest.mark.parametrize(
+    ("field", "markup", "lost"),
+    [
+        ("content", f"{HOURS}\n{IFRAME}", "<iframe src"),
+        ("content", f'<p onclick="go()">Book</p>{HOURS}', "onclick="),
+        ("content", f'<p style="color:red;transform:scale(2)">Book</p>{HOURS}', "transform"),
+        ("content", f'{HOURS}<a href="whatsapp://send">Chat</a>', "whatsapp"),
+        ("excerpt", IFRAME, "<iframe src"),
+        ("title", "Hours<br>and more", "<br>"),
+    ],
+)
+def test_an_author_wipes_no_markup_that_is_there(master, person, authors_post, field, markup, lost):
+    post = authors_post(**{field: markup})
+    refusal = master.edit(post, "nine", "ten", site="author").text
+    assert f"(role: author) may not save {post}" in refusal and lost in refusal
+    assert lost in master.refused("site_publish", item=f"author:{post}")
     assert not master.edit(post, "nine", "ten", site="editor").is_error
-    assert IFRAME in person.content(post)
+    assert person.get(post)[field]["raw"] == markup.replace("nine", "ten")
+
+
+def test_markup_that_wordpress_only_tidies_is_no_obstacle(master, person, authors_post):
+    tidied = (
+        '<!-- wp:image {"alt":"Gr\\u00fc\\u00dfe \\u0026 mehr"} -->'
+        "<img src='a.png?b&c' style=\"color:red;\"/><!-- /wp:image -->R&D &#39; 1 < 2"
+    )
+    post = authors_post(HOURS + tidied, title="<em>Hours</em> & more")
+    assert not master.edit(post, "nine", "ten", site="author").is_error
+    assert "ten" in person.content(post)
     assert "'site' is missing" in master.refused("site_read", item=post)
+
+
+def test_an_undo_wipes_no_markup_that_was_added_since(master, person, authors_post):
+    post = authors_post()
+    job = master.edit(post, "nine", "ten", site="author").job
+    person.change(post, content=f"{person.content(post)}\n{IFRAME}")
+    assert "<iframe" in master.control(job, "undo").text and IFRAME in person.content(post)
+
+
+def test_a_site_that_filters_its_editors_too(master, person, plugin):
+    page, plain = person.make(f"{HOURS}\n{IFRAME}"), person.make(HOURS)
+    filtering = "define('DISALLOW_UNFILTERED_HTML', true);"
+    plugin(filtering)
+    assert "<iframe" in master.edit(page, "nine", "ten").text and IFRAME in person.content(page)
+    plugin(filtering + "add_action('init', fn () => unregister_block_type('core/search'), 99);")
+    assert "did not say what it would remove" in master.edit(plain, "nine", "ten").text
+
+
+def test_content_that_is_not_shown_is_not_overwritten(master, person, plugin):
+    page, cut = person.make(HOURS), person.make("nine\0 and more")
+    assert "whole content" in master.edit(cut, "nine", "ten").text
+    plugin(
+        "add_filter('rest_prepare_page', function ($r) { unset($r->data['content']); return $r; });"
+    )
+    assert "whole content" in master.edit(page, "", "New").text
+    plugin("")
+    assert (person.content(page), person.content(cut)) == (HOURS, "nine\0 and more")
+
+
+def test_a_contributor_finds_its_draft_among_many_of_others(master, wordpress):
+    master.grant("contributor")
+    post = item_of(master.ok("site_create", type="post", title="Mine", content=HOURS))
+    wordpress.php(
+        "foreach (range(1, 31) as $n) wp_insert_post(['post_title' => 'Theirs', 'post_author' => 1]);"
+    )
+    assert master.ok("site_list", type="post").text.startswith(f"{post} draft Mine")
 
 
 def test_publishing_is_a_release_and_can_be_undone(gateway, master, person, wordpress):
@@ -218,7 +282,8 @@ def test_only_what_the_cage_allows_is_uploaded(gateway, master, wordpress):
     gateway.put("empty.png", "")
     assert "within" in master.refused("site_upload", path=str(outside))
     assert "holds a secret" in master.refused("site_upload", path="notes.txt")
-    assert "file type" in master.refused("site_upload", path="run.php")
+    refusal = master.refused("site_upload", path="run.php")
+    assert "file type" in refusal and "may have been saved" not in refusal
     assert "is empty" in master.refused("site_upload", path="empty.png")
 
 
