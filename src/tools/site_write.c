@@ -142,7 +142,7 @@ static SiteItem *edit_item(const Call *call, const SiteItem *before, const Edit 
 	return NULL;
 }
 
-/* A slave that has not read the item made `old` up, and the nearest lines would mislead it. */
+/* A slave that has not read the item made `old` up, so a hint that builds on that misleads it. */
 static void show_unread(const Call *call, const SitePlace *place, const SiteItem *item,
 			GError *error)
 {
@@ -151,7 +151,8 @@ static void show_unread(const Call *call, const SitePlace *place, const SiteItem
 	Call shorter = *call;
 
 	shorter.output_limit -= MIN(FRAME_BYTES, call->output_limit / 2);
-	if (call->job_context && error_is(error, ERR_NOT_FOUND) &&
+	if (call->job_context &&
+	    (error_is(error, ERR_NOT_FOUND) || error_is(error, ERR_CONFLICT)) &&
 	    seen_state(call->job_context->seen, place->address, text) == SEEN_NOTHING &&
 	    site_tool_show(&shorter, place, item, 0, shown, NULL))
 		text_take(

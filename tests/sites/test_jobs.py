@@ -291,9 +291,10 @@ def test_a_slave_with_one_site_may_misname_it_but_not_name_another(model, person
     assert model.said().count("unknown site") == 1 and person.content(page) == CORRECTED
 
 
-def test_a_slave_that_guesses_is_shown_what_there_is(master, model, person, title):
+@pytest.mark.parametrize("guess", [("Our hours", "ten"), ("Tee is free.", "Tea is free.")])
+def test_a_slave_that_guesses_is_shown_what_there_is(master, model, person, title, guess):
     page = person.make(HOURS, title=title)
-    guesses = edit(title[:20]), edit("page/99999"), edit(page, "Our hours"), edit(page, "Our times")
+    guesses = edit(title[:20]), edit("page/99999"), edit(page, *guess), edit(page, "Our times")
     model.play(*map(calls_all, (*guesses, edit(page))), says("OK"))
     assert master.delegate().state == "done" and person.content(page) == CORRECTED
     by_title, by_number, unread, read = (

@@ -230,7 +230,8 @@ def test_a_contributor_finds_its_draft_among_many_of_others(master, wordpress):
     master.grant("contributor")
     post = item_of(master.ok("site_create", type="post", title="Mine", content=HOURS))
     wordpress.php(
-        "foreach (range(1, 31) as $n) wp_insert_post(['post_title' => 'Theirs', 'post_author' => 1]);"
+        "foreach (range(1, 31) as $n)"
+        " wp_insert_post(['post_title' => 'Theirs', 'post_author' => 1]);"
     )
     assert master.ok("site_list", type="post").text.startswith(f"{post} draft Mine")
 
