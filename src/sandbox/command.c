@@ -134,10 +134,6 @@ static Stage *survey(const Config *config, const Cage *cage, const char *start,
 	}
 	stage->substitutes = (Substitutes){ config, stage->mounts };
 	folders = sandbox_mount_tools(stage, cage);
-	git_share_settings(&stage->substitutes);
-	git_add_repository(cage, start, &folders);
-	strv_foreach(root, cage_roots(cage))
-		git_add_repository(cage, *root, &folders);
 	stage->cage = widen(config, cage, (Strings)folders, start);
 	cage_share_view(stage->cage, cage);
 	stage->known = sandbox_survey(stage->mounts, config, stage->cage, stage->inventories);

@@ -3,10 +3,17 @@
 #include <git2.h>
 #include <stdlib.h>
 
-#include "sandbox/sandbox.h"
 #include "sandbox/settings.h"
+#include "sandbox/tools.h"
 
 #define SYSTEM_SETTINGS "/etc/gitconfig"
+
+/* Of a repository outside the roots. A name in quotes follows its section's without a dot. */
+#define REPOSITORY_SETTINGS                                                                        \
+	"{,worktrees/*/}{,modules/*/,modules/*/*/,modules/*/*/*/}config{,.worktree}"
+#define REPOSITORY_KEYS                                                                            \
+	"(?i)^(core\\.(?!ssh|gitproxy)|extensions|index|user|branch|(remote|submodule).*\\.(url|"  \
+	"fetch|active)$)"
 
 /* They name no program, address or password. */
 static const char *const harmless_keys[] = {
@@ -71,8 +78,8 @@ static void append_setting(GString *out, const char *key, const char *value)
 }
 
 /* The owner's own list of ignored files, or of attributes. */
-static void share_list(Substitutes *substitutes, git_config *config, const char *key,
-		       const char *name, GString *out)
+static void share_list(Mounts *mounts, git_config *config, const char *key, const char *name,
+		       GString *out)
 {
 	g_autofree char *set = get_setting(config, key);
 	g_autofree char *path = set ? path_expand(set)
@@ -82,7 +89,7 @@ static void share_list(Substitutes *substitutes, git_config *config, const char 
 
 	if (text_is_blank(text))
 		return;
-	substitutes_put(substitutes, shown, text);
+	mounts_add_text(mounts, shown, text);
 	append_setting(out, key, shown);
 }
 
@@ -101,11 +108,12 @@ void git_share_settings(Substitutes *substitutes)
 		if (value)
 			append_setting(out, *key, value);
 	}
-	share_list(substitutes, config, "core.excludesfile", "ignore", out);
-	share_list(substitutes, config, "core.attributesfile", "attributes", out);
-	substitutes_put(substitutes, SYSTEM_SETTINGS, out->str);
-	if (out->len)
-		substitutes_set(substitutes, "GIT_CONFIG_SYSTEM", SYSTEM_SETTINGS);
+	share_list(substitutes->mounts, config, "core.excludesfile", "ignore", out);
+	share_list(substitutes->mounts, config, "core.attributesfile", "attributes", out);
+	if (out->len == 0)
+		return;
+	mounts_add_text(substitutes->mounts, SYSTEM_SETTINGS, out->str);
+	substitutes_set(substitutes, "GIT_CONFIG_SYSTEM", SYSTEM_SETTINGS);
 }
 
 /* ---- Repositories ---- */
@@ -142,6 +150,13 @@ static char *find_top(const char *path)
 	}
 }
 
+bool git_is_checked_out(const char *path)
+{
+	g_autofree char *top = find_top(path);
+
+	return top;
+}
+
 static char *find_repository(const char *top)
 {
 	return read_pointer(top, ".git", "gitdir: ") ?: resolve(top, ".git");
@@ -164,9 +179,18 @@ static bool points_back(const char *repository, const char *top)
 	return g_strcmp0(named, top) == 0;
 }
 
-/* Anyone can write a pointer into a root. Only one that the repository returns is believed. */
-void git_add_repository(const Cage *cage, const char *folder, GStrv *folders)
+static bool is_work_tree_of(const char *repository, const char *common)
 {
+	g_autofree char *above = g_path_get_dirname(repository);
+	g_autofree char *usual = g_build_filename(common, "worktrees", NULL);
+
+	return g_str_equal(above, usual);
+}
+
+/* Anyone can write a pointer into a root. Only one that the repository returns is believed. */
+void git_share_repository(Tools *tools, const char *folder)
+{
+	const Cage *cage = tools->cage;
 	g_autofree char *top = find_top(folder), *repository = NULL, *common = NULL;
 
 	if (top && cage_judge(cage, top) != ACCESS_NONE)
@@ -175,7 +199,11 @@ void git_add_repository(const Cage *cage, const char *folder, GStrv *folders)
 	    !points_back(repository, top))
 		return;
 	common = read_pointer(repository, "commondir", "");
-	strv_add(folders, common && path_is_within(repository, common) ? common : repository);
+	if (!common || !is_work_tree_of(repository, common))
+		text_set(&common, repository);
+	strv_add(&tools->unsurveyed, common);
+	tools_filter_settings(tools, common, REPOSITORY_SETTINGS, REPOSITORY_KEYS);
+	tools_mount_all(tools, MOUNT_HIDDEN, common, "{hooks,logs,*credentials*}");
 }
 
 char *git_find_unseen(const Cage *cage, const char *folder)

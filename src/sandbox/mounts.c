@@ -12,14 +12,16 @@
 typedef struct {
 	MountKind kind;
 	char *path, *source;
-	char *work; /* of an overlay, whose upper folder is `source` */
+	char *work;	 /* of an overlay, whose upper folder is `source` */
+	GBytes *content; /* of a file that has no source */
 	bool printed;
 } Mount;
 
 struct Mounts {
 	char *empty, *tmpfs_size;
-	GTree *tree; /* path to Mount; a folder sorts before what it holds */
-	GTree *pins; /* a set of paths in the opposite order */
+	GTree *tree;	     /* path to Mount; a folder sorts before what it holds */
+	GTree *pins;	     /* a set of paths in the opposite order */
+	GPtrArray *contents; /* of the printed mounts that have one */
 };
 
 static void mount_free(void *data)
@@ -29,6 +31,7 @@ static void mount_free(void *data)
 	g_free(mount->path);
 	g_free(mount->source);
 	g_free(mount->work);
+	g_bytes_unref(mount->content);
 	g_free(mount);
 }
 
@@ -45,6 +48,7 @@ Mounts *mounts_new(const char *empty, gint64 tmpfs_bytes)
 	mounts->tmpfs_size = tmpfs_bytes ? g_strdup_printf("%" G_GINT64_FORMAT, tmpfs_bytes) : NULL;
 	mounts->tree = g_tree_new_full(compare_paths, NULL, NULL, mount_free);
 	mounts->pins = g_tree_new_full(compare_paths, mounts, g_free, NULL);
+	mounts->contents = g_ptr_array_new();
 	return mounts;
 }
 
@@ -52,20 +56,48 @@ void mounts_free(Mounts *mounts)
 {
 	g_tree_unref(mounts->tree);
 	g_tree_unref(mounts->pins);
+	g_ptr_array_unref(mounts->contents);
 	g_free(mounts->empty);
 	g_free(mounts->tmpfs_size);
 	g_free(mounts);
 }
 
-void mounts_add(Mounts *mounts, MountKind kind, const char *path, const char *source)
+/* NULL if another mount on `path` wins. */
+static Mount *add(Mounts *mounts, MountKind kind, const char *path, const char *source)
 {
 	Mount *mount = g_tree_lookup(mounts->tree, path);
 
 	if (mount && mount->kind >= kind)
-		return;
+		return NULL;
 	mount = g_new(Mount, 1);
 	*mount = (Mount){ .kind = kind, .path = g_strdup(path), .source = g_strdup(source) };
 	g_tree_replace(mounts->tree, mount->path, mount);
+	return mount;
+}
+
+void mounts_add(Mounts *mounts, MountKind kind, const char *path, const char *source)
+{
+	add(mounts, kind, path, source);
+}
+
+void mounts_add_file(Mounts *mounts, MountKind kind, const char *path, GBytes *content)
+{
+	Mount *mount = add(mounts, kind, path, NULL);
+
+	if (mount)
+		mount->content = g_bytes_ref(content);
+}
+
+void mounts_add_text(Mounts *mounts, const char *path, const char *text)
+{
+	g_autoptr(GBytes) content = g_bytes_new(text, strlen(text));
+
+	mounts_add_file(mounts, MOUNT_SHOWN, path, content);
+}
+
+const GPtrArray *mounts_contents(const Mounts *mounts)
+{
+	return mounts->contents;
 }
 
 void mounts_replace(Mounts *mounts, const char *root, const char *source, const char *work)
@@ -217,6 +249,16 @@ static void print_mount(const Mounts *mounts, const Mount *mount, GString *args)
 	}
 }
 
+/* Where nothing has to be covered, a copy will do. Each mount makes all later ones slower. */
+static void print_content(Mounts *mounts, const Mount *mount, const Mount *outer, GString *args)
+{
+	g_autofree char *fd = g_strdup_printf("%u", FD_CONTENTS + mounts->contents->len);
+	const char *option = !outer || outer->kind == MOUNT_SCRATCH ? "--file" : "--ro-bind-data";
+
+	g_ptr_array_add(mounts->contents, mount->content);
+	sandbox_append(args, STRINGS("--perms", "0444", option, fd, mount->path));
+}
+
 /* Last, since what is shown within a hidden folder needs its mount point made. */
 static void seal_hidden(const Mounts *mounts, GString *args)
 {
@@ -244,6 +286,7 @@ bool mounts_print(Mounts *mounts, GString *args, GError **error)
 {
 	guint count = 0;
 
+	g_ptr_array_set_size(mounts->contents, 0);
 	pin_parents(mounts);
 	for (GTreeNode *at = g_tree_node_first(mounts->tree); at; at = g_tree_node_next(at)) {
 		Mount *mount = g_tree_node_value(at);
@@ -257,7 +300,10 @@ bool mounts_print(Mounts *mounts, GString *args, GError **error)
 		/* An overlay renames no folder of the tree beneath it. */
 		if (mount->kind == MOUNT_WRITE && !mount->work)
 			count += print_pins(mounts, mount, args);
-		print_mount(mounts, mount, args);
+		if (mount->content)
+			print_content(mounts, mount, outer, args);
+		else
+			print_mount(mounts, mount, args);
 		if (++count > MAX_MOUNTS)
 			return error_set(
 				error, ERR_LIMIT,
@@ -317,7 +363,7 @@ bool mounts_verify(const Mounts *mounts, pid_t pid, GError **error)
 	for (GTreeNode *at = g_tree_node_first(mounts->tree); at; at = g_tree_node_next(at)) {
 		const Mount *mount = g_tree_node_value(at);
 
-		if (mount->printed && mount->kind >= MOUNT_WRITE &&
+		if (mount->printed && mount->kind >= MOUNT_WRITE && !mount->content &&
 		    (!mount->source || mount->work) && !is_in_place(mount, root))
 			return error_set(
 				error, ERR_CONFLICT,

@@ -1,22 +1,24 @@
 /* npm rewrites an entry of its cache's index whenever it reads one, so a command gets its own. */
 #include "sandbox/sandbox.h"
-#include "sandbox/settings.h"
 
 #define OWN_CACHE "/var/cache/npm"
 #define INDEX "/_cacache/index-v5"
 #define CONTENT "/_cacache/content-v2"
 #define INDEX_LEVELS 3
 
-bool npm_needs_cache(const Command *command, const char *start)
+bool npm_needs_cache(const char *recipes, const char *start)
 {
-	g_autofree char *line = sandbox_print_command(command);
-	g_autofree char *wanted = settings_search(line, "\\bnpx\\s+(-\\S+\\s+)*\\K[^\\s;&|]+");
-	g_autofree char *installed = g_build_filename(start, "node_modules/.bin", wanted, NULL);
+	g_auto(GStrv) parts = g_regex_split_simple("\\bnpx\\s+(?:-\\S+\\s+)*([^\\s;&|\"]+)",
+						   recipes, G_REGEX_RAW, 0);
 
-	/* With the network it would add to what it can only read. */
-	return !command->network &&
-	       ((wanted && !g_file_test(installed, G_FILE_TEST_EXISTS)) ||
-		g_regex_match_simple("\\bnpm\\s+(ci|i|install|exec)\\b", line, G_REGEX_RAW, 0));
+	for (guint i = 1; i < g_strv_length(parts); i += 2) {
+		g_autofree char *installed =
+			g_build_filename(start, "node_modules/.bin", parts[i], NULL);
+
+		if (!g_file_test(installed, G_FILE_TEST_EXISTS))
+			return true;
+	}
+	return g_regex_match_simple("\\bnpm\\s+(ci|i|install|exec)\\b", recipes, G_REGEX_RAW, 0);
 }
 
 void npm_share_cache(Substitutes *substitutes, const char *cache)

@@ -11,8 +11,9 @@
 #define MAX_CANDIDATES 2000
 
 #define MISSING                                                                                    \
-	"(?i)no such file|not found|not exist|ENOENT|(cannot|could not|can't) (find|open)|"        \
-	"nicht gefunden"
+	"(?i)no such file|(:|command|file|directory|path|module) not found|not exist|ENOENT|"      \
+	"(cannot|could not|can't) (find|open)|nicht gefunden"
+#define WARNING "(?i)warn(ing|ung)?\\b"
 #define NO_NETWORK "(?i)connection refused|ECONNREFUSED|network is unreachable|name resolution"
 
 typedef struct {
@@ -22,13 +23,14 @@ typedef struct {
 	int candidates;
 } Search;
 
-/* Not what is closed to every root, and not what a run in the terminal has left in /tmp. */
+/* Not what is closed to every root, a socket, or what a run in the terminal has left in /tmp. */
 static bool may_be_granted(const Stage *stage, const char *path)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autoptr(Cage) trial = NULL;
 
-	if (sandbox_is_within(path, STRINGS("/proc", "/dev")) ||
+	if (sandbox_is_within(path, STRINGS("/proc", "/dev", "/sys")) ||
+	    !g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR) ||
 	    strv_has(STRINGS("/tmp", "/var/tmp"), folder) || path_is_within(g_get_home_dir(), path))
 		return false;
 	trial = cage_new(stage->config, NULL, STRINGS(folder), NULL);
@@ -68,6 +70,8 @@ static void weigh_path(Search *search, const char *path, bool is_missed)
 	note = g_strdup_printf("commands do not see '%s'; the owner can add '%s' to "
 			       "'sandbox.read_paths'",
 			       real, grant);
+	/* A word such as "/media" is more often a page of a site. */
+	is_missed &= strrchr(real, '/') != real;
 	if (is_missed && !search->result->obstacle)
 		search->result->obstacle = g_strdup(note);
 	if (!is_missed)
@@ -156,6 +160,7 @@ void sandbox_find_obstacle(const Stage *stage, CommandResult *result)
 	g_autofree char *said = read_ends(result), *repository = NULL;
 	g_autofree char *words = sandbox_print_command(stage->command);
 	g_autoptr(GRegex) missing = g_regex_new(MISSING, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) warning = g_regex_new(WARNING, G_REGEX_RAW, 0, NULL);
 	g_auto(GStrv) lines = g_strsplit(said, "\n", -1);
 
 	if (g_regex_match_simple("(?i)(not a|kein) git.repository", said, G_REGEX_RAW, 0))
@@ -168,7 +173,7 @@ void sandbox_find_obstacle(const Stage *stage, CommandResult *result)
 	weigh_line(&search, words, false);
 	strv_foreach(line, lines) {
 		if (g_regex_match(missing, *line, 0, NULL))
-			weigh_line(&search, *line, true);
+			weigh_line(&search, *line, !g_regex_match(warning, *line, 0, NULL));
 	}
 	add_doubts(stage, said, result);
 }

@@ -20,17 +20,6 @@
 /* Never from PATH, which may lead into a folder that commands can write. */
 static const char *const bubblewraps[] = { "/usr/bin/bwrap", "/usr/local/bin/bwrap", NULL };
 
-/* The descriptors that a first process starts with. The last two are bubblewrap's. */
-enum {
-	FD_GREETING,
-	FD_OUTPUT,
-	FD_ERRORS,
-	FD_INPUT,
-	FD_ARGS,
-	FD_FILTER,
-	FD_COUNT
-};
-
 /* Runs the arguments. The first process's own remarks on how they died are dropped. */
 #define RUN "exec 4>&2 2>/dev/null; (exec -- \"$@\") <&3 3<&- 2>&4 4>&-;"
 
@@ -124,18 +113,22 @@ static pid_t spawn_uncaged(const Launch *launch, const int *fds)
 }
 
 /* The options, with the secrets among them, travel in a file: arguments are public. */
-static pid_t spawn_caged(const Child *child, const char *bubblewrap, int *fds)
+static pid_t spawn_caged(const Child *child, const char *bubblewrap, int *fds, int count)
 {
 	const Launch *launch = child->launch;
 	g_autoptr(GBytes) program = filter_for_command(launch->command->network, child->guard);
 	g_auto(GStrv) argv = build_argv(STRINGS(bubblewrap, "--args", "4", "--seccomp", "5", "--"),
 					launch->command);
-	Spawn spawn = { (Strings)argv, .fds = fds, .fd_count = FD_COUNT };
+	Spawn spawn = { (Strings)argv, .fds = fds, .fd_count = count };
 
 	fds[FD_ARGS] = memory_file(launch->args);
 	fds[FD_FILTER] = memory_file(program);
-	if (fds[FD_ARGS] < 0 || fds[FD_FILTER] < 0)
-		return 0;
+	for (int i = FD_CONTENTS; i < count; i++)
+		fds[i] = memory_file(mounts_contents(launch->mounts)->pdata[i - FD_CONTENTS]);
+	for (int i = FD_ARGS; i < count; i++) {
+		if (fds[i] < 0)
+			return 0;
+	}
 	return child->guard ? guard_spawn(child->guard, &spawn) : sandbox_spawn(&spawn);
 }
 
@@ -190,14 +183,17 @@ static bool start(Child *child, GError **error)
 {
 	const Launch *launch = child->launch;
 	const char *bubblewrap = launch->args ? find_bubblewrap(error) : NULL;
-	int fds[FD_COUNT] = { -1, -1, -1, -1, -1, -1 };
+	int count = FD_CONTENTS + (bubblewrap ? (int)mounts_contents(launch->mounts)->len : 0);
+	g_autofree int *fds = g_new(int, count);
 
 	if (launch->args && !bubblewrap)
 		return false;
+	for (int i = 0; i < count; i++)
+		fds[i] = -1;
 	if (open_channels(child, fds))
-		child->outer = bubblewrap ? spawn_caged(child, bubblewrap, fds)
+		child->outer = bubblewrap ? spawn_caged(child, bubblewrap, fds, count)
 					  : spawn_uncaged(launch, fds);
-	for (int i = 0; i < FD_COUNT; i++)
+	for (int i = 0; i < count; i++)
 		fd_close(&fds[i]);
 	child->outer_fd = child->outer ? (int)syscall(SYS_pidfd_open, child->outer, 0) : -1;
 	child->started = g_get_monotonic_time();

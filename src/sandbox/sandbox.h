@@ -9,6 +9,17 @@
 
 #include "sandbox/stage.h"
 
+/* The descriptors that a first process starts with. Those from FD_ARGS on are bubblewrap's. */
+enum {
+	FD_GREETING,
+	FD_OUTPUT,
+	FD_ERRORS,
+	FD_INPUT,
+	FD_ARGS,
+	FD_FILTER,
+	FD_CONTENTS, /* and one more for each further entry of mounts_contents() */
+};
+
 /* ---- mounts.c: the file system that a command sees ---- */
 
 /* Of two mounts on one path, the later kind in this list wins. */
@@ -30,6 +41,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mounts, mounts_free)
 
 /* In any order. A NULL `source` is the canonical `path` itself. */
 void mounts_add(Mounts *mounts, MountKind kind, const char *path, const char *source);
+
+/* A read-only file with this content. A text is MOUNT_SHOWN. */
+void mounts_add_file(Mounts *mounts, MountKind kind, const char *path, GBytes *content);
+void mounts_add_text(Mounts *mounts, const char *path, const char *text);
+
+/* Once they are printed: the GBytes that bubblewrap reads from its descriptors. */
+const GPtrArray *mounts_contents(const Mounts *mounts);
 
 /* Gives the writable mount on `root` another source; with `work`, as an overlay on `root`. */
 void mounts_replace(Mounts *mounts, const char *root, const char *source, const char *work);
@@ -79,9 +97,6 @@ typedef struct {
 /* A free path for a file or a folder, which lasts until substitutes_clear(). */
 char *substitutes_name(Substitutes *substitutes);
 
-/* Shows `text` at `path`, read-only. Does nothing if it is blank or NULL. */
-void substitutes_put(Substitutes *substitutes, const char *path, const char *text);
-
 /* Gets a link that was found in `folder`, and when it was made. */
 typedef void (*MirrorVisit)(void *data, const char *folder, const char *link, gint64 time);
 
@@ -120,8 +135,9 @@ struct Stage {
 /* Mounts them, and returns further folders that may be shown once they are surveyed. */
 GStrv sandbox_mount_tools(Stage *stage, const Cage *cage);
 
-/* Whether `path` is an executable script or binary. On some disks every file has the mode of one.
- */
+/* ---- programs.c ---- */
+
+/* Whether it is an executable script or binary. On some disks every file has the mode of one. */
 bool sandbox_is_program(const char *path);
 
 /* ---- environment.c ---- */
@@ -132,23 +148,25 @@ GStrv sandbox_build_environment(const Command *command);
 /* Appends the options that set them, and mounts the build cache and the scratch folder. */
 void sandbox_set_environment(const Stage *stage, GString *args);
 
+/* ---- recipes.c ---- */
+
+/* The command's words, and the text of the scripts and makefiles that they name. */
+char *recipes_read(const Cage *cage, const Command *command, const char *start);
+
+/* The text of a file that the cage lets be read; or NULL. */
+char *recipes_read_file(const Cage *cage, const char *folder, const char *name);
+
 /* ---- npm.c, uv.c: their `cache` is canonical ---- */
 
-/* Whether the command's words say that it installs something, or runs what is not installed. */
-bool npm_needs_cache(const Command *command, const char *start);
+/* Whether `recipes` install something, or run what is not installed. */
+bool npm_needs_cache(const char *recipes, const char *start);
 void npm_share_cache(Substitutes *substitutes, const char *cache);
 
 /* A text that names the packages that a command may need; NULL if nothing says that it uses uv. */
-char *uv_read_needs(const Cage *cage, const Command *command, const char *start);
+char *uv_read_needs(const Cage *cage, const char *recipes, const char *start);
 void uv_share_cache(Substitutes *substitutes, const char *cache, const char *needs);
 
 /* ---- git.c ---- */
-
-/* The owner's name and address, lists of ignored files, and other harmless settings. */
-void git_share_settings(Substitutes *substitutes);
-
-/* If `folder` lies in a linked work tree or a submodule, adds its repository to `folders`. */
-void git_add_repository(const Cage *cage, const char *folder, GStrv *folders);
 
 /* The repository that `folder` belongs to, if `cage` does not reach it; else NULL. */
 char *git_find_unseen(const Cage *cage, const char *folder);

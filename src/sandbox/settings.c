@@ -9,6 +9,12 @@
 
 #define PRIVATE "(?i)token|secret|passw|credential|key\\b|auth\\b"
 
+/* A query, a password with a slash in it, or a part of the path that looks random. */
+#define IN_ADDRESS "[^\\s<\"']*"
+#define PRIVATE_ADDRESS                                                                            \
+	"://" IN_ADDRESS "\\?|://[^/\\s]*:" IN_ADDRESS "[^/\\s]@|"                                 \
+	"://[^/\\s]*/" IN_ADDRESS "(?=[a-zA-Z]*\\d|([a-z]*[A-Z]){4})[a-zA-Z\\d]{12}"
+
 static GRegex *compile(const char *pattern)
 {
 	return g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
@@ -40,11 +46,22 @@ static char *remove_all(const char *text, const char *pattern)
 	return g_regex_replace_literal(regex, text, -1, 0, "", 0, NULL);
 }
 
+char *settings_clean_addresses(const char *text)
+{
+	g_autofree char *bare = NULL;
+
+	if (!strstr(text, "://"))
+		return g_strdup(text);
+	bare = remove_all(text, "://\\K[^/\\s]*@");
+	return g_regex_match_simple(PRIVATE_ADDRESS, bare, G_REGEX_RAW, 0) ? NULL
+									   : g_steal_pointer(&bare);
+}
+
 /* Appends a line without the user and password of its addresses, unless it looks private. */
 static bool append_public(GString *out, const char *line, const Masker *masker)
 {
-	g_autofree char *bare = remove_all(line, "://\\K[^/\\s]*@");
-	bool is_public = !g_regex_match_simple(PRIVATE, bare, G_REGEX_RAW, 0) &&
+	g_autofree char *bare = settings_clean_addresses(line);
+	bool is_public = bare && !g_regex_match_simple(PRIVATE, bare, G_REGEX_RAW, 0) &&
 			 !mask_would_hide(masker, bare, strlen(bare));
 
 	if (is_public)
@@ -136,5 +153,5 @@ char *settings_filter_maven(const char *text, const Masker *masker)
 		if (element)
 			append_public(kept, element, masker);
 	}
-	return kept->len ? g_strdup_printf("<settings>\n%s</settings>\n", kept->str) : NULL;
+	return g_strdup_printf("<settings>\n%s</settings>\n", kept->str);
 }

@@ -13,8 +13,11 @@
  */
 char *settings_filter_entries(const char *text, const char *keys, const Masker *masker);
 
-/* Of Maven's settings.xml: the local repository, mirrors and plugin groups. NULL without any. */
+/* Of Maven's settings.xml: the local repository, mirrors and plugin groups. */
 char *settings_filter_maven(const char *text, const Masker *masker);
+
+/* `text` without the user and password of its addresses; NULL if one may still hold a token. */
+char *settings_clean_addresses(const char *text);
 
 /* The first match of the regular expression in `text`, which may be NULL; or NULL. */
 char *settings_search(const char *text, const char *pattern);

@@ -18,14 +18,6 @@ char *substitutes_name(Substitutes *substitutes)
 	return g_strdup_printf("%s/%u", substitutes->folder, ++substitutes->count);
 }
 
-void substitutes_put(Substitutes *substitutes, const char *path, const char *text)
-{
-	g_autofree char *file = text_is_blank(text) ? NULL : substitutes_name(substitutes);
-
-	if (file && g_file_set_contents_full(file, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
-		mounts_add(substitutes->mounts, MOUNT_SHOWN, path, file);
-}
-
 /* Locks and markers are opened for writing. */
 static bool is_left_out(const char *name)
 {

@@ -1,20 +1,15 @@
 /* What a command sees beside its roots. All of it is named here: nothing is visible by default. */
-#include <fcntl.h>
-#include <glob.h>
-#include <linux/magic.h>
-#include <stdlib.h>
-#include <sys/vfs.h>
+#include "sandbox/tools.h"
 
-#include "base/fd.h"
-#include "sandbox/sandbox.h"
+#include <glob.h>
+#include <stdlib.h>
+
 #include "sandbox/settings.h"
 
-/* Of a folder on the PATH. Each program that is shown by itself takes a mount. */
-#define MAX_ENTRIES 1000
-#define MAX_LONE_PROGRAMS 200
+#define MAX_LINK_HOPS 40
 
-/* What programs need of the folder that they are installed in. */
-#define INSTALLATION "{lib,lib64,libexec,include,share}"
+/* Bubblewrap copies such a file faster than it mounts one. */
+#define MAX_COPIED_BYTES (256 << 10)
 
 /* Of /etc only parts, since the rest holds passwords, keys and the addresses of private servers. */
 static const char system_paths[] =
@@ -27,35 +22,40 @@ static const char system_paths[] =
 
 /*
  * The home of a toolchain is scratch space for its lock files, with `parts` mounted into it. It is
- * what `variable` says, or else `usual`, in which the XDG variables count.
+ * what `variable` says, or else `usual`, in which the XDG variables count. `private` are the files
+ * within those parts that may hold passwords.
  */
 static const struct {
-	const char *variable, *usual, *parts;
+	const char *variable, *usual, *parts, *private;
 } toolchains[] = {
 	{ "CARGO_HOME", "~/.cargo", "{bin,env,registry,git/checkouts,git/db}" },
 	{ "RUSTUP_HOME", "~/.rustup", "{toolchains,toolchains/*,settings.toml}" },
 	{ "GOPATH", "~/go", "{bin,pkg/mod}" },
-	{ "NVM_DIR", "~/.nvm", "{versions,alias,*.sh,nvm-exec}" },
+	{ "NVM_DIR", "~/.nvm", "{versions,alias,*.sh,nvm-exec}", "versions/*/*/etc/npmrc" },
 	{ "PYENV_ROOT", "~/.pyenv",
-	  "{bin,libexec,plugins,pyenv.d,shims,version,versions,versions/*}" },
+	  "{bin,libexec,plugins,pyenv.d,shims,version,versions,versions/*}",
+	  "versions/*/{,envs/*/}{pip.conf,.condarc}" },
 	{ "RBENV_ROOT", "~/.rbenv",
 	  "{bin,libexec,plugins,rbenv.d,shims,version,versions,versions/*}" },
-	{ "ASDF_DATA_DIR", "~/.asdf", "*" },
+	{ "ASDF_DATA_DIR", "~/.asdf", "*", "installs/nodejs/*/etc/npmrc" },
 	{ "VOLTA_HOME", "~/.volta", "{bin,tools,layout.*}" },
 	{ "SDKMAN_DIR", "~/.sdkman", "candidates" },
-	{ "MISE_DATA_DIR", "~/.local/share/mise", "{installs,plugins,shims}" },
+	{ "MISE_DATA_DIR", "~/.local/share/mise", "{installs,plugins,shims}",
+	  "installs/node/*/etc/npmrc" },
 	{ "PNPM_HOME", "~/.local/share/pnpm", "{global,.tools,nodejs,nodejs_current}" },
-	{ "PIPX_HOME", "~/.local/share/pipx", "{venvs,shared}" },
+	{ "PIPX_HOME", "~/.local/share/pipx", "{venvs,shared}", "venvs/*/pipx_metadata.json" },
 	{ "POETRY_HOME", "~/.local/share/pypoetry", "venv" },
-	{ "POETRY_CACHE_DIR", "~/.cache/pypoetry", "virtualenvs" },
+	{ "POETRY_CACHE_DIR", "~/.cache/pypoetry", "virtualenvs", "virtualenvs/*/pip.conf" },
 	{ "UV_PYTHON_INSTALL_DIR", "~/.local/share/uv/python", "*" },
-	{ "UV_TOOL_DIR", "~/.local/share/uv/tools", "*" },
-	{ NULL, "~/.local/share", "{virtualenvs,fnm/node-versions,gem/ruby}" },
+	{ "UV_TOOL_DIR", "~/.local/share/uv/tools", "*", "*/uv-receipt.toml" },
+	{ NULL, "~/.local/share", "{virtualenvs,fnm/node-versions,gem/ruby}",
+	  "{virtualenvs/*/pip.conf,fnm/node-versions/*/*/etc/npmrc}" },
 	{ NULL, "~/.local/state", "mise/trusted-configs" },
 	{ NULL, "~/.cache", "{node/corepack,ms-playwright}" },
 	{ NULL, "~",
 	  "{.local/{bin,lib},.local/pipx/{venvs,shared},.m2/{repository,wrapper},.tool-versions,"
-	  ".gem/ruby,.bun/bin,.deno/bin,.ghcup,.nuget/packages}" },
+	  ".gem/ruby,.bun/bin,.deno/bin,.ghcup,.nuget/packages}",
+	  ".local/pipx/venvs/*/pipx_metadata.json" },
 };
 
 static const char *const xdg_folders[][2] = {
@@ -65,6 +65,10 @@ static const char *const xdg_folders[][2] = {
 	{ "XDG_CONFIG_HOME", "~/.config" },
 };
 
+#define CARGO_KEYS                                                                                 \
+	"^((source|registries|build|profile|patch|alias|resolver|unstable)\\.|registry\\.default$" \
+	"|"                                                                                        \
+	"target\\..*\\.(linker|rustflags)$)"
 #define UV_KEYS                                                                                    \
 	"^(pip\\.)?(index|index\\..*|(extra-)?index-url|index-strategy|find-links|no-index|"       \
 	"exclude-newer|python-preference)$"
@@ -77,7 +81,7 @@ static const char *const xdg_folders[][2] = {
 static const struct {
 	const char *variable, *usual, *files, *keys, *downloads;
 } settings[] = {
-	{ "CARGO_HOME", "~/.cargo", "config{,.toml}", "^(?!env\\b)",
+	{ "CARGO_HOME", "~/.cargo", "config{,.toml}", CARGO_KEYS,
 	  "^directory *= *[\"']\\K[^\"']+" },
 	{ NULL, "~/.config", "go/env",
 	  "^(GO(FLAGS|PATH|MODCACHE|PRIVATE|NOSUMDB|SUMDB|TOOLCHAIN|111MODULE|EXPERIMENT)|CGO_"
@@ -90,50 +94,47 @@ static const struct {
 	{ NULL, "~/.config", "mise/config.toml", "^tools\\." },
 	{ NULL, "~", ".npmrc", NPM_KEYS },
 	{ NULL, "~/.m2", "settings.xml", NULL, "<localRepository>\\s*\\K[^<]*[^<\\s]" },
+	{ "SDKMAN_DIR", "~/.sdkman", "candidates/maven/*/conf/settings.xml" },
 };
 
-/* Variables that name a folder of programs or libraries. */
-static const char *const prefixes[] = { "VIRTUAL_ENV", "CONDA_PREFIX", "GOROOT",
-					"GOMODCACHE",  "JAVA_HOME",    NULL };
-
-typedef struct {
-	Mounts *mounts;
-	Substitutes *substitutes;
-	const Cage *cage;
-	Strings env;
-	char *home;    /* canonical */
-	GStrv granted; /* `sandbox.read_paths`, canonical */
-	GStrv unsurveyed;
-	int lone_programs;
-} Tools;
-
-static const char *get_variable(const Tools *tools, const char *name)
+const char *tools_get_variable(const Tools *tools, const char *name)
 {
 	return name ? g_environ_getenv((GStrv)tools->env, name) : NULL;
 }
 
-/* A command may have planted a link or a file there, to have a later one shown something else. */
-static bool passes_through_root(const Tools *tools, const char *path)
+static char *resolve(const Tools *tools, const char *folder, const char *way, int *hops)
 {
-	g_autofree char *part = g_strdup(path);
+	g_auto(GStrv) names = g_strsplit(way, "/", -1);
+	g_autofree char *at = g_strdup(way[0] == '/' ? "/" : folder);
 
-	for (char *slash; (slash = strrchr(part, '/')); *slash = '\0') {
-		g_autofree char *real = realpath(part, NULL);
+	for (GStrv name = names + (way[0] == '/'); at && *name; name++) {
+		g_autofree char *next = g_canonicalize_filename(*name, at);
+		char target[PATH_MAX];
+		gssize length;
 
-		if (real && sandbox_is_within(real, cage_roots(tools->cage)))
-			return true;
+		if (sandbox_is_within(next, cage_roots(tools->cage)))
+			return NULL;
+		length = readlink(next, target, sizeof target - 1);
+		if (length < 0 ? errno != EINVAL : ++*hops > MAX_LINK_HOPS)
+			return NULL;
+		target[MAX(length, 0)] = '\0';
+		text_take(&at,
+			  length < 0 ? g_steal_pointer(&next) : resolve(tools, at, target, hops));
 	}
-	return false;
+	return g_steal_pointer(&at);
 }
 
-/* The canonical name of `path`, with a link to it; NULL when it is not for us to show. */
-static char *reach(Tools *tools, const char *path)
+char *tools_resolve(const Tools *tools, const char *folder, const char *way)
 {
-	g_autofree char *real = path[0] == '/' ? realpath(path, NULL) : NULL;
+	return resolve(tools, folder, way, &(int){ 0 });
+}
+
+char *tools_reach(Tools *tools, const char *path)
+{
+	g_autofree char *real = path[0] == '/' ? tools_resolve(tools, "/", path) : NULL;
 	g_autofree char *named = g_canonicalize_filename(path, "/");
 
-	if (!real || g_str_equal(real, "/") || g_str_equal(real, "/tmp") ||
-	    passes_through_root(tools, path))
+	if (!real || g_str_equal(real, "/") || g_str_equal(real, "/tmp"))
 		return NULL;
 	if (!g_str_equal(real, named))
 		mounts_add(tools->mounts, MOUNT_LINK, named, real);
@@ -147,18 +148,35 @@ static bool is_granted(const Tools *tools, const char *path)
 	       sandbox_is_within(path, (Strings)tools->granted);
 }
 
-static void mount_path(Tools *tools, MountKind kind, const char *path)
+static GBytes *read_if_small(const char *path)
 {
-	g_autofree char *real = reach(tools, path);
+	struct stat status;
+	char *content;
+	gsize size;
 
-	if (!real || (kind == MOUNT_READ && path_is_within(tools->home, real)) ||
-	    (kind == MOUNT_SCRATCH && is_granted(tools, real)))
-		return;
-	mounts_add(tools->mounts, kind, real, NULL);
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && !(status.st_mode & 0111) &&
+			       status.st_size <= MAX_COPIED_BYTES &&
+			       g_file_get_contents(path, &content, &size, NULL)
+		       ? g_bytes_new_take(content, size)
+		       : NULL;
 }
 
-/* The existing paths in `folder` that match a pattern with braces and wildcards. */
-static GStrv find(const char *folder, const char *pattern)
+void tools_mount(Tools *tools, MountKind kind, const char *path)
+{
+	g_autofree char *real = tools_reach(tools, path);
+	g_autoptr(GBytes) content = NULL;
+
+	if (!real ||
+	    (kind == MOUNT_READ ? path_is_within(tools->home, real) : is_granted(tools, real)))
+		return;
+	content = kind == MOUNT_READ ? read_if_small(real) : NULL;
+	if (content)
+		mounts_add_file(tools->mounts, kind, real, content);
+	else
+		mounts_add(tools->mounts, kind, real, NULL);
+}
+
+GStrv tools_find(const char *folder, const char *pattern)
 {
 	g_autoptr(GString) full = g_string_new(NULL);
 	glob_t found = { 0 };
@@ -172,24 +190,24 @@ static GStrv find(const char *folder, const char *pattern)
 	return paths;
 }
 
-static void mount_all(Tools *tools, MountKind kind, const char *folder, const char *pattern)
+void tools_mount_all(Tools *tools, MountKind kind, const char *folder, const char *pattern)
 {
-	g_auto(GStrv) paths = find(folder, pattern);
+	g_auto(GStrv) paths = tools_find(folder, pattern);
 
 	strv_foreach(path, paths)
-		mount_path(tools, kind, *path);
+		tools_mount(tools, kind, *path);
 }
 
 /* The folders that `variable` lists, or else the usual one. */
 static GStrv locate(const Tools *tools, const char *variable, const char *usual)
 {
-	const char *set = get_variable(tools, variable);
+	const char *set = tools_get_variable(tools, variable);
 	g_autofree char *path = path_expand(usual);
 
 	if (set && *set)
 		return g_strsplit(set, ":", -1);
 	for (guint i = 0; i < G_N_ELEMENTS(xdg_folders); i++) {
-		const char *base = get_variable(tools, xdg_folders[i][0]);
+		const char *base = tools_get_variable(tools, xdg_folders[i][0]);
 
 		if (base && *base == '/' && g_str_has_prefix(usual, xdg_folders[i][1]))
 			text_take(&path,
@@ -204,113 +222,83 @@ static void mount_toolchains(Tools *tools)
 		g_auto(GStrv) homes = locate(tools, toolchains[i].variable, toolchains[i].usual);
 
 		strv_foreach(home, homes) {
-			mount_path(tools, MOUNT_SCRATCH, *home);
-			mount_all(tools, MOUNT_READ, *home, toolchains[i].parts);
+			if (!g_file_test(*home, G_FILE_TEST_IS_DIR))
+				continue;
+			tools_mount(tools, MOUNT_SCRATCH, *home);
+			tools_mount_all(tools, MOUNT_READ, *home, toolchains[i].parts);
+			if (toolchains[i].private)
+				tools_mount_all(tools, MOUNT_HIDDEN, *home, toolchains[i].private);
 		}
 	}
 }
 
-static void substitute_settings(Tools *tools, const char *file, const char *keys,
-				const char *downloads)
+/* Returns what a command sees of the file; NULL if that is all or nothing. */
+static char *filter_file(Tools *tools, const char *file, const char *keys)
 {
-	const Config *config = tools->substitutes->config;
 	g_autofree char *folder = g_path_get_dirname(file), *name = g_path_get_basename(file);
-	g_autofree char *real = passes_through_root(tools, file) ? NULL : reach(tools, folder);
-	g_autofree char *path = real ? g_build_filename(real, name, NULL) : NULL;
-	g_autofree char *text = path ? settings_read(path) : NULL, *kept = NULL, *named = NULL;
+	g_autofree char *real = tools_reach(tools, folder);
+	g_autofree char *source = real ? tools_resolve(tools, real, name) : NULL;
+	g_autofree char *path = source ? g_build_filename(real, name, NULL) : NULL;
+	g_autofree char *text = source ? settings_read(source) : NULL;
+	char *kept;
 
 	if (!text || is_granted(tools, path))
-		return;
-	kept = keys ? settings_filter_entries(text, keys, config->masker)
-		    : settings_filter_maven(text, config->masker);
-	substitutes_put(tools->substitutes, path, kept);
-	named = downloads ? settings_search(kept, downloads) : NULL;
+		return NULL;
+	kept = keys ? settings_filter_entries(text, keys, tools->masker)
+		    : settings_filter_maven(text, tools->masker);
+	if (!g_str_equal(path, source))
+		mounts_add(tools->mounts, MOUNT_LINK, path, source);
+	mounts_add_text(tools->mounts, source, kept);
+	return kept;
+}
+
+void tools_filter_settings(Tools *tools, const char *folder, const char *files, const char *keys)
+{
+	g_auto(GStrv) found = tools_find(folder, files);
+
+	strv_foreach(file, found)
+		g_free(filter_file(tools, *file, keys));
+}
+
+static void mount_downloads(Tools *tools, const char *text, const char *pattern)
+{
+	g_autofree char *named = pattern ? settings_search(text, pattern) : NULL;
+
 	if (named && g_str_has_prefix(named, "${user.home}"))
 		text_take(&named, g_strconcat(tools->home, strchr(named, '}') + 1, NULL));
 	if (named)
-		mount_path(tools, MOUNT_READ, named);
+		tools_mount(tools, MOUNT_READ, named);
 }
 
 static void mount_settings(Tools *tools)
 {
 	for (guint i = 0; i < G_N_ELEMENTS(settings); i++) {
 		g_auto(GStrv) homes = locate(tools, settings[i].variable, settings[i].usual);
-		g_auto(GStrv) files = find(homes[0], settings[i].files);
+		g_auto(GStrv) files = tools_find(homes[0], settings[i].files);
 
-		strv_foreach(file, files)
-			substitute_settings(tools, *file, settings[i].keys, settings[i].downloads);
+		strv_foreach(file, files) {
+			g_autofree char *kept = filter_file(tools, *file, settings[i].keys);
+
+			mount_downloads(tools, kept, settings[i].downloads);
+		}
 	}
 }
 
-static void share_caches(Tools *tools, const Stage *stage)
+static void share_caches(Tools *tools, Stage *stage)
 {
 	g_auto(GStrv) uv = locate(tools, "UV_CACHE_DIR", "~/.cache/uv");
 	g_auto(GStrv) npm = locate(tools, "npm_config_cache", "~/.npm");
-	g_autofree char *needs = uv_read_needs(tools->cage, stage->command, stage->start);
-	g_autofree char *cache = needs ? reach(tools, uv[0]) : NULL;
+	g_autofree char *recipes = recipes_read(tools->cage, stage->command, stage->start);
+	g_autofree char *needs = uv_read_needs(tools->cage, recipes, stage->start);
+	g_autofree char *cache = needs ? tools_reach(tools, uv[0]) : NULL;
+	/* With the network, npm would add to what it can only read. */
+	bool needs_npm = !stage->command->network && npm_needs_cache(recipes, stage->start);
 
 	if (cache)
-		uv_share_cache(tools->substitutes, cache, needs);
-	text_take(&cache,
-		  npm_needs_cache(stage->command, stage->start) ? reach(tools, npm[0]) : NULL);
+		uv_share_cache(&stage->substitutes, cache, needs);
+	text_take(&cache, needs_npm ? tools_reach(tools, npm[0]) : NULL);
 	if (cache)
-		npm_share_cache(tools->substitutes, cache);
-}
-
-static void mount_programs(Tools *tools, const char *folder, bool follow);
-
-static void mount_prefix(Tools *tools, const char *prefix, bool follow)
-{
-	g_autofree char *file = g_build_filename(prefix, "pyvenv.cfg", NULL);
-	g_autofree char *text = NULL, *base = NULL;
-
-	if (prefix[0] != '/' || passes_through_root(tools, prefix))
-		return;
-	mount_path(tools, MOUNT_READ, prefix);
-	mount_all(tools, MOUNT_HIDDEN, prefix,
-		  "{.condarc,.env,pip.conf,etc/npmrc,conda-meta/state,etc/conda/activate.d}");
-	text = follow ? settings_read(file) : NULL;
-	base = settings_search(text, "^home *= *\\K[^\\r\\n]+");
-	if (base)
-		mount_programs(tools, base, false);
-}
-
-static bool is_for_programs(const char *folder)
-{
-	return strv_matches(STRINGS("*bin", "*/shims"), folder);
-}
-
-/* A folder that is for programs alone, and as much of the installation around it as they need. */
-static void mount_programs(Tools *tools, const char *folder, bool follow)
-{
-	g_autofree char *plain = g_canonicalize_filename(folder, "/");
-	g_autofree char *prefix = g_path_get_dirname(plain);
-	g_autofree char *real = NULL;
-	g_auto(GStrv) marks = NULL;
-
-	if (!is_for_programs(plain) || !(real = reach(tools, folder)) ||
-	    path_is_within(real, "/usr") || path_is_within(tools->home, real))
-		return;
-	marks = find(prefix, "{pyvenv.cfg,conda-meta,pkg/tool,lib/modules,Cellar,bin/m2.conf}");
-	if (marks) {
-		mount_prefix(tools, prefix, follow);
-		return;
-	}
-	strv_add(&tools->unsurveyed, real);
-	if (strv_has(STRINGS(tools->home, g_get_home_dir()), prefix) ||
-	    g_str_has_suffix(prefix, "/.local"))
-		return;
-	mount_all(tools, MOUNT_READ, prefix, INSTALLATION);
-}
-
-bool sandbox_is_program(const char *path)
-{
-	bool may_run = g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, X_OK) == 0;
-	auto_fd int fd = may_run ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
-	char start[5] = "";
-
-	return fd >= 0 && read(fd, start, 4) == 4 &&
-	       (g_str_has_prefix(start, "#!") || g_str_equal(start, "\177ELF"));
+		npm_share_cache(&stage->substitutes, cache);
 }
 
 static void mount_own(Mounts *mounts, MountKind kind, Strings paths)
@@ -325,70 +313,16 @@ static void mount_own(Mounts *mounts, MountKind kind, Strings paths)
 	}
 }
 
-static bool is_shown(const Tools *tools, const char *real)
-{
-	return mounts_read(tools->mounts, real) ||
-	       sandbox_is_within(real, (Strings)tools->unsurveyed);
-}
-
-/* One program of a folder on the PATH; if it is a link, what that leads to. */
-static void mount_program(Tools *tools, const char *folder, const char *name)
-{
-	g_autofree char *path = g_build_filename(folder, name, NULL);
-	g_autofree char *link = g_file_read_link(path, NULL);
-	g_autofree char *target = link ? g_canonicalize_filename(link, folder) : NULL;
-	g_autofree char *real = NULL, *home = NULL;
-
-	if ((!link && is_shown(tools, path)) || !sandbox_is_program(path) ||
-	    (target && passes_through_root(tools, target)) || !(real = reach(tools, path)))
-		return;
-	if (target)
-		g_free(reach(tools, target));
-	if (is_shown(tools, real) || tools->lone_programs++ >= MAX_LONE_PROGRAMS)
-		return;
-	home = g_path_get_dirname(real);
-	mount_programs(tools, home, true);
-	if (is_shown(tools, real))
-		return;
-	strv_add(&tools->unsurveyed, real);
-	if (!path_is_within(tools->home, home))
-		mount_all(tools, MOUNT_READ, home, "{lib,lib64,libexec}");
-}
-
-/* WSL puts Windows' folders on the PATH, which are large and slow. */
-static bool may_hold_strangers(const char *folder)
-{
-	struct statfs disk;
-
-	return (!path_is_within(folder, "/usr") || path_is_within(folder, "/usr/local")) &&
-	       statfs(folder, &disk) == 0 && disk.f_type != V9FS_MAGIC;
-}
-
-/* Of a folder that may hold anything, such as ~/tools, only the programs are shown. */
-static void mount_each_program(Tools *tools, const char *folder)
-{
-	g_autofree char *real = reach(tools, folder);
-	g_autoptr(GDir) listing =
-		real && may_hold_strangers(real) ? g_dir_open(real, 0, NULL) : NULL;
-	const char *name;
-
-	for (int i = 0; listing && i < MAX_ENTRIES && (name = g_dir_read_name(listing)); i++)
-		mount_program(tools, real, name);
-}
-
 GStrv sandbox_mount_tools(Stage *stage, const Cage *cage)
 {
 	const Config *config = stage->config;
 	const Command *command = stage->command;
 	Mounts *mounts = stage->mounts;
 	g_autofree char *home = realpath(g_get_home_dir(), NULL);
-	Tools tools = { mounts, &stage->substitutes, cage, command->env,
-			.home = home ? home : (char *)g_get_home_dir() };
-	const char *path = get_variable(&tools, "PATH");
-	g_auto(GStrv) folders = g_strsplit(path ? path : "", ":", -1);
+	Tools tools = { mounts, config->masker, cage, command->env, home ?: g_get_home_dir() };
 
 	strv_foreach(extra, config->sandbox.read_paths) {
-		g_autofree char *real = reach(&tools, *extra);
+		g_autofree char *real = tools_reach(&tools, *extra);
 
 		if (real)
 			strv_add(&tools.granted, real);
@@ -396,19 +330,16 @@ GStrv sandbox_mount_tools(Stage *stage, const Cage *cage)
 	tools.unsurveyed = g_strdupv(tools.granted);
 	strv_foreach(scratch, STRINGS("/tmp", "/var/tmp", "/dev/shm"))
 		mounts_add(mounts, MOUNT_SCRATCH, *scratch, NULL);
-	mount_all(&tools, MOUNT_READ, "", system_paths);
-	mount_all(&tools, MOUNT_HIDDEN, "", "/usr/{,local/}etc");
+	tools_mount_all(&tools, MOUNT_READ, "", system_paths);
+	tools_mount_all(&tools, MOUNT_HIDDEN, "", "/usr/{,local/}etc");
 	mount_toolchains(&tools);
 	mount_settings(&tools);
 	share_caches(&tools, stage);
-	strv_foreach(variable, prefixes) {
-		if (get_variable(&tools, *variable))
-			mount_prefix(&tools, get_variable(&tools, *variable), true);
-	}
-	strv_foreach(folder, folders)
-		mount_programs(&tools, *folder, true);
-	strv_foreach(folder, folders)
-		mount_each_program(&tools, *folder);
+	programs_mount(&tools);
+	git_share_settings(&stage->substitutes);
+	git_share_repository(&tools, stage->start);
+	strv_foreach(root, cage_roots(cage))
+		git_share_repository(&tools, *root);
 	mount_own(mounts, MOUNT_SHOWN, command->read_paths);
 	mount_own(mounts, MOUNT_WRITE, command->write_paths);
 	g_strfreev(tools.granted);

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "sandbox/sandbox.h"
-#include "sandbox/settings.h"
 
 #define OWN_CACHE "/var/cache/uv"
 #define MAX_PACKAGES 500
@@ -71,11 +70,10 @@ static void mount_packages(Mounts *mounts, Mirror *mirror)
 	}
 }
 
-char *uv_read_needs(const Cage *cage, const Command *command, const char *start)
+char *uv_read_needs(const Cage *cage, const char *recipes, const char *start)
 {
-	g_autofree char *line = sandbox_print_command(command);
 	g_autofree char *folder = g_strdup(start);
-	g_autoptr(GString) needs = g_string_new(line);
+	g_autoptr(GString) needs = g_string_new(recipes);
 	bool uses_uv = g_regex_match_simple("\\buvx?\\b", needs->str, G_REGEX_RAW, 0);
 
 	while (folder[1] && cage_judge(cage, folder) != ACCESS_NONE) {
@@ -84,7 +82,7 @@ char *uv_read_needs(const Cage *cage, const Command *command, const char *start)
 			g_autofree char *text = NULL;
 
 			uses_uv |= **name == 'u' && g_file_test(file, G_FILE_TEST_EXISTS);
-			text = uses_uv ? settings_read(file) : NULL;
+			text = uses_uv ? recipes_read_file(cage, folder, *name) : NULL;
 			g_string_append(needs, text ?: "");
 		}
 		text_take(&folder, g_path_get_dirname(folder));

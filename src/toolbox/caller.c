@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "sandbox/settings.h"
 
 /* clang-format off */
 static const Record caller_record = RECORD(Caller,
@@ -50,12 +51,15 @@ static GStrv filter_environment(const Config *config, Strings given)
 
 	strv_foreach(entry, given ? given : (Strings)own) {
 		g_autofree char *name = g_strndup(*entry, strcspn(*entry, "="));
+		g_autofree char *shown = NULL;
 
+		if (strv_matches((Strings)config->sandbox.env, name))
+			shown = g_strdup(*entry);
+		else if (strv_matches(harmless_variables, name))
+			shown = settings_clean_addresses(*entry);
 		/* These are stored with a job, so a secret comes only by way of `secrets`. */
-		if ((strv_matches(harmless_variables, name) ||
-		     strv_matches((Strings)config->sandbox.env, name)) &&
-		    !mask_would_hide(config->masker, *entry, strlen(*entry)))
-			strv_add(&kept, *entry);
+		if (shown && !mask_would_hide(config->masker, shown, strlen(shown)))
+			strv_add(&kept, shown);
 	}
 	return kept;
 }

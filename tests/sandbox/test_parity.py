@@ -1,6 +1,8 @@
 """What works in the owner's terminal works in a check, or the receipt names the cure."""
 
+import os
 import shutil
+import stat
 import subprocess
 
 import pytest
@@ -101,6 +103,61 @@ def test_settings_are_shown_less_what_is_private(gateway, model):
     assert "<mirror><id>m</id>" in shown
 
 
+def test_no_address_or_variable_carries_a_password_in(gateway):
+    gateway.env["UV_INDEX_URL"] = "https://me:horse@mirror.example/simple"
+    gateway.env["npm_config_registry"] = "https://mirror.example/horse7Kq2Zx91/"
+    put(
+        gateway.home / ".cargo/config.toml",
+        '"env".A = "horse"\n[http]\nproxy = "me:horse@proxy.example:3128"\n'
+        '[target.arm]\nrunner = "sshpass -p horse ssh box"\nlinker = "cc"\n',
+    )
+    settings = put(
+        gateway.home / "dotfiles/npmrc",
+        "@a:registry=https://m.example/horseAbCdEfGh/a/\n@b:registry=https://m.example/?s=horse\n"
+        "@c:registry=https://me:horse/1@m.example/\n@d:registry=https://m.example:8/api/npm3-local/\n",
+    )
+    (gateway.home / ".npmrc").symlink_to(settings)
+    shown = Master(gateway).shell("env; cat ~/.cargo/config.toml ~/.npmrc").text
+    assert "horse" not in shown and "[masked" not in shown
+    for kept in "UV_INDEX_URL=https://mirror.example/simple", 'linker = "cc"', "/api/npm3-local/":
+        assert kept in shown
+
+
+def test_installations_keep_their_secrets(gateway, model):
+    home = gateway.home
+    names = [
+        ".nvm/versions/node/v22/etc/npmrc",
+        ".pyenv/versions/3.12/pip.conf",
+        ".local/share/pipx/venvs/black/pipx_metadata.json",
+        ".local/share/uv/tools/ruff/uv-receipt.toml",
+        ".sdkman/candidates/maven/3.9/conf/settings.xml",
+        "src/app/lib/.env",
+        "src/app/share/tls.key",
+        "src/site/settings.py",
+        "tools/lib/id_rsa",
+        "robin/diary",
+    ]
+    for name in names:
+        put(home / name, SECRET)
+    put(home / "src/site/pyvenv.cfg", "home = /usr/bin\n")
+    put(home / "src/app/lib/app.sh", "")
+    (home / ".local/bin").mkdir()
+    for name, line in {"app": ". ~/src/app/lib/app.sh", "site": "true"}.items():
+        (home / ".local/bin" / name).symlink_to(program(home / f"src/{name}/bin/{name}", line))
+    program(home / "tools/tool")
+    on_path(gateway, home / ".local/bin", home / "tools", home / "robin")
+    assert_passes(gateway, model, f'app; site; tool; test -z "$(grep -rl {SECRET} ~)"')
+
+
+def test_a_link_that_leads_through_a_root_shows_nothing(gateway, model):
+    private = program(gateway.home / "private/bin/deploy").parent
+    (gateway.root / "planted").symlink_to(private)
+    (gateway.home / "second").symlink_to(gateway.root / "planted")
+    (gateway.home / "bin").symlink_to("second")
+    on_path(gateway, gateway.home / "bin")
+    assert_passes(gateway, model, f"test ! -e {private}")
+
+
 def test_git_has_the_owners_name_and_ignore_list_but_no_other_setting(gateway, model, git):
     terminal(gateway, f"git config --global http.extraHeader {SECRET}; touch a; {git}")
     put(gateway.home / ".config/git/ignore", "*.swp\n")
@@ -124,8 +181,16 @@ def test_git_works_where_the_repository_lies_outside(gateway, model, git, kind, 
     else:
         terminal(gateway, f"git {making}", main)
     gateway.configure(roots=[str(gateway.root)], sandbox={"workspace": kind})
-    line = "git diff --check; git diff --quiet; git log --oneline | grep first"
-    assert_passes(gateway, model, f"{line}; ! git tag new; test ! -e {main}/a.txt")
+    terminal(
+        gateway,
+        f"git config remote.origin.url https://me:{SECRET}@git.example/a; "
+        f"git config sendemail.smtpPass {SECRET}; git config http.extraHeader {SECRET}; "
+        f"echo {SECRET} > $(git rev-parse --git-common-dir)/hooks/deploy",
+    )
+    line = "git diff --check; git diff --quiet; git log --oneline | grep first; "
+    line += "test $(git remote get-url origin) = https://git.example/a; "
+    line += f'test -z "$(grep -rl {SECRET} $(git rev-parse --git-common-dir))"'
+    assert_passes(gateway, model, f"{line}; git tag new && exit 1; test ! -e {main}/a.txt")
 
 
 def test_a_pointer_that_the_repository_does_not_return_opens_nothing(gateway, model, git):
@@ -196,6 +261,23 @@ def test_an_ordinary_failure_is_not_blamed_on_the_cage(gateway, model):
     line = f"echo {named}; cat /no/such/file {key} /usr/bin/absent; no-such-program; cat made"
     result = gateway.delegate(check=line)
     assert result.state == "done" and "warning" not in result.text, result.text
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "GET /opt: no such file",
+        "GET /var/lib 404 Not Found",
+        "warning: cannot open {home}/named",
+        "dial unix {home}/s: no such file",
+    ],
+)
+def test_a_complaint_that_no_grant_would_cure_ends_no_job(gateway, model, complaint):
+    put(gateway.home / "named", "")
+    os.mknod(gateway.home / "s", stat.S_IFSOCK)
+    model.play(calls("write", path="made", content="x"), then=says("Made."))
+    result = gateway.delegate(check=f"echo {complaint.format(home=gateway.home)} >&2; cat made")
+    assert result.state == "done" and "read_paths" not in result.text, result.text
 
 
 @pytest.mark.parametrize("line", ["grep -q A .env.test", "/usr/bin/python3 -m load"])

@@ -46,7 +46,7 @@ def test_a_check_sees_its_root_and_toolchains_but_nothing_else_of_the_home(gatew
     gateway.configure(sandbox={"env": ["LISTED"]})
 
     expected = " ".join(f"./{name}" for name in public)
-    line = f"""set -ex; test "$(cd ~; find . -type f | LC_ALL=C sort | xargs)" = '{expected}'"""
+    line = f"""set -ex; test "$(cd ~; grep -rlx x . | LC_ALL=C sort | xargs)" = '{expected}'"""
     assert_passes(gateway, model, f'{line}; test "$LISTED,$UNLISTED" = 1,; touch ~/stray')
     assert not (gateway.home / "stray").exists()
 

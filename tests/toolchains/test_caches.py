@@ -1,4 +1,4 @@
-"""Package managers install from the owner's cache, which a mirror has filled, and cannot change it."""
+"""Package managers install from the owner's cache, and cannot change it."""
 
 import functools
 import io
@@ -108,6 +108,10 @@ def test_uv(gateway, model, kind):
         terminal(gateway, "uv run --with tiny python -c 'import tiny'")
     cache = gateway.home / ".cache/uv"
     assert_passes(gateway, model, "uv run --with tiny python -c 'import tiny'", cache)
+    assert_passes(gateway, model, f"uv -V && ! grep -rq pa55word {cache} ~/.config", cache)
+    (gateway.root / "uv.lock").unlink()
+    gateway.put("Makefile", "test:\n\tuv run --with tiny python -c 'import tiny'\n")
+    assert_passes(gateway, model, "make test", cache)
     gateway.put("pyproject.toml", project + 'dependencies = ["tiny"]\n')
     gateway.put("run", "uv run python -c 'import tiny'")
     assert_passes(gateway, model, "sh run", cache)
@@ -126,7 +130,9 @@ def test_npm(gateway, model):
         terminal(gateway, "npm install --no-audit --no-update-notifier && cd .. && npx -y tiny")
     line = "npm ci --no-audit && npx tiny && cd /tmp && npx -y tiny"
     terminal(gateway, f"export npm_config_offline=true; ({line}) && rm -r node_modules")
-    assert_passes(gateway, model, line, gateway.home / ".npm")
+    gateway.put("ci.sh", f"{line} && ! grep -Rq made-up-value ~/.npmrc $npm_config_cache")
+    for check in line, "sh ci.sh":
+        assert_passes(gateway, model, check, gateway.home / ".npm")
 
 
 def test_cargo(gateway, model):
