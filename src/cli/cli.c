@@ -15,6 +15,17 @@ int cli_fail(int status, const char *format, ...)
 	return status;
 }
 
+/* GOption leaves "--" in place just when it is needed: before a word that begins with a dash. */
+static void drop_separator(int *argc, char **argv)
+{
+	for (int i = 1; i < *argc; i++) {
+		if (g_str_equal(argv[i], "--")) {
+			memmove(argv + i, argv + i + 1, ((*argc)-- - i) * sizeof *argv);
+			return;
+		}
+	}
+}
+
 bool cli_parse(int *argc, char ***argv, const char *usage, const GOptionEntry *entries,
 	       char **config_path)
 {
@@ -31,10 +42,12 @@ bool cli_parse(int *argc, char ***argv, const char *usage, const GOptionEntry *e
 	if (entries)
 		g_option_context_add_main_entries(context, entries, NULL);
 	g_option_context_add_main_entries(context, common, NULL);
-	if (g_option_context_parse(context, argc, argv, &error))
-		return true;
-	cli_fail(EXIT_USAGE, "%s; see '%s --help'", error->message, name);
-	return false;
+	if (!g_option_context_parse(context, argc, argv, &error)) {
+		cli_fail(EXIT_USAGE, "%s; see '%s --help'", error->message, name);
+		return false;
+	}
+	drop_separator(argc, *argv);
+	return true;
 }
 
 char *cli_read_input(gsize *length, GError **error)

@@ -18,6 +18,7 @@ static void own_call_free(OwnCall *call)
 {
 	g_free((char *)call->client.name);
 	g_free((char *)call->client.connection);
+	json_object_put(call->client.facts);
 	json_object_put(call->args);
 	g_free(call->tool);
 	rpc_message_clear(&call->request.message);
@@ -40,10 +41,20 @@ static OwnCall *own_call_new(const Session *session, const Request *request, con
 			    .connection = session_scope(session),
 			    .args_bytes = args.length },
 	};
+	if (session->endpoint->caller->terminal &&
+	    raw_get(request->message.meta, RPC_WANTS_FACTS).text)
+		call->client.facts = json_object_new_object();
 	if (args.text && !raw_is(args, "null") &&
 	    !(call->args = json_parse(args.text, args.length, error)))
 		return NULL;
 	return g_steal_pointer(&call);
+}
+
+static void append_facts(json_object *facts, GString *out)
+{
+	g_autofree char *valid = g_utf8_make_valid(json_text(facts), -1);
+
+	g_string_append(g_string_append(out, ",\"structuredContent\":"), valid);
 }
 
 static RpcCode run(OwnCall *call, GCancellable *cancel, GString *out)
@@ -63,6 +74,8 @@ static RpcCode run(OwnCall *call, GCancellable *cancel, GString *out)
 	} else {
 		request_begin_result(request, "complete", out);
 		request_append_content(text, outcome != GATE_DONE, out);
+		if (client->facts)
+			append_facts(client->facts, out);
 	}
 	rpc_end_result(out);
 	return RPC_OK;

@@ -195,7 +195,7 @@ static bool report_cancellation(const Call *call, const char *id, GString *out, 
 
 	if (!job || job->state != JOB_CANCELLED)
 		return queue_recount(call, id, out, error);
-	queue_note_reported(call, job);
+	queue_note_reported(call, job, "cancelled");
 	receipt_make(job, &none, &receipt);
 	receipt_append_head(out, job);
 	receipt_append_changes(out, &receipt);

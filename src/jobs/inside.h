@@ -41,8 +41,11 @@ bool queue_start(Queue *queue, Job *job, const char *amendment, GError **error);
 /* The receipt after an action. A question in it does not count as seen. */
 bool queue_recount(const Call *call, const char *id, GString *out, GError **error);
 
-/* Makes the job the one that the call has reported on. */
-void queue_note_reported(const Call *call, const Job *job);
+/*
+ * Makes the job the one that the call has reported on. `report` says what the call's text is: a
+ * value of `show`, or a deed such as "applied".
+ */
+void queue_note_reported(const Call *call, const Job *job, const char *report);
 
 /*
  * Gives a job the state that it has on the board. The board is asked before the job is loaded: one

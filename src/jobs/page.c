@@ -102,3 +102,35 @@ void page_append(const Call *call, const Job *job, const char *show, gsize offse
 				       out->str[out->len - 1] == '\n' ? "" : "\n",
 				       end < total ? "more" : "end", end);
 }
+
+static void add_held(const Job *job, json_object *list)
+{
+	for (guint i = 0; i < job->work.held->len; i++) {
+		const Change *change = job->work.held->pdata[i];
+		const char *name = job_shorten(job, change->path);
+		g_autoptr(GString) diff = g_string_new(NULL);
+		json_object *entry = json_append_object(list);
+
+		change_append_diff(job->config, change, name, 3, diff);
+		json_set_string(entry, "name", name);
+		json_set_string(entry, "diff", diff->str);
+	}
+}
+
+void page_add_facts(const Call *call, const Job *job, const char *show, gsize offset)
+{
+	json_object *facts = call->client->facts;
+	Book book = open_book(call, job, show);
+	g_autofree char *first = book.first, *rest = NULL;
+	g_autoptr(GBytes) second = book.second;
+	g_autoptr(GString) all = g_string_new(first);
+
+	if (second)
+		g_string_append_len(all, g_bytes_get_data(second, NULL), g_bytes_get_size(second));
+	offset = MIN(offset, all->len);
+	rest = g_utf8_make_valid(all->str + offset, all->len - offset);
+	json_set_string(facts, "text", rest);
+	json_set_int(facts, "end", all->len);
+	if (g_str_equal(show, "diff") && job_has_ended(job))
+		add_held(job, json_add_array(facts, "held"));
+}

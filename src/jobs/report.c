@@ -94,7 +94,7 @@ static void note_shown(const Call *call, const char *id, const Standing *standin
 		board_show(call->services->queue->board, id, standing->number);
 }
 
-void queue_note_reported(const Call *call, const Job *job)
+void queue_note_reported(const Call *call, const Job *job, const char *report)
 {
 	Client *client = call->client;
 
@@ -104,6 +104,18 @@ void queue_note_reported(const Call *call, const Job *job)
 	client->job.state = state_name(job->state);
 	client->job.created = job->created;
 	client->job.updated = job->updated;
+	if (!client->facts)
+		return;
+	json_set_string(client->facts, "report", report);
+	json_set_string(client->facts, "job", job->id);
+	json_set_string(client->facts, "state", state_name(job->state));
+	json_set_string(client->facts, "reason", job->work.reason ?: "");
+}
+
+static void add_standing(json_object *facts, const Standing *standing)
+{
+	json_set_string(facts, "activity", standing->activity);
+	json_set_int(facts, "question", standing->question ? standing->number : 0);
 }
 
 /* Without `show`, the receipt as a side remark: the caller may not be reading it. */
@@ -120,7 +132,9 @@ static bool tell(const Call *call, const char *id, const char *show, gsize offse
 	/* A diff may hold a secret that was made while this call waited. */
 	if (job->work.changes->len > 0 || receipt_find_unapplied(job)->len > 0)
 		job_reread_secrets(job);
-	queue_note_reported(call, job);
+	queue_note_reported(call, job, show ?: "receipt");
+	if (call->client->facts)
+		add_standing(call->client->facts, &standing);
 	receipt_append_head(out, job);
 	if (!show || g_str_equal(show, "receipt")) {
 		if (show)
@@ -130,6 +144,8 @@ static bool tell(const Call *call, const char *id, const char *show, gsize offse
 		append_chain(call, job->order.after, CHAIN_LENGTH, chain);
 		receipt_make(job, &standing, &receipt);
 		receipt_append_body(out, &receipt, chain->str, call->output_limit);
+	} else if (call->client->facts) {
+		page_add_facts(call, job, show, offset);
 	} else {
 		page_append(call, job, show, offset, out);
 	}

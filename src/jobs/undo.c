@@ -79,7 +79,7 @@ static void report(const Call *call, const Job *job, const char *deed, const Cha
 		if (change_is_on_site(now->work.changes->pdata[i]))
 			changes_append(net, now->work.changes->pdata[i]);
 	}
-	queue_note_reported(call, job);
+	queue_note_reported(call, job, deed);
 	g_string_append_printf(out, "%sjob %s: %s\n", out->len ? "\n" : "", job->id, deed);
 	receipt_append_files(out, job, deed, net);
 	strv_foreach(warning, now ? now->work.warnings : NULL) {

@@ -4,6 +4,9 @@
 #include "json/json.h"
 #include "json/raw.h"
 
+/* In the `_meta` of a subcommand's call, which then gets facts as `structuredContent`. */
+#define RPC_WANTS_FACTS "geselle/facts"
+
 typedef enum {
 	RPC_OK = 0,
 	RPC_PARSE_ERROR = -32700,

@@ -128,6 +128,8 @@ Outcome gate_call(const Call *call, const char *name, json_object *args, GString
 		g_string_assign(out, error->message);
 	/* Masking comes first: a secret cut in two would no longer be recognised. */
 	mask_apply(call->config->masker, out);
+	if (call->client)
+		mask_strings(call->config->masker, call->client->facts);
 	if (!tool || !(tool->effects & EFFECT_UNCAPPED) || call->job_context)
 		screen_cap(out, call->output_limit);
 	if (args && !call->job_context && !call->client->args_bytes)

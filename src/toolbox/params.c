@@ -351,6 +351,13 @@ static json_object *fit_to_schema(const Tool *tool, json_object *given, GError *
 	return NULL;
 }
 
+bool params_accept(const Tool *tool, Audience audience, json_object *given, GError **error)
+{
+	g_autoptr(json_object) args = json_object_new_object();
+
+	return fill(tool, audience, given, args, error);
+}
+
 json_object *params_check(const Tool *tool, Audience audience, json_object *given, GError **error)
 {
 	g_autoptr(json_object) args = json_object_new_object();

@@ -89,6 +89,12 @@ typedef struct {
 	 */
 	GString *relayed;
 
+	/*
+	 * Set when a subcommand calls, which must not read its facts from prose: an object for the
+	 * handler to add them to. They are masked, but not capped. NULL for all other callers.
+	 */
+	json_object *facts;
+
 	/* Filled by a handler that acts for a work session: */
 	char session[48];
 

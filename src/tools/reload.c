@@ -2,21 +2,25 @@
 #include "tools/catalog.h"
 #include "upstream/upstreams.h"
 
-static void refresh_upstreams(Upstreams *pool, GCancellable *cancel, GString *out)
+static void refresh_upstreams(const Call *call, GString *out)
 {
+	Upstreams *pool = call->services->upstreams;
 	g_autoptr(GPtrArray) rows = NULL;
 
 	upstreams_refresh(pool);
-	upstreams_await(pool, cancel);
+	upstreams_await(pool, call->cancel);
 	rows = upstreams_health(pool);
 	for (guint i = 0; i < rows->len; i++) {
 		const UpstreamHealth *row = rows->pdata[i];
 		guint count = row->counts[ITEM_TOOL];
+		gsize line = out->len + 1;
 
 		g_string_append_printf(out, "\nupstream %s: %s, %u tool%s", row->name, row->state,
 				       count, text_plural(count));
 		if (row->problem)
 			g_string_append_printf(out, "; %s", row->problem);
+		if (call->client->facts)
+			json_set_string(call->client->facts, row->name, out->str + line);
 	}
 }
 
@@ -30,7 +34,7 @@ static bool run_reload(const Call *call, json_object *args, GString *out, GError
 				 "modules and settings are the owner's; ask them to reload");
 	if (!services->reload(services->gateway, out, error))
 		return false;
-	refresh_upstreams(services->upstreams, call->cancel, out);
+	refresh_upstreams(call, out);
 	return true;
 }
 

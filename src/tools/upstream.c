@@ -1,8 +1,9 @@
 /* Connections that a session adds for itself. */
-#include "mcp/content.h"
+#include "jobs/direct/act.h"
 #include "team/team.h"
 #include "tools/catalog.h"
 #include "upstream/of_session.h"
+#include "upstream/rows.h"
 #include "web/url.h"
 
 #define SUMMARY_BYTES 100
@@ -187,34 +188,20 @@ static void list_connections(const Request *request, GString *out)
 		g_string_append(out, "this session has no connections");
 }
 
-static bool call_tool(const Request *request, const UpstreamItem *tool, GString *out,
-		      GError **error)
+static bool approve_call(const Request *request, const UpstreamItem *tool, const char *arguments,
+			 GError **error)
 {
-	const char *arguments = json_get_string(request->args, "arguments");
-	g_autoptr(GString) params = g_string_new("\"name\":");
-	g_autoptr(UpstreamCall) call = NULL;
-	Raw result;
+	g_autofree char *question = g_strdup_printf("call %s of the session's connection '%s'?",
+						    tool->name, request->name);
 
-	/* The address is the caller's choice, so what may not stand in it may not be sent to it. */
-	if (arguments && !url_check_secrets(request->call->config, arguments, error))
-		return false;
-	json_quote(params, tool->own_name, -1);
-	g_string_append_printf(params, ",\"arguments\":%s", arguments ? arguments : "{}");
-	call = of_session_send(
-		request->pool, request->session, request->name,
-		&(UpstreamRequest){ .method = "tools/call",
-				    .params = params->str,
-				    .progress = true,
-				    .local_only = request->call->config->local_only });
-	result = upstream_call_finish(call, request->call->cancel, error);
-	return result.text &&
-	       (content_to_text(result, out) || error_set(error, ERR_FAILED, "%s", out->str));
+	return tool->read_only || act_approve(request->call, question, arguments, error);
 }
 
 static bool run_call(const Request *request, GString *out, GError **error)
 {
 	g_autoptr(UpstreamCatalog) catalog =
 		of_session_catalog(request->pool, request->session, request->name, error);
+	const char *arguments = json_get_string(request->args, "arguments") ?: "{}";
 	const UpstreamItem *tool;
 
 	if (!catalog)
@@ -222,7 +209,10 @@ static bool run_call(const Request *request, GString *out, GError **error)
 	if (!request->tool)
 		return error_set(error, ERR_INVALID, "'call' needs a 'tool'; 'list' shows them");
 	tool = find_tool(catalog, request->tool, error);
-	return tool && call_tool(request, tool, out, error);
+	/* The address is the caller's choice, so what may not stand in it may not be sent to it. */
+	return tool && url_check_secrets(request->call->config, arguments, error) &&
+	       approve_call(request, tool, arguments, error) &&
+	       rows_call(request->call, request->session, tool, arguments, out, error);
 }
 
 static bool run_upstream(const Call *call, json_object *args, GString *out, GError **error)

@@ -3,6 +3,7 @@
 #include "jobs/direct/act.h"
 #include "mcp/content.h"
 #include "toolbox/schema.h"
+#include "upstream/of_session.h"
 
 /* A slave's context is small, and some servers describe a tool in pages. */
 #define BRIEF_BYTES 400
@@ -27,26 +28,32 @@ bool rows_approve(const Call *call, const char *arguments, GError **error)
 	return act_approve(call, question, arguments, error);
 }
 
-/* For slaves and other readers of plain text. MCP clients are served by dispatch/relay.c. */
-static bool run(const Call *call, json_object *args, GString *out, GError **error)
+bool rows_call(const Call *call, const char *session, const UpstreamItem *item,
+	       const char *arguments, GString *out, GError **error)
 {
-	const UpstreamItem *item = rows_item(call->tool);
+	Upstreams *pool = call->services->upstreams;
 	g_autoptr(GString) params = g_string_new("\"name\":");
+	/* Nobody is shown the progress, but it keeps a long call from timing out. */
+	UpstreamRequest request = { .method = "tools/call",
+				    .progress = true,
+				    .local_only = call->config->local_only };
 	g_autoptr(UpstreamCall) sent = NULL;
 	Raw result;
 
-	if (!rows_approve(call, json_text(args), error))
-		return false;
 	json_quote(params, item->own_name, -1);
-	g_string_append_printf(params, ",\"arguments\":%s", json_text(args));
-	sent = upstreams_send(call->services->upstreams, item->upstream,
-			      &(UpstreamRequest){ .method = "tools/call",
-						  .params = params->str,
-						  .local_only = call->config->local_only });
+	g_string_append_printf(params, ",\"arguments\":%s", arguments);
+	request.params = params->str;
+	sent = session ? of_session_send(pool, session, item->upstream, &request)
+		       : upstreams_send(pool, item->upstream, &request);
 	result = upstream_call_finish(sent, call->cancel, error);
-	if (!result.text)
-		return false;
-	return content_to_text(result, out) || error_set(error, ERR_FAILED, "%s", out->str);
+	return result.text &&
+	       (content_to_text(result, out) || error_set(error, ERR_FAILED, "%s", out->str));
+}
+
+static bool run(const Call *call, json_object *args, GString *out, GError **error)
+{
+	return rows_approve(call, json_text(args), error) &&
+	       rows_call(call, NULL, rows_item(call->tool), json_text(args), out, error);
 }
 
 static Effect effects_of(const UpstreamItem *item)

@@ -15,12 +15,12 @@ from support.model import calls, says, writes
 
 
 class Terminal:
-    def __init__(self, gateway, *arguments):
+    def __init__(self, gateway, *arguments, term="xterm"):
         self.fd, far = os.openpty()
         self.screen = b""
         self.process = subprocess.Popen(
             ["setsid", "--ctty", BINARY, *arguments],
-            env=gateway.env | {"TERM": "xterm"},
+            env=gateway.env | {"TERM": term},
             cwd=gateway.root,
             **dict.fromkeys(["stdin", "stdout", "stderr"], far),
         )
@@ -199,3 +199,55 @@ def test_edit_and_attempts_reach_the_job(gateway, model):
     assert gateway.cli("run", "-y", "fix it", *options, "0").returncode == 2
     run = gateway.cli("run", "-y", "fix it", *options, "2")
     assert run.returncode == 3 and "(2 attempts)" in run.stdout and file.read_text() == "old\n"
+
+
+def test_a_long_line_is_printed_whole(gateway, model):
+    line = " ".join(f"wort{n}ä" for n in range(9000))
+    model.play(calls("write", path="f", content=line + "\n"), says("OK"))
+    job = gateway.delegate().job
+    assert gateway.cli("jobs", "diff", job).stdout.endswith(f"\n+{line}\n")
+
+
+def test_what_the_terminal_is_told_is_masked(gateway, model):
+    secret = 'pass"word\\1234'
+    model.play(calls("write", path="f", content=f"{secret}\n"), says(f"It is {secret}."))
+    job = gateway.delegate(apply=False).job
+    gateway.set_secrets(LATER=secret)
+    for verb in ("answer", "diff", "review"):
+        shown = gateway.cli("jobs", verb, job, input="L\n").stdout
+        assert "[masked:LATER]" in shown and "1234" not in shown, verb
+
+
+def test_a_long_refusal_answers_one_question(gateway, model):
+    model.play(writes("a"), writes("b"), says("OK"))
+    run = gateway.cli("run", "write them", input="no " * 333 + "y\n")
+    assert run.returncode == 130 and not texts(gateway.root)
+
+
+def test_a_dumb_terminal_gets_no_escape_either(gateway, model):
+    model.play(says("fine\x1b[2K"))
+    terminal = Terminal(gateway, "run", "--yes", "say it", term="dumb")
+    assert "\x1b" not in terminal.expect("answer: fine")
+    assert terminal.status() == 0
+
+
+def test_words_after_two_dashes_are_no_options(gateway, model):
+    model.play(writes("-a", "b"), says("OK"))
+    run = gateway.cli("run", "-y", "--no-apply", "--", "- write them")
+    assert run.returncode == 0 and "- write them" in model.said(0)
+    job = re.search(r"job (\w+): done", run.stdout)[1]
+    assert gateway.cli("jobs", "apply", job, "--", "-a").returncode == 0
+    assert set(texts(gateway.root)) == {"-a"}
+
+
+@pytest.mark.parametrize("words", ["jobs", "usage", "token create t", "service print"])
+def test_lost_output_is_a_failure_but_a_closed_pipe_is_not(gateway, words):
+    with open("/dev/full", "w") as full:
+        done = gateway.cli(
+            *words.split(), capture_output=False, stdout=full, stderr=subprocess.PIPE
+        )
+    assert done.returncode == 1 and "could not be written" in done.stderr
+    near, far = os.pipe()
+    os.close(near)
+    assert gateway.cli("--help", capture_output=False, stdout=far).returncode == 0
+    os.close(far)

@@ -71,7 +71,7 @@ def test_the_man_page_has_every_command_and_option(prefix, gateway):
     )
     assert (done.returncode, done.stderr) == (0, "")
     commands = re.findall(r"^  (\w+)", gateway.cli("--help").stdout, re.MULTILINE)
-    assert "connect" in commands
+    assert {"connect", "ask", "login"} <= set(commands)
     for command in commands:
         section = re.search(rf"^   geselle {command}\b.*?(?=^ {{0,3}}\S)", done.stdout, re.M | re.S)
         options = set(re.findall(r"--[\w-]+", gateway.cli(command, "--help").stdout))
@@ -106,6 +106,10 @@ def test_completions(prefix, gateway, shell):
     gateway.put("mine.json", "")
     for line, expected in [
         ("geselle doc", "doctor"),
+        ("geselle as", "ask"),
+        ("geselle ask --output", "--output-of"),
+        ("geselle logi", "login"),
+        ("geselle login --no-b", "--no-browser"),
         ("geselle connect her", "hermes"),
         ("geselle connect pi --wr", "--write"),
         ("geselle service unin", "uninstall"),

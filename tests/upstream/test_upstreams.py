@@ -6,12 +6,14 @@ import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from support import other_server
 from support.gateway import until
+from support.model import calls, says
 from support.other_server import OBJECT, PREFIX, STATELESS, Others
 from support.wire import Stdio, Streamable, notification, request, text_of, tool_call
 
@@ -167,6 +169,16 @@ def test_progress_keeps_a_call_alive_and_silence_ends_it(gateway, others, transp
     until(lambda: others.got("notifications/cancelled"))
 
 
+def test_progress_keeps_a_slaves_call_alive(gateway, model, others):
+    gateway.configure(
+        upstreams={"up": others.entry() | {"timeout_seconds": 2}},
+        slaves={"general": {"tools": ["@up"]}},
+    )
+    model.play(calls("up__steps", count=30, pause=0.1), says("Done."))
+    assert gateway.delegate(slave_type="general").state == "done"
+    assert "steps done" in model.last_message()
+
+
 def test_values_pass_verbatim_and_broken_replies_end_the_call(gateway, others):
     gateway.configure(upstreams={"up": others.entry() | {"message_bytes": 300_000}})
     exact = '{"content":[],"structuredContent":{"n":123456789012345678901234567890,"x":1.10}}'
@@ -248,11 +260,19 @@ def test_malformed_tools_are_repaired_or_dropped(gateway, others):
     assert "tool 'sloppy' was repaired" in gateway.log
 
 
-def test_without_upstreams_nothing_is_kept(gateway):
+def test_without_upstreams_nothing_is_kept(gateway, others):
+    def has_connector():
+        for name in Path(f"/proc/{gateway.process.pid}/task").glob("*/comm"):
+            with suppress(OSError):
+                if name.read_text() == "connector\n":
+                    return True
+        return False
+
     assert not offered(gateway)
-    threads = Path(f"/proc/{gateway.process.pid}/task").glob("*/comm")
-    assert "keeper\n" not in [thread.read_text() for thread in threads]
+    assert not has_connector()
     assert not (gateway.state / "upstreams").exists()
+    gateway.configure(upstreams={"up": others.entry()})
+    assert offered(gateway) and has_connector()
 
 
 def test_a_child_starts_on_demand_and_its_catalogue_outlives_it(gateway, others):
@@ -417,11 +437,11 @@ def test_headers_and_kept_connections(gateway, others):
     assert offered(gateway) == ["up__marked"]
     for _ in range(20):
         gateway.ok("up__marked", at="a\r\nb")
-    calls = [sent for sent in others.last.requests if sent[2]["Mcp-Name"] == "marked"]
-    sent = calls[-1][2]
+    posts = [sent for sent in others.last.requests if sent[2]["Mcp-Name"] == "marked"]
+    sent = posts[-1][2]
     assert (sent["Authorization"], sent["X-Team"]) == (f"Bearer {TOKEN}", "blue")
     assert (sent["Mcp-Method"], sent["Mcp-Param-At"]) == ("tools/call", "=?base64?YQ0KYg==?=")
-    assert len({address for *_, address in calls}) < len(calls) == 20
+    assert len({address for *_, address in posts}) < len(posts) == 20
 
 
 def test_http_errors_are_reported_and_nothing_is_sent_twice(gateway, others):
@@ -489,18 +509,18 @@ def test_a_bad_request_is_not_taken_for_an_expired_session(gateway, others, stat
     def gate(asked):
         line, complaint = getattr(asked, "line", ""), "missing argument: session_title"
         if "tools/call" in line:
-            calls.append(line)
+            posts.append(line)
             if form == "text":
                 return status, complaint
             return refuse_as_json(asked, status, complaint)
         return "ping" in line and "ping" in form and refuse_as_json(asked, status, "no", -32601)
 
-    calls = []
+    posts = []
     gateway.configure(upstreams={"up": others.entry("http")})
     others.last.gate = gate
     reply = gateway.rpc("tools/call", {"name": "up__echo"})
     assert "missing argument: session_title" in json.dumps(reply)
-    assert (len(calls), len(others.got("initialize"))) == (1, 1)
+    assert (len(posts), len(others.got("initialize"))) == (1, 1)
 
 
 def test_a_session_may_expire_with_400_in_any_words(gateway, others):
@@ -576,6 +596,22 @@ def test_a_session_has_connections_of_its_own(gateway, others):
     assert "8 connections" in mine.refused("add", name="more", url=url)
     mine.id = "nobody"
     assert "nobody" in mine.refused("list")
+
+
+def test_a_sessions_call_waits_for_approval(gateway, others):
+    url = others.entry("http")["url"]
+    gateway.configure(
+        web={"allow_hosts": [others.last.host]}, endpoints={"team": {"approve": True}}
+    )
+    session = Session(gateway)
+    session.ok("add", name="x", url=url)
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(session.ok, "call", name="x", tool="echo", arguments={"a": 1})
+        asking = r"job (\w+): paused.*\n.*call echo of the session's connection 'x'"
+        job = until(lambda: re.search(asking, gateway.cli("jobs").stdout))[1]
+        assert not others.got("tools/call")
+        assert gateway.cli("jobs", "confirm", job, "yes").returncode == 0
+        assert '{"a":1}' in reply.result()
 
 
 def test_only_a_local_caller_adds_a_command(gateway, others):

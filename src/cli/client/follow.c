@@ -11,32 +11,56 @@
 
 static volatile sig_atomic_t interrupted;
 
-char *follow_call(GatewayLink *link, const char *tool, json_object *args, GError **error)
+void job_report_clear(JobReport *report)
 {
-	g_autoptr(GError) problem = NULL;
-	char *text = gateway_link_call(link, tool, args, NULL, &problem);
+	g_clear_pointer(&report->text, g_free);
+	g_clear_pointer(&report->facts, json_object_put);
+}
 
-	if (text)
-		return text;
-	if (error_is(problem, ERR_FAILED) &&
-	    g_regex_match_simple("^job \\w+: ", problem->message, G_REGEX_RAW, 0))
-		return g_strdup(problem->message);
-	g_propagate_error(error, g_steal_pointer(&problem));
-	return NULL;
+bool job_report_says(const JobReport *report, const char *fact, const char *value)
+{
+	return g_strcmp0(json_get_string(report->facts, fact), value) == 0;
+}
+
+/* What a failed job has to show comes as the tool's error, and is a report all the same. */
+static bool call(GatewayLink *link, const char *tool, json_object *args, JobReport *report,
+		 GError **error)
+{
+	const char *shown = json_get_string(args, "show") ?: "receipt";
+	g_autoptr(GError) problem = NULL;
+
+	report->text = gateway_link_call(link, tool, args, &(LinkWatch){ .facts = &report->facts },
+					 &problem);
+	if (problem && !job_report_says(report, "report", shown)) {
+		g_propagate_error(error, g_steal_pointer(&problem));
+		return false;
+	}
+	if (problem)
+		report->text = g_strdup(problem->message);
+	return true;
+}
+
+/* A gateway outlives the upgrade of its program. */
+static bool check_facts(const JobReport *report, GError **error)
+{
+	return report->facts ||
+	       error_set(error, ERR_CONFLICT,
+			 "the running gateway is older than this program, which cannot follow its "
+			 "jobs; restart it as 'geselle doctor' says, and see 'geselle jobs'");
 }
 
 char *follow_submit(GatewayLink *link, const char *tool, json_object *args, GError **error)
 {
-	g_autofree char *receipt = NULL;
+	g_auto(JobReport) report = { 0 };
 
 	json_set_bool(args, "background", true);
-	receipt = follow_call(link, tool, args, error);
-	return receipt ? g_strndup(receipt + strlen("job "), strcspn(receipt, ":") - strlen("job "))
-		       : NULL;
+	if (!call(link, tool, args, &report, error) || !check_facts(&report, error))
+		return NULL;
+	return g_strdup(json_get_string(report.facts, "job"));
 }
 
-static char *fetch(GatewayLink *link, const char *id, const char *show, gsize offset,
-		   GError **error)
+bool follow_fetch(GatewayLink *link, const char *id, const char *show, gsize offset,
+		  JobReport *report, GError **error)
 {
 	g_autoptr(json_object) args = json_object_new_object();
 
@@ -44,102 +68,63 @@ static char *fetch(GatewayLink *link, const char *id, const char *show, gsize of
 	json_set_string(args, "show", show);
 	json_set_int(args, "wait_seconds", 0);
 	json_set_int(args, "offset", offset);
-	return follow_call(link, "job_result", args, error);
+	return call(link, "job_result", args, report, error) && check_facts(report, error);
 }
 
-char *follow_receipt(GatewayLink *link, const char *id, GError **error)
-{
-	return fetch(link, id, "receipt", 0, error);
-}
-
-char *follow_control(GatewayLink *link, const char *id, const char *action, const char *text,
-		     GError **error)
+bool follow_control(GatewayLink *link, const char *id, const char *action, const char *text,
+		    JobReport *report, GError **error)
 {
 	g_autoptr(json_object) args = json_object_new_object();
 
 	json_set_string(args, "job_id", id);
 	json_set_string(args, "action", action);
 	json_set_string(args, "text", text);
-	return follow_call(link, "job_control", args, error);
-}
-
-/* Appends the pages to `into`, or prints them if that is NULL. */
-static bool turn_pages(GatewayLink *link, const char *id, const char *show, gsize *offset,
-		       GString *into, GError **error)
-{
-	for (bool more = true; more;) {
-		g_autofree char *page = fetch(link, id, show, *offset, error);
-		g_auto(GStrv) parts = NULL;
-		const char *body;
-		gsize next;
-
-		if (!page)
-			return false;
-		parts = g_regex_split_simple("(?<=\\n)\\[(more|end): offset (\\d+)\\]\\z", page,
-					     G_REGEX_RAW, 0);
-		body = parts[0] + strcspn(parts[0], "\n") + (strchr(parts[0], '\n') != NULL);
-		next = parts[1] ? strtoull(parts[2], NULL, 10) : 0;
-		/* A page that ends within a long line has got a line end that the text lacks. */
-		if (into)
-			g_string_append_len(
-				into, body,
-				strlen(body) - (parts[1] && strlen(body) == next - *offset + 1));
-		else
-			screen_print(body);
-		more = next > *offset && g_str_equal(parts[1], "more");
-		*offset = MAX(*offset, next);
-	}
-	return true;
+	return call(link, "job_control", args, report, error);
 }
 
 bool follow_print(GatewayLink *link, const char *id, const char *show, gsize *offset,
 		  GError **error)
 {
-	return turn_pages(link, id, show, offset, NULL, error);
+	g_auto(JobReport) report = { 0 };
+
+	if (!follow_fetch(link, id, show, *offset, &report, error))
+		return false;
+	screen_print(json_get_string(report.facts, "text") ?: report.text);
+	*offset = MAX(*offset, (gsize)json_get_int(report.facts, "end", 0));
+	return true;
 }
 
-char *follow_read(GatewayLink *link, const char *id, const char *show, GError **error)
+int follow_act(GatewayLink *link, const char *id, const char *action, const char *text)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
-	gsize offset = 0;
+	g_auto(JobReport) report = { 0 };
+	g_autoptr(GError) error = NULL;
 
-	if (!turn_pages(link, id, show, &offset, text, error))
-		return NULL;
-	return g_string_free(g_steal_pointer(&text), FALSE);
+	if (!follow_control(link, id, action, text, &report, &error))
+		return cli_fail(EXIT_FAILURE, "%s", error->message);
+	screen_print(report.text);
+	return EXIT_SUCCESS;
 }
 
-/* What follows "\nLABEL: " in a receipt, up to the line's end; NULL when there is no such line. */
-static char *find_line(const char *receipt, const char *label)
+int follow_exit_status(const JobReport *report)
 {
-	g_autofree char *start = g_strdup_printf("\n%s: ", label);
-	const char *at = strstr(receipt, start);
-
-	return at ? g_strndup(at + strlen(start), strcspn(at + strlen(start), "\n")) : NULL;
-}
-
-int follow_exit_status(const char *receipt)
-{
-	const char *state = strchr(receipt, ':') + 2;
-
-	if (g_str_has_prefix(state, "done"))
+	if (job_report_says(report, "state", "done"))
 		return EXIT_SUCCESS;
-	if (g_str_has_prefix(state, "failed"))
-		return g_str_has_prefix(state, "failed (check_failed)") ? EXIT_CHECK_FAILED
-									: EXIT_FAILURE;
-	return g_str_has_prefix(state, "cancelled") ? EXIT_CANCELLED : -1;
+	if (job_report_says(report, "state", "failed"))
+		return job_report_says(report, "reason", "check_failed") ? EXIT_CHECK_FAILED
+									 : EXIT_FAILURE;
+	return job_report_says(report, "state", "cancelled") ? EXIT_CANCELLED : -1;
 }
 
 /* An empty line asks again, so that a key pressed earlier allows nothing. */
 static bool ask_person(GatewayLink *link, const char *id, int number, GError **error)
 {
 	g_autoptr(GError) refusal = NULL;
-	g_autofree char *receipt = NULL;
-	g_autofree char *answer = NULL;
-	char line[1000] = "";
+	g_auto(JobReport) report = { 0 };
+	g_autofree char *line = NULL, *answer = NULL;
 
-	while (!*g_strstrip(line)) {
-		fputs("Allow? y, n, or what to do instead: ", stderr);
-		if (fgets(line, sizeof line, stdin))
+	while (text_is_blank(line)) {
+		text_take(&line, screen_ask("Allow? y, n, or what to do instead: "));
+		if (line)
 			continue;
 		fputs(interrupted ? "\n"
 				  : "\nno answer can be read; use --yes to allow everything\n",
@@ -148,46 +133,39 @@ static bool ask_person(GatewayLink *link, const char *id, int number, GError **e
 		return true;
 	}
 	answer = g_strdup_printf("q%d %s", number, line);
-	receipt = follow_control(link, id, "confirm", answer, &refusal);
+	if (follow_control(link, id, "confirm", answer, &report, &refusal))
+		return true;
 	/* Somebody else may have answered meanwhile. */
-	if (refusal && error_is(refusal, ERR_FAILED)) {
+	if (error_is(refusal, ERR_FAILED)) {
 		fprintf(stderr, "%s\n", refusal->message);
 		return true;
 	}
-	if (refusal)
-		g_propagate_error(error, g_steal_pointer(&refusal));
-	return receipt;
-}
-
-/* The number of the receipt's question, from the line that says how to answer it. */
-static int find_number(const char *receipt)
-{
-	g_autofree char *next = find_line(receipt, "next");
-	const char *mark = next ? g_strrstr(next, " q") : NULL;
-
-	return mark ? (int)strtol(mark + 2, NULL, 10) : 0;
+	g_propagate_error(error, g_steal_pointer(&refusal));
+	return false;
 }
 
 /* One look at the job. Sets `status` once it has ended. Without `offset`, no log is shown. */
 static bool look(GatewayLink *link, const char *id, gsize *offset, int *status, GError **error)
 {
-	g_autofree char *receipt = follow_receipt(link, id, error);
-	g_autofree char *question = receipt ? find_line(receipt, "question") : NULL;
-	g_autofree char *now = receipt ? find_line(receipt, "now") : NULL;
+	g_auto(JobReport) receipt = { 0 };
+	const char *activity;
+	int question;
 
-	/* The log is read after the receipt, so that it holds the question's diff and the last
-	 * round. */
-	if (!receipt || (offset && !follow_print(link, id, "log", offset, error)))
+	/* The log is read second, so that it holds the question's diff and the last round. */
+	if (!follow_fetch(link, id, "receipt", 0, &receipt, error) ||
+	    (offset && !follow_print(link, id, "log", offset, error)))
 		return false;
-	*status = follow_exit_status(receipt);
+	*status = follow_exit_status(&receipt);
 	if (*status >= 0) {
 		screen_print(offset ? "\n" : "");
-		screen_print(receipt);
+		screen_print(receipt.text);
 		return true;
 	}
-	if (question)
-		return ask_person(link, id, find_number(receipt), error);
-	screen_status(now ? now : "paused");
+	activity = json_get_string(receipt.facts, "activity");
+	question = (int)json_get_int(receipt.facts, "question", 0);
+	if (question && !activity)
+		return ask_person(link, id, question, error);
+	screen_status(activity ? activity : "paused");
 	g_usleep(G_USEC_PER_SEC / 5);
 	return true;
 }
@@ -214,6 +192,7 @@ int follow_job(GatewayLink *link, const char *id, FollowFlags flags)
 
 	catch_signals();
 	while (status < 0) {
+		g_auto(JobReport) cancelled = { 0 };
 		g_autoptr(GError) error = NULL;
 
 		if (interrupted && !(flags & FOLLOW_OWN)) {
@@ -221,7 +200,7 @@ int follow_job(GatewayLink *link, const char *id, FollowFlags flags)
 			return EXIT_CANCELLED;
 		}
 		if (interrupted)
-			g_free(follow_control(link, id, "cancel", NULL, NULL));
+			follow_control(link, id, "cancel", NULL, &cancelled, NULL);
 		failures = look(link, id, flags & FOLLOW_QUIETLY ? NULL : &offset, &status, &error)
 				   ? 0
 				   : failures + 1;

@@ -22,23 +22,29 @@ int follow_job(GatewayLink *link, const char *id, FollowFlags flags);
  */
 char *follow_submit(GatewayLink *link, const char *tool, json_object *args, GError **error);
 
-/* Calls a tool whose text is a receipt, also that of a failed job. NULL for any other error. */
-char *follow_call(GatewayLink *link, const char *tool, json_object *args, GError **error);
+/* What the gateway says of a job: `text` for the person, and `facts` for this program. */
+typedef struct {
+	char *text;
+	json_object *facts; /* from queue_note_reported() and page_add_facts() */
+} JobReport;
 
-/* Prints the job's "answer", "diff" or "log" from `*offset` to its end, and moves `*offset` there.
- */
+void job_report_clear(JobReport *report);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobReport, job_report_clear)
+
+bool job_report_says(const JobReport *report, const char *fact, const char *value);
+
+/* These fill the zeroed `report`, also for a job that has failed. `text` may be NULL. */
+bool follow_fetch(GatewayLink *link, const char *id, const char *show, gsize offset,
+		  JobReport *report, GError **error);
+bool follow_control(GatewayLink *link, const char *id, const char *action, const char *text,
+		    JobReport *report, GError **error);
+
+/* Prints what `show` names, such as "log", from `*offset` on, and moves `*offset` to its end. */
 bool follow_print(GatewayLink *link, const char *id, const char *show, gsize *offset,
 		  GError **error);
 
-/* All of such a text. */
-char *follow_read(GatewayLink *link, const char *id, const char *show, GError **error);
+/* Takes one of job_control's actions, prints the report, and returns the exit status. */
+int follow_act(GatewayLink *link, const char *id, const char *action, const char *text);
 
-/* The exit status that a receipt stands for; -1 while the job has not ended. */
-int follow_exit_status(const char *receipt);
-
-/* job_control; `text` may be NULL. */
-char *follow_control(GatewayLink *link, const char *id, const char *action, const char *text,
-		     GError **error);
-
-/* The job's receipt as it is now. */
-char *follow_receipt(GatewayLink *link, const char *id, GError **error);
+/* The exit status that the job's state stands for; -1 while it has not ended. */
+int follow_exit_status(const JobReport *report);

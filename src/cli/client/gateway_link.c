@@ -1,7 +1,5 @@
 #include "cli/client/gateway_link.h"
 
-#include <poll.h>
-
 #include "base/error.h"
 #include "base/fd.h"
 #include "cli/client/joiner.h"
@@ -57,64 +55,41 @@ static bool lose(GatewayLink *link, GError **error)
 		"the gateway went away during the call; 'geselle jobs' shows what goes on");
 }
 
-static bool send_message(GatewayLink *link, const char *id, const char *method, const char *params)
-{
-	g_autoptr(GString) line = g_string_new(NULL);
-
-	rpc_request(line, id, method, params);
-	return lines_write(link->socket, line->str);
-}
-
 /* The request's id serves as its progress token too. */
 static bool send_call(GatewayLink *link, const char *id, const char *tool, json_object *args,
-		      GError **error)
+		      bool wants_facts, GError **error)
 {
-	g_autoptr(GString) params = g_string_new("{\"name\":");
+	g_autoptr(GString) params = g_string_new("{\"name\":"), line = g_string_new(NULL);
 
 	json_quote(params, tool, -1);
-	g_string_append_printf(params, ",\"arguments\":%s,\"_meta\":{\"progressToken\":%s}}",
-			       args ? json_text(args) : "{}", id);
+	g_string_append_printf(params, ",\"arguments\":%s,\"_meta\":{\"progressToken\":%s%s}}",
+			       args ? json_text(args) : "{}", id,
+			       wants_facts ? ",\"" RPC_WANTS_FACTS "\":true" : "");
+	rpc_request(line, id, "tools/call", params->str);
 	/* A call that could not be sent has not run, so the next gateway may have it. */
 	for (int tries = 0; tries < SEND_TRIES; tries++) {
 		if (!ensure_joined(link, error))
 			return false;
-		if (send_message(link, id, "tools/call", params->str))
+		if (lines_write(link->socket, line->str))
 			return true;
 		fd_close(&link->socket);
 	}
 	return lose(link, error);
 }
 
-static bool await_input(GatewayLink *link, const char *id, GCancellable *cancel, GError **error)
-{
-	struct pollfd entries[] = { { .fd = link->socket, .events = POLLIN },
-				    { .fd = g_cancellable_get_fd(cancel), .events = POLLIN } };
-
-	poll(entries, G_N_ELEMENTS(entries), -1);
-	g_cancellable_release_fd(cancel);
-	if (g_cancellable_is_cancelled(cancel)) {
-		g_autofree char *params = g_strdup_printf("{\"requestId\":%s}", id);
-
-		send_message(link, NULL, "notifications/cancelled", params);
-		return error_set(error, ERR_CANCELLED, "the call was cancelled");
-	}
-	if (entries[0].revents)
-		lines_read(&link->lines, link->socket);
-	return true;
-}
-
 /* The message lasts until the next one is received. */
-static Raw receive(GatewayLink *link, const char *id, GCancellable *cancel, GError **error)
+static Raw receive(GatewayLink *link, GError **error)
 {
 	const char *line;
 	gsize length;
 	Raw json;
 
 	while (lines_take(&link->lines, G_MAXSIZE, &line, &length) == LINE_NONE) {
-		if (link->lines.ended)
+		if (link->lines.ended) {
 			lose(link, error);
-		if (link->lines.ended || !await_input(link, id, cancel, error))
 			return (Raw){ 0 };
+		}
+		lines_read(&link->lines, link->socket);
 	}
 	json = raw_parse(line, length);
 	if (!json.text)
@@ -122,11 +97,14 @@ static Raw receive(GatewayLink *link, const char *id, GCancellable *cancel, GErr
 	return json;
 }
 
-static char *text_of(const RpcMessage *response, GError **error)
+static char *read_response(const RpcMessage *response, json_object **facts, GError **error)
 {
 	g_autofree char *refusal = raw_string(raw_get(response->error, "message"));
 	g_autoptr(GString) text = g_string_new(refusal);
+	Raw structured = raw_get(response->result, "structuredContent");
 
+	if (facts && structured.text)
+		*facts = json_parse(structured.text, structured.length, NULL);
 	if (response->result.text && content_to_text(response->result, text))
 		return g_string_free(g_steal_pointer(&text), FALSE);
 	error_set(error, response->result.text ? ERR_FAILED : ERR_INVALID, "%s", text->str);
@@ -148,10 +126,10 @@ char *gateway_link_call(GatewayLink *link, const char *tool, json_object *args,
 	g_autofree char *id = g_strdup_printf("%u", ++link->calls);
 
 	watch = watch ? watch : &unwatched;
-	if (!send_call(link, id, tool, args, error))
+	if (!send_call(link, id, tool, args, watch->facts, error))
 		return NULL;
 	for (;;) {
-		Raw json = receive(link, id, watch->cancel, error);
+		Raw json = receive(link, error);
 		g_auto(RpcMessage) message = { 0 };
 
 		if (!json.text)
@@ -161,6 +139,6 @@ char *gateway_link_call(GatewayLink *link, const char *tool, json_object *args,
 		if (message.method)
 			report_progress(&message, id, watch);
 		else if (!message.id || g_str_equal(message.id, id))
-			return text_of(&message, error);
+			return read_response(&message, watch->facts, error);
 	}
 }

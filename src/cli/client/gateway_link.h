@@ -1,8 +1,6 @@
 /* A subcommand's connection to the gateway, over the Unix socket, as the owner at a terminal. */
 #pragma once
 
-#include <gio/gio.h>
-
 #include "json/json.h"
 
 typedef struct GatewayLink GatewayLink;
@@ -19,7 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GatewayLink, gateway_link_free)
 typedef struct {
 	void (*on_progress)(void *data, const char *text); /* may be NULL */
 	void *data;
-	GCancellable *cancel; /* may be NULL; cancels the call, and the link stays usable */
+	json_object *
+		*facts; /* unless NULL, gets the tool's facts (toolbox/tool.h), also on failure */
 } LinkWatch;
 
 /*

@@ -6,9 +6,6 @@
 #include "cli/client/follow.h"
 #include "cli/client/screen.h"
 
-/* In a job's diff, what follows this line is held. */
-#define HELD_HEADING "not applied:"
-
 typedef enum {
 	VERDICT_LATER,
 	VERDICT_APPLY,
@@ -16,95 +13,42 @@ typedef enum {
 } Verdict;
 
 typedef struct {
-	char *name;
-	GString *diff;
+	const char *name, *diff;
 	Verdict verdict;
 } HeldFile;
 
-static void held_file_free(void *data)
+/* The files borrow from `report`. */
+static GPtrArray *list_held(const JobReport *report)
 {
-	HeldFile *file = data;
+	json_object *held = json_get(report->facts, "held", json_type_array);
+	GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
 
-	g_free(file->name);
-	g_string_free(file->diff, TRUE);
-	g_free(file);
-}
+	for (gsize i = 0; i < json_length(held); i++) {
+		json_object *entry = json_object_array_get_idx(held, i);
+		HeldFile file = { json_get_string(entry, "name"), json_get_string(entry, "diff") };
 
-/* ---- Splitting a unified diff ---- */
-
-/* From the text after "--- " or "+++ "; NULL for an absent file. */
-static char *parse_name(const char *text)
-{
-	g_autofree char *inner = *text == '"' ? g_strndup(text + 1, strlen(text) - 2) : NULL;
-	g_autofree char *name = inner ? g_strcompress(inner) : g_strdup(text);
-
-	if (g_str_equal(name, "/dev/null"))
-		return NULL;
-	return g_strdup(*name == '/' ? name : name + strlen("a/"));
-}
-
-/* How many lines a hunk has on both sides together, by its "@@ -1,2 +1,3 @@". */
-static long count_hunk_lines(const char *line)
-{
-	const char *old = strchr(line, ','), *new = strrchr(line, ',');
-
-	return old ? strtol(old + 1, NULL, 10) + strtol(new + 1, NULL, 10) : 0;
-}
-
-static HeldFile *add_file(GPtrArray *files, const char *old, const char *new)
-{
-	HeldFile *file = g_new(HeldFile, 1);
-
-	*file = (HeldFile){ parse_name(old + strlen("--- ")), g_string_new(NULL) };
-	if (!file->name)
-		file->name = parse_name(new + strlen("+++ "));
-	g_ptr_array_add(files, file);
-	return file;
-}
-
-/* A file's own lines may look like anything, so those of each hunk are counted off. */
-static GPtrArray *split_held(const char *diff)
-{
-	g_auto(GStrv) lines = g_strsplit(diff, "\n", -1);
-	GPtrArray *files = g_ptr_array_new_with_free_func(held_file_free);
-	HeldFile *file = NULL;
-	bool held = false;
-	long left = 0;
-
-	for (GStrv line = lines; *line && line[1]; line++) {
-		if (left > 0)
-			left -= **line == ' ' ? 2 : **line != '\\';
-		else if (g_str_has_prefix(*line, "@@ "))
-			left = count_hunk_lines(*line);
-		else if (held && g_str_has_prefix(*line, "--- ") &&
-			 g_str_has_prefix(line[1], "+++ "))
-			file = add_file(files, line[0], line[1]);
-		else
-			held |= g_str_equal(*line, HELD_HEADING);
-		if (file)
-			g_string_append_printf(file->diff, "%s\n", *line);
+		g_ptr_array_add(files, g_memdup2(&file, sizeof file));
 	}
 	return files;
 }
 
-/* ---- Asking ---- */
-
 /* One of the letters that the question offers, or 0 when the input ends or is interrupted. */
 static char ask(const HeldFile *file, guint place, guint count)
 {
-	char line[100];
+	g_autofree char *question = g_strdup_printf(
+		"File %u of %u: [a]pply, [d]iscard, [l]ater? A, D or L for all the rest: ", place,
+		count);
 
 	screen_print("\n");
-	screen_print(file->diff->str);
+	screen_print(file->diff);
 	for (;;) {
-		fprintf(stderr,
-			"File %u of %u: [a]pply, [d]iscard, [l]ater? A, D or L for all the rest: ",
-			place, count);
-		if (!fgets(line, sizeof line, stdin)) {
+		g_autofree char *line = screen_ask(question);
+
+		if (!line) {
 			fputc('\n', stderr);
 			return 0;
 		}
-		if (strlen(g_strstrip(line)) == 1 && strchr("adlADL", *line))
+		if (strlen(line) == 1 && strchr("adlADL", *line))
 			return *line;
 	}
 }
@@ -140,33 +84,20 @@ static guint list_names(const GPtrArray *files, Verdict verdict, guint held, cha
 	return count;
 }
 
-/* ---- Acting ---- */
-
 int review_apply(GatewayLink *link, const char *id, const char *names)
 {
+	g_auto(JobReport) report = { 0 };
 	g_autoptr(GError) error = NULL;
-	g_autofree char *report = follow_control(link, id, "apply", names, &error);
 	int status;
 
-	if (!report)
+	if (!follow_control(link, id, "apply", names, &report, &error))
 		return cli_fail(EXIT_FAILURE, "%s", error->message);
-	status = g_str_has_prefix(strchr(report, ':'), ": applied") ? EXIT_SUCCESS
-								    : follow_exit_status(report);
+	status = job_report_says(&report, "report", "applied") ? EXIT_SUCCESS
+							       : follow_exit_status(&report);
 	if (status < 0)
 		return follow_job(link, id, FOLLOW_WATCHING);
-	screen_print(report);
+	screen_print(report.text);
 	return status;
-}
-
-static int discard(GatewayLink *link, const char *id, const char *names)
-{
-	g_autoptr(GError) error = NULL;
-	g_autofree char *report = follow_control(link, id, "discard", names, &error);
-
-	if (!report)
-		return cli_fail(EXIT_FAILURE, "%s", error->message);
-	screen_print(report);
-	return EXIT_SUCCESS;
 }
 
 static int carry_out(GatewayLink *link, const char *id, const GPtrArray *files)
@@ -177,7 +108,7 @@ static int carry_out(GatewayLink *link, const char *id, const GPtrArray *files)
 	int status = applied ? review_apply(link, id, wanted) : EXIT_SUCCESS;
 
 	if (discarded && status == EXIT_SUCCESS)
-		status = discard(link, id, unwanted);
+		status = follow_act(link, id, "discard", unwanted);
 	if (applied + discarded < files->len || status != EXIT_SUCCESS)
 		fprintf(stderr, "the job still holds files; go on with: geselle jobs review %s\n",
 			id);
@@ -188,11 +119,11 @@ int review_job(GatewayLink *link, const char *id, const char *none)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GPtrArray) files = NULL;
-	g_autofree char *diff = follow_read(link, id, "diff", &error);
+	g_auto(JobReport) report = { 0 };
 
-	if (!diff)
+	if (!follow_fetch(link, id, "diff", 0, &report, &error))
 		return cli_fail(EXIT_FAILURE, "%s", error->message);
-	files = split_held(diff);
+	files = list_held(&report);
 	if (files->len == 0)
 		return none ? cli_fail(EXIT_FAILURE, "%s", none) : EXIT_SUCCESS;
 	if (!ask_all(files))

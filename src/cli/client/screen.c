@@ -21,7 +21,7 @@ static bool is_fancy(int fd)
 
 static const char *colour_of(const char *line)
 {
-	if (g_getenv("NO_COLOR"))
+	if (g_getenv("NO_COLOR") || !is_fancy(STDOUT_FILENO))
 		return NULL;
 	for (guint i = 0; i < G_N_ELEMENTS(colours); i++) {
 		if (g_str_has_prefix(line, colours[i].prefix))
@@ -62,11 +62,11 @@ static void print_line(const char *line)
 void screen_print(const char *text)
 {
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-	bool fancy = is_fancy(STDOUT_FILENO);
+	bool to_person = isatty(STDOUT_FILENO);
 
 	screen_status("");
 	for (GStrv line = lines; *line && (**line || line[1]); line++) {
-		if (fancy)
+		if (to_person)
 			print_line(*line);
 		else
 			puts(*line);
@@ -84,6 +84,17 @@ void screen_status(const char *text)
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
 	line = text_excerpt(text, size.ws_col > 4 ? size.ws_col - 4 : 76);
 	fprintf(stderr, "\r\033[K%s", line);
+}
+
+char *screen_ask(const char *question)
+{
+	g_autofree char *line = NULL;
+
+	fputs(question, stderr);
+	/* A signal ends getline() with the part that was typed so far. */
+	if (getline(&line, &(size_t){ 0 }, stdin) < 0 || ferror(stdin))
+		return NULL;
+	return g_strstrip(g_steal_pointer(&line));
 }
 
 void screen_progress(void *unused, const char *text)

@@ -9,5 +9,8 @@ void screen_print(const char *text);
 /* Shows one line on the terminal until the next print replaces it; "" takes it away. */
 void screen_status(const char *text);
 
+/* Asks on standard error. Returns one whole line, stripped; NULL if none can be read. */
+char *screen_ask(const char *question);
+
 /* For LinkWatch.on_progress. */
 void screen_progress(void *unused, const char *text);

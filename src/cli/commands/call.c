@@ -34,7 +34,7 @@ static int print_text(const char *text, int status)
 	fputs(text, stdout);
 	if (*text && !g_str_has_suffix(text, "\n"))
 		putchar('\n');
-	return fflush(stdout) == 0 ? status : EXIT_FAILURE;
+	return status;
 }
 
 int cli_call(int argc, char **argv)

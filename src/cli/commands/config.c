@@ -221,7 +221,8 @@ int cli_config(int argc, char **argv)
 			continue;
 		if (!actions[i].run(&request, out, &error))
 			return cli_fail(EXIT_FAILURE, "%s", error->message);
-		return puts(out->str) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+		puts(out->str);
+		return EXIT_SUCCESS;
 	}
 	return cli_fail(EXIT_USAGE, "usage: geselle config " USAGE);
 }

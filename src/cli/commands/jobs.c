@@ -19,12 +19,13 @@ static const char *const verbs[] = { "show",	   "follow", "answer",	"diff",	  "l
 				     "prioritize", "amend",  "confirm", "record", "apply",
 				     "discard",	   "undo",   "review",	"output", NULL };
 
-static int print(char *taken, GError **error)
+static int list_jobs(GatewayLink *link)
 {
-	g_autofree char *text = taken;
+	g_autoptr(GError) error = NULL;
+	g_autofree char *text = gateway_link_call(link, "job_result", NULL, NULL, &error);
 
 	if (!text)
-		return cli_fail(EXIT_FAILURE, "%s", (*error)->message);
+		return cli_fail(EXIT_FAILURE, "%s", error->message);
 	screen_print(text);
 	return EXIT_SUCCESS;
 }
@@ -35,9 +36,7 @@ static int perform(GatewayLink *link, const char *verb, const char *id, const ch
 	gsize offset = 0;
 
 	if (!verb)
-		return print(gateway_link_call(link, "job_result", NULL, NULL, &error), &error);
-	if (g_str_equal(verb, "show"))
-		return print(follow_receipt(link, id, &error), &error);
+		return list_jobs(link);
 	if (g_str_equal(verb, "follow"))
 		return follow_job(link, id, FOLLOW_WATCHING);
 	if (g_str_equal(verb, "apply"))
@@ -45,9 +44,9 @@ static int perform(GatewayLink *link, const char *verb, const char *id, const ch
 	if (g_str_equal(verb, "review"))
 		return review_job(link, id,
 				  "the job holds no change; 'geselle jobs show' says what it did");
-	if (!strv_has(STRINGS("answer", "diff", "log", "journal", "output"), verb))
-		return print(follow_control(link, id, verb, text, &error), &error);
-	if (!follow_print(link, id, verb, &offset, &error))
+	if (!strv_has(STRINGS("show", "answer", "diff", "log", "journal", "output"), verb))
+		return follow_act(link, id, verb, text);
+	if (!follow_print(link, id, g_str_equal(verb, "show") ? "receipt" : verb, &offset, &error))
 		return cli_fail(EXIT_FAILURE, "%s", error->message);
 	return EXIT_SUCCESS;
 }

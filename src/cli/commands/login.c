@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "cli/client/gateway_link.h"
+#include "cli/client/screen.h"
 #include "cli/commands/commands.h"
 #include "upstream/oauth/tokens.h"
 #include "web/url.h"
@@ -106,13 +107,12 @@ static bool log_in(const Config *config, const char *name, bool browser, GError 
 static void show_state(const Config *config, const char *name)
 {
 	g_autoptr(GatewayLink) link = gateway_link_open(config->path, NULL);
-	g_autofree char *report =
-		link ? gateway_link_call(link, "reload_modules", NULL, NULL, NULL) : NULL;
-	g_autofree char *start = g_strdup_printf("\nupstream %s: ", name);
-	const char *line = report ? strstr(report, start) : NULL;
+	g_autoptr(json_object) lines = NULL;
 
-	if (line)
-		printf("%.*s\n", (int)strcspn(line + 1, "\n"), line + 1);
+	if (link)
+		g_free(gateway_link_call(link, "reload_modules", NULL,
+					 &(LinkWatch){ .facts = &lines }, NULL));
+	screen_print(json_get_string(lines, name) ?: "");
 }
 
 /* The upstream may have left the configuration already. */

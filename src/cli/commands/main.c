@@ -1,6 +1,8 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -38,16 +40,11 @@ static int print_usage(FILE *to, int status)
 	return status;
 }
 
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
 	const char *names[G_N_ELEMENTS(commands) + 1] = { 0 };
 	g_autoptr(GError) error = NULL;
 
-	/* All our text is UTF-8, whatever the locale; numbers keep their decimal point. */
-	setlocale(LC_CTYPE, "C.UTF-8");
-	/* A peer that left and a file past its size limit are errors of one call, not our end. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
 	if (argc < 2)
 		return print_usage(stderr, EXIT_USAGE);
 	if (strv_has(STRINGS("--help", "-h", "help"), argv[1]))
@@ -64,4 +61,30 @@ int main(int argc, char **argv)
 	}
 	error_set_unknown(&error, "command", argv[1], names);
 	return cli_fail(EXIT_USAGE, "%s", error->message);
+}
+
+/* A pipe fails when its reader has seen enough, as `head` does, and that is no loss. */
+static bool has_lost_output(void)
+{
+	struct stat status;
+
+	fflush(stdout);
+	return ferror(stdout) && !(fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	/* All our text is UTF-8, whatever the locale; numbers keep their decimal point. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	/* A peer that left and a file past its size limit are errors of one call, not our end. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	status = run(argc, argv);
+	if (status == EXIT_SUCCESS && has_lost_output())
+		return cli_fail(
+			EXIT_FAILURE,
+			"the output could not be written; check the free space where it goes");
+	return status;
 }

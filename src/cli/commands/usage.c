@@ -3,6 +3,8 @@
 #include "cli/client/gateway_link.h"
 #include "cli/client/screen.h"
 #include "cli/commands/commands.h"
+#include "toolbox/params.h"
+#include "tools/catalog.h"
 
 #define USAGE                                                                                      \
 	"[tools|calls|errors|storage]\n\n"                                                         \
@@ -19,17 +21,6 @@ static json_object *collect(const GOptionEntry *entries)
 		json_set_string(args, entries->long_name, value);
 	}
 	return args;
-}
-
-/* The tool's signature, with which a bad argument's message ends, is of no use at a terminal. */
-static int fail(const GError *error)
-{
-	const char *signature = strstr(error->message, "; call usage(");
-
-	if (!signature)
-		return cli_fail(EXIT_FAILURE, "%s", error->message);
-	return cli_fail(EXIT_USAGE, "%.*s; see 'geselle usage --help'",
-			(int)(signature - error->message), error->message);
 }
 
 #define OPTION(name, doc, value) { name, 0, 0, G_OPTION_ARG_STRING, &(char *){ NULL }, doc, value }
@@ -56,10 +47,12 @@ int cli_usage(int argc, char **argv)
 	if (argc > 2)
 		return cli_fail(EXIT_USAGE, "unexpected '%s'; see 'geselle usage --help'", argv[2]);
 	json_set_string(args, "show", argc > 1 ? argv[1] : NULL);
+	if (!params_accept(usage_module.tools, FOR_TERMINAL, args, &error))
+		return cli_fail(EXIT_USAGE, "%s; see 'geselle usage --help'", error->message);
 	link = gateway_link_open(config_path, &error);
 	text = link ? gateway_link_call(link, "usage", args, NULL, &error) : NULL;
 	if (!text)
-		return fail(error);
+		return cli_fail(EXIT_FAILURE, "%s", error->message);
 	screen_print(text);
 	return EXIT_SUCCESS;
 }
