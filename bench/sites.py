@@ -2,11 +2,12 @@
 
     make bench BENCH=sites ARGS="[ROUNDS]"
 
-The usual site has 30 pages and 300 posts of 20 paragraphs, and the page that is edited has 40. The
-upload has 130 KB. The larger site has ten times the items, and that page and upload grow as much. Each
-figure is the mean of the rounds, by default 10, after one that does not count. "Geselle" is the
-gateway's processor time. "Round trip" is the time on the clock, over stdio; nearly all of it is
-WordPress, on loopback under PHP's own web server. Over a network, add a connection for each request.
+The usual site has 30 pages and 300 posts of 20 paragraphs. The page that is edited has 40, and the
+upload has 500. The larger site has ten times the items, and that page and upload grow as much.
+
+Each figure is the mean of the rounds, by default 10, after one that does not count. "Geselle" is
+the gateway's processor time. "Round trip" is the time on the clock, over stdio, and nearly all of
+it is WordPress under PHP's own web server. Over a network, add a connection for each request.
 """
 
 import itertools

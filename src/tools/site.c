@@ -2,6 +2,7 @@
 #include "tools/site.h"
 
 #include "files/document.h"
+#include "sites/mention.h"
 #include "store/blobs.h"
 #include "tools/catalog.h"
 
@@ -127,7 +128,21 @@ static bool run_list(const Call *call, json_object *args, GString *out, GError *
 
 /* ---- site_read ---- */
 
-/* Small models guess a name, and go on guessing until they are shown the items. */
+/* Small models name an item by its title, or by its whole line of site_list. */
+static char *find_meant(const Call *call, const char *site_name, const char *item)
+{
+	g_autofree char *text = g_strstrip(g_strdup(item));
+	g_autofree char *first = g_strndup(text, strcspn(text, " "));
+	g_autoptr(Site) site = NULL;
+
+	if (site_place_is_name(first))
+		return g_steal_pointer(&first);
+	site = *text ? site_open_for(call->config, call->caller, site_name, call->cancel, NULL)
+		     : NULL;
+	return site ? mention_find_titled(site, text) : NULL;
+}
+
+/* They also guess a name, and go on guessing until they are shown the items. */
 static void offer_items(const Call *call, Site *site, const char *guess, GError *error)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
@@ -151,7 +166,7 @@ static void offer_items(const Call *call, Site *site, const char *guess, GError 
 SiteItem *site_tool_find(const Call *call, json_object *args, SitePlace *place, GError **error)
 {
 	const char *name = json_get_string(args, "item"), *site = site_tool_name(call, args);
-	g_autofree char *meant = call->job_context ? site_tool_guess(call, site, name) : NULL;
+	g_autofree char *meant = call->job_context ? find_meant(call, site, name) : NULL;
 	g_autoptr(GError) cause = NULL;
 	SiteItem *item = site_place_open_for(call->config, call->caller, site, meant ?: name,
 					     call->cancel, place, &cause)

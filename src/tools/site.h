@@ -17,9 +17,6 @@ SiteItem *site_tool_find(const Call *call, json_object *args, SitePlace *place, 
 bool site_tool_show(const Call *call, const SitePlace *place, const SiteItem *item, gsize offset,
 		    GString *out, GError **error);
 
-/* site_guess.c: the name of the one item that a slave can mean by `item`, or NULL. */
-char *site_tool_guess(const Call *call, const char *site, const char *item);
-
 /* site_write.c */
 bool site_tool_edit(const Call *call, json_object *args, GString *out, GError **error);
 bool site_tool_create(const Call *call, json_object *args, GString *out, GError **error);

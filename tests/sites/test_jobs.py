@@ -310,3 +310,16 @@ def test_a_slave_may_name_an_item_by_its_line_or_by_a_title_of_its_own(model, pe
     work(edit(title.upper()), edit(f"{page} draft {title}", "Tea", "Water"), edit(f"{title} 2"))
     assert person.content(page) == CORRECTED.replace("Tea", "Water")
     assert all(person.content(twin) == HOURS and twin in model.said() for twin in twins)
+
+
+@pytest.mark.parametrize(
+    "mention", ["{page}", "editor:{page}", "'Anna's {title}'", "„Anna's {title}“"]
+)
+def test_an_item_that_the_task_mentions_is_shown_at_once(master, model, person, title, mention):
+    page = person.make(HOURS, title=f"Anna's {title}")
+    model.play(then=says("OK"))
+    master.delegate(
+        task=f"Don't say 24/7 on {mention.format(page=page, title=title)}, but 'daily'."
+    )
+    assert f"editor:{page}:" in model.said(0) and model.said(0).count("```") == 2
+    assert "We open at nine." in model.said(0)

@@ -1,6 +1,7 @@
 #include "runners/loop/runner.h"
 
 #include "runners/spec.h"
+#include "sites/mention.h"
 
 #define CHECK_REMINDER "`%s` must pass afterwards, and is run for you."
 
@@ -131,6 +132,24 @@ static void add_files(const Cage *cage, Strings more, gsize room, GStrv *files)
 	}
 }
 
+/* Those that `edit` names, or else those that the task does. */
+static void add_items(const RunnerHost *host, GStrv *files)
+{
+	const Call *call = &host->call;
+	Strings given = host->brief.scope ? scope_items(host->brief.scope) : NULL;
+	g_auto(GStrv) items = NULL;
+
+	strv_foreach(item, given) {
+		if (!strchr(*item, '*'))
+			strv_add(&items, *item);
+	}
+	if (!items)
+		items = mention_list(call->config, call->caller, host->progress->task,
+				     call->cancel);
+	strv_foreach(item, items)
+		strv_add(files, *item);
+}
+
 static GStrv list_files(const RunnerHost *host)
 {
 	const Cage *cage = host->call.cage;
@@ -141,10 +160,8 @@ static GStrv list_files(const RunnerHost *host)
 
 	if (host->brief.scope)
 		add_files(cage, scope_named(host->brief.scope), G_MAXSIZE, &files);
-	strv_foreach(item, host->brief.scope ? scope_items(host->brief.scope) : NULL) {
-		if (!strchr(*item, '*') && strv_has(host->call.tools, "site_read"))
-			strv_add(&files, *item);
-	}
+	if (strv_has(host->call.tools, "site_read"))
+		add_items(host, &files);
 	add_files(cage, (Strings)named, UNASKED_BYTES, &files);
 	return files;
 }
