@@ -225,9 +225,9 @@ def test_a_long_refusal_answers_one_question(gateway, model):
 
 
 def test_a_dumb_terminal_gets_no_escape_either(gateway, model):
-    model.play(says("fine\x1b[2K"))
-    terminal = Terminal(gateway, "run", "--yes", "say it", term="dumb")
-    assert "\x1b" not in terminal.expect("answer: fine")
+    model.play(calls("write", path="f", content="\x1b[2Khidden\n"), says("OK"))
+    terminal = Terminal(gateway, "jobs", "diff", gateway.delegate().job, term="dumb")
+    assert "\x1b" not in terminal.expect("+\\u001b[2Khidden")
     assert terminal.status() == 0
 
 
