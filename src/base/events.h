@@ -36,7 +36,6 @@ typedef struct {
 	const char *outcome; /* a job's end or a reply's part */
 	const char *reason;  /* of a job's end, as in its receipt; may be NULL */
 	struct {
-		const char *model;
 		int read, cached, written; /* tokens; `cached` is a part of `read` */
 		double seconds;
 	} round;

@@ -208,8 +208,7 @@ static void announce_round(const Worker *worker, const Reply *reply)
 {
 	queue_announce(worker->queue, worker->job,
 		       (Event){ .kind = EVENT_JOB_ROUND,
-				.round = { reply->model ? reply->model : worker->target.model,
-					   reply->prompt_tokens, reply->cached_tokens,
+				.round = { reply->prompt_tokens, reply->cached_tokens,
 					   reply->tokens, reply->seconds } });
 }
 

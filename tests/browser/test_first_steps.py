@@ -15,6 +15,7 @@ def test_each_step_is_ticked_off_as_it_is_done(gateway, model, page, visit):
     gateway.configure(roots=[])
     visit()
     expect(steps(page, "to do")).to_contain_text(["model server", "folder", "client"])
+    expect(page.locator(".first-steps")).to_contain_text("geselle token login")
     page.get_by_role("link", name="set the server's address").click()
     expect(page.get_by_role("button", name="Add model server")).to_be_visible()
     page.go_back()

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.dashboard import Visitor, press
+from support.gateway import until
 from support.team import Team
 
 
@@ -61,6 +62,19 @@ def test_a_reply_goes_to_the_sender_and_what_is_sent_appears(team, page, visit):
     press(page, "Send")
     expect(page.locator(".message").first).to_contain_text("for the first")
     assert "for the first" in team.inbox(first) and "for the first" not in team.inbox(second)
+
+
+def test_what_is_typed_during_the_sending_stays(team, page, visit):
+    held = []
+    visit(f"sessions?party={team.open()}")
+    page.route("**/api/call", lambda route: held.append(route))
+    box = page.get_by_role("textbox", name="Message")
+    box.fill("first")
+    box.press("Control+Enter")
+    page.keyboard.type("second")
+    until(lambda: page.title() and held)[0].continue_()
+    expect(page.locator(".message .prose")).to_have_text("first")
+    expect(box).to_have_value("second")
 
 
 def test_only_what_is_shown_is_delivered(team, page, visit):

@@ -149,6 +149,11 @@ def test_roots_are_a_list(gateway, page, open_section):
     expect(roots.locator(".notice")).to_have_count(0)
     assert stored(gateway)["roots"] == [first, second]
 
+    roots.get_by_label("roots 1", exact=True).fill(f"{first}, /usr/share")
+    page.keyboard.press("Enter")
+    expect(roots.get_by_role("textbox")).to_have_count(3)
+    assert stored(gateway)["roots"] == [first, "/usr/share", second]
+
 
 def test_a_project_is_made_and_removed(gateway, page, open_section):
     file = gateway.config_file.with_name("projects") / "diary.json"

@@ -193,6 +193,9 @@ def test_an_outage_and_a_dropped_reply_are_accounted_for(gateway, model, owner):
     model.play(Stream([delta(content="a few words ")] * 5, done=False), says("fine"))
     assert gateway.delegate().state == "done"
     assert owner.get("usage")["all"]["written"] > 5
+    for starts in "2,1", "1,1", "today", "-5", ",".join(map(str, range(101))):
+        status, reply = owner.ask(f"usage?starts={starts}")
+        assert status == 400 and "rising Unix times" in reply["error"]["message"]
     assert "local" in [error["source"] for error in owner.get("errors")]
 
 

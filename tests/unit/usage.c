@@ -53,8 +53,8 @@ static void test_series_and_users(Yard *yard, const void *unused)
 	strv_foreach(user, STRINGS("ada", "owner")) {
 		usage_count(usage, &(UsageCall){ "delegate_to_slave", *user, .job = *user,
 						 .args_bytes = 40, .reply_bytes = 9 });
-		events_publish(events, &(Event){ EVENT_JOB_ROUND, *user, *user,
-						 .round = { "m", 100, 90, 5 } });
+		events_publish(events,
+			       &(Event){ EVENT_JOB_ROUND, *user, *user, .round = { 100, 90, 5 } });
 		events_publish(events, &(Event){ EVENT_ERROR, "notes", *user, "it stopped" });
 	}
 	events_publish(events, &(Event){ EVENT_ERROR, "config", .text = "the owner's alone" });

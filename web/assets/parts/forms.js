@@ -66,8 +66,11 @@ async function send(name, node, submit) {
   problems.delete(name);
   redraw();
   try {
+    const sent = [...node.querySelectorAll("textarea")].map((area) => ({ area, text: area.value }));
     await submit(/** @type {any} */ (Object.fromEntries(new FormData(node))));
-    node.querySelectorAll("textarea").forEach((area) => (area.value = ""));
+    // What was typed meanwhile stays.
+    for (const { area, text } of sent)
+      if (area.value.startsWith(text)) area.value = area.value.slice(text.length);
   } catch (error) {
     problems.set(name, messageOf(error));
   }

@@ -3,24 +3,31 @@
 import { query } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { href } from "../lib/route.js";
-import { card } from "../parts/basics.js";
+import { card, logInHint } from "../parts/basics.js";
 import { icon } from "../parts/icons.js";
 
 /**
  * @import { Child } from "../lib/dom.js"
  * @import { Backend, Visitor } from "../lib/types.js"
- * @typedef {{ name: string, title: string, done: boolean, optional?: boolean, advice: Child }} Step
+ *
+ * @typedef {object} Step
+ * @property {string} name
+ * @property {string} title
+ * @property {boolean} done
+ * @property {boolean} [optional]
+ * @property {boolean} [locked] its setting takes a log-in
+ * @property {Child} advice
  */
 
 /** @param {Step} step */
 const storageKey = ({ name }) => `skipped-${name}`;
 
 /** @param {Step} step */
-const isSkipped = (step) => Boolean(localStorage.getItem(storageKey(step)));
+const isOpen = (step) => !step.done && !localStorage.getItem(storageKey(step));
 
 /** @param {Step} step */
 function row(step) {
-  const open = !step.done && !isSkipped(step);
+  const open = isOpen(step);
   const skip = () => {
     localStorage.setItem(storageKey(step), "yes");
     redraw();
@@ -52,6 +59,7 @@ function steps(backends, { endpoints }, hasClient) {
     {
       name: "model",
       title: "Start a model server",
+      locked: true,
       done: backends.some(({ problem }) => !problem),
       advice: [
         "No model answers. Start LM Studio, llama.cpp or Ollama with a model, or ",
@@ -62,6 +70,7 @@ function steps(backends, { endpoints }, hasClient) {
     {
       name: "root",
       title: "Choose a folder to work in",
+      locked: true,
       done: endpoints.some(({ roots }) => roots?.length),
       optional: true,
       advice: [
@@ -92,10 +101,16 @@ export function firstSteps(visitor) {
   const backends = query("backends", ["config", "spending", "error", "time"]).data;
   const start = query("start", ["job", "time"]).data;
   const all = backends && start ? steps(backends, visitor, start.has_client) : [];
-  if (all.every((step) => step.done || isSkipped(step))) return null;
+  if (!all.some(isOpen)) return null;
   const done = all.filter((step) => step.done).length;
+  const needsLogIn = !visitor.logged_in && all.some((step) => step.locked && isOpen(step));
   return h(
     "div.first-steps",
-    card("First steps", `${done} of ${all.length} done`, h("ol.list", all.map(row))),
+    card(
+      "First steps",
+      `${done} of ${all.length} done`,
+      h("ol.list", all.map(row)),
+      needsLogIn && h("footer", logInHint("set an address or a folder")),
+    ),
   );
 }

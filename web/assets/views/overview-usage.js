@@ -93,7 +93,13 @@ function toolTable(tools) {
   const row = (/** @type {ToolUsage} */ { name, calls, errors, median, p95 }) =>
     h(
       "tr",
-      h("td", h("code", name)),
+      h(
+        "td",
+        h(
+          "code",
+          name.split(/(?<=_)/).map((part) => [part, h("wbr")]),
+        ),
+      ),
       h("td", number(calls)),
       h("td", { class: errors ? "bad" : "faint" }, number(errors)),
       h("td", duration(median)),

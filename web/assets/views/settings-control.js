@@ -103,7 +103,8 @@ export function control(setting, editing) {
     option === OTHER ? "Other…" : option || "not set";
   if (options) return select(props, options, label);
   const rows = { prose: 5, object: 2 }[setting.type];
-  const placeholder = draft === "" ? "back to the inherited value" : "not set";
+  const unset = setting.secret ? "a secret's name, not its value" : "not set";
+  const placeholder = draft === "" ? "back to the inherited value" : unset;
   return [
     h(rows ? "textarea.mono" : "input.mono", { ...props, ...VERBATIM, rows, placeholder }),
     !disabled &&

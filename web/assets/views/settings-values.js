@@ -61,7 +61,9 @@ function isJsonArray(text) {
 export function valueOf(field, draft) {
   if (Array.isArray(draft)) {
     const items = draft.filter((item) => item.trim());
-    return JSON.stringify(field.path ? items.map((item) => item.trim()) : items);
+    // A comma may be part of a name, but one before a whole path begins the next item.
+    const paths = (/** @type {string} */ item) => item.trim().split(/\s*,\s*(?=~?\/)/);
+    return JSON.stringify(field.path ? items.flatMap(paths) : items);
   }
   const text = draft.trim();
   if (!text) return null;
