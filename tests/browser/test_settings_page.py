@@ -150,7 +150,7 @@ def test_roots_are_a_list(gateway, page, open_section):
     assert stored(gateway)["roots"] == [first, second]
 
     roots.get_by_label("roots 1", exact=True).fill(f"{first}, /usr/share")
-    page.keyboard.press("Enter")
+    roots.get_by_role("button", name="Save").click()
     expect(roots.get_by_role("textbox")).to_have_count(3)
     assert stored(gateway)["roots"] == [first, "/usr/share", second]
 
