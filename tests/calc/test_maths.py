@@ -226,6 +226,8 @@ INTEGRALS = [
     ("1/(2+cos(x))", 0, "2pi", 2 * PI / 3**0.5),
     ("floor(x)", 0, 10, 45),
     ("mod(x^2,1)", 0, 10, 4.796280436481087),
+    ("1/sin(x) - 1/x", 0, 1, math.log(2 * math.tan(0.5))),
+    ("1 - x/sqrt(x^2+1)", 0, "inf", 1),
     ("mod(x,pi)", 0, 10, (3 * PI**2 + (10 - 3 * PI) ** 2) / 2),
     ("mod(exp(x),1)", 0, 1, math.e - 1 - 1 - (1 - math.log(2))),
     ("ln(abs(x-1)) + ln(abs(x-1-1e-20))", 0, 2, -4),
@@ -280,6 +282,8 @@ def test_integrals_without_a_value_get_none(gateway):
         1 + 1e-200/(x-1-1e-80)^2   1   2   diverges at 1
         ln(abs(x-1)) + 1e-60/(x-1-1e-20)^2   0   2   diverges at 1
         ln(abs(x^2-2)) + 1e-30/(x^2-2-1e-20)   0   2   diverges
+        exp(-x^2) + 1e-40*tan(2x)   0   1   diverges at 0.785
+        exp(x^2)*(1 + 1e-90/(cos(x)-x))   0   2   diverges at 0.739
         sqrt(x)^2           -1    1     no real value
         1/x^2               -a    a     letters
     """):
