@@ -14,7 +14,9 @@
 	"(?i)no such file|(:|command|file|directory|path|module) not found|not exist|ENOENT|"      \
 	"(cannot|could not|can't) (find|open)|nicht gefunden"
 #define WARNING "(?i)warn(ing|ung)?\\b"
-#define NO_NETWORK "(?i)connection refused|ECONNREFUSED|network is unreachable|name resolution"
+#define NO_NETWORK                                                                                 \
+	"(?i)connection refused|ECONNREFUSED|network is unreachable|name resolution|"              \
+	"offline mode|ENOTCACHED|connectivity is disabled"
 
 typedef struct {
 	const Stage *stage;

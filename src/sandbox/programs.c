@@ -29,23 +29,31 @@ static bool is_shown(const Tools *tools, const char *real)
 	       sandbox_is_within(real, (Strings)tools->unsurveyed);
 }
 
-/* A folder that a toolchain has made. `follow` also shows the Python that it is based on. */
-static void mount_prefix(Tools *tools, const char *prefix, bool follow)
+/* Shows the Python that a virtual environment is based on. Returns whether `prefix` is one. */
+static bool mount_base(Tools *tools, const char *prefix, bool follow)
 {
 	g_autofree char *file = g_build_filename(prefix, "pyvenv.cfg", NULL);
-	g_autofree char *real = tools_reach(tools, prefix);
-	g_autofree char *text = real ? settings_read(file) : NULL;
+	g_autofree char *text = settings_read(file);
 	g_autofree char *base = follow ? settings_search(text, "^home *= *\\K[^\\r\\n]+") : NULL;
+
+	if (base)
+		mount_programs(tools, base, false);
+	return text;
+}
+
+/* A folder that a toolchain has made. Without `follow`, its base is left out. */
+static void mount_prefix(Tools *tools, const char *prefix, bool follow)
+{
+	g_autofree char *real = tools_reach(tools, prefix);
 
 	if (!real)
 		return;
-	tools_mount_all(tools, MOUNT_READ, real, text ? VIRTUAL_ENVIRONMENT : ".");
+	tools_mount_all(tools, MOUNT_READ, real,
+			mount_base(tools, real, follow) ? VIRTUAL_ENVIRONMENT : ".");
 	tools_mount_all(tools, MOUNT_HIDDEN, real,
 			"{,envs/*/}{.condarc,.env,pip.conf,etc/npmrc,conda-meta/state,"
 			"etc/conda/activate.d,bin/{pre,post}activate}");
 	tools_filter_settings(tools, real, "conf/settings.xml", NULL);
-	if (base)
-		mount_programs(tools, base, false);
 }
 
 /* What lies beside the owner's own programs may be a project, with closed files in it. */
@@ -104,6 +112,16 @@ bool sandbox_is_program(const char *path)
 	       (g_str_has_prefix(start, "#!") || g_str_equal(start, "\177ELF"));
 }
 
+/* A program that npm has installed needs the rest of its package, and the packages beside that. */
+static void mount_packages(Tools *tools, const char *program)
+{
+	const char *inner = strstr(program, "/node_modules/");
+	g_autofree char *prefix = inner ? g_strndup(program, inner + 1 - program) : NULL;
+
+	if (prefix)
+		tools_mount_all(tools, MOUNT_READ, prefix, "node_modules");
+}
+
 /* One program of a folder on the PATH; if it is a link, what that leads to. */
 static void mount_program(Tools *tools, const char *folder, const char *name)
 {
@@ -111,8 +129,12 @@ static void mount_program(Tools *tools, const char *folder, const char *name)
 	g_autofree char *link = g_file_read_link(path, NULL);
 	g_autofree char *target = g_canonicalize_filename(link ?: name, folder);
 	g_autofree char *real = link ? tools_resolve(tools, folder, link) : g_strdup(path);
-	g_autofree char *home = NULL;
+	g_autofree char *home = real ? g_path_get_dirname(real) : NULL;
+	g_autofree char *prefix = real ? g_path_get_dirname(home) : NULL;
 
+	/* The environments of pipx and uv are shown already, but their Python may lie anywhere. */
+	if (real && !g_str_equal(home, folder) && is_shown(tools, real))
+		mount_base(tools, prefix, true);
 	if (!real || (is_shown(tools, path) && is_shown(tools, target) && is_shown(tools, real)) ||
 	    !sandbox_is_program(real))
 		return;
@@ -120,7 +142,7 @@ static void mount_program(Tools *tools, const char *folder, const char *name)
 	g_free(tools_reach(tools, target));
 	if (is_shown(tools, real) || tools->lone_programs++ >= MAX_LONE_PROGRAMS)
 		return;
-	home = g_path_get_dirname(real);
+	mount_packages(tools, real);
 	mount_programs(tools, home, true);
 	if (is_shown(tools, real))
 		return;

@@ -284,6 +284,19 @@ static void mount_settings(Tools *tools)
 	}
 }
 
+/* Left to itself, pnpm would choose a new store, since it cannot link files from this one. */
+static void share_pnpm_store(Tools *tools, Substitutes *substitutes)
+{
+	g_auto(GStrv) homes = locate(tools, "PNPM_HOME", "~/.local/share/pnpm");
+	g_autofree char *store = g_build_filename(homes[0], "store", NULL);
+
+	if (!g_file_test(store, G_FILE_TEST_IS_DIR))
+		return;
+	tools_mount(tools, MOUNT_SCRATCH, store);
+	tools_mount_all(tools, MOUNT_READ, store, "v*/{files,index}");
+	substitutes_set(substitutes, "npm_config_store_dir", store);
+}
+
 static void share_caches(Tools *tools, Stage *stage)
 {
 	g_auto(GStrv) uv = locate(tools, "UV_CACHE_DIR", "~/.cache/uv");
@@ -291,14 +304,17 @@ static void share_caches(Tools *tools, Stage *stage)
 	g_autofree char *recipes = recipes_read(tools->cage, stage->command, stage->start);
 	g_autofree char *needs = uv_read_needs(tools->cage, recipes, stage->start);
 	g_autofree char *cache = needs ? tools_reach(tools, uv[0]) : NULL;
-	/* With the network, npm would add to what it can only read. */
-	bool needs_npm = !stage->command->network && npm_needs_cache(recipes, stage->start);
+	/* With the network, npm and pnpm would add to what they can only read. */
+	bool offline = !stage->command->network;
+	bool needs_npm = offline && npm_needs_cache(recipes, stage->start);
 
 	if (cache)
 		uv_share_cache(&stage->substitutes, cache, needs);
 	text_take(&cache, needs_npm ? tools_reach(tools, npm[0]) : NULL);
 	if (cache)
 		npm_share_cache(&stage->substitutes, cache);
+	if (offline && g_regex_match_simple("\\bpnpm\\s+(i|install)\\b", recipes, G_REGEX_RAW, 0))
+		share_pnpm_store(tools, &stage->substitutes);
 }
 
 static void mount_own(Mounts *mounts, MountKind kind, Strings paths)

@@ -74,6 +74,19 @@ def test_programs_run_from_any_folder_on_the_path(gateway, model):
     assert_passes(gateway, model, f"tsc; tool; kit; own; again; {unseen}")
 
 
+def test_a_tool_of_pipx_finds_its_python(gateway, model):
+    python = gateway.home / "python/bin/python"
+    shutil.copy("/bin/sh", program(python))
+    environment = gateway.home / ".local/share/pipx/venvs/tool"
+    put(environment / "pyvenv.cfg", f"home = {python.parent}\n")
+    tool = put(environment / "bin/tool", f"#!{environment}/bin/python\n", 0o755)
+    (environment / "bin/python").symlink_to(python)
+    (gateway.home / ".local/bin").mkdir()
+    (gateway.home / ".local/bin/tool").symlink_to(tool)
+    on_path(gateway, gateway.home / ".local/bin")
+    assert_passes(gateway, model, "tool")
+
+
 def test_settings_are_shown_less_what_is_private(gateway, model):
     config = gateway.folder / "elsewhere"
     gateway.env["XDG_CACHE_HOME"] = str(config)

@@ -117,7 +117,9 @@ def test_uv(gateway, model, kind):
     assert_passes(gateway, model, "sh run", cache)
 
 
-def test_npm(gateway, model):
+@contextmanager
+def registry(gateway):
+    """Serves the package `tiny`, which the project depends on."""
     about = {"name": "tiny", "version": "1.0.0", "bin": {"tiny": "tiny.js"}}
     files = {"package/package.json": json.dumps(about), "package/tiny.js": "#!/usr/bin/env node\n"}
     with mirror(gateway) as (folder, url):
@@ -127,12 +129,32 @@ def test_npm(gateway, model):
         put(folder / "tiny", json.dumps(listing))
         put(gateway.home / ".npmrc", f"registry={url}/\n{url[5:]}/:_authToken=made-up-value\n")
         gateway.put("package.json", '{"dependencies": {"tiny": "1"}}')
+        yield
+
+
+def test_npm(gateway, model):
+    with registry(gateway):
         terminal(gateway, "npm install --no-audit --no-update-notifier && cd .. && npx -y tiny")
     line = "npm ci --no-audit && npx tiny && cd /tmp && npx -y tiny"
     terminal(gateway, f"export npm_config_offline=true; ({line}) && rm -r node_modules")
     gateway.put("ci.sh", f"{line} && ! grep -Rq made-up-value ~/.npmrc $npm_config_cache")
     for check in line, "sh ci.sh":
         assert_passes(gateway, model, check, gateway.home / ".npm")
+
+
+@pytest.mark.parametrize("kind", ["overlay", "copy"])
+def test_pnpm(gateway, model, kind):
+    programs = Path(__file__).with_name("node_modules")
+    shutil.copytree(programs, gateway.home / "programs/node_modules", symlinks=True)
+    gateway.env["PATH"] += f":{gateway.home}/programs/node_modules/.bin"
+    gateway.configure(sandbox={"workspace": kind})
+    with registry(gateway):
+        terminal(gateway, "pnpm install")
+    line = "pnpm install --frozen-lockfile && pnpm exec tiny"
+    store = gateway.home / ".local/share/pnpm"
+    assert_passes(gateway, model, line, store)
+    shutil.rmtree(gateway.root / "node_modules")
+    assert_passes(gateway, model, line, store)
 
 
 def test_cargo(gateway, model):
