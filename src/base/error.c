@@ -5,7 +5,9 @@
 #include "base/text.h"
 
 typedef struct {
-	const char *wording;
+	const char *wording, *advice, *parameter;
+	/* Counted from the message's end, since others put words before it: */
+	gsize advice_bytes, located_bytes;
 } ErrorPrivate;
 
 static void error_private_init(ErrorPrivate *own)
@@ -36,9 +38,33 @@ static bool set_wording(GError **error, const char *format)
 	return false;
 }
 
+static ErrorPrivate parts_of(const GError *error)
+{
+	return error->domain == ERR_DOMAIN ? *error_get_private(error) : (ErrorPrivate){ 0 };
+}
+
 const char *error_wording(const GError *error)
 {
-	return error->domain == ERR_DOMAIN ? error_get_private(error)->wording : NULL;
+	return parts_of(error).wording;
+}
+
+const char *error_advice(const GError *error)
+{
+	return parts_of(error).advice;
+}
+
+const char *error_parameter(const GError *error)
+{
+	return parts_of(error).parameter;
+}
+
+char *error_problem(const GError *error)
+{
+	ErrorPrivate parts = parts_of(error);
+	gsize length = strlen(error->message), wanted = MIN(parts.located_bytes ?: length, length);
+
+	return g_strndup(error->message + length - wanted,
+			 wanted - MIN(parts.advice_bytes, wanted));
 }
 
 bool error_set(GError **error, ErrorCode code, const char *format, ...)
@@ -51,6 +77,35 @@ bool error_set(GError **error, ErrorCode code, const char *format, ...)
 	g_propagate_error(error, g_error_new_valist(ERR_DOMAIN, code, format, args));
 	va_end(args);
 	return set_wording(error, format);
+}
+
+bool error_advise(GError **error, ErrorCode code, Advice advice, const char *format, ...)
+{
+	g_autofree char *problem = NULL, *message = NULL;
+	GError *made;
+	va_list args;
+
+	va_start(args, format);
+	problem = g_strdup_vprintf(format, args);
+	va_end(args);
+	message = g_strjoin("; ", problem, advice.text, NULL);
+	made = g_error_new_literal(ERR_DOMAIN, code, message);
+	*error_get_private(made) =
+		(ErrorPrivate){ .wording = format,
+				.advice = advice.name,
+				.advice_bytes = strlen(message) - strlen(problem) };
+	g_propagate_error(error, made);
+	return false;
+}
+
+bool error_locate(GError **error, const char *parameter)
+{
+	if (error && (*error)->domain == ERR_DOMAIN) {
+		error_get_private(*error)->parameter = parameter;
+		error_get_private(*error)->located_bytes = strlen((*error)->message);
+	}
+	g_prefix_error(error, "in '%s': ", parameter);
+	return false;
 }
 
 static ErrorCode code_of_errno(int number)

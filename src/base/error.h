@@ -28,7 +28,34 @@ GQuark error_quark(void);
 /* Sets `error`, which may be NULL. Returns false, so that a failing function can return it. */
 bool error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* The same for a failed system call: appends errno's text, and takes the code from errno. */
+/*
+ * A next step that suits only callers of tools, or that the dashboard can put better. The page has
+ * its own words for each `name`, in web/assets/lib/refusal.js.
+ */
+typedef struct {
+	const char *name; /* static */
+	const char *text; /* may be NULL */
+} Advice;
+
+#define ADVICE(name, text) ((Advice){ name, text })
+
+/* The name of the advice after a person's no, which is no fault of the call. */
+#define DECLINED "declined"
+
+/* The same with only the problem in `format`. The message is "PROBLEM; ADVICE". */
+bool error_advise(GError **error, ErrorCode code, Advice advice, const char *format, ...)
+	G_GNUC_PRINTF(4, 5);
+
+/* Puts "in 'PARAMETER': " before the message. `parameter` is static. Returns false. */
+bool error_locate(GError **error, const char *parameter);
+
+/* The parts that those two were given: the names may be NULL. */
+const char *error_advice(const GError *error);
+const char *error_parameter(const GError *error);
+char *error_problem(const GError *error);
+
+/* Like error_set(), for a failed system call: appends errno's text, and takes the code from errno.
+ */
 bool error_set_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* ERR_NOT_FOUND: "unknown KIND 'NAME'; did you mean 'x'? choose from: x, y". Returns false. */

@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "board/slots.h"
 
+#define MAKE_ROOM ADVICE("make_room", "wait for one with job_result, or cancel one")
+#define LOOK_AGAIN ADVICE("look_again", "see job_result")
+
 static void outage_free(void *outage)
 {
 	g_free(((Outage *)outage)->problem);
@@ -37,10 +40,8 @@ static bool admits_command(const Board *board, const Entry *entry, GError **erro
 	for (guint i = 0; i < board->tickets->len; i++)
 		count += !((const Ticket *)board->tickets->pdata[i])->backends;
 	return entry->resumed || count < entry->config->shell.max_commands ||
-	       error_set(error, ERR_LIMIT,
-			 "%d commands run or wait already (shell.max_commands); wait for one with "
-			 "job_result, or cancel one",
-			 count);
+	       error_advise(error, ERR_LIMIT, MAKE_ROOM,
+			    "%d commands run or wait already (shell.max_commands)", count);
 }
 
 static bool admits_slave(const Board *board, const Entry *entry, GError **error)
@@ -60,18 +61,16 @@ static bool admits_slave(const Board *board, const Entry *entry, GError **error)
 		waiting += ticket->backends && !ticket->held && !ticket->parent;
 	}
 	if (entry->may_queue && !entry->resumed && !entry->parent && waiting >= bound)
-		return error_set(
-			error, ERR_LIMIT,
-			"the queue is full with %u job%s; wait for one with job_result, or "
-			"cancel one",
-			waiting, text_plural(waiting));
+		return error_advise(error, ERR_LIMIT, MAKE_ROOM, "the queue is full with %u job%s",
+				    waiting, text_plural(waiting));
 	return true;
 }
 
 static bool admits(const Board *board, const Entry *entry, GError **error)
 {
 	if (board->stopping)
-		return error_set(error, ERR_UNAVAILABLE, "the gateway is restarting; call again");
+		return error_advise(error, ERR_UNAVAILABLE, ADVICE("try_again", "call again"),
+				    "the gateway is restarting");
 	return (entry->backends ? admits_slave : admits_command)(board, entry, error);
 }
 
@@ -222,6 +221,7 @@ void board_look(Board *board, const char *id, Standing *standing)
 		standing->activity = g_strdup(ticket->trouble);
 	} else {
 		standing->state = JOB_QUEUED;
+		standing->place = slots_find_place(ticket);
 		standing->activity = slots_explain(ticket);
 	}
 }
@@ -274,17 +274,23 @@ void board_leave(Board *board, const char *id, bool got_id)
 		halt(ticket, HALT_CLIENT_GONE, !board->stopping);
 }
 
+static bool refuse_old_answer(const Ticket *ticket, GError **error)
+{
+	g_autofree char *advice =
+		g_strdup_printf("%s Read it with 'geselle jobs show %s', then answer",
+				ticket->question, ticket->id);
+
+	return error_advise(error, ERR_CONFLICT, ADVICE("read_question", advice),
+			    "job %s has gone on to question q%d", ticket->id, ticket->number);
+}
+
 static bool answer(Ticket *ticket, int number, bool allow, const char *reason, GError **error)
 {
 	if (!ticket->question)
-		return error_set(error, ERR_CONFLICT, "job %s has asked nothing; see job_result",
-				 ticket->id);
+		return error_advise(error, ERR_CONFLICT, LOOK_AGAIN, "job %s has asked nothing",
+				    ticket->id);
 	if (number ? number != ticket->number : ticket->number > MAX(ticket->shown, 1))
-		return error_set(
-			error, ERR_CONFLICT,
-			"job %s has gone on to question q%d: %s Read it with 'geselle jobs "
-			"show %s', then answer",
-			ticket->id, ticket->number, ticket->question, ticket->id);
+		return refuse_old_answer(ticket, error);
 	g_clear_pointer(&ticket->question, g_free);
 	text_set(&ticket->denial, allow ? NULL : reason);
 	return true;
@@ -302,9 +308,9 @@ static bool apply(Ticket *ticket, Steer steer, int value, const char *text, GErr
 		break;
 	case STEER_RESUME:
 		if (ticket->question && !ticket->paused)
-			return error_set(error, ERR_CONFLICT,
-					 "job %s waits for an answer; use the action confirm",
-					 ticket->id);
+			return error_advise(error, ERR_CONFLICT,
+					    ADVICE("read_question", "use the action confirm"),
+					    "job %s waits for an answer", ticket->id);
 		ticket->paused = ticket->interrupt = ticket->resting = false;
 		break;
 	case STEER_RETRY:
@@ -350,8 +356,8 @@ bool board_steer(Board *board, const char *id, Steer steer, int value, const cha
 	Ticket *ticket = slots_find(board, id);
 
 	if (!ticket)
-		return error_set(error, ERR_CONFLICT,
-				 "job %s is not queued or running; see job_result", id);
+		return error_advise(error, ERR_CONFLICT, LOOK_AGAIN,
+				    "job %s is not queued or running", id);
 	if (!apply(ticket, steer, value, text, error))
 		return false;
 	/* A job that is cancelled stops its items itself, once it has ended. */

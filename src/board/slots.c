@@ -130,25 +130,51 @@ void slots_release(Ticket *ticket)
 	g_cond_broadcast(&ticket->board->changed);
 }
 
+static const BackendConfig *find_awaited(const Ticket *ticket)
+{
+	return ticket->home ? ticket->home : ticket->backends->pdata[0];
+}
+
+static bool would_take(const Ticket *ticket, const BackendConfig *backend)
+{
+	for (guint i = 0; ticket->backends && i < ticket->backends->len; i++) {
+		const BackendConfig *own = ticket->backends->pdata[i];
+
+		if ((!ticket->home || own == ticket->home) && g_str_equal(own->url, backend->url))
+			return wants_slot(ticket);
+	}
+	return false;
+}
+
+int slots_find_place(const Ticket *ticket)
+{
+	const GPtrArray *tickets = ticket->board->tickets;
+	int place = 1;
+
+	if (!ticket->backends || !wants_slot(ticket))
+		return 0;
+	for (guint i = 0; tickets->pdata[i] != ticket; i++)
+		place += would_take(tickets->pdata[i], find_awaited(ticket));
+	return place;
+}
+
 char *slots_explain(const Ticket *ticket)
 {
 	const Board *board = ticket->board;
 	const BackendConfig *backend;
 	const Outage *outage;
 	const Ticket *occupant = NULL;
-	guint ahead = 0;
+	guint ahead = MAX(slots_find_place(ticket), 1) - 1;
 
 	if (slots_find(board, ticket->after))
 		return g_strdup_printf("waiting for job %s to end", ticket->after);
 	if (!ticket->backends)
 		return NULL;
-	backend = ticket->home ? ticket->home : ticket->backends->pdata[0];
+	backend = find_awaited(ticket);
 	outage = find_outage(board, backend);
 	if (count_holders(board, backend, &occupant) == 0)
 		return g_strdup_printf("waiting for the model server%s%s", outage ? ": " : "",
 				       outage ? outage->problem : "");
-	for (guint i = 0; board->tickets->pdata[i] != ticket; i++)
-		ahead += wants_slot(board->tickets->pdata[i]);
 	if (backend->is_agent)
 		return g_strdup_printf(
 			"waiting for a slot of agent %s, which has %d; %u more ahead",

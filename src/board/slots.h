@@ -61,6 +61,9 @@ void slots_assign(Board *board);
 /* Frees the ticket's slot, if it has one, and wakes every waiter. */
 void slots_release(Ticket *ticket);
 
+/* As Standing has it, of a ticket that wants a slot. */
+int slots_find_place(const Ticket *ticket);
+
 /* A phrase on why a ticket that wants a slot has none. */
 char *slots_explain(const Ticket *ticket);
 

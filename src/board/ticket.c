@@ -213,8 +213,10 @@ bool ticket_await_answer(Ticket *ticket, GError **error)
 	if (!may_go_on(ticket, error))
 		return false;
 	return !ticket->denial ||
-	       error_set(error, ERR_DENIED, "the user declined this%s%s",
-			 *ticket->denial ? ": " : "; do it another way, or stop", ticket->denial);
+	       error_advise(error, ERR_DENIED,
+			    ADVICE(DECLINED, *ticket->denial ? NULL : "do it another way, or stop"),
+			    "the user declined this%s%s", *ticket->denial ? ": " : "",
+			    ticket->denial);
 }
 
 char *ticket_denial(const Ticket *ticket)

@@ -92,18 +92,17 @@ void cage_unref(Cage *cage)
 
 const char *cage_start(const Cage *cage, GError **error)
 {
-	g_autofree char *choices = NULL;
+	g_autofree char *choices = NULL, *advice = NULL;
 
 	if (cage->start)
 		return cage->start;
 	choices = strv_join((Strings)(*cage->roots ? cage->roots : cage->read_roots), ", ");
+	advice = g_strconcat("give an absolute path (for a job, 'cwd') in one of: ", choices, NULL);
 	if (*choices)
-		error_set(error, ERR_INVALID,
-			  "there are several roots; give an absolute path (for a job, 'cwd') in "
-			  "one of: %s",
-			  choices);
+		error_advise(error, ERR_INVALID, ADVICE("name_folder", advice),
+			     "there are several roots");
 	else
-		error_set(error, ERR_DENIED, NO_ROOTS);
+		error_advise(error, ERR_DENIED, ADD_ROOT, "no folder is granted");
 	return NULL;
 }
 

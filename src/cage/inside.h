@@ -22,9 +22,10 @@ struct Cage {
 	View *view; /* NULL: the disk as it is */
 };
 
-#define NO_ROOTS                                                                                   \
-	"no folder is granted; add one to \"roots\" in the configuration, start the gateway "      \
-	"with 'geselle serve --root DIR', or run 'geselle stdio' in the project"
+#define ADD_ROOT                                                                                   \
+	ADVICE("add_root",                                                                         \
+	       "add one to \"roots\" in the configuration, start the gateway "                     \
+	       "with 'geselle serve --root DIR', or run 'geselle stdio' in the project")
 
 #define PROTECTED                                                                                  \
 	"is read-only: Git, an agent, an editor or a shell may run it; leave that change to the "  \

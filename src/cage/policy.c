@@ -352,7 +352,7 @@ bool policy_require(const Cage *cage, const char *path, const char *named, Acces
 	if (rule != RULE_OUTSIDE)
 		return error_set(error, ERR_DENIED, "'%s' %s", name, rules[rule].reason);
 	if (!*cage->roots && !*cage->read_roots)
-		return error_set(error, ERR_DENIED, NO_ROOTS);
+		return error_advise(error, ERR_DENIED, ADD_ROOT, "no folder is granted");
 	roots = strv_join((Strings)(*cage->roots ? cage->roots : cage->read_roots), ", ");
 	return error_set(error, ERR_DENIED, "'%s' %s; use a %spath within %s", name,
 			 rules[rule].reason, cage->start ? "relative path, or a " : "", roots);

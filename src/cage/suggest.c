@@ -67,8 +67,9 @@ bool suggest_path(const Cage *cage, const char *path, GError **error)
 	if (error && top)
 		cage_walk_names(cage, top, NULL, visit, &hunt, NULL);
 	if (!hunt.paths)
-		return error_set(error, ERR_NOT_FOUND, "'%s' does not exist; ls shows what does",
-				 hunt.wanted);
+		return error_advise(error, ERR_NOT_FOUND,
+				    ADVICE("check_path", "ls shows what does"),
+				    "'%s' does not exist", hunt.wanted);
 	list = strv_join((Strings)hunt.paths, "' or '");
 	g_strfreev(hunt.paths);
 	return error_set(error, ERR_NOT_FOUND, "'%s' does not exist; did you mean '%s'?",

@@ -78,9 +78,9 @@ static Endpoint *choose_endpoint(const Visit *visit, const char *tool, GError **
 
 /* Whether a delegation was answered with the receipt of an earlier one, which nobody had fetched.
  */
-static bool is_old_receipt(const Client *client, gint64 asked)
+static bool is_old_receipt(const Client *client)
 {
-	return client->job.state && client->job.updated < asked &&
+	return client->job.is_repeat && client->job.state &&
 	       strv_has(STRINGS("done", "failed", "cancelled"), client->job.state);
 }
 
@@ -90,28 +90,31 @@ json_object *route_call(const Visit *visit, GError **error)
 	g_autoptr(Endpoint) endpoint = choose_endpoint(visit, tool, error);
 	json_object *args = json_get(visit->body, "arguments", json_type_object), *json;
 	g_autoptr(GString) out = g_string_new(NULL);
-	Client client = { .name = "dashboard" };
-	gint64 asked = time(NULL);
-	Outcome outcome;
+	g_autoptr(GError) failure = NULL;
+	const Client fresh = { .name = "dashboard", .failure = &failure };
+	Client client = fresh;
 
 	if (!endpoint)
 		return NULL;
 	/* Nothing would end the wait when the browser leaves. */
 	if (args)
 		json_object_object_del(args, "wait_seconds");
-	outcome = endpoint_call(endpoint, &client, NULL, tool, args, out);
-	if (g_str_equal(tool, DELEGATE) && is_old_receipt(&client, asked)) {
-		client = (Client){ .name = client.name };
-		outcome = endpoint_call(endpoint, &client, NULL, tool, args,
-					g_string_truncate(out, 0));
+	endpoint_call(endpoint, &client, NULL, tool, args, out);
+	if (is_old_receipt(&client)) {
+		client = fresh;
+		endpoint_call(endpoint, &client, NULL, tool, args, g_string_truncate(out, 0));
 	}
 	/* The receipt of a job that was cancelled, or has failed, is no failure of the action. */
-	if (outcome != GATE_DONE && !*client.job.id) {
-		error_set(error, ERR_INVALID, "%s", out->str);
+	if (failure && !(*client.job.id && error_is(failure, ERR_FAILED))) {
+		failure->code = ERR_INVALID;
+		g_propagate_error(error, g_steal_pointer(&failure));
 		return NULL;
 	}
 	json = json_object_new_object();
 	json_set_string(json, "text", out->str);
 	json_set_string(json, "job", client.job.id);
+	json_set_string(json, "state", client.job.state);
+	json_set_bool(json, "failed", failure);
+	json_set_bool(json, "repeat", client.job.is_repeat);
 	return json;
 }

@@ -104,20 +104,28 @@ static json_object *run(const Row *row, Visit *visit, GError **error)
 	return row->route(visit, error);
 }
 
+/* The page words the next step itself, and knows which of its fields a parameter is. */
+static json_object *describe_refusal(const GError *error)
+{
+	g_autofree char *problem = error_problem(error);
+	json_object *json = json_object_new_object(), *parts = json_add_object(json, "error");
+
+	json_set_string(parts, "message", problem);
+	json_set_string(parts, "advice", error_advice(error));
+	json_set_string(parts, "parameter", error_parameter(error));
+	return json;
+}
+
 static enum MHD_Result follow(const Row *row, Visit *visit)
 {
-	const Masker *masker = visit->config->masker;
 	g_autoptr(GError) error = NULL;
 	g_autoptr(json_object) json = run(row, visit, &error);
-	g_autofree char *problem = NULL;
+	guint status = json ? MHD_HTTP_OK : status_of(error);
 
-	if (json) {
-		mask_strings(masker, json);
-		return exchange_respond(visit->exchange, MHD_HTTP_OK,
-					g_string_new(json_text(json)));
-	}
-	problem = mask_text(masker, error->message);
-	return exchange_refuse(visit->exchange, status_of(error), problem);
+	if (!json)
+		json = describe_refusal(error);
+	mask_strings(visit->config->masker, json);
+	return exchange_respond(visit->exchange, status, g_string_new(json_text(json)));
 }
 
 enum MHD_Result dashboard_answer(Dashboard *dashboard, Exchange *exchange)

@@ -75,6 +75,7 @@ json_object *view_board(const Viewer *viewer)
 		entry = json_append_object(board);
 		json_set_string(entry, "id", *id);
 		json_set_string(entry, "state", state_name(standing.state));
+		json_set_int(entry, "place", standing.place);
 		json_set_string(entry, "activity", standing.activity);
 		json_set_string(entry, "question", standing.question);
 		json_set_int(entry, "seconds", (gint64)standing.seconds);

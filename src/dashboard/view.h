@@ -22,7 +22,7 @@ json_object *view_queue(const Viewer *viewer);
 /* An array of what each unfinished job is doing, in the order of the queue. Loads no job. */
 json_object *view_board(const Viewer *viewer);
 
-/* One job: with a NULL `part` all but its "diff" and its "log", which are asked for by name. */
+/* One job: with a NULL `part` all but "diff", "attempts" and "log", which are asked by name. */
 json_object *view_job(const Viewer *viewer, const char *id, const char *part, GError **error);
 
 /* An array of the backends, each with the model that it would run. Asks every server. */

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "jobs/each/each.h"
 #include "jobs/journal.h"
 #include "jobs/output.h"
 #include "jobs/receipt.h"
@@ -29,6 +30,16 @@ static Job *observe(const Viewer *viewer, const char *id, Standing *standing, GE
 	return g_steal_pointer(&job);
 }
 
+static void add_progress(const Job *job, json_object *json)
+{
+	ItemCount count = items_count(&job->work);
+
+	json_set_int(json, "ended", count.ended);
+	json_set_int(json, "all", count.all);
+	json_set_double(json, "seconds_left",
+			items_estimate_left(&job->work, each_count_abreast(job)));
+}
+
 static json_object *summarize(const Job *job, const Standing *standing)
 {
 	const Progress *agent = &job->work.progress;
@@ -41,6 +52,7 @@ static json_object *summarize(const Job *job, const Standing *standing)
 	json_set_string(json, "state", state_name(job->state));
 	json_set_string(json, "reason", job_has_ended(job) ? job->work.reason : NULL);
 	json_set_string(json, "question", standing->question);
+	json_set_bool(json, "pausing", job->paused && !job_has_ended(job));
 	json_set_string(json, "title", title);
 	json_set_string(json, "type", job->order.slave_type);
 	json_set_string(json, "project", project);
@@ -53,6 +65,8 @@ static json_object *summarize(const Job *job, const Standing *standing)
 	json_set_int(json, "created", job->created);
 	json_set_int(json, "tokens", agent->tokens);
 	json_set_double(json, "seconds", MAX(agent->seconds, standing->seconds));
+	if (job->work.items->len > 0 && !job_has_ended(job))
+		add_progress(job, json_add_object(json, "progress"));
 	return json;
 }
 
@@ -92,7 +106,6 @@ static void add_work(const Job *job, const Standing *standing, json_object *json
 
 	receipt_make(job, standing, &receipt);
 	receipt_add_json(&receipt, json);
-	json_set_bool(json, "pausing", job->paused);
 	json_set_bool(json, "swept", work->details_swept);
 	json_set_string(json, "ending", work->shell.ending);
 	json_set_int(json, "revert_at", work->shell.revert_at);
@@ -191,6 +204,29 @@ static json_object *describe_diff(const Job *job)
 	return json;
 }
 
+/* What each attempt changed, and what the check said to that. They share the room of one diff. */
+static json_object *describe_attempts(const Job *job)
+{
+	const GPtrArray *attempts = job->work.attempts;
+	json_object *list = json_object_new_array();
+
+	for (guint i = 0; i < attempts->len; i++) {
+		const Attempt *attempt = attempts->pdata[i];
+		json_object *json = json_append_object(list),
+			    *files = json_add_array(json, "files");
+		guint shown = MIN(attempt->changes->len, MAX(DIFF_FILES / attempts->len, 1));
+		gsize room = DIFF_BYTES / attempts->len;
+
+		for (guint k = 0; k < shown; k++)
+			describe_change(job, attempt->changes->pdata[k], &room,
+					json_append_object(files));
+		json_set_string(json, "failure",
+				attempt->check.result == CHECK_FAILED ? attempt->check.lines
+								      : NULL);
+	}
+	return list;
+}
+
 /* A command's output, or the end of it. Where only its outline is kept, that. */
 static char *load_output(Queue *queue, const Job *job)
 {
@@ -232,8 +268,10 @@ json_object *view_job(const Viewer *viewer, const char *id, const char *part, GE
 		return describe(viewer->queue->store, job, &standing, error);
 	if (g_str_equal(part, "diff"))
 		return describe_diff(job);
+	if (g_str_equal(part, "attempts"))
+		return describe_attempts(job);
 	if (g_str_equal(part, "log"))
 		return describe_log(viewer->queue, job);
-	error_set_unknown(error, "part", part, STRINGS("diff", "log"));
+	error_set_unknown(error, "part", part, STRINGS("diff", "attempts", "log"));
 	return NULL;
 }

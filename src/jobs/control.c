@@ -55,8 +55,9 @@ static bool do_retry(Request *request, GError **error)
 	if (!job_check_whole(job, error))
 		return false;
 	if (job->state == JOB_DONE && !job->work.undone)
-		return error_set(error, ERR_CONFLICT,
-				 "job %s is done; send a correction with continue_job", job->id);
+		return error_advise(error, ERR_CONFLICT,
+				    ADVICE("correct", "send a correction with continue_job"),
+				    "job %s is done", job->id);
 	/* A conversation that led nowhere would lead there again. */
 	queue_reopen(job, job->work.undone || (last && last->outcome != ATTEMPT_OPEN));
 	job->handed_out = job->may_queue = true;
@@ -79,9 +80,9 @@ static bool do_amend(Request *request, GError **error)
 		return error_set(error, ERR_INVALID,
 				 "'text' is missing; say what to add to the task");
 	if (job_has_ended(request->job))
-		return error_set(error, ERR_CONFLICT,
-				 "job %s has ended; send the correction with continue_job",
-				 request->job->id);
+		return error_advise(error, ERR_CONFLICT,
+				    ADVICE("correct", "send the correction with continue_job"),
+				    "job %s has ended", request->job->id);
 	return queue_amend(request->queue->store, request->job, request->text, error) &&
 	       journal_add(request->queue->store, request->job, "amendment", request->text, error);
 }
@@ -114,10 +115,10 @@ static bool do_confirm(Request *request, GError **error)
 	bool allow = is_word(text, STRINGS("yes", "y", "ok", "ja")) || (number && !*text);
 
 	if (!request->caller->terminal || request->caller->approve)
-		return error_set(
+		return error_advise(
 			error, ERR_DENIED,
-			"job %s has no revert to confirm, and its questions are for a person, "
-			"who answers with 'geselle jobs confirm'",
+			ADVICE("log_in", "the owner answers with 'geselle jobs confirm'"),
+			"job %s has no revert to confirm, and its questions are for a person",
 			request->job->id);
 	request->text = is_word(text, STRINGS("no", "n", "nein")) ? "" : text;
 	return steer(request, allow ? STEER_ALLOW : STEER_DENY, number, error);

@@ -256,13 +256,15 @@ bool job_check_whole(const Job *job, GError **error)
 
 bool job_check_slave(const Job *job, GError **error)
 {
+	const char *advice =
+		job_needs_leave(job)
+			? "have the owner 'geselle jobs confirm' it, cancel it, or make a new call"
+			: "wait for it, cancel it, or make a new call";
+
 	return job_has_slave(job) ||
-	       error_set(error, ERR_CONFLICT,
-			 "no model works in job %s, which is a single command or write; %s it, "
-			 "cancel it, or make a new call",
-			 job->id,
-			 job_needs_leave(job) ? "have the owner 'geselle jobs confirm'"
-					      : "wait for");
+	       error_advise(error, ERR_CONFLICT, ADVICE("wait", advice),
+			    "no model works in job %s, which is a single command or write",
+			    job->id);
 }
 
 bool job_can_write(const Job *job)

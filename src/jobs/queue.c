@@ -40,15 +40,14 @@ static void refuse_job(const Caller *caller, const Job *job, GError **error)
 				     : NULL;
 
 	if (folder)
-		error_set(error, ERR_DENIED,
-			  "job %s was started with the folder '%s', which this connection lacks; "
-			  "ask from that folder, or use 'geselle jobs'",
-			  job->id, folder);
+		error_advise(error, ERR_DENIED,
+			     ADVICE("log_in", "ask from that folder, or use 'geselle jobs'"),
+			     "job %s was started with the folder '%s', which this connection lacks",
+			     job->id, folder);
 	else
-		error_set(error, ERR_DENIED,
-			  "job %s was started with rights that this connection lacks; use the "
-			  "client that started it, or 'geselle jobs'",
-			  job->id);
+		error_advise(error, ERR_DENIED,
+			     ADVICE("log_in", "use the client that started it, or 'geselle jobs'"),
+			     "job %s was started with rights that this connection lacks", job->id);
 }
 
 Job *queue_load(const Call *call, const char *id, GError **error)
@@ -210,7 +209,8 @@ static void resume(Queue *queue, const Config *config, const char *id)
 	/* Its caller may be gone for good, or about to ask again: either way it runs on. */
 	if (job)
 		job->handed_out = true;
-	worker = job && is_wanted(queue, job, &error) ? prepare_worker(queue, job, &entry, &error) : NULL;
+	worker = job && is_wanted(queue, job, &error) ? prepare_worker(queue, job, &entry, &error)
+						      : NULL;
 	if (worker) {
 		log_line("job %s resumed", id);
 		if (job->order.command)

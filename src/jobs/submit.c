@@ -18,10 +18,8 @@ static bool check_files(const Cage *cage, Strings files, GError **error)
 	strv_foreach(file, files) {
 		g_auto(FileSpec) spec = { 0 };
 
-		if (!spec_resolve(cage, *file, &spec, error)) {
-			g_prefix_error(error, "in 'files': ");
-			return false;
-		}
+		if (!spec_resolve(cage, *file, &spec, error))
+			return error_locate(error, "files");
 	}
 	return true;
 }
@@ -29,10 +27,11 @@ static bool check_files(const Cage *cage, Strings files, GError **error)
 static bool check_edit(const Job *job, GError **error)
 {
 	return (!job->order.edit && !job->order.each) || job_can_write(job) ||
-	       error_set(error, ERR_INVALID,
-			 "'%s' is given, but this job has no tool that changes files; leave out "
-			 "tool_names, or choose a slave type such as coder",
-			 job->order.each ? "each" : "edit");
+	       error_advise(error, ERR_INVALID,
+			    ADVICE("choose_writer",
+				   "leave out tool_names, or choose a slave type such as coder"),
+			    "this job has no tool that changes files") ||
+	       error_locate(error, job->order.each ? "each" : "edit");
 }
 
 static bool check_command(const Job *job, const Cage *cage, GError **error)
@@ -236,8 +235,8 @@ static bool may_continue(const Call *call, const Job *job, const Order *order, G
 	if (!job_check_slave(job, error) || !job_check_whole(job, error))
 		return false;
 	if (!job_has_ended(job))
-		return error_set(error, ERR_CONFLICT, "job %s has not ended; use job_control amend",
-				 job->id);
+		return error_advise(error, ERR_CONFLICT, ADVICE("amend", "use job_control amend"),
+				    "job %s has not ended", job->id);
 	if (job->order.each && job->state == JOB_DONE && !job->work.undone)
 		return error_set(error, ERR_CONFLICT,
 				 "job %s has no failed file to go on with; start a new job",
@@ -311,10 +310,8 @@ static bool vet_files(const Worker *trial, const Order *order, GStrv *items, GEr
 	if (trial->job->order.kind != KIND_READING)
 		return check_files(call->cage,
 				   (Strings)(trial->job->order.each ? fixed : order->files), error);
-	if (!order->files || reading_check_files(call, (Strings)order->files, error))
-		return true;
-	g_prefix_error(error, "in 'files': ");
-	return false;
+	return !order->files || reading_check_files(call, (Strings)order->files, error) ||
+	       error_locate(error, "files");
 }
 
 /* A job with `each` is tried as its items will be, with what they all have in common. */
@@ -371,6 +368,8 @@ static bool find_twin(const Call *call, const char *print, const Order *order, c
 	if (!job || deliveries_has(queue->deliveries, found))
 		return true;
 	*id = g_steal_pointer(&found);
+	if (call->client)
+		call->client->job.is_repeat = true;
 	if (!job_has_ended(job) || g_strcmp0(job->work.reason, "client_gone") != 0)
 		return true;
 	queue_reopen(job, false);

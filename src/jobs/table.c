@@ -3,10 +3,15 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "json/json.h"
 
 #define UNFINISHED "state IN ('queued', 'running')"
 
 #define IS_WHOLE "json_extract(terms, '$.parent') IS NULL"
+
+/* Fewer letters are in many an id by chance. */
+#define SHORTEST_ID_PART "3"
 
 /* As the index jobs_by_user has it. */
 #define USER_IS "coalesce(json_extract(caller, '$.user'), 'owner') = ?1"
@@ -29,9 +34,9 @@ bool table_read(Store *store, const char *id, JobRow *row, GError **error)
 	if (!row->memory)
 		return false;
 	if (row->memory->len == 0)
-		return error_set(error, ERR_NOT_FOUND,
-				 "there is no job '%.40s'; job_result or 'geselle jobs' lists them",
-				 id);
+		return error_advise(error, ERR_NOT_FOUND,
+				    ADVICE("list_jobs", "job_result or 'geselle jobs' lists them"),
+				    "there is no job '%.40s'", id);
 	cells = row->memory->pdata[0];
 	*row = (JobRow){ .id = id,
 			 .created = strtoll(cells[0], NULL, 10),
@@ -192,19 +197,34 @@ static const char *state_clause(const char *state)
 	return g_str_equal(state, "open") ? UNFINISHED : "state = ?2";
 }
 
+/* A JSON array of the words of `text`, as SQLite's lower() would have them. */
+static char *print_words(const char *text)
+{
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	g_autofree char *lower = g_ascii_strdown(valid, -1);
+	g_auto(GStrv) words = g_regex_split_simple("\\s+", g_strstrip(lower), 0, 0);
+	g_autoptr(json_object) list = json_object_new_array();
+
+	strv_foreach(word, words)
+		json_object_array_add(list, json_object_new_string(*word));
+	return g_strdup(json_text(list));
+}
+
 GPtrArray *table_search(Store *store, const JobFilter *filter, int limit, GError **error)
 {
+	g_autofree char *words = filter->words ? print_words(filter->words) : NULL;
 	g_autofree char *sql = g_strdup_printf(
 		"SELECT id, rowid FROM jobs WHERE %s AND %s AND rowid < ?3 AND " IS_WHOLE
-		" AND (?4 IS NULL OR id = ?4"
-		"  OR instr(lower(json_extract(terms, '$.task')), lower(?4)))"
+		" AND (?4 IS NULL OR NOT EXISTS (SELECT 1 FROM json_each(?4)"
+		"  WHERE NOT instr(lower(json_extract(terms, '$.task')), value)"
+		"  AND NOT (length(value) >= " SHORTEST_ID_PART " AND instr(jobs.id, value))))"
 		" AND (?5 IS NULL OR json_extract(terms, '$.session') = ?5)"
 		" ORDER BY rowid DESC LIMIT ?6",
 		user_clause(filter->user), state_clause(filter->state));
 
 	return store_rows(store, error, sql, "sstssi", filter->user, filter->state,
-			  filter->before ? filter->before : G_MAXINT64, filter->words,
-			  filter->session, limit);
+			  filter->before ? filter->before : G_MAXINT64, words, filter->session,
+			  limit);
 }
 
 GPtrArray *table_count(Store *store, const char *user, GError **error)

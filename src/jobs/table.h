@@ -63,7 +63,7 @@ GStrv table_list_transferring(Store *store);
 typedef struct {
 	const char *user;
 	const char *state; /* "open", "done", "failed" or "cancelled" */
-	const char *words; /* a part of the task, or an id */
+	const char *words; /* each is a part of the task or of the id */
 	const char *session;
 	gint64 before; /* the place of the last job of the page before */
 } JobFilter;

@@ -47,6 +47,9 @@ static bool add_name(const Job *job, const char *name, const Changes *changes, G
 	return *name && chosen->len > 0;
 }
 
+#define NAME_FILES                                                                                 \
+	ADVICE("look_again", "name files from its receipt, one a line or separated by commas")
+
 /* A name may hold commas itself, so the longest run of pieces that names a change comes first. */
 static bool add_line(const Job *job, const char *line, const Changes *changes, GStrv *paths,
 		     GError **error)
@@ -65,11 +68,9 @@ static bool add_line(const Job *job, const char *line, const Changes *changes, G
 			if (!*bare)
 				break;
 			if (!strchr(run, ','))
-				return error_set(
-					error, ERR_NOT_FOUND,
-					"job %s has no such change to '%s'; name files from "
-					"its receipt, one a line or separated by commas",
-					job->id, bare);
+				return error_advise(error, ERR_NOT_FOUND, NAME_FILES,
+						    "job %s has no such change to '%s'", job->id,
+						    bare);
 			*strrchr(run, ',') = '\0';
 		}
 		line += length + (line[length] == ',');

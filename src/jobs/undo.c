@@ -12,6 +12,8 @@
 static Job *load_ended(const Call *call, const char *id, const char *action, GError **error)
 {
 	g_autoptr(Job) job = queue_load(call, id, error);
+	g_autofree char *ask_owner =
+		g_strdup_printf("have the owner run 'geselle jobs %s %s'", action, id);
 
 	if (!job || !job_check_whole(job, error))
 		return NULL;
@@ -19,10 +21,8 @@ static Job *load_ended(const Call *call, const char *id, const char *action, GEr
 		error_set(error, ERR_CONFLICT, "job %s has not ended; wait for it, or cancel it",
 			  id);
 	else if (call->caller->approve && !g_str_equal(action, "discard"))
-		error_set(error, ERR_DENIED,
-			  "that writes files, which the owner must allow here; have the owner run "
-			  "'geselle jobs %s %s'",
-			  action, id);
+		error_advise(error, ERR_DENIED, ADVICE("log_in", ask_owner),
+			     "that writes files, which the owner must allow here");
 	else
 		return g_steal_pointer(&job);
 	return NULL;
@@ -91,10 +91,12 @@ static void report(const Call *call, const Job *job, const char *deed, const Cha
 static bool choose_held(const Job *job, const char *names, GStrv *paths, GError **error)
 {
 	if (job->work.held->len == 0 || !job_has_slave(job))
-		return error_set(error, ERR_CONFLICT, "job %s holds no change; %s", job->id,
-				 job->work.changes->len
-					 ? "it has been applied, and undo takes it back"
-					 : "its receipt says what it did");
+		return error_advise(
+			error, ERR_CONFLICT,
+			ADVICE("look_again", job->work.changes->len
+						     ? "it has been applied, and undo takes it back"
+						     : "its receipt says what it did"),
+			"job %s holds no change", job->id);
 	return transfer_parse_names(job, names, job->work.held, paths, error);
 }
 
@@ -315,7 +317,8 @@ static bool explain_nothing(const Job *job, GError **error)
 			   : job->work.held->len ? "its change is not applied, and discard drops it"
 						 : "its receipt says what it did";
 
-	return error_set(error, ERR_CONFLICT, "job %s has no edits to undo; %s", job->id, hint);
+	return error_advise(error, ERR_CONFLICT, ADVICE("look_again", hint),
+			    "job %s has no edits to undo", job->id);
 }
 
 bool apply_undo(const Call *call, const char *id, const char *names, GString *out, GError **error)

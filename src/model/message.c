@@ -20,6 +20,7 @@ const Record message_record = RECORD(Message,
 	FIELD(Message, reasoning, STRING),
 	FIELD(Message, calls, LIST, .record = &call_record),
 	FIELD(Message, call_id, STRING),
+	FIELD(Message, declined, BOOL),
 	FIELD(Message, round, RECORD, .record = &round_record));
 /* clang-format on */
 

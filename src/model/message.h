@@ -25,6 +25,7 @@ typedef struct {
 	char *reasoning;  /* of an assistant; may be NULL */
 	GPtrArray *calls; /* ToolCall, of an assistant; never NULL */
 	char *call_id;	  /* of a tool result */
+	bool declined;	  /* of a tool result: a person said no. Like `round`, it is for people */
 	RoundFacts round; /* of an assistant */
 } Message;
 

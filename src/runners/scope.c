@@ -100,7 +100,7 @@ Scope *scope_new(const Cage *cage, Strings edit, GError **error)
 	g_array_set_clear_func(scope->areas, area_clear);
 	strv_foreach(entry, edit) {
 		if (!add_entry(scope, cage, *entry, error)) {
-			g_prefix_error(error, "in 'edit': ");
+			error_locate(error, "edit");
 			return NULL;
 		}
 	}

@@ -44,11 +44,12 @@ static bool address(const Call *call, const char *to, Mail *mail, char **user, G
 	}
 	is_job = table_has(store, to);
 	if (!is_job)
-		return error_set(
-			error, ERR_NOT_FOUND,
-			"there is no session or job '%.*s'; session_list and job_result list them, "
-			"and '" OWNER "' is the owner",
-			(int)text_fit(to, strlen(to), 60), to);
+		return error_advise(error, ERR_NOT_FOUND,
+				    ADVICE("choose_recipient",
+					   "session_list and job_result list them, and '" OWNER
+					   "' is the owner"),
+				    "there is no session or job '%.*s'",
+				    (int)text_fit(to, strlen(to), 60), to);
 	if (mail->job && !g_str_equal(mail->job, to))
 		return error_set(error, ERR_INVALID,
 				 "a message to job %s cannot refer to another; leave 'job_id' out",

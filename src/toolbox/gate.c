@@ -113,6 +113,17 @@ static const Tool *admit(const Call *call, const char *name, GError **error)
 	return NULL;
 }
 
+static void hand_back(const Call *call, const GError *error)
+{
+	if (call->job_context) {
+		call->job_context->was_declined =
+			error && !g_strcmp0(error_advice(error), DECLINED);
+	} else if (call->client->failure) {
+		g_clear_error(call->client->failure);
+		*call->client->failure = error ? g_error_copy(error) : NULL;
+	}
+}
+
 Outcome gate_call(const Call *call, const char *name, json_object *args, GString *out)
 {
 	gint64 began = g_get_monotonic_time();
@@ -137,6 +148,7 @@ Outcome gate_call(const Call *call, const char *name, json_object *args, GString
 	row.error = error;
 	row.reply_bytes = out->len;
 	count(call, tool, began, row);
+	hand_back(call, error);
 	return outcome;
 }
 

@@ -95,6 +95,8 @@ typedef struct {
 	 */
 	json_object *facts;
 
+	GError **failure; /* if set, the gate puts the error of a call there, not yet masked */
+
 	/* Filled by a handler that acts for a work session: */
 	char session[48];
 
@@ -103,6 +105,7 @@ typedef struct {
 		char id[16];
 		const char *state;	 /* static, as in receipts */
 		gint64 created, updated; /* Unix seconds */
+		bool is_repeat;		 /* an earlier, equal request started it */
 	} job;
 } Client;
 
@@ -118,6 +121,7 @@ typedef struct {
 	 */
 	bool (*replace)(void *data, const CageFile *file, GBytes *bytes, GError **error);
 	void *data;
+	bool was_declined; /* a person said no to the last call; the gate notes it */
 } JobContext;
 
 /* All that a handler may know. Exactly one of `client` and `job context` is set. */

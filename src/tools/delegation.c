@@ -49,6 +49,8 @@ static bool run_delegate(const Call *call, json_object *args, GString *out, GErr
 	if (strv_is_empty((Strings)order.each))
 		g_clear_pointer(&order.each, g_strfreev);
 	order.kind = order.each ? KIND_EACH : KIND_DELEGATION;
+	if (text_is_blank(order.check))
+		g_clear_pointer(&order.check, g_free);
 	if (text_is_blank(order.session))
 		g_clear_pointer(&order.session, g_free);
 	id = submit(call, &order, error);

@@ -216,6 +216,8 @@ static bool plan_file(Planner *planner, Change *const *changes, guint count, GEr
 	return true;
 }
 
+#define BY_HAND "edit by hand from the job's diff, and "
+
 static bool report_conflicts(const Planner *planner, GError **error)
 {
 	const GPtrArray *paths = planner->conflicts;
@@ -226,11 +228,11 @@ static bool report_conflicts(const Planner *planner, GError **error)
 				       cage_shorten(planner->tree->cage, paths->pdata[i]));
 	if (paths->len > MAX_NAMED_FILES)
 		g_string_append_printf(names, " and %u more", paths->len - MAX_NAMED_FILES);
-	return error_set(
+	return error_advise(
 		error, ERR_CONFLICT,
-		"%s changed meanwhile in a way that cannot be merged; edit by hand from the "
-		"job's diff, and %s the other files by name",
-		names->str, planner->undoing ? "undo" : "apply");
+		planner->undoing ? ADVICE("undo_others", BY_HAND "undo the other files by name")
+				 : ADVICE("apply_others", BY_HAND "apply the other files by name"),
+		"%s changed meanwhile in a way that cannot be merged", names->str);
 }
 
 static bool plan_files(Planner *planner, GError **error)

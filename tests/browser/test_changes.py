@@ -1,5 +1,7 @@
 """Held changes, undo by file, and attempts."""
 
+import re
+
 from playwright.sync_api import expect
 
 from support.dashboard import answer_dialog, open_tab, press
@@ -58,13 +60,29 @@ def test_a_conflict_is_shown_and_the_change_discarded(gateway, model, page, visi
     assert texts(gateway.root) == {"f": "mine\n"}
 
 
+def test_an_undo_that_conflicts_goes_on_with_the_other_file(gateway, model, page, visit):
+    model.play(writes("mine", "other"), says("OK"))
+    job = gateway.delegate().job
+    gateway.put("mine", "edited\n")
+    visit(f"jobs/{job}")
+    press(page, "Undo")
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("checkbox")).to_have_count(2)
+    dialog.get_by_role("button", name="Undo changes").click()
+    expect(dialog.get_by_role("alert")).to_contain_text(re.compile("'mine' changed .* Untick"))
+    dialog.get_by_label("mine", exact=True).uncheck()
+    answer_dialog(page, "Undo changes")
+    expect(page.locator(".toast")).to_have_text("Undone: 1 file")
+    assert texts(gateway.root) == {"mine": "edited\n"}
+
+
 def test_a_check_that_fails_the_second_time_is_not_called_applied(gateway, model, page, visit):
     model.play(writes("f"), says("OK"))
     job = gateway.delegate(apply=False, attempts=1, check="grep -qx f f && test ! -e veto").job
     gateway.put("veto", "")
     visit(f"jobs/{job}")
     press(page, "Apply all")
-    expect(page.locator(".toast")).to_contain_text("has to pass again")
+    expect(page.locator(".toast")).to_contain_text(re.compile("Not applied|has to pass again"))
     expect(page.locator(".job-head .badge").first).to_have_text("failed: check failed")
     assert set(texts(gateway.root)) == {"veto"}
 
@@ -75,9 +93,14 @@ def test_attempts_are_listed_and_divide_the_rounds(gateway, model, page, visit):
     visit("new")
     page.get_by_label("Task").fill("Put it right")
     page.get_by_label("May change").fill("f.txt")
-    page.get_by_label("Check").fill("grep -q right f.txt")
+    page.get_by_label("Check").fill("grep -q right f.txt || { echo not right; false; }")
     press(page, "Start job")
-    expect(page.locator(".item.attempt .badge")).to_have_text(["check fails", "kept", "succeeded"])
+    open_tab(page, "Attempts")
+    expect(page.locator(".attempts .badge")).to_have_text(["check fails", "kept", "succeeded"])
+    expect(page.locator(".attempts .added code")).to_have_text(["wrong", "right"])
+    first, second = page.locator(".attempts > .card").all()
+    expect(first.locator("pre")).to_have_text("not right")
+    assert first.bounding_box()["y"] == second.bounding_box()["y"]
     expect(page.get_by_role("complementary")).to_contain_text("May changef.txt")
     open_tab(page, "Rounds")
     expect(page.locator(".step.attempt h3")).to_have_text(["Attempt 1", "Attempt 2"])

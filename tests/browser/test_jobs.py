@@ -78,14 +78,14 @@ def test_every_button_steers(gateway, model, page, visit):
     press(page, "Pause")
     expect(state(page)).to_have_text("paused")
     press(page, "Resume")
-    expect(state(page)).to_have_text("queued")
+    expect(state(page)).to_have_text("queued, 2nd in line")
     for job in (second, third):
         gateway.control(job, "cancel")
 
     visit(f"jobs/{first}")
     press(page, "Amend")
     answer_dialog(page, "Send", "use tabs")
-    press(page, "Retry")
+    press(page, "Ask again")
     until(lambda: "use tabs" in model.said())
     press(page, "Cancel")
     expect(state(page)).to_have_text("cancelled")
@@ -117,8 +117,11 @@ def test_a_write_waits_for_the_owner_who_has_logged_in(gateway, model, page, vis
     press(page, "Decline")
     answer_dialog(page, "Decline", "wrong name")
     expect(page.locator(".decision .added")).to_contain_text("in yes.txt")
+    expect(page.locator(".call .badge").first).to_have_text("declined")
     press(page, "Approve")
     expect(state(page)).to_have_text("done")
+    expect(page.locator(".call .badge")).to_have_text(["declined"])
+    expect(page.locator("main :focus")).to_have_count(1)
     assert [file.name for file in gateway.root.iterdir()] == ["yes.txt"]
     assert "wrong name" in model.said()
 
@@ -198,11 +201,16 @@ def test_whatever_a_model_a_file_or_a_message_says_stays_text(gateway, model, pa
 
 def test_an_outside_agent_is_named_with_its_model_and_tokens(gateway, page, visit):
     agent = Agent(gateway)
-    agent.play([["switch", "small"], write("a.txt"), say("Written.")])
+    agent.play([["switch", "small"], write("a.txt"), write("b.txt"), say("Written.")])
     job = agent.delegate().job
     visit()
     page.get_by_role("link", name="do it").first.click()
     expect(page).to_have_url(re.compile(job))
     expect(page.get_by_text("Substitute for")).to_be_visible()
     expect(page.get_by_text("100 read, 7 written")).to_be_visible()
-    expect(page.get_by_text("Written.").first).to_be_visible()
+    expect(page.get_by_role("complementary")).to_contain_text("small confirmed")
+    expect(page.locator(".tabs [aria-current]")).to_have_text("Turns1")
+    expect(page.locator(".step h3")).to_have_text(["Brief", "Turn 1"])
+    turn = page.locator(".step").last
+    expect(turn.locator(".call summary")).to_have_text(["writea.txt", "writeb.txt"])
+    expect(turn).to_contain_text("Written.")

@@ -1,13 +1,13 @@
 """The dashboard's routes, without a browser. tests/browser/ has the pages."""
 
 import json
+import re
 import threading
-import time
 
 import pytest
 
 from support.dashboard import Visitor
-from support.gateway import until
+from support.gateway import PROJECT, until
 from support.model import Stream, calls, delta, says, usage
 
 SECRET = "correct horse <battery> staple"
@@ -82,11 +82,10 @@ def test_a_person_who_starts_a_task_again_gets_a_new_job(model, owner):
     go = threading.Event()
     model.play(says("fine").after(go), then=says("fine"))
     first = start(owner, "again")
-    assert start(owner, "again") == first
+    _, again = owner.call("delegate_to_slave", "default", task="again", background=True)
+    assert (again["job"], again["repeat"]) == (first, True)
     go.set()
     until_ended(owner, first)
-    second = int(time.time())
-    until(lambda: time.time() > second + 1.05)
     assert start(owner, "again") != first
 
 
@@ -100,6 +99,26 @@ def test_jobs_come_a_page_at_a_time_by_state_and_by_words(gateway, model, owner)
     assert [job["id"] for job in owner.get("jobs?words=task+100%25_51")["jobs"]] == [ids[51]]
     assert [job["id"] for job in owner.get(f"jobs?words={ids[3]}")["jobs"]] == [ids[3]]
     assert owner.get("jobs?state=failed")["jobs"] == owner.get("jobs?words='%22")["jobs"] == []
+
+
+def test_a_refusal_comes_in_parts_and_a_master_gets_it_whole(gateway, owner):
+    status, reply = owner.call("delegate_to_slave", "default", task="x", files=["zzzz"])
+    parts = {"message": "'zzzz' does not exist", "advice": "check_path", "parameter": "files"}
+    assert (status, reply["error"]) == (400, parts)
+    whole = "in 'files': 'zzzz' does not exist; ls shows what does"
+    assert gateway.delegate(files=["zzzz"]).text == whole
+
+
+def test_the_page_has_words_for_every_advice_and_for_no_other():
+    sources = "".join(file.read_text() for file in (PROJECT / "src").rglob("*.[ch]"))
+    table = (PROJECT / "web/assets/lib/refusal.js").read_text().split("};")[0]
+    named = set(re.findall(r'ADVICE\([\s\\]*"(\w+)"', sources))
+    assert named and named == set(re.findall(r"^  (\w+):", table, re.MULTILINE))
+
+
+def test_a_check_of_blanks_is_no_check(gateway, model, owner):
+    model.play(says("fine"))
+    assert "check" not in owner.get(f"jobs/{gateway.delegate(check='  ').job}")
 
 
 def test_a_streamed_secret_is_masked_wherever_it_is_split(gateway, model, owner):

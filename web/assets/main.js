@@ -2,6 +2,7 @@
 
 import { outdate, query, settleQueries } from "./lib/api.js";
 import { h, onRedraw, patchChildren, redraw } from "./lib/dom.js";
+import { noteFocus, rescueFocus } from "./lib/focus.js";
 import { connect, live } from "./lib/live.js";
 import { currentRoute, href } from "./lib/route.js";
 import { empty, loaded, notice } from "./parts/basics.js";
@@ -103,6 +104,7 @@ function draw() {
   patchChildren(/** @type {Element} */ (document.getElementById("app")), trees, drawn);
   drawn = trees;
   showDialog();
+  rescueFocus();
   const title = document.querySelector("h1")?.textContent?.slice(0, 60);
   document.title = `${questions ? `(${questions}) ` : ""}${title ? `${title} · ` : ""}Geselle`;
   if (settleQueries() && arrival !== undefined) arrive(arrival);
@@ -129,6 +131,7 @@ history.scrollRestoration = "manual";
 addEventListener("click", () => history.replaceState({ top: scrollY }, ""), { capture: true });
 addEventListener("hashchange", onNavigate);
 addEventListener("keydown", onKey);
+addEventListener("focusin", noteFocus);
 document.addEventListener("visibilitychange", connect);
 setInterval(() => document.hidden || outdate("time"), TIME_MS);
 page = pageOf();

@@ -19,8 +19,9 @@ bool master_vet(const Job *job, GError **error)
 				 "slave type '%s' is a master, which takes a handover note as its "
 				 "task and no check, edit, each or question; choose a worker",
 				 order->slave_type);
-	return order->cwd || error_set(error, ERR_INVALID,
-				       "a master is for one project; name its folder in 'cwd'");
+	return order->cwd ||
+	       error_advise(error, ERR_INVALID, ADVICE("name_folder", "name its folder in 'cwd'"),
+			    "a master is for one project");
 }
 
 Strings master_list_patterns(const Job *job)

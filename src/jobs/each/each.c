@@ -27,7 +27,7 @@ GStrv each_list_files(const Order *order, const Cage *cage, GCancellable *cancel
 	if (paths)
 		error_set(error, ERR_NOT_FOUND,
 			  "no file matches, or Git ignores all that do; check the glob");
-	g_prefix_error(error, "in 'each': ");
+	error_locate(error, "each");
 	return NULL;
 }
 

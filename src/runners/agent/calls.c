@@ -75,6 +75,7 @@ static void keep_call(AcpRunner *runner, const char *name, json_object *args, co
 
 	message_add_call(call, id, name, arguments);
 	answer->call_id = g_strdup(id);
+	answer->declined = runner->context.was_declined;
 	acp_keep_message(runner, call);
 	acp_keep_message(runner, answer);
 	called = g_strconcat("call: ", name, " ", ((ToolCall *)*call->calls->pdata)->arguments,

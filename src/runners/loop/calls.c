@@ -66,6 +66,7 @@ static void keep_result(Agent *agent, const ToolCall *call, const Tool *tool, Ou
 	Message *result = message_new("tool", text);
 
 	result->call_id = g_strdup(call->id);
+	result->declined = outcome == GATE_FAILED && agent->job_context.was_declined;
 	transcript_add(agent, result);
 	transcript_keep_job_context(agent);
 	g_string_append_printf(agent->log, "  call: %s %s\n", g_strdelimit(name, "\r\n", ' '),

@@ -162,11 +162,12 @@ bool agent_check_fit(Agent *agent, const char *extra, GError **error)
 	double needed = used(agent) + weigh(extra) * factor(agent);
 
 	return needed <= size(agent) * HAND_OVER_AT ||
-	       error_set(
+	       error_advise(
 		       error, ERR_OVERFLOW,
+		       ADVICE("shorten", "shorten or split the task, name fewer tools, or load the "
+					 "model with a larger context"),
 		       "the task and the tools need about %.0f tokens, and the model's context of "
-		       "%d must also hold its work; shorten or split the task, name fewer tools, "
-		       "or load the model with a larger context",
+		       "%d must also hold its work",
 		       needed, size(agent));
 }
 

@@ -2,20 +2,12 @@
 // has come, and the data is fetched again when there is news on one of its topics.
 
 import { redraw } from "./dom.js";
+import { Refusal } from "./refusal.js";
+
+/** @import { Reply } from "./types.js" */
 
 /** Between two fetches of the same data, however much news there is. */
 const REST_MS = 200;
-
-export class Refusal extends Error {
-  /**
-   * @param {string} message
-   * @param {number} status of the response; 0 when there was none
-   */
-  constructor(message, status) {
-    super(message);
-    this.status = status;
-  }
-}
 
 /**
  * @param {string} path
@@ -25,22 +17,25 @@ export class Refusal extends Error {
 export async function request(path, body) {
   const headers = { "Content-Type": "application/json", "X-Geselle": "dashboard" };
   const options = body && { method: "POST", headers, body: JSON.stringify(body) };
-  const response = await fetch(path, options).catch(() => {
-    throw new Refusal("the gateway does not answer; see whether it runs", 0);
-  });
-  const json = await response.json().catch(() => null);
+  const silence = () => {
+    throw new Refusal({ message: "the gateway does not answer; see whether it runs" }, 0);
+  };
+  const response = await fetch(path, options).catch(silence);
+  // A body that breaks off is an outage too, and no empty answer.
+  const text = await response.text().catch(silence);
+  const json = response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : null;
   if (response.ok) return json;
   // The gateway shows its log-in page at this same address.
   if (response.status === 401) location.reload();
-  throw new Refusal(json?.error?.message ?? `HTTP status ${response.status}`, response.status);
+  throw new Refusal(json?.error ?? { message: `HTTP status ${response.status}` }, response.status);
 }
 
 /**
- * Calls a tool through the gateway's gate. Blank arguments are left out.
+ * Calls a tool through the gateway's gate. Empty arguments are left out.
  * @param {string} tool
  * @param {Record<string, unknown>} args
  * @param {string} [endpoint] by which a new job comes in
- * @returns {Promise<{ text: string, job: string }>}
+ * @returns {Promise<Reply>}
  */
 export async function call(tool, args, endpoint) {
   const given = Object.entries(args).filter(([, value]) => value !== "");

@@ -14,20 +14,28 @@ export const compact = (value) => short.format(value).replace("K", "k");
  */
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
+/** @type {Record<string, string>} */
+const SUFFIXES = { one: "st", two: "nd", few: "rd", other: "th" };
+const ordinals = new Intl.PluralRules("en", { type: "ordinal" });
+
+/** @param {number} value */
+export const ordinal = (value) => `${value}${SUFFIXES[ordinals.select(value)]}`;
+
 /** @param {number} seconds */
 export function duration(seconds) {
   const whole = Math.round(seconds);
   const two = (/** @type {number} */ value) => String(Math.floor(value)).padStart(2, "0");
-  if (seconds < 0.001) return `${Math.round(seconds * 1e6)} µs`;
-  if (seconds < 1) return `${Math.round(seconds * 1e3)} ms`;
-  if (whole < 60) return `${seconds < 10 ? seconds.toFixed(1) : whole} s`;
+  // Each bound is that of the rounded figure, or there would be "1000 ms".
+  if (seconds < 0.0009995) return `${Math.round(seconds * 1e6)} µs`;
+  if (seconds < 0.9995) return `${Math.round(seconds * 1e3)} ms`;
+  if (whole < 60) return `${seconds < 9.95 ? seconds.toFixed(1) : whole} s`;
   if (whole < 3600) return `${Math.floor(whole / 60)}m ${two(whole % 60)}s`;
   return `${Math.floor(whole / 3600)}h ${two((whole % 3600) / 60)}m`;
 }
 
 /** @param {number} value */
 export function bytes(value) {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(value, 1)) / 3));
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(+value.toPrecision(3), 1)) / 3));
   return `${+(value / 1000 ** power).toPrecision(3)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 

@@ -16,9 +16,17 @@
 /**
  * @typedef {"queued" | "running" | "paused" | "done" | "failed" | "cancelled"} State
  *
+ * @typedef {object} Reply to the call of a tool
+ * @property {string} text
+ * @property {string} job that it started or steered
+ * @property {State} [state] of that job
+ * @property {boolean} failed it reports a job that did not end well
+ * @property {boolean} repeat an earlier, equal request started that job
+ *
  * @typedef {object} Standing
  * @property {string} id
  * @property {State} state
+ * @property {number} place in the line for a slot; 0 unless it stands in one
  * @property {string} [activity]
  * @property {string} [question]
  * @property {number} seconds
@@ -31,6 +39,8 @@
  * @property {State} state
  * @property {string} [reason]
  * @property {string} [question]
+ * @property {boolean} pausing it was told to pause, and may still be finishing a round
+ * @property {{ ended: number, all: number, seconds_left: number }} [progress] through its files
  * @property {string} title
  * @property {string} [type] absent when no model works on it
  * @property {string} [project]
@@ -59,6 +69,7 @@
  * @property {number} attempt
  * @property {string} [content]
  * @property {string} [reasoning]
+ * @property {boolean} [declined] a person said no to the call that it answers
  * @property {ToolCall[]} [calls]
  * @property {Round} [round]
  *
@@ -87,7 +98,13 @@
  * @property {number} seconds
  * @property {FileCount[]} files
  *
- * @typedef {{ path: string, state: string, job?: string, problem?: string, seconds: number }} Item
+ * @typedef {object} Item
+ * @property {string} path
+ * @property {string} state
+ * @property {string} [job]
+ * @property {string} [problem]
+ * @property {boolean} escalated
+ * @property {number} seconds
  *
  * @typedef {object} JobDetails
  * @property {string[]} [each]
@@ -113,7 +130,6 @@
  * @property {number} changes files, held ones included
  * @property {FileCount[]} held
  * @property {Attempt[]} attempts
- * @property {boolean} pausing
  * @property {boolean} swept
  * @property {string} [answer]
  * @property {string} [cause]
@@ -139,6 +155,8 @@
  * @property {string} [fate]
  * @property {string} [diff]
  * @property {string} [problem]
+ *
+ * @typedef {{ files: ChangedFile[], failure?: string }} AttemptResult
  */
 
 /**

@@ -51,11 +51,22 @@ export const empty = (symbol, title, ...advice) =>
 /**
  * @param {IconName} symbol
  * @param {string} label
- * @param {(event: MouseEvent) => void} onclick
+ * @param {((event: MouseEvent) => void) | false} onclick false disables it, and it keeps the focus
  * @param {string} [look]
  */
 export const button = (symbol, label, onclick, look) =>
-  h("button.button", { key: label, type: "button", class: look, onclick }, icon(symbol), label);
+  h(
+    "button.button",
+    {
+      key: label,
+      type: "button",
+      class: look,
+      onclick: onclick || undefined,
+      "aria-disabled": !onclick && "true",
+    },
+    icon(symbol),
+    label,
+  );
 
 /** @param {number} time in Unix seconds */
 export const when = (time) => h("time", { title: stamp(time) }, ago(time));

@@ -87,7 +87,11 @@ async function send(name, node, submit) {
 export function form(name, submit, fields, buttons) {
   const onsubmit = (/** @type {any} */ event) => {
     event.preventDefault();
-    send(name, event.currentTarget, submit);
+    const node = event.currentTarget;
+    // To the browser, blanks fill a required field.
+    for (const area of node.querySelectorAll("textarea[required]"))
+      if (!area.value.trim()) area.value = "";
+    if (node.reportValidity()) send(name, node, submit);
   };
   const onkeydown = (/** @type {any} */ event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey))

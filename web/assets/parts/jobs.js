@@ -1,7 +1,7 @@
 // How a job looks wherever it is listed.
 
 import { h } from "../lib/dom.js";
-import { compact, duration, words } from "../lib/format.js";
+import { compact, count, duration, number, ordinal, words } from "../lib/format.js";
 import { standingOf } from "../lib/live.js";
 import { href, jobHref } from "../lib/route.js";
 import { badge, notes, when } from "./basics.js";
@@ -15,20 +15,30 @@ import { icon } from "./icons.js";
 /** @type {Record<string, Tone>} */
 const TONES = { running: "busy", paused: "warn", asking: "warn", done: "good", failed: "bad" };
 
-/** @param {JobSummary} job */
+/** @param {Pick<JobSummary, "state">} job */
 export const hasEnded = (job) => ["done", "failed", "cancelled"].includes(job.state);
+
+/**
+ * Its place in the line for a model; 0 unless it stands in one.
+ * @param {JobSummary} job
+ */
+const placeOf = (job) => (job.state === "queued" && standingOf(job.id)?.place) || 0;
+
+/** @param {JobSummary} job */
+export const isPausing = (job) => job.pausing && job.state === "running";
 
 /** @param {JobSummary} job */
 function lookOf(job) {
-  const state = job.question ? "asking" : job.state;
-  const label = job.question ? "needs approval" : job.state;
-  return { symbol: icon(state), tone: TONES[state] ?? "plain", label };
+  if (job.question) return { symbol: icon("asking"), tone: TONES.asking, label: "needs approval" };
+  if (isPausing(job)) return { symbol: icon("running"), tone: TONES.paused, label: "pausing" };
+  const place = placeOf(job) ? `, ${ordinal(placeOf(job))} in line` : "";
+  return { symbol: icon(job.state), tone: TONES[job.state] ?? "plain", label: job.state + place };
 }
 
 /** @param {JobSummary} job */
 export function stateBadge(job) {
   const { symbol, tone, label } = lookOf(job);
-  return badge(tone, symbol, label, job.reason && `: ${words(job.reason)}`);
+  return badge(tone, symbol, label + (job.reason ? `: ${words(job.reason)}` : ""));
 }
 
 /**
@@ -38,32 +48,55 @@ export function stateBadge(job) {
 export const activityOf = (job) => (hasEnded(job) ? undefined : standingOf(job.id)?.activity);
 
 /** @param {JobSummary} job */
+export function progressText({ progress, state }) {
+  if (!progress) return "";
+  const { ended, all, seconds_left: seconds } = progress;
+  const left = seconds >= 1 && state === "running" ? `, about ${duration(seconds)} left` : "";
+  return `${number(ended)} of ${count(all, "file")}${left}`;
+}
+
+/** @param {JobSummary} job */
+export const progressBar = ({ progress }) =>
+  progress && h("progress", { max: progress.all, value: progress.ended, "aria-label": "Files" });
+
+/** @param {JobSummary} job */
 export function runningTime(job) {
   const seconds = Math.max(job.seconds, standingOf(job.id)?.seconds ?? 0);
   return seconds > 0 && duration(seconds);
 }
 
+/**
+ * How an unfinished job stands.
+ * @param {JobSummary} job
+ */
+function status(job) {
+  const { tone, label } = lookOf(job);
+  const news = job.question ?? (progressText(job) || activityOf(job));
+  return [h("p.standing", h("b", { class: tone }, label), news && ` ${news}`), progressBar(job)];
+}
+
 /** @param {JobSummary} job */
 function jobRow(job) {
   const { symbol, tone, label } = lookOf(job);
-  const news = job.question ?? activityOf(job);
   return h(
     "a.item.job-row",
     { key: job.id, href: jobHref(job.id) },
     h("span.state", { class: tone, role: "img", "aria-label": label, title: label }, symbol),
     h(
       "div.grow",
-      h("div.line.strong", { class: job.command && "mono" }, job.title),
+      h("div.title.strong", { class: job.command && "mono" }, job.title),
       notes(
         h("span.mono", job.id),
-        job.reason && h("span", { class: tone }, words(job.reason)),
+        job.reason
+          ? h("span", { class: tone }, words(job.reason))
+          : job.state === "cancelled" && label,
         job.type ?? (job.command && "command"),
         job.project,
         job.user !== "owner" && job.user,
         job.holds && h("span.warn", "not applied"),
         job.undone && "undone",
       ),
-      news && h("div.notes", h("span", { class: tone }, news)),
+      !hasEnded(job) && status(job),
     ),
     h("span.figure", job.tokens > 0 && `${compact(job.tokens)} tokens`),
     h("span.figure", runningTime(job)),

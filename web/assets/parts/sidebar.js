@@ -27,7 +27,10 @@ function nextTheme() {
   redraw();
 }
 
-const logOut = () => request("logout", {}).finally(() => location.reload());
+function logOut() {
+  sessionStorage.clear();
+  request("logout", {}).finally(() => location.reload());
+}
 
 /**
  * @param {IconName} symbol

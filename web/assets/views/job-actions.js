@@ -1,81 +1,68 @@
 // What a person can do to a job.
 
-import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { reveal, stamp } from "../lib/format.js";
-import { button, logInHint } from "../parts/basics.js";
+import { button, logInHint, notice } from "../parts/basics.js";
 import { unifiedDiff } from "../parts/diff.js";
-import { ask, field, report } from "../parts/forms.js";
-import { hasEnded } from "../parts/jobs.js";
+import { ask, report, say } from "../parts/forms.js";
+import { hasEnded, isPausing } from "../parts/jobs.js";
+import { correctButton, retryButton } from "./job-again.js";
 import { undo } from "./job-changes.js";
-import { control, decision, maySteer } from "./job-control.js";
+import { control, decision, maySteer, textField } from "./job-control.js";
 
 /** @import { Job, Visitor } from "../lib/types.js" */
 
-/**
- * @param {string} label
- * @param {string} hint
- * @param {boolean} required
- */
-const textField = (label, hint, required) => () =>
-  field(label, h("textarea", { name: "text", rows: 4, required }), hint);
-
 /** @param {Job} job */
 function amend(job) {
-  const fields = textField("Addition", "The model reads it at its next round.", true);
-  ask("Amend the task", fields, "Send", ({ text }) => control(job, "amend", text));
+  const effect = job.each
+    ? "It holds for the files that have not begun."
+    : "The model reads it at its next round.";
+  const send = (/** @type {Record<string, string>} */ { text }) =>
+    control(job, "amend", text).then(() => say(`Added to the task. ${effect}`));
+  ask("Amend the task", () => textField("Addition", effect, true), "Send", send);
 }
+
+/** @param {Job} job */
+const pause = (job) =>
+  report(control(job, "pause"), ({ state }) => (state === "paused" ? "Paused" : "Pausing"));
+
+/** @param {Job} job */
+const cancel = (job) =>
+  report(control(job, "cancel"), ({ state }) => {
+    if (state === "done" || state === "failed") return "It had ended already";
+    return state === "cancelled" ? "Cancelled" : "Cancelling";
+  });
 
 /**
- * A correction is a delegation, and so wants an endpoint that has all of the job's rights.
+ * All stay where they are while the job is unfinished, so that none moves under the pointer.
  * @param {Job} job
- * @param {Visitor} visitor
  */
-function correct(job, { owner, logged_in }) {
-  const caveat = logged_in ? "" : " For a folder outside the configured roots, log in first.";
-  const fields = textField(
-    "Correction",
-    `The job goes on in the same conversation.${caveat}`,
-    true,
-  );
-  const endpoint = owner && logged_in ? "terminal" : job.endpoint.replace(/^terminal$/, "default");
-  ask("Send a correction", fields, "Send", ({ text }) =>
-    call("delegate_to_slave", { task: text, continue_job: job.id, background: true }, endpoint),
-  );
-}
-
-/** @param {Job} job */
-function retry(job) {
-  const fields = textField("Hint", "Optional. It is added to the task.", false);
-  ask("Retry this job", fields, "Retry", ({ text }) => control(job, "retry", text));
-}
-
-/** @param {Job} job */
 function openButtons(job) {
-  const run = (/** @type {string} */ action, /** @type {string} */ success) => () =>
-    report(control(job, action), success);
-  const running = job.state === "running";
-  const pausing = running && job.pausing;
-  const cancel = button("cross", "Cancel", run("cancel", "Cancelled"), "danger");
-  if (!job.type) return cancel;
+  const prioritize = () => report(control(job, "prioritize"), "It is next in line");
+  const resume = () => report(control(job, "resume"), "Resumed");
+  const rests = job.state === "paused" && !job.question;
   return [
-    button("pen", "Amend", () => amend(job)),
-    job.state === "queued" && button("up", "Prioritize", run("prioritize", "It is next in line")),
-    running && button("retry", "Retry", run("retry", "Asking the model again")),
-    job.state !== "paused" &&
-      button("pause", pausing ? "Pause now" : "Pause", run("pause", "Pausing")),
-    job.pausing && button("play", "Resume", run("resume", "Resumed")),
-    cancel,
+    job.type && [
+      button("pen", "Amend", () => amend(job)),
+      button("up", "Prioritize", job.state === "queued" && prioritize),
+      button("pause", "Pause", !job.pausing && job.state !== "paused" && (() => pause(job))),
+      button("play", "Resume", (job.pausing || rests) && resume),
+    ],
+    button("cross", "Cancel", () => cancel(job), "danger"),
   ];
 }
 
 /**
+ * A job that did not end well has its buttons beside the cause.
  * @param {Job} job
  * @param {Visitor} visitor
  */
 const endedButtons = (job, visitor) => [
-  job.type && button("pen", "Correct", () => correct(job, visitor)),
-  job.type && (job.state !== "done" || job.undone) && button("retry", "Retry", () => retry(job)),
+  job.type &&
+    job.state === "done" && [
+      (!job.each || job.undone) && correctButton(job, visitor),
+      job.undone && retryButton(job),
+    ],
   job.changes > job.held.length && button("undo", "Undo", () => undo(job)),
 ];
 
@@ -83,9 +70,26 @@ const endedButtons = (job, visitor) => [
  * @param {Job} job
  * @param {Visitor} visitor
  */
+export const pauseUnderWay = (job, visitor) =>
+  isPausing(job) &&
+  notice(
+    "warn",
+    h(
+      "div.toolbar",
+      "It pauses when this round has ended, so that what the model has written is not lost.",
+      maySteer(job, visitor) &&
+        !job.parent &&
+        button("pause", "Pause now", () => pause(job), "small"),
+    ),
+  );
+
+/**
+ * @param {Job} job
+ * @param {Visitor} visitor
+ */
 export function actions(job, visitor) {
   if (!maySteer(job, visitor)) return logInHint("steer this job");
-  return h("div.row", hasEnded(job) ? endedButtons(job, visitor) : openButtons(job));
+  return h("div.row.actions", hasEnded(job) ? endedButtons(job, visitor) : openButtons(job));
 }
 
 /**
@@ -96,10 +100,10 @@ export function question(job, { owner, logged_in }) {
   const { question: text, question_details: details, question_number: number } = job;
   // The number keeps an answer from reaching a later question than the one shown.
   const answer = (/** @type {string} */ reply) => control(job, "confirm", `q${number} ${reply}`);
-  const reason = textField("Reason", "Optional. The model is told.", false);
+  const reason = () => textField("Reason", "Optional. The model is told.", false);
   const decline = () =>
     ask("Decline this step", reason, "Decline", (values) =>
-      answer(values.text.trim() ? `no: ${values.text}` : "no"),
+      answer(values.text.trim() ? `no: ${values.text}` : "no").then(() => say("Declined")),
     );
   // The second half of a double click would fall on the next question.
   const approve = (/** @type {MouseEvent} */ event) =>

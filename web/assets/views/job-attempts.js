@@ -1,12 +1,14 @@
-// The attempts of a job: how each went about it, and how it ended.
+// The attempts of a job, side by side: how each went about it, what it changed, and how it ended.
 
+import { query } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { compact, count, duration } from "../lib/format.js";
-import { badge, card, notes } from "../parts/basics.js";
+import { compact, count, duration, reveal } from "../lib/format.js";
+import { badge, card, described, loaded, notes } from "../parts/basics.js";
 import { hasEnded } from "../parts/jobs.js";
+import { fileDiff } from "./job-changes.js";
 
 /**
- * @import { Attempt, Job } from "../lib/types.js"
+ * @import { Attempt, AttemptResult, Job } from "../lib/types.js"
  * @import { Tone } from "../parts/basics.js"
  */
 
@@ -48,46 +50,37 @@ export const approach = ({ strategy, parent, slave }) =>
   `${STRATEGIES[strategy] ?? strategy}${parent ? `, from attempt ${parent}` : ""}` +
   (slave ? `, escalated to ${slave}` : "");
 
-/** @param {Attempt["files"]} files */
-const filesNote = (files) =>
-  files.length === 1
-    ? h("span.mono", files[0].path)
-    : files.length > 0 && count(files.length, "file");
-
 /**
  * @param {Job} job
  * @param {Attempt} attempt
+ * @param {AttemptResult} [result] absent for one that has only just begun
  */
-const attemptRow = (job, attempt) =>
-  h(
-    "div.item.attempt",
-    { key: attempt.number },
-    h("span.strong", attempt.number),
+function attemptCard(job, attempt, { files, failure } = { files: [] }) {
+  const unshown = attempt.files.length - files.length;
+  return card(
+    `Attempt ${attempt.number}`,
+    [attempt.kept && badge("plain", "kept"), outcomeBadge(job, attempt)],
     h(
-      "div.grow",
+      "div.padded",
       h("div", approach(attempt)),
       notes(
-        filesNote(attempt.files),
         attempt.tokens > 0 && `${compact(attempt.tokens)} tokens`,
-        duration(attempt.seconds),
+        attempt.seconds > 0 && duration(attempt.seconds),
         attempt.progress && "fewer failures than before",
       ),
-      attempt.cause && h("div.prose.faint", attempt.cause),
+      attempt.cause && h("div.prose.faint", described(attempt.cause)),
     ),
-    h("div.row", attempt.kept && badge("plain", "kept"), outcomeBadge(job, attempt)),
+    files.map((file) => h("div.part", h("h3.mono", reveal(file.path)), fileDiff(file))),
+    unshown > 0 && h("div.part", h("h3", `and ${count(unshown, "more file")}`)),
+    failure && h("div.part", h("h3", "The check said"), h("pre", failure)),
   );
+}
 
-/**
- * A single attempt is the job itself, and needs no list.
- * @param {Job} job
- */
+/** @param {Job} job */
 export const attempts = (job) =>
-  job.attempts.length > 1 &&
-  card(
-    "Attempts",
-    null,
+  loaded(query(`jobs/${job.id}?part=attempts`, [`job ${job.id}`]), (results) =>
     h(
-      "div.list",
-      job.attempts.map((attempt) => attemptRow(job, attempt)),
+      "div.attempts",
+      job.attempts.map((attempt, i) => attemptCard(job, attempt, results[i])),
     ),
   );

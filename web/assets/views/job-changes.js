@@ -6,6 +6,7 @@ import { count, reveal } from "../lib/format.js";
 import { badge, button, card, empty, loaded, logInHint } from "../parts/basics.js";
 import { unifiedDiff } from "../parts/diff.js";
 import { ask, report, say } from "../parts/forms.js";
+import { hasEnded } from "../parts/jobs.js";
 import { control, decision, maySteer } from "./job-control.js";
 
 /**
@@ -25,9 +26,10 @@ const queryFiles = ({ id }) => query(`jobs/${id}?part=diff`, [`job ${id}`]);
  * @param {string} [path] left out: all
  */
 const apply = (job, path) =>
-  report(control(job, "apply", path), ({ text }) =>
-    text.includes(`job ${job.id}: applied`) ? "Applied" : "The check has to pass again first",
-  );
+  report(control(job, "apply", path), ({ state, failed }) => {
+    if (failed) return "Not applied: it did not pass when it was tried again";
+    return state && hasEnded({ state }) ? "Applied" : "The check has to pass again first";
+  });
 
 /**
  * @param {Job} job
@@ -110,15 +112,13 @@ export function undo(job) {
     const all = chosen.length === own.length && own.every(({ path }) => chosen.includes(path));
     if (!chosen.length) throw new Error("Choose at least one file.");
     await control(job, "undo", all ? "" : chosen.join("\n"));
+    say(all ? "Undone" : `Undone: ${count(chosen.length, "file")}`);
   });
 }
 
-const fileDiff = once((/** @type {ChangedFile} */ { diff, problem }) =>
+export const fileDiff = once((/** @type {ChangedFile} */ { diff, problem }) =>
   diff === undefined
-    ? h(
-        "p.padded.faint",
-        problem ?? "This diff is too long for the page; job_result has all of it.",
-      )
+    ? h("p.padded.faint", problem ?? "This diff is too long for the page.")
     : unifiedDiff(reveal(diff)),
 );
 
@@ -154,5 +154,13 @@ export function changes(job, visitor) {
     files.map((file) => changedFile(job, file, decides)),
     files.length < job.changes &&
       h("p.faint", `and ${count(job.changes - files.length, "more file")}`),
+    (files.length < job.changes ||
+      files.some(({ diff, problem }) => diff === undefined && !problem)) &&
+      h(
+        "p.faint",
+        "In a terminal, ",
+        h("code", `geselle jobs diff ${job.id}`),
+        " prints all of it.",
+      ),
   ]);
 }

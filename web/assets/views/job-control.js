@@ -2,6 +2,7 @@
 
 import { call, outdate } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { field } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 
 /**
@@ -36,3 +37,11 @@ export const decision = (title, body, buttons) =>
     body,
     h("footer.row.end", buttons),
   );
+
+/**
+ * @param {string} label
+ * @param {Child} hint
+ * @param {boolean} required
+ */
+export const textField = (label, hint, required) =>
+  field(label, h("textarea", { name: "text", rows: 4, required }), hint);

@@ -1,10 +1,10 @@
 // The files of a job with `each`: how far it has come, and how each one went.
 
 import { h } from "../lib/dom.js";
-import { count, duration, number } from "../lib/format.js";
+import { duration } from "../lib/format.js";
 import { jobHref } from "../lib/route.js";
 import { badge, card, empty, notes } from "../parts/basics.js";
-import { hasEnded } from "../parts/jobs.js";
+import { hasEnded, progressBar, progressText } from "../parts/jobs.js";
 
 /**
  * @import { Item, Job } from "../lib/types.js"
@@ -15,35 +15,37 @@ import { hasEnded } from "../parts/jobs.js";
 const TONES = { failed: "bad", running: "busy", done: "good", waiting: "plain", skipped: "plain" };
 
 /** @param {Job} job */
-export function itemsProgress(job) {
-  const all = job.items.length;
-  const ended = job.items.filter(({ state }) => !["waiting", "running"].includes(state)).length;
-  const left = job.expected_seconds >= 1 ? `, about ${duration(job.expected_seconds)} left` : "";
-  return (
-    all > 0 &&
-    !hasEnded(job) &&
-    card(
-      `${number(ended)} of ${count(all, "file")}${left}`,
-      null,
-      h("progress", { max: all, value: ended, "aria-label": "Files" }),
-    )
-  );
+export const itemsProgress = (job) =>
+  job.progress && card(progressText(job), null, h("div.padded", progressBar(job)));
+
+/**
+ * @param {Job} job
+ * @param {Item} item
+ */
+function itemBadge(job, { state }) {
+  if (state === "waiting" && hasEnded(job)) return badge("plain", "not tried");
+  if (state === "running" && job.state === "paused") return badge("warn", "paused");
+  return badge(TONES[state], state);
 }
 
 /**
  * @param {Job} job
  * @param {Item} item
  */
-const itemRow = (job, { path, state, problem, seconds, job: id }) =>
+const itemRow = (job, item) =>
   h(
-    id ? "a.item" : "div.item",
-    { key: path, href: id && jobHref(id) },
+    item.job ? "a.item" : "div.item",
+    { key: item.path, href: item.job && jobHref(item.job) },
     h(
       "div.grow",
-      h("div.mono.prose", path),
-      problem ? h("div.prose.faint", problem) : state === "done" && notes(duration(seconds)),
+      h("div.mono.prose", item.path),
+      item.problem && h("div.prose.faint", item.problem),
+      notes(
+        item.state === "done" && duration(item.seconds),
+        item.escalated && `escalated to ${job.escalated_to}`,
+      ),
     ),
-    badge(TONES[state], state === "waiting" && hasEnded(job) ? "not tried" : state),
+    itemBadge(job, item),
   );
 
 /** @param {Job} job */

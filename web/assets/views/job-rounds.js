@@ -3,16 +3,21 @@
 import { h, once } from "../lib/dom.js";
 import { duration, number } from "../lib/format.js";
 import { live } from "../lib/live.js";
-import { badge, empty, notes } from "../parts/basics.js";
+import { badge, button, empty, notes } from "../parts/basics.js";
 import { replacement } from "../parts/diff.js";
+import { report } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { activityOf, hasEnded } from "../parts/jobs.js";
 import { approach, outcomeBadge } from "./job-attempts.js";
+import { control, maySteer } from "./job-control.js";
 
 /**
  * @import { Child, Props } from "../lib/dom.js"
- * @import { Job, Round, Turn, ToolCall } from "../lib/types.js"
+ * @import { Job, Round, Turn, ToolCall, Visitor } from "../lib/types.js"
  */
+
+/** How the result of a call that did not succeed begins. */
+const ERROR = "error: ";
 
 /** The arguments that say best what a call is about. */
 const TELLING = ["command", "pattern", "path", "query", "url", "expression", "article"];
@@ -48,24 +53,25 @@ function changeOf({ old, new: fresh, content }) {
 
 /**
  * @param {ToolCall} call
- * @param {string | undefined} result
+ * @param {Turn | undefined} answer
  * @param {Job} job
  */
-function toolCall(call, result, job) {
+function toolCall(call, answer, job) {
+  const result = answer?.content;
   const args = JSON.parse(call.arguments);
   const subject = args[TELLING.find((name) => name in args) ?? Object.keys(args)[0]];
-  const failed = result?.startsWith("error: ");
+  const failed = result?.startsWith(ERROR);
   const change = changeOf(args);
   return fold(
     { class: "call", open: failed || "old" in args },
     [
       h("code.strong", call.name),
       h("code.line.grow", asText(subject)),
-      failed && badge("bad", "error"),
-      result === undefined && badge("plain", hasEnded(job) ? "not run" : "waiting"),
+      answer?.declined ? badge("warn", "declined") : failed && badge("bad", "error"),
+      !answer && badge("plain", hasEnded(job) ? "not run" : "waiting"),
     ],
     change || h("pre.arguments", call.arguments),
-    result && h("pre", result),
+    result && h("pre", answer.declined ? result.replace(ERROR, "") : result),
   );
 }
 
@@ -79,18 +85,23 @@ const step = (props, mark, head, ...body) =>
   h("li.step", props, h("span.mark", mark), h("div.stack.tight", h("header", head), body));
 
 /**
+ * Whether a message is part of an outside agent's work, which goes by turns of many calls each.
+ * @param {Job} job
+ * @param {Turn} turn
+ */
+const isAgents = (job, turn) => job.attempts[turn.attempt - 1]?.strategy === "agent";
+
+/**
  * @param {Round} facts
  * @param {Job} job
  */
-const roundHead = (facts, job) => [
-  h("h3", `Round ${facts.number}`),
+const roundNotes = (facts, job) =>
   notes(
     facts.read > 0 && `${number(facts.read)} read`,
-    `${number(facts.written)} written`,
+    facts.written > 0 && `${number(facts.written)} written`,
     duration(facts.seconds),
     facts.model !== job.model && facts.model,
-  ),
-];
+  );
 
 /**
  * A reply, with what stands between fences set as code.
@@ -105,19 +116,50 @@ const replyParts = (content) =>
  * @param {Job} job
  * @param {number} place of a reply among the messages
  */
-function round(job, place) {
-  const { round: facts, attempt, reasoning, content, calls = [] } = job.messages[place];
-  const resultOf = (/** @type {number} */ i) => {
+function reply(job, place) {
+  const { attempt, reasoning, content, calls = [] } = job.messages[place];
+  const answerTo = (/** @type {number} */ i) => {
     const turn = job.messages[place + 1 + i];
-    return turn?.attempt === attempt ? turn.content : undefined;
+    return turn?.attempt === attempt && turn.role === "tool" ? turn : undefined;
   };
+  return [
+    reasoning?.trim() && aside("Reasoning", reasoning),
+    content && replyParts(content),
+    calls.map((call, i) => toolCall(call, answerTo(i), job)),
+  ];
+}
+
+/**
+ * The places of an agent's calls from `first` on, and of the reply that ends its turn.
+ * @param {Job} job
+ * @param {number} first
+ */
+function placesOfTurn({ messages }, first) {
+  const places = [first];
+  for (
+    let at = first;
+    messages[at].calls?.length && messages[at + 2]?.role === "assistant";
+    at += 2
+  )
+    places.push(at + 2);
+  return places;
+}
+
+/**
+ * @param {Job} job
+ * @param {number} place of a reply among the messages
+ */
+function round(job, place) {
+  const byAgent = isAgents(job, job.messages[place]);
+  if (byAgent && job.messages[place - 1]?.role === "tool") return [];
+  const places = byAgent ? placesOfTurn(job, place) : [place];
+  const facts = job.messages[Math.max(...places)].round;
+  const name = byAgent ? "Turn" : "Round";
   return step(
     { key: place },
     facts?.number || "·",
-    facts?.number ? roundHead(facts, job) : h("h3", "Round"),
-    reasoning?.trim() && aside("Reasoning", reasoning),
-    content && replyParts(content),
-    calls.map((call, i) => toolCall(call, resultOf(i), job)),
+    facts?.number ? [h("h3", `${name} ${facts.number}`), roundNotes(facts, job)] : h("h3", name),
+    places.map((at) => reply(job, at)),
   );
 }
 
@@ -126,7 +168,8 @@ function round(job, place) {
  * @param {Turn} turn
  * @param {number} place
  */
-function message(job, { role, attempt, content = "" }, place) {
+function message(job, turn, place) {
+  const { role, attempt, content = "" } = turn;
   if (role === "assistant") return round(job, place);
   if (role !== "user") return [];
   const before = job.messages[place - 1];
@@ -135,7 +178,7 @@ function message(job, { role, attempt, content = "" }, place) {
   return step(
     { key: place },
     icon("messages"),
-    h("h3", isBrief ? "Brief" : "Told to the model"),
+    h("h3", isBrief ? "Brief" : `Told to the ${isAgents(job, turn) ? "agent" : "model"}`),
     system && aside("System", system),
     isBrief ? aside("Prompt", content) : h("div.prose", content),
   );
@@ -161,22 +204,34 @@ const conversation = once((/** @type {Job} */ job) =>
   job.messages.map((turn, place) => [attemptHead(job, place), message(job, turn, place)]),
 );
 
-/** @param {Job} job */
-function roundUnderWay(job) {
+/**
+ * @param {Job} job
+ * @param {Visitor} visitor
+ */
+function roundUnderWay(job, visitor) {
+  const again = () => report(control(job, "retry"), "The reply is dropped, and asked for again");
+  const mayDrop = job.state === "running" && !job.pausing && maySteer(job, visitor);
   const draft = live.drafts.get(job.id);
   return step(
     { key: "now", class: "now" },
     icon(job.state === "running" ? "running" : "queued"),
-    [h("h3", "Now"), notes(activityOf(job) ?? job.question ?? job.state)],
+    [
+      h("h3", "Now"),
+      notes(activityOf(job) ?? job.question ?? job.state),
+      mayDrop && button("retry", "Ask again", again, "small"),
+    ],
     draft?.reasoning && aside("Reasoning", draft.reasoning, true),
     draft?.content && h("div.prose", draft.content),
     draft?.call && h("pre.draft", draft.call),
   );
 }
 
-/** @param {Job} job */
-export function rounds(job) {
+/**
+ * @param {Job} job
+ * @param {Visitor} visitor
+ */
+export function rounds(job, visitor) {
   if (hasEnded(job) && !job.messages.length)
-    return empty("chip", "The model was never asked", "The log may say why.");
-  return h("ol.steps", conversation(job), !hasEnded(job) && roundUnderWay(job));
+    return !job.swept && empty("chip", "The model was never asked", "The log may say why.");
+  return h("ol.steps", conversation(job), !hasEnded(job) && roundUnderWay(job, visitor));
 }

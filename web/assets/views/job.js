@@ -2,7 +2,7 @@
 
 import { query } from "../lib/api.js";
 import { h, once } from "../lib/dom.js";
-import { compact, count, number, stamp } from "../lib/format.js";
+import { compact, count, duration, number, stamp } from "../lib/format.js";
 import { href, jobHref } from "../lib/route.js";
 import {
   badge,
@@ -18,10 +18,11 @@ import {
 import { form, submitButton } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { activityOf, hasEnded, runningTime, stateBadge } from "../parts/jobs.js";
-import { actions, armedRevert, question } from "./job-actions.js";
+import { actions, armedRevert, pauseUnderWay, question } from "./job-actions.js";
 import { attempts } from "./job-attempts.js";
 import { changes, heldChange } from "./job-changes.js";
 import { control, maySteer } from "./job-control.js";
+import { failure } from "./job-failure.js";
 import { items, itemsProgress } from "./job-items.js";
 import { rounds } from "./job-rounds.js";
 
@@ -79,10 +80,32 @@ function journal(job, visitor) {
 const TABS = {
   items: { name: "Files", draw: items },
   rounds: { name: "Rounds", draw: rounds },
+  attempts: { name: "Attempts", draw: attempts },
   diff: { name: "Changes", draw: changes },
   log: { name: "Log", draw: log },
   journal: { name: "Journal", draw: journal },
 };
+
+/**
+ * A single attempt is the job itself, and needs no tab.
+ * @param {Job} job
+ */
+function tabsOf({ type, each, changes: changed, attempts: made }) {
+  if (!type) return ["log", ...(changed ? ["diff"] : []), "journal"];
+  return [
+    each ? "items" : "rounds",
+    ...(made.length > 1 ? ["attempts"] : []),
+    "diff",
+    "log",
+    "journal",
+  ];
+}
+
+/**
+ * Whether an outside agent has done all of its work.
+ * @param {Job} job
+ */
+const goesByTurns = (job) => job.agent && !job.escalated_to;
 
 /**
  * @param {Job} job
@@ -90,13 +113,17 @@ const TABS = {
  * @param {string} wanted
  */
 function tabs(job, visitor, wanted) {
-  const all = Object.keys(TABS).filter((key) => key !== (job.each ? "rounds" : "items"));
-  const keys = job.type ? all : ["log", ...(job.changes ? ["diff"] : []), "journal"];
+  const keys = tabsOf(job);
   const current = keys.includes(wanted) ? wanted : job.holds ? "diff" : keys[0];
   /** @type {Record<string, number>} */
-  const counts = { items: job.items.length, rounds: job.rounds, diff: job.changes };
+  const counts = {
+    items: job.items.length,
+    rounds: job.rounds,
+    attempts: job.attempts.length,
+    diff: job.changes,
+  };
   const links = keys.map((key) => ({
-    name: TABS[key].name,
+    name: key === "rounds" && goesByTurns(job) ? "Turns" : TABS[key].name,
     href: `${jobHref(job.id)}/${key}`,
     current: key === current,
     count: counts[key],
@@ -128,17 +155,27 @@ function checkCard({ command, before, now, output }) {
 }
 
 /** @param {Job} job */
+function additions(job) {
+  const rows = job.journal
+    .filter(({ kind }) => kind === "amendment" || kind === "correction")
+    .map(({ text, time }) =>
+      h("div.item", h("div.prose.grow", text), h("span.figure", when(time))),
+    );
+  return rows.length > 0 && card("Added to the task", null, h("div.list", rows));
+}
+
+/** @param {Job} job */
 const outcome = (job) => [
   itemsProgress(job),
-  job.cause && notice(job.state === "failed" ? "bad" : "warn", job.cause),
+
   job.warnings?.map((warning) => notice("warn", warning)),
-  job.swept && notice("plain", "The transcript and the log were old, and have been removed."),
+  job.swept && notice("plain", "The conversation and the log were old, and have been removed."),
   job.task.trim() !== job.title &&
     card(job.command ? "Command" : "Task", null, h(job.command ? "pre" : "pre.prose", job.task)),
+  additions(job),
   !job.type && activityOf(job) && card("Now", null, h("pre", activityOf(job))),
   job.answer && !job.command && card("Answer", null, h("pre.prose", job.answer)),
   job.check && checkCard(job.check),
-  attempts(job),
 ];
 
 const contextFill = once((/** @type {Job} */ { messages }) => {
@@ -161,9 +198,13 @@ const contextFill = once((/** @type {Job} */ { messages }) => {
 const agentFacts = ({ agent }) =>
   agent && {
     Agent: agent.name,
-    "Agent's model": agent.model ? h("code", agent.model) : "not confirmed",
+    "Agent's model": agent.model
+      ? [h("code", agent.model), " ", badge("good", "confirmed")]
+      : "not confirmed",
     "Substitute for": agent.substitute_for && h("code", agent.substitute_for),
-    "Agent's tokens": `${number(agent.read)} read, ${number(agent.written)} written`,
+    "Agent's tokens":
+      agent.read + agent.written > 0 &&
+      `${number(agent.read)} read, ${number(agent.written)} written`,
     Threads: agent.threads > 1 && number(agent.threads),
   };
 
@@ -174,13 +215,17 @@ function aside(job) {
     "Escalated to": job.escalated_to,
     ...agentFacts(job),
     Context: contextFill(job),
-    Work: job.rounds > 0 && `${count(job.rounds, "round")}, ${count(job.calls, "tool call")}`,
+    Work:
+      job.rounds > 0 &&
+      `${count(job.rounds, goesByTurns(job) ? "turn" : "round")}, ${count(job.calls, "tool call")}`,
     Generated: job.tokens > 0 && `${number(job.tokens)} tokens`,
     Read: job.coverage && `${number(job.coverage.read)} of ${count(job.coverage.lines, "line")}`,
     Folded: job.coverage?.folded && count(job.coverage.folded, "repeated line"),
     Result: job.ending,
     Revert: job.revert_outcome,
     "Running time": runningTime(job),
+    "Time left":
+      !job.each && job.expected_seconds >= 1 && `about ${duration(job.expected_seconds)}`,
     Started: stamp(job.created),
   });
   const terms = facts({
@@ -229,7 +274,9 @@ export function jobView({ path: [, id, tab] }, visitor) {
           "div.stack",
           h(
             "div.stack",
+            pauseUnderWay(job, visitor),
             question(job, visitor),
+            failure(job, visitor),
             armedRevert(job, visitor),
             heldChange(job, visitor),
             outcome(job),

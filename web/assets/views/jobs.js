@@ -57,7 +57,7 @@ export function jobsView({ params }) {
     h(
       "div.toolbar",
       filters(params, page.data?.counts ?? {}),
-      searchBox("Search tasks", params.words, search),
+      searchBox("Search tasks and ids", params.words, search),
     ),
     h(
       "section.card",
