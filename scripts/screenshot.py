@@ -10,6 +10,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from tests.support.agent import Agent, call, say, write
 from tests.support.dashboard import Visitor, chromium, show
 from tests.support.gateway import PROJECT, Gateway, until
 from tests.support.model import Model, Stream, calls, delta, says, usage
@@ -49,15 +50,47 @@ def fix_the_cart(gateway: Gateway, model: Model, **more: object) -> str:
     return job
 
 
+def stage_attempts(gateway: Gateway, model: Model) -> str:
+    gateway.put("cart.py", CART)
+    wrong = FIXED.replace('* item["count"]', '+ item["count"]')
+    model.play(*(says(f"```python\n{code}```") for code in (wrong, FIXED)))
+    terms = {"edit": ["cart.py"], "check": "python3 -B test_cart.py", "apply": False}
+    job: str = gateway.delegate("Count each item as often as it is in the cart", **terms).job
+    return job
+
+
+def stage_agent(gateway: Gateway) -> str:
+    agent = Agent(gateway)
+    path = "src/checkout/payment/providers/refunds/partial_refund.py"
+    agent.play([call("cat", path="cart.py"), write(path), say("Refunds can be partial now.")])
+    job: str = agent.delegate("Allow partial refunds").job
+    return job
+
+
+def stage_each(gateway: Gateway, model: Model) -> str:
+    """Its third file never ends."""
+    for name in ["cart", "prices", "stock", "tax", "users"]:
+        gateway.put(f"shop/{name}.py", "DEBUG = True\n")
+    right = says("```python\nDEBUG = False\n```")
+    model.play(right.after(2), says("I cannot."), then=right.after(threading.Event()))
+    job: str = gateway.delegate("Turn DEBUG off", each=["shop/*.py"], background=True).job
+    until(lambda: Visitor(gateway).get(f"jobs/{job}").get("progress", {}).get("ended") == 2)
+    return job
+
+
 def stage_work(gateway: Gateway, model: Model) -> dict[str, str]:
     """Leaves jobs in every state, and returns the routes that show them."""
     done = fix_the_cart(gateway, model)
+    more = {"attempts": f"{stage_attempts(gateway, model)}/attempts", "agent": stage_agent(gateway)}
     model.play(calls("cat", path="prices.csv"), then=says("I cannot find the prices."))
     failed = gateway.delegate("Import the spring prices", check="test -e prices.csv").job
     command = gateway.call("shell", endpoint="operator", command="wc -l *.py").job
     model.play(calls("write", path="README.md", content="# Shop\n\nRun `make test`.\n"))
     asking = gateway.delegate("Write a short README", background=True, endpoint="careful").job
     until(lambda: "question" in Visitor(gateway).get(f"jobs/{asking}"))
+    more["each"] = stage_each(gateway, model)
+    for _ in range(2):
+        gateway.control(more["each"], "pause")
     thought = "Only total() takes a discount. Nothing keeps it between 0 and 100, so "
     model.play(
         round_of("First see who passes one.", calls("grep", pattern="discount"), 1480, 40),
@@ -66,7 +99,7 @@ def stage_work(gateway: Gateway, model: Model) -> dict[str, str]:
     running = gateway.delegate("Refuse a discount above 100 percent", background=True).job
     gateway.delegate("Add a test for an empty cart", background=True)
     jobs = {"done": done, "failed": failed, "command": command, "asking": asking}
-    routes = {name: f"jobs/{job}" for name, job in (jobs | {"running": running}).items()}
+    routes = {name: f"jobs/{job}" for name, job in (jobs | more | {"running": running}).items()}
     return routes | {part: f"jobs/{done}/{part}" for part in ["diff", "log", "journal"]}
 
 

@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
 	JobState state;	 /* queued, running or paused; JOB_UNKNOWN when not on the board */
 	char *activity;	 /* a phrase on what it does or waits for */
-	int place;	 /* in the line for a slot, from 1; 0 unless it stands in one */
+	int place;	 /* in the line for a slot that others hold, from 1; else 0 */
 	char *question;	 /* that a person must answer */
 	char *details;	 /* what the question is about: a whole command, or a diff */
 	int number;	 /* of the question, counted through the job */

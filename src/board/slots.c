@@ -149,9 +149,11 @@ static bool would_take(const Ticket *ticket, const BackendConfig *backend)
 int slots_find_place(const Ticket *ticket)
 {
 	const GPtrArray *tickets = ticket->board->tickets;
+	const Ticket *unused;
 	int place = 1;
 
-	if (!ticket->backends || !wants_slot(ticket))
+	if (!ticket->backends || !wants_slot(ticket) ||
+	    count_holders(ticket->board, find_awaited(ticket), &unused) == 0)
 		return 0;
 	for (guint i = 0; tickets->pdata[i] != ticket; i++)
 		place += would_take(tickets->pdata[i], find_awaited(ticket));

@@ -11,8 +11,8 @@ from support.model import Stream, calls, delta, says
 
 PHONE = {"width": 360, "height": 740}
 CLIPPED = """nodes => nodes
-    .filter(node => node.scrollWidth > node.clientWidth || node.scrollHeight > node.clientHeight + 1)
-    .map(node => node.textContent)"""
+    .filter(it => it.scrollWidth > it.clientWidth || it.scrollHeight > it.clientHeight + 1)
+    .map(it => it.textContent)"""
 
 
 def state(page):

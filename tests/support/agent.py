@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from support.gateway import until
+from .gateway import until
 
 PROGRAM = Path(__file__).with_name("acp_agent.py")
 

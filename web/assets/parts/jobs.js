@@ -71,7 +71,7 @@ export function runningTime(job) {
  */
 function status(job) {
   const { tone, label } = lookOf(job);
-  const news = job.question ?? (progressText(job) || activityOf(job));
+  const news = job.question ?? (progressText(job) || (!placeOf(job) && activityOf(job)));
   return [h("p.standing", h("b", { class: tone }, label), news && ` ${news}`), progressBar(job)];
 }
 
