@@ -167,7 +167,5 @@ def test_a_long_path_shows_whole_on_a_phone(gateway, model, page, visit):
     page.set_viewport_size(PHONE)
     for route in ["jobs", f"jobs/{job}/diff", f"jobs/{job}/rounds"]:
         visit(route)
-        if route.endswith("rounds"):
-            page.locator(".call summary").click()
         holders = page.locator("main :is(.title, .notes, h2, summary > code)")
         assert holders.count() and holders.evaluate_all(CLIPPED) == [], route

@@ -16,7 +16,7 @@ const settings = (/** @type {string} */ words) =>
   h("a", { href: href("settings", { words }) }, "Settings");
 
 const GIVE_HINT = "Use Correct to give the model a hint, or start a smaller task.";
-const GO_ON = "Retry lets it go on with a fresh allowance. If that is not enough, split the task.";
+const GO_ON = "Use Correct to let it go on with a fresh allowance, or split the task.";
 
 /** @type {Record<string, () => Child>} by the reason for which it failed */
 const NEXT_STEPS = {
@@ -97,12 +97,12 @@ export function failure(job, visitor) {
     { class: job.state },
     h(
       "header",
-      h("h2", icon(job.state), job.state === "failed" ? "It failed" : "It was cancelled"),
+      h("h2", icon(job.state), job.state === "failed" ? "What went wrong" : "It was cancelled"),
     ),
     (job.cause || step) &&
       h(
         "div.stack.tight.padded",
-        job.cause && h("p.prose", described(job.cause)),
+        job.cause && h("p.prose", h("b", "Cause: "), described(job.cause)),
         step && h("p", h("b", "Next: "), step),
       ),
     job.type && !job.parent && h("footer", ways(job, visitor)),

@@ -178,10 +178,11 @@ const outcome = (job) => [
   job.check && checkCard(job.check),
 ];
 
-const contextFill = once((/** @type {Job} */ { messages }) => {
+const contextFill = once((/** @type {Job} */ { messages, agent }) => {
   const last = messages.filter(({ attempt }) => attempt === messages.at(-1)?.attempt);
   const round = last.findLast((turn) => turn.round?.number)?.round;
-  if (!round) return false;
+  // An agent keeps its own conversation, of which ours is no measure.
+  if (!round || (agent && !round.read)) return false;
   const used = round.read
     ? round.read + round.written
     : Math.round(
