@@ -69,11 +69,13 @@ export async function storeSecret(scope, name, value, replace) {
 /**
  * Gives an element the focus, once the page has been drawn again.
  * @param {string} id
- * @param {boolean} [ifLost] only if nothing else has it by then
+ * @param {boolean} [ifLost] only if no other control has it by then
  */
 export function focusSoon(id, ifLost = false) {
   redraw();
   setTimeout(() => {
-    if (!ifLost || document.activeElement === document.body) document.getElementById(id)?.focus();
+    const node = document.getElementById(id);
+    // A focus that was lost is on something around the element.
+    if (!ifLost || document.activeElement?.contains(node)) node?.focus();
   });
 }
