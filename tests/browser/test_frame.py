@@ -87,7 +87,7 @@ def test_a_fresh_gateway_says_what_to_do(model, page, visit):
         ("", "start the model server"),
         ("jobs", "geselle run"),
         ("sessions", "session_open"),
-        ("tools", "Name other MCP servers"),
+        ("tools", "Add other MCP servers"),
     ]:
         visit(route)
         expect(page.get_by_role("main")).to_contain_text(advice)
