@@ -4,9 +4,6 @@
 #include "base/textfile.h"
 #include "json/loose.h"
 
-#define LONGEST_ESCAPE 6
-#define QUOTE_BLOCK 4096
-
 static void report_position(const char *text, gsize offset, const char *problem, GError **error)
 {
 	guint line = 1, column = 1;
@@ -136,72 +133,6 @@ const char *json_text(json_object *value)
 {
 	return json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN |
 							     JSON_C_TO_STRING_NOSLASHESCAPE);
-}
-
-/* What a byte becomes within a JSON string. A `length` of 0 marks those that take more thought. */
-typedef struct {
-	char bytes[2];
-	guint16 length;
-} Spelling;
-
-static void *spell_bytes(void *unused)
-{
-	static Spelling spellings[256];
-
-	for (int byte = ' '; byte < 0x80; byte++)
-		spellings[byte] = (Spelling){ { byte }, 1 };
-	for (const char *pair = "\"\"\\\\\nn\rr\tt"; *pair; pair += 2)
-		spellings[(guchar)pair[0]] = (Spelling){ { '\\', pair[1] }, 2 };
-	return spellings;
-}
-
-/* Writes a control character, a longer character or a stray byte. Returns how many bytes it took.
- */
-static gsize write_unusual(char **to, const char *text, const char *end)
-{
-	gunichar character = *text ? g_utf8_get_char_validated(text, end - text) : 0;
-	bool valid = g_unichar_validate(character);
-
-	if (character < ' ')
-		*to += g_snprintf(*to, LONGEST_ESCAPE + 1, "\\u%04x", character);
-	else
-		*to += g_unichar_to_utf8(valid ? character : 0xfffd, *to);
-	return valid ? g_utf8_next_char(text) - text : 1;
-}
-
-/*
- * Every tool result passes here. Source code has an escape every few words, and a branch for those
- * would be mispredicted, so a table serves all common bytes alike.
- */
-void json_quote(GString *out, const char *text, gssize length)
-{
-	static GOnce once = G_ONCE_INIT;
-	const Spelling *spellings = g_once(&once, spell_bytes, NULL);
-	const char *end = text + (length < 0 ? strlen(text) : (gsize)length);
-
-	g_string_append_c(out, '"');
-	while (text < end) {
-		const char *stop = text + MIN(end - text, QUOTE_BLOCK);
-		gsize start = out->len;
-		char *to =
-			g_string_set_size(out, start + (stop - text) * LONGEST_ESCAPE)->str + start;
-
-		while (text < stop) {
-			Spelling spelling = spellings[(guchar)*text];
-			char *slow = to;
-
-			memcpy(to, spelling.bytes, sizeof spelling.bytes);
-			to += spelling.length;
-			if (G_LIKELY(spelling.length)) {
-				text++;
-				continue;
-			}
-			text += write_unusual(&slow, text, end);
-			to = slow;
-		}
-		g_string_truncate(out, to - out->str);
-	}
-	g_string_append_c(out, '"');
 }
 
 json_object *json_get(json_object *object, const char *key, json_type type)

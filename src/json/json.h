@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "base/text.h"
+#include "json/quote.h"
 
 #define JSON_MAX_DEPTH 64
 #define JSON_MAX_VALUES 1100000
@@ -31,9 +32,6 @@ json_object *json_parse_typed(const char *text, gssize length, GError **error);
 
 /* Compact text, owned by `value` and valid until it changes or is serialised again. */
 const char *json_text(json_object *value);
-
-/* Appends `text` as a JSON string, with U+FFFD for what is not UTF-8 (`length` -1: to the NUL). */
-void json_quote(GString *out, const char *text, gssize length);
 
 /* A member of the given type, borrowed. NULL, or `fallback`, when `object` has no such member. */
 json_object *json_get(json_object *object, const char *key, json_type type);

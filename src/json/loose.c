@@ -1,10 +1,10 @@
 #include "json/loose.h"
 
-#include "json/json.h"
+#include "json/quote.h"
+#include "json/raw.h"
 
-#define MAX_DEPTH (JSON_MAX_DEPTH / 2)
-#define DIGITS "0123456789"
-#define WORD G_CSET_A_2_Z G_CSET_a_2_z DIGITS "_+-."
+#define MAX_DEPTH 32 /* half of what json_parse() takes, since a value is later put into others */
+#define WORD G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_+-."
 #define GEMMA_QUOTE "<|\"|>"
 
 typedef struct {
@@ -48,31 +48,16 @@ static bool take(Scan *scan, char wanted)
 	return true;
 }
 
-/* The code unit that `at` spells as \uXXXX, or -1. */
-static int code_unit(const char *at)
-{
-	int unit = 0;
-
-	if (at[0] != '\\' || at[1] != 'u')
-		return -1;
-	for (int i = 2; i < 6; i++) {
-		if (!g_ascii_isxdigit(at[i]))
-			return -1;
-		unit = unit << 4 | g_ascii_xdigit_value(at[i]);
-	}
-	return unit;
-}
-
 /* The length of the JSON escape at `at`: 0 for none, -1 for half a character. */
 static int escape_length(const char *at)
 {
-	int unit = code_unit(at);
+	int unit = raw_code_unit(at);
 
 	if (unit < 0)
 		return at[1] && strchr("\"\\/bfnrt", at[1]) ? 2 : 0;
 	if ((unit & 0xf800) != 0xd800)
 		return 6;
-	return unit < 0xdc00 && (code_unit(at + 6) & 0xfc00) == 0xdc00 ? 12 : -1;
+	return unit < 0xdc00 && (raw_code_unit(at + 6) & 0xfc00) == 0xdc00 ? 12 : -1;
 }
 
 static void append_byte(GString *out, guchar byte)
@@ -134,23 +119,6 @@ static const char *quote_at(const char *at)
 	return NULL;
 }
 
-static const char *past_number(const char *at)
-{
-	at += *at == '-';
-	if (!g_ascii_isdigit(*at))
-		return NULL;
-	at += *at == '0' ? 1 : strspn(at, DIGITS);
-	if (*at == '.' && g_ascii_isdigit(at[1]))
-		at += 1 + strspn(at + 1, DIGITS);
-	if (*at == 'e' || *at == 'E') {
-		const char *digits = at + 1 + (at[1] == '+' || at[1] == '-');
-
-		if (g_ascii_isdigit(*digits))
-			at = digits + strspn(digits, DIGITS);
-	}
-	return at;
-}
-
 /* A constant or a number. One that JSON cannot spell, such as 007 or .5, becomes a string. */
 static bool read_word(Scan *scan)
 {
@@ -170,7 +138,7 @@ static bool read_word(Scan *scan)
 			return true;
 		}
 	}
-	if (past_number(word) == scan->at)
+	if (raw_parse(word, length).text)
 		g_string_append_len(scan->out, word, length);
 	else if (g_ascii_isdigit(word[strspn(word, "+-.")]))
 		json_quote(scan->out, word, length);
@@ -293,11 +261,7 @@ const char *loose_item(const char *array, guint index)
 char *loose_string(const char *text)
 {
 	g_autofree char *strict = loose_copy(text);
-	g_autoptr(json_object) value =
-		strict && *strict == '"' ? json_parse(strict, -1, NULL) : NULL;
-	const char *string = json_object_get_string(value);
+	GString *string = raw_decode(raw_of(strict));
 
-	if (!value || strlen(string) != (gsize)json_object_get_string_len(value))
-		return NULL;
-	return g_strdup(string);
+	return string ? g_string_free(string, strlen(string->str) != string->len) : NULL;
 }

@@ -222,20 +222,24 @@ static bool has_escapes(Raw string)
 	return memchr(string.text, '\\', string.length);
 }
 
-/* The code unit that `at` spells as \uXXXX; 0 for anything else. */
-static gunichar code_unit(const char *at)
+int raw_code_unit(const char *at)
 {
-	gunichar unit = 0;
+	int unit = 0;
 
-	for (int i = 2; at[0] == '\\' && at[1] == 'u' && i < UNIT_LENGTH; i++)
+	if (at[0] != '\\' || at[1] != 'u')
+		return -1;
+	for (int i = 2; i < UNIT_LENGTH; i++) {
+		if (!g_ascii_isxdigit(at[i]))
+			return -1;
 		unit = unit << 4 | g_ascii_xdigit_value(at[i]);
+	}
 	return unit;
 }
 
 /* Reads one code unit or a surrogate pair. */
 static gunichar read_units(const char **at)
 {
-	gunichar first = code_unit(*at), second = code_unit(*at += UNIT_LENGTH);
+	gunichar first = raw_code_unit(*at), second = raw_code_unit(*at += UNIT_LENGTH);
 
 	if (first >> 10 != 0xd800 >> 10 || second >> 10 != 0xdc00 >> 10)
 		return g_unichar_validate(first) ? first : 0xfffd;
@@ -280,6 +284,9 @@ bool raw_says(Raw value, const char *string)
 	g_autofree char *said = NULL;
 
 	if (raw_kind(value) != '"')
+		return false;
+	/* Most keys that are compared differ in their first letter. */
+	if (value.length > 2 && value.text[1] != '\\' && value.text[1] != *string)
 		return false;
 	if (!has_escapes(value))
 		return raw_is((Raw){ value.text + 1, value.length - 2 }, string);

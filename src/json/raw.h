@@ -51,6 +51,9 @@ bool raw_next(Raw container, RawEntry *entry);
 GString *raw_decode(Raw value);
 char *raw_string(Raw value);
 
+/* The code unit that any text at `at` spells as \uXXXX, or -1. */
+int raw_code_unit(const char *at);
+
 /* A whole number, or `fallback`. */
 gint64 raw_int(Raw value, gint64 fallback);
 

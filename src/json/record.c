@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "json/print.h"
+#include "json/raw.h"
 
 #define MAX_CHOICES 100
 
@@ -314,84 +314,108 @@ bool record_parse(const Record *record, const char *text, void *into, GError **e
 	return json && record_read(record, json, NULL, into, error);
 }
 
-static json_object *write_record(const Record *record, const void *from);
+static void write_record(const Record *record, const void *from, GString *out);
 
-static void write_entries(const Field *field, const GPtrArray *entries, json_object *json)
+static void write_entries(const Field *field, const GPtrArray *entries, GString *out)
 {
 	bool named = field->type == FIELD_MAP;
-	json_object *all =
-		named ? json_add_object(json, field->name) : json_add_array(json, field->name);
 
+	g_string_append_c(out, named ? '{' : '[');
 	for (guint i = 0; entries && i < entries->len; i++) {
-		json_object *entry = write_record(field->record, entries->pdata[i]);
-
-		if (named)
-			json_object_object_add(all, *(char **)entries->pdata[i], entry);
-		else
-			json_object_array_add(all, entry);
+		if (named) {
+			json_quote_bytes(out, *(char **)entries->pdata[i]);
+			g_string_append_c(out, ':');
+		}
+		write_record(field->record, entries->pdata[i], out);
+		g_string_append_c(out, ',');
 	}
+	raw_close(out, named ? '}' : ']');
 }
 
-static void write_field(const Field *field, const void *from, json_object *json)
+static void write_strings(Strings strings, GString *out)
 {
-	const char *key = field->name;
+	g_string_append_c(out, '[');
+	strv_foreach(string, strings) {
+		json_quote_bytes(out, *string);
+		g_string_append_c(out, ',');
+	}
+	raw_close(out, ']');
+}
 
+/* Takes `value`. */
+static void write_json(json_object *value, GString *out)
+{
+	g_string_append(out, json_text(value));
+	json_object_put(value);
+}
+
+static void write_value(const Field *field, const void *from, GString *out)
+{
 	switch (field->type) {
 	case FIELD_STRING:
-		json_set_string(json, key, AT(char *, from, field));
+		json_quote_bytes(out, AT(char *, from, field));
 		break;
 	case FIELD_STRINGS:
-		json_set_strings(json, key, AT(Strings, from, field));
+		write_strings(AT(Strings, from, field), out);
 		break;
 	case FIELD_INT:
-		json_set_int(json, key, AT(int, from, field));
+		g_string_append_printf(out, "%d", AT(int, from, field));
 		break;
 	case FIELD_TIME:
-		json_set_int(json, key, AT(gint64, from, field));
+		g_string_append_printf(out, "%" G_GINT64_FORMAT, AT(gint64, from, field));
 		break;
 	case FIELD_DOUBLE:
-		json_set_double(json, key, AT(double, from, field));
+		write_json(json_object_new_double(AT(double, from, field)), out);
 		break;
 	case FIELD_BOOL:
-		json_set_bool(json, key, AT(bool, from, field));
+		g_string_append(out, AT(bool, from, field) ? "true" : "false");
 		break;
 	case FIELD_JSON:
-		if (AT(char *, from, field))
-			json_object_object_add(json, key,
-					       json_parse(AT(char *, from, field), -1, NULL));
+		write_json(json_parse(AT(char *, from, field), -1, NULL), out);
 		break;
 	case FIELD_RECORD:
-		json_object_object_add(json, key,
-				       write_record(field->record, &AT(char, from, field)));
+		write_record(field->record, &AT(char, from, field), out);
 		break;
 	case FIELD_LIST:
 	case FIELD_MAP:
-		write_entries(field, AT(GPtrArray *, from, field), json);
+		write_entries(field, AT(GPtrArray *, from, field), out);
 		break;
 	}
 }
 
-static json_object *write_record(const Record *record, const void *from)
+static bool is_absent(const Field *field, const void *from)
 {
-	json_object *json = json_object_new_object();
+	return (field->type == FIELD_STRING || field->type == FIELD_STRINGS ||
+		field->type == FIELD_JSON) &&
+	       !AT(void *, from, field);
+}
 
-	for (const Field *field = record->fields; field->name; field++)
-		write_field(field, from, json);
-	return json;
+static void write_record(const Record *record, const void *from, GString *out)
+{
+	g_string_append_c(out, '{');
+	for (const Field *field = record->fields; field->name; field++) {
+		if (is_absent(field, from))
+			continue;
+		json_quote_bytes(out, field->name);
+		write_value(field, from, g_string_append_c(out, ':'));
+		g_string_append_c(out, ',');
+	}
+	raw_close(out, '}');
 }
 
 char *record_print(const Record *record, const void *from)
 {
-	g_autoptr(json_object) json = write_record(record, from);
+	GString *out = g_string_sized_new(1024);
 
-	return json_print(json);
+	write_record(record, from, out);
+	return g_string_free(out, FALSE);
 }
 
 void record_copy(const Record *record, const void *from, void *into)
 {
-	g_autoptr(json_object) json = write_record(record, from);
+	g_autofree char *text = record_print(record, from);
 
-	g_warn_if_fail(record_read(record, json, NULL, into, NULL));
+	g_warn_if_fail(record_parse(record, text, into, NULL));
 }
 
 static void free_entries(const Field *field, GPtrArray *entries)

@@ -2,7 +2,6 @@
 
 #include "model/family.h"
 #include "model/grammar.h"
-#include "json/print.h"
 
 #define CLOSING_TOKENS 16 /* that a server adds to the reasoning when it ends it */
 
@@ -210,10 +209,10 @@ static void add_message(json_object *list, const Question *question, guint posit
 static char *print_message(const Question *question, guint position)
 {
 	g_autoptr(json_object) list = json_object_new_array();
-	g_autofree char *text = NULL;
+	const char *text;
 
 	add_message(list, question, position);
-	text = json_print(list);
+	text = json_text(list);
 	return g_strndup(text + 1, strlen(text) - 2);
 }
 
@@ -239,12 +238,12 @@ json_object *wire_request(const Question *question)
 char *wire_print(json_object *body, const Question *question)
 {
 	const char *key = wire_of(question->target)->list_key;
-	g_autofree char *head = json_print(body);
+	const char *head = json_text(body);
 	g_autoptr(GPtrArray) printed = NULL;
 	GString *text;
 
 	if (json_object_object_get(body, key))
-		return g_steal_pointer(&head);
+		return g_strdup(head);
 	printed = question->printed ? g_ptr_array_ref(question->printed)
 				    : g_ptr_array_new_with_free_func(g_free);
 	/* The system message may carry the switch for reasoning. */

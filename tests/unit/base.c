@@ -19,6 +19,27 @@ static void test_quoting(void)
 	assert_quoted("\xff\xc3(\xed\xa0\x80\xe2\x82", -1, "\"��(�����\"");
 }
 
+/* Each byte in each place of a text that is long enough to be written sixteen bytes at a time. */
+static void test_long_text_is_quoted_like_its_bytes(void)
+{
+	for (int place = 0; place < 40; place++) {
+		for (int byte = 0; byte < 256; byte++) {
+			char text[] = "a\"b\\\n\r\tcdefgh\"\"\"\"\"\"\"\"\"ijklmnopqrstuvwx\\yz";
+			g_autoptr(GString) expected = g_string_new("\"");
+
+			text[place] = byte;
+			for (gsize i = 0; i < sizeof text - 1; i++) {
+				gsize opening = expected->len;
+
+				json_quote(expected, text + i, 1);
+				g_string_erase(expected, opening, 1);
+				g_string_truncate(expected, expected->len - 1);
+			}
+			assert_quoted(text, sizeof text - 1, g_string_append_c(expected, '"')->str);
+		}
+	}
+}
+
 /* Long enough for characters to straddle the blocks in which it is written. */
 static void test_any_text_reads_back(void)
 {
@@ -64,6 +85,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/json/quoting", test_quoting);
+	g_test_add_func("/json/long-text", test_long_text_is_quoted_like_its_bytes);
 	g_test_add_func("/json/reads-back", test_any_text_reads_back);
 	g_test_add_func("/json/one-value", test_only_one_whole_value_parses);
 	g_test_add_func("/path/within", test_a_sibling_is_not_within);
