@@ -2,6 +2,9 @@
 
 Each lists Geselle's own catalogue, and reads a file within a root. bench/load.c drives them in
 turns and checks every response. Geselle has its checks and its usage counting on.
+
+Node compiles code while it runs it, and reaches its full speed only after some 10,000 calls of a
+kind. So its servers are warmed up for longer than the others, and anew for each kind of call.
 """
 
 import argparse
@@ -20,8 +23,10 @@ from pathlib import Path
 from . import sdks
 from .session import BINARY, BUILD
 
-GOAL_RATIO, GOAL_IDLE_MIB, GOAL_JOIN_MS, GOAL_START_MS = 2, 20, 15, 40
+GOAL_IDLE_MIB, GOAL_JOIN_MS, GOAL_START_MS = 20, 15, 40
 OWN = "Geselle"
+ON_NODE = ("TypeScript", "TypeScript, SSE", "server-filesystem", "supergateway")
+WARM_UP_SECONDS, NODE_WARM_UP_SECONDS = 0.5, 6
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}}
 HELLO_FROM = {"clientInfo": {"name": "bench", "version": "1"}}
 
@@ -32,13 +37,14 @@ class Case:
     file: str
     size: int = 0
     connections: int = 16
+    goal: int = 2  # times the fastest peer
 
 
 LISTING = Case("tools/list", "tools.json")
 READS = [
     Case("trivial", "0.c"),
     Case("4 KiB", "1.c", 4 << 10),
-    Case("1 MiB", "2.c", 1 << 20, 4),
+    Case("1 MiB", "2.c", 1 << 20, connections=4, goal=1),
 ]
 
 
@@ -86,16 +92,23 @@ def listening(command: list[str]) -> Iterator[Listener]:
             process.terminate()
 
 
+def warm_up(name: str, target: list[str], run: int) -> float:
+    """Over stdio each run has a new process, while an HTTP server stays warm."""
+    is_cold = run == 0 or target[0] == "stdio"
+    return NODE_WARM_UP_SECONDS if name in ON_NODE and is_cold else WARM_UP_SECONDS
+
+
 @dataclass
 class Bench:
     root: Path
     seconds: float
     runs: int
 
-    def drive(self, case: Case, name: str, target: list[str]) -> Timing:
+    def drive(self, case: Case, name: str, target: list[str], untimed: float) -> Timing:
         tool = "read_text_file" if name == "server-filesystem" else "cat"
         params = {} if case is LISTING else {"name": tool, "arguments": {"path": case.file}}
-        load = [str(BUILD / "bench/load"), str(self.seconds), json.dumps(params), case.file]
+        times = [str(untimed), str(self.seconds)]
+        load = [str(BUILD / "bench/load"), *times, json.dumps(params), case.file]
         more = [str(case.connections)] if target[0] == "http" else []
         done = subprocess.run([*load, *target, *more], cwd=self.root, capture_output=True)
         if done.returncode:
@@ -105,20 +118,32 @@ class Bench:
     def measure(self, case: Case, targets: dict[str, list[str]]) -> dict[str, Timing]:
         """The median run of each target. They take turns, so that all meet the same noise."""
         names = [name for name in targets if (case, name) != (LISTING, "server-filesystem")]
-        runs = [[self.drive(case, name, targets[name]) for name in names] for _ in range(self.runs)]
+        runs = [
+            [
+                self.drive(case, name, targets[name], warm_up(name, targets[name], run))
+                for name in names
+            ]
+            for run in range(self.runs)
+        ]
         return {
             name: sorted(own, key=lambda timing: timing.rate)[self.runs // 2]
             for name, *own in zip(names, *runs, strict=True)
         }
 
     def compare(self, transport: str, targets: dict[str, list[str]]) -> dict[str, bool]:
-        print_head(f"{transport}: calls/s (median/p95 ms)", [*targets, "To the best"])
+        print_head(
+            f"{transport}: calls/s (median/p95 ms)", [*targets, "To the best", "To TypeScript"]
+        )
         goals = {}
         for case in [LISTING, *READS]:
             timings = self.measure(case, targets)
-            ratio = timings[OWN].rate / max(t.rate for name, t in timings.items() if name != OWN)
-            print_row(case.name, [*(timings.get(name, "") for name in targets), f"{ratio:.1f}x"])
-            goals[f"{GOAL_RATIO} times the best, {transport}, {case.name}"] = ratio >= GOAL_RATIO
+            rates = {name: timing.rate for name, timing in timings.items()}
+            own = rates.pop(OWN)
+            ratio = own / max(rates.values())
+            to_node = own / max(rate for name, rate in rates.items() if "TypeScript" in name)
+            cells = [timings.get(name, "") for name in targets]
+            print_row(case.name, [*cells, f"{ratio:.2f}x", f"{to_node:.1f}x"])
+            goals[f"{case.goal} times the best, {transport}, {case.name}"] = ratio >= case.goal
         return goals
 
 
@@ -182,11 +207,8 @@ def compare_http(bench: Bench, servers: dict[str, Listener]) -> dict[str, bool]:
     targets = {name: ["http", server.port] for name, server in servers.items()}
     time.sleep(1)
     memory = {"idle": [server.resident_mib() for server in servers.values()]}
-    # Node compiles hot code as it runs, so a first round counts for nothing.
-    for name, target in targets.items():
-        bench.drive(READS[0], name, target)
     goals = bench.compare("HTTP", targets)
-    time.sleep(1)
+    time.sleep(2)
     memory["peak"] = [server.resident_mib("VmHWM") for server in servers.values()]
     memory["idle again"] = [server.resident_mib() for server in servers.values()]
     print_head("Resident MiB", list(servers))

@@ -1,33 +1,38 @@
 /*
  * A closed-loop load driver for MCP servers: each connection opens a session and then repeats one
- * tools/call. It parses the first response and compares its text with a file; every later one must
- * be the same bytes under its own id, or pass that comparison too. Prints calls a second, and
- * latencies in milliseconds, as JSON. With PARAMS of "{}" it repeats tools/list, and the file is an
- * array of as many tools.
+ * tools/call. One thread serves all connections, as in wrk, so that the driver takes little of the
+ * processors that it shares with the server. It parses the first response and compares its text
+ * with a file; every later one must be the same bytes under its own id, or pass that comparison
+ * too. Prints calls a second, and latencies in milliseconds, as JSON. With PARAMS of "{}" it
+ * repeats tools/list, and the file is an array of as many tools.
+ * Calls in the first WARM_UP seconds are checked, but not timed.
  *
- * Usage: load SECONDS PARAMS EXPECTED_FILE http PORT CONNECTIONS
- *        load SECONDS PARAMS EXPECTED_FILE stdio COMMAND...
+ * Usage: load WARM_UP SECONDS PARAMS EXPECTED_FILE http PORT CONNECTIONS
+ *        load WARM_UP SECONDS PARAMS EXPECTED_FILE stdio COMMAND...
  */
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "mcp/rpc.h"
 
 #define VERSION "2025-11-25"
 #define FIRST_ID 100000000 /* all ids are equally wide */
 #define ID_WIDTH 9
-#define WARM_UP (G_TIME_SPAN_SECOND / 2)
 #define BUFFER_BYTES (32 << 20)
+#define MAX_EVENTS 64
 
 typedef struct {
 	const char *params;
 	bool lists;
 	char *expected;
 	int port; /* 0 for stdio */
-	gint64 start, end;
+	double warm_up, seconds;
+	gint64 start, end; /* of the timing */
 } Plan;
 
 typedef struct {
@@ -35,9 +40,16 @@ typedef struct {
 	int from, to;
 	char *session;
 	GString *message, *request;
-	char *buffer, *body;
+	char *buffer, *body; /* `body` is NULL until the head has come */
 	gsize filled;
-	GArray *latencies; /* microseconds */
+	gssize stated; /* the length of the body; -1 for one in chunks */
+
+	/* Of the call under way: */
+	int number;
+	gint64 sent;
+	char *request_id;	/* within `request` */
+	char *model, *model_id; /* the last response that was checked, and the id within it */
+	gsize model_length;
 } Driver;
 
 G_GNUC_NORETURN static void die(const char *problem, const char *detail)
@@ -46,7 +58,7 @@ G_GNUC_NORETURN static void die(const char *problem, const char *detail)
 	_exit(EXIT_FAILURE);
 }
 
-static void send_message(Driver *driver, const char *id, const char *method, const char *params)
+static void compose(Driver *driver, const char *id, const char *method, const char *params)
 {
 	GString *request = g_string_truncate(driver->request, 0);
 
@@ -65,6 +77,14 @@ static void send_message(Driver *driver, const char *id, const char *method, con
 		g_string_append(request, head);
 	}
 	g_string_append_len(request, driver->message->str, driver->message->len);
+}
+
+static void send_request(Driver *driver)
+{
+	const GString *request = driver->request;
+
+	driver->filled = 0;
+	driver->body = NULL;
 	if (write(driver->to, request->str, request->len) != (gssize)request->len)
 		die("cannot send", g_strerror(errno));
 }
@@ -81,56 +101,64 @@ static void read_more(Driver *driver)
 }
 
 /* Leaves the head as a string at the start of the buffer. */
-static void receive_http(Driver *driver)
+static void take_head(Driver *driver)
 {
+	char *gap = strstr(driver->buffer, "\r\n\r\n");
 	const char *length;
-	char *gap;
 
-	do
-		read_more(driver);
-	while (!(gap = strstr(driver->buffer, "\r\n\r\n")));
+	if (!gap)
+		return;
 	gap[2] = '\0';
 	driver->body = gap + 4;
 	length = strcasestr(driver->buffer, "content-length:");
+	driver->stated = length ? strtol(strchr(length, ':') + 1, NULL, 10) : -1;
 	if (!g_str_has_prefix(driver->buffer, "HTTP/1.1 20"))
 		die("refused", driver->buffer);
-	if (!length) {
-		while (!g_str_has_suffix(driver->body, "0\r\n\r\n"))
-			read_more(driver);
-		return;
-	}
-	while (driver->buffer + driver->filled <
-	       driver->body + strtol(strchr(length, ':') + 1, NULL, 10))
-		read_more(driver);
 }
 
-/* Returns the length of the body. */
-static gsize receive(Driver *driver)
+static gsize body_length(const Driver *driver)
 {
-	driver->filled = 0;
-	driver->body = driver->buffer;
-	if (driver->plan->port)
-		receive_http(driver);
-	else
-		do
-			read_more(driver);
-		while (driver->buffer[driver->filled - 1] != '\n');
 	return driver->buffer + driver->filled - driver->body;
+}
+
+/* Reads once, and returns whether the response is whole. */
+static bool receive(Driver *driver)
+{
+	read_more(driver);
+	if (!driver->plan->port) {
+		driver->body = driver->buffer;
+		return driver->buffer[driver->filled - 1] == '\n';
+	}
+	if (!driver->body)
+		take_head(driver);
+	if (!driver->body)
+		return false;
+	return driver->stated < 0 ? g_str_has_suffix(driver->body, "0\r\n\r\n")
+				  : body_length(driver) >= (gsize)driver->stated;
+}
+
+static void tell(Driver *driver, const char *id, const char *method, const char *params)
+{
+	compose(driver, id, method, params);
+	send_request(driver);
+	while ((id || driver->plan->port) && !receive(driver))
+		continue;
 }
 
 static void open_session(Driver *driver)
 {
 	const char *header;
 
-	send_message(driver, "1", "initialize",
-		     "{\"protocolVersion\":\"" VERSION "\",\"capabilities\":{},"
-		     "\"clientInfo\":{\"name\":\"load\",\"version\":\"1\"}}");
-	receive(driver);
+	tell(driver, "1", "initialize",
+	     "{\"protocolVersion\":\"" VERSION "\",\"capabilities\":{},"
+	     "\"clientInfo\":{\"name\":\"load\",\"version\":\"1\"}}");
 	header = strcasestr(driver->buffer, "mcp-session-id:");
 	driver->session = header ? g_strndup(header, strcspn(header, "\n") + 1) : NULL;
-	send_message(driver, NULL, "notifications/initialized", "{}");
-	if (driver->plan->port)
-		receive(driver);
+	tell(driver, NULL, "notifications/initialized", "{}");
+	compose(driver, G_STRINGIFY(FIRST_ID), driver->plan->lists ? "tools/list" : "tools/call",
+		driver->plan->params);
+	driver->request_id = g_strrstr(driver->request->str, "\"id\":" G_STRINGIFY(FIRST_ID)) +
+			     strlen("\"id\":");
 }
 
 /* The response may lie within a chunk and an event. */
@@ -152,46 +180,59 @@ static void check_text(const Driver *driver)
 		die("wrong response", driver->body);
 }
 
-static gsize call(Driver *driver, int number, char id[ID_WIDTH + 1])
+static void begin_call(Driver *driver)
 {
-	g_snprintf(id, ID_WIDTH + 1, "%d", FIRST_ID + number);
-	send_message(driver, id, driver->plan->lists ? "tools/list" : "tools/call",
-		     driver->plan->params);
-	return receive(driver);
+	char id[ID_WIDTH + 1];
+
+	g_snprintf(id, sizeof id, "%d", FIRST_ID + driver->number++);
+	memcpy(driver->request_id, id, ID_WIDTH);
+	driver->sent = g_get_monotonic_time();
+	send_request(driver);
 }
 
-static void *drive(void *data)
+/* Only the first response takes parsing, and one that is late and so comes as an event stream. */
+static void check_response(Driver *driver)
 {
-	Driver *driver = data;
-	g_autofree char *model = NULL;
-	char id[ID_WIDTH + 1], *model_id;
-	gint64 before;
-	gsize length;
+	gsize length = body_length(driver);
 
-	open_session(driver);
-	length = call(driver, 0, id);
-	check_text(driver);
-	model = g_strdup(driver->body);
-	model_id = strstr(model, id);
-	if (!model_id)
-		die("the response lacks its id", model);
-	for (int i = 1; (before = g_get_monotonic_time()) < driver->plan->end; i++) {
-		gsize got = call(driver, i, id);
-		int latency = g_get_monotonic_time() - before;
-
-		memcpy(model_id, id, ID_WIDTH);
-		if (got != length || memcmp(model, driver->body, length) != 0) {
-			/* A reply that is late may come as an event stream. */
-			check_text(driver);
-			text_set(&model, driver->body);
-			length = got;
-			if (!(model_id = strstr(model, id)))
-				die("the response lacks its id", model);
-		}
-		if (before >= driver->plan->start)
-			g_array_append_val(driver->latencies, latency);
+	if (driver->model) {
+		memcpy(driver->model_id, driver->request_id, ID_WIDTH);
+		if (length == driver->model_length &&
+		    memcmp(driver->model, driver->body, length) == 0)
+			return;
 	}
-	return NULL;
+	check_text(driver);
+	text_set(&driver->model, driver->body);
+	driver->model_length = length;
+	driver->model_id = memmem(driver->model, length, driver->request_id, ID_WIDTH);
+	if (!driver->model_id)
+		die("the response lacks its id", driver->model);
+}
+
+/* Returns the latencies, in microseconds, of the calls that began within the plan's time. */
+static GArray *drive(const Plan *plan, int watch, int busy)
+{
+	GArray *latencies = g_array_new(FALSE, FALSE, sizeof(int));
+	struct epoll_event events[MAX_EVENTS];
+
+	while (busy) {
+		for (int i = 0, ready = epoll_wait(watch, events, MAX_EVENTS, -1); i < ready; i++) {
+			Driver *driver = events[i].data.ptr;
+			gint64 now;
+
+			if (!receive(driver))
+				continue;
+			now = g_get_monotonic_time();
+			if (driver->sent >= plan->start && driver->sent < plan->end)
+				g_array_append_vals(latencies, &(int){ now - driver->sent }, 1);
+			check_response(driver);
+			if (now < plan->end)
+				begin_call(driver);
+			else
+				busy -= epoll_ctl(watch, EPOLL_CTL_DEL, driver->from, NULL) == 0;
+		}
+	}
+	return latencies;
 }
 
 static void connect_to_port(Driver *driver)
@@ -234,56 +275,69 @@ static void report(GArray *latencies, double seconds)
 	       sorted[p50] / 1e3, sorted[p95] / 1e3);
 }
 
-static void run(Plan *plan, double seconds, int count, char **command)
+static void driver_open(Driver *driver, const Plan *plan, char **command)
 {
-	g_autoptr(GArray) latencies = g_array_new(FALSE, FALSE, sizeof(int));
+	*driver = (Driver){ .plan = plan,
+			    .message = g_string_new(NULL),
+			    .request = g_string_new(NULL),
+			    .buffer = g_malloc0(BUFFER_BYTES + 1) };
+	if (plan->port)
+		connect_to_port(driver);
+	else
+		start_command(driver, command);
+	open_session(driver);
+}
+
+static void driver_close(Driver *driver)
+{
+	close(driver->to);
+	g_string_free(driver->message, TRUE);
+	g_string_free(driver->request, TRUE);
+	g_free(driver->session);
+	g_free(driver->buffer);
+	g_free(driver->model);
+}
+
+static void run(Plan *plan, int count, char **command)
+{
+	g_autoptr(GArray) latencies = NULL;
 	g_autofree Driver *drivers = g_new(Driver, count);
-	g_autofree GThread **threads = g_new(GThread *, count);
+	auto_fd int watch = epoll_create1(EPOLL_CLOEXEC);
 
-	/* A command gets a second more, to start. */
-	plan->start = g_get_monotonic_time() + WARM_UP + (plan->port ? 0 : G_TIME_SPAN_SECOND);
-	plan->end = plan->start + (gint64)(seconds * G_TIME_SPAN_SECOND);
 	for (int i = 0; i < count; i++) {
-		drivers[i] = (Driver){ .plan = plan,
-				       .message = g_string_new(NULL),
-				       .request = g_string_new(NULL),
-				       .buffer = g_malloc0(BUFFER_BYTES + 1),
-				       .latencies = g_array_new(FALSE, FALSE, sizeof(int)) };
-		if (plan->port)
-			connect_to_port(&drivers[i]);
-		else
-			start_command(&drivers[i], command);
-		threads[i] = g_thread_new("driver", drive, &drivers[i]);
-	}
-	for (int i = 0; i < count; i++) {
-		Driver *driver = &drivers[i];
+		struct epoll_event event = { EPOLLIN, { .ptr = &drivers[i] } };
 
-		g_thread_join(threads[i]);
-		g_array_append_vals(latencies, driver->latencies->data, driver->latencies->len);
-		close(driver->to);
-		g_array_unref(driver->latencies);
-		g_string_free(driver->message, TRUE);
-		g_string_free(driver->request, TRUE);
-		g_free(driver->session);
-		g_free(driver->buffer);
+		driver_open(&drivers[i], plan, command);
+		if (epoll_ctl(watch, EPOLL_CTL_ADD, drivers[i].from, &event) < 0)
+			die("cannot watch a connection", g_strerror(errno));
 	}
+	plan->start = g_get_monotonic_time() + (gint64)(plan->warm_up * G_TIME_SPAN_SECOND);
+	plan->end = plan->start + (gint64)(plan->seconds * G_TIME_SPAN_SECOND);
+	for (int i = 0; i < count; i++)
+		begin_call(&drivers[i]);
+	latencies = drive(plan, watch, count);
+	for (int i = 0; i < count; i++)
+		driver_close(&drivers[i]);
 	wait(NULL);
-	report(latencies, seconds);
+	report(latencies, plan->seconds);
 }
 
 int main(int argc, char **argv)
 {
-	bool http = argc == 7 && g_str_equal(argv[4], "http");
+	bool http = argc == 8 && g_str_equal(argv[5], "http");
 	Plan plan = { 0 };
 
-	if (!http && (argc < 6 || !g_str_equal(argv[4], "stdio")))
-		die("usage", "load SECONDS PARAMS FILE (http PORT CONNECTIONS | stdio COMMAND...)");
-	if (!g_file_get_contents(argv[3], &plan.expected, NULL, NULL))
-		die("cannot read", argv[3]);
-	plan.params = argv[2];
+	if (!http && (argc < 7 || !g_str_equal(argv[5], "stdio")))
+		die("usage",
+		    "load WARM_UP SECONDS PARAMS FILE (http PORT CONNECTIONS | stdio COMMAND...)");
+	if (!g_file_get_contents(argv[4], &plan.expected, NULL, NULL))
+		die("cannot read", argv[4]);
+	plan.params = argv[3];
 	plan.lists = g_str_equal(plan.params, "{}");
-	plan.port = http ? strtol(argv[5], NULL, 10) : 0;
-	run(&plan, strtod(argv[1], NULL), http ? strtol(argv[6], NULL, 10) : 1, argv + 5);
+	plan.port = http ? strtol(argv[6], NULL, 10) : 0;
+	plan.warm_up = strtod(argv[1], NULL);
+	plan.seconds = strtod(argv[2], NULL);
+	run(&plan, http ? strtol(argv[7], NULL, 10) : 1, argv + 6);
 	g_free(plan.expected);
 	return EXIT_SUCCESS;
 }

@@ -16,7 +16,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from . import sdks
-from .gateway import OWN, Timing, listening, print_head, print_row, source_text
+from .gateway import OWN, Timing, listening, print_head, print_row, source_text, warm_up
 from .session import BINARY, BUILD
 
 GOAL_RATIO, GOAL_ADDED_MS = 5, 0.1
@@ -60,15 +60,22 @@ class Bench:
     def __init__(self, folder: Path, seconds: float, runs: int) -> None:
         self.expected, self.seconds, self.runs = folder / "expected", seconds, runs
 
-    def drive(self, text: str, target: list[str]) -> Timing:
+    def drive(self, text: str, target: list[str], untimed: float) -> Timing:
         self.expected.write_text(text)
         params = json.dumps({"name": "echo", "arguments": {"text": text}})
-        load = [str(BUILD / "bench/load"), str(self.seconds), params, str(self.expected)]
-        return Timing(**json.loads(subprocess.check_output([*load, *target], cwd="/")))
+        load = [str(BUILD / "bench/load"), str(untimed), str(self.seconds), params]
+        report = subprocess.check_output([*load, str(self.expected), *target], cwd="/")
+        return Timing(**json.loads(report))
 
     def measure(self, text: str, targets: dict[str, list[str]]) -> dict[str, Timing]:
         """The median run of each target. They take turns, so that all meet the same noise."""
-        runs = [[self.drive(text, target) for target in targets.values()] for _ in range(self.runs)]
+        runs = [
+            [
+                self.drive(text, target, warm_up(name, target, run))
+                for name, target in targets.items()
+            ]
+            for run in range(self.runs)
+        ]
         return {
             name: sorted(own, key=lambda timing: timing.rate)[self.runs // 2]
             for name, *own in zip(targets, *runs, strict=True)
@@ -77,7 +84,6 @@ class Bench:
 
 def compare_rates(bench: Bench, ports: dict[str, str]) -> dict[str, bool]:
     goals = {}
-    bench.measure("warm up", {name: ["http", port, "4"] for name, port in ports.items()})
     print_head("HTTP to stdio: calls/s (median/p95 ms)", [*ports, "To the best"])
     for label, text in TEXTS.items():
         for connections in ("1", "16"):

@@ -99,10 +99,8 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     print(f"| {count:,} streams | Idle MiB | Open MiB | KiB each | Ping ms, idle | Ping ms, open |")
     print("| --- | --- | --- | --- | --- | --- |")
-    plain = measure(count, tls=False)
-    measure(count, tls=True)
-    if plain > GOAL_MIB:
-        sys.exit(f"missed: the goal is {GOAL_MIB} MiB with 1,000 plain streams")
+    if max(measure(count, tls=False), measure(count, tls=True)) > GOAL_MIB:
+        sys.exit(f"missed: the goal is {GOAL_MIB} MiB with 1,000 streams")
 
 
 if __name__ == "__main__":
