@@ -12,6 +12,7 @@
 #define KEY_MASK MASK_PREFIX "key]"
 #define LEAD_BYTES 3
 #define FILTER_BITS 14
+#define STRIDE 8
 #define DIGEST_DIGITS 32
 
 #define PEM_LABEL "PRIVATE KEY"
@@ -67,10 +68,17 @@ typedef struct {
 	guint lead;
 } Secret;
 
+/* What may begin at a position. */
+enum {
+	LEAD_SECRET = 1,
+	LEAD_KEY = 2,
+	LEAD_PASSWORD = 4,
+};
+
 struct Masker {
 	GArray *secrets;
 	GStrv fingerprints;
-	bool filter[1 << FILTER_BITS];
+	guint8 filter[1 << FILTER_BITS];
 };
 
 typedef struct {
@@ -302,12 +310,18 @@ static void find_secrets(Scan *scan, gsize at)
 /* ---- Masking ---- */
 
 /* The first position from `at` on, and before `end`, that the filter lets through. */
-static gsize skip(const bool *filter, const char *text, gsize at, gsize end)
+__attribute__((noinline)) static gsize skip(const guint8 *filter, const char *text, gsize at,
+					    gsize end)
 {
-	while (at + 4 <= end &&
-	       !(filter[hash_lead(text + at)] | filter[hash_lead(text + at + 1)] |
-		 filter[hash_lead(text + at + 2)] | filter[hash_lead(text + at + 3)]))
-		at += 4;
+	for (; at + STRIDE <= end; at += STRIDE) {
+		guint leads = 0;
+
+#pragma GCC unroll 8
+		for (int i = 0; i < STRIDE; i++)
+			leads |= filter[hash_lead(text + at + i)];
+		if (leads)
+			break;
+	}
 	while (at < end && !filter[hash_lead(text + at)])
 		at++;
 	return at;
@@ -319,12 +333,16 @@ static GArray *find_spans(const Masker *masker, const char *text, gsize length)
 	gsize end = length - MIN(length, LEAD_BYTES);
 
 	for (gsize at = 0; (at = skip(masker->filter, text, at, end)) < end; at++) {
+		guint8 leads = masker->filter[hash_lead(text + at)];
 		gsize from, to;
 
-		find_secrets(&scan, at);
-		find_shapes(&scan, at);
-		find_pem(&scan, at);
-		if (passwords_find(text, length, at, &from, &to))
+		if (leads & LEAD_SECRET)
+			find_secrets(&scan, at);
+		if (leads & LEAD_KEY) {
+			find_shapes(&scan, at);
+			find_pem(&scan, at);
+		}
+		if (leads & LEAD_PASSWORD && passwords_find(text, length, at, &from, &to))
 			hide(&scan, from, to, KEY_MASK);
 	}
 	return scan.spans;
@@ -520,7 +538,7 @@ static void add_forms(GStrv *forms, const char *line)
 static void keep_secret(Masker *masker, Secret secret)
 {
 	g_array_append_val(masker->secrets, secret);
-	masker->filter[secret.lead] = true;
+	masker->filter[secret.lead] |= LEAD_SECRET;
 }
 
 static void add_secret(void *name, void *value, void *masker)
@@ -551,10 +569,10 @@ static Masker *allocate(void)
 	masker->secrets = g_array_new(FALSE, FALSE, sizeof(Secret));
 	g_array_set_clear_func(masker->secrets, secret_clear);
 	for (guint i = 0; i < G_N_ELEMENTS(shapes); i++)
-		masker->filter[hash_lead(shapes[i].prefix)] = true;
+		masker->filter[hash_lead(shapes[i].prefix)] |= LEAD_KEY;
 	strv_foreach(lead, passwords_leads())
-		masker->filter[hash_lead(*lead)] = true;
-	masker->filter[hash_lead(PEM_LABEL)] = true;
+		masker->filter[hash_lead(*lead)] |= LEAD_PASSWORD;
+	masker->filter[hash_lead(PEM_LABEL)] |= LEAD_KEY;
 	return masker;
 }
 

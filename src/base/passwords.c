@@ -189,6 +189,16 @@ Strings passwords_leads(void)
 	return leads;
 }
 
+/* Most searches end here, at a "text" or a "_path". The bit that tells case is left out. */
+static bool may_begin_with(Range text, const char *lead)
+{
+	for (; *lead; lead++, text.start++) {
+		if (text.start == text.end || (*text.start ^ *lead) & ~0x20)
+			return false;
+	}
+	return true;
+}
+
 bool passwords_find(const char *text, gsize length, gsize at, gsize *from, gsize *to)
 {
 	Range before = { text, text + at }, found = { 0 };
@@ -196,7 +206,8 @@ bool passwords_find(const char *text, gsize length, gsize at, gsize *from, gsize
 	for (Strings lead = leads; *lead && !found.start; lead++) {
 		Range rest = { text + at, text + length };
 
-		if (**lead != text[at] || !take_first(&rest, STRINGS(*lead)))
+		if (**lead != text[at] || !may_begin_with(rest, *lead) ||
+		    !take_first(&rest, STRINGS(*lead)))
 			continue;
 		found = (lead == leads ? find_in_address : find_in_setting)(before, rest);
 	}

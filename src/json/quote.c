@@ -125,8 +125,10 @@ static void quote(GString *out, const char *text, const char *end, bool mends)
 	static GOnce once = G_ONCE_INIT;
 	const Tables *tables = g_once(&once, fill_tables, NULL);
 	Cursor at = { text };
+	gsize opened = g_string_append_c(out, '"')->len;
 
-	g_string_append_c(out, '"');
+	/* Room for it all at once spares copying a long text again and again. */
+	g_string_truncate(g_string_set_size(out, opened + (end - text) * 5 / 4), opened);
 	while (at.from < end) {
 		const char *stop = at.from + MIN(end - at.from, QUOTE_BLOCK);
 		gsize start = out->len;
