@@ -14,7 +14,7 @@
 #include "transport/tcp.h"
 
 #define WATCH_MILLISECONDS 100
-#define LARGE_BYTES (1 << 20)
+#define LARGE_BYTES (8 << 20)
 
 typedef struct {
 	State *state;
@@ -117,6 +117,7 @@ static gboolean on_tick(void *data)
 	gateway_tick(commons->gateway);
 	notices_sweep(commons->notices);
 	held_calls_sweep(commons->held_calls);
+	malloc_trim(0);
 	return G_SOURCE_CONTINUE;
 }
 
@@ -180,17 +181,26 @@ static bool run(Server *server, const ServerOptions *options, GError **error)
 	       !state_lock(server->state, LOCK_GATEWAY, false) || serve(server, options, error);
 }
 
+/*
+ * Fresh pages would cost a large call more than all its work, so freed ones are kept until the next
+ * tick. Only malloc's first arena can be made to give them all back.
+ */
+static void keep_freed_memory(void)
+{
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, LARGE_BYTES);
+	mallopt(M_TRIM_THRESHOLD, 4 * LARGE_BYTES);
+}
+
 bool server_run(const ServerOptions *options, GError **error)
 {
-	Server server = { .gateway = gateway_new(options->config_path, options->roots, error),
-			  .tcp = -1 };
+	Server server = { .tcp = -1 };
 	bool ok;
 
+	keep_freed_memory();
+	server.gateway = gateway_new(options->config_path, options->roots, error);
 	if (!server.gateway)
 		return false;
-	/* Left to adapt, malloc keeps in each thread's arena what the largest call needed. */
-	mallopt(M_MMAP_THRESHOLD, LARGE_BYTES);
-	mallopt(M_TRIM_THRESHOLD, LARGE_BYTES / 2);
 	ok = run(&server, options, error);
 	fd_close(&server.tcp);
 	gateway_free(server.gateway);
