@@ -11,7 +11,7 @@
 #define MAX_CONNECTIONS 65536  /* more than there are ever seats */
 #define GREETING_SECONDS 30    /* of silence before the first request */
 #define STACK_BYTES (15 << 17) /* just too small for the kernel to give it a huge page */
-#define BUFFER_BYTES 24576     /* for a request's headers; most of what an open stream costs */
+#define BUFFER_BYTES 24576     /* for a request's headers */
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
 struct Listeners {

@@ -1,9 +1,14 @@
 #include "transport/exchange.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "auth/throttle.h"
 
 /* For HTTP/1.0 alone: chunks are made in the connection's own buffer. */
 #define BLOCK_BYTES 1024
+
+#define USED_STACK_BYTES 16384
 
 static const struct {
 	const char *name;
@@ -48,15 +53,17 @@ static enum MHD_Result note_header(void *data, enum MHD_ValueKind kind, const ch
 				   const char *value)
 {
 	Headers *headers = data;
+	int initial =
+		g_ascii_toupper(*name); /* as the tables have it; it settles most comparisons */
 
 	for (guint i = 0; i < G_N_ELEMENTS(wanted); i++) {
-		if (strcasecmp(name, wanted[i].name) == 0) {
+		if (initial == *wanted[i].name && strcasecmp(name, wanted[i].name) == 0) {
 			G_STRUCT_MEMBER(const char *, headers, wanted[i].offset) = value;
 			return MHD_YES;
 		}
 	}
 	strv_foreach(mark, proxy_marks) {
-		if (strncasecmp(name, *mark, strlen(*mark)) == 0)
+		if (initial == **mark && strncasecmp(name, *mark, strlen(*mark)) == 0)
 			headers->forwarded = name;
 	}
 	return MHD_YES;
@@ -177,8 +184,26 @@ typedef struct {
 	Stream stream;
 	const Exchange *exchange;
 	GString *bytes;
-	gsize sent; /* of `bytes` */
+	gsize sent;  /* of `bytes` */
+	bool lively; /* the last message was no mere keep-alive */
 } Outflow;
+
+/* Hands the whole pages within `block` back to the system, which zeroes them on their next use. */
+static void release_pages(char *block, gsize size)
+{
+	gsize page = getpagesize(), lead = page - (guintptr)block % page;
+
+	if (size >= lead + page)
+		madvise(block + lead, (size - lead) / page * page, MADV_DONTNEED);
+}
+
+/* The same for the stack beneath the caller, which a TLS handshake has used. */
+__attribute__((noinline)) static void release_stack(void)
+{
+	char unused[USED_STACK_BYTES];
+
+	release_pages(unused, sizeof unused);
+}
 
 /* libmicrohttpd would notice a client that left only when it next writes. */
 static bool await_news(const Outflow *flow)
@@ -201,10 +226,17 @@ static ssize_t read_outflow(void *data, uint64_t position, char *block, size_t s
 {
 	Outflow *flow = data;
 
+	/* `block` is nearly all of the connection's buffer, and a stream that lasts mostly waits.
+	 */
+	if (flow->stream.until_closed && !flow->lively && flow->sent == flow->bytes->len) {
+		release_pages(block, size);
+		release_stack();
+	}
 	while (flow->sent == flow->bytes->len) {
 		g_autofree char *message = channel_next(flow->stream.channel);
 
 		g_string_truncate(flow->bytes, flow->sent = 0);
+		flow->lively = message && *message;
 		if (message && !flow->exchange->is_welcome(flow->exchange))
 			return MHD_CONTENT_READER_END_WITH_ERROR;
 		if (message)
