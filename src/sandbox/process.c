@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "sandbox/child.h"
 #include "sandbox/filter.h"
 #include "sandbox/guard.h"
 #include "sandbox/meter.h"
@@ -20,25 +21,24 @@
 /* Never from PATH, which may lead into a folder that commands can write. */
 static const char *const bubblewraps[] = { "/usr/bin/bwrap", "/usr/local/bin/bwrap", NULL };
 
-/* Runs the arguments. The first process's own remarks on how they died are dropped. */
-#define RUN "exec 4>&2 2>/dev/null; (exec -- \"$@\") <&3 3<&- 2>&4 4>&-;"
+/* Waits for leave to start, and runs the arguments. Its own remarks on how they died are dropped.
+ */
+#define RUN                                                                                        \
+	"read -r || exit; exec </dev/null 4>&2 2>/dev/null; (exec -- \"$@\") <&3 3<&- 2>&4 4>&-; " \
+	"exit"
 
 /*
  * Process 1 of the sandbox; when it ends, the kernel kills the rest. It greets us on its standard
- * input, which shows that the sandbox stands, and waits for leave to start.
+ * input, which shows that the sandbox stands.
  */
-static const char caged_first[] = "echo >&0 && read -r || exit; exec </dev/null;" RUN "exit";
-
-/* On the host, the end of that input means that the gateway has died. */
-static const char uncaged_first[] =
-	"{ trap '' TERM; read -r; kill 0; /bin/sleep 2; kill -KILL 0; } <&0 &>/dev/null &" RUN
-	"s=$?; kill -KILL $!; wait; exit $s";
+static const char caged_first[] = "echo >&0 && " RUN;
 
 typedef struct {
 	const Launch *launch;
 	CommandResult *result;
-	pid_t outer, first; /* what we started, and process 1 of the sandbox */
-	int outer_fd, first_fd, greeting;
+	ChildProcess outer; /* what we started */
+	pid_t first;	    /* process 1 of the sandbox */
+	int first_fd, greeting;
 	Capture output, errors;
 	Meter *meter; /* once the sandbox stands */
 	Guard *guard; /* a command in the real tree has this or the next */
@@ -98,18 +98,22 @@ static GStrv build_argv(Strings starter, const Command *command)
 	strv_foreach(word, starter)
 		g_strv_builder_add(argv, *word);
 	g_strv_builder_add_many(argv, "/bin/bash", "--norc", "-c",
-				command->uncaged ? uncaged_first : caged_first, "geselle", NULL);
+				command->uncaged ? RUN : caged_first, "geselle", NULL);
 	strv_foreach(word, command->argv ? command->argv : shell)
 		g_strv_builder_add(argv, *word);
 	return g_strv_builder_end(argv);
 }
 
-static pid_t spawn_uncaged(const Launch *launch, const int *fds)
+/* It gets leave only once it is sure to end with the gateway. */
+static bool start_uncaged(Child *child, const int *fds)
 {
+	const Launch *launch = child->launch;
 	g_auto(GStrv) argv = build_argv(NULL, launch->command);
 	g_auto(GStrv) env = sandbox_build_environment(launch->command);
 
-	return sandbox_spawn(&(Spawn){ (Strings)argv, (Strings)env, launch->folder, fds, FD_ARGS });
+	return child_start(&child->outer,
+			   &(Spawn){ (Strings)argv, (Strings)env, launch->folder, fds, FD_ARGS }) &&
+	       send(child->greeting, "\n", 1, MSG_NOSIGNAL) == 1;
 }
 
 /* The options, with the secrets among them, travel in a file: arguments are public. */
@@ -185,20 +189,21 @@ static bool start(Child *child, GError **error)
 	const char *bubblewrap = launch->args ? find_bubblewrap(error) : NULL;
 	int count = FD_CONTENTS + (bubblewrap ? (int)mounts_contents(launch->mounts)->len : 0);
 	g_autofree int *fds = g_new(int, count);
+	bool started;
 
 	if (launch->args && !bubblewrap)
 		return false;
 	for (int i = 0; i < count; i++)
 		fds[i] = -1;
-	if (open_channels(child, fds))
-		child->outer = bubblewrap ? spawn_caged(child, bubblewrap, fds, count)
-					  : spawn_uncaged(launch, fds);
+	started =
+		open_channels(child, fds) &&
+		(bubblewrap ? child_adopt(&child->outer, spawn_caged(child, bubblewrap, fds, count))
+			    : start_uncaged(child, fds));
 	for (int i = 0; i < count; i++)
 		fd_close(&fds[i]);
-	child->outer_fd = child->outer ? (int)syscall(SYS_pidfd_open, child->outer, 0) : -1;
 	child->started = g_get_monotonic_time();
-	return child->outer_fd >= 0 || error_set_errno(error, "nothing ran: cannot start %s",
-						       bubblewrap ? bubblewrap : "/bin/bash");
+	return started || error_set_errno(error, "nothing ran: cannot start %s",
+					  bubblewrap ? bubblewrap : "/bin/bash");
 }
 
 /* The sender's process id, as we see it; 0 when the other end closed without a word. */
@@ -254,7 +259,7 @@ static void stop_tree(Child *child)
 	if (child->first_fd >= 0)
 		syscall(SYS_pidfd_send_signal, child->first_fd, SIGKILL, NULL, 0);
 	else
-		kill(-child->outer, child->launch->args ? SIGKILL : SIGTERM);
+		child_signal(&child->outer, child->launch->args ? SIGKILL : SIGTERM);
 }
 
 static char *passed_limit(const Child *child, bool tick)
@@ -302,7 +307,7 @@ static bool supervise(Child *child, GError **error)
 		struct pollfd fds[] = { { child->output.fd, POLLIN },
 					{ child->errors.fd, POLLIN },
 					{ child->greeting, POLLIN },
-					{ child->stopped ? -1 : child->outer_fd, POLLIN } };
+					{ child->stopped ? -1 : child->outer.exited, POLLIN } };
 		gint64 now;
 
 		poll(fds, G_N_ELEMENTS(fds), TICK_MILLISECONDS);
@@ -333,13 +338,11 @@ static bool supervise(Child *child, GError **error)
 /* Returns the exit status. */
 static int reap(Child *child, bool by_force)
 {
-	int status = W_EXITCODE(0, SIGKILL);
+	int status;
 
-	if (child->outer && by_force && child->first_fd < 0)
-		kill(-child->outer, SIGKILL);
-	if (child->outer)
-		TEMP_FAILURE_RETRY(waitpid(child->outer, &status, 0));
-	fd_close(&child->outer_fd);
+	if (by_force && child->first_fd < 0)
+		child_signal(&child->outer, SIGKILL);
+	status = child_reap(&child->outer);
 	fd_close(&child->first_fd);
 	fd_close(&child->greeting);
 	capture_finish(&child->output);
@@ -353,7 +356,6 @@ bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error)
 	gint64 limit = launch->config->sandbox.output_bytes;
 	Child child = { launch,
 			result,
-			.outer_fd = -1,
 			.first_fd = -1,
 			.greeting = -1,
 			.output = { -1, result->output, limit, command->keep_all },

@@ -7,6 +7,7 @@
 
 #include <dirent.h>
 
+#include "sandbox/spawn.h"
 #include "sandbox/stage.h"
 
 /* The descriptors that a first process starts with. Those from FD_ARGS on are bubblewrap's. */
@@ -246,21 +247,6 @@ void watch_settle_orphans(const Config *config);
 
 /* Sets an error with the fix for what bubblewrap said when it gave up. Returns false. */
 bool sandbox_explain(const char *complaint, GError **error);
-
-/* ---- spawn.c ---- */
-
-typedef struct {
-	Strings argv, env;
-	const char *folder; /* NULL: ours */
-	const int *fds;	    /* become its descriptors 0, 1, 2 and so on; it gets no others */
-	int fd_count;
-} Spawn;
-
-/* Starts a program in a session of its own. Returns its process id, or 0 with errno set. */
-pid_t sandbox_spawn(const Spawn *spawn);
-
-/* The same from the calling thread, whose seccomp filter the program inherits. */
-pid_t sandbox_spawn_here(const Spawn *spawn);
 
 /* ---- output.c ---- */
 

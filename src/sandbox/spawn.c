@@ -1,10 +1,10 @@
 /* bubblewrap's --die-with-parent fires when the spawning thread ends, so it is one that never does.
  */
+#include "sandbox/spawn.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
-
-#include "sandbox/sandbox.h"
 
 typedef struct {
 	const Spawn *spawn;

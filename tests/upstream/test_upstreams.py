@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -328,12 +329,25 @@ def test_a_frozen_child_is_replaced(gateway, others):
     assert about(gateway)["pid"] != first
 
 
+@pytest.mark.parametrize("starter", [[], ["sh", "-c", '"$@"; exit', "sh"]], ids=["bare", "wrapped"])
 @pytest.mark.parametrize("ending", ["stop", "kill"])
-def test_a_stubborn_child_ends_with_the_gateway(gateway, others, ending):
-    gateway.configure(upstreams={"up": others.entry(stubborn=True)})
+def test_a_stubborn_child_ends_with_the_gateway(gateway, others, ending, starter):
+    gateway.configure(
+        upstreams={"up": {"command": starter + others.entry(stubborn=True)["command"]}}
+    )
     pid = about(gateway)["pid"]
     getattr(gateway, ending)()
     until(lambda: not is_alive(pid))
+
+
+def test_a_program_that_cannot_run_is_named(gateway):
+    script = gateway.config_file.with_name("server")
+    script.write_text("#!/no/such/interpreter\n")
+    script.chmod(0o755)
+    gateway.configure(upstreams={"up": {"command": [str(script)]}})
+    error = gateway.rpc("tools/call", {"name": "up__echo"})["error"]
+    assert f"cannot run '{script}': No such file" in error["message"]
+    until(lambda: subprocess.run(["pgrep", "--parent", str(gateway.process.pid)]).returncode == 1)
 
 
 def test_bad_upstreams_leave_the_others_alone(gateway, others):

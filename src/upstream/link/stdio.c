@@ -5,16 +5,16 @@
  */
 #include "upstream/link/stdio.h"
 
+#include <fcntl.h>
 #include <glib-unix.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
 #include "base/fd.h"
 #include "mcp/lines.h"
+#include "sandbox/child.h"
 
 #define GRACE_MILLISECONDS 1000
 #define STDERR_TAIL_BYTES 1500
@@ -22,8 +22,7 @@
 
 typedef struct {
 	Link link;
-	pid_t pid;
-	int process; /* a pidfd */
+	ChildProcess process;
 	int output, errors;
 	int watched; /* the reader thread's epoll set */
 	int closing; /* a wakeup */
@@ -37,14 +36,14 @@ typedef struct {
 	GString *unsent;
 	gsize written;	      /* of that */
 	GString *stderr_tail; /* the end of its standard error */
-} Child;
+} StdioLink;
 
-static void watch(Child *child, int operation, int fd, guint32 events)
+static void watch(StdioLink *child, int operation, int fd, guint32 events)
 {
 	epoll_ctl(child->watched, operation, fd, &(struct epoll_event){ events, { .fd = fd } });
 }
 
-static void give_up(Child *child, const char *why)
+static void give_up(StdioLink *child, const char *why)
 {
 	g_autoptr(GError) error = g_error_new_literal(ERR_DOMAIN, ERR_UNAVAILABLE, why);
 
@@ -52,7 +51,7 @@ static void give_up(Child *child, const char *why)
 }
 
 /* With `writing` held. */
-static void flush(Child *child)
+static void flush(StdioLink *child)
 {
 	GString *unsent = child->unsent;
 	gssize count =
@@ -70,9 +69,9 @@ static void flush(Child *child)
 		watch(child, EPOLL_CTL_MOD, child->input, EPOLLOUT | EPOLLONESHOT);
 }
 
-static void child_post(Link *link, const char *text, bool in_order)
+static void stdio_post(Link *link, const char *text, bool in_order)
 {
-	Child *child = (Child *)link;
+	StdioLink *child = (StdioLink *)link;
 	bool stuck;
 
 	g_mutex_lock(&child->writing);
@@ -87,7 +86,7 @@ static void child_post(Link *link, const char *text, bool in_order)
 }
 
 /* With `reading` held. */
-static void read_output(Child *child)
+static void read_output(StdioLink *child)
 {
 	gsize length, limit = child->link.owner.settings->message_bytes;
 	LineStatus status;
@@ -106,15 +105,15 @@ static void read_output(Child *child)
 
 /* In this order, so that the reader thread never spends its one wake-up on a lock that is still
  * held. */
-static void stop_reading(Child *child)
+static void stop_reading(StdioLink *child)
 {
 	g_mutex_unlock(&child->reading);
 	watch(child, EPOLL_CTL_MOD, child->output, EPOLLIN | EPOLLONESHOT);
 }
 
-static void child_pump(Outgoing *outgoing, Wait wait)
+static void stdio_pump(Outgoing *outgoing, Wait wait)
 {
-	Child *child = (Child *)outgoing->link;
+	StdioLink *child = (StdioLink *)outgoing->link;
 	bool reads = outgoing->of_client && g_mutex_trylock(&child->reading);
 
 	if (reads && child->lines.ended) {
@@ -124,7 +123,7 @@ static void child_pump(Outgoing *outgoing, Wait wait)
 	if (reads)
 		watch(child, EPOLL_CTL_MOD, child->output, EPOLLONESHOT);
 	if (!outgoing->sent)
-		child_post(outgoing->link, outgoing->text, true);
+		stdio_post(outgoing->link, outgoing->text, true);
 	outgoing->sent = true;
 	if (wakeup_wait(outgoing_has_ended(outgoing) ? (Wait){ -1, -1, 0 } : wait,
 			reads ? child->output : -1))
@@ -134,7 +133,7 @@ static void child_pump(Outgoing *outgoing, Wait wait)
 }
 
 /* Returns how many bytes came. */
-static gsize read_stderr(Child *child)
+static gsize read_stderr(StdioLink *child)
 {
 	char bytes[16384];
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&child->writing);
@@ -154,9 +153,9 @@ static gsize read_stderr(Child *child)
 	return MAX(count, 0);
 }
 
-static char *child_stderr_tail(Link *link)
+static char *stdio_stderr_tail(Link *link)
 {
-	Child *child = (Child *)link;
+	StdioLink *child = (StdioLink *)link;
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&child->writing);
 
 	return text_is_blank(child->stderr_tail->str) ? NULL : g_strdup(child->stderr_tail->str);
@@ -168,26 +167,24 @@ static bool is_readable(int fd, int milliseconds)
 }
 
 /* Takes what the child said last, which a pipe bounds, and fails the open requests. */
-static void report_exit(Child *child)
+static void report_exit(StdioLink *child)
 {
 	g_autofree char *why = NULL;
-	siginfo_t info = { 0 };
+	int status = child_await(&child->process, GRACE_MILLISECONDS);
 
-	if (is_readable(child->process, GRACE_MILLISECONDS))
-		waitid(P_PID, child->pid, &info, WEXITED | WNOWAIT);
 	for (int i = 0; i < 4 && is_readable(child->errors, 0); i++)
 		read_stderr(child);
-	if (!info.si_pid)
+	if (status < 0)
 		why = g_strdup("it closed its output");
-	else if (info.si_code == CLD_EXITED)
-		why = g_strdup_printf("it exited with status %d", info.si_status);
+	else if (WIFEXITED(status))
+		why = g_strdup_printf("it exited with status %d", WEXITSTATUS(status));
 	else
-		why = g_strdup_printf("it was ended by signal %d", info.si_status);
+		why = g_strdup_printf("it was ended by signal %d", WTERMSIG(status));
 	give_up(child, why);
 }
 
 /* Returns false when there will be no more. */
-static bool try_reading(Child *child)
+static bool try_reading(StdioLink *child)
 {
 	bool ended;
 
@@ -201,17 +198,17 @@ static bool try_reading(Child *child)
 }
 
 /* The child has exited, yet something that it started may hold its output open. */
-static bool is_draining(Child *child)
+static bool is_draining(StdioLink *child)
 {
 	if (!is_readable(child->output, 0))
 		return is_readable(child->output, 10);
-	kill(-child->pid, SIGKILL);
+	child_signal(&child->process, SIGKILL);
 	return try_reading(child);
 }
 
 static void *read_idle(void *data)
 {
-	Child *child = data;
+	StdioLink *child = data;
 
 	for (bool alive = true; alive;) {
 		struct epoll_event event = { .data.fd = -1 };
@@ -222,7 +219,7 @@ static void *read_idle(void *data)
 			return NULL;
 		if (event.data.fd == child->output) {
 			alive = try_reading(child);
-		} else if (event.data.fd == child->process) {
+		} else if (event.data.fd == child->process.exited) {
 			alive = is_draining(child);
 		} else if (event.data.fd == child->errors) {
 			link_charge(&child->link, read_stderr(child));
@@ -237,28 +234,27 @@ static void *read_idle(void *data)
 }
 
 /* First by closing its input, then by SIGTERM; and whatever is left of its group is killed. */
-static void child_close(Link *link)
+static void stdio_close(Link *link)
 {
-	Child *child = (Child *)link;
+	StdioLink *child = (StdioLink *)link;
 
 	wakeup_send(child->closing);
 	g_clear_pointer(&child->reader, g_thread_join);
 	g_mutex_lock(&child->writing);
 	fd_close(&child->input);
 	g_mutex_unlock(&child->writing);
-	if (!is_readable(child->process, GRACE_MILLISECONDS)) {
-		kill(-child->pid, SIGTERM);
-		is_readable(child->process, GRACE_MILLISECONDS);
+	if (child->process.pid && child_await(&child->process, GRACE_MILLISECONDS) < 0) {
+		child_signal(&child->process, SIGTERM);
+		child_await(&child->process, GRACE_MILLISECONDS);
 	}
-	kill(-child->pid, SIGKILL);
-	waitpid(child->pid, NULL, 0);
+	child_signal(&child->process, SIGKILL);
+	child_reap(&child->process);
 }
 
-static void child_free(Link *link)
+static void stdio_free(Link *link)
 {
-	Child *child = (Child *)link;
+	StdioLink *child = (StdioLink *)link;
 
-	fd_close(&child->process);
 	fd_close(&child->output);
 	fd_close(&child->errors);
 	fd_close(&child->watched);
@@ -271,35 +267,52 @@ static void child_free(Link *link)
 }
 
 static const Transport transport = { .name = "stdio",
-				     .pump = child_pump,
-				     .post = child_post,
-				     .stderr_tail = child_stderr_tail,
-				     .close = child_close,
-				     .free = child_free };
+				     .pump = stdio_pump,
+				     .post = stdio_post,
+				     .stderr_tail = stdio_stderr_tail,
+				     .close = stdio_close,
+				     .free = stdio_free };
 
-static void detach(void *unused)
+/* Keeps our end of a new pipe in `near`. Index 0 is the end that reads. */
+static bool open_pipe(int *near, int *far, int near_index)
 {
-	sigset_t none;
+	int ends[2];
 
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	setsid();
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return false;
+	*near = ends[near_index];
+	*far = ends[!near_index];
+	return true;
 }
 
-static bool start_reader(Child *child, GError **error)
+static bool start_process(StdioLink *child, const Program *program, GError **error)
 {
-	child->process = syscall(SYS_pidfd_open, child->pid, 0);
+	auto_fd int input = -1;
+	auto_fd int output = -1;
+	auto_fd int errors = -1;
+
+	return (open_pipe(&child->input, &input, 1) && open_pipe(&child->output, &output, 0) &&
+		open_pipe(&child->errors, &errors, 0) &&
+		child_start(&child->process,
+			    &(Spawn){ (Strings)program->argv, (Strings)program->env,
+				      program->folder, (int[]){ input, output, errors }, 3 })) ||
+	       error_set(error, ERR_UNAVAILABLE,
+			 "cannot run '%s': %s; check its 'command', and a script's #! line",
+			 *program->argv, g_strerror(errno));
+}
+
+static bool start_reader(StdioLink *child, GError **error)
+{
 	child->watched = epoll_create1(EPOLL_CLOEXEC);
 	child->closing = wakeup_new();
-	if (child->process < 0 || child->watched < 0 || child->closing < 0)
+	if (child->watched < 0 || child->closing < 0)
 		return error_set_errno(error, "cannot watch it");
 	g_unix_set_fd_nonblocking(child->input, TRUE, NULL);
 	g_unix_set_fd_nonblocking(child->output, TRUE, NULL);
 	watch(child, EPOLL_CTL_ADD, child->input, EPOLLONESHOT);
 	watch(child, EPOLL_CTL_ADD, child->output, EPOLLIN | EPOLLONESHOT);
 	watch(child, EPOLL_CTL_ADD, child->errors, EPOLLIN);
-	watch(child, EPOLL_CTL_ADD, child->process, EPOLLIN);
+	watch(child, EPOLL_CTL_ADD, child->process.exited, EPOLLIN);
 	watch(child, EPOLL_CTL_ADD, child->closing, EPOLLIN);
 	child->reader = g_thread_try_new("reader", read_idle, child, error);
 	return child->reader;
@@ -307,28 +320,15 @@ static bool start_reader(Child *child, GError **error)
 
 Link *stdio_start(const LinkOwner *owner, const Program *program, GError **error)
 {
-	g_autoptr(GError) problem = NULL;
-	int input, output, errors;
-	Child *child;
-	pid_t pid;
+	StdioLink *child = link_new(sizeof(StdioLink), &transport, owner);
 
-	if (!g_spawn_async_with_pipes(program->folder, program->argv, program->env,
-				      G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, detach,
-				      NULL, &pid, &input, &output, &errors, &problem)) {
-		error_set(error, ERR_UNAVAILABLE, "%s; check its 'command'", problem->message);
-		return NULL;
-	}
-	child = link_new(sizeof(Child), &transport, owner);
-	child->pid = pid;
-	child->input = input;
-	child->output = output;
-	child->errors = errors;
+	child->input = child->output = child->errors = child->watched = child->closing = -1;
 	child->unsent = g_string_new(NULL);
 	child->stderr_tail = g_string_new(NULL);
 	lines_init(&child->lines, NULL);
 	g_mutex_init(&child->reading);
 	g_mutex_init(&child->writing);
-	if (start_reader(child, error))
+	if (start_process(child, program, error) && start_reader(child, error))
 		return &child->link;
 	link_close(&child->link);
 	return NULL;
