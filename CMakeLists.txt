@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(geselle VERSION 0.1.0 LANGUAGES C)
+project(geselle VERSION 0.3.0 LANGUAGES C)
 
 option(GESELLE_WERROR "Treat warnings as errors" OFF)
 option(GESELLE_SANITIZE "Build with ASan and UBSan" OFF)

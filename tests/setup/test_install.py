@@ -44,6 +44,8 @@ def test_the_installed_program_runs_a_delegation(prefix, delegate):
 def test_the_package(gateway, delegate):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", gateway.folder, cwd=gateway.folder)
     [package] = gateway.folder.glob("geselle_*.deb")
+    version = run("dpkg-deb", "--field", package, "Version")
+    assert gateway.cli("--version").stdout == f"geselle {version}"
     assert re.search(r"bubblewrap.*libmicrohttpd", run("dpkg-deb", "--field", package, "Depends"))
     listing = run("dpkg-deb", "--contents", package).splitlines()
     assert all(re.match(r"[d-]rw.r-.r-. root/root .* \./usr/", line) for line in listing), listing
