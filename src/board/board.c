@@ -277,11 +277,11 @@ void board_leave(Board *board, const char *id, bool got_id)
 static bool refuse_old_answer(const Ticket *ticket, GError **error)
 {
 	g_autofree char *advice =
-		g_strdup_printf("%s Read it with 'geselle jobs show %s', then answer",
-				ticket->question, ticket->id);
+		g_strdup_printf("read it with 'geselle jobs show %s', then answer", ticket->id);
 
 	return error_advise(error, ERR_CONFLICT, ADVICE("read_question", advice),
-			    "job %s has gone on to question q%d", ticket->id, ticket->number);
+			    "job %s has gone on to question q%d, \"%s\"", ticket->id,
+			    ticket->number, ticket->question);
 }
 
 static bool answer(Ticket *ticket, int number, bool allow, const char *reason, GError **error)

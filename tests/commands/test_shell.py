@@ -421,7 +421,7 @@ def test_an_answer_cannot_hit_a_later_question(gateway, model, watched):
     assert answer(gateway, job, "yes").returncode == 0
     until(lambda: f"{job} q2 yes" in watched.result(job, 0).text)
     for late in ["yes"], ["q1", "yes"]:
-        assert "gone on to question q2: create second" in answer(gateway, job, *late).stderr
+        assert 'gone on to question q2, "create second' in answer(gateway, job, *late).stderr
     assert answer(gateway, job, "q2", "no").returncode == 0
     until(lambda: "touch third" in gateway.cli("jobs", "show", job).stdout)
     assert answer(gateway, job, "yes").returncode == 0
