@@ -80,7 +80,7 @@ static void count(const Call *call, const Tool *tool, gint64 began, UsageCall ro
 	if (call->job_context) {
 		row.job = call->job_context->job;
 		row.session = call->job_context->session;
-	} else {
+	} else if (client) {
 		row.client = client->name;
 		row.args_bytes = MAX(row.args_bytes, client->args_bytes);
 		row.job = *client->job.id ? client->job.id : NULL;
@@ -118,7 +118,7 @@ static void hand_back(const Call *call, const GError *error)
 	if (call->job_context) {
 		call->job_context->was_declined =
 			error && !g_strcmp0(error_advice(error), DECLINED);
-	} else if (call->client->failure) {
+	} else if (call->client && call->client->failure) {
 		g_clear_error(call->client->failure);
 		*call->client->failure = error ? g_error_copy(error) : NULL;
 	}
@@ -143,7 +143,7 @@ Outcome gate_call(const Call *call, const char *name, json_object *args, GString
 		mask_strings(call->config->masker, call->client->facts);
 	if (!tool || !(tool->effects & EFFECT_UNCAPPED) || call->job_context)
 		screen_cap(out, call->output_limit);
-	if (args && !call->job_context && !call->client->args_bytes)
+	if (args && !call->job_context && call->client && !call->client->args_bytes)
 		row.args_bytes = strlen(json_text(args));
 	row.error = error;
 	row.reply_bytes = out->len;

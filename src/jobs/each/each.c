@@ -14,7 +14,7 @@
 #define BAR_WIDTH 10
 
 #define items_foreach(item, work)                                                                  \
-	for (Item **at = (Item **)(work)->items->pdata, *item;                                     \
+	for (Item **at = (Item **)(work)->items->pdata, *(item);                                   \
 	     at && at < (Item **)(work)->items->pdata + (work)->items->len && ((item) = *at);      \
 	     at++)
 
