@@ -22,10 +22,11 @@ static const char *const home_programs[] = { ".config", ".local", ".cargo/bin", 
 
 /* Patterns of names are lower case, and may have a star at one end. */
 static const char *const secret_names[] = {
-	".env", ".env.*", ".env-*", ".env_*", ".env *", "*.env", ".dev.vars",
+	".env", ".env.*", ".env-*", ".env_*", ".env *", "*.env", ".envrc.*", ".dev.vars",
 	"*.pem", "*.key", "*.p12", "*.pfx", "*.p8", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
 	".ssh", ".gnupg", ".aws", ".netrc", "_netrc", ".pgpass", ".mylogin.cnf", ".pypirc", ".s3cfg",
 	".dockercfg", ".git-credentials", ".credentials.json", "credentials.tfrc.json", ".vault-token",
+	".kube", ".my.cnf", ".htpasswd", ".terraformrc", "*.tfstate", "credentials.toml",
 	".bash_history", ".zsh_history", ".psql_history", ".mysql_history", NULL
 };
 

@@ -1,6 +1,7 @@
 #include "files/edit.h"
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "files/indent.h"
 #include "files/nearest.h"
@@ -223,16 +224,35 @@ static bool replace_loose(Editing *work, GError **error)
 	return true;
 }
 
+/* Nobody can see in which of Unicode's two ways a file spells "ü". */
+static void spell_like(Span text, GString *old, GString *new)
+{
+	const GNormalizeMode forms[] = { G_NORMALIZE_NFD, G_NORMALIZE_NFC };
+
+	for (guint i = 0; i < G_N_ELEMENTS(forms) && !span_find(text, span_of_string(old)); i++) {
+		g_autofree char *other_old = spelling_convert(old->str, forms[i]);
+		g_autofree char *other_new = spelling_convert(new->str, forms[i]);
+
+		if (span_find(text, span_of(other_old))) {
+			g_string_assign(old, other_old);
+			g_string_assign(new, other_new);
+		}
+	}
+}
+
 GBytes *edit_apply(const Document *document, const Masker *masker, const Edit *edit,
 		   EditReport *report, GError **error)
 {
 	g_autoptr(GString) old = document_adapt(document, edit->old);
 	g_autoptr(GString) new = document_adapt(document, edit->new);
 	g_autoptr(Splicer) splicer = splice_new(document, masker);
-	Editing work = { document->text, span_of_string(old), span_of_string(new), edit, report,
-			 splicer };
-	const char *first = span_find(work.text, work.old);
+	Editing work = { document->text, .edit = edit, .report = report, .splicer = splicer };
+	const char *first;
 
+	spell_like(work.text, old, new);
+	work.old = span_of_string(old);
+	work.new = span_of_string(new);
+	first = span_find(work.text, work.old);
 	if (span_length(work.text) == 0) {
 		error_set(error, ERR_INVALID, "the file is empty; fill it with write");
 		return NULL;

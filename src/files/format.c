@@ -79,7 +79,12 @@ static int change_of_depth(yaml_event_type_t type)
 	       (type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT);
 }
 
-/* A template, as of Helm or Jinja, is YAML only once it is filled in. */
+/* As of Helm or Jinja. It has its format only once it is filled in. */
+static bool is_template(const GString *text)
+{
+	return g_regex_match_simple("(?<!\\$)\\{\\{|\\{%|<%", text->str, G_REGEX_RAW, 0);
+}
+
 static char *check_yaml(const GString *text)
 {
 	yaml_event_type_t type = YAML_NO_EVENT;
@@ -87,8 +92,7 @@ static char *check_yaml(const GString *text)
 	yaml_parser_t parser;
 	yaml_event_t event;
 
-	if (g_regex_match_simple("(?<!\\$)\\{\\{|\\{%|<%", text->str, G_REGEX_RAW, 0) ||
-	    !yaml_parser_initialize(&parser))
+	if (is_template(text) || !yaml_parser_initialize(&parser))
 		return NULL;
 	yaml_parser_set_input_string(&parser, (const guchar *)text->str, text->len);
 	for (int depth = 0; type != YAML_STREAM_END_EVENT && depth < MAX_YAML_DEPTH &&
@@ -104,19 +108,74 @@ static char *check_yaml(const GString *text)
 	return complaint;
 }
 
+/* GLib knows no entities that a document type declares. */
+static char *check_xml(const GString *text)
+{
+	static const GMarkupParser silent = { 0 };
+	g_autoptr(GMarkupParseContext) parser = g_markup_parse_context_new(&silent, 0, NULL, NULL);
+	g_autoptr(GError) error = NULL;
+
+	if (is_template(text) || strstr(text->str, "<!DOCTYPE") || text_is_blank(text->str) ||
+	    (g_markup_parse_context_parse(parser, text->str, (gssize)text->len, &error) &&
+	     g_markup_parse_context_end_parse(parser, &error)))
+		return NULL;
+	return text_excerpt(error->message, MAX_COMPLAINT);
+}
+
+/* Past the string that begins at `at`; NULL if it is not closed where it must be. */
+static const char *skip_toml_string(const char *at)
+{
+	const char quote[] = { *at, *at, *at, '\0' };
+	gsize length = strncmp(at, quote, 3) == 0 ? 3 : 1;
+
+	for (at += length; *at && (*at != '\n' || length > 1); at++) {
+		if (strncmp(at, quote, length) == 0)
+			return at + (length > 1 ? strspn(at, quote) : 1);
+		at += *at == '\\' && *quote == '"' && at[1];
+	}
+	return NULL;
+}
+
+/* Only its strings and brackets, which are what an edit breaks. */
+static char *check_toml(const GString *text)
+{
+	const char *at = is_template(text) ? "" : text->str, *opened = at;
+	int depth = 0;
+
+	while (*at && depth >= 0) {
+		const char *next = *at == '#'		? strchrnul(at, '\n')
+				   : strchr("\"'", *at) ? skip_toml_string(at)
+							: at + 1;
+
+		if (!next)
+			return g_strdup_printf(
+				"line %zu: a string is not closed; write a line end as \\n",
+				span_line_number(span_of_string(text), at));
+		opened = depth ? opened : at;
+		depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+		at = next;
+	}
+	return depth ? g_strdup_printf("line %zu: a bracket lacks its partner",
+				       span_line_number(span_of_string(text), opened))
+		     : NULL;
+}
+
 /* The first row that has a file's name counts. */
 static const struct {
 	const char *names;
 	Grammar grammars[2]; /* the strictest that the old text keeps holds; a new file has the last
 			      */
 } formats[] = {
-	{ "*.jsonc tsconfig*.json jsconfig*.json .eslintrc.json .babelrc",
+	{ "*.jsonc tsconfig*.json jsconfig*.json .eslintrc.json .babelrc .swcrc .jshintrc",
 	  { check_commented_json } },
 	{ "*.json", { check_json, check_commented_json } },
 	{ "*.ipynb *.geojson *.webmanifest *.har *.arb composer.lock pipfile.lock flake.lock",
 	  { check_json } },
 	{ "*.jsonl *.ndjson", { check_json_lines } },
 	{ "*.yaml *.yml", { check_yaml } },
+	{ ".eslintrc .prettierrc .stylelintrc", { check_commented_json, check_yaml } },
+	{ "*.toml", { check_toml } },
+	{ "*.xml *.svg *.xsd *.xaml *.csproj *.resx *.xlf", { check_xml } },
 };
 
 static char *check(Grammar grammar, GBytes *bytes)

@@ -1,4 +1,4 @@
-/* Whether a data file still parses: JSON, under its many names, and YAML. Thread-safe. */
+/* Whether a data file still parses: JSON, under its many names, YAML, TOML and XML. Thread-safe. */
 #pragma once
 
 #include <glib.h>

@@ -177,6 +177,9 @@ IndentReading indent_read(Span lacking, Span old, Span new)
 	/* The blanks would go to the line after those that are deleted. */
 	if (span_length(new) == 0 && old.end[-1] == '\n')
 		return INDENT_LIKE_OLD;
+	/* Either the line is to go deeper, or `new` repeats the blanks that stay in the file. */
+	if (depth_of(first) == 0 && depth_of(new) == (gssize)span_length(lacking))
+		return INDENT_UNCLEAR;
 	if (is_blank(later_new))
 		return INDENT_AS_WRITTEN;
 	if (depth_of(first) > 0 || (!keeps_first && has_line(later_new, first)))

@@ -1,4 +1,5 @@
 /* grep. */
+#include "base/spelling.h"
 #include "cage/glob.h"
 #include "files/search.h"
 #include "tools/files.h"
@@ -23,6 +24,18 @@ static bool find(const Call *call, json_object *args, const Needle *needle, Find
 	return glob_check(search.glob, error) && search_run(call->cage, &search, findings, error);
 }
 
+/* With Unicode's other way to write "ü"; NULL if there is none, or it would change the syntax. */
+static char *spell_otherwise(const char *pattern)
+{
+	g_autofree char *other = spelling_convert(pattern, G_NORMALIZE_NFD);
+
+	if (g_str_equal(other, pattern))
+		text_take(&other, spelling_convert(pattern, G_NORMALIZE_NFC));
+	return g_str_equal(other, pattern) || strpbrk(pattern, "[(?*+{\\")
+		       ? NULL
+		       : g_steal_pointer(&other);
+}
+
 /*
  * Models also write code as it stands, such as "add(a, b)", and grep's own "one\|other". Both are
  * valid patterns that find nothing. Returns the other reading, and a line that tells of it.
@@ -30,10 +43,15 @@ static bool find(const Call *call, json_object *args, const Needle *needle, Find
 static Needle *read_otherwise(const Call *call, const char *pattern, const char **note)
 {
 	g_autoptr(GString) other = g_string_new(pattern);
+	g_autofree char *respelled = spell_otherwise(pattern);
 	bool alternatives = g_string_replace(other, "\\|", "|", 0) > 0;
 	bool is_code = strpbrk(pattern, "([+*?$") && !strchr(pattern, '\\') && pattern[0] != '^' &&
 		       !strstr(pattern, ".*") && !strstr(pattern, "(?");
 
+	if (respelled) {
+		*note = "";
+		return needle_new(respelled, false, call->config->secrets, NULL);
+	}
 	if (!alternatives && !is_code)
 		return NULL;
 	*note = alternatives ? "[\\| read as |]\n" : "[matched as plain text]\n";

@@ -155,6 +155,7 @@ def test_key_and_env_files(gateway):
 def test_a_copy_of_a_closed_file_is_closed(gateway):
     copies = [".env~", "#.env#", ".env copy", "prod.env.bak", ".prod.env.swp", "tls.key.orig"]
     copies += ["tls.key.2026-01-31", "tls.pem.~1~", "a.p12.1", ".netrc_old", "tls.key (2)"]
+    copies += ["terraform.tfstate.backup", ".envrc.local", ".my.cnf~", ".kube/config"]
     for name in [*copies, "id_rsa_work", "id_rsa.txt", "id_ed25519~", ".env.local.php"]:
         gateway.put(name, "private")
         assert "may hold secrets" in gateway.refused("cat", path=name), name

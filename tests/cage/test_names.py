@@ -31,6 +31,12 @@ def test_both_spellings_of_a_name_are_one_file(gateway, model, stored, typed):
     assert (os.listdir(gateway.root), os.listdir(file.parent)) == ([file.parent.name], ["new.md"])
 
 
+@pytest.mark.parametrize(("stored", "typed"), FORMS)
+def test_grep_finds_both_spellings_of_a_word(gateway, stored, typed):
+    gateway.put("a", spell(stored, "im März\n"))
+    assert "a:1:im " in gateway.ok("grep", pattern=spell(typed, "März$"))
+
+
 def test_where_both_spellings_exist_each_is_itself(gateway):
     for form in ["NFC", "NFD"]:
         gateway.put(spell(form, "ä"), form)

@@ -255,6 +255,15 @@ def test_local_only_commands_stay_offline(gateway, model, cloud, right):
     assert refusal.is_error and "local_only" in refusal.text
 
 
+@pytest.mark.parametrize("rest", ["", '{"ro'])
+def test_a_project_file_that_is_cut_short_opens_nothing(gateway, model, rest):
+    gateway.put("diary/a", "classified")
+    gateway.set_project("diary", root=str(gateway.root / "diary"), local_only=True)
+    assert "local_only" in gateway.delegate(files=["diary/a"]).text
+    (gateway.config_file.with_name("projects") / "diary.json").write_text(rest)
+    assert "local_only" in gateway.delegate(files=["diary/a"]).text
+
+
 def test_local_only_has_no_ssh(gateway, model, cloud):
     gateway.configure(
         shell={"hosts": {"box": {"address": "127.0.0.1", "port": model.port}}},

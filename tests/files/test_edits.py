@@ -78,6 +78,9 @@ EDITS = [
     (SEND, "send(a)\n", "", "def f(a):\n    if a:\n    end()\n"),
     (SEND, "end()", "end()\n\ng = f", SEND + "\ng = f\n"),
     ("\t\ta;\r\n", "\ta;", "\tif (x)\n\t\ta;", "\t\tif (x)\r\n\t\t\ta;\r\n"),
+    # the other spelling of an umlaut
+    ("im Ma\u0308rz\n", "im März", "für März", "fu\u0308r Ma\u0308rz\n"),
+    ("im März\n", "Ma\u0308rz", "Mai", "im Mai\n"),
     # 'new' only seems to be there
     (
         "import a\nimport bar\n",
@@ -105,6 +108,8 @@ REFUSALS = [
     ("    a\n    b\n", "  a\n  b", "    a\n    b", "already there"),
     (LOGGED, "    send(a)", "    log(a)\n    send(a)", "already there"),
     (SEND, "send(a)", "send(a)\nlog(a)", "indented unlike the file"),
+    (SEND, "send(a)", "        send(b)", "indented unlike the file"),
+    (SEND, "send(a)", "        log(a)\n        send(a)", "indented unlike the file"),
     (SEND, "send(a)", "if b:\n    send(a)", "indented unlike the file"),
     (SEND, "    send(", "    log(a)\n    send(", "indented unlike the file"),
     (TIMEOUTS, "timeout = 15", "timeout = 30", "nearest line, 4:\n    timeout = 10"),
@@ -154,6 +159,10 @@ DATA = [
     ("Plot.IPYNB", '{"cells": [{"source": ["one"]}]}', "x\ny", 'x\\n", "y'),
     ("composer.lock", '{"a": "one"}', '"', "two"),
     ("rows.jsonl", '{"a": "one"}\n\n{}\n', "x\ny", '"}\n{"b": "'),
+    (".eslintrc", '{"a": "one"}', "x\ny", "x"),
+    ("Cargo.toml", "# it's\n[a]\nb = \"one\"\nc = '\\'\n", "x\ny", '""x\ny\\"""'),
+    ("a.toml", "a = ['one']\n", "', ['", "[', '#"),
+    ("pom.xml", '<?xml version="1.0"?>\n<!-- & -->\n<a b="1">one</a>', "x & y", "<![CDATA[&]]>"),
     ("ci.yml", "a: ${{ b }}\nc: one\n", "x: y: z", "'x: y: z'"),
     ("chart.yaml", "a: one\n", "[", "1\n{{- if .b }}\nc: d: e\n{{- end }}"),
 ]

@@ -46,7 +46,8 @@ static void check_result(const Document *before, const Edit *edit, const EditRep
 	g_assert_true(report->count == 1 || (edit->all && report->count > 1));
 	g_assert_cmpuint(report->first_line, >=, 1);
 	g_assert_cmpuint(report->first_line, <=, span_count_lines(before->text));
-	if (report->reindented || !is_plain(before) || strlen(expected->str) < expected->len)
+	if (report->reindented || !is_plain(before) || strlen(expected->str) < expected->len ||
+	    !strstr(expected->str, old->str))
 		return;
 	g_assert_cmpuint(g_string_replace(expected, old->str, new->str, 0), ==, report->count);
 	g_assert_cmpmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), expected->str,
