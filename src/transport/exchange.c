@@ -53,8 +53,8 @@ static enum MHD_Result note_header(void *data, enum MHD_ValueKind kind, const ch
 				   const char *value)
 {
 	Headers *headers = data;
-	int initial =
-		g_ascii_toupper(*name); /* as the tables have it; it settles most comparisons */
+	/* The tables begin each name with a capital, which settles most comparisons. */
+	char initial = g_ascii_toupper(*name);
 
 	for (guint i = 0; i < G_N_ELEMENTS(wanted); i++) {
 		if (initial == *wanted[i].name && strcasecmp(name, wanted[i].name) == 0) {
