@@ -37,7 +37,8 @@ def copy_job(gateway: Gateway, job: str, total: int) -> None:
             "INSERT INTO jobs (id, created, updated, state, fingerprint, config, caller, terms,"
             " work) SELECT :id, created, updated, state, :id, config, caller, terms, work"
             " FROM jobs WHERE id = :job",
-            "INSERT INTO messages SELECT :id, position, body FROM messages WHERE job = :job",
+            "INSERT INTO messages SELECT :id, attempt, position, body FROM messages"
+            " WHERE job = :job",
             "INSERT INTO log SELECT :id, text FROM log WHERE job = :job",
             "INSERT INTO mail (user, sender, recipient, job, text, received, done)"
             " VALUES ('owner', 'ws-bench', 'owner', :id, 'It is done.', 1, 1)",
