@@ -69,6 +69,13 @@ static bool append_public(GString *out, const char *line, const Masker *masker)
 	return is_public;
 }
 
+bool settings_look_private(const char *text, const Masker *masker)
+{
+	g_autoptr(GString) kept = g_string_new(NULL);
+
+	return !append_public(kept, text, masker) || !g_str_has_prefix(kept->str, text);
+}
+
 static bool begins(const char *text, const char *start)
 {
 	return strncmp(text, start, strlen(start)) == 0;

@@ -16,6 +16,9 @@ char *settings_filter_entries(const char *text, const char *keys, const Masker *
 /* Of Maven's settings.xml: the local repository, mirrors and plugin groups. */
 char *settings_filter_maven(const char *text, const Masker *masker);
 
+/* Whether any of `text` may be a password or a token. */
+bool settings_look_private(const char *text, const Masker *masker);
+
 /* `text` without the user and password of its addresses; NULL if one may still hold a token. */
 char *settings_clean_addresses(const char *text);
 

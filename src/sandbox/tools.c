@@ -216,6 +216,19 @@ static GStrv locate(const Tools *tools, const char *variable, const char *usual)
 	return g_strdupv((GStrv)STRINGS(path));
 }
 
+/* Most of them hold no password, and their tools need them. */
+static void hide_private(Tools *tools, const char *folder, const char *pattern)
+{
+	g_auto(GStrv) files = tools_find(folder, pattern);
+
+	strv_foreach(file, files) {
+		g_autofree char *text = settings_read(*file);
+
+		if (!text || settings_look_private(text, tools->masker))
+			tools_mount(tools, MOUNT_HIDDEN, *file);
+	}
+}
+
 static void mount_toolchains(Tools *tools)
 {
 	for (guint i = 0; i < G_N_ELEMENTS(toolchains); i++) {
@@ -227,7 +240,7 @@ static void mount_toolchains(Tools *tools)
 			tools_mount(tools, MOUNT_SCRATCH, *home);
 			tools_mount_all(tools, MOUNT_READ, *home, toolchains[i].parts);
 			if (toolchains[i].private)
-				tools_mount_all(tools, MOUNT_HIDDEN, *home, toolchains[i].private);
+				hide_private(tools, *home, toolchains[i].private);
 		}
 	}
 }

@@ -151,7 +151,8 @@ def test_installations_keep_their_secrets(gateway, model):
         "robin/diary",
     ]
     for name in names:
-        put(home / name, SECRET)
+        put(home / name, f"https://me:{SECRET}@localhost/")
+    harmless = put(home / ".local/share/uv/tools/ty/uv-receipt.toml", "[tool]\n")
     put(home / "src/site/pyvenv.cfg", "home = /usr/bin\n")
     put(home / "src/app/lib/app.sh", "")
     (home / ".local/bin").mkdir()
@@ -159,7 +160,9 @@ def test_installations_keep_their_secrets(gateway, model):
         (home / ".local/bin" / name).symlink_to(program(home / f"src/{name}/bin/{name}", line))
     program(home / "tools/tool")
     on_path(gateway, home / ".local/bin", home / "tools", home / "robin")
-    assert_passes(gateway, model, f'app; site; tool; test -z "$(grep -rl {SECRET} ~)"')
+    assert_passes(
+        gateway, model, f'app; site; tool; test -s {harmless}; test -z "$(grep -rl {SECRET} ~)"'
+    )
 
 
 def test_a_link_that_leads_through_a_root_shows_nothing(gateway, model):
