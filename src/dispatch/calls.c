@@ -50,10 +50,12 @@ static OwnCall *own_call_new(const Session *session, const Request *request, con
 	return g_steal_pointer(&call);
 }
 
-static void append_facts(json_object *facts, GString *out)
+static void append_facts(const OwnCall *call, GString *out)
 {
-	g_autofree char *valid = g_utf8_make_valid(json_text(facts), -1);
+	g_autofree char *valid = NULL;
 
+	mask_strings(call->endpoint->config->masker, call->client.facts);
+	valid = g_utf8_make_valid(json_text(call->client.facts), -1);
 	g_string_append(g_string_append(out, ",\"structuredContent\":"), valid);
 }
 
@@ -75,7 +77,7 @@ static RpcCode run(OwnCall *call, GCancellable *cancel, GString *out)
 		request_begin_result(request, "complete", out);
 		request_append_content(text, outcome != GATE_DONE, out);
 		if (client->facts)
-			append_facts(client->facts, out);
+			append_facts(call, out);
 	}
 	rpc_end_result(out);
 	return RPC_OK;

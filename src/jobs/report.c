@@ -177,6 +177,7 @@ bool queue_report(const Call *call, const char *id, int seconds, const char *sho
 
 	if (!job)
 		return false;
+	call->client->is_watching = call->client->facts && !job_has_ended(job);
 	/* Whoever waits for a job by its id keeps it alive. */
 	if (seconds > 0) {
 		board_join(board, id);

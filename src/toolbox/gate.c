@@ -68,7 +68,7 @@ static void count(const Call *call, const Tool *tool, gint64 began, UsageCall ro
 	const Client *client = call->client;
 	char tag[16];
 
-	if (!call->services)
+	if (!call->services || (client && client->is_watching))
 		return;
 	/* A name that is no tool's is the caller's own text, which is never stored. */
 	row.tool = tool ? tool->name : "(unknown)";
@@ -139,8 +139,6 @@ Outcome gate_call(const Call *call, const char *name, json_object *args, GString
 		g_string_assign(out, error->message);
 	/* Masking comes first: a secret cut in two would no longer be recognised. */
 	mask_apply(call->config->masker, out);
-	if (call->client)
-		mask_strings(call->config->masker, call->client->facts);
 	if (!tool || !(tool->effects & EFFECT_UNCAPPED) || call->job_context)
 		screen_cap(out, call->output_limit);
 	if (args && !call->job_context && call->client && !call->client->args_bytes)

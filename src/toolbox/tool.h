@@ -94,6 +94,7 @@ typedef struct {
 	 * handler to add them to. They are masked, but not capped. NULL for all other callers.
 	 */
 	json_object *facts;
+	bool is_watching; /* it looks at an open job many times a second, which is not counted */
 
 	GError **failure; /* if set, the gate puts the error of a call there, not yet masked */
 

@@ -84,6 +84,19 @@ def test_ctrl_c_cancels(gateway, model):
     assert terminal.status() == 130 and model.hung_up.wait(10)
 
 
+def test_watching_a_job_is_not_counted_as_calls(gateway, model):
+    model.play(says("never").after(threading.Event()))
+    job = gateway.delegate(background=True).job
+    terminal = Terminal(gateway, "jobs", "follow", job)
+    for _ in range(3):
+        terminal.expect("round 1, reading the prompt")
+    terminal.type("\x03")
+    assert terminal.status() == 130
+    gateway.refused("cat", path="absent")
+    report = until(lambda: re.search(r"(?s).*\ncat .*", gateway.cli("usage").stdout))[0]
+    assert "job_result" not in report
+
+
 def test_with_nobody_to_ask_nothing_is_written(gateway, model):
     model.play(calls("write", path="f", content="x"))
     done = gateway.cli("run", "write f", stdin=subprocess.DEVNULL)
