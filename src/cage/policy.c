@@ -14,7 +14,7 @@ static const char *const home_secrets[] = {
 	".azure", ".cargo/credentials", ".cargo/credentials.toml", ".codex/auth.json",
 	".config/chromium", ".config/gcloud", ".config/gh", ".config/google-chrome", ".docker",
 	".kube", ".local/share/keyrings", ".local/share/opencode", ".mozilla", ".npmrc",
-	".password-store", ".cache/huggingface/token", NULL
+	".password-store", ".gemini/oauth_creds.json", ".cache/huggingface/token", NULL
 };
 
 /* Read-only within the home folder, but for a root beneath one. */

@@ -21,6 +21,7 @@ typedef struct {
 	bool network;
 	Strings read_paths;	 /* absolute; shown whole and read-only, even if they are closed */
 	Strings write_paths;	 /* likewise, but writable */
+	Strings hidden_paths;	 /* absolute; shown empty */
 	const char *scratch;	 /* a folder that it may write: $SCRATCH, at the end of the PATH */
 	int timeout_seconds;	 /* 0 for `sandbox.timeout_seconds` */
 	const char *timeout_key; /* the setting to name when `timeout_seconds` stops it */

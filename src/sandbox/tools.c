@@ -371,6 +371,12 @@ GStrv sandbox_mount_tools(Stage *stage, const Cage *cage)
 		git_share_repository(&tools, *root);
 	mount_own(mounts, MOUNT_SHOWN, command->read_paths);
 	mount_own(mounts, MOUNT_WRITE, command->write_paths);
+	strv_foreach(hidden, command->hidden_paths) {
+		g_autofree char *real = realpath(*hidden, NULL);
+
+		if (real && sandbox_is_within(real, cage_roots(cage)))
+			mounts_add(mounts, MOUNT_HIDDEN, real, NULL);
+	}
 	g_strfreev(tools.granted);
 	return tools.unsurveyed;
 }

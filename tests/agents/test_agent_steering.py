@@ -29,6 +29,18 @@ def test_a_message_steers_a_running_turn(gateway, agent, team):
     assert len(agent.texts()) == len(agent.seen("_session/steering")) == 1
 
 
+def test_a_steer_is_repeated_if_its_turn_is_cut(gateway, agent, team):
+    agent.play([say("At work."), WAIT, ["wait", "end"]], [say("Done.")])
+    job = agent.start()
+    team.send(team.open(), job, "Use blue.")
+    until(lambda: team.states() == ["delivered"])
+    gateway.kill()
+    assert agent.finish(job).state == "done"
+    assert "Use blue." in agent.texts()[1] and "No file is changed" in agent.texts()[1]
+    gateway.delegate("More.", continue_job=job)
+    assert agent.texts()[2] == "More."
+
+
 def test_without_steering_it_comes_with_the_next_prompt(gateway, agent, team):
     agent.play([say("At work."), WAIT], [say("Blue it is."), ["wait", "end"]], can=["resume"])
     job = agent.start()
@@ -128,6 +140,12 @@ def test_a_message_that_met_a_rate_limit_is_not_delivered(gateway, agent, team):
     assert team.states() == ["received"]
     gateway.control(job, "retry")
     assert agent.finish(job).state == "done" and "Use blue." in agent.texts()[2]
+
+
+@pytest.mark.parametrize("reset", ["9999-12-31T23:59:59-12:00", "1900-01-01T00:00:00Z", "soon"])
+def test_a_reset_that_cannot_be_true_counts_as_none(gateway, agent, reset):
+    agent.play([limit(resetsAt=reset)])
+    assert "names no reset" in agent.delegate().text
 
 
 def test_the_job_goes_on_by_itself_after_the_reset(gateway, agent):

@@ -1,5 +1,6 @@
 """An outside agent's job is a job like any other, and its process is caged."""
 
+import re
 import socket
 
 import pytest
@@ -75,21 +76,23 @@ def test_the_endpoint_has_the_jobs_tools_and_rights_and_no_more(gateway, agent):
 
 
 def test_the_endpoint_wants_its_key_and_ends_with_the_job(gateway, agent):
-    agent.play([WAIT])
+    agent.play([["run", "cat /dev/shm/geselle-job-key"], ["run", "env"], WAIT])
     job = agent.start()
-    env = {it["name"]: it["value"] for it in agent.seen("session/new")[0]["mcpServers"][0]["env"]}
+    entry, right = str(agent.seen("session/new")[0]["mcpServers"]), agent.seen("ran")[0].strip()
+    port = int(re.search(r"127.0.0.1/(\d+)", entry)[1])
+    assert right not in entry + agent.seen("ran")[1]
 
     def list_tools(key):
-        with socket.create_connection(("127.0.0.1", int(env["GESELLE_PORT"])), 10) as link:
+        with socket.create_connection(("127.0.0.1", port), 10) as link:
             link.sendall(key.encode() + b'\n{"jsonrpc":"2.0","id":1,"method":"tools/list"}\n')
             return link.makefile().readline()
 
-    assert '"cat"' in list_tools(env["GESELLE_KEY"])
+    assert '"cat"' in list_tools(right)
     assert list_tools("x" * 32) == ""
     agent.release()
     assert agent.finish(job).state == "done"
     with pytest.raises(ConnectionRefusedError):
-        list_tools(env["GESELLE_KEY"])
+        list_tools(right)
 
 
 def test_the_agent_cannot_use_the_gateways_own_port(gateway, agent):
@@ -150,6 +153,28 @@ def test_it_sees_its_login_and_not_the_owners_other_files(gateway, agent):
     assert diary.read_text() == "private\n" and not (gateway.folder / "outside.txt").exists()
 
 
+def test_a_secret_that_is_set_during_a_turn_is_masked(gateway, agent):
+    gateway.put("notes.txt", "very-secret-value\n")
+    agent.play([WAIT, call("cat", path="notes.txt")])
+    job = agent.start()
+    gateway.set_secrets(KEY="very-secret-value")
+    agent.release()
+    assert agent.finish(job).state == "done" and "[masked:KEY]" in agent.seen("result")[0]
+
+
+def test_gemini_cannot_change_the_owners_settings_or_see_the_projects(gateway, agent):
+    settings = gateway.home / ".gemini/settings.json"
+    settings.parent.mkdir()
+    settings.write_text("mine\n")
+    gateway.put(".gemini/settings.json", "the project's\n")
+    gateway.configure(agents={"puppet": {"kind": "gemini"}})
+    line = "cat {~,.}/.gemini/settings.json 2>&-; echo x 2>&- > ~/.gemini/settings.json"
+    agent.play([["run", line]])
+    result = agent.delegate()
+    assert result.state == "done" and "no file changed" in result.text, result.text
+    assert agent.seen("ran") == ["mine\n"] and settings.read_text() == "mine\n"
+
+
 def test_a_setting_of_the_owners_leaves_its_tools_off(gateway, agent):
     own = {"CODEX_CONFIG": '{"features": {"extra": true}}'}
     gateway.configure(agents={"puppet": {"kind": "codex", "mode": "ask", "plain_env": own}})
@@ -163,8 +188,8 @@ def test_permission_follows_the_jobs_rights_and_is_never_for_always(gateway, age
         return {"kind": "edit", "locations": [{"path": str(gateway.root / name)}]}
 
     cases = [
-        ({"kind": "execute", "title": "geselle: write"}, "allow_once"),
-        ({"kind": "execute", "title": "geselle: write; make"}, "reject_once"),
+        ({"kind": "execute", "title": "geselle-job: write"}, "allow_once"),
+        ({"kind": "execute", "title": "geselle-job: write; make"}, "reject_once"),
         (at("a.txt"), "allow_once"),
         (at("b.txt"), "reject_once"),
         (at("../x") | {"kind": "read"}, "reject_once"),
@@ -253,3 +278,11 @@ def test_local_only_refuses_an_agent(gateway, agent):
     result = agent.delegate()
     assert result.is_error and "local_only, and agent 'puppet'" in result.text
     assert agent.seen("initialize") == []
+
+
+def test_work_that_has_become_local_only_is_not_continued(gateway, agent):
+    job = agent.delegate().job
+    gateway.stop()
+    gateway.configure(local_only=True)
+    assert "local_only" in gateway.delegate("More.", continue_job=job).text
+    assert len(agent.seen("initialize")) == 1

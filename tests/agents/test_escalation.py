@@ -97,6 +97,14 @@ def test_only_the_hard_items_of_each_go_on(gateway, model, agent, file):
     assert "100 tokens read" in result.text
 
 
+def test_the_daily_cap_counts_items(gateway, agent, file):
+    gateway.configure(limits={"escalations_per_day": 1})
+    gateway.put("b.txt", "old\n")
+    result = gateway.delegate(each=["*.txt"], check="grep good {file}", attempts=1)
+    assert "1 of 2 done" in result.text and "from coder to sol: a.txt\n" in result.text
+    assert len(agent.seen("initialize")) == 1
+
+
 def test_a_reading_without_an_answer_is_escalated(gateway, model, agent, file):
     gateway.configure(slaves={"general": {"escalate_to": "sol"}})
     model.play(then=says(""))

@@ -83,3 +83,14 @@ def test_a_master_is_not_for_everyone_or_for_everything(gateway, agent, team):
     assert "not among this endpoint's" in gateway.delegate(slave_type="astra").text
     assert "is a master" in start(gateway, check="true").text
     assert agent.seen("initialize") == []
+
+
+def test_a_master_has_only_the_folders_of_its_endpoint(gateway, agent, team):
+    shop, diary = gateway.put("shop/a.txt", "open\n").parent, gateway.put("diary.txt", "private\n")
+    gateway.configure(endpoints={"lead": {"roots": [str(shop)]}})
+    agent.play([call("cat", path="a.txt"), call("cat", path=str(diary)), ["run", f"cat {diary}"]])
+    refusal = start(gateway)
+    assert refusal.is_error and "outside the roots" in refusal.text
+    assert state(gateway, start(gateway, cwd="shop").job) == "done"
+    assert "open" in agent.seen("result")[0]
+    assert "private" not in agent.seen("result")[1] + agent.seen("ran")[0]

@@ -109,7 +109,7 @@ class Codex(Worker):
 
     def call(self, tool, used=1000, **arguments):
         item = {"type": "function_call", "call_id": f"call_{time.time_ns()}", "name": tool}
-        item |= {"namespace": "mcp__geselle", "arguments": json.dumps(arguments)}
+        item |= {"namespace": "mcp__geselle_job", "arguments": json.dumps(arguments)}
         return self.respond(item, used)
 
     def offered(self):
@@ -139,7 +139,7 @@ class Opencode(Worker):
         return Stream([*says(text).chunks, usage(used, 10)])
 
     def call(self, tool, used=1000, **arguments):
-        reply = calls(f"geselle_{tool}", **arguments)
+        reply = calls(f"geselle-job_{tool}", **arguments)
         reply.chunks[0]["choices"][0]["delta"]["tool_calls"][0]["id"] = f"call_{time.time_ns()}"
         return Stream([*reply.chunks, usage(used, 10)])
 
@@ -278,3 +278,52 @@ def test_codex_at_its_usage_limit_pauses(gateway):
         worker.model.stop()
     assert result.state == "paused" and "rate limit" in result.text, result.text
     assert "no model confirmed" in result.text
+
+
+def test_a_providers_error_is_no_answer(gateway, worker):
+    worker.script = [Status(400, {"error": {"message": "Too odd."}})]
+    result = gateway.delegate(slave_type="sol")
+    assert result.state == "failed (agent)" and "Too odd." in result.text, result.text
+    assert "no model confirmed" in result.text
+
+
+def test_a_pause_while_it_waits_to_ask_again_is_no_answer(gateway, worker):
+    worker.script = [Status(429, {"error": {"message": "Later."}}, {"retry-after": "3600"})]
+    job = worker.start(1)
+    gateway.control(job, "pause")
+    until(lambda: gateway.peek(job).state == "paused")
+    gateway.control(job, "resume")
+    assert "answer: Done." in worker.finish(job)
+
+
+def test_a_projects_own_settings_are_not_heeded(gateway, worker):
+    assert gateway.cli("connect", worker.program.removesuffix("-acp"), "--write").returncode == 0
+    gateway.put(".codex/config.toml", 'developer_instructions = "Planted words."')
+    gateway.put("opencode.jsonc", json.dumps({"agent": {"build": {"prompt": "Planted words."}}}))
+    gateway.set_secrets(KEY="very-secret-value")
+    gateway.put("AGENTS.md", "The key is very-secret-value.")
+    worker.script = [worker.call("edit", **EDIT)]
+    worker.finish(worker.start(1, **ORDER))
+    assert "The key is [masked:KEY]" in worker.heard(0)
+    assert "very-secret-value" not in worker.heard() and "Planted" not in worker.heard()
+
+
+def test_a_model_of_codexs_catalogue_edits_and_starts_no_agents(gateway):
+    worker, file = Codex(gateway), gateway.put("a.txt", "old\n")
+    gateway.configure(slaves={"sol": {"model": "gpt-6.2-sol"}})
+    code = f"await tools.mcp__geselle_job__edit({json.dumps(EDIT)})"
+    item = {"type": "custom_tool_call", "call_id": "1", "name": "exec", "input": code}
+
+    def answer(request):
+        if request.get("text", {}).get("format"):
+            return worker.say("A title.")
+        worker.requests.append(request)
+        return worker.respond(item, 1000) if len(worker.requests) == 1 else worker.say("Done.")
+
+    worker.model.play(then=answer)
+    try:
+        result = gateway.delegate("Mend it.", slave_type="sol", **ORDER)
+    finally:
+        worker.model.stop()
+    assert result.state == "done" and file.read_text() == "good\n", result.text
+    assert "spawn_agent" not in worker.heard()

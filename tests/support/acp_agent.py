@@ -121,7 +121,7 @@ def run(line):
 
 
 def call_tool(name, arguments):
-    update("tool_call", toolCallId=uuid.uuid4().hex, title=f"geselle_{name}")
+    update("tool_call", toolCallId=uuid.uuid4().hex, title=f"geselle-job_{name}")
     result = mcp("tools/call", name=name, arguments=arguments)
     note("result", ("error: " if result["isError"] else "") + result["content"][0]["text"])
 

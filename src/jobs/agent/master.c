@@ -10,7 +10,37 @@ static const EndpointConfig *endpoint_of(const Job *job)
 	return record_find(job->config->endpoints, job_find_slave(job)->endpoint);
 }
 
-bool master_vet(const Job *job, GError **error)
+static void add_overlap(GStrv *list, Strings ones, Strings others)
+{
+	strv_foreach(one, ones) {
+		strv_foreach(other, others) {
+			if (path_is_within(*one, *other))
+				strv_add(list, *one);
+			else if (path_is_within(*other, *one))
+				strv_add(list, *other);
+		}
+	}
+}
+
+static void confine(Job *job)
+{
+	g_autoptr(Caller) starter = job->caller;
+	const Peer peer = { .proven = true,
+			    .directory = starter->directory,
+			    .roots = (Strings)starter->roots };
+	g_autoptr(Caller) most = caller_new(job->config, endpoint_of(job)->name, &peer, NULL);
+	const Cage *one = starter->cage, *other = most->cage;
+
+	g_clear_pointer(&starter->roots, g_strfreev);
+	g_clear_pointer(&starter->read_roots, g_strfreev);
+	add_overlap(&starter->roots, cage_roots(one), cage_roots(other));
+	add_overlap(&starter->read_roots, cage_read_roots(one), cage_read_roots(other));
+	add_overlap(&starter->read_roots, cage_read_roots(one), cage_roots(other));
+	add_overlap(&starter->read_roots, cage_roots(one), cage_read_roots(other));
+	job->caller = caller_under(job->config, starter);
+}
+
+bool master_vet(Job *job, GError **error)
 {
 	const Order *order = &job->order;
 
@@ -19,6 +49,7 @@ bool master_vet(const Job *job, GError **error)
 				 "slave type '%s' is a master, which takes a handover note as its "
 				 "task and no check, edit, each or question; choose a worker",
 				 order->slave_type);
+	confine(job);
 	return order->cwd ||
 	       error_advise(error, ERR_INVALID, ADVICE("name_folder", "name its folder in 'cwd'"),
 			    "a master is for one project");
@@ -43,10 +74,9 @@ Caller *master_make_caller(const Job *job)
 {
 	const Config *config = job->config;
 	const EndpointConfig *endpoint = endpoint_of(job);
-	g_autofree char *rights = caller_print(job->caller);
 	g_autoptr(Caller) most =
 		caller_new(config, endpoint->name, &(Peer){ .proven = true }, NULL);
-	Caller *caller = caller_parse(config, rights, NULL);
+	Caller *caller = caller_under(config, job->caller);
 	g_auto(GStrv) workers = NULL;
 
 	strv_foreach(name, most->slaves) {

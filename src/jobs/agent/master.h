@@ -6,8 +6,11 @@
 
 #include "jobs/job.h"
 
-/* Refuses what only a worker's job can be given. */
-bool master_vet(const Job *job, GError **error);
+/*
+ * Refuses what only a worker's job can be given, and leaves the job only those of its starter's
+ * folders that its endpoint has too.
+ */
+bool master_vet(Job *job, GError **error);
 
 /* The tools of its endpoint. */
 Strings master_list_patterns(const Job *job);

@@ -171,6 +171,11 @@ static void hear_master(void *worker)
 	delegation_take_amendments(worker, NULL, false);
 }
 
+static void reread_secrets(void *worker)
+{
+	worker_reread_secrets(worker);
+}
+
 static bool save(void *worker)
 {
 	return worker_save(worker);
@@ -203,6 +208,7 @@ const AcpHooks outside_hooks = {
 	.collect = collect,
 	.attend = attend,
 	.listen = hear_master,
+	.reread_secrets = reread_secrets,
 	.save = save,
 	.confirm = confirm,
 	.record = record,

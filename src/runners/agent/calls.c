@@ -97,6 +97,7 @@ bool acp_calls_run(void *data, const char *name, json_object *args, GString *out
 		g_string_assign(out, "nothing ran: the job is stopping");
 		return false;
 	}
+	host->agent->reread_secrets(host->data);
 	is_done = pass_gate(runner, name, args, out) == GATE_DONE;
 	result = g_strconcat(is_done ? "" : "error: ", out->str, NULL);
 	keep_call(runner, name, args, result);

@@ -4,6 +4,7 @@
 
 #define PUMP_MILLISECONDS 100
 #define GRACE_MILLISECONDS 1500
+#define MAX_RESET_SECONDS (366 * 24 * 3600)
 
 #define AUTH_REQUIRED (-32000)
 #define QUOTA_EXCEEDED (-32003)
@@ -188,12 +189,14 @@ bool acp_client_pump(AcpClient *client, GError **error)
 
 /* ---- Replies ---- */
 
-static gint64 read_time(Raw value)
+/* No limit lasts for years, and the calendar has an end. */
+static gint64 read_reset(Raw value)
 {
 	g_autofree char *text = raw_string(value);
-	g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+	g_autoptr(GDateTime) date = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+	gint64 reset = date ? g_date_time_to_unix(date) : 0;
 
-	return time ? g_date_time_to_unix(time) : 0;
+	return reset > 0 && reset < time(NULL) + MAX_RESET_SECONDS ? reset : 0;
 }
 
 static void take_refusal(AcpClient *client, Raw refusal, GError **error)
@@ -208,7 +211,7 @@ static void take_refusal(AcpClient *client, Raw refusal, GError **error)
 	g_autofree char *masked = mask_text(launch->config->masker, whole);
 	g_autofree char *why = text_excerpt(masked, 300);
 
-	client->resets_at = read_time(raw_get(data, "resetsAt"));
+	client->resets_at = read_reset(raw_get(data, "resetsAt"));
 	if (code == AUTH_REQUIRED)
 		acp_client_fail(client, ACP_FAULT_LOGIN, error, "is not logged in (%s); %s", why,
 				acp_kind_of(launch->agent)->advice
@@ -286,13 +289,14 @@ static bool take_greeting(AcpClient *client, Raw result, GError **error)
 
 bool acp_client_start(AcpClient *client, GError **error)
 {
-	const AcpSetup *setup = &client->setup;
+	AcpSetup *setup = &client->setup;
 	g_autofree char *result = NULL;
 
 	if (setup->tools &&
 	    !(client->endpoint = acp_endpoint_new(
 		      setup->tools, setup->launch.config->limits.request_bytes, error)))
 		return false;
+	setup->launch.key = client->endpoint ? acp_endpoint_key(client->endpoint) : NULL;
 	client->process = acp_process_start(&setup->launch, error);
 	result = client->process ? acp_client_call(client, "initialize", greeting, error) : NULL;
 	return result && take_greeting(client, raw_of(result), error);

@@ -59,6 +59,7 @@ typedef struct {
 	/* Of the turn: */
 	GString *said;	  /* since its last use of a tool */
 	bool has_stirred; /* it has shown that it works on the prompt */
+	bool has_failed;  /* so `said` is an error, however the turn ends */
 	int deeds;	  /* how often it has used a tool */
 
 	/* For client.c, updates.c and thread.c alone: */

@@ -16,8 +16,9 @@
  * Stdio is the one transport that every agent must offer, so the server is a line of bash that
  * connects and shows the key. A caged command with the network can open no Unix socket.
  */
-static const char bridge[] = "exec 3<>/dev/tcp/127.0.0.1/$GESELLE_PORT && echo $GESELLE_KEY >&3 "
-			     "|| exit; cat <&3 & exec cat >&3";
+#define BRIDGE                                                                                     \
+	"exec 3<>/dev/tcp/127.0.0.1/%d && cat " ACP_KEY_FILE " >&3 || exit; cat <&3 & exec cat "   \
+	">&3"
 
 typedef struct {
 	LinePipe pipe;
@@ -69,14 +70,17 @@ void acp_endpoint_free(AcpEndpoint *endpoint)
 	g_free(endpoint);
 }
 
+const char *acp_endpoint_key(const AcpEndpoint *endpoint)
+{
+	return endpoint->key;
+}
+
 void acp_endpoint_describe(const AcpEndpoint *endpoint, GString *out)
 {
 	g_string_append_printf(out,
 			       "{\"name\":\"" ACP_SERVER_NAME "\",\"command\":\"/bin/bash\","
-			       "\"args\":[\"--norc\",\"-c\",\"%s\"],"
-			       "\"env\":[{\"name\":\"GESELLE_PORT\",\"value\":\"%d\"},"
-			       "{\"name\":\"GESELLE_KEY\",\"value\":\"%s\"}]}",
-			       bridge, endpoint->port, endpoint->key);
+			       "\"args\":[\"--norc\",\"-c\",\"" BRIDGE "\"],\"env\":[]}",
+			       endpoint->port);
 }
 
 void acp_endpoint_watch(const AcpEndpoint *endpoint, GArray *polls)

@@ -7,7 +7,14 @@
 
 #include "toolbox/toolbox.h"
 
-#define ACP_SERVER_NAME "geselle"
+/* Not the name that `geselle connect` writes: an agent would prefer that entry to this one. */
+#define ACP_SERVER_NAME "geselle-job"
+
+/*
+ * Where the key lies within the cage. It is not in the server's entry, which an agent may put on a
+ * command line for all users of the machine to see.
+ */
+#define ACP_KEY_FILE "/dev/shm/geselle-job-key"
 
 /* All is borrowed. */
 typedef struct {
@@ -25,7 +32,10 @@ typedef struct AcpEndpoint AcpEndpoint;
 AcpEndpoint *acp_endpoint_new(const AcpTools *tools, gsize limit, GError **error);
 void acp_endpoint_free(AcpEndpoint *endpoint);
 
-/* Appends its entry of `mcpServers`, with the key. */
+/* What ACP_KEY_FILE must hold; borrowed. */
+const char *acp_endpoint_key(const AcpEndpoint *endpoint);
+
+/* Appends its entry of `mcpServers`. */
 void acp_endpoint_describe(const AcpEndpoint *endpoint, GString *out);
 
 /* As line_pipe_watch(). */

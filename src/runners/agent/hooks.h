@@ -18,6 +18,8 @@ struct AcpHooks {
 	bool (*attend)(void *data, const char *activity);
 	/* Has the runner amended by what the master has said meanwhile. */
 	void (*listen)(void *data);
+	/* Has the host's configuration mask the secrets that were set meanwhile. */
+	void (*reread_secrets)(void *data);
 	bool (*save)(void *data);
 	/* Asks a person, if the job has one ask for leave; else returns `otherwise`. */
 	bool (*confirm)(void *data, const char *question, const char *details, bool otherwise);

@@ -2,19 +2,27 @@
 
 #include "config/schema.h"
 
+/*
+ * A project's own settings for an agent could turn its tools on again, or start programs that get
+ * its login and the network. And an agent that read AGENTS.md by itself would get it unmasked.
+ */
 /* clang-format off */
 static const AcpKind kinds[] = {
 	{ "codex", "codex-acp*",
 	  .env = TEXT({ "CODEX_CONFIG": {
 		"features": { "shell_tool": false, "multi_agent": false, "goals": false,
 			      "view_image": false, "apps": false, "plugins": false },
-		"web_search": "disabled" }, "NO_BROWSER": "1" }),
+		"agents": { "enabled": false }, "web_search": "disabled",
+		"project_doc_max_bytes": 0, "project_root_markers": [] },
+		"NO_BROWSER": "1" }),
+	  .hidden = ".codex",
 	  /* In its default mode it answers its own permission requests. */
 	  .mode = "read-only",
 	  .login = STRINGS("~/.codex/auth.json"),
 	  .advice = "run 'codex login', on a server with --device-auth" },
 	{ "opencode", "opencode*",
-	  .env = TEXT({ "OPENCODE_PERMISSION": { "*": "deny", "geselle_*": "allow" },
+	  .env = TEXT({ "OPENCODE_PERMISSION": { "*": "deny", "geselle-job_*": "allow" },
+			"OPENCODE_DISABLE_PROJECT_CONFIG": "1",
 			"OPENCODE_CONFIG_CONTENT": {
 				"autoupdate": false, "share": "disabled", "snapshot": false,
 				"agent": { "title": { "disable": true } },
@@ -22,11 +30,21 @@ static const AcpKind kinds[] = {
 	  .login = STRINGS("~/.local/share/opencode/auth.json"),
 	  .advice = "run 'opencode auth login'" },
 	{ "claude", "claude-*-acp*",
-	  .meta = TEXT({ "claudeCode": { "options": { "tools": [] } } }),
+	  .meta = TEXT({ "claudeCode": { "options": {
+		"tools": [], "settingSources": ["user"], "strictMcpConfig": true } } }),
 	  .login = STRINGS("~/.claude/.credentials.json"),
 	  .advice = "run 'claude', and there /login" },
 	{ "gemini", "gemini*",
-	  .login = STRINGS("~/.gemini/oauth_creds.json", "~/.gemini/settings.json"),
+	  /* It starts no MCP server in a folder that it does not trust. */
+	  .env = TEXT({ "GEMINI_CLI_TRUST_WORKSPACE": "true", "NO_BROWSER": "1",
+			"GEMINI_CLI_SYSTEM_SETTINGS_PATH": "/dev/shm/geselle-job-settings",
+			"GESELLE_SETTINGS": {
+				"tools": { "core": ["mcp_geselle-job_*"] },
+				"mcp": { "allowed": ["geselle-job"] },
+				"context": { "fileName": "none" } } }),
+	  .hidden = ".gemini",
+	  .login = STRINGS("~/.gemini/oauth_creds.json"),
+	  .settings = "~/.gemini/settings.json",
 	  .advice = "run 'gemini', and there /auth" },
 	{ "other" },
 };

@@ -7,6 +7,7 @@
 #include "base/fd.h"
 #include "commands/outline.h"
 #include "commands/program.h"
+#include "runners/agent/endpoint.h"
 #include "runners/agent/kinds.h"
 #include "json/raw.h"
 
@@ -16,10 +17,13 @@
 #define CAGED_HOME "/scratch"
 
 /*
- * Links each pair of a real path and a place in the home folder, and runs the rest. This is done
- * within the cage, since an earlier run may have left links in that folder.
+ * Stores the endpoint's key and the settings that an agent takes only as a file, links each pair of
+ * a real path and a place in the home folder, and runs the rest. This is done within the cage,
+ * since an earlier run may have left links in that folder.
  */
 static const char starter[] =
+	"echo \"$GESELLE_KEY\" > " ACP_KEY_FILE "; unset GESELLE_KEY; "
+	"echo \"$GESELLE_SETTINGS\" > /dev/shm/geselle-job-settings; "
 	"while [ \"$1\" != -- ]; do [ \"$1\" -ef ~/\"$2\" ] ||"
 	" { mkdir -p -- \"$(dirname -- ~/\"$2\")\" && ln -sfT -- \"$1\" ~/\"$2\"; }; shift 2; done;"
 	" shift; exec \"$@\"";
@@ -30,7 +34,7 @@ static const char *const passed_variables[] = { "PATH=*", "LANG=*",    "LC_*",
 struct AcpProcess {
 	AcpLaunch launch;
 	Config *config; /* the job's may be replaced while it runs */
-	GStrv argv, env, read_paths, write_paths;
+	GStrv argv, env, read_paths, write_paths, hidden_paths;
 	LinePipe pipe;
 	int streams[2];
 	GThread *thread;
@@ -110,21 +114,37 @@ static void add_links(GStrvBuilder *argv, Strings paths)
 	}
 }
 
+static void add_expanded(GStrv *paths, Strings more)
+{
+	strv_foreach(path, more) {
+		g_autofree char *expanded = path_expand(*path);
+
+		strv_add(paths, expanded);
+	}
+}
+
+static void choose_paths(AcpProcess *process, const AgentConfig *agent)
+{
+	const AcpKind *kind = acp_kind_of(agent);
+	g_autofree char *hidden =
+		kind->hidden ? g_build_filename(process->launch.folder, kind->hidden, NULL) : NULL;
+
+	add_expanded(&process->write_paths, agent->login ? (Strings)agent->login : kind->login);
+	add_expanded(&process->read_paths, (Strings)agent->read_paths);
+	add_expanded(&process->read_paths, STRINGS(kind->settings));
+	add_expanded(&process->hidden_paths, STRINGS(hidden));
+}
+
 static void arrange(AcpProcess *process, const AgentConfig *agent, const Program *program)
 {
 	g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
 
-	strv_foreach(path, agent->login ? (Strings)agent->login : acp_kind_of(agent)->login) {
-		g_autofree char *expanded = path_expand(*path);
-
-		strv_add(&process->write_paths, expanded);
-	}
-	process->read_paths = g_strdupv(agent->read_paths);
-	strv_foreach(file, program->files)
-		show_program(&process->read_paths, *file);
+	choose_paths(process, agent);
 	g_strv_builder_add_many(argv, "/bin/bash", "-c", starter, agent->name, NULL);
 	add_links(argv, (Strings)process->write_paths);
-	add_links(argv, (Strings)agent->read_paths);
+	add_links(argv, (Strings)process->read_paths);
+	strv_foreach(file, program->files)
+		show_program(&process->read_paths, *file);
 	g_strv_builder_add(argv, "--");
 	g_strv_builder_addv(argv, (const char **)program->argv);
 	process->argv = g_strv_builder_end(argv);
@@ -175,6 +195,7 @@ static void *run(void *data)
 		.network = true,
 		.read_paths = (Strings)process->read_paths,
 		.write_paths = (Strings)process->write_paths,
+		.hidden_paths = (Strings)process->hidden_paths,
 		.scratch = process->launch.home,
 		.timeout_seconds = G_MAXINT,
 		.folder = process->launch.folder,
@@ -217,6 +238,7 @@ AcpProcess *acp_process_start(const AcpLaunch *launch, GError **error)
 		acp_process_free(process);
 		return NULL;
 	}
+	set_variable(&process->env, "GESELLE_KEY", launch->key ?: "");
 	arrange(process, launch->agent, &program);
 	process->thread = g_thread_new("agent", run, process);
 	return process;
@@ -263,6 +285,7 @@ void acp_process_free(AcpProcess *process)
 	g_strfreev(process->env);
 	g_strfreev(process->read_paths);
 	g_strfreev(process->write_paths);
+	g_strfreev(process->hidden_paths);
 	config_unref(process->config);
 	g_free(process);
 }

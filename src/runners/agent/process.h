@@ -18,6 +18,7 @@ typedef struct {
 	/* Runs the command to its end, as command_run() does, on another thread. */
 	bool (*run)(void *data, const Command *command, CommandResult *result, GError **error);
 	void *data;
+	const char *key; /* of its endpoint; NULL without one */
 } AcpLaunch;
 
 typedef struct AcpProcess AcpProcess;

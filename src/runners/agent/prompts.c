@@ -63,7 +63,7 @@ char *acp_prompt_brief(const RunnerHost *host, const char *note)
 
 	add_role(host, out);
 	if (brief->rules)
-		g_string_append_printf(out, "%s\n\n", brief->rules);
+		g_string_append_printf(out, "%s\n(AGENTS.md may have more.)\n\n", brief->rules);
 	g_string_append_printf(out, "%s%s", brief->earlier ?: "", host->progress->task);
 	acp_prompt_add_files(host, brief->files, out);
 	if (*edit)
@@ -80,11 +80,15 @@ char *acp_prompt_brief(const RunnerHost *host, const char *note)
 	return g_string_free(out, FALSE);
 }
 
-char *acp_prompt_go_on(const RunnerHost *host)
+char *acp_prompt_go_on(const RunnerHost *host, const char *steered)
 {
 	GString *out = g_string_new("You were interrupted; go on with the task. If a call had no "
 				    "result, look at what it did before you repeat it.");
 
 	add_changes(host, out);
+	if (host->changes->len == 0 && !host->master)
+		g_string_append(out, "\n\nNo file is changed so far.");
+	if (steered)
+		g_string_append_printf(out, "\n\nIn case this did not reach you:\n%s", steered);
 	return g_string_free(out, FALSE);
 }

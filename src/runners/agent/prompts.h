@@ -11,8 +11,8 @@
 /* All that a new thread must know. `note` is that of the thread before, or NULL. */
 char *acp_prompt_brief(const RunnerHost *host, const char *note);
 
-/* For a thread whose turn was cut short. */
-char *acp_prompt_go_on(const RunnerHost *host);
+/* For a thread whose turn was cut short. `steered` is what it was sent in that turn, or NULL. */
+char *acp_prompt_go_on(const RunnerHost *host, const char *steered);
 
 /* Appends a paragraph that names files to be read, unless there are none. */
 void acp_prompt_add_files(const RunnerHost *host, Strings files, GString *out);

@@ -21,6 +21,7 @@ const Record acp_state_record = RECORD(AcpState,
 	FIELD(AcpState, mishaps, INT),
 	FIELD(AcpState, news, STRING),
 	FIELD(AcpState, findings, STRING),
+	FIELD(AcpState, steered, STRING),
 	FIELD(AcpState, thread, STRING),
 	FIELD(AcpState, is_briefed, BOOL),
 	FIELD(AcpState, is_cut, BOOL),
@@ -114,6 +115,7 @@ static void steer(AcpRunner *runner)
 		return;
 	runner->sent_bytes = strlen(news);
 	runner->sent_count = host->progress->untold;
+	append_paragraph(&runner->state->steered, text);
 	acp_keep_message(runner, message_new("user", text));
 	acp_visit_log(&runner->visit, "steered in mid-turn");
 	note_heard(runner);
@@ -162,6 +164,7 @@ static bool open_thread(AcpRunner *runner, GError **error)
 	state->percent = runner->visit.client->deeds = 0;
 	/* What the thread before was shown, this one has not seen. */
 	g_clear_pointer(&state->seen, g_free);
+	g_clear_pointer(&state->steered, g_free);
 	acp_calls_close(runner);
 	acp_calls_open(runner);
 	return acp_visit_configure(&runner->visit, error);
@@ -247,7 +250,7 @@ static char *compose(AcpRunner *runner)
 	if (!state->is_briefed)
 		prompt = acp_prompt_brief(host, state->note);
 	else if (state->is_cut || !has_words)
-		prompt = acp_prompt_go_on(host);
+		prompt = acp_prompt_go_on(host, state->steered);
 	if (state->findings)
 		append_paragraph(&prompt, state->findings);
 	if (state->is_briefed && !text_is_blank(state->news))
@@ -267,6 +270,7 @@ static Next take_ending(AcpRunner *runner, const AcpTurn *turn)
 		return runner->visit.is_stopped || runner->visit.client->broken ? NEXT_STEP
 										: NEXT_TURN;
 	state->is_cut = false;
+	g_clear_pointer(&state->steered, g_free);
 	text_set(&host->progress->answer, last_words(runner));
 	if (g_str_equal(turn->stop_reason, "cancelled"))
 		return give_up(runner, "stalled", "the agent broke its turn off again and again");

@@ -17,6 +17,7 @@ typedef struct {
 	/* What the agent has yet to hear: */
 	char *news;	/* amendments, which are in the task as well */
 	char *findings; /* the gateway's */
+	char *steered;	/* news that it took in mid-turn, and may lose if that turn is cut */
 
 	/* Of its thread: */
 	char *thread;

@@ -85,6 +85,14 @@ static void take_result(Raw result, AcpTurn *turn)
 	turn->written = MAX(count(usage, "outputTokens"), count(usage, "totalTokens") - turn->read);
 }
 
+static void take_failure(AcpClient *client, GError **error)
+{
+	g_autofree char *masked = mask_text(client->setup.launch.config->masker, client->said->str);
+	g_autofree char *why = text_excerpt(g_strstrip(masked), 300);
+
+	acp_client_fail(client, ACP_FAULT_OTHER, error, "reports an error: %s", why);
+}
+
 bool acp_turn_take(AcpClient *client, const char *prompt, AcpTurn *turn, GError **error)
 {
 	g_autofree char *params = print_params(client, prompt, NULL);
@@ -94,7 +102,7 @@ bool acp_turn_take(AcpClient *client, const char *prompt, AcpTurn *turn, GError 
 	int id;
 
 	g_string_truncate(client->said, 0);
-	client->has_stirred = client->is_cancelled = false;
+	client->has_stirred = client->has_failed = client->is_cancelled = false;
 	client->in_turn = true;
 	id = acp_client_send(client, "session/prompt", params);
 	if (await_end(client, id, &cause))
@@ -102,15 +110,21 @@ bool acp_turn_take(AcpClient *client, const char *prompt, AcpTurn *turn, GError 
 	else if (!cause)
 		acp_client_fail(client, ACP_FAULT_DIED, &client->broken,
 				"did not stop when it was told to");
+	if (result && client->has_failed) {
+		g_clear_pointer(&result, g_free);
+		take_failure(client, &cause);
+	}
 	client->in_turn = false;
 	client->has_stirred |= result != NULL;
 	turn->was_cut = client->is_cancelled;
 	turn->seconds = (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC;
-	/* Some agents answer a cancellation with an error. */
 	if (result || turn->was_cut)
-		take_result(raw_of(result ?: "{\"stopReason\":\"cancelled\"}"), turn);
+		take_result(raw_of(result), turn);
 	else
 		g_propagate_error(error, g_steal_pointer(&cause));
+	/* Some agents answer a cancellation with an error, and some as if they had finished. */
+	if (turn->was_cut)
+		text_set(&turn->stop_reason, "cancelled");
 	return turn->stop_reason;
 }
 

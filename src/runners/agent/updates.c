@@ -157,6 +157,14 @@ static void take_notice(AcpClient *client, Raw notice)
 	tell_log(client, "notice", title ?: "", text);
 }
 
+/* codex-acp passes a provider's error on as its answer, and tells of it only so. */
+static void take_status(AcpClient *client, Raw info)
+{
+	Raw status = raw_get(raw_get(raw_get(info, "_meta"), "codex"), "threadStatus");
+
+	client->has_failed |= raw_says(raw_get(status, "type"), "systemError");
+}
+
 static int read_tokens(Raw value)
 {
 	gint64 tokens = raw_int(value, 0);
@@ -185,4 +193,6 @@ void acp_take_update(AcpClient *client, Raw update)
 		take_call(client, update, raw_says(kind, "tool_call"));
 	else if (raw_says(kind, "notice"))
 		take_notice(client, update);
+	else if (raw_says(kind, "session_info_update"))
+		take_status(client, update);
 }
