@@ -32,6 +32,7 @@ static const AcpKind kinds[] = {
 	{ "claude", "claude-*-acp*",
 	  .meta = TEXT({ "claudeCode": { "options": {
 		"tools": [], "settingSources": ["user"], "strictMcpConfig": true } } }),
+	  .mode = "default",
 	  .login = STRINGS("~/.claude/.credentials.json"),
 	  .advice = "run 'claude', and there /login" },
 	{ "gemini", "gemini*",
@@ -39,7 +40,7 @@ static const AcpKind kinds[] = {
 	  .env = TEXT({ "GEMINI_CLI_TRUST_WORKSPACE": "true", "NO_BROWSER": "1",
 			"GEMINI_CLI_SYSTEM_SETTINGS_PATH": "/dev/shm/geselle-job-settings",
 			"GESELLE_SETTINGS": {
-				"tools": { "core": ["mcp_geselle-job_*"] },
+				"tools": { "core": ["mcp_*"] },
 				"mcp": { "allowed": ["geselle-job"] },
 				"context": { "fileName": "none" } } }),
 	  .hidden = ".gemini",
