@@ -1,4 +1,4 @@
-"""Prints docs/reference/tools.md from the tool list of the built program. Usage: reference.py BINARY"""
+"""Prints docs/reference/tools.md from the built program. Usage: reference.py BINARY"""
 
 import json
 import subprocess

@@ -294,6 +294,39 @@ def test_a_parameter_that_gains_a_type_keeps_its_default(gateway, model, head):
     assert file.read_text() == f"def {kept}:\n    return x\n"
 
 
+@pytest.mark.parametrize(
+    ("written", "kept", "imported"),
+    [
+        ("(x: Optional[A]) -> List[int]", None, "Optional, List"),
+        ("(x: os.PathLike) -> 'B'", None, ""),
+        ("(x: Literal['a'])", None, "Literal"),
+        ("(x: 'Invented') -> int", "(x: Any) -> int", "Any"),
+        ("(x: int) -> list[B]", "(x: int) -> Any", "Any"),
+        ("(x: int, fast: bool = False)", "(x: int)", ""),
+        ("(kind: type, x: int)", "(x: int)", ""),
+    ],
+)
+def test_new_types_break_neither_the_file_nor_its_callers(gateway, model, written, kept, imported):
+    source = "import os\n\nA = int\n\n\ndef f(x):\n    return x\n\n\nclass B:\n    pass\n"
+    file = gateway.put("src/a.py", source)
+    model.play(says(fenced(f"def f{written}:\n    return 0\n")))
+    check = "grep -q 'x: ' {file} || ! echo src/a.py:6:7: ANN001 Missing annotation"
+    assert each(gateway, check=check).state == "done"
+    imports = f"import os\nfrom typing import {imported}" if imported else "import os"
+    assert file.read_text() == source.replace("(x)", kept or written).replace("import os", imports)
+
+
+def test_a_method_gets_its_type_and_the_file_the_import(gateway, model):
+    source = "import os\n\n\nclass A:\n    @cached\n    def f(self, x):\n        return x\n"
+    file = gateway.put("src/a.py", source)
+    llama(model).play(says(fenced("    @cached\n    def f(self, x: Any):\n        return 0\n")))
+    check = "grep -q 'x: ' {file} || ! echo src/a.py:6:17: ANN001 Missing annotation"
+    assert each(gateway, check=check).state == "done"
+    assert model.requests[0]["messages"][-1]["content"].endswith("    @cached\n    def f")
+    typed = source.replace("x):", "x: Any):")
+    assert file.read_text() == typed.replace("os\n", "os\nfrom typing import Any\n")
+
+
 def test_a_class_is_not_written_again_for_a_finding_in_its_head(gateway, model):
     source = "class A(B):\n    def f(self):\n        return 1\n"
     file = gateway.put("src/a.py", source)
@@ -308,7 +341,8 @@ def test_a_reply_that_takes_from_a_head_goes_on(gateway, model):
     model.play(
         Stream([*(delta(content=line) for line in fenced(mended).splitlines(True)), delta("stop")])
     )
-    check = "! grep -n '=\\[\\]' {file} | sed 's|^\\([0-9]*\\):.*|src/a.py:\\1:1: B006 mutable|' | grep ."
+    check = "! grep -n '=\\[\\]' {file}"
+    check += " | sed 's|^\\([0-9]*\\):.*|src/a.py:\\1:1: B006 mutable|' | grep ."
     assert each(gateway, check=check).state == "done" and file.read_text() == mended
 
 

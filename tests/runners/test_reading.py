@@ -49,7 +49,8 @@ def test_a_short_file_is_read_whole_and_the_quotation_is_located(gateway, model)
 
 def test_no_invented_quotation_gets_through(gateway, model):
     gateway.put("a.log", f"{CAUSE}\n")
-    reply = "It says `disk is full` at main.c:12, and `ledger.db`.\n> ERROR disk is full\n```\nrm -rf x\n```"
+    reply = "It says `disk is full` at main.c:12, and `ledger.db`.\n"
+    reply += "> ERROR disk is full\n```\nrm -rf x\n```"
     model.play(says(reply))
     text = ask(gateway, files=["a.log"]).text
     assert (

@@ -107,15 +107,17 @@ class Batch:
     def span(self, path: str, row: int) -> tuple[int, int]:
         """The first 30 lines of the definition that begins there, or else the lines just above."""
         for node in ast.walk(ast.parse(self.package.read(path))):
-            if self.kind != "lint" and isinstance(node, DEFINITIONS):
-                if node.lineno <= row < node.body[0].lineno:
-                    return node.lineno, min(node.end_lineno or row, node.lineno + 30)
+            if self.kind == "lint" or not isinstance(node, DEFINITIONS):
+                continue
+            if node.lineno <= row < node.body[0].lineno:
+                return node.lineno, min(node.end_lineno or row, node.lineno + 30)
         return max(row - 3, 1), row + 1
 
     def edit(self, row: int) -> str:
         """A stand-in of the usual length."""
+        docstring = '"""Return the token that the request carries."""'
         return {
-            "docstrings": f'-e \'{row}a\\        """Return the token that the request carries."""\'',
+            "docstrings": f"-e '{row}a\\        {docstring}'",
             "hints": f"-e '{row}s/request/request: Request/'",
             "lint": f"-e '{row}s/$/ from None/'",
         }[self.kind]

@@ -311,11 +311,31 @@ static const Definition *find_head(const Source *source, const char *at)
 	return NULL;
 }
 
+/*
+ * A reply that is begun here cannot stray into imports and neighbours. That suits only Python,
+ * where types and documentation follow the name.
+ */
+static Span find_head_start(const Language *language, const Definition *definition)
+{
+	g_auto(Scan) scan = { 0 };
+	int word;
+
+	if (language->syntax != SYNTAX_PYTHON)
+		return (Span){ 0 };
+	source_scan(&scan, language, definition->head);
+	word = source_find(&scan, 0, scan.count - 2, "def class");
+	return word < 0 ? (Span){ 0 }
+			: (Span){ definition->head.start, scan.tokens[word + 1].text.end };
+}
+
 static void aim_at_head(Aim *aim, const Definition *definition, int earlier_turns)
 {
 	Span rest = { definition->head.end, definition->text.end };
 
 	aim->head_of = definition;
+	/* Some turns go without, since the cure may be another name or a decorator. */
+	if (earlier_turns % 4 != 2)
+		aim->head_start = find_head_start(aim->source->language, definition);
 	aim->finding = aim->part->finding;
 	aim->text = definition->text;
 	/* A class that is written again comes out with other members. */

@@ -24,7 +24,8 @@ typedef struct {
 	bool is_first;	 /* no earlier attempt at this failure has had these lines */
 	bool is_anew;	 /* the model is not shown its own failed body, which it would only copy */
 	const Definition *head_of; /* the finding is in its head, so its body may well stay */
-	const char *finding;	   /* what the check says of one of them; may be NULL */
+	Span head_start; /* of that head, to its name, with which the reply is begun; or empty */
+	const char *finding; /* what the check says of one of them; may be NULL */
 } Aim;
 
 /*

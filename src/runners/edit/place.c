@@ -3,8 +3,8 @@
 #include "cage/view.h"
 #include "code/blocks.h"
 #include "code/patch.h"
-#include "code/defaults.h"
 #include "code/preamble.h"
+#include "code/signature.h"
 #include "code/syntax.h"
 #include "files/splice.h"
 #include "toolbox/gate.h"
@@ -234,7 +234,8 @@ static char *complete_head(const Aim *aim, const char *text, bool cut_off)
 
 	if (!block || block->kind != BLOCK_FENCED || cut_off)
 		return NULL;
-	code = defaults_restore(aim->source->language, span_of_string(block->text), aim->head_of);
+	code = signature_mend(aim->source->language, span_of_string(block->text), aim->head_of,
+			      aim->source->document.text, aim->finding);
 	whole = preamble_put_on(aim->source->language, span_of(code), aim->head_of);
 	return whole ? g_strdup_printf("````````\n%s%s````````\n", whole,
 				       g_str_has_suffix(whole, "\n") ? "" : "\n")

@@ -6,7 +6,6 @@
 
 #include "code/preamble.h"
 #include "code/rows.h"
-#include "code/statements.h"
 #include "runners/edit/reference.h"
 
 /* Bytes of code beside the aim. Reading them is slow too, and distracts a small model. */
@@ -18,7 +17,6 @@
 #define TELLING_BYTES 250
 #define USES_BYTES 400
 #define TYPES_BYTES 900
-#define IMPORTS_BYTES 400
 #define TEST_LINES 12
 #define AROUND_EXCERPT_BYTES 1500
 
@@ -326,31 +324,11 @@ static void write_excerpt(Composer *composer)
 	write_block(composer->out, aim->source, aim->text);
 }
 
-/* Without them, a model gives a head the names of types that do not exist. */
-static void write_imports(Composer *composer)
-{
-	const Source *source = composer->aim->source;
-	g_autoptr(GString) imports = g_string_new(NULL);
-	g_auto(Tree) tree = { 0 };
-
-	tree_parse(&tree, source->language, source->document.text);
-	statements_foreach(statement, tree.root->children) {
-		if (statement->kind == STATEMENT_IMPORT &&
-		    imports->len + span_length(statement->text) <= IMPORTS_BYTES)
-			span_append(imports, statement->text);
-	}
-	g_string_append_printf(composer->out, "%s imports %s", source->name,
-			       imports->len ? "only:\n" : "nothing.\n\n");
-	if (imports->len)
-		write_block(composer->out, source, span_of_string(imports));
-}
-
 /* With the head once more at the end, a small model changes that where it would copy it. */
 static void write_head(Composer *composer)
 {
 	const Aim *aim = composer->aim;
 
-	write_imports(composer);
 	write_part(composer->out, aim->part, aim->text);
 	g_string_append_printf(composer->out, "`%s` begins with:\n", aim->head_of->name);
 	write_block(composer->out, aim->source,
@@ -398,8 +376,7 @@ static void write_request(Composer *composer)
 	} else if (aim->head_of) {
 		g_string_append(
 			out,
-			"Add what is missing or mend what is wrong, and reply with only the code. "
-			"Use only names that are built in or imported; put a new import first.");
+			"Add what is missing or mend what is wrong, and reply with only the code.");
 	} else if (aim->is_anew) {
 		g_string_append_printf(out, "Write `%s` anew, and reply with only its code.",
 				       aim->part->definition->name);
@@ -424,6 +401,8 @@ static char *make_opening(const Aim *aim, const Profile *profile)
 	g_string_printf(opening, "%s%s\n", fence, language_fence(aim->source->language));
 	if (aim->given.start)
 		span_append(opening, aim->given);
+	if (aim->head_start.start)
+		span_append(opening, aim->head_start);
 	/* The last space belongs to the token of the first word. */
 	g_string_append_printf(opening, "%*s", MAX(depth - 1, 0), "");
 	return g_string_free(opening, FALSE);
