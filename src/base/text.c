@@ -165,16 +165,3 @@ bool path_is_within(const char *path, const char *folder)
 		return path[0] == '/';
 	return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
 }
-
-gsize text_part_end(const char *text, gsize length, gsize start, gsize room)
-{
-	if (length - start <= room)
-		return length;
-	strv_foreach(gap, STRINGS("\n", " ")) {
-		const char *found = memrchr(text + start + room - room / 4, **gap, room / 4);
-
-		if (found)
-			return found + 1 - text;
-	}
-	return text_fit(text, length, start + room);
-}

@@ -37,10 +37,6 @@ bool text_is_blank(const char *text);
 /* The greatest length up to `limit` that does not split a UTF-8 character of `text`. */
 gsize text_fit(const char *text, gsize length, gsize limit);
 
-/* Where a part of up to `room` bytes from `start` on ends: at a line end or a space, if one is
- * near. */
-gsize text_part_end(const char *text, gsize length, gsize start, gsize room);
-
 /* `text` as one line of valid UTF-8, cut to about `limit` bytes with "…". */
 char *text_excerpt(const char *text, gsize limit);
 

@@ -1,5 +1,6 @@
 #include "jobs/page.h"
 
+#include "files/pager.h"
 #include "jobs/journal.h"
 #include "jobs/output.h"
 #include "jobs/receipt.h"
@@ -91,12 +92,11 @@ void page_append(const Call *call, const Job *job, const char *show, gsize offse
 	bool late = second && offset >= split;
 	const char *text = late ? g_bytes_get_data(second, NULL) : first;
 	gsize base = late ? split : 0, length = late ? total - split : split;
-	gsize start = text_fit(text, length, offset - base);
-	gsize size = text_fit(text + start, length - start, call->output_limit - 100);
-	const char *line_end = start + size < length ? memrchr(text + start, '\n', size) : NULL;
-	gsize end = base + (line_end ? (gsize)(line_end + 1 - text) : start + size);
+	gsize room = call->output_limit - 100;
+	Span page = pager_cut((Span){ text, text + length }, offset - base, room, room);
+	gsize end = base + (page.end - text);
 
-	g_string_append_len(g_string_append_c(out, '\n'), text + start, end - base - start);
+	span_append(g_string_append_c(out, '\n'), page);
 	if (end < total || g_str_equal(show, "log"))
 		g_string_append_printf(out, "%s[%s: offset %zu]",
 				       out->str[out->len - 1] == '\n' ? "" : "\n",

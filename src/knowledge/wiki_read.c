@@ -1,3 +1,4 @@
+#include "files/pager.h"
 #include "knowledge/article.h"
 #include "knowledge/wiki_views.h"
 #include "search/words.h"
@@ -168,17 +169,14 @@ static bool try_outline(const Reader *reader, LineRange span, GString *out)
 /* Appends what fits, leaving the reader half of its room to work with. */
 static void append_page(const Reader *reader, LineRange span, GString *out)
 {
-	const char *start = reader->text->str + span.start;
+	Span text = { reader->text->str + span.start, reader->text->str + span.end };
 	gsize room = MAX((reader->limit - MIN(out->len, reader->limit)) / 2, 100);
-	gsize length = text_fit(start, span.end - span.start, room);
-	const char *line_end = memrchr(start + length / 2, '\n', length - length / 2);
+	Span page = pager_cut(text, 0, room, room - room / 2);
 
-	if (line_end && span.start + length < span.end)
-		length = line_end + 1 - start;
-	g_string_append_len(g_string_append(out, "\n\n"), start, length);
-	if (span.start + length < span.end)
+	span_append(g_string_append(out, "\n\n"), page);
+	if (page.end < text.end)
 		g_string_append_printf(out, "\n[goes on in section \"@%zu-%zu\"]",
-				       span.start + length, span.end);
+				       span.start + span_length(page), span.end);
 }
 
 static void append_span(const Reader *reader, LineRange span, bool paging, GString *out)

@@ -17,17 +17,6 @@ bool files_open_text(const Call *call, const CageFile *file, Document *document,
 			 cage_shorten(call->cage, file->path));
 }
 
-Span files_fit_lines(Span text, gsize count, gsize limit)
-{
-	if (span_length(text) > limit)
-		text.end =
-			span_line_at((Span){ text.start, text.start + limit }, text.start + limit)
-				.start;
-	if (count < span_length(text))
-		text.end = span_skip_lines(text, count).start;
-	return text;
-}
-
 #define FILE_ALIASES "file_path file filename target_file absolute_path relative_path name"
 #define FOLDER_ALIASES "dir directory folder dir_path directory_path target_directory " FILE_ALIASES
 

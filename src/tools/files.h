@@ -2,6 +2,7 @@
 #pragma once
 
 #include "files/document.h"
+#include "files/pager.h"
 #include "jobs/direct/act.h"
 
 /* The most files that one call changes. */
@@ -31,6 +32,3 @@ const char *files_path(json_object *args);
 
 /* document_open(), with an error for a binary file. */
 bool files_open_text(const Call *call, const CageFile *file, Document *document, GError **error);
-
-/* The lines at the start of `text`, at most `count`, that fit `limit` bytes; may be none. */
-Span files_fit_lines(Span text, gsize count, gsize limit);

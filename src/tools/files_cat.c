@@ -68,7 +68,7 @@ static void show_page(const Call *call, const CageFile *file, const Document *do
 	page->column =
 		text_fit(rest.start, span_length(span_line_at(rest, rest.start)) - 1, page->column);
 	rest.start += page->column;
-	shown = files_fit_lines(rest, page->most, call->output_limit);
+	shown = pager_fit_lines(rest, page->most, call->output_limit);
 	cut = shown.start == shown.end;
 	if (cut)
 		shown.end += text_fit(rest.start, span_length(rest), call->output_limit);

@@ -63,7 +63,7 @@ static bool show(const Call *call, json_object *args, const Findings *findings, 
 {
 	gsize first = MAX(json_get_int(args, "offset", 1), 1);
 	Span all = span_of_string(findings->lines), rest = span_skip_lines(all, first - 1);
-	Span shown = files_fit_lines(rest, PAGE_LINES, call->output_limit);
+	Span shown = pager_fit_lines(rest, PAGE_LINES, call->output_limit);
 
 	if (rest.start == rest.end)
 		return error_set(error, ERR_INVALID, "the matches end at %zu; there are no more",

@@ -66,7 +66,7 @@ bool files_ls(const Call *call, json_object *args, GString *out, GError **error)
 		return error_set(error, ERR_INVALID, "the list ends at entry %zu; there is no more",
 				 total);
 	rest = span_skip_lines(span_of_string(names), first - 1);
-	shown = files_fit_lines(rest, G_MAXSIZE, call->output_limit);
+	shown = pager_fit_lines(rest, G_MAXSIZE, call->output_limit);
 	span_append(out, span_length(shown) ? shown : span_take_line(&rest));
 	last = first - 1 + span_count_lines(span_of_string(out));
 	if (last < total)

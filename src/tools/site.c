@@ -2,6 +2,7 @@
 #include "tools/site.h"
 
 #include "files/document.h"
+#include "files/pager.h"
 #include "sites/mention.h"
 #include "store/blobs.h"
 #include "tools/catalog.h"
@@ -10,9 +11,6 @@
 #define ITEMS_OF_EACH_TYPE 10
 #define TITLE_BYTES 80
 #define LINK_BYTES 300
-
-/* What a part of an item leaves free for its last line. */
-#define NOTE_BYTES 120
 
 const char *site_tool_name(const Call *call, json_object *args)
 {
@@ -203,31 +201,23 @@ bool site_tool_show(const Call *call, const SitePlace *place, const SiteItem *it
 	g_autoptr(GBytes) text = item_print(item);
 	g_auto(Document) document = { 0 };
 	g_autofree char *facts = NULL;
-	gsize length, start, end;
+	Span shown;
 
 	if (item->file || !document_open(&document, text))
 		return error_set(error, ERR_INVALID,
 				 "%s has no text yet; it is uploaded when the job ends",
 				 place->name);
 	document_mask(&document, call->config->masker);
-	length = span_length(document.text);
-	if (offset >= length)
-		return error_set(
-			error, ERR_INVALID,
-			"offset %zu is past the end of the item's %zu bytes; use a smaller one",
-			offset, length);
 	facts = word_facts(call, item, text);
-	start = text_fit(document.text.start, length, offset);
-	end = text_part_end(document.text.start, length, start,
-			    MAX((gssize)(call->output_limit - strlen(facts)), 2 * NOTE_BYTES) -
-				    NOTE_BYTES);
-	g_string_append_len(out, document.text.start + start, (gssize)(end - start));
-	if (end < length)
-		g_string_append_printf(out, "\n[bytes %zu-%zu of %zu; go on with offset=%zu]\n",
-				       start, end, length, end);
-	g_string_append(out, facts);
+	shown = pager_append(document.text, "item", offset,
+			     (gssize)(call->output_limit - strlen(facts)), out, error);
+	if (!shown.start)
+		return false;
+	g_string_append_printf(out, "%s%s", shown.end < document.text.end ? "\n" : "", facts);
 	if (call->job_context)
-		seen_add(call->job_context->seen, place->address, text, start, end, length);
+		seen_add(call->job_context->seen, place->address, text,
+			 shown.start - document.text.start, shown.end - document.text.start,
+			 span_length(document.text));
 	return g_string_truncate(out, out->len - 1);
 }
 

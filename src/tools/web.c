@@ -1,37 +1,25 @@
 /* web_search and web_fetch. */
+#include "files/pager.h"
 #include "tools/catalog.h"
 #include "web/fetch.h"
 #include "web/search.h"
 #include "web/shelf.h"
 #include "web/url.h"
 
-/* What a part leaves free for the lines about paging. */
-#define NOTE_BYTES 160
-
 static bool show_part(GBytes *page, gsize offset, gsize limit, GString *out, GError **error)
 {
-	gsize length, start, end;
-	const char *text = g_bytes_get_data(page, &length);
+	gsize length;
+	const char *text = g_bytes_get_data(page, &length) ?: "";
+	Span shown;
 
-	if (offset && offset >= length)
-		return error_set(
-			error, ERR_INVALID,
-			"offset %zu is past the end of the page's %zu bytes; use a smaller one",
-			offset, length);
-	if (!length) {
-		g_string_append(out, "[the page has no text; it may need JavaScript to show any]");
-		return true;
-	}
-	start = text_fit(text, length, offset);
-	end = text_part_end(text, length, start, MAX(limit, 2 * NOTE_BYTES) - NOTE_BYTES);
-	g_string_append_len(out, text + start, end - start);
-	if (end < length)
-		g_string_append_printf(out, "\n[bytes %zu-%zu of %zu; go on with offset=%zu]",
-				       start, end, length, end);
-	else if (start)
-		g_string_append_printf(out, "\n[bytes %zu-%zu of %zu; the end]", start, end,
-				       length);
-	return true;
+	if (!length && !offset)
+		return g_string_append(
+			out, "[the page has no text; it may need JavaScript to show any]");
+	shown = pager_append((Span){ text, text + length }, "page", offset, limit, out, error);
+	if (shown.end == text + length && shown.start > text)
+		g_string_append_printf(out, "\n[bytes %td-%zu of %zu; the end]", shown.start - text,
+				       length, length);
+	return shown.start;
 }
 
 /* A job's tools may have been chosen under another configuration than the one that it runs with. */
@@ -60,7 +48,7 @@ static bool run_fetch(const Call *call, json_object *args, GString *out, GError 
 	if (!text)
 		return false;
 	page = g_string_free_to_bytes(text);
-	is_long = g_bytes_get_size(page) + NOTE_BYTES > call->output_limit;
+	is_long = g_bytes_get_size(page) + PAGER_NOTE_BYTES > call->output_limit;
 	if (is_long)
 		shelf_put(call->config, url, page);
 	else
