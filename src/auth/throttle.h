@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "base/lock.h"
+
 #define THROTTLE_SECONDS 6 /* until the next time */
 
 /* Of a fixed size, so that names may share their allowance. Starts zeroed. */

@@ -1,7 +1,8 @@
-/* Locks that release themselves. */
+/* Locks that release themselves. g_mutex_lock() is for one that ends before its scope does. */
 #pragma once
 
 #include <glib.h>
 
-/* Holds the GMutex `owner->lock` until the end of the scope. */
-#define LOCK(owner) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(owner)->lock)
+/* Hold a GMutex, or `owner->lock`, until the end of the scope. */
+#define LOCK_MUTEX(mutex) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(mutex)
+#define LOCK(owner) LOCK_MUTEX(&(owner)->lock)

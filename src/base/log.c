@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/fd.h"
+#include "base/lock.h"
 #include "base/text.h"
 
 #define LINE_BYTES 2000
@@ -20,7 +21,7 @@ static bool log_echoes = true;
 
 void log_set_masker(Masker *masker)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+	LOCK_MUTEX(&lock);
 
 	g_clear_pointer(&log_masker, mask_unref);
 	log_masker = mask_ref(masker);
@@ -28,7 +29,7 @@ void log_set_masker(Masker *masker)
 
 void log_keep(const char *state_dir, bool echo)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+	LOCK_MUTEX(&lock);
 
 	text_take(&log_path, g_build_filename(state_dir, LOG_NAME, NULL));
 	text_take(&log_folder, g_build_filename(state_dir, LOG_FOLDER, NULL));
@@ -87,7 +88,7 @@ static void append(const char *stamp, const char *line)
 
 void log_line(const char *format, ...)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+	LOCK_MUTEX(&lock);
 	g_autoptr(GDateTime) now = g_date_time_new_now_local();
 	g_autofree char *stamp = g_date_time_format(now, "%F %T");
 	g_autoptr(GString) text = g_string_new(NULL);

@@ -76,7 +76,7 @@ static bool admits(const Board *board, const Entry *entry, GError **error)
 
 bool board_admits(Board *board, const Entry *entry, GError **error)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 
 	return admits(board, entry, error);
 }
@@ -97,7 +97,7 @@ static void insert(Board *board, Ticket *ticket)
 
 Ticket *board_add(Board *board, const Entry *entry, GError **error)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 	Ticket *ticket = admits(board, entry, error) ? g_new(Ticket, 1) : NULL;
 	const Ticket *parent = slots_find(board, entry->parent);
 
@@ -122,14 +122,14 @@ Ticket *board_add(Board *board, const Entry *entry, GError **error)
 
 bool board_has(Board *board, const char *id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 
 	return slots_find(board, id);
 }
 
 bool board_is_idle(Board *board)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 
 	for (guint i = 0; i < board->tickets->len; i++) {
 		const Ticket *ticket = board->tickets->pdata[i];
@@ -143,7 +143,7 @@ bool board_is_idle(Board *board)
 
 GStrv board_list(Board *board)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 	GStrv ids = NULL;
 
 	for (guint i = 0; i < board->tickets->len; i++) {
@@ -168,7 +168,7 @@ static void halt(Ticket *ticket, Halt why, bool at_once)
 
 void board_stop(Board *board, bool finish_rounds)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 
 	board->stopping = true;
 	while (board->tickets->len > 0) {
@@ -189,7 +189,7 @@ void standing_clear(Standing *standing)
 
 void board_look(Board *board, const char *id, Standing *standing)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 	const Ticket *ticket = slots_find(board, id), *asker = slots_find_asker(board, id);
 	const Ticket *ahead = ticket ? slots_find_ahead(ticket) : NULL;
 
@@ -228,7 +228,7 @@ void board_look(Board *board, const char *id, Standing *standing)
 
 bool board_nap(Board *board, const char *id, int milliseconds)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 
 	if (slots_find(board, id))
 		slots_wait(board, g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND);
@@ -237,7 +237,7 @@ bool board_nap(Board *board, const char *id, int milliseconds)
 
 void board_show(Board *board, const char *id, int number)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 	Ticket *ticket = slots_find_asker(board, id);
 
 	if (ticket)
@@ -246,7 +246,7 @@ void board_show(Board *board, const char *id, int number)
 
 void board_join(Board *board, const char *id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 	Ticket *ticket = slots_find(board, id);
 
 	if (ticket)
@@ -255,7 +255,7 @@ void board_join(Board *board, const char *id)
 
 bool board_is_leaving(Board *board, const char *id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 	const Ticket *ticket = slots_find(board, id);
 
 	return ticket && ticket->halt == HALT_CLIENT_GONE && !ticket->trouble;
@@ -263,7 +263,7 @@ bool board_is_leaving(Board *board, const char *id)
 
 void board_leave(Board *board, const char *id, bool got_id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 	Ticket *ticket = slots_find(board, id);
 
 	if (!ticket)
@@ -344,7 +344,7 @@ static void apply_to_items(Board *board, const char *id, Steer steer, int value)
 
 void board_steer_items(Board *board, const char *id, Steer steer)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 
 	apply_to_items(board, id, steer, 0);
 }
@@ -352,7 +352,7 @@ void board_steer_items(Board *board, const char *id, Steer steer)
 bool board_steer(Board *board, const char *id, Steer steer, int value, const char *text,
 		 GError **error)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 	Ticket *ticket = slots_find(board, id);
 
 	if (!ticket)

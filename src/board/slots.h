@@ -1,6 +1,7 @@
 /* For the board's own files: its structures, and the rule that hands out slots. */
 #pragma once
 
+#include "base/lock.h"
 #include "board/board.h"
 
 struct Board {

@@ -10,7 +10,7 @@
 void ticket_remove(Ticket *ticket)
 {
 	Board *board = ticket->board;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 
 	g_ptr_array_remove(board->tickets, ticket);
 	slots_release(ticket);
@@ -34,28 +34,28 @@ GCancellable *ticket_cancellable(const Ticket *ticket)
 
 Halt ticket_halt(const Ticket *ticket)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	return ticket->halt;
 }
 
 bool ticket_is_handed_out(const Ticket *ticket)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	return ticket->handed_out;
 }
 
 double ticket_seconds(const Ticket *ticket)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	return slots_seconds(ticket);
 }
 
 int ticket_count_spare_slots(const Ticket *ticket)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	return ticket->held ? slots_count_spare(ticket) : -1;
 }
@@ -76,7 +76,7 @@ static bool has_outage(const Board *board, gint64 since)
 const BackendConfig *ticket_hold(Ticket *ticket)
 {
 	Board *board = ticket->board;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 
 	g_clear_pointer(&ticket->trouble, g_free);
 	while (!ticket->halt && (ticket->paused || !ticket->held)) {
@@ -95,7 +95,7 @@ const BackendConfig *ticket_hold(Ticket *ticket)
 
 void ticket_report_outage(Ticket *ticket, int milliseconds, const char *problem)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 	Outage *outage = g_new(Outage, 1);
 
 	outage->until = g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
@@ -107,7 +107,7 @@ void ticket_report_outage(Ticket *ticket, int milliseconds, const char *problem)
 
 void ticket_report_trouble(Ticket *ticket, const char *problem)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	text_set(&ticket->trouble, problem);
 	slots_release(ticket);
@@ -115,7 +115,7 @@ void ticket_report_trouble(Ticket *ticket, const char *problem)
 
 bool ticket_rest(Ticket *ticket, gint64 until, const char *why)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	text_set(&ticket->trouble, why);
 	slots_release(ticket);
@@ -129,7 +129,7 @@ bool ticket_rest(Ticket *ticket, gint64 until, const char *why)
 
 void ticket_move(Ticket *ticket, GPtrArray *backends)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	g_ptr_array_unref(ticket->backends);
 	ticket->backends = g_ptr_array_ref(backends);
@@ -139,7 +139,7 @@ void ticket_move(Ticket *ticket, GPtrArray *backends)
 
 void ticket_sleep(Ticket *ticket, int milliseconds)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 	gint64 deadline = g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
 
 	while (!ticket->halt && !ticket->paused && !ticket->interrupt &&
@@ -149,7 +149,7 @@ void ticket_sleep(Ticket *ticket, int milliseconds)
 
 void ticket_say(Ticket *ticket, int tokens, const char *format, ...)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 	va_list args;
 
 	va_start(args, format);
@@ -160,14 +160,14 @@ void ticket_say(Ticket *ticket, int tokens, const char *format, ...)
 
 bool ticket_interrupts(Ticket *ticket, bool producing)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	return ticket->interrupt || ((ticket->paused || ticket->halt) && !producing);
 }
 
 void ticket_alert(Ticket *ticket)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	ticket->alerts++;
 	g_cond_broadcast(&ticket->board->changed);
@@ -175,7 +175,7 @@ void ticket_alert(Ticket *ticket)
 
 void ticket_ask(Ticket *ticket, int number, const char *question, const char *details)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	ticket->number = number;
 	text_set(&ticket->question, question);
@@ -204,7 +204,7 @@ static bool may_go_on(Ticket *ticket, GError **error)
 
 bool ticket_await_answer(Ticket *ticket, GError **error)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 	gint64 since = g_get_monotonic_time();
 
 	while (ticket->question && !ticket->halt)
@@ -221,7 +221,7 @@ bool ticket_await_answer(Ticket *ticket, GError **error)
 
 char *ticket_denial(const Ticket *ticket)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	return g_strdup(ticket->denial);
 }
@@ -229,7 +229,7 @@ char *ticket_denial(const Ticket *ticket)
 bool ticket_take_turn(Ticket *ticket, GError **error)
 {
 	Board *board = ticket->board;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&board->lock);
+	LOCK(board);
 	gint64 since = g_get_monotonic_time();
 
 	ticket->turn = ++board->turns;
@@ -241,7 +241,7 @@ bool ticket_take_turn(Ticket *ticket, GError **error)
 
 void ticket_end_turn(Ticket *ticket)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&ticket->board->lock);
+	LOCK(ticket->board);
 
 	ticket->turn = 0;
 	g_cond_broadcast(&ticket->board->changed);

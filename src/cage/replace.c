@@ -169,7 +169,7 @@ static bool replace(const Cage *cage, const CageFile *file, GBytes *bytes, GErro
 
 bool cage_replace(const Cage *cage, const CageFile *file, GBytes *bytes, GError **error)
 {
-	g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&replace_lock);
+	LOCK_MUTEX(&replace_lock);
 
 	if (cage->view)
 		return error_set(error, ERR_DENIED, "'%s' lies in a workspace; write it there",

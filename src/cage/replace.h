@@ -1,6 +1,7 @@
 /* What a single write and a batch of them share. Nothing outside this folder includes it. */
 #pragma once
 
+#include "base/lock.h"
 #include "cage/inside.h"
 
 /* Held by whoever writes, from the last look at a file until it is replaced. */

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/lock.h"
 #include "store/tree.h"
 
 #define CALLERS "caller-"
@@ -53,7 +54,7 @@ static gint64 sweep(const ScratchCleaner *cleaner)
 static void *patrol(void *data)
 {
 	ScratchCleaner *cleaner = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cleaner->lock);
+	LOCK(cleaner);
 
 	while (!cleaner->stopping) {
 		gint64 pause = sweep(cleaner) * G_TIME_SPAN_SECOND;
@@ -78,7 +79,7 @@ ScratchCleaner *scratch_cleaner_start(Storage *storage, const Config *config)
 
 static void tell(ScratchCleaner *cleaner, int idle_seconds, bool stopping)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cleaner->lock);
+	LOCK(cleaner);
 
 	cleaner->idle_seconds = idle_seconds;
 	cleaner->stopping = stopping;

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/lock.h"
 #include "config/config.h"
 #include "config/layers.h"
 

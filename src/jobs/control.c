@@ -159,7 +159,7 @@ static const struct {
 static bool act(const Call *call, const char *id, guint action, const char *text, GError **error)
 {
 	Queue *queue = call->services->queue;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
+	LOCK(queue);
 	Request request = { queue, call->caller, queue_load(call, id, error), text };
 	bool done = request.job &&
 		    (!actions[action].needs_slave || job_check_slave(request.job, error)) &&

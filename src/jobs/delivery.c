@@ -1,5 +1,6 @@
 #include "jobs/delivery.h"
 
+#include "base/lock.h"
 #include "jobs/table.h"
 
 #define SENDING_MICROSECONDS (G_USEC_PER_SEC / 5)
@@ -51,7 +52,7 @@ static bool has(const Deliveries *deliveries, const char *id)
 
 void deliveries_note(Deliveries *deliveries, const char *id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&deliveries->lock);
+	LOCK(deliveries);
 
 	if (has(deliveries, id))
 		return;
@@ -61,14 +62,14 @@ void deliveries_note(Deliveries *deliveries, const char *id)
 
 bool deliveries_has(Deliveries *deliveries, const char *id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&deliveries->lock);
+	LOCK(deliveries);
 
 	return has(deliveries, id);
 }
 
 void deliveries_forget(Deliveries *deliveries, const char *id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&deliveries->lock);
+	LOCK(deliveries);
 
 	g_hash_table_remove(deliveries->open, id);
 }

@@ -26,7 +26,7 @@ static bool take_place(Worker *worker, const char *entry, GError **error)
 	const Job *job = worker->job;
 	Store *store = worker->queue->store;
 	int cap = job->config->limits.escalations_per_day;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->queue->lock);
+	LOCK(worker->queue);
 	g_autofree char *taken = store_value(store,
 					     "SELECT count(DISTINCT job) FROM journal"
 					     " WHERE kind = '" KIND "' AND time >= ? AND job != ?",

@@ -1,6 +1,7 @@
 /* For jobs/ alone: what a Queue is made of. */
 #pragma once
 
+#include "base/lock.h"
 #include "board/board.h"
 #include "commands/scratch.h"
 #include "jobs/delivery.h"

@@ -226,7 +226,7 @@ static void sweep_leavings(const Pass *pass)
 static void sweep_jobs(void *data, Sweep *sweep)
 {
 	Queue *queue = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
+	LOCK(queue);
 	g_autofree char *newest = find_newest_undo(queue->store);
 	g_autoptr(GError) error = NULL;
 	const Pass pass = {

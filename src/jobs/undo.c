@@ -49,7 +49,7 @@ static bool transfer(const Call *call, const Job *planned, Changes *taken, Strin
 {
 	Queue *queue = call->services->queue;
 	g_autoptr(Changes) plan = taken;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
+	LOCK(queue);
 	g_autoptr(Job) job = plan ? load_unchanged(call, planned, error) : NULL;
 	bool done;
 
@@ -104,7 +104,7 @@ static bool choose_held(const Job *job, const char *names, GStrv *paths, GError 
 static bool start_check(const Call *call, const Job *planned, GError **error)
 {
 	Queue *queue = call->services->queue;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
+	LOCK(queue);
 	Job *job = load_unchanged(call, planned, error);
 
 	if (!job)
@@ -289,7 +289,7 @@ bool apply_discard(const Call *call, const char *id, const char *names, GString 
 		   GError **error)
 {
 	Queue *queue = call->services->queue;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
+	LOCK(queue);
 	g_autoptr(Job) job = load_ended(call, id, "discard", error);
 	g_autoptr(Changes) chosen = NULL;
 	g_auto(GStrv) paths = NULL;

@@ -186,7 +186,7 @@ static void announce_end(Worker *worker, const JobWorth *worth)
  * be NULL. */
 static bool try_leave(Worker *worker, const JobWorth *news)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->queue->lock);
+	LOCK(worker->queue);
 	const Job *job = worker->job;
 
 	if (delegation_must_go_on(worker) || !try_save(worker, job->work.shell.brief))

@@ -2,6 +2,8 @@
 
 #include <utime.h>
 
+#include "base/lock.h"
+
 /* The place of one index, which lasts as long as the library. */
 typedef struct {
 	char *file;
@@ -81,7 +83,7 @@ static Shelf *take_shelf(Library *library, const Scope *scope)
 
 static Shelf *use_shelf(Library *library, const Scope *scope)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&library->lock);
+	LOCK(library);
 	Shelf *shelf = take_shelf(library, scope);
 	guint kept = scope->call->config->cache.indexes;
 

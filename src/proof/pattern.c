@@ -1,10 +1,12 @@
 #include "proof/pattern.h"
 
+#include "base/lock.h"
+
 GRegex *pattern_get(const char *pattern)
 {
 	static GMutex lock;
 	static GHashTable *compiled;
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+	LOCK_MUTEX(&lock);
 	GRegex *regex;
 
 	if (!compiled)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/fd.h"
+#include "base/lock.h"
 #include "base/text.h"
 
 #define ITEMS_PER_THREAD 4000
@@ -90,9 +91,9 @@ static void *measure_slice(void *data)
 			continue;
 		*item = describe(item->path, &status);
 		if (status.st_nlink > 1 || status.st_uid != user || status.st_gid != group) {
-			g_mutex_lock(slice->lock);
+			LOCK_MUTEX(slice->lock);
+
 			slice->unusual(slice->data, item->path, &status);
-			g_mutex_unlock(slice->lock);
 		}
 	}
 	return NULL;

@@ -12,6 +12,7 @@
 #include <sys/un.h>
 
 #include "base/fd.h"
+#include "base/lock.h"
 #include "sandbox/filter.h"
 
 #define TTY_MAJOR 5
@@ -367,7 +368,7 @@ void namecall_perform(NameCall *call, Names *names)
 {
 	/* Across all commands, or one could move a folder between another's check and its call. */
 	static GMutex mutex;
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+	LOCK_MUTEX(&mutex);
 	Task task = { call, names, form_of(call) };
 
 	call->result = task.form->perform(&task);

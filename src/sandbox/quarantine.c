@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "sandbox/sandbox.h"
 
@@ -80,7 +81,7 @@ static GVariant *print_note(const Watch *watch)
 
 Watch *watch_begin(const Config *config, const Cage *cage, GHashTable *known, GError **error)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+	LOCK_MUTEX(&mutex);
 	g_autoptr(Watch) watch = watch_new(config, cage, g_hash_table_ref(known));
 	g_autoptr(GVariant) note = print_note(watch);
 	g_autofree char *folder = locate_notes(config);
@@ -248,7 +249,7 @@ static void settle(Watch *watch, GStrv *report)
 
 void watch_end(Watch *watch, GStrv *report)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+	LOCK_MUTEX(&mutex);
 
 	running = g_slist_remove(running, watch);
 	settle(watch, report);
@@ -303,7 +304,7 @@ static void settle_orphan(const Config *config, const char *note)
 
 void watch_settle_orphans(const Config *config)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+	LOCK_MUTEX(&mutex);
 	g_autofree char *folder = locate_notes(config);
 	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
 

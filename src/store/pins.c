@@ -1,5 +1,6 @@
 #include "store/pins.h"
 
+#include "base/lock.h"
 #include "store/tree.h"
 
 struct Pins {
@@ -26,7 +27,7 @@ void pins_free(Pins *pins)
 
 void pins_add(Pins *pins, const char *name, const char *job)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pins->lock);
+	LOCK(pins);
 	GHashTable *names = g_hash_table_lookup(pins->by_job, job);
 
 	if (!names) {
@@ -48,14 +49,14 @@ static gboolean is_other(void *job, void *names, void *jobs)
 
 void pins_keep_only(Pins *pins, Strings jobs)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pins->lock);
+	LOCK(pins);
 
 	g_hash_table_foreach_remove(pins->by_job, is_other, (GStrv)jobs);
 }
 
 gint64 pins_remove_unpinned(Pins *pins, const char *name, Strings paths)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pins->lock);
+	LOCK(pins);
 	gint64 freed = 0;
 
 	if (g_hash_table_find(pins->by_job, has_name, (char *)name))

@@ -3,6 +3,7 @@
 #include <sys/statvfs.h>
 
 #include "base/error.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "store/tree.h"
 
@@ -66,7 +67,7 @@ Storage *storage_new(const Config *config)
 
 void storage_configure(Storage *storage, const Config *config)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&storage->lock);
+	LOCK(storage);
 
 	config_unref(storage->config);
 	storage->config = config_ref(config);
@@ -115,7 +116,7 @@ char *storage_place(Storage *storage, Share share, const char *name)
 /* What is written during the walk may count twice until the next one, and is never missed. */
 static void measure(Storage *storage)
 {
-	g_autoptr(GMutexLocker) measuring = g_mutex_locker_new(&storage->measuring);
+	LOCK_MUTEX(&storage->measuring);
 	g_autoptr(GDir) dir = NULL;
 	gint64 before[SHARES], found[SHARES] = { 0 };
 
@@ -230,7 +231,7 @@ static gint64 with_slack(gint64 lack, gint64 limit)
 static Sweep plan_sweep(Storage *storage, Share wanted, gint64 bytes)
 {
 	gint64 jobs = sweep_weigh_jobs(storage->state_dir);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&storage->lock);
+	LOCK(storage);
 	Figures figures = compute_figures(storage);
 	Sweep sweep = { storage->state_dir, storage->pins, config_ref(storage->config),
 			g_get_real_time(), .spared = storage->spared };
@@ -249,7 +250,7 @@ static Sweep plan_sweep(Storage *storage, Share wanted, gint64 bytes)
 /* For the budget as a whole, what can be made again goes first. */
 static void sweep_for(Storage *storage, Share share, gint64 bytes)
 {
-	g_autoptr(GMutexLocker) sweeping = g_mutex_locker_new(&storage->sweeping);
+	LOCK_MUTEX(&storage->sweeping);
 	g_autoptr(Config) config = NULL;
 	gint64 details, unused, stale;
 	Sweep sweep;
@@ -278,7 +279,7 @@ static void sweep_for(Storage *storage, Share share, gint64 bytes)
 /* Looks at the calendar every second, since a sleeping machine stops all timers. */
 static bool await_turn(Storage *storage, gint64 last)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&storage->lock);
+	LOCK(storage);
 
 	while (!storage->closing) {
 		g_cond_wait_until(&storage->woken, &storage->lock,
@@ -301,7 +302,7 @@ static void *sweep_regularly(void *storage)
 
 void storage_add_sweeper(Storage *storage, Sweeper sweeper, void *data)
 {
-	g_autoptr(GMutexLocker) sweeping = g_mutex_locker_new(&storage->sweeping);
+	LOCK_MUTEX(&storage->sweeping);
 
 	g_array_append_vals(storage->sweepers, &(SweeperEntry){ sweeper, data }, 1);
 	if (!storage->thread)
@@ -310,7 +311,7 @@ void storage_add_sweeper(Storage *storage, Sweeper sweeper, void *data)
 
 void storage_remove_sweeper(Storage *storage, void *data)
 {
-	g_autoptr(GMutexLocker) sweeping = g_mutex_locker_new(&storage->sweeping);
+	LOCK_MUTEX(&storage->sweeping);
 
 	for (guint i = storage->sweepers->len; i-- > 0;) {
 		if (g_array_index(storage->sweepers, SweeperEntry, i).data == data)
@@ -335,7 +336,7 @@ static bool refuse(const Figure *figure, gint64 bytes, gint64 left, GError **err
 /* Where it fails, `hopeless` says that no sweep could make that much room. */
 static bool try_reserve(Storage *storage, Room wanted, bool *hopeless, GError **error)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&storage->lock);
+	LOCK(storage);
 	Figures figures = compute_figures(storage);
 	const Figure *figure = &figures.shares[wanted.share];
 	gint64 in_share = left_in_share(&figures, wanted.share);
@@ -353,7 +354,7 @@ static bool try_reserve(Storage *storage, Room wanted, bool *hopeless, GError **
 
 static bool is_measured(Storage *storage)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&storage->lock);
+	LOCK(storage);
 
 	return storage->measured;
 }
@@ -394,7 +395,7 @@ bool storage_reserve(Storage *storage, Share share, gint64 bytes, Room *room, GE
 
 void room_use(Room *room, gint64 bytes)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&room->storage->lock);
+	LOCK(room->storage);
 	gint64 covered = MIN(bytes, room->bytes);
 
 	room->storage->used[room->share] += bytes;
@@ -405,7 +406,7 @@ void room_use(Room *room, gint64 bytes)
 void room_release(Room *room)
 {
 	if (room->storage) {
-		g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&room->storage->lock);
+		LOCK(room->storage);
 
 		room->storage->reserved[room->share] -= room->bytes;
 	}

@@ -1,6 +1,7 @@
 /* For team/ alone. */
 #pragma once
 
+#include "base/lock.h"
 #include "team/mail.h"
 #include "team/team.h"
 #include "team/telegram.h"

@@ -160,7 +160,7 @@ bool mail_post(Queue *queue, const Config *config, const Caller *caller, const M
 	       GString *out, GError **error)
 {
 	g_autofree char *masked = mask_text(config->masker, mail->text);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
+	LOCK(queue);
 	g_autoptr(Job) job = mail->job ? load(queue, config, caller, mail, error) : NULL;
 	Posting posting = { config, *mail };
 

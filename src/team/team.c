@@ -5,7 +5,7 @@
 
 static void wake(GCancellable *unused, Team *team)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&team->lock);
+	LOCK(team);
 
 	team->news++;
 	g_cond_broadcast(&team->changed);
@@ -72,7 +72,7 @@ void team_configure(Team *team, const Config *config)
 
 void team_stop(Team *team)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&team->lock);
+	LOCK(team);
 
 	team->stopping = true;
 	g_cond_broadcast(&team->changed);
@@ -102,7 +102,7 @@ const char *team_viewer(const Call *call)
 
 guint64 team_count_news(Team *team)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&team->lock);
+	LOCK(team);
 
 	return team->news;
 }

@@ -1,5 +1,6 @@
 #include "team/telegram.h"
 
+#include "base/lock.h"
 #include "base/log.h"
 #include "jobs/outbox.h"
 #include "team/chat.h"
@@ -35,7 +36,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shift, shift_clear)
 static bool shift_begin(Shift *shift, bool sends)
 {
 	Telegram *telegram = shift->telegram;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&telegram->lock);
+	LOCK(telegram);
 
 	while (!telegram->ending &&
 	       !(outbox_is_wanted(telegram->config) && (!sends || telegram->has_work)))
@@ -140,7 +141,7 @@ static bool has_same_bot(const Config *a, const Config *b)
 
 void telegram_configure(Telegram *telegram, const Config *config)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&telegram->lock);
+	LOCK(telegram);
 	g_autoptr(Config) old = telegram->config;
 
 	telegram->config = config_ref(config);
@@ -159,7 +160,7 @@ void telegram_configure(Telegram *telegram, const Config *config)
 
 void telegram_wake(Telegram *telegram)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&telegram->lock);
+	LOCK(telegram);
 
 	telegram->has_work = true;
 	g_cond_broadcast(&telegram->changed);

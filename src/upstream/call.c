@@ -118,7 +118,7 @@ static void share_failure(UpstreamCall *call)
 static Link *find_link(UpstreamCall *call, ItemList **tools, gint64 *look_again)
 {
 	Upstream *upstream = call->upstream;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
+	LOCK(upstream->pool);
 	bool ready = upstream->link && !link_retired(upstream->link);
 	bool held = milliseconds_until(upstream->held_until);
 
@@ -292,7 +292,7 @@ Raw upstream_call_finish(UpstreamCall *call, GCancellable *cancel, GError **erro
 static void leave(UpstreamCall *call)
 {
 	Upstream *upstream = call->upstream;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
+	LOCK(upstream->pool);
 
 	set_waiting(call, false);
 	upstream->used = g_get_monotonic_time();

@@ -35,7 +35,7 @@ static void pass_update(Upstream *upstream, Raw params)
 {
 	Upstreams *pool = upstream->pool;
 	g_autofree char *uri = raw_string(raw_get(params, "uri"));
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->update_lock);
+	LOCK_MUTEX(&pool->update_lock);
 
 	if (uri && pool->updated && !upstream->session)
 		pool->updated(pool->updated_data, upstream->settings.name, uri);
@@ -43,7 +43,7 @@ static void pass_update(Upstream *upstream, Raw params)
 
 static void mark_outdated(Upstream *upstream)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
+	LOCK(upstream->pool);
 
 	upstream->outdated = true;
 	wakeup_send(upstream->wakeup);
@@ -60,7 +60,7 @@ static void take_notice(void *upstream, const char *method, Raw params)
 static void note_attempt(void *data, Link *link)
 {
 	Upstream *upstream = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
+	LOCK(upstream->pool);
 
 	upstream->trying = link;
 }
@@ -86,7 +86,7 @@ static void begin_start(Upstream *upstream)
 
 static void end_start(Upstream *upstream, Link *link)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&upstream->pool->lock);
+	LOCK(upstream->pool);
 
 	upstream->starting = upstream->suspect = false;
 	upstream->trying = NULL;
@@ -283,7 +283,7 @@ static bool should_connect(const Upstream *upstream, gint64 *next)
 static Step choose(Connector *connector, gint64 *next)
 {
 	Upstream *upstream = connector->upstream;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&connector->pool->lock);
+	LOCK(connector->pool);
 
 	if (upstream->session &&
 	    is_due((upstream->open_calls ? g_get_monotonic_time() : upstream->used) +

@@ -70,7 +70,7 @@ bool of_session_add(Upstreams *pool, const char *session, const UpstreamConfig *
 {
 	g_autoptr(Config) config = pool_config(pool, NULL);
 	g_autoptr(Upstream) upstream = upstream_new(pool, config, settings, session);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 
 	if (!admit(pool, upstream, local_only, error))
 		return false;
@@ -87,7 +87,7 @@ bool of_session_add(Upstreams *pool, const char *session, const UpstreamConfig *
 
 bool of_session_remove(Upstreams *pool, const char *session, const char *name, GError **error)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 	Upstream *upstream = find(pool, session, name, error);
 
 	return upstream && g_ptr_array_remove(pool->of_sessions, upstream);
@@ -96,7 +96,7 @@ bool of_session_remove(Upstreams *pool, const char *session, const char *name, G
 GPtrArray *of_session_health(Upstreams *pool, const char *session)
 {
 	GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)upstream_health_free);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 	g_auto(GStrv) names = list_names(pool, session);
 
 	strv_foreach(name, names)
@@ -107,7 +107,7 @@ GPtrArray *of_session_health(Upstreams *pool, const char *session)
 UpstreamCatalog *of_session_catalog(Upstreams *pool, const char *session, const char *name,
 				    GError **error)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 	const Upstream *upstream = find(pool, session, name, error);
 	UpstreamCatalog *catalog = upstream ? upstream_catalog_new() : NULL;
 
@@ -120,7 +120,7 @@ UpstreamCall *of_session_send(Upstreams *pool, const char *session, const char *
 			      const UpstreamRequest *request)
 {
 	UpstreamCall *call = call_new(request);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 
 	return call_address(call, find(pool, session, name, NULL), name);
 }

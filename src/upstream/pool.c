@@ -34,7 +34,7 @@ void pool_rebuild_catalog(Upstreams *pool)
 
 Config *pool_config(Upstreams *pool, GStrv *roots)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 
 	if (roots)
 		*roots = g_strdupv(pool->roots);
@@ -141,7 +141,7 @@ void upstreams_configure(Upstreams *pool, const Config *config)
 
 void upstreams_note_roots(Upstreams *pool, Strings roots)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 
 	strv_foreach(root, roots)
 		strv_add(&pool->roots, *root);
@@ -149,7 +149,7 @@ void upstreams_note_roots(Upstreams *pool, Strings roots)
 
 void upstreams_stop(Upstreams *pool)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 
 	pool->stopped = true;
 	for (guint i = 0; i < pool->kept->len; i++)
@@ -182,7 +182,7 @@ void upstreams_free(Upstreams *pool)
 
 UpstreamCatalog *upstreams_catalog(Upstreams *pool)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 
 	return upstream_catalog_ref(pool->catalog);
 }
@@ -215,7 +215,7 @@ static bool is_settled(const Upstreams *pool)
 
 bool upstreams_demand(Upstreams *pool)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 
 	for (guint i = 0; i < pool->configured->len; i++) {
 		if (!((Upstream *)pool->configured->pdata[i])->off)
@@ -236,7 +236,7 @@ void upstreams_await(Upstreams *pool, GCancellable *cancel)
 
 void upstreams_refresh(Upstreams *pool)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 
 	for (guint i = 0; i < pool->configured->len; i++) {
 		Upstream *upstream = pool->configured->pdata[i];
@@ -255,7 +255,7 @@ void upstreams_refresh(Upstreams *pool)
 UpstreamCall *upstreams_send(Upstreams *pool, const char *upstream, const UpstreamRequest *request)
 {
 	UpstreamCall *call = call_new(request);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 
 	return call_address(call, find(pool->configured, upstream), upstream);
 }
@@ -282,7 +282,7 @@ static bool count_subscription(Upstreams *pool, const char *name, const char *ur
 
 void upstreams_subscribe(Upstreams *pool, const char *name, const char *uri, bool on)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 	Upstream *upstream = find(pool->configured, name);
 
 	if (!count_subscription(pool, name, uri, on) || !upstream)
@@ -295,7 +295,7 @@ void upstreams_subscribe(Upstreams *pool, const char *name, const char *uri, boo
 
 void upstreams_on_update(Upstreams *pool, UpstreamUpdated updated, void *data)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->update_lock);
+	LOCK_MUTEX(&pool->update_lock);
 
 	pool->updated = updated;
 	pool->updated_data = data;
@@ -304,7 +304,7 @@ void upstreams_on_update(Upstreams *pool, UpstreamUpdated updated, void *data)
 GPtrArray *upstreams_health(Upstreams *pool)
 {
 	GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)upstream_health_free);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+	LOCK(pool);
 
 	for (guint i = 0; i < pool->configured->len; i++)
 		g_ptr_array_add(rows, upstream_health(pool->configured->pdata[i]));

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/lock.h"
 #include "upstream/catalog/item_list.h"
 #include "upstream/upstreams.h"
 

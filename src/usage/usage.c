@@ -2,6 +2,7 @@
  * large. */
 #include "usage/usage.h"
 
+#include "base/lock.h"
 #include "base/log.h"
 #include "usage/book.h"
 
@@ -34,7 +35,7 @@ static bool has_database(const Usage *usage)
 /* Stores what waits and drops what is old. A batch that cannot be stored is lost. */
 static bool catch_up(Usage *usage, bool must_open, GError **error)
 {
-	g_autoptr(GMutexLocker) writing = g_mutex_locker_new(&usage->writing);
+	LOCK_MUTEX(&usage->writing);
 	gint64 now = time(NULL);
 	bool expiry_due = usage->expired != now / HOUR_SECONDS;
 	g_autoptr(Batch) batch = NULL;
@@ -63,7 +64,7 @@ Store *usage_book(Usage *usage, GError **error)
 /* Returns whether there will be another turn. */
 static bool await_turn(Usage *usage)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&usage->lock);
+	LOCK(usage);
 
 	if (!usage->closing && !(usage->batch && usage->batch->lines->len >= EAGER_LINES))
 		g_cond_wait_until(&usage->woken, &usage->lock,
@@ -98,7 +99,7 @@ static Batch *open_batch(Usage *usage)
 void usage_count(Usage *usage, const UsageCall *call)
 {
 	gint64 now = g_get_real_time();
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&usage->lock);
+	LOCK(usage);
 
 	batch_add_call(open_batch(usage), call, now);
 	if (usage->batch->lines->len == EAGER_LINES)
@@ -133,7 +134,7 @@ Usage *usage_open(const Config *config, Events *events, GError **error)
 
 void usage_configure(Usage *usage, const Config *config)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&usage->lock);
+	LOCK(usage);
 
 	usage->limits = config->storage;
 	usage->limits_changed = true;

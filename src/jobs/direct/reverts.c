@@ -101,7 +101,7 @@ static int compare_times(const void *a, const void *b, void *unused)
 
 static void plan(Reverts *reverts, Look look)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&reverts->lock);
+	LOCK(reverts);
 
 	look.job = g_strdup(look.job);
 	g_queue_insert_sorted(&reverts->looks, g_memdup2(&look, sizeof look), compare_times, NULL);
@@ -143,7 +143,7 @@ static void take_look(Reverts *reverts, Look look)
 /* The next look when its time has come; NULL when the gateway stops. */
 static Look *await_look(Reverts *reverts)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&reverts->lock);
+	LOCK(reverts);
 
 	while (!g_cancellable_is_cancelled(reverts->stop)) {
 		const Look *next = g_queue_peek_head(&reverts->looks);

@@ -25,7 +25,7 @@ static bool move_to(Remote *remote, const char *reference)
 	const GUriFlags flags = G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE;
 	GUri *from = remote->origin;
 	g_autoptr(GUri) to = g_uri_parse_relative(from, reference, flags, NULL);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&remote->lock);
+	LOCK(remote);
 
 	if (!to || !g_uri_get_host(to) || g_uri_get_port(to) != g_uri_get_port(from) ||
 	    !g_str_equal(g_uri_get_scheme(to), g_uri_get_scheme(from)) ||
@@ -73,7 +73,7 @@ bool stream_has_events(const Stream *stream)
 static void learn_session(Stream *stream)
 {
 	Remote *remote = stream->remote;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&remote->lock);
+	LOCK(remote);
 
 	if (!remote->session)
 		remote->session = http_header(&stream->response, "Mcp-Session-Id");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/http.h"
+#include "base/lock.h"
 #include "base/sse.h"
 #include "upstream/link/credentials.h"
 #include "upstream/link/link.h"

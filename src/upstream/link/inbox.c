@@ -263,7 +263,7 @@ static Incoming *read_reply(const Message *message)
 static bool take_reply(Link *link, Outgoing *on, const Message *message)
 {
 	g_autoptr(Incoming) incoming = read_reply(message);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&link->lock);
+	LOCK(link);
 	Outgoing *outgoing = find(link, message->id);
 
 	if (!outgoing && on && !on->ended && message->error.text && raw_int(message->id, 0) == 0)
@@ -375,7 +375,7 @@ bool link_refuse_size(const Link *link, GError **error)
 
 void link_charge(Link *link, gsize bytes)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&link->lock);
+	LOCK(link);
 	gint64 now = g_get_monotonic_time();
 	gint64 cost = COST_PER_MESSAGE + bytes / BYTES_PER_MICROSECOND;
 
@@ -384,14 +384,14 @@ void link_charge(Link *link, gsize bytes)
 
 int link_rest_milliseconds(Link *link)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&link->lock);
+	LOCK(link);
 
 	return milliseconds_until(link->quiet_at - CHATTER_BURST);
 }
 
 void outgoing_fail(Outgoing *outgoing, const GError *error)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&outgoing->link->lock);
+	LOCK(outgoing->link);
 
 	if (!outgoing->ended)
 		put(outgoing, incoming_new_failure(error));
@@ -399,7 +399,7 @@ void outgoing_fail(Outgoing *outgoing, const GError *error)
 
 void link_retire(Link *link, const GError *why, bool broken)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&link->lock);
+	LOCK(link);
 
 	if (!link->retired)
 		link->retired = g_error_copy(why);

@@ -55,7 +55,7 @@ void link_close(Link *link)
 
 const GError *link_retired(Link *link)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&link->lock);
+	LOCK(link);
 
 	return link->retired;
 }
@@ -184,7 +184,7 @@ Outgoing *outgoing_open_own(Link *link, const char *method, const char *params)
 /* The next message. With `to_pump`, this thread is noted as the one that reads if there is none. */
 static Incoming *take_incoming(Outgoing *outgoing, bool to_pump)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&outgoing->link->lock);
+	LOCK(outgoing->link);
 	Incoming *incoming = g_queue_pop_head(&outgoing->inbox);
 
 	outgoing->pumper = to_pump && !incoming ? g_thread_self() : NULL;
@@ -230,7 +230,7 @@ Incoming *outgoing_await(Outgoing *outgoing, double seconds)
 
 bool outgoing_has_ended(Outgoing *outgoing)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&outgoing->link->lock);
+	LOCK(outgoing->link);
 
 	return outgoing->ended;
 }
@@ -252,7 +252,7 @@ void outgoing_answer(Outgoing *outgoing, const char *id, const char *json, bool 
 
 bool outgoing_awaits_answer(Outgoing *outgoing)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&outgoing->link->lock);
+	LOCK(outgoing->link);
 
 	return outgoing->questions->len;
 }
@@ -261,7 +261,7 @@ bool outgoing_awaits_answer(Outgoing *outgoing)
 static bool withdraw(Outgoing *outgoing)
 {
 	Link *link = outgoing->link;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&link->lock);
+	LOCK(link);
 	bool running = g_queue_remove(&link->outgoings, outgoing) && outgoing->sent;
 
 	if (running && outgoing->of_client) {

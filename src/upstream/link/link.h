@@ -6,6 +6,7 @@
 
 #include <gio/gio.h>
 
+#include "base/lock.h"
 #include "base/wakeup.h"
 #include "config/config.h"
 #include "upstream/link/request.h"

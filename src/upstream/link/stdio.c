@@ -136,7 +136,7 @@ static void stdio_pump(Outgoing *outgoing, Wait wait)
 static gsize read_stderr(StdioLink *child)
 {
 	char bytes[16384];
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&child->writing);
+	LOCK_MUTEX(&child->writing);
 	gssize count = read(child->errors, bytes, sizeof bytes);
 	GString *kept = g_string_append_len(child->stderr_tail, bytes, MAX(count, 0));
 
@@ -156,7 +156,7 @@ static gsize read_stderr(StdioLink *child)
 static char *stdio_stderr_tail(Link *link)
 {
 	StdioLink *child = (StdioLink *)link;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&child->writing);
+	LOCK_MUTEX(&child->writing);
 
 	return text_is_blank(child->stderr_tail->str) ? NULL : g_strdup(child->stderr_tail->str);
 }
@@ -224,9 +224,9 @@ static void *read_idle(void *data)
 		} else if (event.data.fd == child->errors) {
 			link_charge(&child->link, read_stderr(child));
 		} else {
-			g_mutex_lock(&child->writing);
+			LOCK_MUTEX(&child->writing);
+
 			flush(child);
-			g_mutex_unlock(&child->writing);
 		}
 	}
 	report_exit(child);
