@@ -404,6 +404,13 @@ char *mask_text(const Masker *masker, const char *text)
 	return g_string_free(copy, FALSE);
 }
 
+char *mask_excerpt(const Masker *masker, const char *text, gsize limit)
+{
+	g_autofree char *masked = mask_text(masker, text);
+
+	return text_excerpt(masked, limit);
+}
+
 bool mask_would_hide(const Masker *masker, const char *text, gsize length)
 {
 	g_autoptr(GArray) spans = find_spans(masker, text, length);

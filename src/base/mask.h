@@ -43,6 +43,9 @@ bool mask_apply(const Masker *masker, GString *text);
 /* A masked copy; NULL for NULL. */
 char *mask_text(const Masker *masker, const char *text);
 
+/* text_excerpt() of the masked text: a secret that was cut first would not be recognised. */
+char *mask_excerpt(const Masker *masker, const char *text, gsize limit);
+
 /* Masks every string within a JSON value, which may be NULL. Returns whether any was masked. */
 bool mask_strings(const Masker *masker, json_object *value);
 

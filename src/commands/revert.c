@@ -88,9 +88,7 @@ static bool run_script(const Config *config, const Machine *machine, const char 
 
 static char *explain(const Config *config, const CommandResult *result)
 {
-	g_autofree char *said = mask_text(config->masker, result->output->str);
-
-	return text_excerpt(result->stopped ? result->stopped : said, 300);
+	return mask_excerpt(config->masker, result->stopped ?: result->output->str, 300);
 }
 
 /* NULL unless the script has found how the revert ended. */

@@ -43,8 +43,7 @@ static void add_progress(const Job *job, json_object *json)
 static json_object *summarize(const Job *job, const Standing *standing)
 {
 	const Progress *agent = &job->work.progress;
-	g_autofree char *task = mask_text(job->config->masker, job->order.task);
-	g_autofree char *title = text_excerpt(task, TITLE_BYTES);
+	g_autofree char *title = mask_excerpt(job->config->masker, job->order.task, TITLE_BYTES);
 	g_autofree char *project = job->order.cwd ? g_path_get_basename(job->order.cwd) : NULL;
 	json_object *json = json_object_new_object();
 

@@ -36,14 +36,10 @@ static void wait_for(const Call *call, const char *id, int seconds, gssize log_l
 		    (standing.state == JOB_PAUSED && !(patient && standing.question)) ||
 		    (log_length >= 0 && log_exceeds(queue, id, log_length)))
 			return;
-		if (call->client->progress) {
-			g_autofree char *masked =
-				mask_text(call->config->masker,
-					  standing.question ? "waiting for the owner's answer"
-							    : standing.activity);
-
-			call->client->progress(call->client->data, masked);
-		}
+		if (call->client->progress)
+			call->client->progress(call->client->data,
+					       standing.question ? "waiting for the owner's answer"
+								 : standing.activity);
 		board_nap(queue->board, id, NAP_MILLISECONDS);
 	}
 }

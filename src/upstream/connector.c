@@ -206,8 +206,7 @@ static bool replace_list(Upstream *upstream, ItemKind kind, const char *sent)
 
 static void note_failure(GStrv *notes, ItemKind kind, const GError *error, const Masker *masker)
 {
-	g_autofree char *masked = mask_text(masker, error->message);
-	g_autofree char *why = text_excerpt(masked, 300);
+	g_autofree char *why = mask_excerpt(masker, error->message, 300);
 	g_autofree char *note =
 		g_strdup_printf("its %s could not be listed: %s", item_list_key(kind), why);
 

@@ -115,8 +115,8 @@ void upstream_dismiss(Upstream *upstream)
 
 GError *upstream_name_error(const Upstream *upstream, const GError *error)
 {
-	g_autofree char *masked = mask_text(upstream->pool->config->masker, error->message);
-	g_autofree char *line = text_excerpt(masked, PROBLEM_BYTES);
+	g_autofree char *line =
+		mask_excerpt(upstream->pool->config->masker, error->message, PROBLEM_BYTES);
 
 	return g_error_new(ERR_DOMAIN, error->domain == ERR_DOMAIN ? error->code : ERR_IO,
 			   "upstream '%s': %s", upstream->settings.name, line);
@@ -252,15 +252,13 @@ static void count_items(const Upstream *upstream, ItemKind kind, UpstreamHealth 
 UpstreamHealth *upstream_health(const Upstream *upstream)
 {
 	const UpstreamConfig *settings = &upstream->settings;
-	g_autofree char *target =
-		settings->url ? http_redact(settings->url) : g_strdup(*settings->command);
 	UpstreamHealth *health = g_new(UpstreamHealth, 1);
 
 	*health = (UpstreamHealth){
 		.name = g_strdup(settings->name),
 		.state = name_state(upstream),
 		.transport = upstream->transport,
-		.target = mask_text(upstream->pool->config->masker, target),
+		.target = settings->url ? http_redact(settings->url) : g_strdup(*settings->command),
 		.version = g_strdup(upstream->version),
 		.problem = name_problem(upstream),
 		.notes = g_strdupv(upstream->list_notes),

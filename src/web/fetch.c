@@ -112,9 +112,9 @@ static char *media_type_of(const HttpResponse *response)
 static bool fail_with_status(const Fetch *fetch, const HttpResponse *response, GError **error)
 {
 	g_autofree char *type = media_type_of(response);
-	g_autofree char *body = mask_text(fetch->config->masker, response->body->str);
+	const char *body = response->body->str;
 	bool explains = strv_matches(STRINGS("text/plain", "*json"), type) && *body;
-	g_autofree char *said = text_excerpt(explains ? body : "", 300);
+	g_autofree char *said = mask_excerpt(fetch->config->masker, explains ? body : "", 300);
 	guint row = 0;
 
 	while (response->status < statuses[row].from || response->status > statuses[row].to)

@@ -57,8 +57,8 @@ static bool fail(const Search *search, int status, const char *detail, const cha
 		 GError **error)
 {
 	const char *service = search_service(search->config);
-	g_autofree char *masked = mask_text(search->config->masker, detail);
-	g_autofree char *said = text_excerpt(masked ? masked : "no results", SNIPPET_BYTES);
+	g_autofree char *said =
+		mask_excerpt(search->config->masker, detail ?: "no results", SNIPPET_BYTES);
 
 	if (status == 429 || status >= 500)
 		return error_set(error, ERR_UNAVAILABLE,
@@ -85,8 +85,7 @@ static char *excerpt_of(const Search *search, const char *text, bool html, gsize
 
 	for (guint i = 0; html && i < G_N_ELEMENTS(references); i++)
 		g_string_replace(plain, references[i][0], references[i][1], 0);
-	mask_apply(search->config->masker, plain);
-	return text_excerpt(plain->str, limit);
+	return mask_excerpt(search->config->masker, plain->str, limit);
 }
 
 /* NULL for a result that web_fetch could not open. */

@@ -115,8 +115,7 @@ static void take_message(AcpClient *client, const RpcMessage *message)
 
 static void refuse_line(AcpClient *client, const char *line)
 {
-	g_autofree char *masked = mask_text(client->setup.launch.config->masker, line);
-	g_autofree char *start = text_excerpt(masked, 120);
+	g_autofree char *start = mask_excerpt(client->setup.launch.config->masker, line, 120);
 
 	acp_client_fail(
 		client, ACP_FAULT_OTHER, &client->broken,
@@ -208,8 +207,7 @@ static void take_refusal(AcpClient *client, Raw refusal, GError **error)
 	g_autofree char *more = raw_string(data) ?: raw_string(raw_get(data, "details")) ?:
 				raw_string(raw_get(data, "message"));
 	g_autofree char *whole = g_strjoin(": ", message ?: "no reason given", more, NULL);
-	g_autofree char *masked = mask_text(launch->config->masker, whole);
-	g_autofree char *why = text_excerpt(masked, 300);
+	g_autofree char *why = mask_excerpt(launch->config->masker, whole, 300);
 
 	client->resets_at = read_reset(raw_get(data, "resetsAt"));
 	if (code == AUTH_REQUIRED)

@@ -26,13 +26,11 @@ static bool may_reach(const RunnerHost *host, Strings paths, Access needed)
 
 static bool ask(const RunnerHost *host, const AcpDeed *deed, bool otherwise)
 {
-	const Masker *masker = host->call.config->masker;
-	g_autofree char *title = mask_text(masker, deed->title ?: "unnamed");
-	g_autofree char *input = mask_text(masker, deed->input ?: "");
-	g_autofree char *gist = text_excerpt(title, 200);
+	const char *title = deed->title ?: "unnamed";
+	g_autofree char *gist = mask_excerpt(host->call.config->masker, title, 200);
 	g_autofree char *question =
 		g_strdup_printf("let agent %s use its own tool: %s?", host->slave->agent, gist);
-	g_autofree char *details = g_strconcat(title, "\n", input, NULL);
+	g_autofree char *details = g_strconcat(title, "\n", deed->input, NULL);
 
 	return host->agent->confirm(host->data, question, details, otherwise);
 }

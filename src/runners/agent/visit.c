@@ -33,8 +33,7 @@ static bool permit(void *visit, const AcpDeed *deed)
 void acp_visit_log(void *visit, const char *line)
 {
 	const RunnerHost *host = ((AcpVisit *)visit)->host;
-	g_autofree char *masked = mask_text(host->call.config->masker, line);
-	g_autofree char *excerpt = text_excerpt(masked, LOG_EXCERPT);
+	g_autofree char *excerpt = mask_excerpt(host->call.config->masker, line, LOG_EXCERPT);
 
 	g_string_append_printf(host->log, "  %s\n", excerpt);
 }

@@ -54,8 +54,7 @@ guint transcript_last_reply(const Agent *agent)
 
 void transcript_log(Agent *agent, const char *label, const char *text)
 {
-	g_autofree char *masked = mask_text(agent->call.config->masker, text);
-	g_autofree char *line = masked ? text_excerpt(masked, LOG_EXCERPT) : NULL;
+	g_autofree char *line = mask_excerpt(agent->call.config->masker, text ?: "", LOG_EXCERPT);
 
 	if (!text_is_blank(line))
 		g_string_append_printf(agent->log, "  %s: %s\n", label, line);
