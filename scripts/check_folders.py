@@ -29,8 +29,9 @@ ROWS = [
     ["json"],
     ["base"],
 ]
-# Within these, a subfolder includes only those after it. "" is the folder's own files.
+# Within these, a subfolder includes only those after it. "" is the rest of the folder.
 SUBFOLDERS = {
+    "jobs": ["direct", ""],
     "cli": ["commands", "client", ""],
     "upstream": ["", "catalog", "link", "oauth"],
 }
@@ -44,7 +45,8 @@ def leads_upward(own: Path, header: Path) -> bool:
     order = SUBFOLDERS.get(top)
     if not order:
         return False
-    here, there = (order.index("/".join(path.parts[1:-1])) for path in (own, header))
+    parts = (path.parts[1] if path.parts[1] in order else "" for path in (own, header))
+    here, there = map(order.index, parts)
     return there < here
 
 

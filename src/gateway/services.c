@@ -1,6 +1,6 @@
 #include "gateway/services.h"
 
-#include "jobs/queue.h"
+#include "jobs/direct/act.h"
 #include "knowledge/library.h"
 #include "store/storage.h"
 #include "team/team.h"
@@ -13,7 +13,7 @@ bool services_open(Services *services, const Config *config, const Toolbox *tool
 	services->usage = usage_open(config, services->events, error);
 	services->library = library_new(config->state_dir);
 	services->upstreams = upstreams_new(config, services->events);
-	if (!services->usage || !queue_open(config, toolbox, services, error))
+	if (!services->usage || !queue_open(config, toolbox, services, direct_step, error))
 		return false;
 	services->team = team_new(services, config);
 	return true;

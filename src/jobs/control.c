@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "jobs/apply.h"
-#include "jobs/direct/reverts.h"
 #include "jobs/journal.h"
 #include "jobs/receipt.h"
+#include "jobs/reverts.h"
 #include "jobs/table.h"
 
 /* How long an action waits to show its effect in the receipt. */

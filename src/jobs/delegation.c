@@ -6,11 +6,11 @@
 #include "jobs/ask.h"
 #include "jobs/attempts.h"
 #include "jobs/check.h"
-#include "jobs/direct/shell.h"
 #include "jobs/escalation.h"
 #include "jobs/judge.h"
 #include "jobs/output.h"
 #include "jobs/receipt.h"
+#include "jobs/spool.h"
 #include "model/models.h"
 #include "runners/rules.h"
 
@@ -301,7 +301,7 @@ static void run(Worker *worker)
 		judge_attempt(worker);
 	} else if (state == RUNNER_BUSY) {
 		/* What a call did before a restart is never done again. */
-		g_autofree char *recalled = shell_recall(worker);
+		g_autofree char *recalled = spool_recall(worker);
 
 		runner->type->step(runner, recalled);
 		if (worker->declined && !runner->type->tell && !ticket_halt(worker->ticket))

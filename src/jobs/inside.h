@@ -14,6 +14,7 @@ struct Queue {
 	Deliveries *deliveries;
 	Toolbox *toolbox; /* under any configuration: each job rebuilds it under its own */
 	const Services *services;
+	void (*direct_step)(struct Worker *worker);
 
 	/*
 	 * Held while a job is admitted, amended, ended, reopened or undone, so that each of these

@@ -63,3 +63,8 @@ void order_clear(Order *order)
 {
 	record_clear(&order_record, order);
 }
+
+bool order_is_caged(const Order *order, const Caller *caller)
+{
+	return !caller->host && !order->host;
+}

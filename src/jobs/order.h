@@ -69,5 +69,8 @@ char *order_fingerprint(const Order *order, const Caller *caller);
 /* `cwd`, unless that lies on another machine. */
 const char *order_folder(const Order *order);
 
+/* Whether the order's command runs neither on the host nor over SSH. */
+bool order_is_caged(const Order *order, const Caller *caller);
+
 void order_clear(Order *order);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)

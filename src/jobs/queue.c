@@ -5,10 +5,10 @@
 #include "commands/vault.h"
 #include "jobs/agent/master.h"
 #include "jobs/attempts.h"
-#include "jobs/direct/reverts.h"
 #include "jobs/each/each.h"
 #include "jobs/journal.h"
 #include "jobs/retention.h"
+#include "jobs/reverts.h"
 #include "jobs/table.h"
 #include "jobs/transfer.h"
 #include "jobs/worker.h"
@@ -231,7 +231,8 @@ static void resume(Queue *queue, const Config *config, const char *id)
 	job_free(job);
 }
 
-Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *services, GError **error)
+Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *services,
+		  void (*direct_step)(struct Worker *), GError **error)
 {
 	g_autoptr(Store) store = store_open(config->state_dir, &jobs_database, error);
 	g_auto(GStrv) open = store ? table_list_unfinished(store, error) : NULL;
@@ -245,6 +246,7 @@ Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *servic
 	queue->deliveries = deliveries_new(queue->store);
 	queue->toolbox = toolbox_ref(toolbox);
 	queue->services = services;
+	queue->direct_step = direct_step;
 	queue->cut_off = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	queue->cleaner = scratch_cleaner_start(services->storage, config);
 	queue->workers = g_thread_pool_new(worker_run, NULL, -1, FALSE, NULL);

@@ -6,12 +6,15 @@
 #include "toolbox/toolbox.h"
 
 typedef struct Queue Queue;
+struct Worker;
 
 /*
  * Opens the database in the state directory, whose lock the caller holds, and resumes the jobs that
- * were unfinished. Sets `services->queue` first; `services` outlives the queue.
+ * were unfinished. Sets `services->queue` first; `services` outlives the queue. `direct_step`
+ * is the one step of a job without a model.
  */
-Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *services, GError **error);
+Queue *queue_open(const Config *config, const Toolbox *toolbox, Services *services,
+		  void (*direct_step)(struct Worker *), GError **error);
 
 /* Its database, borrowed. */
 struct Store *queue_store(Queue *queue);

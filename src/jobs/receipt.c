@@ -1,6 +1,5 @@
 #include "jobs/receipt.h"
 
-#include "jobs/direct/shell.h"
 #include "jobs/each/each.h"
 #include "store/blobs.h"
 
@@ -205,7 +204,7 @@ static const char *next_step(const Job *job, const Standing *standing)
 /* Or a master would try for ever what the cage forbids. */
 static void explain_cage(GString *out, const Job *job)
 {
-	g_autofree char *withheld = shell_explain_withheld(job->config, job->caller);
+	g_autofree char *withheld = caller_explain_withheld(job->config, job->caller);
 
 	g_string_append_printf(out,
 			       "; it ran in the cage (only the project, .git read-only%s), and %s",
@@ -238,7 +237,7 @@ static char *advise(const Job *job, const Receipt *receipt)
 	if (job_has_ended(job) && receipt->applied->len > 0)
 		g_string_append(advice, "; job_control undo takes the edits back");
 	if (g_strcmp0(job->work.reason, "exit_status") == 0 &&
-	    shell_is_caged(job->caller, &job->order))
+	    order_is_caged(&job->order, job->caller))
 		explain_cage(advice, job);
 	return receipt_word_advice(job, advice->str);
 }

@@ -4,8 +4,6 @@
 #include "config/secrets.h"
 #include "jobs/ask.h"
 #include "jobs/delegation.h"
-#include "jobs/direct/direct.h"
-#include "jobs/direct/shell.h"
 #include "jobs/each/each.h"
 #include "jobs/receipt.h"
 #include "jobs/worth.h"
@@ -234,7 +232,8 @@ static bool advance(Worker *worker)
 		if (job->order.kind == KIND_EACH)
 			each_step(worker);
 		else
-			(job_asks_model(job) ? delegation_step : direct_step)(worker);
+			(job_asks_model(job) ? delegation_step
+					     : worker->queue->direct_step)(worker);
 		ask_remember(worker);
 		/* Whatever has an effect is stored for good before it, and all of this with it. */
 		return job_has_ended(job) || save(worker, true);
@@ -251,7 +250,9 @@ void worker_run(void *data, void *unused)
 	g_autoptr(Worker) worker = data;
 
 	worker->host.call.cancel = ticket_cancellable(worker->ticket);
-	shell_recover(worker);
+	/* A command that a crash cut off has ended, so what it changed may be confirmed. */
+	for (guint i = 0; i < job->work.shell.reverts->len; i++)
+		((Revert *)job->work.shell.reverts->pdata[i])->ready = true;
 	while (!job_has_ended(job) && advance(worker)) {
 		if (job_has_ended(job))
 			finish(worker);

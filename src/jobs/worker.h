@@ -4,7 +4,7 @@
 #include "jobs/inside.h"
 #include "workspace/workspace.h"
 
-typedef struct {
+typedef struct Worker {
 	Queue *queue;
 	Job *job;
 	Ticket *ticket;

@@ -269,3 +269,20 @@ void caller_unref(Caller *caller)
 {
 	g_atomic_rc_box_release_full(caller, caller_clear);
 }
+
+char *caller_explain_withheld(const Config *config, const Caller *caller)
+{
+	const EndpointConfig *endpoint = record_find(config->endpoints, caller->endpoint);
+
+	if (config->local_only && endpoint &&
+	    (endpoint->host || endpoint->network || !strv_is_empty((Strings)endpoint->ssh_hosts)))
+		return g_strdup("this work is local_only, so it has no host, network or SSH");
+	if (caller->proven || !endpoint ||
+	    !(endpoint->host || endpoint->network || !strv_is_empty((Strings)endpoint->secrets) ||
+	      !strv_is_empty((Strings)endpoint->ssh_hosts)))
+		return NULL;
+	return g_strdup_printf(
+		"this endpoint's host, network, SSH and secrets need stdio or a token: "
+		"'geselle token create NAME --endpoint %s'",
+		endpoint->name);
+}

@@ -67,5 +67,8 @@ bool caller_is_ordinary(const Caller *caller);
  */
 bool caller_covers(const Caller *caller, const Caller *other, const char *slave_type);
 
+/* How to get the rights of its endpoint that the caller lacks; NULL if it has them all. */
+char *caller_explain_withheld(const Config *config, const Caller *caller);
+
 void caller_unref(Caller *caller);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Caller, caller_unref)

@@ -1,7 +1,7 @@
 /* What the files of the site tools share. */
 #pragma once
 
-#include "jobs/sites.h"
+#include "jobs/direct/sites.h"
 #include "tools/health.h"
 
 /* A revision is the start of the hash of an item's text. */

@@ -1,9 +1,10 @@
 #include "jobs/direct/direct.h"
 
 #include "commands/outline.h"
+#include "jobs/direct/act.h"
 #include "jobs/direct/shell.h"
-#include "jobs/direct/spool.h"
 #include "jobs/output.h"
+#include "jobs/spool.h"
 #include "jobs/table.h"
 #include "jobs/transfer.h"
 #include "workspace/apply.h"

@@ -1,6 +1,7 @@
 /*
- * For jobs/ alone: the jobs in which no model works. Such a job is a master's command, a master's
- * write that the owner must allow, or only the question whether something else may be done.
+ * For this folder alone: the jobs in which no model works. Such a job is a master's command, a
+ * master's write that the owner must allow, or only the question whether something else may be
+ * done.
  */
 #pragma once
 
@@ -11,6 +12,3 @@ Job *direct_new(const Call *call, const Order *order, GError **error);
 
 /* Starts the job, which it takes, and returns its id. */
 char *direct_start(const Call *call, Job *job, GError **error);
-
-/* The worker's one step, which ends the job unless it is halted. */
-void direct_step(Worker *worker);

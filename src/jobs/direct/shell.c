@@ -6,12 +6,11 @@
 #include "commands/vault.h"
 #include "jobs/apply.h"
 #include "jobs/attempts.h"
-#include "jobs/direct/reverts.h"
-#include "jobs/direct/spool.h"
+#include "jobs/reverts.h"
+#include "jobs/spool.h"
 
 #define LOOK_MICROSECONDS (G_USEC_PER_SEC / 2)
 #define FRAME_BYTES 400 /* of a slave's result, around the output */
-#define RECALLED_BYTES 1000
 #define OVERGROWN "a scratch folder that outgrew the storage budget, and is removed"
 
 /* ---- Around any command ---- */
@@ -71,30 +70,6 @@ bool shell_run_in_workspace(void *data, const Command *command, CommandResult *r
 	strv_foreach(line, result->notes)
 		job_warn(worker->job, "%s", *line);
 	return ran;
-}
-
-void shell_recover(Worker *worker)
-{
-	const GPtrArray *reverts = worker->job->work.shell.reverts;
-
-	for (guint i = 0; i < reverts->len; i++)
-		((Revert *)reverts->pdata[i])->ready = true;
-}
-
-char *shell_recall(Worker *worker)
-{
-	Job *job = worker->job;
-	g_autoptr(GString) output = NULL;
-	g_autofree char *outline = NULL;
-
-	if (job->work.shell.call != job->work.progress.calls + 1)
-		return NULL;
-	job_warn(job, "a command was interrupted, and not run again");
-	output = spool_take(worker);
-	outline = outline_shorten(output, RECALLED_BYTES);
-	return g_strconcat("interrupted: the command was stopped midway and not run again; look at "
-			   "what it did before you repeat it",
-			   *outline ? "\n" : "", g_strchomp(outline), NULL);
 }
 
 /* ---- Running ---- */
@@ -238,7 +213,7 @@ static Command describe_command(Run *run)
 		.folder = run->order->cwd,
 		.keep_all = true,
 		.network = job->caller->network,
-		.uncaged = !shell_is_caged(job->caller, run->order),
+		.uncaged = !order_is_caged(run->order, job->caller),
 		.scratch = run->scratch ? scratch_path(run->scratch) : NULL,
 		.timeout_seconds = MIN(left, limit),
 		.timeout_key = left < limit ? "the job's timeout" : "shell.timeout_seconds",
@@ -284,7 +259,7 @@ static bool execute(Run *run, CommandResult *result, GError **error)
 	Worker *worker = run->worker;
 	const Job *job = worker->job;
 	const Order *order = run->order;
-	bool in_place = !job_has_slave(job) || !shell_is_caged(job->caller, order);
+	bool in_place = !job_has_slave(job) || !order_is_caged(order, job->caller);
 	Revert *revert = NULL;
 	Command command;
 	bool ran;

@@ -7,12 +7,6 @@
 /* A command as one line. Its line ends show, or a comment would seem to hide the next line. */
 char *shell_excerpt(const char *command, gsize limit);
 
-/* Whether the order's command runs neither on the host nor over SSH. */
-bool shell_is_caged(const Caller *caller, const Order *order);
-
-/* How to get the rights of its endpoint that the caller lacks; NULL if it has them all. */
-char *shell_explain_withheld(const Config *config, const Caller *caller);
-
 /* Refuses what can be refused before anything runs, and makes `order->cwd` the place to run in. */
 bool shell_vet(const Call *call, Order *order, GError **error);
 
@@ -36,9 +30,3 @@ bool shell_begin(Worker *worker, bool in_place, bool is_local, GError **error);
  */
 bool shell_run_in_workspace(void *worker, const Command *command, CommandResult *result,
 			    GError **error);
-
-/* The end of a command that a crash cut off. What it has changed may be confirmed. */
-void shell_recover(Worker *worker);
-
-/* A result for the slave's next call, if that has started its command already; else NULL. */
-char *shell_recall(Worker *worker);

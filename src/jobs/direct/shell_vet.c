@@ -7,28 +7,6 @@
 
 #define MAX_REVERT_BYTES 8192
 
-bool shell_is_caged(const Caller *caller, const Order *order)
-{
-	return !caller->host && !order->host;
-}
-
-char *shell_explain_withheld(const Config *config, const Caller *caller)
-{
-	const EndpointConfig *endpoint = record_find(config->endpoints, caller->endpoint);
-
-	if (config->local_only && endpoint &&
-	    (endpoint->host || endpoint->network || !strv_is_empty((Strings)endpoint->ssh_hosts)))
-		return g_strdup("this work is local_only, so it has no host, network or SSH");
-	if (caller->proven || !endpoint ||
-	    !(endpoint->host || endpoint->network || !strv_is_empty((Strings)endpoint->secrets) ||
-	      !strv_is_empty((Strings)endpoint->ssh_hosts)))
-		return NULL;
-	return g_strdup_printf(
-		"this endpoint's host, network, SSH and secrets need stdio or a token: "
-		"'geselle token create NAME --endpoint %s'",
-		endpoint->name);
-}
-
 static bool check_text(const Config *config, const char *name, const char *text, gsize limit,
 		       GError **error)
 {
@@ -52,7 +30,7 @@ static bool check_lockout(const Call *call, const Order *order, GError **error)
 	g_autofree char *found = NULL;
 	g_autofree char *shown = NULL;
 
-	if (shell_is_caged(call->caller, order))
+	if (order_is_caged(order, call->caller))
 		return !order->revert || error_set(error, ERR_DENIED,
 						   "a revert cannot outlive the cage, so nothing "
 						   "ran; leave out 'revert', "
@@ -126,7 +104,7 @@ static bool check_rights(const Call *call, Order *order, GError **error)
 	    vault_check(call->config, call->caller, (Strings)order->secrets,
 			(Strings)order->new_secrets, error))
 		return true;
-	withheld = shell_explain_withheld(config, call->caller);
+	withheld = caller_explain_withheld(config, call->caller);
 	if (withheld && error && error_is(*error, ERR_DENIED))
 		g_prefix_error(error, "%s; without that, ", withheld);
 	return false;

@@ -1,4 +1,4 @@
-#include "jobs/sites.h"
+#include "jobs/direct/sites.h"
 
 #include "jobs/attempts.h"
 #include "jobs/direct/act.h"

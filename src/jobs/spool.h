@@ -17,3 +17,6 @@ void spool_end(Spool *spool, const Worker *worker, bool remove);
 
 /* What the job's last command had printed, which may be nothing. Removes the file. */
 GString *spool_take(const Worker *worker);
+
+/* A result for the slave's next call, if that has started its command already; else NULL. */
+char *spool_recall(Worker *worker);

@@ -1,9 +1,11 @@
-#include "jobs/direct/spool.h"
+#include "jobs/spool.h"
 
 #include <fcntl.h>
 
 #include "base/fd.h"
 #include "commands/outline.h"
+
+#define RECALLED_BYTES 1000
 
 static char *locate(const Worker *worker)
 {
@@ -68,4 +70,20 @@ GString *spool_take(const Worker *worker)
 	unlink(path);
 	outline_clean(output, worker->job->config->masker);
 	return output;
+}
+
+char *spool_recall(Worker *worker)
+{
+	Job *job = worker->job;
+	g_autoptr(GString) output = NULL;
+	g_autofree char *outline = NULL;
+
+	if (job->work.shell.call != job->work.progress.calls + 1)
+		return NULL;
+	job_warn(job, "a command was interrupted, and not run again");
+	output = spool_take(worker);
+	outline = outline_shorten(output, RECALLED_BYTES);
+	return g_strconcat("interrupted: the command was stopped midway and not run again; look at "
+			   "what it did before you repeat it",
+			   *outline ? "\n" : "", g_strchomp(outline), NULL);
 }

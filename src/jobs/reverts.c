@@ -1,4 +1,4 @@
-#include "jobs/direct/reverts.h"
+#include "jobs/reverts.h"
 
 #include "base/log.h"
 #include "commands/revert.h"
