@@ -7,11 +7,6 @@
 #include "store/blobs.h"
 #include "store/sweep.h"
 
-#define ENDED "state IN ('done', 'failed', 'cancelled')"
-
-/* Far quicker than parsing the record, and true of all that name a blob. */
-#define HAS_CHANGES "instr(work, '_hash')"
-
 /* So many jobs are cleared in one transaction, while all others wait for the database. */
 #define BATCH 200
 
@@ -34,21 +29,11 @@ static int detail_days(const Config *config)
 	return whole ? config->limits.retention_days : config->storage.detail_days;
 }
 
-static char *find_newest_undo(Store *store)
-{
-	return store_value(
-		store,
-		"SELECT id FROM jobs WHERE " ENDED " AND " HAS_CHANGES " AND EXISTS (SELECT"
-		" 1 FROM json_each(work, '$.changes') WHERE json_extract(value, '$.undone')"
-		" IS NOT 1) ORDER BY updated DESC, rowid DESC LIMIT 1",
-		"");
-}
-
 /* ---- Rows ---- */
 
 static bool forget_job(const Pass *pass, const char *id, GError **error)
 {
-	return store_run(pass->store, error, "DELETE FROM jobs WHERE id = ?", "s", id);
+	return table_delete(pass->store, id, error);
 }
 
 static bool forget_details(const Pass *pass, const char *id, GError **error)
@@ -57,10 +42,7 @@ static bool forget_details(const Pass *pass, const char *id, GError **error)
 	       store_run(pass->store, error, "DELETE FROM log WHERE job = ?", "s", id) &&
 	       store_run(pass->store, error, "INSERT INTO log VALUES (?, ?)", "ss", id,
 			 "the transcript and the log were swept; see 'storage.detail_days'\n") &&
-	       store_run(pass->store, error,
-			 "UPDATE jobs SET work = json_set(work, '$.details_swept', json('true'))"
-			 " WHERE id = ?",
-			 "s", id);
+	       table_set_swept(pass->store, id, error);
 }
 
 typedef struct {
@@ -98,31 +80,19 @@ static bool clear(const Pass *pass, bool (*forget)(const Pass *, const char *, G
 	return ids;
 }
 
-/* A command that ended within its call and changed nothing is all details. */
 static bool sweep_rows(const Pass *pass, GError **error)
 {
 	Store *store = pass->store;
+	gint64 jobs = pass->jobs_expiry / G_USEC_PER_SEC,
+	       details = pass->details_expiry / G_USEC_PER_SEC;
 
 	return clear(pass, forget_job,
-		     store_rows(store, error,
-				"SELECT id FROM jobs WHERE " ENDED
-				" AND id IS NOT ? AND (updated < ? OR"
-				" updated < ? AND json_extract(work, '$.shell.brief') AND"
-				" json_extract(work, '$.changes[0]') IS NULL)",
-				"stt", pass->newest, pass->jobs_expiry / G_USEC_PER_SEC,
-				pass->details_expiry / G_USEC_PER_SEC),
-		     error) &&
+		     table_list_expired(store, pass->newest, jobs, details, error), error) &&
 	       clear(pass, forget_details,
-		     store_rows(store, error,
-				"SELECT id FROM jobs WHERE " ENDED
-				" AND updated < iif(inherited AND"
-				" ?, ?, ?) AND json_extract(work, '$.details_swept') IS NOT 1",
-				"itt", pass->spare_inherited, pass->jobs_expiry / G_USEC_PER_SEC,
-				pass->details_expiry / G_USEC_PER_SEC),
+		     table_list_unswept(store, details, pass->spare_inherited ? jobs : details,
+					error),
 		     error) &&
-	       store_run(store, error,
-			 "DELETE FROM configs WHERE hash NOT IN (SELECT config FROM jobs)", "") &&
-	       store_shrink(store, error);
+	       table_delete_unused_configs(store, error) && store_shrink(store, error);
 }
 
 /* While the budget is short, details stay half as long, and half as long again. */
@@ -155,13 +125,7 @@ static bool renew_pins(Store *store, Pins *pins, GError **error)
 
 static gint64 date_by_job(void *store, const char *id, gint64 written)
 {
-	g_autofree char *date =
-		store_value(store,
-			    "SELECT coalesce((SELECT iif(" ENDED ", updated * 1000000, ?) FROM jobs"
-			    " WHERE id = ?), ?)",
-			    "tst", (gint64)SWEEP_NEVER, id, written);
-
-	return date ? strtoll(date, NULL, 10) : SWEEP_NEVER;
+	return table_find_end(store, id, SWEEP_NEVER, written);
 }
 
 static gint64 date_by_hash(void *dates, const char *hash, gint64 written)
@@ -177,21 +141,10 @@ enum {
 	SPARED
 };
 
-/* A blob is as old as the last job that names it. Within a second, the later job is younger. */
-static GPtrArray *list_blobs(const Pass *pass, GError **error)
-{
-	return store_rows(pass->store, error,
-			  "SELECT atom, max(iif(" ENDED " AND jobs.id IS NOT ?1 AND NOT (inherited"
-			  " AND ?2), updated * 1000000 + jobs.rowid % 1000000, ?3)),"
-			  " max(inherited AND ?2) FROM jobs, json_tree(work)"
-			  " WHERE " HAS_CHANGES
-			  " AND key IN ('old_hash', 'new_hash') GROUP BY atom",
-			  "sit", pass->newest, pass->spare_inherited, (gint64)SWEEP_NEVER);
-}
-
 static bool sweep_undo(const Pass *pass, GError **error)
 {
-	g_autoptr(GPtrArray) blobs = list_blobs(pass, error);
+	g_autoptr(GPtrArray) blobs = table_list_blobs(pass->store, pass->newest,
+						      pass->spare_inherited, SWEEP_NEVER, error);
 	g_autoptr(GHashTable) dates = g_hash_table_new(g_str_hash, g_str_equal);
 	gint64 spared = 0;
 
@@ -227,7 +180,7 @@ static void sweep_jobs(void *data, Sweep *sweep)
 {
 	Queue *queue = data;
 	LOCK(queue);
-	g_autofree char *newest = find_newest_undo(queue->store);
+	g_autofree char *newest = table_find_newest_undo(queue->store);
 	g_autoptr(GError) error = NULL;
 	const Pass pass = {
 		.store = queue->store,

@@ -4,6 +4,7 @@
 #include "commands/revert.h"
 #include "commands/vault.h"
 #include "jobs/journal.h"
+#include "jobs/table.h"
 
 /* Between two looks at a revert that stays open, the pause doubles from the first to the second. */
 #define FIRST_PAUSE_SECONDS 2
@@ -166,11 +167,7 @@ static void *keep_looking(void *reverts)
 
 static void plan_inherited(Reverts *reverts)
 {
-	g_autoptr(GPtrArray) rows =
-		store_rows(reverts->queue->store, NULL,
-			   "SELECT jobs.id, key FROM jobs, json_each(work, '$.shell.reverts')"
-			   " WHERE instr(work, '\"due\"')",
-			   "");
+	g_autoptr(GPtrArray) rows = table_list_reverts(reverts->queue->store);
 
 	for (guint i = 0; rows && i < rows->len; i++) {
 		GStrv row = rows->pdata[i];

@@ -7,6 +7,10 @@
 #include "json/json.h"
 
 #define UNFINISHED "state IN ('queued', 'running')"
+#define ENDED "state IN ('done', 'failed', 'cancelled')"
+
+/* Far quicker than parsing the record, and true of all that name a blob. */
+#define HAS_CHANGES "instr(work, '_hash')"
 
 #define IS_WHOLE "json_extract(terms, '$.parent') IS NULL"
 
@@ -240,4 +244,81 @@ bool table_is_users(Store *store, const char *id, const char *user)
 {
 	return is_found(store_value(store, "SELECT 1 FROM jobs WHERE " USER_IS " AND id = ?2", "ss",
 				    user, id));
+}
+
+GPtrArray *table_list_reverts(Store *store)
+{
+	return store_rows(store, NULL,
+			  "SELECT jobs.id, key FROM jobs, json_each(work, '$.shell.reverts')"
+			  " WHERE instr(work, '\"due\"')",
+			  "");
+}
+
+char *table_find_newest_undo(Store *store)
+{
+	return store_value(
+		store,
+		"SELECT id FROM jobs WHERE " ENDED " AND " HAS_CHANGES " AND EXISTS (SELECT"
+		" 1 FROM json_each(work, '$.changes') WHERE json_extract(value, '$.undone')"
+		" IS NOT 1) ORDER BY updated DESC, rowid DESC LIMIT 1",
+		"");
+}
+
+GPtrArray *table_list_expired(Store *store, const char *except, gint64 jobs_before,
+			      gint64 details_before, GError **error)
+{
+	return store_rows(store, error,
+			  "SELECT id FROM jobs WHERE " ENDED " AND id IS NOT ? AND (updated < ? OR"
+			  " updated < ? AND json_extract(work, '$.shell.brief') AND"
+			  " json_extract(work, '$.changes[0]') IS NULL)",
+			  "stt", except, jobs_before, details_before);
+}
+
+GPtrArray *table_list_unswept(Store *store, gint64 before, gint64 inherited_before, GError **error)
+{
+	return store_rows(store, error,
+			  "SELECT id FROM jobs WHERE " ENDED " AND updated < iif(inherited, ?, ?)"
+			  " AND json_extract(work, '$.details_swept') IS NOT 1",
+			  "tt", inherited_before, before);
+}
+
+gint64 table_find_end(Store *store, const char *id, gint64 never, gint64 otherwise)
+{
+	g_autofree char *date =
+		store_value(store,
+			    "SELECT coalesce((SELECT iif(" ENDED ", updated * 1000000, ?) FROM jobs"
+			    " WHERE id = ?), ?)",
+			    "tst", never, id, otherwise);
+
+	return date ? strtoll(date, NULL, 10) : never;
+}
+
+GPtrArray *table_list_blobs(Store *store, const char *except, bool spare_inherited, gint64 never,
+			    GError **error)
+{
+	return store_rows(store, error,
+			  "SELECT atom, max(iif(" ENDED " AND jobs.id IS NOT ?1 AND NOT (inherited"
+			  " AND ?2), updated * 1000000 + jobs.rowid % 1000000, ?3)),"
+			  " max(inherited AND ?2) FROM jobs, json_tree(work) WHERE " HAS_CHANGES
+			  " AND key IN ('old_hash', 'new_hash') GROUP BY atom",
+			  "sit", except, spare_inherited, never);
+}
+
+bool table_set_swept(Store *store, const char *id, GError **error)
+{
+	return store_run(store, error,
+			 "UPDATE jobs SET work = json_set(work, '$.details_swept', json('true'))"
+			 " WHERE id = ?",
+			 "s", id);
+}
+
+bool table_delete(Store *store, const char *id, GError **error)
+{
+	return store_run(store, error, "DELETE FROM jobs WHERE id = ?", "s", id);
+}
+
+bool table_delete_unused_configs(Store *store, GError **error)
+{
+	return store_run(store, error,
+			 "DELETE FROM configs WHERE hash NOT IN (SELECT config FROM jobs)", "");
 }

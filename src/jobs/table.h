@@ -75,3 +75,36 @@ GPtrArray *table_search(Store *store, const JobFilter *filter, int limit, GError
 GPtrArray *table_count(Store *store, const char *user, GError **error);
 
 bool table_is_users(Store *store, const char *id, const char *user);
+
+/* Rows of an id and the index of a revert, for each job with one that is armed. */
+GPtrArray *table_list_reverts(Store *store);
+
+/* The job whose change was the last that can be undone, or NULL. */
+char *table_find_newest_undo(Store *store);
+
+/*
+ * Rows of ids, by times in seconds. A command that ended within its call and changed nothing is
+ * all details.
+ */
+GPtrArray *table_list_expired(Store *store, const char *except, gint64 jobs_before,
+			      gint64 details_before, GError **error);
+GPtrArray *table_list_unswept(Store *store, gint64 before, gint64 inherited_before, GError **error);
+
+/*
+ * When the job ended, in microseconds; `never` if it has not or the store fails, `otherwise` if
+ * there is none.
+ */
+gint64 table_find_end(Store *store, const char *id, gint64 never, gint64 otherwise);
+
+/*
+ * Rows of a blob's hash, its date and whether it is spared. It is as old as the last job that
+ * names it; within a second, the later job is younger.
+ */
+GPtrArray *table_list_blobs(Store *store, const char *except, bool spare_inherited, gint64 never,
+			    GError **error);
+
+/* Notes that its transcript and log are gone. */
+bool table_set_swept(Store *store, const char *id, GError **error);
+
+bool table_delete(Store *store, const char *id, GError **error);
+bool table_delete_unused_configs(Store *store, GError **error);

@@ -31,18 +31,18 @@ static bool check_text(const Config *config, const char *text, GError **error)
 static bool address(const Call *call, const char *to, Mail *mail, char **user, GError **error)
 {
 	Store *store = call->services->team->store;
-	bool is_job;
+	bool is_job = table_has(store, to);
 
-	*user = store_value(store,
-			    "SELECT user FROM sessions WHERE id = ?1 AND user = coalesce(?2, user)"
-			    " AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = ?1)",
-			    "ss", to, team_viewer(call));
+	*user = is_job ? NULL
+		       : store_value(store,
+				     "SELECT user FROM sessions WHERE id = ? AND user = "
+				     "coalesce(?, user)",
+				     "ss", to, team_viewer(call));
 	if (*user || g_str_equal(to, OWNER)) {
 		mail->recipient = to;
 		mail->user = *user ? *user : mail->user;
 		return true;
 	}
-	is_job = table_has(store, to);
 	if (!is_job)
 		return error_advise(error, ERR_NOT_FOUND,
 				    ADVICE("choose_recipient",

@@ -134,17 +134,17 @@ static bool refuse_name(const char *name, GError **error)
 /* A session that is opened again keeps what it is not given anew; a role ends with its project. */
 static bool find_or_insert(Store *store, Draft *draft, bool project_given, GError **error)
 {
-	g_autoptr(GPtrArray) rows =
-		store_rows(store, error,
-			   "SELECT '', '', '', 0 FROM jobs WHERE id = ?1 UNION ALL"
-			   " SELECT user, project, role, local_only FROM sessions WHERE id = ?1",
-			   "s", draft->id);
+	g_autoptr(GPtrArray) rows = store_rows(
+		store, error, "SELECT user, project, role, local_only FROM sessions WHERE id = ?",
+		"s", draft->id);
 	GStrv row = rows && rows->len ? rows->pdata[0] : NULL;
 
-	if (!row)
-		return rows && insert(store, draft, error);
-	if (!g_str_equal(row[0], draft->call->caller->user))
+	if (!rows)
+		return false;
+	if (table_has(store, draft->id) || (row && !g_str_equal(row[0], draft->call->caller->user)))
 		return refuse_name(draft->id, error);
+	if (!row)
+		return insert(store, draft, error);
 	if (!project_given && *row[1]) {
 		text_set(&draft->project, row[1]);
 		draft->local_only = *row[3] == '1';
