@@ -10,7 +10,7 @@ typedef struct {
 	int visits;
 	guint best; /* the score of the paths kept; lower is nearer */
 	GStrv paths;
-} Hunt;
+} Suggester;
 
 static const char *last_name(const char *path)
 {
@@ -31,33 +31,34 @@ static guint score(const char *wanted, const char *name)
 	return g_ascii_strncasecmp(wanted, name, stem) == 0 && name[stem] == '.' ? 2 : G_MAXUINT;
 }
 
-static void consider(Hunt *hunt, const char *path)
+static void consider(Suggester *suggester, const char *path)
 {
-	guint own = score(last_name(hunt->wanted), last_name(path));
+	guint own = score(last_name(suggester->wanted), last_name(path));
 
-	if (own < hunt->best) {
-		g_clear_pointer(&hunt->paths, g_strfreev);
-		hunt->best = own;
+	if (own < suggester->best) {
+		g_clear_pointer(&suggester->paths, g_strfreev);
+		suggester->best = own;
 	}
-	if (own == hunt->best && (!hunt->paths || g_strv_length(hunt->paths) < MAX_SUGGESTIONS))
-		strv_add(&hunt->paths, path);
+	if (own == suggester->best &&
+	    (!suggester->paths || g_strv_length(suggester->paths) < MAX_SUGGESTIONS))
+		strv_add(&suggester->paths, path);
 }
 
 static bool visit(void *data, const char *path, const struct stat *status)
 {
-	Hunt *hunt = data;
-	const char *shown = cage_shorten(hunt->cage, path);
+	Suggester *suggester = data;
+	const char *shown = cage_shorten(suggester->cage, path);
 	g_autofree char *folder = g_path_get_dirname(shown);
 
-	consider(hunt, shown);
+	consider(suggester, shown);
 	if (!g_str_equal(folder, "."))
-		consider(hunt, folder);
-	return ++hunt->visits < MAX_VISITS;
+		consider(suggester, folder);
+	return ++suggester->visits < MAX_VISITS;
 }
 
 bool suggest_path(const Cage *cage, const char *path, GError **error)
 {
-	Hunt hunt = { cage, cage_shorten(cage, path), .best = G_MAXUINT - 1 };
+	Suggester suggester = { cage, cage_shorten(cage, path), .best = G_MAXUINT - 1 };
 	g_autofree char *list = NULL;
 	Access access;
 	const char *top = policy_root(cage, path, &access);
@@ -65,13 +66,13 @@ bool suggest_path(const Cage *cage, const char *path, GError **error)
 	if (cage->start && path_is_within(path, cage->start))
 		top = cage->start;
 	if (error && top)
-		cage_walk_names(cage, top, NULL, visit, &hunt, NULL);
-	if (!hunt.paths)
+		cage_walk_names(cage, top, NULL, visit, &suggester, NULL);
+	if (!suggester.paths)
 		return error_advise(error, ERR_NOT_FOUND,
 				    ADVICE("check_path", "ls shows what does"),
-				    "'%s' does not exist", hunt.wanted);
-	list = strv_join((Strings)hunt.paths, "' or '");
-	g_strfreev(hunt.paths);
+				    "'%s' does not exist", suggester.wanted);
+	list = strv_join((Strings)suggester.paths, "' or '");
+	g_strfreev(suggester.paths);
 	return error_set(error, ERR_NOT_FOUND, "'%s' does not exist; did you mean '%s'?",
-			 hunt.wanted, list);
+			 suggester.wanted, list);
 }

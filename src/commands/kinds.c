@@ -12,7 +12,7 @@
 #define OPTIONS "( -\\S+)*"
 
 /* The services by which one reaches a machine. */
-#define DOOR \
+#define REMOTE_ACCESS \
 	"(sshd?|ssh\\*|dropbear|tailscaled?|openvpn\\S*|wg-quick\\S*|wireguard\\S*|zerotier\\S*|netbird" \
 	"|strongswan\\S*|ipsec|cloudflared|network(ing)?|NetworkManager|network-manager|dhcpcd|iwd" \
 	"|systemd-networkd|wpa_supplicant\\S*|firewalld|nftables|ufw|ip6?tables|netfilter-persistent" \
@@ -21,13 +21,13 @@
 
 static const char *const lockouts[] = {
 	/* SSH, the VPN, the network or the gateway is stopped */
-	"systemctl" ANY " " STOP ANY " " DOOR,
-	"((service|rc-service|invoke-rc\\.d) )?" DOOR " " STOP,
-	"(docker|podman)" ANY " (stop|restart|kill|rm|down)" ANY " " DOOR,
-	"(p?kill|killall)" ANY " (\\S*/)?" DOOR,
+	"systemctl" ANY " " STOP ANY " " REMOTE_ACCESS,
+	"((service|rc-service|invoke-rc\\.d) )?" REMOTE_ACCESS " " STOP,
+	"(docker|podman)" ANY " (stop|restart|kill|rm|down)" ANY " " REMOTE_ACCESS,
+	"(p?kill|killall)" ANY " (\\S*/)?" REMOTE_ACCESS,
 	"killall5|kill( \\S+)+ -1",
 	"geselle service (uninstall|stop)",
-	"(apt|apt-get|dnf|yum)" ANY " (remove|purge)" ANY " (openssh-server|" DOOR ")",
+	"(apt|apt-get|dnf|yum)" ANY " (remove|purge)" ANY " (openssh-server|" REMOTE_ACCESS ")",
 	"(wg-quick|tailscale|netbird|zerotier-cli|ipsec)" OPTIONS " (down|logout|leave)",
 	"ip" ANY " (l|link) (set" ANY " down|del(ete)?)",
 	"ip" ANY " (a|addr(ess)?|r|route) (flush|del(ete)?)",

@@ -25,13 +25,13 @@ struct Channel {
 
 	GMutex lock;
 	GCond changed;	/* a call was answered, interrupted, started or dismissed */
-	int bell;	/* an eventfd, from the first poll on */
+	int wake_fd;	/* an eventfd, from the first poll on */
 	guint held;	/* calls that are admitted, and as yet neither started nor dismissed */
 	GQueue outbox;	/* char * */
 	GQueue pending; /* Pending * */
 	gint64 next_beat;
 	gint64 interrupt_at; /* G_MAXINT64 unless calls are in their last moment */
-	bool rung, closed, ended;
+	bool woken, closed, ended;
 };
 
 struct Pending {
@@ -49,11 +49,11 @@ struct Pending {
 	bool passed_on; /* its thread has admitted the call that takes its place */
 };
 
-static void ring(Channel *channel)
+static void wake(Channel *channel)
 {
-	channel->rung = true;
-	if (channel->bell >= 0)
-		eventfd_write(channel->bell, 1);
+	channel->woken = true;
+	if (channel->wake_fd >= 0)
+		eventfd_write(channel->wake_fd, 1);
 }
 
 static void queue_request(Pending *pending, const char *id, const char *method, const char *params)
@@ -88,7 +88,7 @@ void pending_report(Pending *pending, const char *text)
 	pending->text = g_strdup(text);
 	if (pending->work.eager) {
 		queue_progress(pending);
-		ring(pending->channel);
+		wake(pending->channel);
 	}
 }
 
@@ -99,7 +99,7 @@ void pending_notify(Pending *pending, const char *method, const char *params)
 	if (pending->withdrawn || pending->channel->outbox.length >= MAX_QUEUED)
 		return;
 	queue_request(pending, NULL, method, params);
-	ring(pending->channel);
+	wake(pending->channel);
 }
 
 char *pending_ask(Pending *pending, const char *method, const char *params, gint64 deadline)
@@ -112,14 +112,14 @@ char *pending_ask(Pending *pending, const char *method, const char *params, gint
 
 	pending->question = id;
 	queue_request(pending, id, method, params);
-	ring(channel);
+	wake(channel);
 	while (!pending->answer && !pending->interrupted &&
 	       g_cond_wait_until(&channel->changed, &channel->lock, deadline))
 		continue;
 	pending->question = NULL;
 	if (!pending->answer) {
 		queue_request(pending, NULL, "notifications/cancelled", withdrawal);
-		ring(channel);
+		wake(channel);
 	}
 	return g_steal_pointer(&pending->answer);
 }
@@ -137,7 +137,7 @@ static void *pending_run(void *data)
 	pending->work.answer(pending->work.data, pending->work.request.text, pending, response);
 	g_mutex_lock(&pending->channel->lock);
 	pending->response = g_string_free(response, FALSE);
-	ring(pending->channel);
+	wake(pending->channel);
 	g_mutex_unlock(&pending->channel->lock);
 	return NULL;
 }
@@ -267,7 +267,7 @@ Channel *channel_open(Switchboard *board, const char *session)
 	channel->board = board;
 	channel->session = g_strdup(session);
 	g_cond_init(&channel->changed);
-	channel->bell = -1;
+	channel->wake_fd = -1;
 	channel->next_beat = g_get_monotonic_time() + BEAT;
 	channel->interrupt_at = G_MAXINT64;
 	if (switchboard_is_closed(board))
@@ -311,7 +311,7 @@ static void channel_clear(void *data)
 	Channel *channel = data;
 
 	g_queue_clear_full(&channel->outbox, g_free);
-	fd_close(&channel->bell);
+	fd_close(&channel->wake_fd);
 	g_free(channel->session);
 	g_cond_clear(&channel->changed);
 	g_mutex_clear(&channel->lock);
@@ -407,7 +407,7 @@ void channel_send(Channel *channel, const char *message)
 	LOCK(channel);
 
 	g_queue_push_tail(&channel->outbox, g_strdup(message));
-	ring(channel);
+	wake(channel);
 }
 
 int channel_prepare_poll(Channel *channel, struct pollfd *entry)
@@ -416,9 +416,9 @@ int channel_prepare_poll(Channel *channel, struct pollfd *entry)
 	gint64 left = MIN(channel->next_beat, channel->interrupt_at) - g_get_monotonic_time();
 
 	/* Should descriptors run out, poll() ignores the -1 and news waits for the next beat. */
-	if (channel->bell < 0)
-		channel->bell = eventfd(channel->rung, EFD_CLOEXEC | EFD_NONBLOCK);
-	*entry = (struct pollfd){ .fd = channel->bell, .events = POLLIN };
+	if (channel->wake_fd < 0)
+		channel->wake_fd = eventfd(channel->woken, EFD_CLOEXEC | EFD_NONBLOCK);
+	*entry = (struct pollfd){ .fd = channel->wake_fd, .events = POLLIN };
 	return MAX(left, 0) / G_TIME_SPAN_MILLISECOND + 1;
 }
 
@@ -449,12 +449,12 @@ char *channel_next(Channel *channel)
 {
 	g_autoptr(GPtrArray) to_trip = NULL;
 	gint64 now = g_get_monotonic_time();
-	eventfd_t rings;
+	eventfd_t count;
 	LOCK(channel);
 
-	if (channel->rung) {
-		channel->rung = false;
-		eventfd_read(channel->bell, &rings);
+	if (channel->woken) {
+		channel->woken = false;
+		eventfd_read(channel->wake_fd, &count);
 		collect_responses(channel);
 	}
 	if (now >= channel->next_beat)
@@ -473,7 +473,7 @@ void channel_close(Channel *channel)
 
 	channel->closed = true;
 	channel->interrupt_at = g_get_monotonic_time() + GRACE;
-	ring(channel);
+	wake(channel);
 }
 
 bool channel_is_clogged(Channel *channel)

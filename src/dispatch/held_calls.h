@@ -17,24 +17,24 @@ typedef struct {
 	char *claim;		    /* whose call of what it is */
 	char *id, *method, *params; /* of the question */
 	gint64 until;
-} Parked;
+} HeldCall;
 
 /* Cancels the call, if it is still there. */
-void parked_free(Parked *parked);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parked, parked_free)
+void held_call_free(HeldCall *held);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeldCall, held_call_free)
 
 HeldCalls *held_calls_new(void);
 void held_calls_free(HeldCalls *held_calls);
 
-/* Takes over `parked`, and returns its unguessable `requestState`. When full, the oldest call ends.
+/* Takes over `held`, and returns its unguessable `requestState`. When full, the oldest call ends.
  */
-char *held_calls_put(HeldCalls *held_calls, Parked *parked);
+char *held_calls_put(HeldCalls *held_calls, HeldCall *held);
 
 /* Whether a `requestState` is one of those, and not an upstream's own. */
 bool held_calls_made(const char *state);
 
 /* Hands the call back, once, and only for the same claim. Else NULL. */
-Parked *held_calls_take(HeldCalls *held_calls, const char *state, const char *claim);
+HeldCall *held_calls_take(HeldCalls *held_calls, const char *state, const char *claim);
 
 /* Ends the calls that have waited too long. */
 void held_calls_sweep(HeldCalls *held_calls);

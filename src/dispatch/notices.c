@@ -2,7 +2,7 @@
 
 #include "base/lock.h"
 
-#define MAX_EARS 10000
+#define MAX_SUBSCRIBERS 10000
 #define MAX_URIS 1000
 #define MAX_URI_BYTES 8192
 #define MEMORY G_TIME_SPAN_HOUR
@@ -31,14 +31,14 @@ typedef struct {
 	int lists;    /* a bit for each row above */
 	GStrv uris;
 	char *level;
-} Wish;
+} Interest;
 
 /* clang-format off */
-static const Record wish_record = RECORD(Wish,
-	FIELD(Wish, listen, STRING),
-	FIELD(Wish, lists, INT),
-	FIELD(Wish, uris, STRINGS),
-	FIELD(Wish, level, STRING));
+static const Record interest_record = RECORD(Interest,
+	FIELD(Interest, listen, STRING),
+	FIELD(Interest, lists, INT),
+	FIELD(Interest, uris, STRINGS),
+	FIELD(Interest, level, STRING));
 /* clang-format on */
 
 typedef struct {
@@ -49,7 +49,7 @@ typedef struct {
 	Endpoint *endpoint; /* whose lists the client knows */
 	Channel *channel;   /* NULL while the session has no stream */
 	gint64 last_seen;
-} Ear;
+} Subscriber;
 
 /* Others take note here while they hold their own locks, so nothing is called under this one. */
 typedef struct {
@@ -63,25 +63,26 @@ struct Notices {
 	Gateway *gateway;
 	Inbox inbox;
 	GMutex lock;
-	GHashTable *ears; /* by a session's scope, for a listen followed by its id */
+	GHashTable *subscribers; /* by a session's scope, for a listen followed by its id */
 };
 
 /* ---- Ears ---- */
 
-static void ear_free(void *data)
+static void subscriber_free(void *data)
 {
-	Ear *ear = data;
+	Subscriber *subscriber = data;
 	GHashTableIter iter;
 	void *uri, *upstream;
 
-	g_hash_table_iter_init(&iter, ear->uris);
+	g_hash_table_iter_init(&iter, subscriber->uris);
 	while (g_hash_table_iter_next(&iter, &uri, &upstream))
-		upstreams_subscribe(ear->endpoint->services->upstreams, upstream, uri, false);
-	g_hash_table_unref(ear->uris);
-	g_clear_pointer(&ear->channel, channel_unref);
-	endpoint_unref(ear->endpoint);
-	g_free(ear->listen);
-	g_free(ear);
+		upstreams_subscribe(subscriber->endpoint->services->upstreams, upstream, uri,
+				    false);
+	g_hash_table_unref(subscriber->uris);
+	g_clear_pointer(&subscriber->channel, channel_unref);
+	endpoint_unref(subscriber->endpoint);
+	g_free(subscriber->listen);
+	g_free(subscriber);
 }
 
 /* A listen over HTTP has no session to be cancelled in; it ends with its stream. */
@@ -96,76 +97,78 @@ static char *key_of(const Session *session, const char *listen)
 
 static gboolean is_stale(void *key, void *value, void *since)
 {
-	const Ear *ear = value;
+	const Subscriber *subscriber = value;
 
-	return !ear->channel && ear->last_seen < *(gint64 *)since;
+	return !subscriber->channel && subscriber->last_seen < *(gint64 *)since;
 }
 
 /* Sessions that were never ended must not keep out those that are there. */
-static bool make_room(GHashTable *ears)
+static bool make_room(GHashTable *subscribers)
 {
 	gint64 now = g_get_monotonic_time();
 
-	for (gint64 age = MEMORY; age && g_hash_table_size(ears) >= MAX_EARS; age /= 2)
-		g_hash_table_foreach_remove(ears, is_stale, &(gint64){ now - age });
-	return g_hash_table_size(ears) < MAX_EARS;
+	for (gint64 age = MEMORY; age && g_hash_table_size(subscribers) >= MAX_SUBSCRIBERS;
+	     age /= 2)
+		g_hash_table_foreach_remove(subscribers, is_stale, &(gint64){ now - age });
+	return g_hash_table_size(subscribers) < MAX_SUBSCRIBERS;
 }
 
 /* With the lock held. Makes it if need be; NULL for a client without a session, or past the limit.
  */
-static Ear *ear_for(const Session *session, const char *listen)
+static Subscriber *subscriber_for(const Session *session, const char *listen)
 {
-	GHashTable *ears = notices_of(session)->ears;
+	GHashTable *subscribers = notices_of(session)->subscribers;
 	g_autofree char *key = key_of(session, listen);
-	Ear *ear = key ? g_hash_table_lookup(ears, key) : NULL;
+	Subscriber *subscriber = key ? g_hash_table_lookup(subscribers, key) : NULL;
 
-	if (!ear && key && make_room(ears)) {
-		ear = g_new(Ear, 1);
-		*ear = (Ear){
+	if (!subscriber && key && make_room(subscribers)) {
+		subscriber = g_new(Subscriber, 1);
+		*subscriber = (Subscriber){
 			.listen = g_strdup(listen),
 			.lists = listen ? 0 : ALL_LISTS,
 			.uris = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 			.endpoint = endpoint_ref(session->endpoint),
 		};
-		g_hash_table_insert(ears, g_steal_pointer(&key), ear);
+		g_hash_table_insert(subscribers, g_steal_pointer(&key), subscriber);
 	}
-	if (ear)
-		ear->last_seen = g_get_monotonic_time();
-	return ear;
+	if (subscriber)
+		subscriber->last_seen = g_get_monotonic_time();
+	return subscriber;
 }
 
-static void ear_attach(Ear *ear, Channel *channel)
+static void subscriber_attach(Subscriber *subscriber, Channel *channel)
 {
-	g_clear_pointer(&ear->channel, channel_unref);
-	ear->channel = channel_ref(channel);
+	g_clear_pointer(&subscriber->channel, channel_unref);
+	subscriber->channel = channel_ref(channel);
 }
 
-static bool ear_subscribe(Ear *ear, const Endpoint *endpoint, const char *uri)
+static bool subscriber_subscribe(Subscriber *subscriber, const Endpoint *endpoint, const char *uri)
 {
 	const char *upstream = endpoint_route_resource(endpoint, uri);
 
-	if (g_hash_table_contains(ear->uris, uri))
+	if (g_hash_table_contains(subscriber->uris, uri))
 		return true;
-	if (!upstream || g_hash_table_size(ear->uris) >= MAX_URIS || strlen(uri) > MAX_URI_BYTES)
+	if (!upstream || g_hash_table_size(subscriber->uris) >= MAX_URIS ||
+	    strlen(uri) > MAX_URI_BYTES)
 		return false;
-	g_hash_table_insert(ear->uris, g_strdup(uri), g_strdup(upstream));
+	g_hash_table_insert(subscriber->uris, g_strdup(uri), g_strdup(upstream));
 	upstreams_subscribe(endpoint->services->upstreams, upstream, uri, true);
 	return true;
 }
 
 /* `members` each end with a comma. */
-static void ear_tell(const Ear *ear, const char *method, const char *members)
+static void subscriber_tell(const Subscriber *subscriber, const char *method, const char *members)
 {
 	g_autoptr(GString) params = g_string_new("{"), message = g_string_new(NULL);
 
-	if (!ear->channel || channel_is_clogged(ear->channel))
+	if (!subscriber->channel || channel_is_clogged(subscriber->channel))
 		return;
-	if (ear->listen)
+	if (subscriber->listen)
 		g_string_append_printf(params, "\"_meta\":{\"" MCP_PREFIX "subscriptionId\":%s},",
-				       ear->listen);
+				       subscriber->listen);
 	raw_close(g_string_append(params, members), '}');
 	rpc_request(message, NULL, method, params->str);
-	channel_send(ear->channel, message->str);
+	channel_send(subscriber->channel, message->str);
 }
 
 static bool list_differs(const Endpoint *one, const Endpoint *other, ItemKind kind)
@@ -174,44 +177,47 @@ static bool list_differs(const Endpoint *one, const Endpoint *other, ItemKind ki
 }
 
 /* Tells it of the lists that differ from those that it knows. Takes over `endpoint`. */
-static void ear_update(Ear *ear, Endpoint *endpoint)
+static void subscriber_update(Subscriber *subscriber, Endpoint *endpoint)
 {
-	for (guint i = 0; endpoint != ear->endpoint && i < G_N_ELEMENTS(lists); i++) {
-		if ((ear->lists & (1 << i)) &&
-		    (list_differs(ear->endpoint, endpoint, lists[i].first) ||
-		     list_differs(ear->endpoint, endpoint, lists[i].last)))
-			ear_tell(ear, lists[i].method, "");
+	for (guint i = 0; endpoint != subscriber->endpoint && i < G_N_ELEMENTS(lists); i++) {
+		if ((subscriber->lists & (1 << i)) &&
+		    (list_differs(subscriber->endpoint, endpoint, lists[i].first) ||
+		     list_differs(subscriber->endpoint, endpoint, lists[i].last)))
+			subscriber_tell(subscriber, lists[i].method, "");
 	}
-	endpoint_unref(ear->endpoint);
-	ear->endpoint = endpoint;
+	endpoint_unref(subscriber->endpoint);
+	subscriber->endpoint = endpoint;
 }
 
 /* ---- News, on the main loop ---- */
 
 static void tell_lists(void *key, void *value, void *gateway)
 {
-	Ear *ear = value;
-	Endpoint *endpoint = ear->channel ? gateway_renew(gateway, ear->endpoint, NULL) : NULL;
+	Subscriber *subscriber = value;
+	Endpoint *endpoint =
+		subscriber->channel ? gateway_renew(gateway, subscriber->endpoint, NULL) : NULL;
 
 	if (endpoint)
-		ear_update(ear, endpoint);
-	else if (ear->channel)
-		g_clear_pointer(&ear->channel, channel_unref); /* its endpoint is gone */
+		subscriber_update(subscriber, endpoint);
+	else if (subscriber->channel)
+		g_clear_pointer(&subscriber->channel, channel_unref); /* its endpoint is gone */
 }
 
 static void tell_update(void *key, void *value, void *data)
 {
-	const Ear *ear = value;
+	const Subscriber *subscriber = value;
 	const char *news = data;
-	const char *uri = strchr(news, '\n') + 1, *upstream = g_hash_table_lookup(ear->uris, uri);
+	const char *uri = strchr(news, '\n') + 1,
+		   *upstream = g_hash_table_lookup(subscriber->uris, uri);
 	g_autoptr(GString) members = NULL;
 
 	if (!upstream || !g_str_has_prefix(news, upstream) || news + strlen(upstream) != uri - 1 ||
-	    !strv_has((Strings)ear->endpoint->upstreams, upstream))
+	    !strv_has((Strings)subscriber->endpoint->upstreams, upstream))
 		return;
 	members = g_string_new("\"uri\":");
 	json_quote(members, uri, -1);
-	ear_tell(ear, "notifications/resources/updated", g_string_append_c(members, ',')->str);
+	subscriber_tell(subscriber, "notifications/resources/updated",
+			g_string_append_c(members, ',')->str);
 }
 
 static GHashTable *set_new(void)
@@ -238,9 +244,9 @@ static gboolean spread_news(void *data)
 	updates = g_hash_table_get_keys_as_array(updated, NULL);
 	g_mutex_lock(&notices->lock);
 	if (changed)
-		g_hash_table_foreach(notices->ears, tell_lists, notices->gateway);
+		g_hash_table_foreach(notices->subscribers, tell_lists, notices->gateway);
 	for (void **update = updates; *update; update++)
-		g_hash_table_foreach(notices->ears, tell_update, *update);
+		g_hash_table_foreach(notices->subscribers, tell_update, *update);
 	g_mutex_unlock(&notices->lock);
 	return G_SOURCE_CONTINUE;
 }
@@ -264,7 +270,7 @@ static void note_update(void *data, const char *upstream, const char *uri)
 	Inbox *inbox = data;
 	LOCK(inbox);
 
-	if (g_hash_table_size(inbox->updated) < MAX_EARS && strlen(uri) <= MAX_URI_BYTES)
+	if (g_hash_table_size(inbox->updated) < MAX_SUBSCRIBERS && strlen(uri) <= MAX_URI_BYTES)
 		g_hash_table_add(inbox->updated, g_strconcat(upstream, "\n", uri, NULL));
 	g_source_set_ready_time(inbox->alarm, 0);
 }
@@ -283,7 +289,8 @@ Notices *notices_new(Gateway *gateway)
 	*notices = (Notices){
 		.gateway = gateway,
 		.inbox = { .updated = set_new(), .alarm = g_source_new(&alarm, sizeof(GSource)) },
-		.ears = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, ear_free),
+		.subscribers =
+			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, subscriber_free),
 	};
 	g_mutex_init(&notices->lock);
 	g_mutex_init(&notices->inbox.lock);
@@ -303,7 +310,7 @@ void notices_free(Notices *notices)
 	g_source_destroy(notices->inbox.alarm);
 	g_source_unref(notices->inbox.alarm);
 	g_hash_table_unref(notices->inbox.updated);
-	g_hash_table_unref(notices->ears);
+	g_hash_table_unref(notices->subscribers);
 	g_mutex_clear(&notices->inbox.lock);
 	g_mutex_clear(&notices->lock);
 	g_free(notices);
@@ -312,39 +319,39 @@ void notices_free(Notices *notices)
 /* ---- Streams ---- */
 
 /* The news of a change may have gone round since the session took its endpoint. */
-static void catch_up(const Session *session, Ear *ear)
+static void catch_up(const Session *session, Subscriber *subscriber)
 {
-	tell_lists(NULL, ear, notices_of(session)->gateway);
+	tell_lists(NULL, subscriber, notices_of(session)->gateway);
 }
 
 void notices_attach(const Session *session, Channel *channel)
 {
 	LOCK(notices_of(session));
-	Ear *ear = ear_for(session, NULL);
+	Subscriber *subscriber = subscriber_for(session, NULL);
 
-	if (!ear)
+	if (!subscriber)
 		return;
-	ear_attach(ear, channel);
-	ear_update(ear, endpoint_ref(session->endpoint));
-	catch_up(session, ear);
+	subscriber_attach(subscriber, channel);
+	subscriber_update(subscriber, endpoint_ref(session->endpoint));
+	catch_up(session, subscriber);
 }
 
 static gboolean loses_all(void *key, void *value, void *channel)
 {
-	Ear *ear = value;
+	Subscriber *subscriber = value;
 
-	if (ear->channel != channel)
+	if (subscriber->channel != channel)
 		return FALSE;
-	g_clear_pointer(&ear->channel, channel_unref);
-	ear->last_seen = g_get_monotonic_time();
-	return ear->listen || (!ear->level && !g_hash_table_size(ear->uris));
+	g_clear_pointer(&subscriber->channel, channel_unref);
+	subscriber->last_seen = g_get_monotonic_time();
+	return subscriber->listen || (!subscriber->level && !g_hash_table_size(subscriber->uris));
 }
 
 void notices_detach(Notices *notices, Channel *channel)
 {
 	LOCK(notices);
 
-	g_hash_table_foreach_remove(notices->ears, loses_all, channel);
+	g_hash_table_foreach_remove(notices->subscribers, loses_all, channel);
 }
 
 void notices_forget(Notices *notices, const char *scope)
@@ -352,7 +359,7 @@ void notices_forget(Notices *notices, const char *scope)
 	LOCK(notices);
 
 	if (scope)
-		g_hash_table_remove(notices->ears, scope);
+		g_hash_table_remove(notices->subscribers, scope);
 }
 
 void notices_sweep(Notices *notices)
@@ -360,7 +367,7 @@ void notices_sweep(Notices *notices)
 	gint64 since = g_get_monotonic_time() - MEMORY;
 	LOCK(notices);
 
-	g_hash_table_foreach_remove(notices->ears, is_stale, &since);
+	g_hash_table_foreach_remove(notices->subscribers, is_stale, &since);
 }
 
 void notices_cancel(const Session *session, const char *id)
@@ -372,7 +379,7 @@ void notices_cancel(const Session *session, const char *id)
 
 /* ---- The methods ---- */
 
-static RpcCode refuse_ear(const Session *session, const Request *request, GString *out)
+static RpcCode refuse_subscriber(const Session *session, const Request *request, GString *out)
 {
 	if (!session->id && !request->stateless)
 		return rpc_error(
@@ -380,18 +387,18 @@ static RpcCode refuse_ear(const Session *session, const Request *request, GStrin
 			"this takes a session; send the 'Mcp-Session-Id' that 'initialize' "
 			"gave");
 	return rpc_error(out, request->message.id, RPC_INTERNAL_ERROR, NULL,
-			 "%d clients are listening already; try again later", MAX_EARS);
+			 "%d clients are listening already; try again later", MAX_SUBSCRIBERS);
 }
 
 /* Subscribes it to as much of `filter` as there is, and appends that part. */
-static void grant(Ear *ear, const Endpoint *endpoint, Raw filter, GString *granted)
+static void grant(Subscriber *subscriber, const Endpoint *endpoint, Raw filter, GString *granted)
 {
 	Raw uris = raw_get(filter, "resourceSubscriptions");
 
 	for (guint i = 0; i < G_N_ELEMENTS(lists); i++) {
 		if (raw_is(raw_get(filter, lists[i].filter), "true") &&
 		    (!i || endpoint->upstreams)) {
-			ear->lists |= 1 << i;
+			subscriber->lists |= 1 << i;
 			g_string_append_printf(granted, "\"%s\":true,", lists[i].filter);
 		}
 	}
@@ -401,7 +408,7 @@ static void grant(Ear *ear, const Endpoint *endpoint, Raw filter, GString *grant
 	raw_foreach(entry, uris) {
 		g_autofree char *uri = raw_string(entry.value);
 
-		if (uri && ear_subscribe(ear, endpoint, uri)) {
+		if (uri && subscriber_subscribe(subscriber, endpoint, uri)) {
 			json_quote(granted, uri, -1);
 			g_string_append_c(granted, ',');
 		}
@@ -414,21 +421,21 @@ RpcCode notices_listen(Session *session, const Request *request, GString *out)
 	Raw filter = raw_get(request->message.params, "notifications");
 	g_autoptr(GString) members = g_string_new("\"notifications\":{");
 	LOCK(notices_of(session));
-	Ear *ear;
+	Subscriber *subscriber;
 
 	if (raw_kind(filter) != '{' || session->no_progress)
 		return rpc_error(
 			out, request->message.id, RPC_INVALID_PARAMS, NULL,
 			"listening takes 'params.notifications', and a client that accepts "
 			"an event stream");
-	ear = ear_for(session, request->message.id);
-	if (!ear)
-		return refuse_ear(session, request, out);
-	ear_attach(ear, session_channel(session));
-	grant(ear, session->endpoint, filter, members);
+	subscriber = subscriber_for(session, request->message.id);
+	if (!subscriber)
+		return refuse_subscriber(session, request, out);
+	subscriber_attach(subscriber, session_channel(session));
+	grant(subscriber, session->endpoint, filter, members);
 	raw_close(members, '}');
-	ear_tell(ear, "notifications/subscriptions/acknowledged", members->str);
-	catch_up(session, ear);
+	subscriber_tell(subscriber, "notifications/subscriptions/acknowledged", members->str);
+	catch_up(session, subscriber);
 	session->listens = session->wished = true;
 	return RPC_OK;
 }
@@ -437,14 +444,14 @@ RpcCode notices_subscribe(Session *session, const Request *request, GString *out
 {
 	g_autofree char *uri = rpc_copy_param(&request->message, "uri");
 	LOCK(notices_of(session));
-	Ear *ear;
+	Subscriber *subscriber;
 
 	if (!uri || !endpoint_route_resource(session->endpoint, uri))
 		return request_refuse_resource(request, uri, out);
-	ear = ear_for(session, NULL);
-	if (!ear)
-		return refuse_ear(session, request, out);
-	if (!ear_subscribe(ear, session->endpoint, uri))
+	subscriber = subscriber_for(session, NULL);
+	if (!subscriber)
+		return refuse_subscriber(session, request, out);
+	if (!subscriber_subscribe(subscriber, session->endpoint, uri))
 		return rpc_error(out, request->message.id, RPC_INVALID_PARAMS, NULL,
 				 "a session can subscribe to %d resources, with URIs of up to %d "
 				 "bytes; unsubscribe from one first",
@@ -457,12 +464,12 @@ RpcCode notices_unsubscribe(Session *session, const Request *request, GString *o
 {
 	g_autofree char *uri = rpc_copy_param(&request->message, "uri");
 	LOCK(notices_of(session));
-	const Ear *ear = uri ? ear_for(session, NULL) : NULL;
-	const char *upstream = ear ? g_hash_table_lookup(ear->uris, uri) : NULL;
+	const Subscriber *subscriber = uri ? subscriber_for(session, NULL) : NULL;
+	const char *upstream = subscriber ? g_hash_table_lookup(subscriber->uris, uri) : NULL;
 
 	if (upstream) {
 		upstreams_subscribe(session->endpoint->services->upstreams, upstream, uri, false);
-		g_hash_table_remove(ear->uris, uri);
+		g_hash_table_remove(subscriber->uris, uri);
 		session->wished = true;
 	}
 	return request_acknowledge(request, out);
@@ -489,15 +496,15 @@ RpcCode notices_set_level(Session *session, const Request *request, GString *out
 {
 	const char *level = read_level(raw_get(request->message.params, "level"));
 	LOCK(notices_of(session));
-	Ear *ear;
+	Subscriber *subscriber;
 
 	if (!level)
 		return rpc_error(out, request->message.id, RPC_INVALID_PARAMS, NULL,
 				 "'params.level' must be a log level, from 'debug' to 'emergency'");
-	ear = ear_for(session, NULL);
-	if (!ear)
-		return refuse_ear(session, request, out);
-	ear->level = level;
+	subscriber = subscriber_for(session, NULL);
+	if (!subscriber)
+		return refuse_subscriber(session, request, out);
+	subscriber->level = level;
 	session->wished = true;
 	return request_acknowledge(request, out);
 }
@@ -507,13 +514,13 @@ const char *notices_log_level(const Session *session, const Request *request)
 	g_autofree char *scope = request->stateless ? NULL : session_scope(session);
 	Notices *notices = notices_of(session);
 	LOCK(notices);
-	Ear *ear = scope ? g_hash_table_lookup(notices->ears, scope) : NULL;
+	Subscriber *subscriber = scope ? g_hash_table_lookup(notices->subscribers, scope) : NULL;
 
 	if (request->stateless)
 		return read_level(raw_get(request->message.meta, MCP_PREFIX "logLevel"));
-	if (ear)
-		ear->last_seen = g_get_monotonic_time();
-	return ear && ear->level ? ear->level : USUAL_LEVEL;
+	if (subscriber)
+		subscriber->last_seen = g_get_monotonic_time();
+	return subscriber && subscriber->level ? subscriber->level : USUAL_LEVEL;
 }
 
 bool notices_is_loud(Raw params, const char *level)
@@ -527,50 +534,51 @@ GStrv notices_save(const Session *session)
 {
 	GStrv saved = NULL;
 	GHashTableIter iter;
-	const Ear *ear;
+	const Subscriber *subscriber;
 	LOCK(notices_of(session));
 
-	g_hash_table_iter_init(&iter, notices_of(session)->ears);
-	while (g_hash_table_iter_next(&iter, NULL, (void **)&ear)) {
+	g_hash_table_iter_init(&iter, notices_of(session)->subscribers);
+	while (g_hash_table_iter_next(&iter, NULL, (void **)&subscriber)) {
 		g_autofree void **uris = NULL;
 		g_autofree char *text = NULL;
 
-		if (ear->channel != session->channel)
+		if (subscriber->channel != session->channel)
 			continue;
-		uris = g_hash_table_get_keys_as_array(ear->uris, NULL);
-		text = record_print(&wish_record, &(Wish){ ear->listen, ear->lists, (GStrv)uris,
-							   (char *)ear->level });
+		uris = g_hash_table_get_keys_as_array(subscriber->uris, NULL);
+		text = record_print(&interest_record,
+				    &(Interest){ subscriber->listen, subscriber->lists, (GStrv)uris,
+						 (char *)subscriber->level });
 		strv_add(&saved, text);
 	}
 	return saved;
 }
 
-static void restore(const Session *session, const Wish *wish)
+static void restore(const Session *session, const Interest *interest)
 {
 	LOCK(notices_of(session));
-	Ear *ear = ear_for(session, wish->listen);
+	Subscriber *subscriber = subscriber_for(session, interest->listen);
 	int offered = session->endpoint->upstreams ? ALL_LISTS : TOOLS_ONLY;
 
-	if (!ear)
+	if (!subscriber)
 		return;
-	ear_attach(ear, session->channel);
-	ear->lists = wish->lists;
-	ear->level = levels[rank(wish->level)];
-	strv_foreach(uri, wish->uris)
-		ear_subscribe(ear, session->endpoint, *uri);
+	subscriber_attach(subscriber, session->channel);
+	subscriber->lists = interest->lists;
+	subscriber->level = levels[rank(interest->level)];
+	strv_foreach(uri, interest->uris)
+		subscriber_subscribe(subscriber, session->endpoint, *uri);
 	for (guint i = 0; i < G_N_ELEMENTS(lists); i++) {
-		if (ear->lists & offered & (1 << i))
-			ear_tell(ear, lists[i].method, "");
+		if (subscriber->lists & offered & (1 << i))
+			subscriber_tell(subscriber, lists[i].method, "");
 	}
 }
 
 void notices_restore(const Session *session, Strings saved)
 {
 	strv_foreach(text, saved) {
-		Wish wish = { 0 };
+		Interest interest = { 0 };
 
-		if (record_parse(&wish_record, *text, &wish, NULL))
-			restore(session, &wish);
-		record_clear(&wish_record, &wish);
+		if (record_parse(&interest_record, *text, &interest, NULL))
+			restore(session, &interest);
+		record_clear(&interest_record, &interest);
 	}
 }

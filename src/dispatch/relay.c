@@ -204,16 +204,16 @@ static RpcCode end_with_result(Relay *relay, Raw result, GString *out)
 	return RPC_OK;
 }
 
-/* Hands a question to a stateless client, and leaves the call in the parking for its answer. */
-static RpcCode end_with_question(Relay *relay, Parked *parked, GString *out)
+/* Hands a question to a stateless client, and holds the call for its answer. */
+static RpcCode end_with_question(Relay *relay, HeldCall *held, GString *out)
 {
 	g_autofree char *state = NULL;
 
 	request_begin_result(&relay->request, "input_required", out);
 	json_quote(g_string_append(out, "\"inputRequests\":{\"" QUESTION_KEY "\":{\"method\":"),
-		   parked->method, -1);
-	g_string_append_printf(out, ",\"params\":%s}},", parked->params);
-	state = held_calls_put(relay->held_calls, parked);
+		   held->method, -1);
+	g_string_append_printf(out, ",\"params\":%s}},", held->params);
+	state = held_calls_put(relay->held_calls, held);
 	g_string_append_printf(out, "\"requestState\":\"%s\"", state);
 	rpc_end_result(out);
 	return RPC_OK;
@@ -273,16 +273,16 @@ static void pass_question(Relay *relay, const UpstreamNews *news)
 	upstream_call_answer(relay->call, news->id, answer, refused);
 }
 
-static Parked *park(Relay *relay, const UpstreamNews *news)
+static HeldCall *hold_call(Relay *relay, const UpstreamNews *news)
 {
-	Parked *parked = g_new(Parked, 1);
+	HeldCall *held = g_new(HeldCall, 1);
 
-	*parked = (Parked){ .claim = g_strdup(relay->claim),
+	*held = (HeldCall){ .claim = g_strdup(relay->claim),
 			    .id = g_strdup(news->id),
 			    .method = g_strdup(news->method),
 			    .params = screen_params(relay, news->json) };
-	parked->call = g_steal_pointer(&relay->call);
-	return parked;
+	held->call = g_steal_pointer(&relay->call);
+	return held;
 }
 
 static bool gather_answer(Relay *relay, RawEntry question, GError **error)
@@ -346,7 +346,7 @@ static RpcCode end(Relay *relay, const UpstreamNews *news, GString *out)
 	case NEWS_ERROR:
 		return end_with_error(relay, news->json, out);
 	case NEWS_QUESTION:
-		return end_with_question(relay, park(relay, news), out);
+		return end_with_question(relay, hold_call(relay, news), out);
 	default:
 		return end_with_failure(relay, news->error, out);
 	}
@@ -444,18 +444,18 @@ static RpcCode resume(Session *session, const Request *request, Relay *given, co
 		      GString *out)
 {
 	g_autoptr(Relay) relay = given;
-	g_autoptr(Parked) parked = held_calls_take(relay->held_calls, state, relay->claim);
+	g_autoptr(HeldCall) held = held_calls_take(relay->held_calls, state, relay->claim);
 	Raw answer = raw_get(raw_get(request->message.params, "inputResponses"), QUESTION_KEY);
 	g_autofree char *text = raw_copy(answer);
 
-	if (!parked)
+	if (!held)
 		return rpc_error(out, request->message.id, RPC_INVALID_PARAMS, NULL,
 				 "this 'requestState' is used up, has expired or is another "
 				 "request's; call again without it");
 	if (raw_kind(answer) != '{')
-		return end_with_question(relay, g_steal_pointer(&parked), out);
-	relay->call = g_steal_pointer(&parked->call);
-	upstream_call_answer(relay->call, parked->id, text, false);
+		return end_with_question(relay, g_steal_pointer(&held), out);
+	relay->call = g_steal_pointer(&held->call);
+	upstream_call_answer(relay->call, held->id, text, false);
 	return set_off(session, request, g_steal_pointer(&relay), out);
 }
 

@@ -26,7 +26,7 @@ typedef struct {
 	GMutex lock;
 	guint found, furthest; /* by the batches that are done */
 	int last_needed;       /* atomic: no batch past this index can change the result */
-} Hunt;
+} SearchRun;
 
 static void batch_free(void *data)
 {
@@ -39,21 +39,21 @@ static void batch_free(void *data)
 	g_free(batch);
 }
 
-static Batch *add_batch(Hunt *hunt)
+static Batch *add_batch(SearchRun *run)
 {
 	Batch *batch = g_new0(Batch, 1);
 
-	batch->index = hunt->batches->len;
+	batch->index = run->batches->len;
 	batch->paths = g_ptr_array_new_full(BATCH_FILES, g_free);
-	batch->scan = (Scan){ hunt->cage, hunt->search, hunt->deadline, g_string_new(NULL) };
-	g_ptr_array_add(hunt->batches, batch);
+	batch->scan = (Scan){ run->cage, run->search, run->deadline, g_string_new(NULL) };
+	g_ptr_array_add(run->batches, batch);
 	return batch;
 }
 
-static bool is_needed(Hunt *hunt, const Batch *batch)
+static bool is_needed(SearchRun *run, const Batch *batch)
 {
-	return batch->scan.count < hunt->search->wanted && !batch->failure &&
-	       (int)batch->index <= g_atomic_int_get(&hunt->last_needed);
+	return batch->scan.count < run->search->wanted && !batch->failure &&
+	       (int)batch->index <= g_atomic_int_get(&run->last_needed);
 }
 
 static void search_file(Batch *batch, const char *path)
@@ -71,49 +71,49 @@ static void search_file(Batch *batch, const char *path)
 static void search_batch(void *own, void *shared)
 {
 	Batch *batch = own;
-	Hunt *hunt = shared;
+	SearchRun *run = shared;
 
-	for (guint i = 0; i < batch->paths->len && is_needed(hunt, batch); i++)
+	for (guint i = 0; i < batch->paths->len && is_needed(run, batch); i++)
 		search_file(batch, batch->paths->pdata[i]);
 	scan_release(&batch->scan);
-	g_mutex_lock(&hunt->lock);
-	hunt->found += batch->scan.count;
-	hunt->furthest = MAX(hunt->furthest, batch->index);
-	if ((hunt->found >= hunt->search->wanted || batch->failure) &&
-	    g_atomic_int_get(&hunt->last_needed) == INT_MAX)
-		g_atomic_int_set(&hunt->last_needed, hunt->furthest);
-	g_mutex_unlock(&hunt->lock);
+	g_mutex_lock(&run->lock);
+	run->found += batch->scan.count;
+	run->furthest = MAX(run->furthest, batch->index);
+	if ((run->found >= run->search->wanted || batch->failure) &&
+	    g_atomic_int_get(&run->last_needed) == INT_MAX)
+		g_atomic_int_set(&run->last_needed, run->furthest);
+	g_mutex_unlock(&run->lock);
 }
 
-static Batch *last_batch(const Hunt *hunt)
+static Batch *last_batch(const SearchRun *run)
 {
-	return hunt->batches->pdata[hunt->batches->len - 1];
+	return run->batches->pdata[run->batches->len - 1];
 }
 
 static bool visit(void *data, const char *path, const struct stat *status)
 {
-	Hunt *hunt = data;
-	Batch *batch = last_batch(hunt);
+	SearchRun *run = data;
+	Batch *batch = last_batch(run);
 
-	if (!hunt->glob || ignore_matches(hunt->glob, 0, path, false))
+	if (!run->glob || ignore_matches(run->glob, 0, path, false))
 		g_ptr_array_add(batch->paths, g_strdup(path));
 	if (batch->paths->len == BATCH_FILES) {
-		if (!hunt->pool)
-			hunt->pool = g_thread_pool_new(
-				search_batch, hunt,
-				MIN((int)g_get_num_processors(), hunt->search->workers), FALSE,
+		if (!run->pool)
+			run->pool = g_thread_pool_new(
+				search_batch, run,
+				MIN((int)g_get_num_processors(), run->search->workers), FALSE,
 				NULL);
-		g_thread_pool_push(hunt->pool, batch, NULL);
-		batch = add_batch(hunt);
+		g_thread_pool_push(run->pool, batch, NULL);
+		batch = add_batch(run);
 	}
-	return is_needed(hunt, batch) && scan_check_time(&batch->scan, &batch->failure);
+	return is_needed(run, batch) && scan_check_time(&batch->scan, &batch->failure);
 }
 
-static bool gather(const Hunt *hunt, Findings *findings, GError **error)
+static bool gather(const SearchRun *run, Findings *findings, GError **error)
 {
 	findings->lines = g_string_new(NULL);
-	for (guint i = 0, count = 0; i < hunt->batches->len && count < hunt->search->wanted; i++) {
-		Batch *batch = hunt->batches->pdata[i];
+	for (guint i = 0, count = 0; i < run->batches->len && count < run->search->wanted; i++) {
+		Batch *batch = run->batches->pdata[i];
 
 		if (batch->failure) {
 			g_propagate_error(error, g_steal_pointer(&batch->failure));
@@ -149,20 +149,20 @@ bool search_run(const Cage *cage, const Search *search, Findings *findings, GErr
 	g_autoptr(Ignore) glob = top && search->glob && S_ISDIR(status.st_mode)
 					 ? compile_glob(cage, search->glob, top)
 					 : NULL;
-	Hunt hunt = { cage, search, glob, .batches = batches, .last_needed = INT_MAX };
+	SearchRun run = { cage, search, glob, .batches = batches, .last_needed = INT_MAX };
 	bool walked;
 
 	if (!top)
 		return false;
-	hunt.deadline = g_get_monotonic_time() + search->seconds * G_TIME_SPAN_SECOND;
-	g_mutex_init(&hunt.lock);
-	add_batch(&hunt);
-	walked = cage_walk_names(cage, top, search->cancel, visit, &hunt, error);
-	search_batch(last_batch(&hunt), &hunt);
-	if (hunt.pool)
-		g_thread_pool_free(hunt.pool, FALSE, TRUE);
-	g_mutex_clear(&hunt.lock);
-	return walked && gather(&hunt, findings, error);
+	run.deadline = g_get_monotonic_time() + search->seconds * G_TIME_SPAN_SECOND;
+	g_mutex_init(&run.lock);
+	add_batch(&run);
+	walked = cage_walk_names(cage, top, search->cancel, visit, &run, error);
+	search_batch(last_batch(&run), &run);
+	if (run.pool)
+		g_thread_pool_free(run.pool, FALSE, TRUE);
+	g_mutex_clear(&run.lock);
+	return walked && gather(&run, findings, error);
 }
 
 void findings_clear(Findings *findings)

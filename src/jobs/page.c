@@ -54,40 +54,40 @@ static char *load_text(const Call *call, const Job *job, const char *show)
 typedef struct {
 	char *first;
 	GBytes *second;
-} Book;
+} JobText;
 
 /* A command's log goes on with its output. */
-static Book open_book(const Call *call, const Job *job, const char *show)
+static JobText open_text(const Call *call, const Job *job, const char *show)
 {
 	const char *outline = job->work.progress.answer;
-	Book book;
+	JobText parts;
 
 	if (g_str_equal(show, "output")) {
-		book.second = output_load(call->services->queue, job);
-		book.first = g_strdup(book.second		      ? ""
-				      : job->order.command && outline ? outline
-								      : "(no output is kept)");
-		return book;
+		parts.second = output_load(call->services->queue, job);
+		parts.first = g_strdup(parts.second		       ? ""
+				       : job->order.command && outline ? outline
+								       : "(no output is kept)");
+		return parts;
 	}
-	book = (Book){ load_text(call, job, show) };
+	parts = (JobText){ load_text(call, job, show) };
 	if (!job->order.command || !outline || !g_str_equal(show, "log"))
-		return book;
-	book.second = output_load(call->services->queue, job);
-	if (!book.second)
-		text_take(&book.first, g_strconcat(book.first,
-						   job->work.shell.output_bytes
-							   ? "[only this part is still kept]\n"
-							   : "",
-						   outline, NULL));
-	return book;
+		return parts;
+	parts.second = output_load(call->services->queue, job);
+	if (!parts.second)
+		text_take(&parts.first, g_strconcat(parts.first,
+						    job->work.shell.output_bytes
+							    ? "[only this part is still kept]\n"
+							    : "",
+						    outline, NULL));
+	return parts;
 }
 
 /* A log's page always says where the next one starts, since the log may grow. */
 void page_append(const Call *call, const Job *job, const char *show, gsize offset, GString *out)
 {
-	Book book = open_book(call, job, show);
-	g_autofree char *first = book.first;
-	g_autoptr(GBytes) second = book.second;
+	JobText parts = open_text(call, job, show);
+	g_autofree char *first = parts.first;
+	g_autoptr(GBytes) second = parts.second;
 	gsize split = strlen(first), total = split + (second ? g_bytes_get_size(second) : 0);
 	bool late = second && offset >= split;
 	const char *text = late ? g_bytes_get_data(second, NULL) : first;
@@ -120,9 +120,9 @@ static void add_held(const Job *job, json_object *list)
 void page_add_facts(const Call *call, const Job *job, const char *show, gsize offset)
 {
 	json_object *facts = call->client->facts;
-	Book book = open_book(call, job, show);
-	g_autofree char *first = book.first, *rest = NULL;
-	g_autoptr(GBytes) second = book.second;
+	JobText parts = open_text(call, job, show);
+	g_autofree char *first = parts.first, *rest = NULL;
+	g_autoptr(GBytes) second = parts.second;
 	g_autoptr(GString) all = g_string_new(first);
 
 	if (second)

@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "transport/tcp.h"
 
-#define MAX_CONNECTIONS 65536  /* more than there are ever seats */
+#define MAX_CONNECTIONS 65536  /* more than any limit allows */
 #define GREETING_SECONDS 30    /* of silence before the first request */
 #define STACK_BYTES (15 << 17) /* just too small for the kernel to give it a huge page */
 #define BUFFER_BYTES 24576     /* for a request's headers */
@@ -18,7 +18,7 @@ struct Listeners {
 	ConnectionHandlers handlers;
 	Events *events;
 	Listener *first;
-	GPtrArray *others; /* Door */
+	GPtrArray *others; /* Listener */
 };
 
 struct Listener {

@@ -15,14 +15,14 @@ struct Local {
 
 	GMutex lock;
 	GCond left;
-	GHashTable *guests; /* a set of Guest */
+	GHashTable *clients; /* a set of LocalClient */
 	gint64 last_left;
 };
 
 typedef struct {
 	Local *local;
 	int socket;
-} Guest;
+} LocalClient;
 
 static bool is_same_file(const char *a, const char *b)
 {
@@ -69,26 +69,26 @@ static void serve(Local *local, int socket, int passed[PASSED_COUNT])
 		lines_write(socket, HELLO_GOODBYE);
 }
 
-static void see_off(Guest *guest)
+static void see_off(LocalClient *client)
 {
-	Local *local = guest->local;
+	Local *local = client->local;
 	LOCK(local);
 
-	fd_close(&guest->socket);
-	g_hash_table_remove(local->guests, guest);
+	fd_close(&client->socket);
+	g_hash_table_remove(local->clients, client);
 	local->last_left = g_get_monotonic_time();
 	g_cond_signal(&local->left);
 }
 
 static void *attend(void *data)
 {
-	Guest *guest = data;
+	LocalClient *client = data;
 	int passed[PASSED_COUNT] = { -1, -1, -1 };
 
-	serve(guest->local, guest->socket, passed);
+	serve(client->local, client->socket, passed);
 	for (int i = 0; i < PASSED_COUNT; i++)
 		fd_close(&passed[i]);
-	see_off(guest);
+	see_off(client);
 	return NULL;
 }
 
@@ -103,18 +103,18 @@ static bool is_own_user(int socket)
 
 static void let_in(Local *local, int socket)
 {
-	Guest *guest = g_new(Guest, 1);
+	LocalClient *client = g_new(LocalClient, 1);
 	GThread *thread;
 
-	*guest = (Guest){ local, socket };
+	*client = (LocalClient){ local, socket };
 	g_mutex_lock(&local->lock);
-	g_hash_table_add(local->guests, guest);
+	g_hash_table_add(local->clients, client);
 	g_mutex_unlock(&local->lock);
-	thread = is_own_user(socket) ? g_thread_try_new("guest", attend, guest, NULL) : NULL;
+	thread = is_own_user(socket) ? g_thread_try_new("client", attend, client, NULL) : NULL;
 	if (thread)
 		g_thread_unref(thread);
 	else
-		see_off(guest);
+		see_off(client);
 }
 
 static void *accept_clients(void *data)
@@ -141,7 +141,7 @@ Local *local_start(Gateway *gateway, Switchboard *board, int listener)
 		.gateway = gateway,
 		.board = board,
 		.listener = listener,
-		.guests = g_hash_table_new_full(NULL, NULL, g_free, NULL),
+		.clients = g_hash_table_new_full(NULL, NULL, g_free, NULL),
 		.last_left = g_get_monotonic_time(),
 	};
 	g_mutex_init(&local->lock);
@@ -154,12 +154,12 @@ gint64 local_last_used(Local *local)
 {
 	LOCK(local);
 
-	return g_hash_table_size(local->guests) ? g_get_monotonic_time() : local->last_left;
+	return g_hash_table_size(local->clients) ? g_get_monotonic_time() : local->last_left;
 }
 
-static void stop_listening_to(void *guest, void *value, void *data)
+static void stop_listening_to(void *client, void *value, void *data)
 {
-	shutdown(((Guest *)guest)->socket, SHUT_RD);
+	shutdown(((LocalClient *)client)->socket, SHUT_RD);
 }
 
 void local_stop(Local *local)
@@ -169,13 +169,13 @@ void local_stop(Local *local)
 	fd_close(&local->listener);
 
 	g_mutex_lock(&local->lock);
-	/* From now on a guest's writes fail, so it knows to take them to the next gateway. */
-	g_hash_table_foreach(local->guests, stop_listening_to, NULL);
-	while (g_hash_table_size(local->guests))
+	/* From now on a client's writes fail, so it knows to take them to the next gateway. */
+	g_hash_table_foreach(local->clients, stop_listening_to, NULL);
+	while (g_hash_table_size(local->clients))
 		g_cond_wait(&local->left, &local->lock);
 	g_mutex_unlock(&local->lock);
 
-	g_hash_table_unref(local->guests);
+	g_hash_table_unref(local->clients);
 	g_cond_clear(&local->left);
 	g_mutex_clear(&local->lock);
 	g_free(local);
