@@ -318,14 +318,19 @@ static const Definition *find_head(const Source *source, const char *at)
 static Span find_head_start(const Language *language, const Definition *definition)
 {
 	g_auto(Scan) scan = { 0 };
+	const char *end;
 	int word;
 
 	if (language->syntax != SYNTAX_PYTHON)
 		return (Span){ 0 };
 	source_scan(&scan, language, definition->head);
 	word = source_find(&scan, 0, scan.count - 2, "def class");
-	return word < 0 ? (Span){ 0 }
-			: (Span){ definition->head.start, scan.tokens[word + 1].text.end };
+	if (word < 0)
+		return (Span){ 0 };
+	/* Underscores at a name's end share a token with the bracket. */
+	for (end = scan.tokens[word + 1].text.end; end[-1] == '_';)
+		end--;
+	return (Span){ definition->head.start, end };
 }
 
 static void aim_at_head(Aim *aim, const Definition *definition, int earlier_turns)
