@@ -15,7 +15,7 @@ const char config_builtins[] = TEXT({
 		"math": {
 			"tools": ["rechnen", "statistik", "integriere", "differenziere", "umrechnen"]
 		},
-		"researcher": { "tools": ["web_search", "web_fetch", "wiki_suche", "wiki_lesen"] },
+		"researcher": { "tools": ["web_search", "web_fetch"] },
 		"webmaster": {
 			"tools": ["site_list", "site_read", "site_edit", "site_create", "site_upload"],
 			"max_calls": 64, "max_calls_per_tool": 24

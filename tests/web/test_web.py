@@ -157,6 +157,17 @@ def test_a_slave_reads_a_page(gateway, site, model):
     assert "# Hello" in model.last_message()
 
 
+def test_no_built_in_slave_has_the_web_and_a_tool_for_private_text(gateway, model):
+    gateway.configure(wiki={"dirs": [str(gateway.put("wiki/a.md", "# Private").parent)]})
+    offered = {}
+    for kind in "coder", "general", "math", "researcher":
+        model.play(says("OK"))
+        gateway.delegate(slave_type=kind)
+        offered[kind] = model.offered(-1)
+    assert offered.pop("researcher") == ["web_fetch"] and "wiki_lesen" in offered["general"]
+    assert not any("web_fetch" in tools for tools in offered.values())
+
+
 def search(gateway, query="anything"):
     return gateway.call("web_search", endpoint="web", query=query)
 
