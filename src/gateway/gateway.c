@@ -215,8 +215,7 @@ bool gateway_start(Gateway *gateway, GError **error)
 	const Toolbox *toolbox = gateway->toolbox;
 	g_auto(GStrv) tools = toolbox_select(toolbox, STRINGS("*"), FOR_TERMINAL);
 
-	log_line("geselle " GESELLE_VERSION ": %u tools from %u modules", g_strv_length(tools),
-		 toolbox_count_modules(toolbox));
+	log_line("geselle " GESELLE_VERSION ": started with %u tools", g_strv_length(tools));
 	if (!services_open(&gateway->services, gateway->config, toolbox, error))
 		return false;
 	g_atomic_int_set(&gateway->catalogue_changed, true);

@@ -367,20 +367,6 @@ GStrv toolbox_select_upstreams(const Toolbox *toolbox, Strings patterns)
 	return names;
 }
 
-guint toolbox_count_modules(const Toolbox *toolbox)
-{
-	const char *last = NULL;
-	guint count = 0;
-
-	entries_foreach(entry, toolbox) {
-		if (entry->available && entry->module != last) {
-			last = entry->module;
-			count++;
-		}
-	}
-	return count;
-}
-
 GStrv toolbox_remarks(const Toolbox *toolbox)
 {
 	GStrv remarks = g_strdupv(toolbox->clashes);

@@ -60,8 +60,5 @@ bool toolbox_reaches_upstreams(const Toolbox *toolbox, Strings patterns);
 /* The name of a tool's module, module file or upstream; NULL for an unknown tool. */
 const char *toolbox_module_of(const Toolbox *toolbox, const char *name);
 
-/* How many modules have a tool in the box. */
-guint toolbox_count_modules(const Toolbox *toolbox);
-
 /* A line for each tool that lost its name to another, and each pattern that selects nothing. */
 GStrv toolbox_remarks(const Toolbox *toolbox);

@@ -66,7 +66,7 @@ def test_listing_follows_the_endpoint_and_states_effects(gateway):
     assert fault(post(gateway, tool_call(1, "ls"), path="/mcp/delegate")) == (200, -32602)
     status, body = post(gateway, PING, path="/mcp/delgate")
     assert status == 404 and "did you mean 'delegate'" in body["error"]["message"]
-    assert re.search(r"\d+ tools from \d+ modules", gateway.log)
+    assert re.search(r"started with \d+ tools\n", gateway.log)
 
 
 def test_catalogues_stay_small(gateway):

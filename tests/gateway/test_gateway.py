@@ -59,7 +59,7 @@ def test_joiners_share_one_detached_gateway_without_a_port_that_ends_when_idle(g
             assert gateway_pid(gateway) == pid
     log = gateway.state / "gateway.log"
     until(lambda: "no clients and no jobs" in log.read_text())
-    assert log.read_text().count("tools from") == 1
+    assert log.read_text().count("started with") == 1
 
 
 def test_stdio_outlives_its_gateways(gateway):
