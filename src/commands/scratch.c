@@ -132,6 +132,13 @@ void scratch_close(Scratch *scratch)
 	g_free(scratch);
 }
 
+void scratch_close_keeping(Scratch *scratch)
+{
+	scratch_account(scratch);
+	scratch->overgrown = false;
+	scratch_close(scratch);
+}
+
 const char *scratch_path(const Scratch *scratch)
 {
 	return scratch->path;

@@ -24,6 +24,9 @@ Scratch *scratch_open(ScratchCleaner *cleaner, const Config *config, const Calle
 void scratch_close(Scratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_close)
 
+/* Charges and closes a job's folder, which stays even past the budget until the job has ended. */
+void scratch_close_keeping(Scratch *scratch);
+
 const char *scratch_path(const Scratch *scratch);
 
 /* Charges what was added to the storage budget. False, now and from then on, when that is full. */

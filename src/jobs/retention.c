@@ -117,10 +117,14 @@ static bool squeeze_rows(Pass pass, GError **error)
 static bool renew_pins(Store *store, Pins *pins, GError **error)
 {
 	g_auto(GStrv) unfinished = table_list_unfinished(store, error);
+	g_auto(GStrv) transferring = table_list_transferring(store);
 
-	if (unfinished)
-		pins_keep_only(pins, (Strings)unfinished);
-	return unfinished;
+	if (!unfinished)
+		return false;
+	strv_foreach(id, transferring)
+		strv_add(&unfinished, *id);
+	pins_keep_only(pins, (Strings)unfinished);
+	return true;
 }
 
 static gint64 date_by_job(void *store, const char *id, gint64 written)
@@ -175,7 +179,7 @@ static void sweep_leavings(const Pass *pass)
 					 date_by_job, pass->store });
 }
 
-/* With the queue's lock held, no job starts, ends or is undone meanwhile. */
+/* With the queue's lock held, no job starts, ends or begins to be undone meanwhile. */
 static void sweep_jobs(void *data, Sweep *sweep)
 {
 	Queue *queue = data;

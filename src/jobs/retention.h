@@ -1,6 +1,7 @@
 /*
  * What stays of ended jobs: their details for `storage.detail_days`, they themselves and their undo
- * data for `limits.retention_days`, and their files only as long as there is room.
+ * data for `limits.retention_days`, and their files only as long as there is room. A held change
+ * never makes room, and one that waits for review stays until it is applied or discarded.
  */
 #pragma once
 

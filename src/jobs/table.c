@@ -14,6 +14,21 @@
 
 #define IS_WHOLE "json_extract(terms, '$.parent') IS NULL"
 
+/* Jobs with a change that waits to be applied. An item's has passed to its job. */
+#define HOLDING                                                                                    \
+	"SELECT id FROM jobs WHERE " HAS_CHANGES                                                   \
+	" AND json_extract(work, '$.held[0]') IS NOT NULL"                                         \
+	" AND json_extract(terms, '$.slave_type') IS NOT NULL"                                     \
+	" AND " IS_WHOLE
+
+/* Without those that only hold a failed attempt, which nobody has asked to review. */
+#define UNDER_REVIEW HOLDING " AND (state = 'done' OR json_extract(terms, '$.hold'))"
+
+/* Jobs that are being applied or undone, and items that their job may not have taken over yet. */
+#define IN_USE                                                                                     \
+	"SELECT id FROM jobs WHERE transferring OR instr(terms, '\"parent\"') AND"                 \
+	" json_extract(terms, '$.parent') IN (SELECT id FROM jobs WHERE NOT " ENDED ")"
+
 /* Fewer letters are in many an id by chance. */
 #define SHORTEST_ID_PART "3"
 
@@ -268,7 +283,9 @@ GPtrArray *table_list_expired(Store *store, const char *except, gint64 jobs_befo
 			      gint64 details_before, GError **error)
 {
 	return store_rows(store, error,
-			  "SELECT id FROM jobs WHERE " ENDED " AND id IS NOT ? AND (updated < ? OR"
+			  "SELECT id FROM jobs WHERE " ENDED " AND id NOT IN (" UNDER_REVIEW
+			  " UNION " IN_USE ")"
+			  " AND id IS NOT ? AND (updated < ? OR"
 			  " updated < ? AND json_extract(work, '$.shell.brief') AND"
 			  " json_extract(work, '$.changes[0]') IS NULL)",
 			  "stt", except, jobs_before, details_before);
@@ -298,7 +315,8 @@ GPtrArray *table_list_blobs(Store *store, const char *except, bool spare_inherit
 {
 	return store_rows(store, error,
 			  "SELECT atom, max(iif(" ENDED " AND jobs.id IS NOT ?1 AND NOT (inherited"
-			  " AND ?2), updated * 1000000 + jobs.rowid % 1000000, ?3)),"
+			  " AND ?2) AND jobs.id NOT IN (" HOLDING " UNION " IN_USE "),"
+			  " updated * 1000000 + jobs.rowid % 1000000, ?3)),"
 			  " max(inherited AND ?2) FROM jobs, json_tree(work) WHERE " HAS_CHANGES
 			  " AND key IN ('old_hash', 'new_hash') GROUP BY atom",
 			  "sit", except, spare_inherited, never);

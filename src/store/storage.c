@@ -329,8 +329,11 @@ static bool refuse(const Figure *figure, gint64 bytes, gint64 left, GError **err
 	return error_set(error, ERR_LIMIT,
 			 "the gateway has no room to keep %s more (%s are left); raise "
 			 "'storage.%s_megabytes', or see what takes the room with 'geselle usage "
-			 "storage'",
-			 wanted, available, figure->name);
+			 "storage'%s",
+			 wanted, available, figure->name,
+			 g_str_equal(figure->name, shares[SHARE_UNDO].name)
+				 ? "; held changes keep theirs until they are applied or discarded"
+				 : "");
 }
 
 /* Where it fails, `hopeless` says that no sweep could make that much room. */

@@ -131,6 +131,14 @@ def test_a_rate_limit_pauses_the_job_and_names_the_reset(gateway, agent):
     assert agent.finish(result.job).state == "done" and "Use blue." in agent.texts()[1]
 
 
+def test_a_paused_agent_keeps_its_home_when_the_share_is_full(gateway, agent):
+    gateway.configure(storage={"scratch_megabytes": 1})
+    agent.play([["run", "head -c 2000000 /dev/urandom > ~/talk"], limit()], [say("Done.")])
+    result = agent.delegate()
+    assert result.state == "paused" and agent.processes == []
+    assert len(list(gateway.state.glob(f"scratch/{result.job}.agent/**/talk"))) == 1
+
+
 def test_a_message_that_met_a_rate_limit_is_not_delivered(gateway, agent, team):
     agent.play([say("At work."), WAIT], [limit()], [say("Done.")], can=["resume"])
     job = agent.start()

@@ -126,6 +126,28 @@ def test_the_oldest_undo_makes_room_and_says_so(gateway, model):
     assert [starts(gateway, name) for name in "acd"] == ["new", "old", "old"]
 
 
+def test_a_held_change_neither_makes_room_nor_expires(gateway, model, clock):
+    gateway.configure(storage=SMALL)
+    held = edit(model, gateway, "a", 300_000, apply=False)
+    dropped = edit(model, gateway, "b", apply=False)
+    jobs = [edit(model, gateway, name, 300_000) for name in "cdef"]
+    assert "swept" in gateway.refused("job_control", job_id=jobs[0], action="undo")
+    gateway.control(dropped, "discard")
+    clock.sweep_after(days=400)
+    assert "there is no job" in gateway.refused("job_result", job_id=dropped)
+    assert not gateway.control(held, "apply").is_error and starts(gateway, "a") == "new"
+
+
+def test_a_failed_attempt_stays_as_long_as_its_job(gateway, model, clock):
+    gateway.configure(storage=SMALL)
+    failed = edit(model, gateway, "a", 300_000, check="false", attempts=1)
+    for name in "bcde":
+        edit(model, gateway, name, 300_000)
+    assert "+new a" in gateway.call("job_result", job_id=failed, show="diff").text
+    clock.sweep_after(days=31)
+    assert "there is no job" in gateway.refused("job_result", job_id=failed)
+
+
 def test_a_write_is_refused_rather_than_the_newest_undo_swept(gateway, model):
     gateway.configure(storage=SMALL)
     first = edit(model, gateway, "a", 700_000)
@@ -263,7 +285,7 @@ def test_the_log_survives_a_start(gateway, on_demand):
     for count in 1, 2:
         gateway.cli("jobs") if on_demand else gateway.start().stop()
         until(lambda count=count: log.read_text().count("stopping") == count)
-    assert log.read_text().count("tools from") == 2 and not log.stat().st_mode & 0o077
+    assert log.read_text().count("started with") == 2 and not log.stat().st_mode & 0o077
 
 
 def test_the_log_rotates_by_size_and_by_day_and_expires(gateway, clock):

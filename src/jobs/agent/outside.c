@@ -144,8 +144,7 @@ static void collect(void *data)
 	if (outside->trouble)
 		job_warn(worker->job, "the agent's own writes were not kept: %s", outside->trouble);
 	keep_writes(worker);
-	scratch_account(outside->home);
-	scratch_close(outside->home);
+	scratch_close_keeping(outside->home); /* it has the conversation to resume */
 	workspace_free(outside->workspace);
 	changes_free(outside->below);
 	changes_free(outside->start);
