@@ -5,6 +5,7 @@
 #include "base/passwords.h"
 
 #define AFTER_SCHEME "://"
+#define BUNDLER "BUNDLE_"
 #define ADDRESS_ENDS " \t\r\n\"'`<>\\"
 #define VALUE_MARKS "-_.+/="
 #define MIN_VALUE_BYTES 6
@@ -12,10 +13,11 @@
 #define MIN_TOKEN_BYTES 20
 #define MAX_PATH_BYTES 300 /* of an address, that are looked at */
 
-/* All but the first are names of settings. */
+/* All but the first begin the names of settings. */
 static const char *const leads[] = { AFTER_SCHEME,  "_authToken",   "_auth",
 				     "_password",   "npmAuthToken", "npmAuthIdent",
-				     "extraheader", "extraHeader",  NULL };
+				     "extraheader", "extraHeader",  BUNDLER,
+				     NULL };
 
 typedef struct {
 	const char *start, *end;
@@ -100,7 +102,7 @@ static bool is_placeholder(Range text)
 	       length_of(rest) == 0;
 }
 
-/* Whether the address is a Git repository's, or the unquoted value of a setting such as `url`. */
+/* Whether the address is a Git repository's, or the value of a setting such as `url`. */
 static bool is_of_remote(Range before, Range after)
 {
 	after.end =
@@ -110,7 +112,7 @@ static bool is_of_remote(Range before, Range after)
 		return false;
 	return take_last(&after, STRINGS(".git", ".git/")) ||
 	       take_last(&before, STRINGS("[url \"")) ||
-	       (take_last(&before, STRINGS(" = ", "=")) &&
+	       (take_last(&before, STRINGS(" = ", "=", "\" \"", " \"")) &&
 		take_last(&before, STRINGS("url", "registry", "proxy")));
 }
 
@@ -160,6 +162,46 @@ static bool begins_name(Range before)
 	       !(g_ascii_isalnum(before.end[-1]) || is_among(before.end[-1], VALUE_MARKS "$>"));
 }
 
+/* What stands between the quotes with which `text` begins, unless that is a placeholder. */
+static Range find_quoted(Range text)
+{
+	Range value = { text.start + 1, text.end };
+
+	if (length_of(text) == 0 || !is_among(*text.start, "\"'"))
+		return (Range){ 0 };
+	value.end = up_to(value, *text.start == '"' ? "\"\r\n" : "'\r\n");
+	if (value.end == text.end || *value.end != *text.start || *value.start == '$' ||
+	    length_of(value) < MIN_VALUE_BYTES || (!has_any(value, ":") && is_placeholder(value)))
+		return (Range){ 0 };
+	return value;
+}
+
+/* Yarn's `"NAME" "VALUE"` and `NAME "VALUE"`, and in its later versions `npmAuth...: "VALUE"`. */
+static Range find_in_yarn(Range before, const char *name, Range text)
+{
+	if (!begins_name(before) ||
+	    !take_first(&text, *name == '_' ? STRINGS("\" ", " ") : STRINGS(": ")))
+		return (Range){ 0 };
+	return find_quoted(text);
+}
+
+/* Bundler names a log-in after its host, with "__" for each dot: `BUNDLE_GEMS__ORG: "VALUE"`. */
+static Range find_in_bundler(Range before, Range text)
+{
+	Range name = { text.start, up_to(text, " =\t\r\n\"'") }, value = { name.end, text.end };
+	Range quoted;
+
+	if (!begins_name(before) || !memmem(name.start, length_of(name), "__", 2) ||
+	    take_first(&text, STRINGS("BUILD__", "GEM__", "LOCAL__", "MIRROR__", "PATH__")) ||
+	    !take_first(&value, name.end[-1] == ':' ? STRINGS(" ") : STRINGS("=")))
+		return (Range){ 0 };
+	quoted = find_quoted(value);
+	if (quoted.start)
+		return quoted;
+	value.end = up_to(value, ADDRESS_ENDS);
+	return length_of(value) >= MIN_VALUE_BYTES && !is_placeholder(value) ? value : (Range){ 0 };
+}
+
 /* `text` follows the name. In code such a name is given another name, with blanks around the sign.
  */
 static Range find_in_setting(Range before, Range text)
@@ -182,6 +224,19 @@ static Range find_in_setting(Range before, Range text)
 				  : looks_made_by_chance(value, MIN_PASSWORD_BYTES))
 		return value;
 	return (Range){ 0 };
+}
+
+static Range find_after(const char *lead, Range before, Range text)
+{
+	Range found;
+
+	if (g_str_equal(lead, AFTER_SCHEME))
+		return find_in_address(before, text);
+	if (g_str_equal(lead, BUNDLER))
+		return find_in_bundler(before, text);
+	found = find_in_setting(before, text);
+	return found.start || g_str_has_prefix(lead, "extra") ? found
+							      : find_in_yarn(before, lead, text);
 }
 
 Strings passwords_leads(void)
@@ -209,7 +264,7 @@ bool passwords_find(const char *text, gsize length, gsize at, gsize *from, gsize
 		if (**lead != text[at] || !may_begin_with(rest, *lead) ||
 		    !take_first(&rest, STRINGS(*lead)))
 			continue;
-		found = (lead == leads ? find_in_address : find_in_setting)(before, rest);
+		found = find_after(*lead, before, rest);
 	}
 	if (!found.start)
 		return false;

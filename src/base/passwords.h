@@ -1,6 +1,7 @@
 /*
  * Passwords and tokens that have no shape of their own, and are known by where they stand: in an
- * address, or after a setting of npm, Yarn or Git. Each lies within one line. Thread-safe.
+ * address, or after a setting of npm, Yarn, Bundler or Git. Each lies within one line.
+ * Thread-safe.
  */
 #pragma once
 

@@ -22,13 +22,25 @@ static const char *const home_programs[] = { ".config", ".local", ".cargo/bin", 
 
 /* Patterns of names are lower case, and may have a star at one end. */
 static const char *const secret_names[] = {
-	".env", ".env.*", ".env-*", ".env_*", ".env *", "*.env", ".envrc.*", ".dev.vars",
+	".env", ".env.*", ".env-*", ".env_*", ".env *", "*.env", ".envrc", ".envrc.*", ".dev.vars",
 	"*.pem", "*.key", "*.p12", "*.pfx", "*.p8", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
 	".ssh", ".gnupg", ".aws", ".netrc", "_netrc", ".pgpass", ".mylogin.cnf", ".pypirc", ".s3cfg",
 	".dockercfg", ".git-credentials", ".credentials.json", "credentials.tfrc.json", ".vault-token",
 	".kube", ".my.cnf", ".htpasswd", ".terraformrc", "*.tfstate", "credentials.toml",
 	".bash_history", ".zsh_history", ".psql_history", ".mysql_history", NULL
 };
+
+/* Secret in one folder, whose other files are not. */
+static const char *const secret_ends[] = {
+	"/.docker/config.json", "/.git/credentials", "/.gem/credentials", NULL
+};
+
+/* Composer and others keep log-ins in "auth.json". In these, it has the texts of a log-in page. */
+static const char *const translation_folders[] = {
+	"locale", "locales", "i18n", "l10n", "lang", "langs", "languages", "translations", "messages",
+	NULL
+};
+static const char *const placed_names[] = { "auth.json", "config.json", "credentials", NULL };
 
 /* People add what they like to the name of an SSH key, but never the ending of a program or page. */
 static const char *const key_names[] = { "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", NULL };
@@ -108,6 +120,7 @@ enum {
 	NAME_PROTECTED = 4,
 	NAME_KEY = 8,
 	NAME_SOURCE = 16,
+	NAME_PLACED = 32, /* its folder says whether it is secret */
 };
 
 typedef struct {
@@ -141,6 +154,7 @@ static void *build_index(void *unused)
 	Index *index = g_new0(Index, 1);
 
 	index_add(index, secret_names, NAME_SECRET);
+	index_add(index, placed_names, NAME_PLACED);
 	index_add(index, key_names, NAME_KEY);
 	index_add(index, source_names, NAME_SOURCE);
 	index_add(index, public_names, NAME_PUBLIC);
@@ -253,6 +267,33 @@ static Rule judge_name(const Cage *cage, const char *name, gsize length)
 	return RULE_FREE;
 }
 
+/* Whether the folder or the one above it is for translations, as in "locales/de/NAME". */
+static bool is_translation(const char *path)
+{
+	g_auto(GStrv) names = g_strsplit(path, "/", -1);
+	guint count = g_strv_length(names);
+
+	return count >= 3 && (strv_has(translation_folders, names[count - 2]) ||
+			      strv_has(translation_folders, names[count - 3]));
+}
+
+static bool is_secret_by_folder(const Cage *cage, const char *path)
+{
+	const char *name = strrchr(path, '/') + 1;
+	gsize length = strlen(name);
+	g_autofree char *lower = NULL;
+
+	if (length == 0 || !(kinds_of(name, length) & NAME_PLACED) ||
+	    listed(cage->config->files.readable, name, length))
+		return false;
+	lower = g_ascii_strdown(path, -1);
+	strv_foreach(end, secret_ends) {
+		if (g_str_has_suffix(lower, *end))
+			return true;
+	}
+	return g_str_has_suffix(lower, "/auth.json") && !is_translation(lower);
+}
+
 /* What follows `folder` in `path`: "" or "/...". NULL when it lies elsewhere. */
 static const char *beyond(const char *path, const char *folder)
 {
@@ -333,7 +374,7 @@ static Rule judge(const Cage *cage, const char *path)
 		own = judge_name(cage, name, end - name);
 		rule = MIN(rule, own);
 	}
-	return rule;
+	return is_secret_by_folder(cage, path) ? MIN(rule, RULE_SECRET) : rule;
 }
 
 Access cage_judge(const Cage *cage, const char *path)

@@ -169,10 +169,31 @@ def test_a_copy_of_a_closed_file_is_closed(gateway):
     assert gateway.ok("cat", path="tls.key.orig") == gateway.ok("cat", path=".env~") == "private"
 
 
+def test_the_log_ins_of_a_projects_tools_are_closed(gateway):
+    closed = [".envrc", "auth.json", "wp/Auth.json", ".docker/config.json", ".git/credentials"]
+    for name in closed:
+        gateway.put(name, "private")
+        assert "may hold secrets" in gateway.refused("cat", path=name), name
+    others = ["locales/de/auth.json", ".docker/Dockerfile", "config.json", "src/credentials"]
+    for name in others:
+        gateway.put(name, "public")
+        assert gateway.ok("cat", path=name) == "public"
+    gateway.call("move", source=".docker", destination="docker")
+    for command in "mv .docker d; mv wp locales/wp", "grep -rsh . .":
+        said = gateway.ok("shell", endpoint="operator", command=f"{command} || true")
+    assert "private" not in said and said.count("public") == len(others)
+    assert all((gateway.root / name).exists() for name in closed)
+    gateway.configure(files={"readable": ["auth.json", ".envrc"]})
+    assert gateway.ok("cat", path="auth.json") == gateway.ok("cat", path=".envrc") == "private"
+    assert_read_only(gateway, ".envrc")
+
+
 def test_credentials_in_the_settings_of_tools_are_masked(gateway):
     npmrc = gateway.put(".npmrc", "fund=true\r\n//npm.example/:_authToken=opensesame\r\n")
     gateway.put(".git/config", '[remote "o"]\n\turl = https://me:opensesame@git.example/a\n')
-    for path in [".npmrc", ".git/config"]:
+    gateway.put(".yarnrc", '"//npm.example/:_authToken" "opensesame"\n')
+    gateway.put(".bundle/config", 'BUNDLE_GEMS__EXAMPLE: "me:opensesame" # example\n')
+    for path in [".npmrc", ".git/config", ".yarnrc", ".bundle/config"]:
         texts = [
             gateway.ok("cat", path=path),
             gateway.ok("grep", pattern="example", path=path),
@@ -189,7 +210,7 @@ def test_what_runs_code_is_read_only_and_cannot_be_made(gateway):
     gateway.configure(files={"protected": ["*.lock"]})
     present = [".git/config", "sub/.git", ".vscode/tasks.json", "Cargo.lock"]
     absent = [".git/hooks/pre-commit", ".GIT/config", "new/.git", ".mcp.json", "a/.claude/x.json"]
-    absent += ["opencode.jsonc", ".envrc", ".husky/pre-push", ".gitmodules", ".zshrc", ".git./x"]
+    absent += ["opencode.jsonc", ".direnv", ".husky/pre-push", ".gitmodules", ".zshrc", ".git./x"]
     for name in present:
         gateway.put(name, "kept")
         assert gateway.ok("cat", path=name) == "kept"

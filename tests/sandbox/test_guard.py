@@ -157,7 +157,7 @@ def test_any_name_can_be_made_outside_the_roots(master):
 @pytest.mark.parametrize("folder", ["in", "/tmp/in"])
 def test_calls_turn_out_as_they_do_outside_the_cage(gateway, master, folder):
     script = shutil.copy(Path(__file__).with_name("calls.py"), gateway.root)
-    (gateway.root / ".envrc").symlink_to("calls.py")  # so that removals are guarded too
+    (gateway.root / ".zshrc").symlink_to("calls.py")  # so that removals are guarded too
     line = f"mkdir in; cd in; /usr/bin/python3 {script}"
     drop = " ".join(NO_CAPABILITIES) if os.geteuid() == 0 else ""
     expected = run(f"export LC_ALL=C.UTF-8; {drop} bash -ec '{line}'", gateway.folder)

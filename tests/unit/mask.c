@@ -103,6 +103,16 @@ static void test_settings(void)
 	expect("_auth = \"<16>==\"\n+_auth=dXNlcg==", "_auth = \"" KEY "\"\n+_auth=" KEY);
 	expect("//r.example/:_password=cGFzcw== ", "//r.example/:_[masked:WORD]=" KEY " ");
 	expect("  npmAuthToken: <16>\n", "  npmAuthToken: " KEY "\n");
+	expect("npmAuthIdent: \"me:open sesame\"", "npmAuthIdent: \"" KEY "\"");
+	expect("\"//r.example/:_authToken\" \"sesame\"\n_auth \"sesame\"",
+	       "\"//r.example/:_authToken\" \"" KEY "\"\n_auth \"" KEY "\"");
+	expect("registry \"https://me:sesame@r.example\"",
+	       "registry \"https://me:" KEY "@r.example\"");
+	expect("BUNDLE_GEMS__EXAMPLE: \"me:sesame\"\nBUNDLE_HTTPS://A__B/C/: me:sesame\n",
+	       "BUNDLE_GEMS__EXAMPLE: \"" KEY "\"\nBUNDLE_HTTPS://A__B/C/: " KEY "\n");
+	expect("BUNDLE_PATH: \"vendor/bundle\"\nBUNDLE_BUILD__PG: \"--with-pg\"\n", NULL);
+	expect("BUNDLE_A__B: ${{ secrets.A }}\nBUNDLE_A__B=\"$TOKEN\"\nBUNDLE_A__B", NULL);
+	expect("npmAuthToken: \"${NPM_TOKEN}\"\n{ \"_auth\": \"handler\" }\n_auth \"", NULL);
 	expect("http.extraheader=AUTHORIZATION: basic eDpQ<16>\n",
 	       "http.extraheader=AUTHORIZATION: basic " KEY "\n");
 	expect("//r.example/:_authToken=${NPM_TOKEN}\n_auth = make_client\n", NULL);
