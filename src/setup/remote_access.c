@@ -7,7 +7,6 @@
 #include "base/tls.h"
 #include "setup/host.h"
 #include "tools/settings.h"
-#include "web/address.h"
 #include "web/url.h"
 #include "json/json.h"
 
@@ -16,12 +15,6 @@
 #define DOCKER_HOST "host.docker.internal"
 
 static const char *const container_hosts[] = { DOCKER_HOST, "host.containers.internal", NULL };
-
-/* Endings that the public DNS does not resolve, and Tailscale's. */
-static const char *const private_names[] = {
-	"*.internal", "*.local", "*.localhost", "*.lan",       "*.home", "*.home.arpa",
-	"*.ts.net",   "*.test",	 "*.example",	"*.fritz.box", NULL,
-};
 
 void remote_access_clear(RemoteAccess *route)
 {
@@ -57,21 +50,18 @@ static char *find_interface(const char *wanted)
 	return found;
 }
 
-static bool is_private(const char *host)
-{
-	g_autoptr(GSocketAddress) address = g_inet_socket_address_new_from_string(host, 0);
-	struct sockaddr_storage native;
-
-	if (!address)
-		return !strchr(host, '.') || strv_matches(private_names, host);
-	g_socket_address_to_native(address, &native, sizeof native, NULL);
-	return !address_is_public((struct sockaddr *)&native);
-}
-
 static bool is_loopback(const char *host)
 {
 	return strv_matches(STRINGS("localhost", "*.localhost", "[::1]"), host) ||
 	       (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127."));
+}
+
+/* Whether a request to it stays on this machine, or is encrypted by Tailscale. */
+static bool is_sheltered(const RemoteOptions *options, const char *host)
+{
+	return is_loopback(host) || g_str_equal(host, "::1") || strv_has(container_hosts, host) ||
+	       g_str_has_suffix(host, ".ts.net") ||
+	       (options->containers && strv_has(STRINGS("0.0.0.0", "::"), host));
 }
 
 static char *bracket(const char *host)
@@ -108,9 +98,9 @@ static GUri *read_address(const RemoteOptions *options, GError **error)
 		error_set(error, ERR_INVALID, "TLS takes both --certificate and --key");
 	else if (options->key && g_str_equal(g_uri_get_scheme(url), "http"))
 		error_set(error, ERR_INVALID, "with a certificate the address begins https://");
-	else if (!stated && !options->key && !is_private(g_uri_get_host(url)))
+	else if (!stated && !options->key && !is_sheltered(options, g_uri_get_host(url)))
 		error_set(error, ERR_DENIED,
-			  "'%s' may be reached over the Internet, where the token must not travel "
+			  "'%s' is reached over a network, where the token must not travel "
 			  "unencrypted; add --certificate and --key, or write https://%s if a "
 			  "proxy adds TLS, or http://%s if a VPN protects the way",
 			  shown, shown, shown);

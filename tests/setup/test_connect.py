@@ -252,7 +252,10 @@ def test_a_file_that_cannot_be_changed_costs_nothing(gateway, client, content, r
         (["pi", "--http"], "no fixed port"),
         (["pi", "--key", "k"], "go with --remote"),
         (["pi", "--remote", "nas:0"], "other than 0"),
-        (["pi", "--remote", "nas", "--listen", "0.0.0.0:0"], "port 0"),
+        (["pi", "--remote", "192.168.1.5"], "unencrypted"),
+        (["openwebui", "--remote", "nas.lan"], "unencrypted"),
+        (["pi", "--remote", "0.0.0.0"], "unencrypted"),
+        (["pi", "--remote", "http://nas", "--listen", "0.0.0.0:0"], "port 0"),
         (["pi", "--remote", "http://nas/mcp"], "no path"),
         (["pi", "--remote", "gateway.example.org"], "unencrypted"),
         (["pi", "--remote", "nas", "--key", "k"], "both"),
@@ -274,10 +277,14 @@ def test_the_home_is_no_project(gateway):
 @pytest.mark.parametrize(
     ("arguments", "listener"),
     [
-        (["nas"], {"address": "0.0.0.0:3001", "url": "http://nas:3001", "plain_http": True}),
+        (["http://nas"], {"address": "0.0.0.0:3001", "url": "http://nas:3001", "plain_http": True}),
         (
-            ["fd00::5"],
+            ["http://[fd00::5]"],
             {"address": "[fd00::5]:3001", "url": "http://[fd00::5]:3001", "plain_http": True},
+        ),
+        (
+            ["a.ts.net"],
+            {"address": "0.0.0.0:3001", "url": "http://a.ts.net:3001", "plain_http": True},
         ),
         (["localhost:81"], {"address": "127.0.0.1:81", "url": "http://localhost:81"}),
         (["https://A.example.org/"], {"address": "127.0.0.1:3001", "url": "https://a.example.org"}),
