@@ -52,7 +52,7 @@ static bool do_retry(Request *request, GError **error)
 
 	if (!job_has_ended(job))
 		return steer(request, STEER_RETRY, 0, error);
-	if (!job_check_whole(job, error))
+	if (!job_check_whole(job, error) || !job_check_at_rest(job, error))
 		return false;
 	if (job->state == JOB_DONE && !job->work.undone)
 		return error_advise(error, ERR_CONFLICT,

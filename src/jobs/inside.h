@@ -17,8 +17,9 @@ struct Queue {
 	void (*direct_step)(struct Worker *worker);
 
 	/*
-	 * Held while a job is admitted, amended, ended, reopened or undone, so that each of these
-	 * sees the database and the board agree. Taken before the board's and the store's locks.
+	 * Held while a job is admitted, amended, ended or reopened, or its transfer opens or
+	 * closes, so that each of these sees the database and the board agree. Taken before the
+	 * board's and the store's locks.
 	 */
 	GMutex lock;
 	GHashTable

@@ -254,6 +254,13 @@ bool job_check_whole(const Job *job, GError **error)
 			 job->id, job->order.parent, job->order.parent);
 }
 
+bool job_check_at_rest(const Job *job, GError **error)
+{
+	return !job_has_ended(job) || !job->work.transfer.open ||
+	       error_set(error, ERR_CONFLICT, "job %s is being %s; try again when that is over",
+			 job->id, job->work.transfer.undoes ? "undone" : "applied");
+}
+
 bool job_check_slave(const Job *job, GError **error)
 {
 	const char *advice =

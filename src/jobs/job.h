@@ -74,6 +74,9 @@ bool job_is_master(const Job *job);
 /* Refuses an item of `each`, for what only the whole job can do. */
 bool job_check_whole(const Job *job, GError **error);
 
+/* Refuses an ended job while another call applies or undoes it. */
+bool job_check_at_rest(const Job *job, GError **error);
+
 /* Whether it has a tool that changes files. */
 bool job_can_write(const Job *job);
 

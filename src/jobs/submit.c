@@ -232,7 +232,8 @@ static bool may_continue(const Call *call, const Job *job, const Order *order, G
 {
 	g_autofree char *cwd = order->cwd ? cage_resolve(call->cage, order->cwd, NULL, NULL) : NULL;
 
-	if (!job_check_slave(job, error) || !job_check_whole(job, error))
+	if (!job_check_slave(job, error) || !job_check_whole(job, error) ||
+	    !job_check_at_rest(job, error))
 		return false;
 	if (!job_has_ended(job))
 		return error_advise(error, ERR_CONFLICT, ADVICE("amend", "use job_control amend"),
@@ -372,6 +373,8 @@ static bool find_twin(const Call *call, const char *print, const Order *order, c
 		call->client->job.is_repeat = true;
 	if (!job_has_ended(job) || g_strcmp0(job->work.reason, "client_gone") != 0)
 		return true;
+	if (!job_check_at_rest(job, error))
+		return false;
 	queue_reopen(job, false);
 	take_manner(job, order);
 	return queue_start(queue, g_steal_pointer(&job), NULL, error);

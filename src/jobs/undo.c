@@ -15,7 +15,7 @@ static Job *load_ended(const Call *call, const char *id, const char *action, GEr
 	g_autofree char *ask_owner =
 		g_strdup_printf("have the owner run 'geselle jobs %s %s'", action, id);
 
-	if (!job || !job_check_whole(job, error))
+	if (!job || !job_check_whole(job, error) || !job_check_at_rest(job, error))
 		return NULL;
 	if (!job_has_ended(job))
 		error_set(error, ERR_CONFLICT, "job %s has not ended; wait for it, or cancel it",
@@ -43,7 +43,10 @@ static Job *load_unchanged(const Call *call, const Job *planned, GError **error)
 	return g_steal_pointer(&job);
 }
 
-/* Takes `plan`, which is NULL after a failure. */
+/*
+ * Takes `plan`, which is NULL after a failure. A site may be slow, so the commit goes without the
+ * queue's lock. The open transfer keeps all others from changing the job meanwhile.
+ */
 static bool transfer(const Call *call, const Job *planned, Changes *taken, Strings paths,
 		     bool undoes, GError **error)
 {
@@ -58,7 +61,9 @@ static bool transfer(const Call *call, const Job *planned, Changes *taken, Strin
 	transfer_open(job, g_steal_pointer(&plan), paths, undoes);
 	if (!job_save(queue->store, job, NULL, error))
 		return false;
+	g_clear_pointer(&locked, g_mutex_locker_free);
 	done = transfer_commit(queue, job, error);
+	locked = g_mutex_locker_new(&queue->lock);
 	job->work.accepted |= done && !undoes;
 	/* Should this fail, the next gateway finds the transfer open, and notes it. */
 	done &= job_save(queue->store, job, NULL, done ? error : NULL);
@@ -155,6 +160,30 @@ static bool check_and_apply(const Call *call, const ChainStep *step, GString *ou
 			 id);
 }
 
+/* Each item had a check of its own, which the job as a whole cannot run again. */
+static bool refuse_merged_items(const WorkTree *tree, const Job *job, const Changes *chosen,
+				GError **error)
+{
+	g_auto(GStrv) names = NULL;
+	g_autofree char *all = NULL, *list = NULL;
+
+	for (guint i = 0; i < chosen->len; i++) {
+		g_autoptr(Changes) one = changes_new();
+		const Change *change = changes_append(one, chosen->pdata[i]);
+		bool merged = false;
+		g_autoptr(Changes) plan = apply_plan(tree, one, &merged, NULL);
+
+		if (plan && merged)
+			strv_add(&names, job_shorten(job, change->path));
+	}
+	all = strv_join((Strings)names, ", ");
+	list = text_excerpt(all, 1000);
+	return error_set(error, ERR_CONFLICT,
+			 "nothing was applied, as these files were changed after their check: %s; "
+			 "discard those by name, apply the rest, and run the task again for them",
+			 list);
+}
+
 static bool apply_step(const Call *call, const ChainStep *step, GString *out, GError **error)
 {
 	const Job *job = step->job;
@@ -163,6 +192,8 @@ static bool apply_step(const Call *call, const ChainStep *step, GString *out, GE
 	bool merged = false;
 	g_autoptr(Changes) plan = apply_plan(&tree, chosen, &merged, error);
 
+	if (plan && merged && job->order.each && job->order.check)
+		return refuse_merged_items(&tree, job, chosen, error);
 	if (plan && step->has_check && (merged || step->is_stale))
 		return check_and_apply(call, step, out, error);
 	if (!transfer(call, job, g_steal_pointer(&plan), step->paths, false, error))

@@ -156,6 +156,18 @@ def test_held_items_are_applied_together(gateway, model):
     assert [file.read_text() for file in files] == [NEW] * 2
 
 
+def test_a_held_file_that_was_changed_after_its_check_is_refused(gateway, model):
+    files = lay_out(gateway, 2)
+    model.play(then=RIGHT)
+    job = each(gateway, apply=False).job
+    mine = files[1].write_text("import os\n\n\n" + OLD) and files[1].read_text()
+    refusal = gateway.refused("job_control", job_id=job, action="apply")
+    assert "after their check: src/m001.py;" in refusal and files[0].read_text() == OLD
+    gateway.control(job, "discard", text="src/m001.py")
+    assert not gateway.control(job, "apply").is_error
+    assert [file.read_text() for file in files] == [NEW, mine]
+
+
 def test_it_finds_the_files_that_an_earlier_step_has_made(gateway, model):
     model.play(says(fenced(OLD)), RIGHT)
     first = gateway.delegate("Write it", edit=["src/new.py"], background=True)

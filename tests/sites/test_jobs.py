@@ -3,6 +3,7 @@
 import re
 import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -57,6 +58,28 @@ def test_files_and_items_are_held_applied_and_undone_together(gateway, master, p
     assert not master.control(held.job, "undo").is_error
     assert (person.content(page), person.find(title)) == (HOURS, ["trash"])
     assert not (gateway.root / "note").exists()
+
+
+@pytest.mark.parametrize("action", ["apply", "undo"])
+def test_a_slow_site_holds_up_no_other_job(gateway, master, model, person, work, plugin, action):
+    page = person.make(HOURS)
+    job = work(edit(page), apply=action == "undo").job
+    reached, go = gateway.folder / "reached", gateway.folder / "go"
+    plugin(
+        f"add_action('pre_post_update', function () {{ touch('{reached}');"
+        f" for ($i = 0; $i < 3000 && !file_exists('{go}'); $i++) usleep(10000); }});"
+    )
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(master.control, job, action)
+        until(reached.exists)
+        model.play(says("hello"))
+        assert gateway.delegate("say hello").state == "done"
+        for other in "apply", "discard", "undo", "retry":
+            assert "is being" in master.control(job, other).text
+        assert "is being" in master.delegate(continue_job=job).text
+        go.touch()
+        assert not slow.result().is_error
+    assert person.content(page) == (CORRECTED if action == "apply" else HOURS)
 
 
 def test_a_slave_sees_and_edits_what_its_job_holds(master, model, person, title):
