@@ -5,7 +5,6 @@
 #include "calc/antiderivative.h"
 #include "calc/digits.h"
 #include "calc/parse.h"
-#include "calc/reshape.h"
 #include "calc/waves.h"
 
 #define MAX_SPLITS 12
@@ -123,41 +122,6 @@ static void append_estimate(GString *out, Integral integral)
 	g_string_append_printf(out, "%s\nnumerical; error estimate: %s", digits, doubt);
 }
 
-/* Why the integral of `term` has no value; NULL if it has one. */
-static GError *try_term(Calc *calc, Expr term, Anchor from, Anchor to)
-{
-	g_autoptr(Quick) quick = quick_new(calc, term);
-
-	waves_add(&(Sampler){ calc, term, term, quick }, from, to, &(Integral){ 0 });
-	return g_steal_pointer(&calc->error);
-}
-
-/*
- * A pole at a place that is known only roughly drowns in much larger terms, but not when its own
- * term is integrated alone. The poles of several terms may cancel, as in 1/sin(x) - 1/x.
- */
-static void seek_faint_pole(Calc *calc, Expr shape, Anchor from, Anchor to)
-{
-	Expr sum = reshape_expand(calc, shape);
-	g_autoptr(GError) pole = NULL;
-	int failures = 0;
-
-	if (calc->error || sum->kind != EXPR_SUM)
-		return;
-	for (guint i = 0; i < sum->count && failures < 2; i++) {
-		bool is_safe = from.at && to.at && is_entire(sum->args[i]);
-		GError *error = is_safe ? NULL : try_term(calc, sum->args[i], from, to);
-
-		failures += error != NULL;
-		if (error && !pole)
-			pole = error;
-		else
-			g_clear_error(&error);
-	}
-	if (failures == 1 && error_is(pole, ERR_INVALID))
-		calc->error = g_steal_pointer(&pole);
-}
-
 void definite_estimate(Calc *calc, Expr f, Bound from, Bound to, GString *out)
 {
 	g_autoptr(Quick) quick = quick_new(calc, f);
@@ -181,9 +145,7 @@ void definite_estimate(Calc *calc, Expr f, Bound from, Bound to, GString *out)
 		g_string_append(out, "0\nthe bounds are equal");
 		return;
 	}
-	if (waves_add(&sampler, order < 0 ? a : b, order < 0 ? b : a, &integral))
-		seek_faint_pole(calc, sampler.shape, order < 0 ? a : b, order < 0 ? b : a);
-	if (calc->error)
+	if (!waves_add(&sampler, order < 0 ? a : b, order < 0 ? b : a, &integral))
 		return;
 	integral.value *= order < 0 ? 1 : -1;
 	if (isfinite(integral.mass) &&

@@ -4,6 +4,7 @@
 
 #include "calc/algebra.h"
 #include "calc/digits.h"
+#include "calc/faint.h"
 #include "calc/landmarks.h"
 
 #define FIRST_STEP 0.5
@@ -230,6 +231,22 @@ static void add_piece(const Sampler *sampler, Anchor from, Anchor to, int halvin
 	total->error += isnan(log_width) ? 0 : fabsl(part.value * log_width) * DBL_EPSILON;
 }
 
+static void rule_out_faint_poles(const Sampler *sampler, const Anchor *from, const Anchor *to)
+{
+	Piece piece = piece_between(sampler, from, to);
+
+	for (int side = 0; side < 2 && calc_proceed(sampler->calc); side++) {
+		const Arm *arm = &piece.arms[side];
+
+		if (faint_pole_may_lie(sampler, arm->anchor, arm->direction, arm->outward))
+			refuse_at(
+				sampler->calc, "cannot tell whether the integral diverges at",
+				arm->outward ? arm->direction * (double)INFINITY
+					     : arm->anchor->near,
+				"a very small part may have a pole there, so integrate that alone");
+	}
+}
+
 bool quadrature_add(const Sampler *sampler, Anchor from, Anchor to, Integral *total)
 {
 	g_autoptr(GArray) anchors = landmarks_find(sampler->calc, sampler->shape, from, to);
@@ -237,5 +254,8 @@ bool quadrature_add(const Sampler *sampler, Anchor from, Anchor to, Integral *to
 	for (guint i = 1; i < anchors->len && !sampler->calc->error; i++)
 		add_piece(sampler, g_array_index(anchors, Anchor, i - 1),
 			  g_array_index(anchors, Anchor, i), MAX_HALVINGS, total);
+	for (guint i = 1; i < anchors->len && !sampler->calc->error; i++)
+		rule_out_faint_poles(sampler, &g_array_index(anchors, Anchor, i - 1),
+				     &g_array_index(anchors, Anchor, i));
 	return !sampler->calc->error;
 }

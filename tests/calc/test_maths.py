@@ -227,6 +227,7 @@ INTEGRALS = [
     ("floor(x)", 0, 10, 45),
     ("mod(x^2,1)", 0, 10, 4.796280436481087),
     ("1/sin(x) - 1/x", 0, 1, math.log(2 * math.tan(0.5))),
+    ("sin(x^2-2)/(x^2-2)*2x", 0, 2, 2 * 1.605412976802695),
     ("1 - x/sqrt(x^2+1)", 0, "inf", 1),
     ("mod(x,pi)", 0, 10, (3 * PI**2 + (10 - 3 * PI) ** 2) / 2),
     ("mod(exp(x),1)", 0, 1, math.e - 1 - 1 - (1 - math.log(2))),
@@ -284,6 +285,16 @@ def test_integrals_without_a_value_get_none(gateway):
         ln(abs(x^2-2)) + 1e-30/(x^2-2-1e-20)   0   2   diverges
         exp(-x^2) + 1e-40*tan(2x)   0   1   diverges at 0.785
         exp(x^2)*(1 + 1e-90/(cos(x)-x))   0   2   diverges at 0.739
+        sqrt(1 + 1e-90*tan(2x)^2)   0   1   diverges at 0.785
+        ln(2 + abs(tan(2x))) + exp(1e-90*tan(2x)^2)   0   1   diverges at 0.785
+        sqrt(1 + exp(-300x)/(x^2-2)^2)   0   2   diverges at 1.414
+        1 + 1e-40*tan(2x) + 1e-40/(x^2-0.5)   0   1   diverges at 0.707
+        1 + 1e-60*tan(2x) + 1e-70/cos(2x)   0   1   diverges at 0.785
+        (x^2-2+1e-90)/(x^2-2)   0   2   diverges at 1.414
+        (sin(x^2-2)+exp(-300))/(x^2-2)   0   2   diverges at 1.414
+        1/sin(x^2-2) - cos(1e-50)/(x^2-2)   1   2   diverges at 1.414
+        sqrt(1 + 1e-1200/x^2)   0   1   diverges at 0
+        sqrt(1/x^4 + 1e-1200/x^2)   1   inf   diverges at inf
         sqrt(x)^2           -1    1     no real value
         1/x^2               -a    a     letters
     """):
