@@ -141,16 +141,6 @@ static Range find_in_address(Range before, Range text)
 	return (Range){ 0 };
 }
 
-gsize passwords_find_open(const char *text, gsize length)
-{
-	const char *word = text + length, *lead;
-
-	while (word > text && !is_among(word[-1], ADDRESS_ENDS))
-		word--;
-	lead = memmem(word, text + length - word, AFTER_SCHEME, strlen(AFTER_SCHEME));
-	return lead ? (gsize)(lead - text) : length;
-}
-
 /* ---- Settings ---- */
 
 /* Not a member's or a variable's name, though a line of a diff may begin with its sign. */
@@ -237,6 +227,23 @@ static Range find_after(const char *lead, Range before, Range text)
 	found = find_in_setting(before, text);
 	return found.start || g_str_has_prefix(lead, "extra") ? found
 							      : find_in_yarn(before, lead, text);
+}
+
+/* An address is one word, but a setting's value may fill the rest of its line. */
+gsize passwords_find_open(const char *text, gsize length)
+{
+	const char *end = text + length, *first = end, *word = end;
+	const char *line = memrchr(text, '\n', length) ?: text;
+
+	while (word > line && !is_among(word[-1], ADDRESS_ENDS))
+		word--;
+	strv_foreach(lead, leads) {
+		const char *start = lead == leads ? word : line;
+		const char *found = memmem(start, end - start, *lead, strlen(*lead));
+
+		first = found ? MIN(first, found) : first;
+	}
+	return first - text;
 }
 
 Strings passwords_leads(void)

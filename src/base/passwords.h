@@ -13,5 +13,5 @@ Strings passwords_leads(void);
 /* If such a lead stands at `at` and one of them follows it, sets its range. */
 bool passwords_find(const char *text, gsize length, gsize at, gsize *from, gsize *to);
 
-/* Where an address begins that may still grow and turn out to hold one; else `length`. */
+/* Where an address or setting begins that may yet turn out to hold one; else `length`. */
 gsize passwords_find_open(const char *text, gsize length);
