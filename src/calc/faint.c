@@ -9,6 +9,7 @@
 #define STRETCH 40 /* between the two samples that tell a growth */
 
 #define FASTER 0.2 /* a difference in growth that no slow factor or wave accounts for */
+#define SAME 0.01
 #define POLE 0.95
 
 /* Longer numbers can differ by less than a roughly known place resolves. */
@@ -72,7 +73,7 @@ static bool has_rising_part(const Approach *approach, Expr expr)
 			return true;
 		/* Poles that seem to cancel may leave a faint one. */
 		if (approach->is_rough && expr->kind == EXPR_SUM && part.growth > POLE &&
-		    !(whole.growth > part.growth - FASTER))
+		    !(whole.growth > part.growth - SAME))
 			return true;
 	}
 	return false;
