@@ -84,7 +84,7 @@ char *table_find_newest_undo(Store *store);
 
 /*
  * Rows of ids, by times in seconds. A command that ended within its call and changed nothing is
- * all details.
+ * all details. A job whose change waits for review, or is in use, never expires.
  */
 GPtrArray *table_list_expired(Store *store, const char *except, gint64 jobs_before,
 			      gint64 details_before, GError **error);
@@ -98,7 +98,7 @@ gint64 table_find_end(Store *store, const char *id, gint64 never, gint64 otherwi
 
 /*
  * Rows of a blob's hash, its date and whether it is spared. It is as old as the last job that
- * names it; within a second, the later job is younger.
+ * names it; within a second, the later job is younger. That of a held change is `never`.
  */
 GPtrArray *table_list_blobs(Store *store, const char *except, bool spare_inherited, gint64 never,
 			    GError **error);
