@@ -1,5 +1,6 @@
 /* move and delete. */
 #include "base/spelling.h"
+#include "cage/glob.h"
 #include "cage/view.h"
 #include "tools/files.h"
 
@@ -84,6 +85,7 @@ static bool find_beneath(Found *found, const char *folder, GError **error)
 static bool find_files(const Call *call, const char *typed, Found *found, GError **error)
 {
 	const char *start = cage_start(call->cage, NULL);
+	g_autoptr(GError) problem = NULL;
 
 	*found = (Found){ call->cage, NULL, files_new_writes(), call->config->limits.file_bytes };
 	found->top = text_is_blank(typed) ? NULL : resolve_name(call->cage, typed, error);
@@ -95,8 +97,13 @@ static bool find_files(const Call *call, const char *typed, Found *found, GError
 	    (start && path_is_within(start, found->top)))
 		return error_set(error, ERR_DENIED,
 				 "'%s' is the project's own folder; name something in it", typed);
-	if (!find_at(found, found->top, error))
+	if (!find_at(found, found->top, &problem)) {
+		if (error_is(problem, ERR_NOT_FOUND) && glob_has_wildcard(typed))
+			return error_set(error, ERR_NOT_FOUND,
+					 "'%s' is a glob; name one file or folder", typed);
+		g_propagate_error(error, g_steal_pointer(&problem));
 		return false;
+	}
 	return found->writes->len > 0 ||
 	       error_set(error, ERR_INVALID,
 			 "'%s' holds no file, and only files can be moved or deleted; leave it",
@@ -165,8 +172,12 @@ bool files_move(const Call *call, json_object *args, GString *out, GError **erro
 	g_auto(Found) found = { 0 };
 	g_autofree char *target = NULL;
 
-	if (!find_files(call, json_get_string(args, "from"), &found, error) ||
-	    !files_check_name(to, error) || !(target = find_target(&found, to, error)))
+	if (!find_files(call, json_get_string(args, "from"), &found, error))
+		return false;
+	if (text_is_blank(to))
+		return error_set(error, ERR_INVALID,
+				 "'to' is empty; give the new name, or a folder");
+	if (!files_check_name(to, error) || !(target = find_target(&found, to, error)))
 		return false;
 	if (path_is_within(target, found.top))
 		return error_set(error, ERR_INVALID,

@@ -292,6 +292,10 @@ static bool edit_glob(const Call *call, const char *glob, const Edit *edit, GStr
 					 "over %d files have 'old'; narrow the glob",
 					 FILES_MAX_WRITES);
 	}
+	if (paths && !*paths)
+		return error_set(error, ERR_NOT_FOUND,
+				 "no file matches '%s', or Git ignores all that do; check the glob",
+				 glob);
 	if (paths && writes->len == 0)
 		return error_set(
 			error, ERR_NOT_FOUND,

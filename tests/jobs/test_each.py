@@ -90,6 +90,29 @@ def test_it_stops_when_the_first_five_fail_alike(gateway, model):
     assert [file.read_text() for file in files[5:]] == [NEW] * 3
 
 
+def test_retries_get_past_five_files_that_always_fail(gateway, model):
+    files = lay_out(gateway, 7)
+    model.play(RIGHT, then=WRONG)
+    job = each(gateway, attempts=1).job
+    model.play(then=failing_for(*(f"m00{n}" for n in range(6))))
+    for state in "failed (items_alike)", "failed (items_failed)":
+        gateway.control(job, "retry")
+        assert gateway.call("job_result", job_id=job).state == state
+    assert files[6].read_text() == NEW
+
+
+def test_pictures_among_the_files_are_left_out_unless_they_are_meant(gateway, model):
+    lay_out(gateway, 1)
+    for number in range(6):
+        gateway.put(f"src/{number}.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    gateway.put("src/wide.py", OLD.encode("utf-16"))
+    model.play(then=RIGHT)
+    assert "files: 2 of 2 done" in each(gateway, each=["src"], check=None).text
+    passing = {"check": "test -s {file}"}
+    assert "6 skipped" in each(gateway, each=["src/*.png"], **passing).text
+    assert "3 skipped" in each(gateway, each=["src/*.py", "src/0.png"], **passing).text
+
+
 def test_items_spread_over_slots_and_backends(gateway, model):
     other, together = Model(), threading.Barrier(3, timeout=20)
     backends = {"local": {"slots": 2}, "other": {"url": other.url}}

@@ -197,6 +197,30 @@ def test_standard_input_and_files_read_alike_however_they_are_saved(gateway, mod
     assert prompt(model, 0) == prompt(model, 1)
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\0" * 9000 + "Start\nFehler: Größe überschritten\0\n",
+        "10%\r50%\r100%\r\r\nFehler: Größe überschritten\n",
+        "Start\nFehler: Gro\u0308ße\u00a0u\u0308berschritten\n",
+    ],
+    ids=["rotated", "progress bar", "other accents and spaces"],
+)
+def test_a_quotation_has_the_line_that_an_editor_shows(gateway, model, saved):
+    gateway.put("input", saved)
+    model.play(then=says("Zu groß.\n> Größe überschritten"))
+    for arguments in [], ["--file", "input"], ["--file", "input:2-2"]:
+        done = gateway.cli("ask", "Warum?", *arguments, input=saved.encode(), text=False)
+        assert "input:2 > Fehler: Gr" in done.stdout.decode()
+
+
+@pytest.mark.parametrize("reply", [f"It is empty.\n> {CAUSE}", "It cannot open ledger.db."])
+def test_of_a_long_line_the_quoted_part_is_shown(gateway, model, reply):
+    gateway.put("a.log", "a field, " * 50 + CAUSE)
+    model.play(says(reply))
+    assert re.search(rf"a\.log:1 > ….*{CAUSE}", ask(gateway, files=["a.log"]).text)
+
+
 def test_what_cannot_be_read_is_named(gateway, model):
     gateway.put("a.bin", b"\0\1\2")
     gateway.put(".env", "A=1\n")

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "cli/client/follow.h"
 #include "cli/commands/commands.h"
-#include "files/document.h"
+#include "runners/reading/material.h"
 
 typedef struct {
 	char *config_path, *type, *output_of;
@@ -44,14 +44,12 @@ static bool add_input(json_object *args, GError **error)
 	gsize length;
 	char *input = cli_read_input(&length, error);
 	g_autoptr(GBytes) bytes = input ? g_bytes_new_take(input, length) : NULL;
-	g_auto(Document) document = { 0 };
-	g_autofree char *text = NULL;
+	g_autofree char *text = bytes ? material_decode(bytes) : NULL;
 
 	if (!bytes)
 		return false;
-	if (!document_open(&document, bytes))
+	if (!text)
 		return error_set(error, ERR_INVALID, "the input is binary; pipe text into it");
-	text = g_strndup(document.text.start, span_length(document.text));
 	json_set_string(args, "input", text);
 	return !text_is_blank(text) ||
 	       error_set(error, ERR_INVALID,

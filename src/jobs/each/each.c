@@ -1,6 +1,5 @@
 #include "jobs/each/each.h"
 
-#include "cage/glob.h"
 #include "jobs/apply.h"
 #include "jobs/delegation.h"
 #include "jobs/each/count.h"
@@ -17,19 +16,6 @@
 	for (Item **at = (Item **)(work)->items->pdata, *(item);                                   \
 	     at && at < (Item **)(work)->items->pdata + (work)->items->len && ((item) = *at);      \
 	     at++)
-
-GStrv each_list_files(const Order *order, const Cage *cage, GCancellable *cancel, GError **error)
-{
-	g_auto(GStrv) paths = glob_list(cage, (Strings)order->each, EACH_MAX_FILES, cancel, error);
-
-	if (paths && *paths)
-		return g_steal_pointer(&paths);
-	if (paths)
-		error_set(error, ERR_NOT_FOUND,
-			  "no file matches, or Git ignores all that do; check the glob");
-	error_locate(error, "each");
-	return NULL;
-}
 
 void each_add_items(Job *job, Strings paths)
 {
@@ -315,29 +301,48 @@ static void take_orders(Worker *worker)
 	work->restart = false;
 }
 
-void each_step(Worker *worker)
+static bool end_if_due(Job *job)
 {
-	Job *job = worker->job;
-	Work *work = &job->work;
-	ItemCount count;
-	Item *next;
+	ItemCount count = items_count(&job->work);
 
-	take_orders(worker);
-	if (work->items->len == 0 && (!delegation_may_follow(worker) || !make_items(worker)))
-		return;
-	count = items_count(work);
-	next = choose_next(work);
-	if (!next && count.by_state[ITEM_STARTED] == 0)
+	if (count.ended == count.all)
 		job_end(job, count.by_state[ITEM_FAILED] ? JOB_FAILED : JOB_DONE,
 			count.by_state[ITEM_FAILED] ? "items_failed" : NULL, NULL);
-	else if (work->streak >= ALIKE_FAILURES)
+	else if (job->work.streak >= ALIKE_FAILURES)
 		job_end(job, JOB_FAILED, "items_alike",
 			"the first " G_STRINGIFY(
 				ALIKE_FAILURES) " files all failed alike, so it stopped");
-	else if (next && count.by_state[ITEM_STARTED] < each_count_abreast(job))
-		start(worker, next);
-	else
-		await_item(worker);
+	return job_has_ended(job);
+}
+
+/* Storing the job takes time for each of its files, so one item's end is stored with the next
+ * start. */
+void each_step(Worker *worker)
+{
+	Job *job = worker->job;
+	bool has_waited = false;
+
+	take_orders(worker);
+	if (job->work.items->len == 0 && (!delegation_may_follow(worker) || !make_items(worker)))
+		return;
+	do {
+		Item *next = choose_next(&job->work);
+
+		if (end_if_due(job))
+			return;
+		if (next &&
+		    items_count(&job->work).by_state[ITEM_STARTED] < each_count_abreast(job)) {
+			start(worker, next);
+			has_waited = false;
+		} else if (has_waited) {
+			return;
+		} else {
+			await_item(worker);
+			take_orders(worker);
+			worker_reread_secrets(worker);
+			has_waited = true;
+		}
+	} while (!job_has_ended(job) && !ticket_interrupts(worker->ticket, false));
 }
 
 void each_finish(Worker *worker)
@@ -365,6 +370,9 @@ void each_reopen(Job *job)
 			       !changes_find(applied, item->changed) &&
 			       !changes_find(work->held, item->changed);
 
+		/* Or the same five would stop every retry before it gets to these. */
+		if (item->state == ITEM_WAITING)
+			g_clear_pointer(&item->reason, g_free);
 		if (item->state == ITEM_FAILED || is_gone)
 			item->state = ITEM_WAITING;
 	}

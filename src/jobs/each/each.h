@@ -17,7 +17,7 @@ void each_add_items(Job *job, Strings paths);
 /* How many of its items can run side by side. */
 int each_count_abreast(const Job *job);
 
-/* Returns when an item has ended, or the job is to pause or stop. */
+/* Returns when an item has ended and no other can start, or the job is to pause or stop. */
 void each_step(Worker *worker);
 
 /* After the last step: stops the items that still run, and takes over what they have applied. */

@@ -37,12 +37,27 @@ static Span take_piece(Span *line)
 	return piece;
 }
 
-/* `first` and `last` are as in FileSpec. */
-static void cut_lines(Text *text, guint first, guint last)
+/* Passes one line of `raw`. False if a lone CR ends it, as it does each state of a progress bar. */
+static bool pass_line(Span *raw)
+{
+	while (raw->start < raw->end) {
+		char byte = *raw->start++;
+
+		if (byte == '\n')
+			return true;
+		if (byte == '\r' && (raw->start == raw->end || *raw->start != '\n'))
+			return false;
+	}
+	return true;
+}
+
+/* Lines have their numbers in `raw`, as `cat` counts. `first` and `last` are as in FileSpec. */
+static void cut_lines(Text *text, Span raw, guint first, guint last)
 {
 	Span rest = span_of_string(text->content);
 
-	for (guint number = 1; rest.start < rest.end && (!last || number <= last); number++) {
+	for (guint number = 1; rest.start < rest.end && (!last || number <= last);
+	     number += pass_line(&raw)) {
 		Span line = span_take_line(&rest);
 
 		line.end = span_length(span_trim(line)) ? span_trim(line).end : line.start;
@@ -71,8 +86,41 @@ static void add_text(Material *material, const Masker *masker, const char *name,
 			.lines = g_array_new(FALSE, FALSE, sizeof(Line)) };
 	outline_clean(text->content, masker);
 	text->kind = find_kind(text);
-	cut_lines(text, spec->first, spec->last);
+	cut_lines(text, content, spec->first, spec->last);
 	g_ptr_array_add(material->texts, text);
+}
+
+static char *decode(GBytes *bytes)
+{
+	g_auto(Document) document = { 0 };
+
+	return document_open(&document, bytes)
+		       ? g_strndup(document.text.start, span_length(document.text))
+		       : NULL;
+}
+
+/* NULL if there is a control character that no log has. */
+static GBytes *drop_nuls(GBytes *bytes)
+{
+	gsize length;
+	const char *all = g_bytes_get_data(bytes, &length);
+	g_autoptr(GString) kept = g_string_new(NULL);
+
+	for (const char *at = all; at < all + length; at++) {
+		if (g_ascii_iscntrl(*at) && !strchr("\a\b\t\n\v\f\r\033", *at))
+			return NULL;
+		if (*at)
+			g_string_append_c(kept, *at);
+	}
+	return g_string_free_to_bytes(g_steal_pointer(&kept));
+}
+
+char *material_decode(GBytes *bytes)
+{
+	char *text = decode(bytes);
+	g_autoptr(GBytes) rest = text ? NULL : drop_nuls(bytes);
+
+	return rest ? decode(rest) : text;
 }
 
 /* `room` is what the files may still have. */
@@ -80,10 +128,10 @@ static bool add_file(Material *material, const Call *call, const FileSpec *spec,
 		     GError **error)
 {
 	g_auto(CageFile) file = { 0 };
-	g_auto(Document) document = { 0 };
+	g_autofree char *text =
+		cage_read(call->cage, spec->path, &file, NULL) ? material_decode(file.bytes) : NULL;
 
-	if (!cage_read(call->cage, spec->path, &file, NULL) ||
-	    !document_open(&document, file.bytes)) {
+	if (!text) {
 		material->left_out++;
 		return true;
 	}
@@ -93,7 +141,7 @@ static bool add_file(Material *material, const Call *call, const FileSpec *spec,
 				 "the files have more than %d bytes together (limits.file_bytes); "
 				 "name fewer",
 				 call->config->limits.file_bytes);
-	add_text(material, call->config->masker, cage_shorten(call->cage, file.path), document.text,
+	add_text(material, call->config->masker, cage_shorten(call->cage, file.path), span_of(text),
 		 spec);
 	return true;
 }
@@ -154,7 +202,7 @@ Material *material_load(const RunnerHost *host, GError **error)
 	error_set(error, ERR_INVALID, "there is nothing to read: %s",
 		  material->left_out ? "the files are binary or cannot be read"
 		  : brief->site	     ? "the site has no such item"
-		  : brief->files     ? "the files are empty"
+		  : brief->files     ? "the files, or the lines that are named, are empty"
 				     : "the command printed nothing");
 	return NULL;
 }

@@ -36,6 +36,12 @@ typedef struct {
 	guint left_out; /* files that are binary or cannot be read */
 } Material;
 
+/*
+ * The text of a file or of standard input; NULL if that is binary. NULs in what is otherwise text
+ * are dropped, since a crash or a rotation leaves them in logs.
+ */
+char *material_decode(GBytes *bytes);
+
 /* The brief's files and input. Fails when there is no text in them, or too much. */
 Material *material_load(const RunnerHost *host, GError **error);
 void material_free(Material *material);

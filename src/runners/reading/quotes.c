@@ -39,12 +39,18 @@ void checked_clear(Checked *checked)
 	g_free(checked->quotes);
 }
 
-/* Models reflow what they quote, and escape or exchange the quotation marks in it. */
+/*
+ * Models reflow what they quote, escape or exchange the quotation marks in it, and write accents
+ * and no-break spaces in the usual way.
+ */
 static GString *squeeze(GString *out, const char *text)
 {
-	for (; *text; text++) {
-		if (!g_ascii_isspace(*text) && !strchr("\\\"'`", *text))
-			g_string_append_c(out, *text);
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	g_autofree char *composed = g_utf8_normalize(valid, -1, G_NORMALIZE_NFC);
+
+	for (const char *at = composed; *at; at = g_utf8_next_char(at)) {
+		if (!g_unichar_isspace(g_utf8_get_char(at)) && !strchr("\\\"'`", *at))
+			g_string_append_unichar(out, g_utf8_get_char(at));
 	}
 	return out;
 }
@@ -113,10 +119,26 @@ static const Shown *locate(const Checker *checker, const char *quote)
 	return at ? shown : NULL;
 }
 
-static void add_quote(Checker *checker, const Shown *shown)
+/* A long row loses words at its start until what is left of it shows where `quote` begins. */
+static char *shorten_row(const ShownLine *row, const char *quote)
+{
+	const char *start = row->text + strspn(row->text, " \t"), *from = start;
+	g_autofree char *head = g_strndup(quote, text_fit(quote, strlen(quote), QUOTE_BYTES / 2));
+
+	for (; from; from = strpbrk(from + 1, " ,;")) {
+		g_autofree char *text = text_excerpt(from, QUOTE_BYTES);
+		g_autoptr(GString) squeezed = squeeze(g_string_new(NULL), text);
+
+		if (find_in(squeezed, head))
+			return g_strconcat(from > start ? "…" : "", text, NULL);
+	}
+	return text_excerpt(start, QUOTE_BYTES);
+}
+
+static void add_quote(Checker *checker, const Shown *shown, const char *quote)
 {
 	const ShownLine *row = shown->row;
-	g_autofree char *text = text_excerpt(row->text + strspn(row->text, " \t"), QUOTE_BYTES);
+	g_autofree char *text = shorten_row(row, quote);
 	g_autofree char *line = g_strdup_printf("%s:%d > %s", shown->source, row->number, text);
 
 	if (strstr(checker->quotes->str, line) || ++checker->quoted > MAX_QUOTES)
@@ -136,7 +158,7 @@ static void check_quote(Checker *checker, const char *line)
 	if (strlen(quote) < LEAST_BYTES || g_str_has_prefix(quote, "=== "))
 		return;
 	if (shown)
-		add_quote(checker, shown);
+		add_quote(checker, shown, quote);
 	else
 		checker->invented++;
 }
@@ -240,8 +262,12 @@ static void add_backing(Checker *checker, const char *question)
 		best = shared > most ? shown : best;
 		most = MAX(shared, most);
 	}
-	if (best)
-		add_quote(checker, best);
+	strv_foreach(word, best ? data : NULL) {
+		if (rows_has_word(span_of(best->row->text), span_of(*word))) {
+			add_quote(checker, best, *word);
+			return;
+		}
+	}
 }
 
 Checked quotes_check(const char *reply, const GPtrArray *excerpts, guint count,
