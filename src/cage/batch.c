@@ -29,6 +29,7 @@ struct CageBatch {
 	Step *steps; /* deletions first, which make room for folders and for files */
 	guint count;
 	GHashTable *folder_modes;
+	GHashTable *listed; /* for standin_check_among(); emptied before each pass over the steps */
 };
 
 /* ---- Looking at one name ---- */
@@ -183,7 +184,8 @@ CageBatch *cage_batch_new(const Cage *cage, const char *id, const CageBatchStep 
 	CageBatch *batch = g_new(CageBatch, 1);
 
 	*batch = (CageBatch){ cage, g_new(Step, count), 0,
-			      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+			      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+			      standin_new_listed() };
 	for (guint i = 0; i < count; i++) {
 		if (steps[i].new_hash)
 			g_hash_table_add(written, (char *)steps[i].path);
@@ -208,6 +210,7 @@ void cage_batch_free(CageBatch *batch)
 		g_strfreev(batch->steps[i].links);
 	}
 	g_hash_table_unref(batch->folder_modes);
+	g_hash_table_unref(batch->listed);
 	g_free(batch->steps);
 	g_free(batch);
 }
@@ -293,11 +296,11 @@ static bool check_link(const Cage *cage, const char *path, GError **error)
 	return true;
 }
 
-static bool check_allowed(const Cage *cage, const CageBatchStep *is, GError **error)
+static bool check_allowed(const CageBatch *batch, const CageBatchStep *is, GError **error)
 {
-	return standin_check(cage, is->path, error) &&
+	return standin_check_among(batch->cage, batch->listed, is->path, error) &&
 	       (!(S_ISLNK(is->old_mode) || S_ISLNK(is->new_mode)) ||
-		check_link(cage, is->path, error));
+		check_link(batch->cage, is->path, error));
 }
 
 static bool write_draft(const CageBatch *batch, const Step *step, GBytes *bytes)
@@ -330,7 +333,7 @@ static bool stage(CageBatch *batch, Step *step, CageBatchLoad load, const void *
 	g_autoptr(GBytes) bytes = NULL;
 
 	if (!cage_inspect(batch->cage, step->is.path, &item, error) ||
-	    !check_allowed(batch->cage, &step->is, error))
+	    !check_allowed(batch, &step->is, error))
 		return false;
 	if (!is_old(&item, step))
 		return is_new(&item, step) || report_conflict(batch, step, error);
@@ -344,6 +347,7 @@ static bool stage(CageBatch *batch, Step *step, CageBatchLoad load, const void *
 bool cage_batch_stage(CageBatch *batch, CageBatchLoad load, const void *data, GError **error)
 {
 	cage_batch_finish(batch, false);
+	g_hash_table_remove_all(batch->listed);
 	for (guint i = 0; i < batch->count; i++) {
 		if (!stage(batch, &batch->steps[i], load, data, error))
 			return false;
@@ -443,7 +447,7 @@ static bool verify(const CageBatch *batch, const Step *step, GError **error)
 		       report_conflict(batch, step, error);
 	if (name_exists(names.draft) && !prune_is_bare(names.draft.folder, names.draft.name))
 		return report_conflict(batch, step, error);
-	return standin_check(batch->cage, step->is.path, error);
+	return standin_check_among(batch->cage, batch->listed, step->is.path, error);
 }
 
 bool cage_batch_swap(CageBatch *batch, GError **error)
@@ -456,6 +460,7 @@ bool cage_batch_swap(CageBatch *batch, GError **error)
 	}
 	if (!sync_steps(batch, error))
 		return false;
+	g_hash_table_remove_all(batch->listed);
 	for (Step *step = batch->steps; step < end; step++) {
 		if (step->state == STEP_SWAPPED && !verify(batch, step, error))
 			return false;

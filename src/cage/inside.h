@@ -84,6 +84,11 @@ bool policy_guards_name(const Cage *cage, const char *name);
 /* Refuses a canonical path that a protected name stands for, such as a link's target. */
 bool standin_check(const Cage *cage, const char *path, GError **error);
 
+/* The same for one of many paths that are judged at one time. `listed` has each folder read once.
+ */
+GHashTable *standin_new_listed(void);
+bool standin_check_among(const Cage *cage, GHashTable *listed, const char *path, GError **error);
+
 /* Whether a file with several hard links may be read, wherever the others are. */
 bool policy_trusts_links(const Cage *cage, const char *path, const struct stat *status);
 

@@ -98,10 +98,18 @@ static bool is_repository(const Cage *cage, const char *folder, const char *path
 		(holds(cage, folder, "objects", path) && holds(cage, folder, "refs", path)));
 }
 
-static bool is_stand_in(const Cage *cage, const char *folder, const char *path)
+GHashTable *standin_new_listed(void)
 {
-	g_auto(GStrv) targets = cage_stand_ins(cage, folder);
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
+}
 
+static bool is_stand_in(const Cage *cage, GHashTable *listed, const char *folder, const char *path)
+{
+	GStrv targets;
+
+	if (!g_hash_table_contains(listed, folder))
+		g_hash_table_insert(listed, g_strdup(folder), cage_stand_ins(cage, folder));
+	targets = g_hash_table_lookup(listed, folder);
 	strv_foreach(target, targets) {
 		if (is_within(path, *target))
 			return true;
@@ -111,6 +119,13 @@ static bool is_stand_in(const Cage *cage, const char *folder, const char *path)
 
 bool standin_check(const Cage *cage, const char *path, GError **error)
 {
+	g_autoptr(GHashTable) listed = standin_new_listed();
+
+	return standin_check_among(cage, listed, path, error);
+}
+
+bool standin_check_among(const Cage *cage, GHashTable *listed, const char *path, GError **error)
+{
 	g_autofree char *folder = g_strdup(path);
 	Access granted;
 	const char *root = policy_root(cage, path, &granted);
@@ -119,7 +134,7 @@ bool standin_check(const Cage *cage, const char *path, GError **error)
 		*slash = '\0';
 		if (!path_is_within(folder, root))
 			break;
-		if (is_stand_in(cage, folder, path))
+		if (is_stand_in(cage, listed, folder, path))
 			return error_set(error, ERR_DENIED, "'%s' " PROTECTED,
 					 cage_shorten(cage, path));
 	}
