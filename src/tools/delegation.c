@@ -177,10 +177,9 @@ static const Param reading_params[] = {
 	{ .name = "slave_type", .aliases = "type" },
 	{ .name = "cwd" },
 	{ .name = "site" },
+	{ .name = "background", .type = PARAM_BOOL },
 	{ .name = "wait_seconds", .type = PARAM_INT, .max = DAY },
 	{ .name = "input", .terminal_only = true, .doc = "A text to read." },
-	{ .name = "background", .type = PARAM_BOOL, .terminal_only = true,
-	  .doc = "Queue it and return at once." },
 	{ 0 }
 };
 

@@ -88,9 +88,10 @@ static bool find_files(const Call *call, const char *typed, Found *found, GError
 	g_autoptr(GError) problem = NULL;
 
 	*found = (Found){ call->cage, NULL, files_new_writes(), call->config->limits.file_bytes };
-	found->top = text_is_blank(typed) ? NULL : resolve_name(call->cage, typed, error);
 	if (text_is_blank(typed))
-		return error_set(error, ERR_INVALID, "the path is empty; name a file or a folder");
+		error_set(error, ERR_INVALID, "the path is empty; name a file or a folder");
+	else
+		found->top = resolve_name(call->cage, typed, error);
 	if (!found->top)
 		return false;
 	if (strv_has(cage_roots(call->cage), found->top) ||
@@ -99,9 +100,10 @@ static bool find_files(const Call *call, const char *typed, Found *found, GError
 				 "'%s' is the project's own folder; name something in it", typed);
 	if (!find_at(found, found->top, &problem)) {
 		if (error_is(problem, ERR_NOT_FOUND) && glob_has_wildcard(typed))
-			return error_set(error, ERR_NOT_FOUND,
-					 "'%s' is a glob; name one file or folder", typed);
-		g_propagate_error(error, g_steal_pointer(&problem));
+			error_set(error, ERR_NOT_FOUND, "'%s' is a glob; name one file or folder",
+				  typed);
+		else
+			g_propagate_error(error, g_steal_pointer(&problem));
 		return false;
 	}
 	return found->writes->len > 0 ||

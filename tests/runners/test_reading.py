@@ -1,6 +1,7 @@
 """`delegate_reading` answers from a text of any length, and says how much of it was read."""
 
 import re
+import threading
 
 import pytest
 
@@ -232,6 +233,17 @@ def test_what_cannot_be_read_is_named(gateway, model):
     assert "printed nothing" in ask(gateway, output_of="true").text
     assert "2>&1" in gateway.cli("ask", "Why?", input="").stderr
     assert not model.requests
+
+
+def test_a_reading_can_be_queued_as_a_busy_gateway_advises(gateway, model):
+    gateway.put("a.log", f"{CAUSE}\n")
+    model.play(says("Done.").after(go := threading.Event()), then=says(f"Empty.\n> {CAUSE}"))
+    gateway.delegate(background=True)
+    until(lambda: model.requests)
+    assert "pass background: true" in ask(gateway, files=["a.log"]).text
+    job = ask(gateway, files=["a.log"], background=True).job
+    go.set()
+    assert f"a.log:1 > {CAUSE}" in gateway.ok("job_result", job_id=job)
 
 
 def test_clients_are_told_that_it_only_reads(gateway):
