@@ -3,8 +3,9 @@
     make bench BENCH=bulk ARGS="[--runs N] [each] [reading] [files]"
 
 A scripted model answers at once, so all the time is Geselle's. Every run has a new gateway and a
-new project, and its result is checked. A cell holds the medians of the processor time, which is
-that of the gateway and of the subcommand, and of the time on the clock.
+new project, and its result is checked. The files that are changed lie in one folder, which is the
+slowest case. A cell holds the medians of the processor time, which is that of the gateway and the
+subcommand without the syntax checkers that they start, and of the time on the clock.
 """
 
 import argparse
@@ -78,7 +79,7 @@ class Run:
 
     def lay_out(self, text: str) -> None:
         for number in range(int(self.size)):
-            self.gateway.put(f"src/p{number // 50}/m{number}.py", f"{text}# {number}\n")
+            self.gateway.put(f"src/m{number}.py", f"{text}# {number}\n")
 
     def expect(self, folder: str, text: str, share: int = 1) -> None:
         files = (self.gateway.root / folder).rglob("*.py")

@@ -1,4 +1,7 @@
-"""A million mixed calls and a thousand jobs, through reloads, disconnects, deaths and restarts.
+"""A million mixed calls and 1,500 jobs, through reloads, disconnects, deaths and restarts.
+
+Beside ten jobs that write a file, a round has a command in a workspace whose change is held, a job
+with `each`, two readings and a job of a scripted outside agent.
 
 One process lives through the first rounds, in which its resources must stay flat. In the rest it is
 also stopped or killed, right after it has acknowledged jobs, messages and edits. None may be lost.
@@ -21,11 +24,13 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
+from tests.support.agent import Agent, say, write
 from tests.support.gateway import BINARY, Gateway, until
 from tests.support.model import Model, calls, says
 from tests.support.team import Team
 
 PIPED_CALLS, POSTED_CALLS, JOBS = 9000, 1000, 10  # a round
+ITEMS = 4
 CALM_SHARE, MEMORY_SLACK_MIB = 0.6, 2
 
 UPSTREAM = """
@@ -102,10 +107,19 @@ def check(reply: bytes) -> int:
 
 
 def play(asked: dict[str, Any]) -> object:
-    """Each job writes the file that its task names."""
+    """Each job writes the file that its task names, and each reading quotes its error."""
+    said = json.dumps(asked["messages"])
     if any(message["role"] == "tool" for message in asked["messages"]):
         return says("Written.")
-    name = re.findall(r"make (out/\d+)", json.dumps(asked["messages"]))[0]
+    if "Sort each question" in said:
+        return says("search")
+    if errors := re.findall(r"ERROR in round \d+", said):
+        return says(f"It broke.\n> {errors[0]}").after(0.02)
+    if rounds := re.findall(r"stamp (round \d+)", said):
+        return says(f"```\n{rounds[0]}\n```").after(0.02)
+    if names := re.findall(r"echo (held/\d+)", said):
+        return calls("shell", command=f"mkdir -p held && echo {names[0]} > {names[0]}")
+    name = re.findall(r"make (out/\d+)", said)[0]
     return calls("write", path=name, content=name).after(0.02)
 
 
@@ -114,6 +128,8 @@ class Soak:
         self.model: Any = Model().play(then=play)
         self.gateway: Any = Gateway(folder, self.model.url)
         self.team: Any = Team(self.gateway)
+        self.agent: Any = Agent(self.gateway)
+        self.others: list[str] = []  # the ids of the jobs of other kinds
         self.numbers, self.calls = itertools.count(), 0
         self.jobs: dict[str, str] = {}  # acknowledged: id to file
         self.edits, self.messages = 0, 0
@@ -173,6 +189,46 @@ class Soak:
             sent.append(self.team.send(self.session, self.session, name))
         return sent
 
+    def entrust_others(self, round_: int) -> list[str]:
+        """The ids of a command's job, one with `each`, two readings and an agent's job."""
+        gateway, later = self.gateway, {"background": True}
+        for item in range(ITEMS):
+            gateway.put(f"each/{item}.txt", "old\n")
+        lines = [f"request {number} took {number % 97} ms" for number in range(5000)]
+        gateway.put("app.log", "\n".join([*lines, f"ERROR in round {round_}", *lines]))
+        self.agent.play([write(f"agent/{round_}", f"{round_}\n"), say("Written.")])
+        stamp = {"each": ["each"], "check": f"grep -qx 'round {round_}' {{file}}"}
+        ask = {"question": f"What broke in run {round_}?"} | later
+        operator = {"slave_type": "operator", "endpoint": "operator"}
+        receipts = [
+            gateway.delegate(f"echo held/{round_}", apply=False, **operator, **later),
+            gateway.delegate(f"stamp round {round_} on {{file}}", **stamp, **later),
+            gateway.call("delegate_reading", files=["app.log"], **ask),
+            gateway.call("delegate_reading", output_of="cat app.log", **ask),
+            self.agent.delegate(f"write {round_}", check=f"test -f agent/{round_}", **later),
+        ]
+        assert not any(receipt.is_error for receipt in receipts), receipts
+        return [receipt.job for receipt in receipts]
+
+    def await_job(self, job: str) -> Any:
+        return self.gateway.call("job_result", endpoint="operator", job_id=job, wait_seconds=90)
+
+    def collect_others(self, round_: int, jobs: list[str]) -> None:
+        gateway, root = self.gateway, self.gateway.root
+        receipts = [self.await_job(job) for job in jobs]
+        assert all(receipt.state == "done" for receipt in receipts), receipts
+        assert all(f":5001 > ERROR in round {round_}" in it.text for it in receipts[2:4]), receipts
+        assert (root / f"agent/{round_}").read_text() == f"{round_}\n"
+        assert not (root / f"held/{round_}").exists()
+        gateway.ok("job_control", endpoint="operator", job_id=jobs[0], action="apply")
+        assert (root / f"held/{round_}").read_text() == f"held/{round_}\n"
+        items = list((root / "each").iterdir())
+        assert [item.read_text() for item in items] == [f"round {round_}\n"] * ITEMS
+        gateway.ok("job_control", job_id=jobs[1], action="undo")
+        assert [item.read_text() for item in items] == ["old\n"] * ITEMS
+        until(lambda: not self.agent.processes)
+        self.others += jobs
+
     def collect(self, sent: list[int]) -> None:
         for job in list(self.jobs)[-JOBS:]:
             receipt = self.gateway.call("job_result", job_id=job)
@@ -203,6 +259,7 @@ class Soak:
         self.gateway.start()
 
     def run_round(self, round_: int, restarts: bool) -> Sample:
+        others = self.entrust_others(round_)
         sent = self.entrust()
         self.restart(round_) if restarts and round_ % 2 else self.disturb(round_)
         until(lambda: "result" in (reply := self.echo()) and not reply["result"].get("isError"), 90)
@@ -210,6 +267,7 @@ class Soak:
         self.post(POSTED_CALLS)
         assert "hello" in self.gateway.ok("hello")
         assert "42" in self.gateway.ok("shell", endpoint="operator", command="echo $((6 * 7))")
+        self.collect_others(round_, others)
         self.collect(sent)
         time.sleep(0.2)
         return sample(self.gateway.process.pid)
@@ -220,6 +278,7 @@ class Soak:
     def audit(self) -> None:
         root = self.gateway.root
         assert (root / "tally").read_text().split() == [*map(str, range(self.edits)), "END"]
+        assert all(self.await_job(job).state.startswith("done") for job in self.others)
         for job, name in self.jobs.items():
             assert self.gateway.peek(job).state == "done"
             assert (root / name).read_text().strip() == name
@@ -251,7 +310,8 @@ def main() -> None:
         finally:
             soak.gateway.stop()
     flat = judge(samples[:calm])
-    print(f"\n{soak.calls:,} calls answered rightly; none lost of {len(soak.jobs):,} jobs,")
+    jobs = len(soak.jobs) + len(soak.others)
+    print(f"\n{soak.calls:,} calls answered rightly; none lost of {jobs:,} jobs,")
     print(f"{soak.messages:,} messages and {soak.edits:,} edits")
     sys.exit(None if flat else "MISSED: the resources grew")
 
