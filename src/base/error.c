@@ -81,13 +81,9 @@ bool error_set(GError **error, ErrorCode code, const char *format, ...)
 
 bool error_advise(GError **error, ErrorCode code, Advice advice, const char *format, ...)
 {
-	g_autofree char *problem = NULL, *message = NULL;
+	g_autofree char *problem = TEXT_FORMAT_REST(format), *message = NULL;
 	GError *made;
-	va_list args;
 
-	va_start(args, format);
-	problem = g_strdup_vprintf(format, args);
-	va_end(args);
 	message = g_strjoin("; ", problem, advice.text, NULL);
 	made = g_error_new_literal(ERR_DOMAIN, code, message);
 	*error_get_private(made) =
@@ -118,12 +114,8 @@ static ErrorCode code_of_errno(int number)
 bool error_set_errno(GError **error, const char *format, ...)
 {
 	int number = errno;
-	g_autofree char *what = NULL;
-	va_list args;
+	g_autofree char *what = TEXT_FORMAT_REST(format);
 
-	va_start(args, format);
-	what = g_strdup_vprintf(format, args);
-	va_end(args);
 	error_set(error, code_of_errno(number), "%s: %s", what, g_strerror(number));
 	return set_wording(error, format);
 }

@@ -583,11 +583,6 @@ static Masker *allocate(void)
 	return masker;
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* A fingerprint is "MASK DIGEST LENGTH LEAD". */
 static Masker *seal(Masker *masker)
 {
@@ -602,7 +597,7 @@ static Masker *seal(Masker *masker)
 		masker->fingerprints[i] = g_strdup_printf(
 			"%s %s %zu %u", secret->mask, secret->digest, secret->length, secret->lead);
 	}
-	qsort(masker->fingerprints, count, sizeof(char *), compare_texts);
+	qsort(masker->fingerprints, count, sizeof(char *), text_compare);
 	return masker;
 }
 
@@ -653,7 +648,7 @@ Masker *mask_extend(Masker *masker, Strings fingerprints)
 	strv_foreach(fingerprint, fingerprints) {
 		if (masker->fingerprints &&
 		    bsearch(fingerprint, masker->fingerprints, masker->secrets->len, sizeof(char *),
-			    compare_texts))
+			    text_compare))
 			continue;
 		wider = wider ? wider : copy_masker(masker);
 		add_fingerprint(wider, *fingerprint);

@@ -38,6 +38,11 @@ void strv_add(GStrv *list, const char *text)
 	(*list)[count + 1] = NULL;
 }
 
+int text_compare(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 void text_set(char **slot, const char *text)
 {
 	text_take(slot, g_strdup(text));
@@ -164,4 +169,13 @@ bool path_is_within(const char *path, const char *folder)
 	if (length == 1)
 		return path[0] == '/';
 	return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
+}
+
+bool path_is_within_any(const char *path, Strings folders)
+{
+	strv_foreach(folder, folders) {
+		if (path_is_within(path, *folder))
+			return true;
+	}
+	return false;
 }

@@ -27,6 +27,20 @@ char *strv_join(Strings list, const char *separator);
 /* Appends a copy of `text` to `*list`, which may be NULL, unless it is there already. */
 void strv_add(GStrv *list, const char *text);
 
+/* For sorting an array of strings. */
+int text_compare(const void *a, const void *b);
+
+/* In a function whose last named parameter is `format`: the formatted text, newly allocated. */
+#define TEXT_FORMAT_REST(format)                                                                   \
+	({                                                                                         \
+		va_list rest;                                                                      \
+		char *formatted;                                                                   \
+		va_start(rest, format);                                                            \
+		formatted = g_strdup_vprintf(format, rest);                                        \
+		va_end(rest);                                                                      \
+		formatted;                                                                         \
+	})
+
 /* Frees `*slot` and stores `text` there: a copy, or the string itself. Either may be NULL. */
 void text_set(char **slot, const char *text);
 void text_take(char **slot, char *text);
@@ -61,3 +75,4 @@ char *path_abbreviate(const char *path);
 
 /* Whether `path` is `folder` or lies beneath it. Both are absolute and canonical. */
 bool path_is_within(const char *path, const char *folder);
+bool path_is_within_any(const char *path, Strings folders);

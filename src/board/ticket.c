@@ -150,11 +150,8 @@ void ticket_sleep(Ticket *ticket, int milliseconds)
 void ticket_say(Ticket *ticket, int tokens, const char *format, ...)
 {
 	LOCK(ticket->board);
-	va_list args;
 
-	va_start(args, format);
-	text_take(&ticket->activity, g_strdup_vprintf(format, args));
-	va_end(args);
+	text_take(&ticket->activity, TEXT_FORMAT_REST(format));
 	ticket->tokens = tokens;
 }
 

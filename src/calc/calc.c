@@ -55,12 +55,8 @@ bool calc_proceed(Calc *calc)
 
 void calc_note(Calc *calc, const char *format, ...)
 {
-	g_autofree char *note = NULL;
-	va_list args;
+	g_autofree char *note = TEXT_FORMAT_REST(format);
 
-	va_start(args, format);
-	note = g_strdup_vprintf(format, args);
-	va_end(args);
 	strv_add(&calc->notes, note);
 }
 

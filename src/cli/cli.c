@@ -3,14 +3,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 int cli_fail(int status, const char *format, ...)
 {
-	g_autofree char *message = NULL;
-	va_list args;
+	g_autofree char *message = TEXT_FORMAT_REST(format);
 
-	va_start(args, format);
-	message = g_strdup_vprintf(format, args);
-	va_end(args);
 	fprintf(stderr, "geselle: %s\n", message);
 	return status;
 }

@@ -369,11 +369,6 @@ char *digest_lines(const GString *output, gsize limit)
 	return g_string_free(digest, FALSE);
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Errs towards "different": a wrong "alike" ends a job that was getting somewhere. */
 char *digest_signature(const GString *output)
 {
@@ -391,7 +386,7 @@ char *digest_signature(const GString *output)
 							strlen(line->text)));
 	}
 	/* Parallel tests finish in any order. */
-	g_ptr_array_sort(steady, compare_texts);
+	g_ptr_array_sort(steady, text_compare);
 	for (guint i = 0; i < steady->len; i++)
 		g_checksum_update(sum, steady->pdata[i], strlen(steady->pdata[i]) + 1);
 	return g_strdup(g_checksum_get_string(sum));

@@ -194,11 +194,6 @@ static void list_folder(const char *top, const char *part, GPtrArray *names)
 	}
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(Strings)a, *(Strings)b);
-}
-
 char *scratch_describe(const Scratch *scratch)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -206,7 +201,7 @@ char *scratch_describe(const Scratch *scratch)
 
 	if (!scratch->overgrown)
 		list_folder(scratch->path, "", names);
-	g_ptr_array_sort(names, compare_names);
+	g_ptr_array_sort(names, text_compare);
 	for (guint i = 0; i < MIN(names->len, LISTED_NAMES); i++) {
 		g_autofree char *name = text_excerpt(names->pdata[i], 100);
 

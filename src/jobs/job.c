@@ -298,35 +298,20 @@ void job_end(Job *job, JobState state, const char *reason, const char *detail)
 	text_take(&job->work.detail, mask_text(job->config->masker, detail));
 }
 
-G_GNUC_PRINTF(2, 0) static char *format_masked(const Job *job, const char *format, va_list args)
-{
-	g_autofree char *text = g_strdup_vprintf(format, args);
-	g_autofree char *masked = mask_text(job->config->masker, text);
-
-	return g_utf8_make_valid(masked, -1);
-}
-
 void job_log(Job *job, const char *format, ...)
 {
-	g_autofree char *line = NULL;
-	va_list args;
+	g_autofree char *text = TEXT_FORMAT_REST(format);
+	g_autofree char *masked = mask_text(job->config->masker, text);
+	g_autofree char *line = g_utf8_make_valid(masked, -1);
 
-	va_start(args, format);
-	line = format_masked(job, format, args);
-	va_end(args);
 	g_string_append_printf(job->log, "%s%s", line, g_str_has_suffix(line, "\n") ? "" : "\n");
 }
 
 void job_warn(Job *job, const char *format, ...)
 {
-	g_autofree char *text = NULL;
-	g_autofree char *line = NULL;
-	va_list args;
+	g_autofree char *text = TEXT_FORMAT_REST(format);
+	g_autofree char *line = mask_excerpt(job->config->masker, text, 300);
 
-	va_start(args, format);
-	text = format_masked(job, format, args);
-	va_end(args);
-	line = text_excerpt(text, 300);
 	strv_add(&job->work.warnings, line);
 }
 

@@ -15,11 +15,7 @@ bool transfer_chooses(Strings paths, const Change *change)
 {
 	if (change->undone)
 		return false;
-	strv_foreach(path, paths) {
-		if (path_is_within(change->path, *path))
-			return true;
-	}
-	return !paths && !change->by_command;
+	return paths ? path_is_within_any(change->path, paths) : !change->by_command;
 }
 
 Changes *transfer_select(Strings paths, const Changes *changes)

@@ -100,12 +100,8 @@ void rpc_end_result(GString *out)
 RpcCode rpc_error(GString *out, const char *id, RpcCode code, const char *data, const char *format,
 		  ...)
 {
-	g_autofree char *message = NULL;
-	va_list args;
+	g_autofree char *message = TEXT_FORMAT_REST(format);
 
-	va_start(args, format);
-	message = g_strdup_vprintf(format, args);
-	va_end(args);
 	begin_message(out, id ? id : "null");
 	g_string_append_printf(out, "\"error\":{\"code\":%d,\"message\":", code);
 	json_quote(out, message, -1);

@@ -45,12 +45,8 @@ typedef struct {
 
 G_GNUC_PRINTF(2, 3) static void tell(Bench *bench, const char *format, ...)
 {
-	g_autofree char *line = NULL;
-	va_list args;
+	g_autofree char *line = TEXT_FORMAT_REST(format);
 
-	va_start(args, format);
-	line = g_strdup_vprintf(format, args);
-	va_end(args);
 	bench->say(bench->data, line);
 	g_timer_start(bench->since_news);
 }

@@ -10,12 +10,8 @@
 
 G_GNUC_PRINTF(2, 3) static void append_literal(GString *out, const char *format, ...)
 {
-	g_autofree char *text = NULL;
-	va_list args;
+	g_autofree char *text = TEXT_FORMAT_REST(format);
 
-	va_start(args, format);
-	text = g_strdup_vprintf(format, args);
-	va_end(args);
 	json_quote(g_string_append_c(out, ' '), text, -1);
 }
 

@@ -13,25 +13,18 @@ bool trial_is_over(const Trial *trial)
 
 void trial_object(Trial *trial, const char *format, ...)
 {
-	va_list arguments;
-
 	if (trial_is_over(trial))
 		return;
-	va_start(arguments, format);
-	trial->proof->objection = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	trial->proof->objection = TEXT_FORMAT_REST(format);
 }
 
 void trial_warn(Trial *trial, const char *format, ...)
 {
 	g_autofree char *warning = NULL;
-	va_list arguments;
 
 	if (trial_is_over(trial))
 		return;
-	va_start(arguments, format);
-	warning = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	warning = TEXT_FORMAT_REST(format);
 	strv_add(&trial->proof->warnings, warning);
 }
 

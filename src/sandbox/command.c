@@ -78,7 +78,7 @@ static Cage *widen(const Config *config, const Cage *cage, Strings folders, cons
 	g_auto(GStrv) read_roots = g_strdupv((GStrv)cage_read_roots(cage));
 
 	strv_foreach(folder, folders) {
-		if (!sandbox_is_within(*folder, cage_read_roots(cage)))
+		if (!path_is_within_any(*folder, cage_read_roots(cage)))
 			strv_add(&read_roots, *folder);
 	}
 	return cage_new(config, cage_roots(cage), (Strings)read_roots, start);

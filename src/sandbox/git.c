@@ -195,7 +195,7 @@ void git_share_repository(Tools *tools, const char *folder)
 
 	if (top && cage_judge(cage, top) != ACCESS_NONE)
 		repository = read_pointer(top, ".git", "gitdir: ");
-	if (!repository || sandbox_is_within(repository, cage_roots(cage)) ||
+	if (!repository || path_is_within_any(repository, cage_roots(cage)) ||
 	    !points_back(repository, top))
 		return;
 	common = read_pointer(repository, "commondir", "");
@@ -277,7 +277,7 @@ GStrv git_overlook_hidden(Substitutes *substitutes, const Cage *cage, Strings hi
 	strv_foreach(path, hidden) {
 		g_autofree char *folder = g_path_get_dirname(*path);
 		g_autofree char *top =
-			sandbox_is_within(folder, cage_roots(cage)) ? find_top(folder) : NULL;
+			path_is_within_any(folder, cage_roots(cage)) ? find_top(folder) : NULL;
 
 		if (top)
 			strv_add(&tops, top);

@@ -63,7 +63,7 @@ static int refuse_at(Names *names, const Place *place, const char *path, const c
 
 static bool is_in_roots(const Names *names, const char *path)
 {
-	return sandbox_is_within(path, cage_roots(names->cage));
+	return path_is_within_any(path, cage_roots(names->cage));
 }
 
 static bool is_protected(const Names *names, const SandboxEntry *entry)

@@ -31,7 +31,7 @@ static bool may_be_granted(const Stage *stage, const char *path)
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autoptr(Cage) trial = NULL;
 
-	if (sandbox_is_within(path, STRINGS("/proc", "/dev", "/sys")) ||
+	if (path_is_within_any(path, STRINGS("/proc", "/dev", "/sys")) ||
 	    !g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR) ||
 	    strv_has(STRINGS("/tmp", "/var/tmp"), folder) || path_is_within(g_get_home_dir(), path))
 		return false;
@@ -59,7 +59,7 @@ static void weigh_path(Search *search, const char *path, bool is_missed)
 	g_autofree char *note = NULL, *grant = NULL;
 
 	if (real && strv_has((Strings)stage->hidden, real) &&
-	    sandbox_is_within(real, cage_roots(stage->cage))) {
+	    path_is_within_any(real, cage_roots(stage->cage))) {
 		note = g_strdup_printf("'%s' is closed, so commands cannot read it; if they need "
 				       "it, the owner can name it in 'files.readable'",
 				       cage_shorten(stage->cage, real));

@@ -26,7 +26,7 @@ static void mount_programs(Tools *tools, const char *folder, bool follow);
 static bool is_shown(const Tools *tools, const char *real)
 {
 	return mounts_read(tools->mounts, real) ||
-	       sandbox_is_within(real, (Strings)tools->unsurveyed);
+	       path_is_within_any(real, (Strings)tools->unsurveyed);
 }
 
 /* Shows the Python that a virtual environment is based on. Returns whether `prefix` is one. */

@@ -209,9 +209,6 @@ Access sandbox_judge(const Cage *cage, const SandboxEntry *entry);
 /* DT_REG and so on, also where the file system's listing leaves it open. */
 unsigned char sandbox_type_of(int folder, const struct dirent *found);
 
-/* Whether `path` is one of `folders` or lies beneath one. */
-bool sandbox_is_within(const char *path, Strings folders);
-
 /* ---- survey.c ---- */
 
 /* What a survey knows of a path: one of these, and for a link its target after it. */

@@ -252,7 +252,7 @@ static bool visit(void *data, const SandboxEntry *entry)
 	if (entry->type == DT_LNK) {
 		if (access == ACCESS_NONE ||
 		    (access == ACCESS_READ &&
-		     sandbox_is_within(entry->path, cage_roots(survey->cage))))
+		     path_is_within_any(entry->path, cage_roots(survey->cage))))
 			follow(survey, entry->path, entry->name, access);
 		return false;
 	}

@@ -112,7 +112,7 @@ static char *resolve(const Tools *tools, const char *folder, const char *way, in
 		char target[PATH_MAX];
 		gssize length;
 
-		if (sandbox_is_within(next, cage_roots(tools->cage)))
+		if (path_is_within_any(next, cage_roots(tools->cage)))
 			return NULL;
 		length = readlink(next, target, sizeof target - 1);
 		if (length < 0 ? errno != EINVAL : ++*hops > MAX_LINK_HOPS)
@@ -144,8 +144,8 @@ char *tools_reach(Tools *tools, const char *path)
 /* Whether the owner has granted it, so that it is shown as it is. */
 static bool is_granted(const Tools *tools, const char *path)
 {
-	return sandbox_is_within(path, cage_read_roots(tools->cage)) ||
-	       sandbox_is_within(path, (Strings)tools->granted);
+	return path_is_within_any(path, cage_read_roots(tools->cage)) ||
+	       path_is_within_any(path, (Strings)tools->granted);
 }
 
 static GBytes *read_if_small(const char *path)
@@ -374,7 +374,7 @@ GStrv sandbox_mount_tools(Stage *stage, const Cage *cage)
 	strv_foreach(hidden, command->hidden_paths) {
 		g_autofree char *real = realpath(*hidden, NULL);
 
-		if (real && sandbox_is_within(real, cage_roots(cage)))
+		if (real && path_is_within_any(real, cage_roots(cage)))
 			mounts_add(mounts, MOUNT_HIDDEN, real, NULL);
 	}
 	g_strfreev(tools.granted);

@@ -31,15 +31,6 @@ typedef struct {
 	void *data;
 } Walk;
 
-bool sandbox_is_within(const char *path, Strings folders)
-{
-	strv_foreach(folder, folders) {
-		if (path_is_within(path, *folder))
-			return true;
-	}
-	return false;
-}
-
 static Zone zone_of(const char *folder, Zone outer)
 {
 	for (guint i = 0; i < G_N_ELEMENTS(zones); i++) {

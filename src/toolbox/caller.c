@@ -184,15 +184,6 @@ Caller *caller_parse(const Config *config, const char *text, GError **error)
 	return g_steal_pointer(&caller);
 }
 
-static bool lies_within_any(const char *path, Strings folders)
-{
-	strv_foreach(folder, folders) {
-		if (path_is_within(path, *folder))
-			return true;
-	}
-	return false;
-}
-
 /* A "?" stands for one character, and so for less than the "*" that it would match. */
 static bool includes_pattern(Strings patterns, const char *narrower)
 {
@@ -224,12 +215,12 @@ bool caller_is_ordinary(const Caller *caller)
 const char *caller_find_unreached(const Caller *caller, const Caller *other)
 {
 	strv_foreach(root, cage_roots(other->cage)) {
-		if (!lies_within_any(*root, cage_roots(caller->cage)))
+		if (!path_is_within_any(*root, cage_roots(caller->cage)))
 			return *root;
 	}
 	strv_foreach(root, cage_read_roots(other->cage)) {
-		if (!lies_within_any(*root, cage_roots(caller->cage)) &&
-		    !lies_within_any(*root, cage_read_roots(caller->cage)))
+		if (!path_is_within_any(*root, cage_roots(caller->cage)) &&
+		    !path_is_within_any(*root, cage_read_roots(caller->cage)))
 			return *root;
 	}
 	return NULL;

@@ -45,15 +45,12 @@ static gboolean append_redacted(const GMatchInfo *match, GString *out, void *unu
 void health_say(const Checkup *checkup, Health health, const char *format, ...)
 {
 	g_autoptr(GRegex) urls = g_regex_new("://\\S*[^\\s,:;]", G_REGEX_RAW, 0, NULL);
-	g_autofree char *text = NULL, *masked = NULL, *redacted = NULL, *line = NULL;
-	va_list args;
+	g_autofree char *text = TEXT_FORMAT_REST(format);
+	g_autofree char *masked = mask_text(checkup->config->masker, text);
+	g_autofree char *redacted =
+		g_regex_replace_eval(urls, masked, -1, 0, 0, append_redacted, NULL, NULL);
+	g_autofree char *line = text_excerpt(redacted, LINE_BYTES);
 
-	va_start(args, format);
-	text = g_strdup_vprintf(format, args);
-	va_end(args);
-	masked = mask_text(checkup->config->masker, text);
-	redacted = g_regex_replace_eval(urls, masked, -1, 0, 0, append_redacted, NULL, NULL);
-	line = text_excerpt(redacted, LINE_BYTES);
 	checkup->say(checkup->data, health, line);
 }
 

@@ -1,5 +1,6 @@
 /* web_search and web_fetch. */
 #include "files/pager.h"
+#include "toolbox/addon.h"
 #include "tools/catalog.h"
 #include "web/fetch.h"
 #include "web/search.h"
@@ -68,14 +69,9 @@ static bool run_search(const Call *call, json_object *args, GString *out, GError
 			  call->cancel, out, error);
 }
 
-static bool can_fetch(const Config *config)
-{
-	return !config->local_only;
-}
-
 static bool can_search(const Config *config)
 {
-	return can_fetch(config) && search_service(config);
+	return addon_may_go_online(config) && search_service(config);
 }
 
 static const Param search_params[] = {
@@ -118,7 +114,7 @@ static const Tool tools[] = {
 	  .params = fetch_params,
 	  .effects = EFFECT_NETWORK | EFFECT_WAITS,
 	  .run = run_fetch,
-	  .available = can_fetch },
+	  .available = addon_may_go_online },
 	{ 0 },
 };
 

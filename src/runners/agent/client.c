@@ -49,12 +49,8 @@ void acp_client_free(AcpClient *client)
 
 bool acp_client_fail(AcpClient *client, AcpFault fault, GError **error, const char *format, ...)
 {
-	g_autofree char *text = NULL;
-	va_list args;
+	g_autofree char *text = TEXT_FORMAT_REST(format);
 
-	va_start(args, format);
-	text = g_strdup_vprintf(format, args);
-	va_end(args);
 	client->fault = fault;
 	return error_set(error, ERR_FAILED, "agent '%s' %s", client->setup.launch.agent->name,
 			 text);

@@ -27,13 +27,9 @@ void transcript_rewrite(Agent *agent, guint position, const char *content)
 void transcript_say(Agent *agent, const char *format, ...)
 {
 	guint last = agent->messages->len - 1;
-	g_autofree char *text = NULL;
+	g_autofree char *text = TEXT_FORMAT_REST(format);
 	g_autofree char *joined = NULL;
-	va_list args;
 
-	va_start(args, format);
-	text = g_strdup_vprintf(format, args);
-	va_end(args);
 	transcript_log(agent, "told", text);
 	if (message_is(transcript_at(agent, last), "assistant")) {
 		transcript_add(agent, message_new("user", text));
@@ -63,15 +59,12 @@ void transcript_log(Agent *agent, const char *label, const char *text)
 void transcript_stop(Agent *agent, const char *reason, const char *format, ...)
 {
 	AgentState *state = agent->state;
-	va_list args;
 
 	if (state->step == STEP_STOPPED)
 		return;
 	state->step = STEP_STOPPED;
 	text_set(&state->reason, reason);
-	va_start(args, format);
-	text_take(&state->detail, g_strdup_vprintf(format, args));
-	va_end(args);
+	text_take(&state->detail, TEXT_FORMAT_REST(format));
 }
 
 void transcript_forget_files(Agent *agent)
