@@ -40,7 +40,7 @@ static void add_earlier(Queue *queue, const Job *job, Chain *chain, int room)
 {
 	const char *id = job->order.parent ?: job->order.after;
 	g_autoptr(Job) earlier =
-		id && room > 0 ? job_load(queue->store, job->config, id, false, NULL) : NULL;
+		id && room > 0 ? job_load_unapplied(queue->store, job->config, id) : NULL;
 	const Changes *held = earlier ? find_unapplied(earlier) : NULL;
 
 	if (!earlier)

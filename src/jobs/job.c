@@ -69,12 +69,13 @@ static void read_outcomes(Store *store, Job *job)
 	}
 }
 
-Job *job_load(Store *store, const Config *config, const char *id, bool own_config, GError **error)
+static Job *load(Store *store, const Config *config, const char *id, bool own_config, bool whole,
+		 GError **error)
 {
 	g_autoptr(Job) job = allocate(id);
 	g_auto(JobRow) row = { 0 };
 
-	if (!table_read(store, id, &row, error))
+	if (!table_read(store, id, whole, &row, error))
 		return NULL;
 	if (!read_row(job, &row, config, own_config, error)) {
 		g_prefix_error(error, "job %s cannot be read: ", id);
@@ -82,6 +83,16 @@ Job *job_load(Store *store, const Config *config, const char *id, bool own_confi
 	}
 	read_outcomes(store, job);
 	return g_steal_pointer(&job);
+}
+
+Job *job_load(Store *store, const Config *config, const char *id, bool own_config, GError **error)
+{
+	return load(store, config, id, own_config, true, error);
+}
+
+Job *job_load_unapplied(Store *store, const Config *config, const char *id)
+{
+	return load(store, config, id, false, false, NULL);
 }
 
 bool job_reread_secrets(Job *job)

@@ -34,6 +34,9 @@ Job *job_new(const Config *config, const Caller *caller, const Order *order, GEr
  * started with. */
 Job *job_load(Store *store, const Config *config, const char *id, bool own_config, GError **error);
 
+/* The same without its items and applied changes, which may be many. It must never be saved. */
+Job *job_load_unapplied(Store *store, const Config *config, const char *id);
+
 /* The configuration stays as it was, but a secret set meanwhile is masked from now on. */
 bool job_reread_secrets(Job *job);
 

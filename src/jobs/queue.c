@@ -194,7 +194,7 @@ static bool is_wanted(Queue *queue, const Job *job, GError **error)
 
 	if (!job->order.parent)
 		return true;
-	return table_read(queue->store, job->order.parent, &parent, error) &&
+	return table_read(queue->store, job->order.parent, false, &parent, error) &&
 	       (parent.state < JOB_DONE ||
 		error_set(error, ERR_CANCELLED, "job %s has ended", job->order.parent));
 }

@@ -40,16 +40,17 @@ void job_row_clear(JobRow *row)
 	g_clear_pointer(&row->memory, g_ptr_array_unref);
 }
 
-bool table_read(Store *store, const char *id, JobRow *row, GError **error)
+bool table_read(Store *store, const char *id, bool whole, JobRow *row, GError **error)
 {
 	GStrv cells;
 
 	row->memory =
 		store_rows(store, error,
 			   "SELECT created, updated, state, fingerprint, source, caller, terms,"
-			   " work, priority, paused FROM jobs JOIN configs ON config = hash"
-			   " WHERE id = ?",
-			   "s", id);
+			   " iif(?2, work, json_remove(work, '$.items', '$.changes')),"
+			   " priority, paused FROM jobs JOIN configs ON config = hash"
+			   " WHERE id = ?1",
+			   "si", id, whole);
 	if (!row->memory)
 		return false;
 	if (row->memory->len == 0)

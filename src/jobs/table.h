@@ -21,8 +21,8 @@ typedef struct {
 void job_row_clear(JobRow *row);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobRow, job_row_clear)
 
-/* Fills the zeroed `row`. Fails with ERR_NOT_FOUND. */
-bool table_read(Store *store, const char *id, JobRow *row, GError **error);
+/* Fills the zeroed `row`, with items and applied changes if `whole`. Fails with ERR_NOT_FOUND. */
+bool table_read(Store *store, const char *id, bool whole, JobRow *row, GError **error);
 bool table_write(Store *store, const JobRow *row, GError **error);
 bool table_has(Store *store, const char *id);
 
