@@ -80,6 +80,13 @@ static void *start_libgit2(void *unused)
 	return NULL;
 }
 
+void edits_need_libgit2(void)
+{
+	static GOnce once = G_ONCE_INIT;
+
+	g_once(&once, start_libgit2, NULL);
+}
+
 static int note_hunk(const git_diff_delta *delta, const git_diff_hunk *hunk, void *found)
 {
 	int old = hunk->old_start - (hunk->old_lines > 0);
@@ -99,7 +106,6 @@ typedef struct {
 
 static bool compare(LineCursor old, LineCursor new, int lines, Window *window)
 {
-	static GOnce once = G_ONCE_INIT;
 	git_diff_options options = GIT_DIFF_OPTIONS_INIT;
 	const char *old_start = old.at, *new_start = new.at;
 
@@ -108,8 +114,7 @@ static bool compare(LineCursor old, LineCursor new, int lines, Window *window)
 	line_seek(&new, lines);
 	*window = (Window){ old.line, new.line, old.at == old.end &&new.at == new.end,
 			    g_array_set_size(window->found, 0) };
-	/* On first use, since it takes milliseconds. */
-	g_once(&once, start_libgit2, NULL);
+	edits_need_libgit2();
 	options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
 	options.context_lines = 0;
 	return git_diff_buffers(old_start, old.at - old_start, NULL, new_start, new.at - new_start,

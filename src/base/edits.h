@@ -27,3 +27,6 @@ typedef struct {
 
 /* Of LineEdit, in order, with a common line between any two. NULL when memory ran out. */
 GArray *edits_find(GBytes *before, GBytes *after);
+
+/* Starts libgit2 on first use, since that takes milliseconds. */
+void edits_need_libgit2(void);

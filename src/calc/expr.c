@@ -110,7 +110,8 @@ Expr expr_call(Calc *calc, const Function *function, const Expr *args, guint cou
 	return branch(calc, EXPR_CALL, function, args, count);
 }
 
-Expr expr_like(Calc *calc, Expr model, const Expr *args)
+/* A node like `model`, with other arguments. */
+static Expr expr_like(Calc *calc, Expr model, const Expr *args)
 {
 	return branch(calc, model->kind, model->function, args, model->count);
 }

@@ -48,9 +48,6 @@ Expr expr_call(Calc *calc, const Function *function, const Expr *args, guint cou
 /* A sum or product; a single argument stands for itself. */
 Expr expr_list(Calc *calc, ExprKind kind, const Expr *args, guint count);
 
-/* A node like `model`, with other arguments. */
-Expr expr_like(Calc *calc, Expr model, const Expr *args);
-
 /* `expr` with `new` in place of each `old`. */
 Expr expr_replace(Calc *calc, Expr expr, Expr old, Expr new);
 

@@ -61,8 +61,3 @@ bool source_begins_line(const Scan *source, int index);
 /* The blanks that `line` begins with, and the columns that they fill. */
 Span line_indent(Span line);
 int line_depth(Span line);
-
-static inline bool line_is_blank(Span line)
-{
-	return span_length(span_trim(line)) == 0;
-}

@@ -147,11 +147,6 @@ Span indent_before(Span text, const char *at)
 	return (Span){ start == text.start || start[-1] == '\n' ? start : at, at };
 }
 
-static bool is_blank(Span text)
-{
-	return span_length(span_trim(text)) == 0;
-}
-
 static bool has_line(Span text, Span wanted)
 {
 	while (text.start < text.end) {
@@ -172,7 +167,7 @@ IndentReading indent_read(Span lacking, Span old, Span new)
 	bool keeps_first = span_equal(without_end(span_take_line(&later_new)), first);
 	Span second;
 
-	if (span_length(lacking) == 0 || is_blank(first) || span_equal(old, new))
+	if (span_length(lacking) == 0 || line_is_blank(first) || span_equal(old, new))
 		return INDENT_AS_WRITTEN;
 	/* The blanks would go to the line after those that are deleted. */
 	if (span_length(new) == 0 && old.end[-1] == '\n')
@@ -180,14 +175,14 @@ IndentReading indent_read(Span lacking, Span old, Span new)
 	/* Either the line is to go deeper, or `new` repeats the blanks that stay in the file. */
 	if (depth_of(first) == 0 && depth_of(new) == (gssize)span_length(lacking))
 		return INDENT_UNCLEAR;
-	if (is_blank(later_new))
+	if (line_is_blank(later_new))
 		return INDENT_AS_WRITTEN;
 	if (depth_of(first) > 0 || (!keeps_first && has_line(later_new, first)))
 		return INDENT_LIKE_OLD;
-	if (!is_blank(later_old))
+	if (!line_is_blank(later_old))
 		return INDENT_AS_WRITTEN;
 	second = span_take_line(&later_new);
-	return !is_blank(second) && depth_of(second) < (gssize)span_length(lacking)
+	return !line_is_blank(second) && depth_of(second) < (gssize)span_length(lacking)
 		       ? INDENT_UNCLEAR
 		       : INDENT_AS_WRITTEN;
 }

@@ -42,6 +42,11 @@ static inline GString *span_append(GString *out, Span span)
 /* Less the blanks and line ends at both ends. */
 Span span_trim(Span span);
 
+static inline bool line_is_blank(Span line)
+{
+	return span_length(span_trim(line)) == 0;
+}
+
 /* Takes the first line, with its end, off `text`. */
 Span span_take_line(Span *text);
 

@@ -31,23 +31,17 @@ static int detail_days(const Config *config)
 
 /* ---- Rows ---- */
 
-static bool forget_job(const Pass *pass, const char *id, GError **error)
+static bool forget_details(Store *store, const char *id, GError **error)
 {
-	return table_delete(pass->store, id, error);
-}
-
-static bool forget_details(const Pass *pass, const char *id, GError **error)
-{
-	return store_run(pass->store, error, "DELETE FROM messages WHERE job = ?", "s", id) &&
-	       store_run(pass->store, error, "DELETE FROM log WHERE job = ?", "s", id) &&
-	       store_run(pass->store, error, "INSERT INTO log VALUES (?, ?)", "ss", id,
+	return store_run(store, error, "DELETE FROM messages WHERE job = ?", "s", id) &&
+	       store_run(store, error, "DELETE FROM log WHERE job = ?", "s", id) &&
+	       store_run(store, error, "INSERT INTO log VALUES (?, ?)", "ss", id,
 			 "the transcript and the log were swept; see 'storage.detail_days'\n") &&
-	       table_set_swept(pass->store, id, error);
+	       table_set_swept(store, id, error);
 }
 
 typedef struct {
-	const Pass *pass;
-	bool (*forget)(const Pass *pass, const char *id, GError **error);
+	bool (*forget)(Store *store, const char *id, GError **error);
 	const GPtrArray *ids;
 	guint done;
 } Clearing;
@@ -60,21 +54,21 @@ static bool clear_batch(Store *store, void *data, GError **error)
 	while (clearing->done < end) {
 		GStrv row = clearing->ids->pdata[clearing->done++];
 
-		if (!clearing->forget(clearing->pass, row[0], error))
+		if (!clearing->forget(store, row[0], error))
 			return false;
 	}
 	return true;
 }
 
 /* Takes `ids`, which is NULL after a failure. */
-static bool clear(const Pass *pass, bool (*forget)(const Pass *, const char *, GError **),
-		  GPtrArray *ids, GError **error)
+static bool clear(Store *store, bool (*forget)(Store *, const char *, GError **), GPtrArray *ids,
+		  GError **error)
 {
 	g_autoptr(GPtrArray) taken = ids;
-	Clearing clearing = { pass, forget, taken };
+	Clearing clearing = { forget, taken };
 
 	while (ids && clearing.done < ids->len) {
-		if (!store_transact(pass->store, clear_batch, &clearing, error))
+		if (!store_transact(store, clear_batch, &clearing, error))
 			return false;
 	}
 	return ids;
@@ -86,9 +80,9 @@ static bool sweep_rows(const Pass *pass, GError **error)
 	gint64 jobs = pass->jobs_expiry / G_USEC_PER_SEC,
 	       details = pass->details_expiry / G_USEC_PER_SEC;
 
-	return clear(pass, forget_job,
+	return clear(store, table_delete,
 		     table_list_expired(store, pass->newest, jobs, details, error), error) &&
-	       clear(pass, forget_details,
+	       clear(store, forget_details,
 		     table_list_unswept(store, details, pass->spare_inherited ? jobs : details,
 					error),
 		     error) &&

@@ -11,7 +11,8 @@ WorkTree transfer_tree(const Queue *queue, const Job *job)
 	return (WorkTree){ job->config, queue->services->storage, job->caller->cage, job->id };
 }
 
-bool transfer_chooses(Strings paths, const Change *change)
+/* Whether `paths` choose a change. What a command did in place is chosen only by name. */
+static bool transfer_chooses(Strings paths, const Change *change)
 {
 	if (change->undone)
 		return false;

@@ -16,9 +16,6 @@ WorkTree transfer_tree(const Queue *queue, const Job *job);
 bool transfer_parse_names(const Job *job, const char *text, const Changes *changes, GStrv *paths,
 			  GError **error);
 
-/* Whether `paths` choose a change. What a command did in place is chosen only by name. */
-bool transfer_chooses(Strings paths, const Change *change);
-
 /* Copies of those that they choose. */
 Changes *transfer_select(Strings paths, const Changes *changes);
 

@@ -11,3 +11,8 @@ bool channels_split(const char *content, GString *thought, GString *said, Messag
 
 /* Past the tag at `at` if it ends reasoning, else NULL. Some templates open it in the prompt. */
 const char *channels_past_thought(const char *at);
+
+static inline bool ends_line(const char *at)
+{
+	return strchr("\r\n", at[strspn(at, " \t")]) != NULL;
+}

@@ -12,11 +12,6 @@ static const char *next_line(const char *at)
 	return at + (*at != '\0');
 }
 
-static bool ends_line(const char *at)
-{
-	return strchr("\r\n", at[strspn(at, " \t")]) != NULL;
-}
-
 /* The line after the one at `at`, or after the whole fenced block that it opens. */
 static const char *pass_line(const char *at)
 {

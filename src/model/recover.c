@@ -50,11 +50,6 @@ static bool begins_line(const char *text, const char *at)
 	return at == text || at[-1] == '\n';
 }
 
-static bool ends_line(const char *at)
-{
-	return strchr("\r\n", at[strspn(at, " \t")]) != NULL;
-}
-
 static void add_run(Search *search, const char *end, guint first, bool marked)
 {
 	GArray *runs = search->runs;

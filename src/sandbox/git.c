@@ -3,6 +3,7 @@
 #include <git2.h>
 #include <stdlib.h>
 
+#include "base/edits.h"
 #include "sandbox/settings.h"
 #include "sandbox/tools.h"
 
@@ -35,19 +36,6 @@ static const char *const harmless_keys[] = {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_index, git_index_free)
-
-static void *start_libgit2(void *unused)
-{
-	git_libgit2_init();
-	return NULL;
-}
-
-static void need_libgit2(void)
-{
-	static GOnce once = G_ONCE_INIT;
-
-	g_once(&once, start_libgit2, NULL);
-}
 
 static char *get_setting(git_config *config, const char *key)
 {
@@ -99,7 +87,7 @@ void git_share_settings(Substitutes *substitutes)
 	g_autoptr(git_config) config = NULL;
 	g_autoptr(GString) out = g_string_new(NULL);
 
-	need_libgit2();
+	edits_need_libgit2();
 	if (git_config_open_default(&config) < 0)
 		return;
 	strv_foreach(key, harmless_keys) {
@@ -172,7 +160,7 @@ static bool points_back(const char *repository, const char *top)
 
 	if (named)
 		return g_str_equal(named, own);
-	need_libgit2();
+	edits_need_libgit2();
 	git_config_open_ondisk(&config, file);
 	set = get_setting(config, "core.worktree");
 	named = resolve(repository, set);
@@ -255,7 +243,7 @@ static void substitute_index(Substitutes *substitutes, const char *file, const c
 	struct stat status;
 	bool whole;
 
-	need_libgit2();
+	edits_need_libgit2();
 	if (lstat(file, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    git_index_open(&real, file) < 0 || !mark_entries(real, top, hidden, tracked))
 		return;

@@ -14,14 +14,6 @@ static void offer_clear(void *offer)
 	g_free((char *)((ToolOffer *)offer)->schema);
 }
 
-GArray *offer_new_list(void)
-{
-	GArray *list = g_array_new(FALSE, FALSE, sizeof(ToolOffer));
-
-	g_array_set_clear_func(list, offer_clear);
-	return list;
-}
-
 void offer_set(Agent *agent, Strings names)
 {
 	GStrv offered = g_strdupv((GStrv)names);
@@ -29,7 +21,8 @@ void offer_set(Agent *agent, Strings names)
 	g_strfreev(agent->state->offered);
 	agent->state->offered = offered;
 	g_clear_pointer(&agent->offers, g_array_unref);
-	agent->offers = offer_new_list();
+	agent->offers = g_array_new(FALSE, FALSE, sizeof(ToolOffer));
+	g_array_set_clear_func(agent->offers, offer_clear);
 	strv_foreach(name, offered) {
 		const Tool *tool = toolbox_find(agent->call.toolbox, *name);
 		ToolOffer offer;

@@ -9,9 +9,6 @@
 /* The word for "no tool: I can answer now". */
 #define OFFER_NONE "none"
 
-/* An array of ToolOffer that owns their schemas. */
-GArray *offer_new_list(void);
-
 void offer_set(Agent *agent, Strings names);
 
 /* The first offer: all tools or, for a model known to need that, the first few. */
