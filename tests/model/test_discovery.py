@@ -38,7 +38,19 @@ def shuns_another_users_port(gateway):
     assert not stranger.requests
 
 
-@pytest.mark.parametrize("scene", [prefers_a_loaded_model, shuns_another_users_port])
+def gives_its_slot_to_no_job_without_a_model(gateway):
+    Model(8080).play(then=says("```\nnew\n```"))
+    file = gateway.put("a.txt", "old\n")
+    gateway.ok("shell", endpoint="operator", command="sleep 600", wait_seconds=0)
+    assert gateway.delegate(wait_seconds=60).state == "done"
+    assert gateway.delegate(each=["*.txt"], wait_seconds=60).state == "done"
+    assert file.read_text() == "new\n"
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [prefers_a_loaded_model, shuns_another_users_port, gives_its_slot_to_no_job_without_a_model],
+)
 def test_discovery(gateway, scene):
     if subprocess.run([*UNSHARE, "true"], capture_output=True).returncode:
         pytest.skip("network namespaces are not available")
