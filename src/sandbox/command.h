@@ -53,7 +53,7 @@ typedef struct {
 	double seconds;
 
 	/* Of a caged command that failed; each names a cause and the setting that cures it: */
-	char *obstacle; /* what it has missed is there, but not in the cage; may be NULL */
+	char *obstacle; /* what it has missed lies outside the cage or is not installed; or NULL */
 	GStrv doubts;	/* what else it may have missed */
 } CommandResult;
 

@@ -156,6 +156,20 @@ static void add_doubts(const Stage *stage, const char *said, CommandResult *resu
 					  "the owner can give the endpoint 'network'");
 }
 
+/* No change to the project brings a program that the command itself calls by its bare name. */
+static void weigh_absence(Search *search, const char *said, const char *words)
+{
+	g_autofree char *name =
+		settings_search(said, "(?m)^bash: .*: \\K[\\w.+-]+(?=: command not found$)");
+	g_autofree char *program = name ? find_on_path(search, name) : NULL;
+	g_auto(GStrv) called = g_strsplit_set(words, "'\" \t\n;&|()", -1);
+
+	if (name && !program && search->cannot_start && !search->result->obstacle &&
+	    strv_has((Strings)called, name))
+		search->result->obstacle = g_strdup_printf(
+			"no folder of PATH has '%s'; install it, or call it by its path", name);
+}
+
 void sandbox_find_obstacle(const Stage *stage, CommandResult *result)
 {
 	Search search = { stage, result, result->status == 126 || result->status == 127 };
@@ -177,5 +191,6 @@ void sandbox_find_obstacle(const Stage *stage, CommandResult *result)
 		if (g_regex_match(missing, *line, 0, NULL))
 			weigh_line(&search, *line, !g_regex_match(warning, *line, 0, NULL));
 	}
+	weigh_absence(&search, said, words);
 	add_doubts(stage, said, result);
 }

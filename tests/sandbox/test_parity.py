@@ -304,3 +304,15 @@ def test_a_closed_file_that_a_check_may_need_is_named(gateway, model, git, line)
     model.play(calls("write", path="made", content="x"), then=says("Made."))
     text = gateway.delegate(check=line, attempts=1).text
     assert "'.env.test'" in text and "'files.readable'" in text, text
+
+
+def test_a_check_whose_program_is_not_installed_costs_no_token(gateway, model):
+    result = check(gateway, model, "true && no-such-tester -q")
+    assert result.state == "failed (cage)" and not model.requests, result.text
+    assert "no folder of PATH has 'no-such-tester'" in result.text
+
+
+def test_a_script_that_calls_a_missing_program_may_be_mended(gateway, model):
+    gateway.put("run.sh", "ehco yes\n")
+    model.play(says("```sh\necho yes\n```"))
+    assert gateway.delegate(edit=["run.sh"], check="bash -c '. ./run.sh'").state == "done"
