@@ -42,9 +42,11 @@ static bool on_data(void *data, const char *bytes, gsize length)
 
 	if (!ended && (!pings || draft->events > events))
 		round->last_sign = g_timer_elapsed(round->timer, NULL);
-	if (draft->pieces > pieces)
-		round->last_token = round->last_sign;
-	if (!pieces)
+	if (draft->pieces == pieces)
+		return more;
+	round->last_token = round->last_sign;
+	/* llama-server sends the reply's given start while it is still reading the prompt. */
+	if (round->first_token == 0 && (draft->prompt_percent < 0 || draft->prompt_percent == 100))
 		round->first_token = round->last_token;
 	return more;
 }

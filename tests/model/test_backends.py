@@ -269,6 +269,16 @@ def test_calibration_finds_the_switch_and_the_number_of_tools(gateway, model):
     assert "reasoning_effort" not in model.requests[-1]
 
 
+def test_text_that_comes_while_the_prompt_is_read_is_not_the_first_token(gateway, model):
+    def read(count):
+        return {"prompt_progress": {"total": 500, "cache": 0, "processed": count}}
+
+    start = [delta(content="\n") | read(0), 0.25, delta() | read(500)]
+    model.play(then=Stream([*start, delta(content="1,"), delta("stop"), usage(500, 9)]))
+    report = gateway.start().cli("calibrate").stdout
+    assert 0 < float(report.split("prompt: ")[1].split()[0]) <= 500 / 0.25
+
+
 def lmstudio_with(key, instance, config=None, others=(), **fields):
     """An LM Studio that has `key` loaded under the name `instance`."""
     instances = [{"id": instance, "config": {"context_length": 16384} | (config or {})}]
