@@ -25,7 +25,7 @@ static const NextStep next_steps[] = {
 	{ "budget", "continue_job goes on with new calls; or split the task" },
 	{ "timeout", "continue_job goes on with new time; or split the task" },
 	{ "check_failed", "send a hint with continue_job, or delegate a smaller task" },
-	{ "cage", "have the owner change that setting, or delegate again with another check" },
+	{ "cage", "have the owner mend that, or delegate again with another check" },
 	{ "no_change", "name the place with `edit`, or send a hint with continue_job" },
 	{ "syntax", "send a hint with continue_job, or delegate a smaller task" },
 	{ "conflict", "job_control retry does the task again on the files as they are now" },
