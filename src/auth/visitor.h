@@ -1,4 +1,4 @@
-/* Whom the listener on TCP has let in, and what they get. docs/reference/access.md gives the reasons. */
+/* Whom the listener on TCP has let in, and what they get. See docs/reference/access.md. */
 #pragma once
 
 #include "gateway/gateway.h"

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/textfile.h"
 #include "json/loose.h"
+#include "json/raw.h"
 
 static void report_position(const char *text, gsize offset, const char *problem, GError **error)
 {
@@ -35,7 +36,9 @@ static const char *explain(enum json_tokener_error status, const char *at, gsize
 					      : json_tokener_error_desc(status);
 }
 
-static json_object *parse(const char *text, gssize length, int flags, GError **error)
+/* A fault is explained from `shown`, which has the same positions as `text`. */
+static json_object *parse_as(const char *text, const char *shown, gssize length, int flags,
+			     GError **error)
 {
 	gsize size = MIN(length < 0 ? strlen(text) : (gsize)length, G_MAXINT);
 	json_tokener *tokener = json_tokener_new_ex(JSON_MAX_DEPTH);
@@ -54,13 +57,36 @@ static json_object *parse(const char *text, gssize length, int flags, GError **e
 	if (value && end == size)
 		return value;
 	end = MIN(end, size);
-	report_position(text, end,
+	report_position(shown, end,
 			value || status != json_tokener_success
-				? explain(status, text + end, size - end)
+				? explain(status, shown + end, size - end)
 				: "null is not a document",
 			error);
 	json_object_put(value);
 	return NULL;
+}
+
+static json_object *parse(const char *text, gssize length, GError **error)
+{
+	return parse_as(text, text, length, 0, error);
+}
+
+/*
+ * The strict mode of json-c 0.18 refuses every byte past ASCII, and large integers. So it only
+ * judges what our own check does not pass, and sees letters in place of those bytes.
+ */
+static bool check_strictly(const char *text, gsize size, GError **error)
+{
+	g_autoptr(json_object) value = NULL;
+	g_autofree char *ascii = NULL;
+
+	if (raw_parse(text, size).text)
+		return true;
+	ascii = g_malloc0(size + 1);
+	for (gsize i = 0; i < size; i++)
+		ascii[i] = (guchar)text[i] < 0x80 ? text[i] : 'x';
+	value = parse_as(ascii, text, size, JSON_TOKENER_STRICT, error);
+	return value;
 }
 
 /* json-c takes 80 bytes for a value and 800 for an object, however short their text. */
@@ -87,13 +113,14 @@ json_object *json_parse(const char *text, gssize length, GError **error)
 {
 	gsize size = length < 0 ? strlen(text) : (gsize)length;
 
-	return check_counts(text, size, error) ? parse(text, size, JSON_TOKENER_STRICT, error)
-					       : NULL;
+	return check_counts(text, size, error) && check_strictly(text, size, error)
+		       ? parse(text, size, error)
+		       : NULL;
 }
 
 json_object *json_parse_stored(const char *text, GError **error)
 {
-	return parse(text, -1, JSON_TOKENER_STRICT, error);
+	return parse(text, -1, error);
 }
 
 /* json-c misses the end of a comment that closes with two stars. Every position stays as it is. */
@@ -126,7 +153,7 @@ json_object *json_parse_typed(const char *text, gssize length, GError **error)
 	}
 	bare = g_strndup(text, size);
 	blank_comments(bare);
-	return parse(textfile_skip_mark(bare), -1, 0, error);
+	return parse(textfile_skip_mark(bare), -1, error);
 }
 
 const char *json_text(json_object *value)

@@ -1,6 +1,6 @@
 #include "knowledge/matter.h"
-#include "search/passage.h"
 #include "knowledge/wiki_views.h"
+#include "search/passage.h"
 #include "search/words.h"
 
 #define MASTER_HITS 10

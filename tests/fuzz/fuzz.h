@@ -1,4 +1,5 @@
-/* A target takes any bytes, and aborts when a property does not hold. See docs/reference/testing.md. */
+/* A target takes any bytes, and aborts when a property does not hold. See
+ * docs/reference/testing.md. */
 #pragma once
 
 #include <stdint.h>
