@@ -8,6 +8,9 @@
 #define HEAP_LIMIT_KIB 20000
 #define MIN_CLUE 2
 
+/* In UTF mode, the JIT of PCRE2 10.46 skips the start of some matches. 10.42 does not. */
+#define UTF_OPTIONS (PCRE2_UTF | (PCRE2_MINOR > 42 ? PCRE2_NO_START_OPTIMIZE : 0))
+
 struct Needle {
 	pcre2_code *code;
 	pcre2_code *clues; /* NULL when there are none */
@@ -163,7 +166,7 @@ Needle *needle_new(const char *pattern, bool literal, GHashTable *secrets, GErro
 			  MAX_PATTERN_BYTES);
 		return NULL;
 	}
-	needle->code = compile(pattern, options | PCRE2_UTF, error);
+	needle->code = compile(pattern, options | UTF_OPTIONS, error);
 	if (!needle->code)
 		return NULL;
 	needle->clues = compile_clues(pattern, literal, secrets);
