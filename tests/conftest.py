@@ -13,6 +13,14 @@ from support.model import Model
 AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
 
 
+def pytest_collection_modifyitems(items):
+    if "--overlay" in subprocess.check_output(["bwrap", "--help"], text=True):
+        return
+    for item in items:
+        if hasattr(item, "callspec") and "overlay" in item.callspec.params.values():
+            item.add_marker(pytest.mark.skip(reason="an overlay needs bubblewrap 0.11"))
+
+
 @pytest.fixture
 def model():
     server = Model()

@@ -33,7 +33,7 @@ static void test_writes(Yard *yard, const void *kind)
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
-	strv_foreach(kind, STRINGS("overlay", "copy")) {
+	strv_foreach(kind, yard_list_kinds()) {
 		g_autofree char *path = g_strconcat("/bounds/", *kind, NULL);
 
 		g_test_add(path, Yard, *kind, yard_open, test_writes, yard_close);

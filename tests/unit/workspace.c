@@ -529,7 +529,7 @@ static void test_state_within_root(Yard *yard, const void *unused)
 
 static void add(const char *name, void (*function)(Yard *, const void *))
 {
-	strv_foreach(each, STRINGS("overlay", "copy")) {
+	strv_foreach(each, yard_list_kinds()) {
 		g_autofree char *path = g_strdup_printf("/%s/%s", *each, name);
 
 		g_test_add(path, Yard, *each, begin, function, end);

@@ -58,3 +58,13 @@ static inline void yard_close(Yard *yard, const void *unused)
 }
 
 #define YARD_TEST(path, function) g_test_add(path, Yard, NULL, yard_open, function, yard_close)
+
+/* The kinds of workspace that this machine has. An overlay needs bubblewrap 0.11. */
+static inline Strings yard_list_kinds(void)
+{
+	static const char *const kinds[] = { "overlay", "copy", NULL };
+	g_autofree char *help = NULL;
+
+	g_assert_true(g_spawn_command_line_sync("bwrap --help", &help, NULL, NULL, NULL));
+	return kinds + !strstr(help, "--overlay");
+}
