@@ -85,7 +85,8 @@ def test_writes_are_bounded_where_the_file_system_counts_no_pages(gateway):
 
 
 def test_what_stays_within_the_bounds_runs_to_its_end(gateway):
-    line = "head -c 2M /dev/zero | tee f > /tmp/f; truncate -s 1G sparse; sleep 0.3"
+    # While others fill the disk, all bytes that it passes on count, those in the pipe too.
+    line = "head -c 1M /dev/zero | tee f > /tmp/f; truncate -s 1G sparse; sleep 0.3"
     assert shell(gateway, line, write_megabytes=5, tmp_megabytes=5).state == "done"
 
 
