@@ -55,7 +55,7 @@ static json_object *describe_client(const Consent *consent, const Discovery *fou
 static bool register_client(Consent *consent, const Discovery *found, const char *endpoint,
 			    GError **error)
 {
-	g_autoptr(json_object) wish = describe_client(consent, found);
+	g_autoptr(json_object) metadata = describe_client(consent, found);
 	g_autoptr(json_object) reply = NULL;
 	g_auto(HttpResponse) response = { 0 };
 	g_autofree char *why = NULL;
@@ -63,7 +63,7 @@ static bool register_client(Consent *consent, const Discovery *found, const char
 	if (!oauth_send(&(OauthScope){ consent->config, consent->login.url },
 			&(HttpRequest){ .url = endpoint,
 					.headers = STRINGS("Accept: application/json"),
-					.body = json_text(wish) },
+					.body = json_text(metadata) },
 			&response, error))
 		return false;
 	reply = oauth_read_json(&response);

@@ -218,27 +218,27 @@ static bool change(Keyring *keyring, bool (*body)(Store *store, void *data, GErr
 typedef struct {
 	const Token *token;
 	const Key *key;
-	Blank *blanks;
+	NewKey *keys;
 	guint count;
 } Change;
 
-static bool cut_key(Store *store, const char *token, Blank *blank, GError **error)
+static bool insert_key(Store *store, const char *token, NewKey *key, GError **error)
 {
-	gint64 lifetime = key_lifetime(blank->kind);
+	gint64 lifetime = key_lifetime(key->kind);
 	g_autofree char *random = text_random(SECRET_LENGTH), *hash = NULL;
 
-	if (!blank->secret)
-		blank->secret = g_strconcat(SECRET_PREFIX, random, NULL);
-	hash = hash_of(blank->secret);
+	if (!key->secret)
+		key->secret = g_strconcat(SECRET_PREFIX, random, NULL);
+	hash = hash_of(key->secret);
 	return store_run(store, error,
 			 "REPLACE INTO keys (hash, token, kind, bound, expires) "
 			 "VALUES (?, ?, ?, ?, ?)",
-			 "ssist", hash, token, blank->kind, blank->bound,
+			 "ssist", hash, token, key->kind, key->bound,
 			 lifetime ? time(NULL) + lifetime : 0) &&
 	       store_run(store, error,
 			 "DELETE FROM keys WHERE rowid IN (SELECT rowid FROM keys WHERE token = ? "
 			 "AND kind = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
-			 "sii", token, blank->kind, KEYS_OF_A_KIND);
+			 "sii", token, key->kind, KEYS_OF_A_KIND);
 }
 
 /* Links and approvals that nobody took up, and log-ins and clients that have long been gone. */
@@ -273,7 +273,7 @@ static bool add_token(Store *store, void *data, GError **error)
 			 "INSERT INTO tokens (name, user, scopes, expires, created) "
 			 "VALUES (?, ?, ?, ?, ?)",
 			 "ssstt", token->name, token->user, scopes, token->expires, time(NULL)) &&
-	       cut_key(store, token->name, change->blanks, error);
+	       insert_key(store, token->name, change->keys, error);
 }
 
 /* Lower case only, so that "Owner" cannot pass for the owner, nor "Ann" differ from "ann". */
@@ -288,10 +288,10 @@ static bool check_name(const char *kind, const char *name, GError **error)
 			 name, kind, MAX_NAME);
 }
 
-bool keyring_create(Keyring *keyring, const Token *token, Blank *first, GError **error)
+bool keyring_create(Keyring *keyring, const Token *token, NewKey *first, GError **error)
 {
 	return check_name("token", token->name, error) && check_name("user", token->user, error) &&
-	       change(keyring, add_token, &(Change){ .token = token, .blanks = first }, error);
+	       change(keyring, add_token, &(Change){ .token = token, .keys = first }, error);
 }
 
 static bool remove_token(Store *store, void *name, GError **error)
@@ -345,16 +345,15 @@ static bool trade(Store *store, void *data, GError **error)
 	if (!fresh->len)
 		return error_set(error, ERR_DENIED, "it has been used already; ask for a new one");
 	for (guint i = 0; i < change->count; i++) {
-		if (!cut_key(store, key->token.name, &change->blanks[i], error))
+		if (!insert_key(store, key->token.name, &change->keys[i], error))
 			return false;
 	}
 	return true;
 }
 
-bool keyring_trade(Keyring *keyring, const Key *key, Blank *blanks, guint count, GError **error)
+bool keyring_trade(Keyring *keyring, const Key *key, NewKey *keys, guint count, GError **error)
 {
-	return change(keyring, trade, &(Change){ .key = key, .blanks = blanks, .count = count },
-		      error);
+	return change(keyring, trade, &(Change){ .key = key, .keys = keys, .count = count }, error);
 }
 
 static bool remove_key(Store *store, void *hash, GError **error)

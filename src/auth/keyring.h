@@ -47,21 +47,21 @@ typedef struct {
 	KeyKind kind;
 	const char *bound; /* may be NULL */
 	char *secret;	   /* made unless given, and then the caller's to free */
-} Blank;
+} NewKey;
 
-static inline void blank_clear(Blank *blank)
+static inline void new_key_clear(NewKey *key)
 {
-	g_free(blank->secret);
+	g_free(key->secret);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Blank, blank_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NewKey, new_key_clear)
 
 Keyring *keyring_open(const char *state_dir, GError **error);
 void keyring_free(Keyring *keyring);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keyring, keyring_free)
 
 /* Adds a token with its first key. ERR_CONFLICT when the name is taken. */
-bool keyring_create(Keyring *keyring, const Token *token, Blank *first, GError **error);
+bool keyring_create(Keyring *keyring, const Token *token, NewKey *first, GError **error);
 
 /* Removes a token with all its keys. ERR_NOT_FOUND when there is none of that name. */
 bool keyring_revoke(Keyring *keyring, const char *name, GError **error);
@@ -82,7 +82,7 @@ bool keyring_holds(Keyring *keyring, const Key *key);
  * Makes `count` more keys for the token of `key`, and spends `key` unless it is a KEY_BEARER.
  * ERR_DENIED when another request was first.
  */
-bool keyring_trade(Keyring *keyring, const Key *key, Blank *blanks, guint count, GError **error);
+bool keyring_trade(Keyring *keyring, const Key *key, NewKey *keys, guint count, GError **error);
 
 /* Removes one key. */
 bool keyring_drop(Keyring *keyring, const Key *key, GError **error);

@@ -41,9 +41,9 @@ static const Row rows[] = {
 	{ "POST", "call", route_call },
 };
 
-Dashboard *dashboard_new(Gateway *gateway, Switchboard *board)
+Dashboard *dashboard_new(Gateway *gateway, Channels *channels)
 {
-	return g_memdup2(&(Dashboard){ gateway, news_new(gateway, board) }, sizeof(Dashboard));
+	return g_memdup2(&(Dashboard){ gateway, news_new(gateway, channels) }, sizeof(Dashboard));
 }
 
 void dashboard_free(Dashboard *dashboard)

@@ -6,7 +6,7 @@
 
 typedef struct Dashboard Dashboard;
 
-Dashboard *dashboard_new(Gateway *gateway, Switchboard *board);
+Dashboard *dashboard_new(Gateway *gateway, Channels *channels);
 
 /* When no request is under way any more. */
 void dashboard_free(Dashboard *dashboard);

@@ -1,6 +1,7 @@
 /* The dashboard's data on jobs and model servers. */
 #include "dashboard/routes.h"
 #include "dashboard/view.h"
+#include "dashboard/view_backends.h"
 
 #define VIEWER(visit) (&(Viewer){ (visit)->services->queue, (visit)->config, (visit)->user })
 

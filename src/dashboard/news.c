@@ -7,7 +7,7 @@
 
 struct News {
 	Gateway *gateway;
-	Switchboard *board;
+	Channels *channels;
 	GMutex lock;
 	GPtrArray *watchers;
 	GHashTable *drafts; /* a job's id to its Draft */
@@ -23,8 +23,8 @@ typedef struct {
 	News *news;
 	char *user;
 	Channel *channel;
-	bool behind; /* it was told to start again, and gets no more; under the lock */
-	char *board; /* as it was last sent */
+	bool behind;	  /* it was told to start again, and gets no more; under the lock */
+	char *last_board; /* as it was sent */
 } Watcher;
 
 static const char *const kinds[] = {
@@ -106,12 +106,12 @@ static void on_event(void *data, const Event *event)
 	}
 }
 
-News *news_new(Gateway *gateway, Switchboard *board)
+News *news_new(Gateway *gateway, Channels *channels)
 {
 	News *news = g_new(News, 1);
 
 	*news = (News){ .gateway = gateway,
-			.board = board,
+			.channels = channels,
 			.watchers = g_ptr_array_new(),
 			.drafts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 							draft_free) };
@@ -140,10 +140,10 @@ static void frame_board(Watcher *watcher, GString *out)
 	json_set_string(json, "kind", "board");
 	json_object_object_add(json, "jobs", view_board(&viewer));
 	mask_strings(config->masker, json);
-	if (g_strcmp0(json_text(json), watcher->board) == 0)
+	if (g_strcmp0(json_text(json), watcher->last_board) == 0)
 		return;
-	text_set(&watcher->board, json_text(json));
-	exchange_frame_event(NULL, watcher->board, out);
+	text_set(&watcher->last_board, json_text(json));
+	exchange_frame_event(NULL, watcher->last_board, out);
 }
 
 /* A script cannot see the comment that keeps other streams alive, and this one watches for it. */
@@ -162,7 +162,7 @@ static void leave(void *data)
 	LOCK(watcher->news);
 
 	g_ptr_array_remove_fast(watcher->news->watchers, watcher);
-	g_free(watcher->board);
+	g_free(watcher->last_board);
 	g_free(watcher->user);
 	g_free(watcher);
 }
@@ -188,13 +188,13 @@ enum MHD_Result news_stream(News *news, const Exchange *exchange, const char *us
 	Watcher *watcher = g_new(Watcher, 1);
 	g_autoptr(GString) opening = g_string_new(NULL);
 
-	*watcher = (Watcher){ news, g_strdup(user), channel_open(news->board, NULL) };
+	*watcher = (Watcher){ news, g_strdup(user), channel_open(news->channels, NULL) };
 	join(watcher, opening);
 	frame_board(watcher, opening);
 	return exchange_stream(exchange, &(Stream){ .channel = watcher->channel,
 						    .type = EVENT_STREAM,
 						    .opening = opening->str,
-						    .until_closed = news->board,
+						    .until_closed = news->channels,
 						    .frame = frame,
 						    .ended = leave,
 						    .data = watcher });

@@ -9,7 +9,7 @@
 
 typedef struct News News;
 
-News *news_new(Gateway *gateway, Switchboard *board);
+News *news_new(Gateway *gateway, Channels *channels);
 
 /* When every stream has ended. */
 void news_free(News *news);

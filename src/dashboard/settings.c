@@ -11,7 +11,7 @@ typedef struct {
 	json_object *built_in;
 	GHashTable *rows; /* a key to its row, which the response owns */
 	json_object *kinds;
-} Sheet;
+} SettingsPage;
 
 /* Text for a model, in which brackets and addresses are only words. */
 static bool is_prose(const Field *field)
@@ -44,23 +44,23 @@ static void describe_row(const Setting *row, json_object *json)
 }
 
 /* Whether a layer beneath the one that is shown has the entry, so that only `null` removes it. */
-static bool is_inherited(const Sheet *sheet, const char *kind, const char *name)
+static bool is_inherited(const SettingsPage *page, const char *kind, const char *name)
 {
 	g_autofree char *key = g_strconcat(kind, ".", name, NULL);
 	g_auto(GStrv) path = g_strsplit(kind, ".", -1);
 	g_autoptr(GPtrArray) central =
-		sheet->config->project ? settings_list(sheet->central, key, NULL) : NULL;
-	json_object *map = sheet->built_in;
+		page->config->project ? settings_list(page->central, key, NULL) : NULL;
+	json_object *map = page->built_in;
 
 	strv_foreach(part, path)
 		map = json_object_object_get(map, *part);
 	return central || json_object_object_get(map, name);
 }
 
-static void describe_kind(const Sheet *sheet, const char *key, const Field *field,
+static void describe_kind(const SettingsPage *page, const char *key, const Field *field,
 			  const GPtrArray *map)
 {
-	json_object *json = json_append_object(sheet->kinds);
+	json_object *json = json_append_object(page->kinds);
 	json_object *fields = json_add_array(json, "fields");
 	json_object *entries = json_add_array(json, "entries");
 	g_auto(GStrv) names = record_names(map);
@@ -76,7 +76,7 @@ static void describe_kind(const Sheet *sheet, const char *key, const Field *fiel
 		json_object *entry = json_append_object(entries);
 
 		json_set_string(entry, "name", *name);
-		json_set_bool(entry, "inherited", is_inherited(sheet, key, *name));
+		json_set_bool(entry, "inherited", is_inherited(page, key, *name));
 	}
 }
 
@@ -116,13 +116,13 @@ static void show_whole(const char *text, json_object *row)
 /* Adds what only the configuration as it was read can tell. */
 static bool complete(void *data, const char *key, const Field *field, const void *member)
 {
-	const Sheet *sheet = data;
-	json_object *row = g_hash_table_lookup(sheet->rows, key);
+	const SettingsPage *page = data;
+	json_object *row = g_hash_table_lookup(page->rows, key);
 	const char *text = field->type == FIELD_STRING ? *(char *const *)member : NULL;
 	g_auto(GStrv) secrets = schema_secret_names(field, member);
 
 	if (field->type == FIELD_MAP)
-		describe_kind(sheet, key, field, *(GPtrArray *const *)member);
+		describe_kind(page, key, field, *(GPtrArray *const *)member);
 	if (!row)
 		return true;
 	if (field->path)
@@ -130,8 +130,8 @@ static bool complete(void *data, const char *key, const Field *field, const void
 							      : STRINGS(text),
 				 row);
 	else if (secrets)
-		add_absent_secrets(sheet->config, (Strings)secrets, row);
-	else if (text && is_prose(field) && sheet->logged_in)
+		add_absent_secrets(page->config, (Strings)secrets, row);
+	else if (text && is_prose(field) && page->logged_in)
 		show_whole(text, row);
 	return true;
 }
@@ -172,12 +172,12 @@ static json_object *describe(const Visit *visit, const Config *config, const GPt
 	g_autoptr(json_object) built_in = json_parse(config_builtins, -1, NULL);
 	g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
 	json_object *json = json_object_new_object(), *list = json_add_array(json, "rows");
-	Sheet sheet = { .config = config,
-			.central = visit->config,
-			.logged_in = visit->exchange->visitor.token,
-			.built_in = built_in,
-			.rows = by_key,
-			.kinds = json_add_array(json, "kinds") };
+	SettingsPage page = { .config = config,
+			      .central = visit->config,
+			      .logged_in = visit->exchange->visitor.token,
+			      .built_in = built_in,
+			      .rows = by_key,
+			      .kinds = json_add_array(json, "kinds") };
 
 	json_set_string(json, "revision", config->revision);
 	json_set_string(json, "path", path);
@@ -191,7 +191,7 @@ static json_object *describe(const Visit *visit, const Config *config, const GPt
 		describe_row(row, described);
 		g_hash_table_insert(by_key, row->key, described);
 	}
-	record_walk(&config_record, config, "", complete, &sheet);
+	record_walk(&config_record, config, "", complete, &page);
 	return json;
 }
 

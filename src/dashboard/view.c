@@ -1,9 +1,8 @@
-/* The lists of view.h. */
 #include "dashboard/view.h"
 
 #include <stdlib.h>
 
-#include "dashboard/view_job.h"
+#include "jobs/inside.h"
 
 #define PAGE_JOBS 50
 #define QUEUE_JOBS 6

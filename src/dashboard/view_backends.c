@@ -1,5 +1,5 @@
-/* The model servers, for view.h. */
-#include "dashboard/view.h"
+#include "dashboard/view_backends.h"
+
 #include "jobs/inside.h"
 #include "model/models.h"
 

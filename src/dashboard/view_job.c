@@ -1,12 +1,13 @@
-/* One job, for view.h. */
 #include "dashboard/view_job.h"
 
 #include <stdlib.h>
 
 #include "jobs/each/each.h"
+#include "jobs/inside.h"
 #include "jobs/journal.h"
 #include "jobs/output.h"
 #include "jobs/receipt.h"
+#include "jobs/table.h"
 
 #define TITLE_BYTES 200
 #define DIFF_FILES 200

@@ -12,15 +12,15 @@
 #define MAX_QUEUED 1000
 #define QUESTION_ID_LENGTH 16
 
-struct Switchboard {
-	Commons commons;
+struct Channels {
+	Shared shared;
 	GMutex lock; /* taken before a channel's */
-	GPtrArray *channels;
+	GPtrArray *open;
 	int closed; /* atomic */
 };
 
 struct Channel {
-	Switchboard *board;
+	Channels *channels;
 	char *session;
 
 	GMutex lock;
@@ -180,28 +180,28 @@ static void gather(Channel *channel, const char *id, bool withdraw, GPtrArray *t
 	}
 }
 
-Switchboard *switchboard_new(Commons commons)
+Channels *channels_new(Shared shared)
 {
-	Switchboard *board = g_new0(Switchboard, 1);
+	Channels *channels = g_new0(Channels, 1);
 
-	g_mutex_init(&board->lock);
-	board->commons = commons;
-	board->channels = g_ptr_array_new();
-	return board;
+	g_mutex_init(&channels->lock);
+	channels->shared = shared;
+	channels->open = g_ptr_array_new();
+	return channels;
 }
 
-const Commons *switchboard_commons(const Switchboard *board)
+const Shared *channels_shared(const Channels *channels)
 {
-	return &board->commons;
+	return &channels->shared;
 }
 
-void switchboard_cancel(Switchboard *board, const char *session, const char *id)
+void channels_cancel(Channels *channels, const char *session, const char *id)
 {
 	g_autoptr(GPtrArray) to_trip = g_ptr_array_new_with_free_func(trip);
-	LOCK(board);
+	LOCK(channels);
 
-	for (guint i = 0; session && i < board->channels->len; i++) {
-		Channel *channel = board->channels->pdata[i];
+	for (guint i = 0; session && i < channels->open->len; i++) {
+		Channel *channel = channels->open->pdata[i];
 
 		if (g_strcmp0(channel->session, session) == 0) {
 			g_mutex_lock(&channel->lock);
@@ -225,54 +225,54 @@ static void take_answer(Channel *channel, const RpcMessage *response)
 	}
 }
 
-void switchboard_answer(Switchboard *board, const char *session, const RpcMessage *response)
+void channels_answer(Channels *channels, const char *session, const RpcMessage *response)
 {
-	LOCK(board);
+	LOCK(channels);
 
-	for (guint i = 0; session && response->id && i < board->channels->len; i++) {
-		Channel *channel = board->channels->pdata[i];
+	for (guint i = 0; session && response->id && i < channels->open->len; i++) {
+		Channel *channel = channels->open->pdata[i];
 
 		if (g_strcmp0(channel->session, session) == 0)
 			take_answer(channel, response);
 	}
 }
 
-void switchboard_close(Switchboard *board)
+void channels_close(Channels *channels)
 {
-	LOCK(board);
+	LOCK(channels);
 
-	g_atomic_int_set(&board->closed, true);
-	for (guint i = 0; i < board->channels->len; i++)
-		channel_close(board->channels->pdata[i]);
+	g_atomic_int_set(&channels->closed, true);
+	for (guint i = 0; i < channels->open->len; i++)
+		channel_close(channels->open->pdata[i]);
 }
 
-bool switchboard_is_closed(Switchboard *board)
+bool channels_are_closed(Channels *channels)
 {
-	return g_atomic_int_get(&board->closed);
+	return g_atomic_int_get(&channels->closed);
 }
 
-void switchboard_free(Switchboard *board)
+void channels_free(Channels *channels)
 {
-	g_ptr_array_unref(board->channels);
-	g_mutex_clear(&board->lock);
-	g_free(board);
+	g_ptr_array_unref(channels->open);
+	g_mutex_clear(&channels->lock);
+	g_free(channels);
 }
 
-Channel *channel_open(Switchboard *board, const char *session)
+Channel *channel_open(Channels *channels, const char *session)
 {
 	Channel *channel = g_atomic_rc_box_new0(Channel);
-	LOCK(board);
+	LOCK(channels);
 
 	g_mutex_init(&channel->lock);
-	channel->board = board;
+	channel->channels = channels;
 	channel->session = g_strdup(session);
 	g_cond_init(&channel->changed);
 	channel->wake_fd = -1;
 	channel->next_beat = g_get_monotonic_time() + BEAT;
 	channel->interrupt_at = G_MAXINT64;
-	if (switchboard_is_closed(board))
+	if (channels_are_closed(channels))
 		channel_close(channel);
-	g_ptr_array_add(board->channels, channel);
+	g_ptr_array_add(channels->open, channel);
 	return channel;
 }
 
@@ -281,9 +281,9 @@ void channel_end(Channel *channel)
 	GPtrArray *to_trip = g_ptr_array_new_with_free_func(trip);
 	GQueue pending;
 
-	g_mutex_lock(&channel->board->lock);
-	g_ptr_array_remove_fast(channel->board->channels, channel);
-	g_mutex_unlock(&channel->board->lock);
+	g_mutex_lock(&channel->channels->lock);
+	g_ptr_array_remove_fast(channel->channels->open, channel);
+	g_mutex_unlock(&channel->channels->lock);
 
 	g_mutex_lock(&channel->lock);
 	gather(channel, NULL, true, to_trip);

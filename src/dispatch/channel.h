@@ -12,7 +12,7 @@
 #include "mcp/rpc.h"
 
 /* All open channels. Through it, a request on one connection cancels a call on another. */
-typedef struct Switchboard Switchboard;
+typedef struct Channels Channels;
 typedef struct Channel Channel;
 typedef struct Pending Pending;
 
@@ -21,26 +21,26 @@ typedef struct {
 	struct Gateway *gateway;
 	struct Notices *notices;
 	struct HeldCalls *held_calls;
-} Commons;
+} Shared;
 
-Switchboard *switchboard_new(Commons commons);
-const Commons *switchboard_commons(const Switchboard *board);
+Channels *channels_new(Shared shared);
+const Shared *channels_shared(const Channels *channels);
 
 /* Cancels a session's request, or with a NULL `id` all of them. They get no response. */
-void switchboard_cancel(Switchboard *board, const char *session, const char *id);
+void channels_cancel(Channels *channels, const char *session, const char *id);
 
 /* Hands a client's response to the call of its session that asked for it, if there is one. */
-void switchboard_answer(Switchboard *board, const char *session, const RpcMessage *response);
+void channels_answer(Channels *channels, const char *session, const RpcMessage *response);
 
 /* Closes every channel, also those opened later. */
-void switchboard_close(Switchboard *board);
-bool switchboard_is_closed(Switchboard *board);
+void channels_close(Channels *channels);
+bool channels_are_closed(Channels *channels);
 
 /* When every channel has ended. */
-void switchboard_free(Switchboard *board);
+void channels_free(Channels *channels);
 
 /* A NULL `session` matches no cancellation. The owner ends the channel with channel_end(). */
-Channel *channel_open(Switchboard *board, const char *session);
+Channel *channel_open(Channels *channels, const char *session);
 
 /* Cancels the calls, waits for them to return, and drops the owner's reference. */
 void channel_end(Channel *channel);

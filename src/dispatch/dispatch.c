@@ -62,7 +62,7 @@ static RpcCode initialize(Session *session, const Request *request, GString *out
 	/* Over Streamable HTTP the client opens a stream for that, if it wants one. */
 	if (!session->headers && session->channel)
 		notices_attach(session, session->channel);
-	session->wished = true;
+	session->resubscribed = true;
 	return RPC_OK;
 }
 
@@ -188,7 +188,7 @@ static void session_free(Session *session)
 static void answer_late(void *data, const char *request, Pending *pending, GString *out)
 {
 	Session *session = data;
-	Gateway *gateway = switchboard_commons(session->board)->gateway;
+	Gateway *gateway = channels_shared(session->channels)->gateway;
 	Endpoint *renewed;
 
 	gateway_await_upstreams(gateway, pending_cancellable(pending));
@@ -265,11 +265,11 @@ static void take_note(Session *session, const RpcMessage *message)
 	g_autofree char *id = rpc_copy_id(raw_get(message->params, "requestId"));
 
 	if (!message->method) {
-		switchboard_answer(session->board, scope, message);
+		channels_answer(session->channels, scope, message);
 	} else if (id && g_str_equal(message->method, "notifications/cancelled")) {
-		switchboard_cancel(session->board, scope, id);
+		channels_cancel(session->channels, scope, id);
 		notices_cancel(session, id);
-		session->wished |= session->listens;
+		session->resubscribed |= session->listens;
 	}
 }
 

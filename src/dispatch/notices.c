@@ -436,7 +436,7 @@ RpcCode notices_listen(Session *session, const Request *request, GString *out)
 	raw_close(members, '}');
 	subscriber_tell(subscriber, "notifications/subscriptions/acknowledged", members->str);
 	catch_up(session, subscriber);
-	session->listens = session->wished = true;
+	session->listens = session->resubscribed = true;
 	return RPC_OK;
 }
 
@@ -456,7 +456,7 @@ RpcCode notices_subscribe(Session *session, const Request *request, GString *out
 				 "a session can subscribe to %d resources, with URIs of up to %d "
 				 "bytes; unsubscribe from one first",
 				 MAX_URIS, MAX_URI_BYTES);
-	session->wished = true;
+	session->resubscribed = true;
 	return request_acknowledge(request, out);
 }
 
@@ -470,7 +470,7 @@ RpcCode notices_unsubscribe(Session *session, const Request *request, GString *o
 	if (upstream) {
 		upstreams_subscribe(session->endpoint->services->upstreams, upstream, uri, false);
 		g_hash_table_remove(subscriber->uris, uri);
-		session->wished = true;
+		session->resubscribed = true;
 	}
 	return request_acknowledge(request, out);
 }
@@ -505,7 +505,7 @@ RpcCode notices_set_level(Session *session, const Request *request, GString *out
 	if (!subscriber)
 		return refuse_subscriber(session, request, out);
 	subscriber->level = level;
-	session->wished = true;
+	session->resubscribed = true;
 	return request_acknowledge(request, out);
 }
 

@@ -16,7 +16,7 @@ void notices_free(Notices *notices);
 
 static inline Notices *notices_of(const Session *session)
 {
-	return switchboard_commons(session->board)->notices;
+	return channels_shared(session->channels)->notices;
 }
 
 /* From now on the session's notifications go to `channel`. */

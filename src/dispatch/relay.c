@@ -466,7 +466,7 @@ static Relay *relay_new(const Session *session, const Request *request, const Re
 
 	*relay = (Relay){
 		.endpoint = endpoint_ref(session->endpoint),
-		.held_calls = switchboard_commons(session->board)->held_calls,
+		.held_calls = channels_shared(session->channels)->held_calls,
 		.began = g_get_monotonic_time(),
 		.request = { { .id = g_strdup(message->id), .method = g_strdup(message->method) },
 			     request->stateless },

@@ -51,7 +51,7 @@ Channel *session_channel(Session *session)
 	g_autofree char *scope = session->channel ? NULL : session_scope(session);
 
 	if (!session->channel)
-		session->channel = channel_open(session->board, scope);
+		session->channel = channel_open(session->channels, scope);
 	return session->channel;
 }
 

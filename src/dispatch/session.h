@@ -15,7 +15,7 @@
 #define SHARED_LINGER G_TIME_SPAN_MILLISECOND
 
 typedef struct {
-	Switchboard *board;
+	Channels *channels;
 	const Endpoint *endpoint;
 	const char *id;		   /* NULL when the client has none */
 	const char *agent;	   /* its User-Agent, or NULL */
@@ -29,7 +29,7 @@ typedef struct {
 	char *client;	     /* its name, which `initialize` tells */
 	Abilities abilities; /* likewise */
 	bool initialized;    /* set by `initialize` */
-	bool wished;	     /* set when it changes what it wants to be notified of */
+	bool resubscribed;   /* set when it changes what it wants to be notified of */
 	bool listens;	     /* set when its channel has to stay open for that */
 	Channel *channel;    /* opened when a call has to wait */
 } Session;

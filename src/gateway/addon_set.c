@@ -4,7 +4,7 @@
 #include "upstream/rows.h"
 
 struct AddonSet {
-	Supplier supplier;
+	AddonSource source;
 	const Services *services;
 
 	GMutex lock;
@@ -59,7 +59,7 @@ AddonSet *addon_set_new(const Services *services)
 {
 	AddonSet *addon_set = g_new(AddonSet, 1);
 
-	*addon_set = (AddonSet){ .supplier = { take, addon_set }, .services = services };
+	*addon_set = (AddonSet){ .source = { take, addon_set }, .services = services };
 	g_mutex_init(&addon_set->lock);
 	return addon_set;
 }
@@ -79,9 +79,9 @@ void addon_set_free(AddonSet *addon_set)
 	g_free(addon_set);
 }
 
-const Supplier *addon_set_supplier(const AddonSet *addon_set)
+const AddonSource *addon_set_source(const AddonSet *addon_set)
 {
-	return &addon_set->supplier;
+	return &addon_set->source;
 }
 
 void addon_set_replace(AddonSet *addon_set, const Config *config, GPtrArray *files)

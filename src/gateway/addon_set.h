@@ -12,7 +12,7 @@ typedef struct AddonSet AddonSet;
 AddonSet *addon_set_new(const Services *services);
 void addon_set_free(AddonSet *addon_set);
 
-const Supplier *addon_set_supplier(const AddonSet *addon_set);
+const AddonSource *addon_set_source(const AddonSet *addon_set);
 
 /* `files` is from modules_read(). Takes a reference to both. */
 void addon_set_replace(AddonSet *addon_set, const Config *config, GPtrArray *files);

@@ -93,11 +93,11 @@ static void digest_folder(const ConfigWatch *config_watch, const char *name, GCh
 		digest_file(config_watch, *file, sum);
 }
 
-static Sighting glance(const ConfigWatch *config_watch)
+static ConfigDigests digest_files(const ConfigWatch *config_watch)
 {
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_autofree char *folder = g_path_get_dirname(config_watch->config);
-	Sighting sighting;
+	ConfigDigests digests;
 	char events[4096];
 
 	while (read(config_watch->events, events, sizeof events) > 0)
@@ -107,21 +107,21 @@ static Sighting glance(const ConfigWatch *config_watch)
 	digest_file(config_watch, config_watch->secrets, sum);
 	digest_folder(config_watch, "projects", sum);
 	digest_folder(config_watch, LOGINS_FOLDER, sum);
-	g_checksum_get_digest(sum, sighting.settings, &(gsize){ sizeof sighting.settings });
+	g_checksum_get_digest(sum, digests.settings, &(gsize){ sizeof digests.settings });
 	g_checksum_reset(sum);
 	digest_folder(config_watch, FAMILY_MODULES, sum);
-	g_checksum_get_digest(sum, sighting.modules, &(gsize){ sizeof sighting.modules });
-	return sighting;
+	g_checksum_get_digest(sum, digests.modules, &(gsize){ sizeof digests.modules });
+	return digests;
 }
 
-Sighting config_watch_poll(ConfigWatch *config_watch, const Sighting *before)
+ConfigDigests config_watch_poll(ConfigWatch *config_watch, const ConfigDigests *before)
 {
-	Sighting now = glance(config_watch), last = before ? *before : now;
+	ConfigDigests now = digest_files(config_watch), last = before ? *before : now;
 
 	for (int looks = 1; looks < MAX_LOOKS && memcmp(&now, &last, sizeof now) != 0; looks++) {
 		last = now;
 		g_usleep(SAVE_MICROSECONDS);
-		now = glance(config_watch);
+		now = digest_files(config_watch);
 	}
 	return now;
 }

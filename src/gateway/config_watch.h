@@ -12,7 +12,7 @@ typedef struct ConfigWatch ConfigWatch;
 /* The files' contents, as digests. */
 typedef struct {
 	guint8 settings[32], modules[32];
-} Sighting;
+} ConfigDigests;
 
 ConfigWatch *config_watch_new(const char *config_path);
 void config_watch_free(ConfigWatch *config_watch);
@@ -21,4 +21,4 @@ void config_watch_free(ConfigWatch *config_watch);
 bool config_watch_has_events(const ConfigWatch *config_watch);
 
 /* Reads the files. Lets a save that is under way end, unless they are as `before` (or NULL). */
-Sighting config_watch_poll(ConfigWatch *config_watch, const Sighting *before);
+ConfigDigests config_watch_poll(ConfigWatch *config_watch, const ConfigDigests *before);

@@ -22,7 +22,7 @@ struct Gateway {
 	guint ticks;
 
 	GMutex lock;
-	Sighting seen;
+	ConfigDigests seen;
 	Config *config;
 	GError *fault; /* why the file is not the configuration in force */
 	GPtrArray *modules;
@@ -49,7 +49,7 @@ static void refresh_addons(Gateway *gateway)
 	g_atomic_int_set(&gateway->catalogue_changed, false);
 	addon_set_replace(gateway->addon_set, gateway->config, gateway->modules);
 	gateway->toolbox =
-		toolbox_extend(before, gateway->config, addon_set_supplier(gateway->addon_set));
+		toolbox_extend(before, gateway->config, addon_set_source(gateway->addon_set));
 	gateway->remarks = toolbox_remarks(gateway->toolbox);
 	gateway->generation++;
 	g_hash_table_remove_all(gateway->endpoints);
@@ -105,7 +105,7 @@ static void load_modules(Gateway *gateway)
 /* With `retry`, a refused configuration is tried again though it has not changed. */
 static void look(Gateway *gateway, bool retry)
 {
-	Sighting seen = config_watch_poll(gateway->config_watch, &gateway->seen);
+	ConfigDigests seen = config_watch_poll(gateway->config_watch, &gateway->seen);
 	bool modules = memcmp(seen.modules, gateway->seen.modules, sizeof seen.modules) != 0;
 	bool settings = memcmp(seen.settings, gateway->seen.settings, sizeof seen.settings) != 0;
 
@@ -297,10 +297,10 @@ static Config *choose_project(const Config *config, const char *name, const Peer
 static Endpoint *open_endpoint(Gateway *gateway, const char *name, const Peer *peer, GError **error)
 {
 	g_autoptr(Config) config = choose_project(gateway->config, name, peer);
-	g_autoptr(Toolbox) toolbox =
-		config == gateway->config ? toolbox_ref(gateway->toolbox)
-					  : toolbox_extend(gateway->toolbox, config,
-							   addon_set_supplier(gateway->addon_set));
+	g_autoptr(Toolbox) toolbox = config == gateway->config
+					     ? toolbox_ref(gateway->toolbox)
+					     : toolbox_extend(gateway->toolbox, config,
+							      addon_set_source(gateway->addon_set));
 	Endpoint *endpoint = endpoint_new(config, toolbox, &gateway->services, name, peer, error);
 
 	if (endpoint)

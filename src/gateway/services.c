@@ -1,7 +1,7 @@
 #include "gateway/services.h"
 
 #include "jobs/direct/act.h"
-#include "knowledge/library.h"
+#include "knowledge/indexes.h"
 #include "store/storage.h"
 #include "team/team.h"
 #include "upstream/upstreams.h"
@@ -11,7 +11,7 @@ bool services_open(Services *services, const Config *config, const Toolbox *tool
 {
 	services->storage = storage_new(config);
 	services->usage = usage_open(config, services->events, error);
-	services->library = library_new(config->state_dir);
+	services->indexes = indexes_new(config->state_dir);
 	services->upstreams = upstreams_new(config, services->events);
 	if (!services->usage || !queue_open(config, toolbox, services, direct_step, error))
 		return false;
@@ -43,7 +43,7 @@ void services_close(Services *services)
 	g_clear_pointer(&services->team, team_free);
 	g_clear_pointer(&services->queue, queue_free);
 	g_clear_pointer(&services->upstreams, upstreams_free);
-	g_clear_pointer(&services->library, library_free);
+	g_clear_pointer(&services->indexes, indexes_free);
 	g_clear_pointer(&services->usage, usage_free);
 	g_clear_pointer(&services->storage, storage_free);
 }

@@ -2,7 +2,7 @@
 
 #include <md4c.h>
 
-#include "knowledge/matter.h"
+#include "knowledge/front_matter.h"
 
 #define MAX_TAGS 200
 #define MAX_LINK_BYTES 500
@@ -149,11 +149,11 @@ static void add_inline_tags(GStrv *tags, const char *prose)
 
 static void read_matter(Article *article, const char *text)
 {
-	g_auto(GStrv) titles = matter_values(text, STRINGS("title", "titel"), "");
-	g_auto(GStrv) tags = matter_values(text, STRINGS("tags", "tag"), ", ");
+	g_auto(GStrv) titles = front_matter_values(text, STRINGS("title", "titel"), "");
+	g_auto(GStrv) tags = front_matter_values(text, STRINGS("tags", "tag"), ", ");
 
 	article->title = titles ? g_strdup(titles[0]) : NULL;
-	article->aliases = matter_values(text, STRINGS("aliases", "alias"), ",");
+	article->aliases = front_matter_values(text, STRINGS("aliases", "alias"), ",");
 	strv_foreach(tag, tags)
 		strv_add(&article->tags, *tag + (**tag == '#'));
 }
@@ -175,7 +175,7 @@ void article_parse(Article *article, const char *text)
 	};
 	g_autofree char *prose = g_strdup(text);
 	Parse parse = { article, text, strlen(text), prose };
-	gsize matter = matter_length(text);
+	gsize matter = front_matter_length(text);
 	const Heading *first;
 
 	article->links = g_ptr_array_new_with_free_func(g_free);

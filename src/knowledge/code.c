@@ -36,7 +36,7 @@ static bool accepts(const char *path)
 	return true;
 }
 
-const Genre code_genre = {
+const IndexKind code_index_kind = {
 	.name = "code",
 	.thesaurus = synonyms_find,
 	.accepts = accepts,

@@ -3,7 +3,7 @@
 
 #include "knowledge/index.h"
 
-extern const Genre code_genre;
+extern const IndexKind code_index_kind;
 
 /*
  * How likely a file at the relative `path` is to be where something is handled: 1, or less for

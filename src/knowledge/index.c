@@ -110,9 +110,9 @@ static char *edition_of(const Config *config)
 	return g_strconcat(GESELLE_VERSION " " FORMAT " ", g_checksum_get_string(sum), NULL);
 }
 
-static gboolean is_damaged(void *path, void *entry, void *genre)
+static gboolean is_damaged(void *path, void *entry, void *kind)
 {
-	return g_strv_length(((Entry *)entry)->facts) != ((const Genre *)genre)->fact_count;
+	return g_strv_length(((Entry *)entry)->facts) != ((const IndexKind *)kind)->fact_count;
 }
 
 static bool load(Index *index, const Scope *scope, GError **error)
@@ -125,10 +125,10 @@ static bool load(Index *index, const Scope *scope, GError **error)
 		index->postings = postings_open(index->file, edition, error);
 		if (!index->postings || !postings_load(index->postings, index->entries, error))
 			return false;
-		if (g_hash_table_find(index->entries, is_damaged, (void *)scope->genre))
+		if (g_hash_table_find(index->entries, is_damaged, (void *)scope->kind))
 			return error_set(error, ERR_IO, "it is damaged");
 		index->edition = g_steal_pointer(&edition);
-		index->watch = scope->genre->watched ? watch_new() : NULL;
+		index->watch = scope->kind->watched ? watch_new() : NULL;
 	}
 	if (postings_rows(index->postings) > 2 * g_hash_table_size(index->entries) + SPARE_ROWS)
 		return error_set(error, ERR_IO, "it is worn out");
@@ -187,7 +187,7 @@ static Entry *learn(Survey *survey, const char *path, const struct stat *status)
 		return NULL;
 	entry = g_new0(Entry, 1);
 	*entry = (Entry){ g_strdup(path), .stamp = stamp, .modified = status->st_mtime };
-	entry->facts = scope->genre->digest(name, zones);
+	entry->facts = scope->kind->digest(name, zones);
 	g_hash_table_insert(survey->index->entries, entry->path, entry);
 	stored(survey->index, postings_add(survey->index->postings, entry, zones, &survey->error));
 	return entry;
@@ -229,7 +229,7 @@ static bool meet(void *data, const char *path, const struct stat *status)
 	const char *folder = folder_of(survey->scope, path);
 
 	if (!folder || (entry && entry->round == index->round) ||
-	    !survey->scope->genre->accepts(path_beneath(path, folder)))
+	    !survey->scope->kind->accepts(path_beneath(path, folder)))
 		return true;
 	if (index->current->len == INDEX_MAX_FILES)
 		return error_set(&survey->error, ERR_LIMIT,
@@ -392,7 +392,7 @@ GArray *index_search(Index *index, const Scope *scope, const char *question, Que
 			continue;
 		query_clear(query);
 		query_parse(query, question, postings_vocabulary(index->postings),
-			    scope->genre->thesaurus);
+			    scope->kind->thesaurus);
 		hits = rank_entries(index->postings, index->current, query, &problem);
 		if (stored(index, hits))
 			return hits;

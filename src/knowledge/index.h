@@ -1,7 +1,7 @@
 /*
  * A search index over the files beneath one folder, which brings itself up to date for each call.
  * It holds masked words only, and a call sees only the files that its own cage walked. Not
- * thread-safe: the library lends each to one call at a time.
+ * thread-safe: knowledge/indexes.h locks each for one call at a time.
  */
 #pragma once
 
@@ -26,11 +26,11 @@ typedef struct {
 	 * `path` is relative to the index's base.
 	 */
 	GStrv (*digest)(const char *path, GString *const zones[ZONE_COUNT]);
-} Genre;
+} IndexKind;
 
 /* What one call searches. */
 typedef struct {
-	const Genre *genre;
+	const IndexKind *kind;
 	const Call *call;
 	const Cage *cage;
 	const char *base; /* canonical; names the index */

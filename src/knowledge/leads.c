@@ -94,16 +94,16 @@ GPtrArray *leads_gather(const Call *call, const char *question, const char *path
 {
 	const char *start = path ?: cage_start(call->cage, error);
 	g_autofree char *folder = start ? cage_resolve(call->cage, start, NULL, error) : NULL;
-	Scope scope = { &code_genre, call, call->cage, .folders = STRINGS(folder) };
-	g_auto(Loan) loan = { 0 };
+	Scope scope = { &code_index_kind, call, call->cage, .folders = STRINGS(folder) };
+	g_auto(LockedIndex) locked = { 0 };
 	g_auto(Query) query = { 0 };
 	g_autoptr(GArray) hits = NULL;
 
 	if (!folder)
 		return NULL;
 	scope.base = root_of(call->cage, folder);
-	library_borrow(call->services->library, &scope, &loan);
-	hits = index_search(loan.index, &scope, question, &query, error);
+	indexes_lock(call->services->indexes, &scope, &locked);
+	hits = index_search(locked.index, &scope, question, &query, error);
 	if (hits && !query.count)
 		error_set(error, ERR_INVALID, "the question has no words; say what you look for");
 	return hits && query.count ? follow_best(&scope, hits, &query, count) : NULL;

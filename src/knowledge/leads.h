@@ -1,7 +1,7 @@
 /* Where in a tree a question leads, found without a model. */
 #pragma once
 
-#include "knowledge/library.h"
+#include "knowledge/indexes.h"
 #include "search/passage.h"
 
 /* A file as it was when the question was asked. */

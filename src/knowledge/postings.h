@@ -21,7 +21,7 @@ typedef struct {
 	gint64 stamp;	 /* changes whenever the file does; 0 when that is not sure */
 	gint64 modified; /* Unix seconds */
 	guint words[ZONE_COUNT];
-	GStrv facts; /* what its genre noted, a line each */
+	GStrv facts; /* what its kind noted, a line each */
 	guint round; /* the last walk that met it; not stored */
 } Entry;
 

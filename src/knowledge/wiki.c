@@ -134,7 +134,7 @@ static GStrv digest(const char *path, GString *const zones[ZONE_COUNT])
 	return facts;
 }
 
-static const Genre articles_genre = {
+static const IndexKind articles_index_kind = {
 	.name = "wiki",
 	.fact_count = FACT_COUNT,
 	.watched = true,
@@ -176,15 +176,15 @@ bool wiki_open(Wiki *wiki, const Call *call, GError **error)
 	if (!wiki->folders)
 		return error_set(error, ERR_NOT_FOUND, "%s", g_strchomp(wiki->notice->str));
 	wiki->base = common_folder(cage_read_roots(wiki->cage));
-	wiki->scope =
-		(Scope){ &articles_genre, call, wiki->cage, wiki->base, (Strings)wiki->folders };
-	library_borrow(call->services->library, &wiki->scope, &wiki->loan);
+	wiki->scope = (Scope){ &articles_index_kind, call, wiki->cage, wiki->base,
+			       (Strings)wiki->folders };
+	indexes_lock(call->services->indexes, &wiki->scope, &wiki->locked);
 	return true;
 }
 
 void wiki_clear(Wiki *wiki)
 {
-	loan_clear(&wiki->loan);
+	locked_index_release(&wiki->locked);
 	g_clear_pointer(&wiki->cage, cage_unref);
 	g_clear_pointer(&wiki->folders, g_strfreev);
 	g_clear_pointer(&wiki->base, g_free);

@@ -1,7 +1,7 @@
 /* The articles beneath `wiki.dirs`, by their names and the links between them. */
 #pragma once
 
-#include "knowledge/library.h"
+#include "knowledge/indexes.h"
 
 /* The facts of an article's Entry. In a list, each item stands between tabs. */
 typedef enum {
@@ -16,7 +16,7 @@ typedef enum {
 /* One call's hold on the wiki. Entries last until it is cleared. */
 typedef struct {
 	Scope scope;
-	Loan loan;
+	LockedIndex locked;
 	Cage *cage;
 	GStrv folders;
 	char *base;	 /* what the folders share; paths are shown from there */

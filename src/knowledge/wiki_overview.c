@@ -123,7 +123,7 @@ static bool try_listing(const Wiki *wiki, const GPtrArray *articles, gsize limit
 
 bool wiki_overview(Wiki *wiki, GString *out, GError **error)
 {
-	const GPtrArray *articles = index_refresh(wiki->loan.index, &wiki->scope, error);
+	const GPtrArray *articles = index_refresh(wiki->locked.index, &wiki->scope, error);
 	gsize limit = wiki->scope.call->output_limit;
 	g_autofree char *base = path_abbreviate(wiki->base);
 	g_autoptr(GHashTable) tags = NULL;

@@ -50,7 +50,7 @@ static void refuse_unknown(Reader *reader, const char *name, GError **error)
 
 	if (!near->len) {
 		g_array_unref(near);
-		near = index_search(wiki->loan.index, &wiki->scope, name, &query, error);
+		near = index_search(wiki->locked.index, &wiki->scope, name, &query, error);
 		if (!near)
 			return;
 		rank_keep_best(near, SUGGESTIONS);
@@ -261,7 +261,7 @@ bool wiki_read(Wiki *wiki, const char *name, const char *section, GString *out, 
 	g_autoptr(GString) page = g_string_new(NULL);
 	g_autofree char *linked = NULL;
 
-	reader.articles = index_refresh(wiki->loan.index, &wiki->scope, error);
+	reader.articles = index_refresh(wiki->locked.index, &wiki->scope, error);
 	reader.entry = reader.articles ? choose(&reader, name, &linked, page, error) : NULL;
 	if (!reader.entry || !load(&reader, error))
 		return false;

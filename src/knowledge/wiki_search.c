@@ -1,4 +1,4 @@
-#include "knowledge/matter.h"
+#include "knowledge/front_matter.h"
 #include "knowledge/wiki_views.h"
 #include "search/passage.h"
 #include "search/words.h"
@@ -15,7 +15,7 @@ static float emphasis(const char *line)
 
 static char *find_snippet(const Matcher *matcher, const char *text)
 {
-	const char *body = text + matter_length(text);
+	const char *body = text + front_matter_length(text);
 	g_autoptr(GArray) passages = passages_find(matcher, body, 1, emphasis);
 	Passage opening = { 0 };
 
@@ -69,7 +69,8 @@ bool wiki_search(Wiki *wiki, const char *words, GString *out, GError **error)
 {
 	const Call *call = wiki->scope.call;
 	g_auto(Query) query = { 0 };
-	g_autoptr(GArray) hits = index_search(wiki->loan.index, &wiki->scope, words, &query, error);
+	g_autoptr(GArray) hits =
+		index_search(wiki->locked.index, &wiki->scope, words, &query, error);
 	g_autoptr(Matcher) matcher = NULL;
 
 	if (!hits)

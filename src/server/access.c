@@ -226,7 +226,7 @@ static guint check_origin(Arrival *arrival, Zone zone, GError **error)
 		return 0;
 	if (!matches_any((Strings)arrival->config->allowed_origins, origin, -1))
 		return forbid("Origin", origin, "add it to 'allowed_origins'", error);
-	arrival->exchange.friend = origin;
+	arrival->exchange.allowed_origin = origin;
 	return 0;
 }
 
@@ -321,7 +321,8 @@ static guint ask_for_token(const Arrival *arrival, GError **error)
 	if (arrival->exchange.headers.forwarded)
 		reason = "the request came through a proxy";
 	else if (!arrival->entrance->peer.own_user)
-		reason = "the connection is another user's, another machine's or a caged command's";
+		reason = "the connection is another user's, another machine's, a tunnel's or a "
+			 "caged command's";
 	error_set(error, ERR_DENIED,
 		  "%s; make a token with 'geselle token create', and send 'Authorization: Bearer "
 		  "TOKEN'",

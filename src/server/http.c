@@ -219,7 +219,7 @@ static void http_free(Http *http)
 	g_free(http);
 }
 
-Http *http_start(Gateway *gateway, Switchboard *board, int listener, GError **error)
+Http *http_start(Gateway *gateway, Channels *channels, int listener, GError **error)
 {
 	g_autoptr(Config) config = gateway_config(gateway);
 	Keyring *keyring = keyring_open(config->state_dir, error);
@@ -231,7 +231,7 @@ Http *http_start(Gateway *gateway, Switchboard *board, int listener, GError **er
 	http->gateway = gateway;
 	http->keyring = keyring;
 	http->limits = connection_limits_new();
-	http->routes = routes_new(gateway, board);
+	http->routes = routes_new(gateway, channels);
 	http->stop = g_async_queue_new();
 	connection_limits_resize(http->limits, config->access.max_connections);
 	http->listeners = listeners_open(config, listener, &handlers,

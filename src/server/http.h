@@ -10,7 +10,7 @@ typedef struct Http Http;
  * Serves `listener`, which stays the caller's and open until after http_stop(), and the
  * configuration's `listeners`, which open and close as that changes.
  */
-Http *http_start(Gateway *gateway, Switchboard *board, int listener, GError **error);
+Http *http_start(Gateway *gateway, Channels *channels, int listener, GError **error);
 
-/* After switchboard_close(): lets the responses under way go out, then ends every connection. */
+/* After channels_close(): lets the responses under way go out, then ends every connection. */
 void http_stop(Http *http);

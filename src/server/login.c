@@ -93,13 +93,13 @@ static char *spell_cookie(const Arrival *arrival, const char *value, int seconds
 static enum MHD_Result let_in(const Arrival *arrival, const Key *key)
 {
 	g_autofree char *bound = access_cookie_bound(arrival), *cookie = NULL;
-	g_auto(Blank) blank = { KEY_COOKIE, bound };
+	g_auto(NewKey) issued = { KEY_COOKIE, bound };
 	g_autoptr(GError) error = NULL;
 
-	if (!keyring_trade(arrival->entrance->keyring, key, &blank, 1, &error))
+	if (!keyring_trade(arrival->entrance->keyring, key, &issued, 1, &error))
 		return login_ask(arrival, MHD_HTTP_UNAUTHORIZED, error->message);
 	log_line("'%s' logged in from %s", key->token.name, arrival->entrance->peer.network);
-	cookie = spell_cookie(arrival, blank.secret, seconds_of_log_in(key));
+	cookie = spell_cookie(arrival, issued.secret, seconds_of_log_in(key));
 	return page_redirect(arrival, "/", cookie);
 }
 

@@ -102,10 +102,10 @@ enum MHD_Result oauth_describe_server(Arrival *arrival)
 enum MHD_Result oauth_register(Arrival *arrival)
 {
 	const GString *body = arrival->exchange.body;
-	g_autoptr(json_object) wish = json_parse(body->str, body->len, NULL);
+	g_autoptr(json_object) metadata = json_parse(body->str, body->len, NULL);
 	g_autoptr(json_object) json = json_object_new_object();
-	g_auto(GStrv) redirects = json_get_strings(wish, "redirect_uris");
-	const char *name = json_get_string(wish, "client_name");
+	g_auto(GStrv) redirects = json_get_strings(metadata, "redirect_uris");
+	const char *name = json_get_string(metadata, "client_name");
 	g_autoptr(GError) error = NULL;
 	g_autofree char *id = oauth_request_client_id(name, (Strings)redirects, &error);
 
@@ -201,7 +201,7 @@ static enum MHD_Result hand_over_code(const Arrival *arrival, const Key *approva
 {
 	g_autoptr(GString) address = g_string_new(redirect);
 	g_autoptr(GError) error = NULL;
-	g_auto(Blank) code = { KEY_CODE, bound };
+	g_auto(NewKey) code = { KEY_CODE, bound };
 
 	if (!keyring_trade(arrival->entrance->keyring, approval, &code, 1, &error))
 		return show_problem(arrival, MHD_HTTP_CONFLICT, error->message);
@@ -292,11 +292,11 @@ static void revoke_if_stolen(const Arrival *arrival, const Key *key)
 
 static enum MHD_Result issue_tokens(const Arrival *arrival, const Key *key, const char *bound)
 {
-	Blank blanks[] = { { KEY_ACCESS, arrival->site }, { KEY_REFRESH, bound } };
+	NewKey keys[] = { { KEY_ACCESS, arrival->site }, { KEY_REFRESH, bound } };
 	g_autoptr(json_object) json = json_object_new_object();
 	g_autoptr(GError) error = NULL;
-	bool traded = keyring_trade(arrival->entrance->keyring, key, blanks, 2, &error);
-	g_autofree char *access = blanks[0].secret, *refresh = blanks[1].secret;
+	bool traded = keyring_trade(arrival->entrance->keyring, key, keys, 2, &error);
+	g_autofree char *access = keys[0].secret, *refresh = keys[1].secret;
 
 	if (error_is(error, ERR_DENIED))
 		return send_error(arrival, MHD_HTTP_BAD_REQUEST, "invalid_grant", error->message);

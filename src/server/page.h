@@ -3,7 +3,7 @@
 
 #include "server/access.h"
 
-#define PAGE_STYLE "/door.css"
+#define PAGE_STYLE "/page.css"
 
 /* Responds with a page. `format` is HTML, and every argument is escaped as text. */
 enum MHD_Result page_send(const Arrival *arrival, guint status, const char *title,

@@ -10,8 +10,8 @@
 
 struct Routes {
 	Gateway *gateway;
-	Switchboard *board;
-	Listeners *listeners;
+	Channels *channels;
+	SseStreams *streams;
 	Dashboard *dashboard;
 	gint64 started;
 };
@@ -25,10 +25,10 @@ struct HttpRoute {
 	enum MHD_Result (*answer_alone)(Arrival *arrival);
 };
 
-Routes *routes_new(Gateway *gateway, Switchboard *board)
+Routes *routes_new(Gateway *gateway, Channels *channels)
 {
-	const Routes routes = { gateway, board, sse_listeners_new(), dashboard_new(gateway, board),
-				g_get_monotonic_time() };
+	const Routes routes = { gateway, channels, sse_streams_new(),
+				dashboard_new(gateway, channels), g_get_monotonic_time() };
 
 	return g_memdup2(&routes, sizeof(routes));
 }
@@ -36,7 +36,7 @@ Routes *routes_new(Gateway *gateway, Switchboard *board)
 void routes_free(Routes *routes)
 {
 	dashboard_free(routes->dashboard);
-	sse_listeners_free(routes->listeners);
+	sse_streams_free(routes->streams);
 	g_free(routes);
 }
 
@@ -59,7 +59,7 @@ static enum MHD_Result speak_mcp(Routes *routes, Arrival *arrival)
 	g_autoptr(Endpoint) endpoint =
 		visitor_endpoint(&exchange->visitor, routes->gateway,
 				 access_endpoint(arrival, exchange->path), &error);
-	Session session = { .board = routes->board,
+	Session session = { .channels = routes->channels,
 			    .endpoint = endpoint,
 			    .id = exchange->headers.session,
 			    .agent = exchange->headers.agent };
@@ -72,7 +72,7 @@ static enum MHD_Result speak_mcp(Routes *routes, Arrival *arrival)
 			"'wait_seconds' in the address must be a whole number from 0 "
 			"to " G_STRINGIFY(MAX_WAIT_SECONDS));
 	if (exchange_is(exchange, "POST"))
-		return legacy ? sse_post(routes->listeners, exchange, &session)
+		return legacy ? sse_post(routes->streams, exchange, &session)
 			      : streamable_post(exchange, &session);
 	if (exchange_is(exchange, "DELETE"))
 		return streamable_delete(exchange, &session);
@@ -80,7 +80,7 @@ static enum MHD_Result speak_mcp(Routes *routes, Arrival *arrival)
 	if (exchange_is(exchange, "GET") && session.id)
 		return streamable_get(exchange, &session);
 	if (exchange_is(exchange, "GET") && legacy)
-		return sse_open(routes->listeners, exchange, &session);
+		return sse_open(routes->streams, exchange, &session);
 	return exchange_refuse(exchange, MHD_HTTP_METHOD_NOT_ALLOWED,
 			       "send MCP messages here with POST");
 }
@@ -107,7 +107,8 @@ static enum MHD_Result dashboard(Routes *routes, Arrival *arrival)
 	return dashboard_answer(routes->dashboard, &arrival->exchange);
 }
 
-/* A browser asks this without credentials. The answer is in the headers that a friend gets. */
+/* A browser asks this without credentials. The answer is in the headers that an allowed origin
+ * gets. */
 static enum MHD_Result preflight(Arrival *arrival)
 {
 	return exchange_respond(&arrival->exchange, MHD_HTTP_NO_CONTENT, NULL);

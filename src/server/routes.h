@@ -6,7 +6,7 @@
 typedef struct Routes Routes;
 typedef struct HttpRoute HttpRoute;
 
-Routes *routes_new(Gateway *gateway, Switchboard *board);
+Routes *routes_new(Gateway *gateway, Channels *channels);
 
 /* When no request is under way any more. */
 void routes_free(Routes *routes);

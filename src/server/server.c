@@ -19,7 +19,7 @@
 typedef struct {
 	State *state;
 	Gateway *gateway;
-	Switchboard *board;
+	Channels *channels;
 	Local *local;
 	Http *http;
 	int tcp;
@@ -69,12 +69,12 @@ static bool open_listeners(Server *server, GError **error)
 
 	if (listener < 0)
 		return false;
-	server->board = switchboard_new(
-		(Commons){ server->gateway, notices_new(server->gateway), held_calls_new() });
-	server->local = local_start(server->gateway, server->board, listener);
+	server->channels = channels_new(
+		(Shared){ server->gateway, notices_new(server->gateway), held_calls_new() });
+	server->local = local_start(server->gateway, server->channels, listener);
 	if (server->tcp < 0)
 		return true;
-	server->http = http_start(server->gateway, server->board, server->tcp, error);
+	server->http = http_start(server->gateway, server->channels, server->tcp, error);
 	if (!server->http)
 		return false;
 	address = tcp_address(server->tcp);
@@ -84,14 +84,14 @@ static bool open_listeners(Server *server, GError **error)
 
 static void close_listeners(Server *server)
 {
-	const Commons *commons = switchboard_commons(server->board);
+	const Shared *shared = channels_shared(server->channels);
 
-	switchboard_close(server->board);
+	channels_close(server->channels);
 	g_clear_pointer(&server->http, http_stop);
 	g_clear_pointer(&server->local, local_stop);
-	notices_free(commons->notices);
-	held_calls_free(commons->held_calls);
-	g_clear_pointer(&server->board, switchboard_free);
+	notices_free(shared->notices);
+	held_calls_free(shared->held_calls);
+	g_clear_pointer(&server->channels, channels_free);
 }
 
 static gboolean on_signal(void *data)
@@ -112,11 +112,11 @@ static gboolean on_hangup(void *data)
 
 static gboolean on_tick(void *data)
 {
-	const Commons *commons = switchboard_commons(((Server *)data)->board);
+	const Shared *shared = channels_shared(((Server *)data)->channels);
 
-	gateway_tick(commons->gateway);
-	notices_sweep(commons->notices);
-	held_calls_sweep(commons->held_calls);
+	gateway_tick(shared->gateway);
+	notices_sweep(shared->notices);
+	held_calls_sweep(shared->held_calls);
 	malloc_trim(0);
 	return G_SOURCE_CONTINUE;
 }
@@ -163,7 +163,7 @@ static bool serve(Server *server, const ServerOptions *options, GError **error)
 		log_line("stopping: %s", server->ending);
 	/* Jobs stop first: a connection that ended before would look like a client that left. */
 	gateway_stop(server->gateway, server->making_way);
-	if (server->board)
+	if (server->channels)
 		close_listeners(server);
 	return opened;
 }

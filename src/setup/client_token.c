@@ -50,7 +50,7 @@ bool client_token_get(const Config *config, const char *client, Strings endpoint
 		g_autofree char *name = host_number_name(client, number);
 		const Token wanted = { .name = name, .user = OWNER, .scopes = (GStrv)endpoints };
 		g_autoptr(GError) failure = NULL;
-		g_auto(Blank) key = { KEY_BEARER };
+		g_auto(NewKey) key = { KEY_BEARER };
 
 		if (keyring_create(keyring, &wanted, &key, &failure)) {
 			*token = (ClientToken){ g_steal_pointer(&name),

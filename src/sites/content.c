@@ -1,6 +1,7 @@
 #include "sites/content.h"
 
 #include "base/error.h"
+#include "sites/api.h"
 
 /* Without `_fields`, WordPress renders each item and runs its shortcodes. */
 #define HEAD_FIELDS "context=edit&_fields=id,status,title.raw"

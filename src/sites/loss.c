@@ -1,6 +1,7 @@
 #include "sites/loss.h"
 
 #include "base/error.h"
+#include "sites/api.h"
 #include "sites/markup.h"
 
 #define QUOTED_BYTES 40

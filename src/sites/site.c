@@ -1,9 +1,7 @@
 #include "sites/site.h"
 
 #include "base/error.h"
-#include "sites/fault.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#include "base/textfile.h"
 
 const SiteRequest site_user_request = { "/wp/v2/users/me",
 					"context=edit&_fields=id,roles,capabilities",
@@ -106,8 +104,8 @@ static json_object *parse_reply(const GString *body)
 {
 	const char *text = body->str;
 
-	while (g_str_has_prefix(text, BYTE_ORDER_MARK))
-		text += strlen(BYTE_ORDER_MARK);
+	while (g_str_has_prefix(text, UTF8_MARK))
+		text += strlen(UTF8_MARK);
 	return json_parse(text, body->str + body->len - text, NULL);
 }
 
@@ -146,23 +144,6 @@ bool site_exchange(Site *site, const SiteRequest *request, HttpResponse *respons
 	return true;
 }
 
-json_object *site_ask(Site *site, const SiteRequest *request, GError **error)
-{
-	g_auto(HttpResponse) response = { 0 };
-	g_autoptr(json_object) reply = NULL;
-	g_autofree char *total = NULL;
-
-	if (!site_exchange(site, request, &response, &reply, error) ||
-	    !fault_check(site, request, &response, reply, error)) {
-		g_prefix_error(error, "site '%s': ", site->name);
-		return NULL;
-	}
-	total = http_header(&response, "X-WP-Total");
-	if (request->total)
-		*request->total = (int)CLAMP(g_ascii_strtoll(total ?: "0", NULL, 10), 0, G_MAXINT);
-	return g_steal_pointer(&reply);
-}
-
 char *site_describe_user(const Site *site, json_object *user)
 {
 	g_auto(GStrv) roles = json_get_strings(user, "roles");
@@ -170,31 +151,4 @@ char *site_describe_user(const Site *site, json_object *user)
 	g_autofree char *shown = text_excerpt(*joined ? joined : "none", 80);
 
 	return g_strdup_printf("user '%s' (role: %s)", site->config->user, shown);
-}
-
-json_object *site_get_user(Site *site, GError **error)
-{
-	if (!site->user)
-		site->user = site_ask(site, &site_user_request, error);
-	return site->user;
-}
-
-bool site_user_can(json_object *user, const char *capability)
-{
-	return json_get_bool(json_get(user, "capabilities", json_type_object), capability);
-}
-
-bool site_refuse(Site *site, const char *deed, GError **error)
-{
-	if (!site_get_user(site, error))
-		return false;
-	fault_name_role(site, site->user, deed, error);
-	g_prefix_error(error, "site '%s': ", site->name);
-	return false;
-}
-
-bool site_require(Site *site, const char *capability, const char *deed, GError **error)
-{
-	return site_get_user(site, error) &&
-	       (site_user_can(site->user, capability) || site_refuse(site, deed, error));
 }

@@ -40,14 +40,7 @@ typedef struct {
 	int *total; /* gets the length of the whole list, of which the reply is a page; or NULL */
 } SiteRequest;
 
-/*
- * The reply to one request. No redirect is followed. Fails with ERR_NOT_FOUND for an item that does
- * not exist, ERR_DENIED for what the role may not do, and ERR_UNAVAILABLE where the request may
- * have been carried out all the same. Any other fault is named by its likely cause.
- */
-json_object *site_ask(Site *site, const SiteRequest *request, GError **error);
-
-/* The exchange beneath site_ask(): any status is a success, and `*reply` is NULL unless JSON. */
+/* One request as it is: any status is a success, and `*reply` is NULL unless JSON. */
 bool site_exchange(Site *site, const SiteRequest *request, HttpResponse *response,
 		   json_object **reply, GError **error);
 
@@ -58,16 +51,5 @@ bool site_send(const Site *site, const char *path, HttpRequest request, HttpResp
 /* Asks for the user's `id`, `roles` and `capabilities`. */
 extern const SiteRequest site_user_request;
 
-/* The reply to that, which is asked for once and belongs to the site. */
-json_object *site_get_user(Site *site, GError **error);
-
-bool site_user_can(json_object *user, const char *capability);
-
 /* "user 'anna' (role: editor)" */
 char *site_describe_user(const Site *site, json_object *user);
-
-/* Fails as WordPress would refuse `deed`, naming the user's role. */
-bool site_refuse(Site *site, const char *deed, GError **error);
-
-/* The same unless the user has the capability. */
-bool site_require(Site *site, const char *capability, const char *deed, GError **error);

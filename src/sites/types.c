@@ -1,6 +1,7 @@
 #include "sites/types.h"
 
 #include "base/error.h"
+#include "sites/api.h"
 
 /* Every site has these, so that most calls need not ask. */
 static const SiteType usual_types[] = {

@@ -31,7 +31,7 @@ typedef struct {
 	 */
 	GPtrArray *(*take)(void *data, bool complete);
 	void *data;
-} Supplier;
+} AddonSource;
 
 /* The Tool.available of a row that reaches other machines. */
 bool addon_may_go_online(const Config *config);

@@ -1,7 +1,13 @@
 /* What a tool's parameter rows yield: the JSON Schema, and the check of a call's arguments. */
 #pragma once
 
-#include "toolbox/toolbox.h"
+#include "toolbox/tool.h"
+
+typedef enum {
+	FOR_SLAVE,
+	FOR_MASTER,
+	FOR_TERMINAL,
+} Audience;
 
 /* A flat object schema, as JSON text. Slaves get the brief texts. */
 char *params_schema(const Tool *tool, Audience audience);

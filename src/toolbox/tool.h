@@ -63,7 +63,7 @@ typedef struct {
 	struct Storage *storage;
 	struct Usage *usage;
 	struct Queue *queue;
-	struct Library *library;
+	struct Indexes *indexes;
 	struct Upstreams *upstreams;
 	struct Team *team;
 

@@ -1,7 +1,6 @@
 #include "toolbox/toolbox.h"
 
 #include "config/layers.h"
-#include "toolbox/params.h"
 
 /* Only the command line gets the tools of this module. */
 #define TERMINAL_MODULE "terminal"
@@ -19,7 +18,7 @@ typedef struct {
 struct Toolbox {
 	Config *config;
 	const Module *const *modules;
-	const Supplier *supplier; /* may be NULL */
+	const AddonSource *source; /* may be NULL */
 	GPtrArray *addons;
 	GArray *entries;
 	GHashTable *positions; /* by name, from 1 */
@@ -59,15 +58,15 @@ static void add_tools(Toolbox *toolbox, const Tool *tools, const char *module, c
 }
 
 static Toolbox *assemble(const Config *config, const Module *const *modules,
-			 const Supplier *supplier, bool complete)
+			 const AddonSource *source, bool complete)
 {
 	Toolbox *toolbox = g_atomic_rc_box_new(Toolbox);
 
 	*toolbox = (Toolbox){
 		.config = config_ref(config),
 		.modules = modules,
-		.supplier = supplier,
-		.addons = supplier ? supplier->take(supplier->data, complete) : g_ptr_array_new(),
+		.source = source,
+		.addons = source ? source->take(source->data, complete) : g_ptr_array_new(),
 		.entries = g_array_new(TRUE, TRUE, sizeof(Entry)),
 		.positions = g_hash_table_new(g_str_hash, g_str_equal),
 	};
@@ -207,24 +206,24 @@ Toolbox *toolbox_new(const Config *config, const Module *const *modules, GError 
 	return g_steal_pointer(&toolbox);
 }
 
-Toolbox *toolbox_extend(const Toolbox *toolbox, const Config *config, const Supplier *supplier)
+Toolbox *toolbox_extend(const Toolbox *toolbox, const Config *config, const AddonSource *source)
 {
-	return assemble(config, toolbox->modules, supplier, false);
+	return assemble(config, toolbox->modules, source, false);
 }
 
 Toolbox *toolbox_rebuild(const Toolbox *toolbox, const Config *config, const SlaveConfig *slave)
 {
-	g_autoptr(Toolbox) known = toolbox_extend(toolbox, config, toolbox->supplier);
+	g_autoptr(Toolbox) known = toolbox_extend(toolbox, config, toolbox->source);
 
 	if (toolbox_reaches_upstreams(known, (Strings)slave->tools))
-		return assemble(config, toolbox->modules, toolbox->supplier, true);
+		return assemble(config, toolbox->modules, toolbox->source, true);
 	return g_steal_pointer(&known);
 }
 
 bool toolbox_is_current(const Toolbox *toolbox)
 {
-	const Supplier *supplier = toolbox->supplier;
-	g_autoptr(GPtrArray) addons = supplier->take(supplier->data, false);
+	const AddonSource *source = toolbox->source;
+	g_autoptr(GPtrArray) addons = source->take(source->data, false);
 
 	return addons == toolbox->addons;
 }

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "toolbox/addon.h"
-
-typedef enum {
-	FOR_SLAVE,
-	FOR_MASTER,
-	FOR_TERMINAL,
-} Audience;
+#include "toolbox/params.h"
 
 /*
  * The built-in tools alone. `modules` ends with NULL and outlives the toolbox. Fails if `config`
@@ -15,8 +10,8 @@ typedef enum {
  */
 Toolbox *toolbox_new(const Config *config, const Module *const *modules, GError **error);
 
-/* The same built-in tools under `config`, and the addons that `supplier` has now. */
-Toolbox *toolbox_extend(const Toolbox *toolbox, const Config *config, const Supplier *supplier);
+/* The same built-in tools under `config`, and the addons that `source` has now. */
+Toolbox *toolbox_extend(const Toolbox *toolbox, const Config *config, const AddonSource *source);
 
 /*
  * For a job: the same under its configuration, with the addons of this moment. If its slave type
@@ -24,7 +19,7 @@ Toolbox *toolbox_extend(const Toolbox *toolbox, const Config *config, const Supp
  */
 Toolbox *toolbox_rebuild(const Toolbox *toolbox, const Config *config, const SlaveConfig *slave);
 
-/* Whether the supplier of an extended toolbox still has the same addons. */
+/* Whether the source of an extended toolbox still has the same addons. */
 bool toolbox_is_current(const Toolbox *toolbox);
 
 Toolbox *toolbox_ref(const Toolbox *toolbox);

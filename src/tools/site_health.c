@@ -1,4 +1,5 @@
 /* The doctor's findings on the sites. */
+#include "sites/api.h"
 #include "tools/site.h"
 
 #define PATIENCE_SECONDS 8

@@ -1,5 +1,6 @@
 /* The site tools that change something. */
 #include "files/edit.h"
+#include "sites/api.h"
 #include "sites/blocks.h"
 #include "sites/loss.h"
 #include "store/blobs.h"

@@ -3,8 +3,8 @@
 #include "toolbox/addon.h"
 #include "tools/catalog.h"
 #include "web/fetch.h"
+#include "web/page_cache.h"
 #include "web/search.h"
-#include "web/shelf.h"
 #include "web/url.h"
 
 static bool show_part(GBytes *page, gsize offset, gsize limit, GString *out, GError **error)
@@ -43,7 +43,7 @@ static bool run_fetch(const Call *call, json_object *args, GString *out, GError 
 	if (!check_allowed(call, error) || !url_check_secrets(call->config, address, error) ||
 	    !(url = url_parse(address, error)))
 		return false;
-	if (offset > 0 && (page = shelf_get(call->config, url)))
+	if (offset > 0 && (page = page_cache_get(call->config, url)))
 		return show_part(page, offset, call->output_limit, out, error);
 	text = fetch_text(call->config, url, call->cancel, &anchor, error);
 	if (!text)
@@ -51,9 +51,9 @@ static bool run_fetch(const Call *call, json_object *args, GString *out, GError 
 	page = g_string_free_to_bytes(text);
 	is_long = g_bytes_get_size(page) + PAGER_NOTE_BYTES > call->output_limit;
 	if (is_long)
-		shelf_put(call->config, url, page);
+		page_cache_put(call->config, url, page);
 	else
-		shelf_drop(call->config, url);
+		page_cache_drop(call->config, url);
 	if (offset > 0)
 		g_string_append(out,
 				"[fetched anew; if the page has changed, offsets have moved]\n");

@@ -134,8 +134,8 @@ static enum MHD_Result queue(const Exchange *exchange, guint status, const char 
 		add_headers(response, STRINGS("Retry-After", G_STRINGIFY(THROTTLE_SECONDS)));
 	if (exchange->for_browser)
 		add_headers(response, browser_headers);
-	if (exchange->friend) {
-		add_header(response, "Access-Control-Allow-Origin", exchange->friend);
+	if (exchange->allowed_origin) {
+		add_header(response, "Access-Control-Allow-Origin", exchange->allowed_origin);
 		add_header(response, "Access-Control-Allow-Methods", "GET, POST, DELETE");
 		add_header(response, "Access-Control-Allow-Headers", "*, Authorization");
 		add_header(response, "Access-Control-Expose-Headers",
@@ -186,7 +186,7 @@ typedef struct {
 	GString *bytes;
 	gsize sent;  /* of `bytes` */
 	bool lively; /* the last message was no mere keep-alive */
-} Outflow;
+} StreamWriter;
 
 /* Hands the whole pages within `block` back to the system, which zeroes them on their next use. */
 static void release_pages(char *block, gsize size)
@@ -206,11 +206,11 @@ __attribute__((noinline)) static void release_stack(void)
 }
 
 /* libmicrohttpd would notice a client that left only when it next writes. */
-static bool await_news(const Outflow *flow)
+static bool await_news(const StreamWriter *writer)
 {
-	struct pollfd entries[2] = { { .fd = exchange_socket(flow->exchange),
+	struct pollfd entries[2] = { { .fd = exchange_socket(writer->exchange),
 				       .events = POLLRDHUP } };
-	int timeout = channel_prepare_poll(flow->stream.channel, &entries[1]);
+	int timeout = channel_prepare_poll(writer->stream.channel, &entries[1]);
 
 	poll(entries, G_N_ELEMENTS(entries), timeout);
 	return !entries[0].revents;
@@ -218,59 +218,59 @@ static bool await_news(const Outflow *flow)
 
 static bool is_over(const Stream *stream)
 {
-	return (!stream->until_closed || switchboard_is_closed(stream->until_closed)) &&
+	return (!stream->until_closed || channels_are_closed(stream->until_closed)) &&
 	       channel_is_idle(stream->channel);
 }
 
-static ssize_t read_outflow(void *data, uint64_t position, char *block, size_t size)
+static ssize_t read_stream(void *data, uint64_t position, char *block, size_t size)
 {
-	Outflow *flow = data;
+	StreamWriter *writer = data;
 
 	/* `block` is nearly all of the connection's buffer, and a stream that lasts mostly waits.
 	 */
-	if (flow->stream.until_closed && !flow->lively && flow->sent == flow->bytes->len) {
+	if (writer->stream.until_closed && !writer->lively && writer->sent == writer->bytes->len) {
 		release_pages(block, size);
 		release_stack();
 	}
-	while (flow->sent == flow->bytes->len) {
-		g_autofree char *message = channel_next(flow->stream.channel);
+	while (writer->sent == writer->bytes->len) {
+		g_autofree char *message = channel_next(writer->stream.channel);
 
-		g_string_truncate(flow->bytes, flow->sent = 0);
-		flow->lively = message && *message;
-		if (message && !flow->exchange->is_welcome(flow->exchange))
+		g_string_truncate(writer->bytes, writer->sent = 0);
+		writer->lively = message && *message;
+		if (message && !writer->exchange->is_welcome(writer->exchange))
 			return MHD_CONTENT_READER_END_WITH_ERROR;
 		if (message)
-			flow->stream.frame(flow->stream.data, message, flow->bytes);
-		else if (is_over(&flow->stream))
+			writer->stream.frame(writer->stream.data, message, writer->bytes);
+		else if (is_over(&writer->stream))
 			return MHD_CONTENT_READER_END_OF_STREAM;
-		else if (!await_news(flow))
+		else if (!await_news(writer))
 			return MHD_CONTENT_READER_END_WITH_ERROR;
 	}
-	size = MIN(size, flow->bytes->len - flow->sent);
-	memcpy(block, flow->bytes->str + flow->sent, size);
-	flow->sent += size;
+	size = MIN(size, writer->bytes->len - writer->sent);
+	memcpy(block, writer->bytes->str + writer->sent, size);
+	writer->sent += size;
 	return size;
 }
 
-static void end_outflow(void *data)
+static void end_stream(void *data)
 {
-	Outflow *flow = data;
+	StreamWriter *writer = data;
 
-	if (flow->stream.ended)
-		flow->stream.ended(flow->stream.data);
-	channel_end(flow->stream.channel);
-	g_string_free(flow->bytes, TRUE);
-	g_free(flow);
+	if (writer->stream.ended)
+		writer->stream.ended(writer->stream.data);
+	channel_end(writer->stream.channel);
+	g_string_free(writer->bytes, TRUE);
+	g_free(writer);
 }
 
 enum MHD_Result exchange_stream(const Exchange *exchange, const Stream *stream)
 {
-	Outflow *flow = g_new(Outflow, 1);
+	StreamWriter *writer = g_new(StreamWriter, 1);
 	struct MHD_Response *response;
 
-	*flow = (Outflow){ *stream, exchange, g_string_new(stream->opening) };
-	response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_outflow,
-						     flow, end_outflow);
+	*writer = (StreamWriter){ *stream, exchange, g_string_new(stream->opening) };
+	response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_stream,
+						     writer, end_stream);
 	add_header(response, "Cache-Control", "no-cache");
 	add_header(response, "X-Accel-Buffering", "no");
 	return queue(exchange, MHD_HTTP_OK, stream->type, response);

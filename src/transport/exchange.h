@@ -20,9 +20,9 @@ typedef struct Exchange {
 	Headers headers;
 	GString *body;
 	Visitor visitor;
-	bool for_browser;   /* the response gets the content security policy and its kin */
-	const char *friend; /* the request's origin, if its pages may read the response */
-	const char *ticket; /* sent as Mcp-Session-Id, unless NULL */
+	bool for_browser;	    /* the response gets the content security policy and its kin */
+	const char *allowed_origin; /* the request's origin, if its pages may read the response */
+	const char *ticket;	    /* sent as Mcp-Session-Id, unless NULL */
 	/* Asked before each message of a stream, which ends on a no. */
 	bool (*is_welcome)(const struct Exchange *exchange);
 } Exchange;
@@ -69,7 +69,7 @@ typedef struct {
 	const char *type;    /* of the content */
 	const char *opening; /* the first bytes; never empty, so that the headers go out at once */
 	/* Unless NULL, the stream goes on when no call waits, until this closes. */
-	Switchboard *until_closed;
+	Channels *until_closed;
 	/* Appends a message, or for "" something that the client ignores. */
 	void (*frame)(void *data, const char *message, GString *out);
 	void (*ended)(void *data); /* may be NULL */

@@ -9,7 +9,7 @@
 
 struct Local {
 	Gateway *gateway;
-	Switchboard *board;
+	Channels *channels;
 	int listener;
 	GThread *acceptor;
 
@@ -50,7 +50,7 @@ static void serve(Local *local, int socket, int passed[PASSED_COUNT])
 	g_autoptr(Endpoint) endpoint = NULL;
 	g_autoptr(GError) error = NULL;
 	g_auto(Hello) hello = { 0 };
-	Wires wires = { socket, socket, socket, -1 };
+	StdioFds fds = { socket, socket, socket, -1 };
 
 	if (hello_receive(socket, &hello, passed, &error))
 		endpoint = admit(local->gateway, &hello, &error);
@@ -61,11 +61,11 @@ static void serve(Local *local, int socket, int passed[PASSED_COUNT])
 		return;
 	}
 	if (passed[PASSED_JOURNAL] >= 0)
-		wires = (Wires){ passed[PASSED_INPUT], passed[PASSED_OUTPUT], socket,
-				 passed[PASSED_JOURNAL] };
+		fds = (StdioFds){ passed[PASSED_INPUT], passed[PASSED_OUTPUT], socket,
+				  passed[PASSED_JOURNAL] };
 	if (lines_write(socket, HELLO_WELCOME) &&
-	    stdio_serve(local->gateway, local->board, &hello, endpoint, &wires) &&
-	    wires.journal >= 0)
+	    stdio_serve(local->gateway, local->channels, &hello, endpoint, &fds) &&
+	    fds.journal >= 0)
 		lines_write(socket, HELLO_GOODBYE);
 }
 
@@ -133,13 +133,13 @@ static void *accept_clients(void *data)
 	}
 }
 
-Local *local_start(Gateway *gateway, Switchboard *board, int listener)
+Local *local_start(Gateway *gateway, Channels *channels, int listener)
 {
 	Local *local = g_new(Local, 1);
 
 	*local = (Local){
 		.gateway = gateway,
-		.board = board,
+		.channels = channels,
 		.listener = listener,
 		.clients = g_hash_table_new_full(NULL, NULL, g_free, NULL),
 		.last_left = g_get_monotonic_time(),

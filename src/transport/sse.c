@@ -11,14 +11,14 @@
 /* How long a POST waits for its stream, which after a restart may still be reconnecting. */
 #define RECONNECT_WAIT (2 * G_TIME_SPAN_SECOND)
 
-struct Listeners {
+struct SseStreams {
 	GMutex lock;
 	GCond opened;
 	GHashTable *by_scope;
 };
 
 typedef struct {
-	Listeners *all;
+	SseStreams *all;
 	Notices *notices;
 	char *id, *scope;
 	Channel *channel;
@@ -26,56 +26,56 @@ typedef struct {
 	/* Under the lock: */
 	char *client;
 	Abilities abilities;
-} Listener;
+} SseStream;
 
-Listeners *sse_listeners_new(void)
+SseStreams *sse_streams_new(void)
 {
-	Listeners *listeners = g_new(Listeners, 1);
+	SseStreams *streams = g_new(SseStreams, 1);
 
-	g_mutex_init(&listeners->lock);
-	g_cond_init(&listeners->opened);
-	listeners->by_scope = g_hash_table_new(g_str_hash, g_str_equal);
-	return listeners;
+	g_mutex_init(&streams->lock);
+	g_cond_init(&streams->opened);
+	streams->by_scope = g_hash_table_new(g_str_hash, g_str_equal);
+	return streams;
 }
 
-void sse_listeners_free(Listeners *listeners)
+void sse_streams_free(SseStreams *streams)
 {
-	g_hash_table_unref(listeners->by_scope);
-	g_cond_clear(&listeners->opened);
-	g_mutex_clear(&listeners->lock);
-	g_free(listeners);
+	g_hash_table_unref(streams->by_scope);
+	g_cond_clear(&streams->opened);
+	g_mutex_clear(&streams->lock);
+	g_free(streams);
 }
 
-static void append_ticket(Listener *listener, GString *out)
+static void append_ticket(SseStream *stream, GString *out)
 {
-	LOCK(listener->all);
+	LOCK(stream->all);
 	g_autofree char *ticket =
-		session_make_ticket(listener->id, listener->client, listener->abilities);
+		session_make_ticket(stream->id, stream->client, stream->abilities);
 
 	g_string_append_printf(out, "id: %s\n", ticket);
 }
 
-static void frame(void *listener, const char *message, GString *out)
+static void frame(void *stream, const char *message, GString *out)
 {
 	if (*message)
-		append_ticket(listener, out);
+		append_ticket(stream, out);
 	exchange_frame_event(NULL, message, out);
 }
 
 static void forget(void *data)
 {
-	Listener *listener = data;
+	SseStream *stream = data;
 
-	g_mutex_lock(&listener->all->lock);
+	g_mutex_lock(&stream->all->lock);
 	/* Its client may have reconnected already. */
-	if (g_hash_table_lookup(listener->all->by_scope, listener->scope) == listener)
-		g_hash_table_remove(listener->all->by_scope, listener->scope);
-	g_mutex_unlock(&listener->all->lock);
-	notices_detach(listener->notices, listener->channel);
-	g_free(listener->client);
-	g_free(listener->scope);
-	g_free(listener->id);
-	g_free(listener);
+	if (g_hash_table_lookup(stream->all->by_scope, stream->scope) == stream)
+		g_hash_table_remove(stream->all->by_scope, stream->scope);
+	g_mutex_unlock(&stream->all->lock);
+	notices_detach(stream->notices, stream->channel);
+	g_free(stream->client);
+	g_free(stream->scope);
+	g_free(stream->id);
+	g_free(stream);
 }
 
 static char *choose_id(const char *ticket)
@@ -86,82 +86,82 @@ static char *choose_id(const char *ticket)
 }
 
 /* The address is relative, since clients refuse one that seems to be of another origin. */
-static char *opening_event(Listener *listener, const Exchange *exchange, const Session *session)
+static char *opening_event(SseStream *stream, const Exchange *exchange, const Session *session)
 {
 	GString *out = g_string_new("event: endpoint\ndata: ");
 
 	g_string_append_uri_escaped(out, exchange->path, "/", FALSE);
-	g_string_append_printf(out, "?session_id=%s", listener->id);
+	g_string_append_printf(out, "?session_id=%s", stream->id);
 	if (session->wait_seconds != WAIT_UNSTATED)
 		g_string_append_printf(out, "&wait_seconds=%d", session->wait_seconds);
 	g_string_append_printf(out, "\nretry: %d\n", RETRY_MILLISECONDS);
-	append_ticket(listener, out);
+	append_ticket(stream, out);
 	return g_string_free(g_string_append_c(out, '\n'), FALSE);
 }
 
-enum MHD_Result sse_open(Listeners *listeners, Exchange *exchange, Session *session)
+enum MHD_Result sse_open(SseStreams *streams, Exchange *exchange, Session *session)
 {
 	const char *ticket = exchange->headers.last_event;
-	Listener *listener = g_new(Listener, 1);
+	SseStream *stream = g_new(SseStream, 1);
 	g_autofree char *opening = NULL;
 
-	listener->all = listeners;
-	listener->notices = notices_of(session);
-	session->id = listener->id = choose_id(ticket);
-	listener->scope = session_scope(session);
-	listener->client = session_read_ticket(ticket, &listener->abilities);
-	listener->channel = session_channel(session);
+	stream->all = streams;
+	stream->notices = notices_of(session);
+	session->id = stream->id = choose_id(ticket);
+	stream->scope = session_scope(session);
+	stream->client = session_read_ticket(ticket, &stream->abilities);
+	stream->channel = session_channel(session);
 	/* A client that comes back will not send `initialize` again. */
-	if (listener->client)
-		notices_attach(session, listener->channel);
-	opening = opening_event(listener, exchange, session);
+	if (stream->client)
+		notices_attach(session, stream->channel);
+	opening = opening_event(stream, exchange, session);
 
-	g_mutex_lock(&listeners->lock);
-	g_hash_table_replace(listeners->by_scope, listener->scope, listener);
-	g_cond_broadcast(&listeners->opened);
-	g_mutex_unlock(&listeners->lock);
-	return exchange_stream(exchange, &(Stream){ .channel = listener->channel,
+	g_mutex_lock(&streams->lock);
+	g_hash_table_replace(streams->by_scope, stream->scope, stream);
+	g_cond_broadcast(&streams->opened);
+	g_mutex_unlock(&streams->lock);
+	return exchange_stream(exchange, &(Stream){ .channel = stream->channel,
 						    .type = EVENT_STREAM,
 						    .opening = opening,
-						    .until_closed = session->board,
+						    .until_closed = session->channels,
 						    .frame = frame,
 						    .ended = forget,
-						    .data = listener });
+						    .data = stream });
 }
 
 /* Gives the session its stream's channel and client, if it has a stream. */
-static bool join(Listeners *listeners, Session *session)
+static bool join(SseStreams *streams, Session *session)
 {
 	g_autofree char *scope = session_scope(session);
-	LOCK(listeners);
+	LOCK(streams);
 	gint64 deadline = g_get_monotonic_time() + RECONNECT_WAIT;
-	const Listener *listener;
+	const SseStream *stream;
 
-	while (!(listener = g_hash_table_lookup(listeners->by_scope, scope))) {
-		if (!g_cond_wait_until(&listeners->opened, &listeners->lock, deadline))
+	while (!(stream = g_hash_table_lookup(streams->by_scope, scope))) {
+		if (!g_cond_wait_until(&streams->opened, &streams->lock, deadline))
 			return false;
 	}
-	session->channel = channel_ref(listener->channel);
-	session->client = g_strdup(listener->client);
-	session->abilities = listener->abilities;
+	session->channel = channel_ref(stream->channel);
+	session->client = g_strdup(stream->client);
+	session->abilities = stream->abilities;
 	session->linger = SHARED_LINGER;
 	return true;
 }
 
-static void remember_client(Listeners *listeners, Session *session)
+static void remember_client(SseStreams *streams, Session *session)
 {
 	g_autofree char *scope = session_scope(session);
-	LOCK(listeners);
-	Listener *listener = g_hash_table_lookup(listeners->by_scope, scope);
+	LOCK(streams);
+	SseStream *stream = g_hash_table_lookup(streams->by_scope, scope);
 
-	if (listener) {
-		g_free(listener->client);
-		listener->client = g_steal_pointer(&session->client);
-		listener->abilities = session->abilities;
+	if (stream) {
+		g_free(stream->client);
+		stream->client = g_steal_pointer(&session->client);
+		stream->abilities = session->abilities;
 	}
 }
 
-static enum MHD_Result answer_on_stream(Listeners *listeners, Exchange *exchange, Session *session)
+static enum MHD_Result answer_on_stream(SseStreams *streams, Exchange *exchange, Session *session)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 
@@ -172,21 +172,21 @@ static enum MHD_Result answer_on_stream(Listeners *listeners, Exchange *exchange
 	if (dispatch(session, exchange->body->str, exchange->body->len, out) == DISPATCH_MALFORMED)
 		return exchange_respond(exchange, MHD_HTTP_BAD_REQUEST, g_steal_pointer(&out));
 	if (session->initialized)
-		remember_client(listeners, session);
+		remember_client(streams, session);
 	if (out->len)
 		channel_send(session->channel, out->str);
 	return exchange_respond(exchange, MHD_HTTP_ACCEPTED, NULL);
 }
 
-enum MHD_Result sse_post(Listeners *listeners, Exchange *exchange, Session *session)
+enum MHD_Result sse_post(SseStreams *streams, Exchange *exchange, Session *session)
 {
 	const char *id = exchange_query(exchange, "session_id");
 	enum MHD_Result result;
 
 	session->id = id ? id : session->id;
-	if (!id || !join(listeners, session))
+	if (!id || !join(streams, session))
 		return streamable_post(exchange, session);
-	result = answer_on_stream(listeners, exchange, session);
+	result = answer_on_stream(streams, exchange, session);
 	g_clear_pointer(&session->channel, channel_unref);
 	g_clear_pointer(&session->client, g_free);
 	return result;

@@ -8,12 +8,12 @@
 #include "transport/exchange.h"
 
 /* The open streams. Thread-safe. */
-typedef struct Listeners Listeners;
+typedef struct SseStreams SseStreams;
 
-Listeners *sse_listeners_new(void);
-void sse_listeners_free(Listeners *listeners);
+SseStreams *sse_streams_new(void);
+void sse_streams_free(SseStreams *streams);
 
-enum MHD_Result sse_open(Listeners *listeners, Exchange *exchange, Session *session);
+enum MHD_Result sse_open(SseStreams *streams, Exchange *exchange, Session *session);
 
 /* A POST that belongs to no stream is answered as Streamable HTTP would. */
-enum MHD_Result sse_post(Listeners *listeners, Exchange *exchange, Session *session);
+enum MHD_Result sse_post(SseStreams *streams, Exchange *exchange, Session *session);

@@ -28,7 +28,7 @@ static const Record journal_record = RECORD(Journal,
 
 typedef struct {
 	Gateway *gateway;
-	Wires wires;
+	StdioFds fds;
 	Session session;
 	Endpoint *endpoint;
 	Lines input;
@@ -47,8 +47,7 @@ static void write_journal(const Stdio *stdio, const char *unread, const char *un
 	g_autofree char *text = record_print(&journal_record, &journal);
 
 	/* The NUL ends the entry, so that one write replaces a longer one. */
-	if (stdio->wires.journal >= 0 &&
-	    pwrite(stdio->wires.journal, text, strlen(text) + 1, 0) < 0)
+	if (stdio->fds.journal >= 0 && pwrite(stdio->fds.journal, text, strlen(text) + 1, 0) < 0)
 		log_line("cannot write a client's journal: %s", g_strerror(errno));
 }
 
@@ -60,9 +59,9 @@ static void update_journal(Stdio *stdio)
 	stdio->waiting = channel_requests(stdio->session.channel);
 	same = old && stdio->waiting ? g_strv_equal((Strings)old, (Strings)stdio->waiting)
 				     : old == stdio->waiting;
-	if (!same || stdio->session.wished)
+	if (!same || stdio->session.resubscribed)
 		write_journal(stdio, NULL, NULL);
-	stdio->session.wished = false;
+	stdio->session.resubscribed = false;
 }
 
 static void end_line(GString *output)
@@ -73,7 +72,7 @@ static void end_line(GString *output)
 
 static void resume_from_journal(Stdio *stdio)
 {
-	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", stdio->wires.journal);
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", stdio->fds.journal);
 	g_autofree char *text = NULL;
 	Journal journal = { 0 };
 
@@ -146,7 +145,7 @@ static bool flush(Stdio *stdio)
 	GString *output = stdio->output;
 
 	while (stdio->written < output->len) {
-		gssize count = write(stdio->wires.output, output->str + stdio->written,
+		gssize count = write(stdio->fds.output, output->str + stdio->written,
 				     output->len - stdio->written);
 
 		if (count < 0) {
@@ -162,15 +161,15 @@ static bool flush(Stdio *stdio)
 static void await_news(Stdio *stdio, bool wants_input)
 {
 	struct pollfd entries[4] = {
-		{ .fd = wants_input ? stdio->wires.input : -1, .events = POLLIN },
-		{ .fd = stdio->wires.output, .events = stdio->output->len ? POLLOUT : 0 },
-		{ .fd = stdio->wires.socket },
+		{ .fd = wants_input ? stdio->fds.input : -1, .events = POLLIN },
+		{ .fd = stdio->fds.output, .events = stdio->output->len ? POLLOUT : 0 },
+		{ .fd = stdio->fds.socket },
 	};
 	int timeout = channel_prepare_poll(stdio->session.channel, &entries[3]);
 
 	poll(entries, G_N_ELEMENTS(entries), timeout);
 	if (entries[0].revents)
-		lines_read(&stdio->input, stdio->wires.input);
+		lines_read(&stdio->input, stdio->fds.input);
 	stdio->gone |= ((entries[1].revents | entries[2].revents) & (POLLERR | POLLHUP)) != 0;
 }
 
@@ -187,10 +186,10 @@ static bool converse(Stdio *stdio)
 		bool stopping, flushed, listening;
 
 		collect_messages(stdio);
-		stopping = switchboard_is_closed(stdio->session.board);
+		stopping = channels_are_closed(stdio->session.channels);
 		update_journal(stdio);
 		flushed = flush(stdio);
-		listening = flushed && !finished && !(stopping && stdio->wires.journal >= 0);
+		listening = flushed && !finished && !(stopping && stdio->fds.journal >= 0);
 		if (!listening && (stopping || flushed) && channel_is_idle(channel))
 			return finished && flushed;
 		if (listening && answer_line(stdio))
@@ -205,15 +204,15 @@ static bool converse(Stdio *stdio)
 	return true;
 }
 
-bool stdio_serve(Gateway *gateway, Switchboard *board, const Hello *hello, const Endpoint *endpoint,
-		 const Wires *wires)
+bool stdio_serve(Gateway *gateway, Channels *channels, const Hello *hello, const Endpoint *endpoint,
+		 const StdioFds *fds)
 {
 	g_autofree char *id = text_random(SESSION_ID_LENGTH);
 	Stdio stdio = {
 		.gateway = gateway,
-		.wires = *wires,
+		.fds = *fds,
 		.endpoint = endpoint_ref(endpoint),
-		.session = { .board = board,
+		.session = { .channels = channels,
 			     .endpoint = endpoint,
 			     .id = id,
 			     .wait_seconds = hello->wait_seconds },
@@ -222,8 +221,8 @@ bool stdio_serve(Gateway *gateway, Switchboard *board, const Hello *hello, const
 	bool left;
 
 	/* A client that stops reading must not block us. A terminal's mode is its shell's too. */
-	if (!isatty(wires->output))
-		g_unix_set_fd_nonblocking(wires->output, TRUE, NULL);
+	if (!isatty(fds->output))
+		g_unix_set_fd_nonblocking(fds->output, TRUE, NULL);
 	session_channel(&stdio.session);
 	resume_from_journal(&stdio);
 	left = converse(&stdio);

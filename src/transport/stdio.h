@@ -9,11 +9,11 @@ typedef struct {
 	int input, output;
 	int socket;  /* the client is gone when this hangs up */
 	int journal; /* what the next gateway needs to carry on; -1 for the command line */
-} Wires;
+} StdioFds;
 
 /*
  * Serves one client until it leaves, which returns true, or until the switchboard closes.
  * `endpoint` is what `hello` gets under the configuration in force.
  */
-bool stdio_serve(Gateway *gateway, Switchboard *board, const Hello *hello, const Endpoint *endpoint,
-		 const Wires *wires);
+bool stdio_serve(Gateway *gateway, Channels *channels, const Hello *hello, const Endpoint *endpoint,
+		 const StdioFds *fds);

@@ -43,7 +43,7 @@ static enum MHD_Result stream_responses(const Exchange *exchange, const Session 
 	if (session->listens) {
 		Listening listening = { notices_of(session), session->channel };
 
-		stream.until_closed = session->board;
+		stream.until_closed = session->channels;
 		stream.ended = stop_listening;
 		stream.data = g_memdup2(&listening, sizeof listening);
 	}
@@ -100,7 +100,7 @@ enum MHD_Result streamable_delete(Exchange *exchange, Session *session)
 {
 	g_autofree char *scope = session_scope(session);
 
-	switchboard_cancel(session->board, scope, NULL);
+	channels_cancel(session->channels, scope, NULL);
 	notices_forget(notices_of(session), scope);
 	return exchange_respond(exchange, MHD_HTTP_OK, NULL);
 }

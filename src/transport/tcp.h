@@ -22,7 +22,7 @@ typedef struct {
 	char network[INET6_ADDRSTRLEN]; /* its address; of IPv6 the 64 bits that one party has */
 	char dialled[INET6_ADDRSTRLEN + 2]; /* our address, as in a URL */
 	bool loopback;
-	bool own_user; /* a loopback socket of this Unix user, and of no caged command */
+	bool own_user; /* a loopback socket of this Unix user, and of no caged command or tunnel */
 } TcpPeer;
 
 TcpPeer tcp_peer(int fd);

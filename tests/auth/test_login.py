@@ -1,4 +1,4 @@
-"""The dashboard's door: the log-in, its cookie, forged requests and the security policy."""
+"""The way into the dashboard: the log-in, its cookie, forged requests and the security policy."""
 
 import os
 import socket
@@ -8,78 +8,78 @@ import pytest
 from test_access import NOBODY, socket_of
 
 from support.model import says
-from support.remote import Door, bearer, change_keys, make_token, remote_door
+from support.remote import Entrance, bearer, change_keys, make_token, remote_entrance
 
 
 @pytest.fixture
-def door(gateway):
-    return remote_door(gateway)
+def entrance(gateway):
+    return remote_entrance(gateway)
 
 
-def is_let_in(door, headers, **options):
-    return door.fetch("GET", "/", headers, **options).status != 401
+def is_let_in(entrance, headers, **options):
+    return entrance.fetch("GET", "/", headers, **options).status != 401
 
 
-def test_a_token_becomes_a_cookie(gateway, door):
+def test_a_token_becomes_a_cookie(gateway, entrance):
     token = make_token(gateway, "browser", "--dashboard")
-    page = door.fetch("GET", "/")
+    page = entrance.fetch("GET", "/")
     assert page.status == 401 and "geselle token login" in page.text
-    assert door.submit("/", token=make_token(gateway, "client")).status == 403
-    assert door.submit("/", {"Origin": "https://other.test"}, token=token).status == 403
+    assert entrance.submit("/", token=make_token(gateway, "client")).status == 403
+    assert entrance.submit("/", {"Origin": "https://other.test"}, token=token).status == 403
 
-    reply = door.submit("/", {"Origin": door.site}, token=f" {token}\r\n")
+    reply = entrance.submit("/", {"Origin": entrance.site}, token=f" {token}\r\n")
     cookie, *attributes = reply.headers["Set-Cookie"].split("; ")
     assert (reply.status, reply.headers["Location"]) == (303, "/")
     assert cookie.startswith("__Host-") and token not in cookie
     assert {"HttpOnly", "Secure", "SameSite=Lax", "Path=/"} <= set(attributes)
-    assert is_let_in(door, {"Cookie": f"theme=dark; {cookie}"})
-    assert not is_let_in(door, {"Cookie": cookie, "Host": f"localhost:{door.port}"})
+    assert is_let_in(entrance, {"Cookie": f"theme=dark; {cookie}"})
+    assert not is_let_in(entrance, {"Cookie": cookie, "Host": f"localhost:{entrance.port}"})
 
-    second, third = door.log_in(token), door.log_in(token)
-    assert door.fetch("POST", "/logout", second).status == 204
-    assert not is_let_in(door, second) and is_let_in(door, third)
+    second, third = entrance.log_in(token), entrance.log_in(token)
+    assert entrance.fetch("POST", "/logout", second).status == 204
+    assert not is_let_in(entrance, second) and is_let_in(entrance, third)
     gateway.cli("token", "revoke", "browser")
-    assert not is_let_in(door, third)
+    assert not is_let_in(entrance, third)
 
 
-def test_a_link_works_once_and_not_for_long(gateway, door):
+def test_a_link_works_once_and_not_for_long(gateway, entrance):
     def make_link():
         links = gateway.cli("token", "login").stdout.split()
         assert [urlsplit(link).scheme for link in links] == ["http", "https"]
         return links[1].split("link=")[1]
 
     link = make_link()
-    assert link in door.fetch("GET", f"/login?link={link}").text
-    headers = door.log_in(link)
-    assert is_let_in(door, headers) and door.submit("/login", token=link).status == 401
+    assert link in entrance.fetch("GET", f"/login?link={link}").text
+    headers = entrance.log_in(link)
+    assert is_let_in(entrance, headers) and entrance.submit("/login", token=link).status == 401
     late = make_link()
     change_keys(gateway, "UPDATE keys SET expires = expires - 601")
-    assert door.submit("/login", token=late).status == 401 and is_let_in(door, headers)
+    assert entrance.submit("/login", token=late).status == 401 and is_let_in(entrance, headers)
     assert gateway.cli("token", "list").stdout.count("login-") == 1
     change_keys(gateway, "UPDATE keys SET expires = expires - 30 * 86400")
-    assert not is_let_in(door, headers)
-    assert "<b>" not in door.fetch("GET", "/login?link=%22%3E%3Cb%3E%ff").text
+    assert not is_let_in(entrance, headers)
+    assert "<b>" not in entrance.fetch("GET", "/login?link=%22%3E%3Cb%3E%ff").text
 
 
 @pytest.mark.parametrize("logged_in", [False, True])
 def test_forged_changes(gateway, logged_in):
     friend = "https://app.test"
-    door = Door(gateway.configure(allowed_origins=[friend]))
-    headers = door.log_in(make_token(gateway, "t", "--dashboard")) if logged_in else {}
+    entrance = Entrance(gateway.configure(allowed_origins=[friend]))
+    headers = entrance.log_in(make_token(gateway, "t", "--dashboard")) if logged_in else {}
     headers.pop("X-Geselle", None)
     marked = headers | {"X-Geselle": "1"}
     for path in ("/api/jobs", "/logout"):
-        assert door.fetch("POST", path, headers | {"Origin": door.site}).status == 403
-        for origin in (friend, "null", f"http://localhost:{door.port}", "http://127.0.0.1:1"):
-            assert door.fetch("POST", path, marked | {"Origin": origin}).status == 403
-            assert door.fetch("GET", path, marked | {"Origin": origin}).status == 403
-        assert door.fetch("POST", path, marked | {"Origin": door.site}).status != 403
+        assert entrance.fetch("POST", path, headers | {"Origin": entrance.site}).status == 403
+        for origin in (friend, "null", f"http://localhost:{entrance.port}", "http://127.0.0.1:1"):
+            assert entrance.fetch("POST", path, marked | {"Origin": origin}).status == 403
+            assert entrance.fetch("GET", path, marked | {"Origin": origin}).status == 403
+        assert entrance.fetch("POST", path, marked | {"Origin": entrance.site}).status != 403
 
 
-def test_every_page_has_the_policy(gateway, door):
+def test_every_page_has_the_policy(gateway, entrance):
     headers = bearer(make_token(gateway, "browser", "--dashboard"))
     for path, shown in [("/", {}), ("/", headers), ("/login", {}), ("/oauth/authorize", {})]:
-        reply = door.fetch("GET", path, shown)
+        reply = entrance.fetch("GET", path, shown)
         policy = reply.headers["Content-Security-Policy"]
         assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
         assert "unsafe" not in policy and reply.headers["X-Content-Type-Options"] == "nosniff"
@@ -87,35 +87,35 @@ def test_every_page_has_the_policy(gateway, door):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can make another user's socket")
 def test_a_cookie_is_no_use_to_another_unix_user(gateway):
-    door = Door(gateway.configure(access={"trust_same_user": False}))
-    headers = door.log_in(make_token(gateway, "browser", "--dashboard"))
-    other = Door(gateway, make_socket=lambda: socket_of(NOBODY, socket.AF_INET))
-    assert is_let_in(door, headers) and not is_let_in(other, headers)
+    entrance = Entrance(gateway.configure(access={"trust_same_user": False}))
+    headers = entrance.log_in(make_token(gateway, "browser", "--dashboard"))
+    other = Entrance(gateway, make_socket=lambda: socket_of(NOBODY, socket.AF_INET))
+    assert is_let_in(entrance, headers) and not is_let_in(other, headers)
 
 
-def act(door, headers, tool, endpoint=None, **arguments):
+def act(entrance, headers, tool, endpoint=None, **arguments):
     body = {"tool": tool, "arguments": arguments} | ({"endpoint": endpoint} if endpoint else {})
-    return door.fetch("POST", "/api/call", headers | {"X-Geselle": "1"}, body)
+    return entrance.fetch("POST", "/api/call", headers | {"X-Geselle": "1"}, body)
 
 
 @pytest.mark.parametrize("right", [{"network": True}, {"secrets": ["KEY"]}, {"ssh_hosts": ["*"]}])
 def test_only_a_log_in_steers_a_job_with_more_rights(gateway, model, right):
     model.play(says("Done."), says("Done."))
     gateway.set_secrets(KEY="a-secret-value")
-    door = Door(gateway.configure(endpoints={"delegate": right}))
+    entrance = Entrance(gateway.configure(endpoints={"delegate": right}))
     client = bearer(make_token(gateway, "client", "--endpoint=default,delegate", "--user=ann"))
     ordinary, mighty = (
-        door.call(client, "delegate_to_slave", path, task=path).job
+        entrance.call(client, "delegate_to_slave", path, task=path).job
         for path in ("/mcp", "/mcp/delegate")
     )
     visitors = {
-        user: door.log_in(make_token(gateway, user, "--dashboard", f"--user={user}"))
+        user: entrance.log_in(make_token(gateway, user, "--dashboard", f"--user={user}"))
         for user in ("owner", "ann", "bob")
     }
 
     def steers(headers, job):
         record = {"job_id": job, "action": "record", "text": "decision: keep it"}
-        return act(door, headers, "job_control", **record).status == 200
+        return act(entrance, headers, "job_control", **record).status == 200
 
     for name, headers, expected in [
         ("not logged in", {}, [True, False]),
@@ -124,17 +124,19 @@ def test_only_a_log_in_steers_a_job_with_more_rights(gateway, model, right):
         ("bob", visitors["bob"], [False, False]),
     ]:
         assert [steers(headers, job) for job in (ordinary, mighty)] == expected, name
-        assert (mighty in door.fetch("GET", "/api/jobs", headers).text) == (name != "bob")
-        counted = 'tool="delegate_to_slave"' in door.fetch("GET", "/metrics", headers).text
+        assert (mighty in entrance.fetch("GET", "/api/jobs", headers).text) == (name != "bob")
+        counted = 'tool="delegate_to_slave"' in entrance.fetch("GET", "/metrics", headers).text
         assert counted == (name != "bob")
 
 
 def test_the_dashboard_opens_no_endpoint_beyond_the_token(gateway, model):
     model.play(says("Done."))
-    door = Door(gateway)
+    entrance = Entrance(gateway)
     options = ("--dashboard", "--user=ann", "--endpoint=delegate")
-    ann = door.log_in(make_token(gateway, "ann", *options))
+    ann = entrance.log_in(make_token(gateway, "ann", *options))
     for headers, endpoint in [(ann, "operator"), (ann, "terminal"), (ann, None), ({}, "terminal")]:
-        assert act(door, headers, "delegate_to_slave", endpoint, task="x").status >= 400, endpoint
-    assert act(door, ann, "delegate_to_slave", "delegate", task="x").status == 200
-    assert door.fetch("GET", "/api/settings", ann).status == 403
+        assert act(entrance, headers, "delegate_to_slave", endpoint, task="x").status >= 400, (
+            endpoint
+        )
+    assert act(entrance, ann, "delegate_to_slave", "delegate", task="x").status == 200
+    assert entrance.fetch("GET", "/api/settings", ann).status == 403

@@ -6,7 +6,7 @@ import pytest
 
 from support.gateway import until
 from support.other_server import Others
-from support.remote import Door, bearer, make_token
+from support.remote import Entrance, bearer, make_token
 from support.shell import Master, hold
 from support.wire import Streamable, request
 
@@ -16,15 +16,15 @@ STATUS = "curl -s -o /dev/null -w 'status %{http_code}'"
 def test_a_caged_command_does_not_pass_for_the_owner(gateway):
     gateway.configure(endpoints={"operator": {"network": True, "secrets": ["TOKEN"]}})
     gateway.set_secrets(TOKEN=make_token(gateway, "own"))
-    master, door = Master(gateway), Door(gateway)
+    master, entrance = Master(gateway), Entrance(gateway)
     for path in ("/api/jobs", "/health", "/mcp"):
-        assert "status 401" in master.shell(f"{STATUS} {door.site}{path}").text
-    shown = f'{STATUS} --oauth2-bearer "$TOKEN" {door.site}/health'
+        assert "status 401" in master.shell(f"{STATUS} {entrance.site}{path}").text
+    shown = f'{STATUS} --oauth2-bearer "$TOKEN" {entrance.site}/health'
     assert "status 200" in master.shell(shown, secrets=["TOKEN"]).text
 
     job = master.shell(f"touch begun; {hold('end')}", wait_seconds=0).job
     until((gateway.root / "begun").exists)
-    assert door.fetch("GET", "/api/jobs").status == 200
+    assert entrance.fetch("GET", "/api/jobs").status == 200
     gateway.put("end", "")
     assert not master.result(job).is_error
 
@@ -58,10 +58,10 @@ def test_no_tool_reads_an_ssh_systems_key(gateway):
 
 
 def test_only_the_owner_reloads(gateway):
-    door = Door(gateway)
-    ann = door.call(bearer(make_token(gateway, "a", "--user", "ann")), "reload_modules")
+    entrance = Entrance(gateway)
+    ann = entrance.call(bearer(make_token(gateway, "a", "--user", "ann")), "reload_modules")
     assert ann.is_error and str(gateway.config_file) not in ann.text
-    assert "reloaded" in door.call(bearer(make_token(gateway, "b")), "reload_modules").text
+    assert "reloaded" in entrance.call(bearer(make_token(gateway, "b")), "reload_modules").text
 
 
 @pytest.mark.parametrize("local_only", [False, True])

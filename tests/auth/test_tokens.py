@@ -10,7 +10,7 @@ import pytest
 
 from support.gateway import until
 from support.model import says
-from support.remote import PING, Door, bearer, change_keys, make_token, read_to_end
+from support.remote import PING, Entrance, bearer, change_keys, make_token, read_to_end
 from support.wire import encoded, notification, tool_call
 
 # Each with the option of a token that opens it.
@@ -32,7 +32,7 @@ OPEN_ROUTES = [
     ("OPTIONS", "/mcp"),
     ("GET", "/login"),
     ("POST", "/login"),
-    ("GET", "/door.css"),
+    ("GET", "/page.css"),
     ("GET", "/.well-known/oauth-protected-resource/mcp"),
     ("GET", "/.well-known/oauth-authorization-server"),
     ("POST", "/oauth/register"),
@@ -42,16 +42,16 @@ OPEN_ROUTES = [
 
 
 @pytest.fixture
-def door(gateway):
-    return Door(gateway.configure(access={"trust_same_user": False}))
+def entrance(gateway):
+    return Entrance(gateway.configure(access={"trust_same_user": False}))
 
 
-def test_every_route_rejects_each_wrong_credential_and_header(gateway, door):
+def test_every_route_rejects_each_wrong_credential_and_header(gateway, entrance):
     options = {option for *_, option in ROUTES if option} | {"--endpoint=web"}
     tokens = {option: make_token(gateway, f"t{i}", option) for i, option in enumerate(options)}
     revoked, expired = (make_token(gateway, name, *options) for name in ("revoked", "expired"))
     link = gateway.cli("token", "login").stdout.split("link=")[1].strip()
-    cookie = door.log_in(tokens["--dashboard"])["Cookie"]
+    cookie = entrance.log_in(tokens["--dashboard"])["Cookie"]
     gateway.cli("token", "revoke", "revoked")
     change_keys(gateway, "UPDATE tokens SET expires = 1 WHERE name = 'expired'")
 
@@ -61,8 +61,8 @@ def test_every_route_rejects_each_wrong_credential_and_header(gateway, door):
         def status(headers, query="", route=(method, path), source=f"127.0.1.{number + 1}"):
             body = PING if route[0] == "POST" else None
             headers = {"X-Geselle": "1"} | headers
-            return door.fetch(
-                route[0], route[1] + query, headers, body, door.connect(source)
+            return entrance.fetch(
+                route[0], route[1] + query, headers, body, entrance.connect(source)
             ).status
 
         assert status(bearer(token)) not in (401, 403, 429), path
@@ -81,18 +81,21 @@ def test_every_route_rejects_each_wrong_credential_and_header(gateway, door):
         assert (status({"Cookie": cookie}) == 401) != opens_to_cookie, path
 
     for method, path in OPEN_ROUTES:
-        assert door.fetch(method, path).status not in (401, 403), path
+        assert entrance.fetch(method, path).status not in (401, 403), path
         for header in ("Host", "Origin"):
-            assert door.fetch(method, path, {header: "other.test"}).status == 403, (path, header)
+            assert entrance.fetch(method, path, {header: "other.test"}).status == 403, (
+                path,
+                header,
+            )
 
 
 def test_life_of_a_token(gateway):
     token = make_token(
         gateway, "laptop", "--endpoint", "web, delegate", "--user", "ann", "--days=2"
     )
-    door = Door(gateway)
-    assert door.ping(bearer(token), "/mcp/delegate") == 200
-    refusal = door.fetch("POST", "/mcp", bearer(token), PING)
+    entrance = Entrance(gateway)
+    assert entrance.ping(bearer(token), "/mcp/delegate") == 200
+    refusal = entrance.fetch("POST", "/mcp", bearer(token), PING)
     assert refusal.status == 403 and "web, delegate" in refusal.text
     day = r"\d{4}-\d\d-\d\d +"
     row = rf"laptop +ann +{day * 3}web, delegate\n"
@@ -102,12 +105,12 @@ def test_life_of_a_token(gateway):
     assert b"laptop" in stored and token[4:].encode() not in stored + gateway.log.encode()
     assert stat.S_IMODE((gateway.state / "access.db").stat().st_mode) == 0o600
     gateway.stop()
-    door = Door(gateway)
-    assert door.ping(bearer(token), "/mcp/delegate") == 200
+    entrance = Entrance(gateway)
+    assert entrance.ping(bearer(token), "/mcp/delegate") == 200
     assert gateway.cli("token", "revoke", "laptop").returncode == 0
     # A bad token does not fall back on the same-user exemption, but an empty field does.
-    assert door.ping(bearer(token), "/mcp/delegate") == 401
-    assert door.ping(bearer("")) == 200
+    assert entrance.ping(bearer(token), "/mcp/delegate") == 401
+    assert entrance.ping(bearer("")) == 200
 
 
 def test_bad_commands_make_no_token(gateway):
@@ -130,23 +133,23 @@ def test_bad_commands_make_no_token(gateway):
     assert len(gateway.cli("token", "list").stdout.splitlines()) == 2
 
 
-def test_requests_do_not_read_the_database(gateway, door):
+def test_requests_do_not_read_the_database(gateway, entrance):
     headers = bearer(make_token(gateway, "laptop"))
-    assert door.ping(headers) == 200
+    assert entrance.ping(headers) == 200
     until(lambda: gateway.cli("token", "list").stdout.count("never") == 1)
     gateway.stop()
-    door = Door(gateway)
-    assert door.ping(headers) == 200
+    entrance = Entrance(gateway)
+    assert entrance.ping(headers) == 200
     with closing(sqlite3.connect(gateway.state / "access.db")) as database, database:
         database.execute("DELETE FROM keys")
-    assert door.ping(headers) == 200
+    assert entrance.ping(headers) == 200
     change_keys(gateway, "SELECT 1")
-    assert door.ping(headers) == 401
+    assert entrance.ping(headers) == 401
 
 
-def open_stream(door, headers):
+def open_stream(entrance, headers):
     """A legacy stream, and the address for its POSTs."""
-    stream = door.open("GET", "/sse", headers)
+    stream = entrance.open("GET", "/sse", headers)
     stream.readline()
     return stream, stream.readline().decode().split()[1]
 
@@ -157,67 +160,70 @@ def next_message(stream):
     return line
 
 
-def test_revoking_ends_streams_and_requests_under_way(gateway, door):
+def test_revoking_ends_streams_and_requests_under_way(gateway, entrance):
     gone, kept = (bearer(make_token(gateway, name)) for name in ("gone", "kept"))
-    (doomed, address), (lasting, other) = open_stream(door, gone), open_stream(door, kept)
-    with lasting, door.connect() as slow:
+    (doomed, address), (lasting, other) = open_stream(entrance, gone), open_stream(entrance, kept)
+    with lasting, entrance.connect() as slow:
         body = encoded(tool_call(1, "write", path="late", content="x"))
         head = f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n"
         head += f"Authorization: {gone['Authorization']}\r\nExpect: 100-continue\r\n\r\n"
         slow.sendall(head.encode())
         assert b" 100 " in slow.recv(100)
         gateway.cli("token", "revoke", "gone")
-        door.ping(kept, address)
+        entrance.ping(kept, address)
         assert b"result" not in read_to_end(doomed)
         slow.sendall(body)
         assert b" 401 " in slow.recv(100) and not (gateway.root / "late").exists()
-        assert door.ping(kept, other) == 202 and b"result" in next_message(lasting)
+        assert entrance.ping(kept, other) == 202 and b"result" in next_message(lasting)
 
 
 def test_the_exemption_can_be_turned_off(gateway):
-    door = Door(gateway)
-    stream, _ = open_stream(door, {})
+    entrance = Entrance(gateway)
+    stream, _ = open_stream(entrance, {})
     gateway.configure(access={"trust_same_user": False})
-    assert door.ping() == 401
+    assert entrance.ping() == 401
     read_to_end(stream)
-    assert door.ping(bearer(make_token(gateway, "mine"))) == 200
+    assert entrance.ping(bearer(make_token(gateway, "mine"))) == 200
     assert gateway.cli("call", "ls").returncode == 0
 
 
-def test_failures_are_limited_and_lock_nobody_out(gateway, door):
+def test_failures_are_limited_and_lock_nobody_out(gateway, entrance):
     token, old = make_token(gateway, "mine", "--dashboard"), make_token(gateway, "old")
     change_keys(gateway, "UPDATE tokens SET expires = 1 WHERE name = 'old'")
-    assert [door.ping(bearer("wrong")) for _ in range(10)] == [401] * 10
+    assert [entrance.ping(bearer("wrong")) for _ in range(10)] == [401] * 10
     limited = until(
-        lambda: (reply := door.fetch("GET", "/health", bearer("wrong"))).status == 429 and reply
+        lambda: (reply := entrance.fetch("GET", "/health", bearer("wrong"))).status == 429 and reply
     )
     assert limited.headers["Retry-After"] and "failed log-in from 127.0.0.1" in gateway.log
-    until(lambda: door.submit("/login", token="wrong").status == 429)
+    until(lambda: entrance.submit("/login", token="wrong").status == 429)
     grant = {"grant_type": "refresh_token", "client_id": "x", "refresh_token": "wrong"}
-    until(lambda: door.submit("/oauth/token", **grant).status == 429)
+    until(lambda: entrance.submit("/oauth/token", **grant).status == 429)
 
-    assert door.fetch("GET", "/health", bearer(token)).status == 200 and door.log_in(token)
-    assert door.ping() == door.ping(bearer(old)) == 401
-    assert door.fetch("GET", "/health", bearer("x"), peer=door.connect("127.0.0.2")).status == 401
+    assert entrance.fetch("GET", "/health", bearer(token)).status == 200 and entrance.log_in(token)
+    assert entrance.ping() == entrance.ping(bearer(old)) == 401
+    assert (
+        entrance.fetch("GET", "/health", bearer("x"), peer=entrance.connect("127.0.0.2")).status
+        == 401
+    )
 
 
 def test_a_users_clients_share_jobs_and_see_nobody_elses(gateway, model):
     model.play(says("Done."))
     ann, phone = (bearer(make_token(gateway, name, "--user=ann")) for name in ("ann", "phone"))
     bob, owner = bearer(make_token(gateway, "bob", "--user=bob")), bearer(make_token(gateway, "o"))
-    door = Door(gateway)
-    job = door.call(ann, "delegate_to_slave", task="a private matter").job
-    assert door.call(phone, "job_result", job_id=job).state == "done"
-    assert job in door.call(phone, "job_result").text
+    entrance = Entrance(gateway)
+    job = entrance.call(ann, "delegate_to_slave", task="a private matter").job
+    assert entrance.call(phone, "job_result", job_id=job).state == "done"
+    assert job in entrance.call(phone, "job_result").text
     for other in (bob, owner, {}):
-        assert job not in door.call(other, "job_result").text
+        assert job not in entrance.call(other, "job_result").text
         for tool, arguments in [
             ("job_result", {"job_id": job, "show": "log"}),
             ("job_control", {"job_id": job, "action": "retry"}),
             ("delegate_to_slave", {"task": "go on", "continue_job": job}),
             ("delegate_to_slave", {"task": "then", "after": job}),
         ]:
-            refusal = door.call(other, tool, **arguments)
+            refusal = entrance.call(other, tool, **arguments)
             assert refusal.is_error and "private matter" not in refusal.text, tool
     assert job in gateway.cli("jobs").stdout
     assert len(model.requests) == 1
@@ -225,26 +231,26 @@ def test_a_users_clients_share_jobs_and_see_nobody_elses(gateway, model):
 
 def test_a_session_id_is_no_way_into_another_users_session(gateway, model):
     ann, bob = (bearer(make_token(gateway, name, f"--user={name}")) for name in ("ann", "bob"))
-    door = Door(gateway)
-    stream, address = open_stream(door, ann)
+    entrance = Entrance(gateway)
+    stream, address = open_stream(entrance, ann)
     ticket = address.split("session_id=")[1]
-    with stream, open_stream(door, bob | {"Last-Event-ID": ticket})[0] as usurper:
-        assert door.fetch("POST", address, bob, PING | {"id": "bob"}).status == 202
-        assert door.fetch("POST", address, ann, PING | {"id": "ann"}).status == 202
-        assert door.fetch("POST", address, bob, PING | {"id": "last"}).status == 202
+    with stream, open_stream(entrance, bob | {"Last-Event-ID": ticket})[0] as usurper:
+        assert entrance.fetch("POST", address, bob, PING | {"id": "bob"}).status == 202
+        assert entrance.fetch("POST", address, ann, PING | {"id": "ann"}).status == 202
+        assert entrance.fetch("POST", address, bob, PING | {"id": "last"}).status == 202
         assert b'"bob"' in next_message(usurper) and b'"last"' in next_message(usurper)
         assert b'"ann"' in next_message(stream)
 
     release = threading.Event()
     model.play(says("Done.").after(release))
     session = {"Mcp-Session-Id": "shared"}
-    with door.open(
+    with entrance.open(
         "POST", "/mcp", ann | session, tool_call(7, "delegate_to_slave", task="x")
     ) as call:
         until(lambda: model.requests)
-        door.fetch(
+        entrance.fetch(
             "POST", "/mcp", bob | session, notification("notifications/cancelled", requestId=7)
         )
-        door.fetch("DELETE", "/mcp", bob | session)
+        entrance.fetch("DELETE", "/mcp", bob | session)
         release.set()
         assert b": done" in call.read()

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from support.clock import DAY, Clock
-from support.remote import remote_door
+from support.remote import remote_entrance
 
 
 def make_link(gateway, site, *options):
@@ -22,7 +22,7 @@ def enter(page, link):
 
 
 def test_a_log_in_over_tls(gateway, browser):
-    site = remote_door(gateway).site
+    site = remote_entrance(gateway).site
     with browser.new_context(ignore_https_errors=True) as context:
         page = context.new_page()
         assert page.goto(site).status == 401

@@ -11,19 +11,19 @@ import pytest
 from mcp import Client
 from mcp.client.oauth import BrowserAuth
 
-from support.remote import change_keys, remote_door
+from support.remote import change_keys, remote_entrance
 
 RUN_OUT = "UPDATE keys SET expires = expires - 3601"
 
 
 @pytest.fixture
-def door(gateway):
-    return remote_door(gateway)
+def entrance(gateway):
+    return remote_entrance(gateway)
 
 
 @pytest.fixture
-def browser(door):
-    with httpx2.Client(verify=ssl.create_default_context(cafile=door.certificate)) as client:
+def browser(entrance):
+    with httpx2.Client(verify=ssl.create_default_context(cafile=entrance.certificate)) as client:
         yield client
 
 
@@ -32,8 +32,8 @@ def approve(gateway, page):
     assert gateway.cli(*command.split()).returncode == 0
 
 
-def test_python(gateway, door, browser, monkeypatch):
-    monkeypatch.setenv("SSL_CERT_FILE", door.certificate)
+def test_python(gateway, entrance, browser, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", entrance.certificate)
     visits = []
 
     def visit(url):
@@ -46,7 +46,7 @@ def test_python(gateway, door, browser, monkeypatch):
 
     async def converse():
         auth = BrowserAuth("Chat", open_url=open_url)
-        async with Client(f"{door.site}/mcp", auth=auth) as client:
+        async with Client(f"{entrance.site}/mcp", auth=auth) as client:
             first = await client.call_tool("rechnen", {"expression": "6*7"})
             change_keys(gateway, RUN_OUT)
             second = await client.call_tool("rechnen", {"expression": "6*8"})
@@ -57,9 +57,9 @@ def test_python(gateway, door, browser, monkeypatch):
 
 
 @pytest.mark.parametrize("major", ["1", "2"])
-def test_typescript(gateway, door, browser, major):
-    command = ["node", Path(__file__).with_name("authorize.mjs"), major, f"{door.site}/mcp"]
-    env = gateway.env | {"NODE_EXTRA_CA_CERTS": door.certificate}
+def test_typescript(gateway, entrance, browser, major):
+    command = ["node", Path(__file__).with_name("authorize.mjs"), major, f"{entrance.site}/mcp"]
+    env = gateway.env | {"NODE_EXTRA_CA_CERTS": entrance.certificate}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=env, **pipes) as client:
 

@@ -16,19 +16,19 @@ static const char settings[] =
 	" [\"ls\", \"cat\", \"grep\", \"job_result\", \"job_control\"]}}}";
 
 static char *folder;
-static Commons commons;
-static Switchboard *board;
+static Shared shared;
+static Channels *channels;
 static Endpoint *endpoint;
 
 static void stop_gateway(void)
 {
-	gateway_stop(commons.gateway, false);
-	switchboard_close(board);
-	notices_free(commons.notices);
-	held_calls_free(commons.held_calls);
-	switchboard_free(board);
+	gateway_stop(shared.gateway, false);
+	channels_close(channels);
+	notices_free(shared.notices);
+	held_calls_free(shared.held_calls);
+	channels_free(channels);
 	endpoint_unref(endpoint);
-	gateway_free(commons.gateway);
+	gateway_free(shared.gateway);
 	tree_remove(folder);
 }
 
@@ -44,13 +44,13 @@ static void start_gateway(void)
 	}
 	text_take(&path, g_build_filename(folder, "config.json", NULL));
 	g_assert_true(g_file_set_contents(path, settings, -1, NULL));
-	commons.gateway = gateway_new(path, NULL, &error);
-	if (commons.gateway && gateway_start(commons.gateway, &error))
-		endpoint = gateway_endpoint(commons.gateway, "fuzz", NULL, &error);
+	shared.gateway = gateway_new(path, NULL, &error);
+	if (shared.gateway && gateway_start(shared.gateway, &error))
+		endpoint = gateway_endpoint(shared.gateway, "fuzz", NULL, &error);
 	g_assert_no_error(error);
-	commons.notices = notices_new(commons.gateway);
-	commons.held_calls = held_calls_new();
-	board = switchboard_new(commons);
+	shared.notices = notices_new(shared.gateway);
+	shared.held_calls = held_calls_new();
+	channels = channels_new(shared);
 	g_assert_cmpint(atexit(stop_gateway), ==, 0);
 }
 
@@ -111,15 +111,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	Session session = { .id = "fuzz", .headers = size % 2 ? &headers : NULL };
 	bool answered;
 
-	if (!board)
+	if (!channels)
 		start_gateway();
-	session.board = board;
+	session.channels = channels;
 	session.endpoint = endpoint;
 	dispatch(&session, text->str, text->len, out);
 	answered = check_output(out->str);
 	if (session.channel) {
 		answered |= check_late_output(session.channel);
-		notices_detach(commons.notices, session.channel);
+		notices_detach(shared.notices, session.channel);
 		channel_end(session.channel);
 	}
 	g_assert_true(answered || !is_request(text->str, text->len));

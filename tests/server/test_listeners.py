@@ -10,15 +10,15 @@ from pathlib import Path
 import pytest
 
 from support.gateway import until
-from support.remote import PING, Door, bearer, make_certificate, make_token, read_to_end
+from support.remote import PING, Entrance, bearer, make_certificate, make_token, read_to_end
 
 ANYWHERE = {"address": "127.0.0.1:0"}
 FAR = "192.0.2.1"  # exists only in the network that a test makes
 
 
-def refuses_connections(door):
+def refuses_connections(entrance):
     try:
-        door.connect().close()
+        entrance.connect().close()
     except ConnectionError:
         return True
     return False
@@ -26,24 +26,24 @@ def refuses_connections(door):
 
 def test_tls_and_renewal(gateway):
     files = make_certificate(gateway.folder)
-    door = Door(gateway.configure(listeners={"safe": ANYWHERE | files}), "safe")
-    assert door.ping({"Origin": door.site}) == 200
-    assert door.ping({"Origin": door.site.replace("https", "http")}) == 403
-    assert not door.call({}, "write", path="large", content="x" * 2_000_000).is_error
-    assert [door.ping({"X-Long": "x" * size}) for size in (20_000, 30_000)] == [200, 431]
-    earlier = door.connect()
+    entrance = Entrance(gateway.configure(listeners={"safe": ANYWHERE | files}), "safe")
+    assert entrance.ping({"Origin": entrance.site}) == 200
+    assert entrance.ping({"Origin": entrance.site.replace("https", "http")}) == 403
+    assert not entrance.call({}, "write", path="large", content="x" * 2_000_000).is_error
+    assert [entrance.ping({"X-Long": "x" * size}) for size in (20_000, 30_000)] == [200, 431]
+    earlier = entrance.connect()
 
     renewed = make_certificate(gateway.folder, "renewed")
-    door.certificate = Path(files["certificate"]).rename(gateway.folder / "old.crt")
+    entrance.certificate = Path(files["certificate"]).rename(gateway.folder / "old.crt")
     Path(files["certificate"]).write_bytes(Path(renewed["certificate"]).read_bytes())
     until(lambda: "do not belong together" in gateway.log)
-    assert door.ping() == 200
+    assert entrance.ping() == 200
     Path(renewed["key"]).rename(files["key"])
     until(lambda: "has a new certificate" in gateway.log)
     with pytest.raises(ssl.SSLCertVerificationError):
-        door.ping()
-    door.certificate = renewed["certificate"]
-    assert door.ping() == door.fetch("POST", "/mcp", body=PING, peer=earlier).status == 200
+        entrance.ping()
+    entrance.certificate = renewed["certificate"]
+    assert entrance.ping() == entrance.fetch("POST", "/mcp", body=PING, peer=earlier).status == 200
 
 
 def test_pem_files_as_people_save_them(gateway):
@@ -52,9 +52,9 @@ def test_pem_files_as_people_save_them(gateway):
     text = "".join(Path(file).read_text() for file in files.values())
     both.write_text(f"subject=CN = tls\n{text}", "utf-8-sig", newline="\r\n")
     gateway.configure(listeners={"safe": ANYWHERE | {"certificate": str(both), "key": str(both)}})
-    door = Door(gateway, "safe")
-    door.certificate = files["certificate"]
-    assert door.ping() == 200
+    entrance = Entrance(gateway, "safe")
+    entrance.certificate = files["certificate"]
+    assert entrance.ping() == 200
     gateway.stop()
 
     locked = ["openssl", "pkey", "-in", files["key"], "-aes256", "-passout", "pass:words"]
@@ -95,25 +95,25 @@ def test_unsafe_and_wrong_listeners_are_refused(gateway):
 
 def test_a_listener_tied_to_an_endpoint(gateway):
     gateway.configure(listeners={"one": ANYWHERE | {"endpoint": "delegate"}})
-    door, everything = Door(gateway, "one"), ("--endpoint=default,delegate", "--dashboard")
+    entrance, everything = Entrance(gateway, "one"), ("--endpoint=default,delegate", "--dashboard")
     headers = bearer(make_token(gateway, "all", *everything))
     for path in ("/mcp", "/mcp/delegate"):
-        listing = door.fetch("POST", path, headers, PING | {"method": "tools/list"}).text
+        listing = entrance.fetch("POST", path, headers, PING | {"method": "tools/list"}).text
         assert '"job_result"' in listing and '"cat"' not in listing
-    assert door.ping(headers, "/mcp/default") == door.ping(headers, "/sse/default") == 404
-    assert {door.fetch("GET", path, headers).status for path in ("/", "/metrics", "/login")} == {
-        404
-    }
-    assert door.ping(bearer(make_token(gateway, "other"))) == 403
+    assert entrance.ping(headers, "/mcp/default") == entrance.ping(headers, "/sse/default") == 404
+    assert {
+        entrance.fetch("GET", path, headers).status for path in ("/", "/metrics", "/login")
+    } == {404}
+    assert entrance.ping(bearer(make_token(gateway, "other"))) == 403
 
 
 def test_behind_a_proxy(gateway):
     gateway.configure(listeners={"proxied": ANYWHERE | {"url": "https://Gateway.test:443/"}})
-    door, headers = Door(gateway, "proxied"), bearer(make_token(gateway, "mine"))
+    entrance, headers = Entrance(gateway, "proxied"), bearer(make_token(gateway, "mine"))
     public = {"Host": "gateway.test", "Origin": "https://gateway.test", "Via": "1.1 proxy"}
-    assert door.ping(headers | public) == door.ping(headers) == 200
-    assert door.ping(public) == door.ping() == 401
-    assert Door(gateway).ping(headers | public) == 403
+    assert entrance.ping(headers | public) == entrance.ping(headers) == 200
+    assert entrance.ping(public) == entrance.ping() == 401
+    assert Entrance(gateway).ping(headers | public) == 403
 
 
 def test_listeners_follow_the_configuration(gateway):
@@ -121,13 +121,13 @@ def test_listeners_follow_the_configuration(gateway):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         gateway.configure(listeners={"late": {"address": f"127.0.0.1:{taken.getsockname()[1]}"}})
         until(lambda: "listener 'late': cannot listen" in gateway.log)
-    door = Door(gateway, "late")
-    stream = door.open("GET", "/sse")
+    entrance = Entrance(gateway, "late")
+    stream = entrance.open("GET", "/sse")
     assert stream.status == 200 and gateway.log.count("cannot listen") == 1
     gateway.configure(listeners=None)
     read_to_end(stream)
-    until(lambda: refuses_connections(door))
-    assert Door(gateway).ping() == 200
+    until(lambda: refuses_connections(entrance))
+    assert Entrance(gateway).ping() == 200
 
 
 def start_in_own_network(gateway):
@@ -155,20 +155,20 @@ def test_off_loopback(gateway):
     headers = bearer(make_token(gateway, "far"))
     sockets = start_in_own_network(gateway.configure(listen="127.0.0.1:3000", listeners=listeners))
     for name in ("safe", "vpn"):
-        door = Door(gateway, name, FAR, sockets)
-        assert (door.ping(), door.ping(headers)) == (401, 200), name
-        assert door.ping(headers | {"Host": "192.0.2.9"}) == 403
-        metadata = door.fetch("GET", "/.well-known/oauth-authorization-server")
+        entrance = Entrance(gateway, name, FAR, sockets)
+        assert (entrance.ping(), entrance.ping(headers)) == (401, 200), name
+        assert entrance.ping(headers | {"Host": "192.0.2.9"}) == 403
+        metadata = entrance.fetch("GET", "/.well-known/oauth-authorization-server")
         assert metadata.status == (200 if name == "safe" else 404)
-    assert Door(gateway, make_socket=sockets).ping() == 200
+    assert Entrance(gateway, make_socket=sockets).ping() == 200
     assert "192.0.2.2:3001, once an interface has that address" in gateway.log
 
     gateway.stop()
     sockets = start_in_own_network(gateway.configure(listen="0.0.0.0:3000", listeners=None))
     for method, path in (("POST", "/mcp"), ("GET", "/"), ("GET", "/login")):
-        refusal = Door(gateway, None, FAR, sockets).fetch(method, path, headers)
+        refusal = Entrance(gateway, None, FAR, sockets).fetch(method, path, headers)
         assert refusal.status == 401 and "plain_http" in refusal.text
-    assert Door(gateway, make_socket=sockets).ping(headers) == 200
+    assert Entrance(gateway, make_socket=sockets).ping(headers) == 200
 
 
 def is_closed(peer):
@@ -178,37 +178,43 @@ def is_closed(peer):
 
 
 def test_strangers_starve_nobody(gateway):
-    door = Door(gateway.configure(access={"max_connections": 8}))
+    entrance = Entrance(gateway.configure(access={"max_connections": 8}))
     with ExitStack() as held:
-        stream = held.enter_context(door.open("GET", "/sse"))
-        hesitant = held.enter_context(door.connect())
-        crowd = [held.enter_context(door.connect("127.0.0.2")) for _ in range(30)]
+        stream = held.enter_context(entrance.open("GET", "/sse"))
+        hesitant = held.enter_context(entrance.connect())
+        crowd = [held.enter_context(entrance.connect("127.0.0.2")) for _ in range(30)]
         crowd[-1].sendall(b"POST /mcp HTTP/1.1\r\nHo")
         assert all(is_closed(peer) for peer in crowd[:27])
-        assert door.ping() == door.fetch("POST", "/mcp", body=PING, peer=hesitant).status == 200
+        assert (
+            entrance.ping()
+            == entrance.fetch("POST", "/mcp", body=PING, peer=hesitant).status
+            == 200
+        )
         stream.readline()
-        assert door.ping(path=stream.readline().decode().split()[1]) == 202
-    assert door.fetch("POST", "/oauth/register", body=b" " * 20000).status == 413
+        assert entrance.ping(path=stream.readline().decode().split()[1]) == 202
+    assert entrance.fetch("POST", "/oauth/register", body=b" " * 20000).status == 413
 
 
 def test_one_user_does_not_starve_another(gateway):
     ann, bob = (bearer(make_token(gateway, name, f"--user={name}")) for name in ("ann", "bob"))
-    door = Door(gateway.configure(access={"max_connections": 4}))
+    entrance = Entrance(gateway.configure(access={"max_connections": 4}))
     with ExitStack() as held:
-        slow = held.enter_context(door.connect())
+        slow = held.enter_context(entrance.connect())
         head = "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\nExpect: 100-continue"
         slow.sendall(f"{head}\r\nAuthorization: {ann['Authorization']}\r\n\r\n".encode())
         assert b" 100 " in slow.recv(100)
-        streams = [held.enter_context(door.open("GET", "/sse", ann)) for _ in range(4)]
+        streams = [held.enter_context(entrance.open("GET", "/sse", ann)) for _ in range(4)]
         assert is_closed(slow) and {stream.status for stream in streams} == {200}
-        refusal = door.fetch("POST", "/mcp", ann, PING)
+        refusal = entrance.fetch("POST", "/mcp", ann, PING)
         assert refusal.status == 503 and "max_connections" in refusal.text
-        assert door.ping(bob) == 200
+        assert entrance.ping(bob) == 200
         read_to_end(streams[0])
 
 
 def test_more_streams_than_the_usual_descriptors(gateway):
-    door = Door(gateway.start(wrapper=["prlimit", "--nofile=128:4096"]))
+    entrance = Entrance(gateway.start(wrapper=["prlimit", "--nofile=128:4096"]))
     with ExitStack() as held:
-        assert {held.enter_context(door.open("GET", "/sse")).status for _ in range(150)} == {200}
-        assert door.ping() == 200
+        assert {held.enter_context(entrance.open("GET", "/sse")).status for _ in range(150)} == {
+            200
+        }
+        assert entrance.ping() == 200

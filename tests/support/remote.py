@@ -49,7 +49,7 @@ class Reply:
         return json.loads(events[-1] if events else self.text)
 
 
-class Door:
+class Entrance:
     """One listener of a gateway; without a name, that of `listen`."""
 
     def __init__(self, gateway, name=None, host="127.0.0.1", make_socket=socket.socket):
@@ -104,11 +104,11 @@ class Door:
         return {"Cookie": reply.headers["Set-Cookie"].split(";")[0], "X-Geselle": "1"}
 
 
-def remote_door(gateway):
+def remote_entrance(gateway):
     """A listener with TLS, at which everybody needs a token."""
     listener = {"address": "127.0.0.1:0"} | make_certificate(gateway.folder)
     gateway.configure(listeners={"safe": listener}, access={"trust_same_user": False})
-    return Door(gateway, "safe")
+    return Entrance(gateway, "safe")
 
 
 def change_keys(gateway, statement):

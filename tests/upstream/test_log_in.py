@@ -14,7 +14,7 @@ import pytest
 from support.authority import METADATA, Authority, Publisher, begin_login, log_in, visit
 from support.gateway import Gateway
 from support.other_server import Others
-from support.remote import change_keys, remote_door
+from support.remote import change_keys, remote_entrance
 
 AGAIN = "log in again: geselle login up"
 OWN = "a-sessions-own-token"
@@ -313,18 +313,20 @@ def far(gateway, model):
 
 
 def test_another_gateway_over_tls(gateway, far):
-    door = remote_door(far)
-    gateway.configure(upstreams={"far": {"url": f"{door.site}/mcp"}})
+    entrance = remote_entrance(far)
+    gateway.configure(upstreams={"far": {"url": f"{entrance.site}/mcp"}})
     assert "certificate" in gateway.cli("login", "far").stderr
-    gateway.env["SSL_CERT_FILE"] = door.certificate
+    gateway.env["SSL_CERT_FILE"] = entrance.certificate
     gateway.url()
     with begin_login(gateway, "far") as terminal:
-        path = terminal.address.removeprefix(door.site)
+        path = terminal.address.removeprefix(entrance.site)
         far.cli(
-            *re.search(r"geselle (token approve [^<]+)", door.fetch("GET", path).text)[1].split()
+            *re.search(r"geselle (token approve [^<]+)", entrance.fetch("GET", path).text)[
+                1
+            ].split()
         )
-        answer = door.fetch("GET", path).headers["Location"]
-        assert dict(parse_qsl(urlsplit(answer).query))["iss"] == door.site
+        answer = entrance.fetch("GET", path).headers["Location"]
+        assert dict(parse_qsl(urlsplit(answer).query))["iss"] == entrance.site
         assert visit(answer)[0] == 200
         status, said = terminal.end()
     assert status == 0 and "upstream far: ready" in said

@@ -49,7 +49,7 @@ static bool gather_scopes(const Options *given, GStrv *scopes, GError **error)
 	return *scopes || add_endpoint(given->config, "default", scopes, error);
 }
 
-static bool issue(const Options *given, const char *name, Strings scopes, Blank *key,
+static bool issue(const Options *given, const char *name, Strings scopes, NewKey *key,
 		  GError **error)
 {
 	const Token token = { .name = (char *)name,
@@ -66,7 +66,7 @@ static bool issue(const Options *given, const char *name, Strings scopes, Blank 
 
 static bool create(const Options *given, GError **error)
 {
-	g_auto(Blank) key = { KEY_BEARER };
+	g_auto(NewKey) key = { KEY_BEARER };
 	g_auto(GStrv) scopes = NULL;
 
 	if (!gather_scopes(given, &scopes, error) ||
@@ -101,7 +101,7 @@ static bool login(const Options *given, GError **error)
 	const GPtrArray *listeners = given->config->listeners,
 			*endpoints = given->config->endpoints;
 	g_autofree char *name = choose_name(given, "login");
-	g_auto(Blank) key = { KEY_LINK };
+	g_auto(NewKey) key = { KEY_LINK };
 	g_auto(GStrv) scopes = NULL;
 
 	/* The endpoints are those that jobs can be started at. */
@@ -125,8 +125,8 @@ static bool login(const Options *given, GError **error)
 static bool approve(const Options *given, GError **error)
 {
 	const char *host = given->words[0], *endpoint = given->words[1];
-	g_auto(Blank) key = { KEY_APPROVAL, .secret = oauth_request_read_phrase(
-						    host, endpoint, given->words[2], error) };
+	g_auto(NewKey) key = { KEY_APPROVAL, .secret = oauth_request_read_phrase(
+						     host, endpoint, given->words[2], error) };
 	g_autofree char *name = choose_name(given, host);
 	g_auto(GStrv) scopes = NULL;
 

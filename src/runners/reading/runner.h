@@ -11,7 +11,7 @@ typedef enum {
 	READ_ALL = 3,	    /* every excerpt, and then one answer from their notes */
 } ReadingPlan;
 
-/* How much there is, and how much of that the model has read. Blank lines do not count. */
+/* How much there is, and how much of that the model has read. NewKey lines do not count. */
 typedef struct {
 	int left_out; /* files, as in Material */
 	int lines, folded_lines;

@@ -1,4 +1,4 @@
-#include "web/shelf.h"
+#include "web/page_cache.h"
 
 #include <glib/gstdio.h>
 
@@ -22,7 +22,7 @@ static gint64 written_at(const char *path)
 	return status.st_mtim.tv_sec * (gint64)G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000;
 }
 
-/* Returns whether the shelf was full. */
+/* Returns whether the cache was full. */
 static bool drop_oldest(const char *folder, int room)
 {
 	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
@@ -44,7 +44,7 @@ static bool drop_oldest(const char *folder, int room)
 	return count >= room && oldest && g_unlink(oldest) == 0;
 }
 
-void shelf_put(const Config *config, GUri *url, GBytes *text)
+void page_cache_put(const Config *config, GUri *url, GBytes *text)
 {
 	g_autofree char *path = locate(config, url);
 	g_autofree char *folder = g_path_get_dirname(path);
@@ -59,14 +59,14 @@ void shelf_put(const Config *config, GUri *url, GBytes *text)
 				 0600, NULL);
 }
 
-void shelf_drop(const Config *config, GUri *url)
+void page_cache_drop(const Config *config, GUri *url)
 {
 	g_autofree char *path = locate(config, url);
 
 	g_unlink(path);
 }
 
-GBytes *shelf_get(const Config *config, GUri *url)
+GBytes *page_cache_get(const Config *config, GUri *url)
 {
 	g_autofree char *path = locate(config, url);
 	bool recent = g_get_real_time() - written_at(path) <

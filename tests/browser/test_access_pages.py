@@ -4,12 +4,12 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-from support.remote import Door, make_token
+from support.remote import Entrance, make_token
 
 
 def test_a_deep_link_survives_the_log_in(gateway, page):
-    door = Door(gateway.configure(access={"trust_same_user": False}))
-    page.goto(f"{door.site}/#/settings")
+    entrance = Entrance(gateway.configure(access={"trust_same_user": False}))
+    page.goto(f"{entrance.site}/#/settings")
     page.get_by_label("token").fill("wrong")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("wrong")
@@ -22,16 +22,16 @@ def test_a_deep_link_survives_the_log_in(gateway, page):
 
 
 def test_the_pages_command_approves_a_client(gateway, page):
-    door = Door(gateway.configure(access={"trust_same_user": False}))
-    wish = {"client_name": "<b>Chat</b>", "redirect_uris": [f"{door.site}/health"]}
+    entrance = Entrance(gateway.configure(access={"trust_same_user": False}))
+    wish = {"client_name": "<b>Chat</b>", "redirect_uris": [f"{entrance.site}/health"]}
     query = {
-        "client_id": door.fetch("POST", "/oauth/register", body=wish).json["client_id"],
+        "client_id": entrance.fetch("POST", "/oauth/register", body=wish).json["client_id"],
         "response_type": "code",
         "code_challenge": "x" * 43,
         "code_challenge_method": "S256",
     }
-    page.goto(f"{door.site}/oauth/authorize?{urlencode(query)}")
+    page.goto(f"{entrance.site}/oauth/authorize?{urlencode(query)}")
     expect(page.get_by_text("<b>Chat</b>")).to_be_visible()
     assert gateway.cli(*page.locator("pre").inner_text().split()[1:]).returncode == 0
     page.get_by_role("link", name="continue").click()
-    page.wait_for_url(f"{door.site}/health?code=*")
+    page.wait_for_url(f"{entrance.site}/health?code=*")

@@ -8,9 +8,9 @@
 #include "config/config.h"
 
 /* Keeps `text`, and drops the oldest past a fixed number. A failure only costs a later fetch. */
-void shelf_put(const Config *config, GUri *url, GBytes *text);
+void page_cache_put(const Config *config, GUri *url, GBytes *text);
 
-void shelf_drop(const Config *config, GUri *url);
+void page_cache_drop(const Config *config, GUri *url);
 
 /* The text last kept for `url` under the same configuration, if within a day; else NULL. */
-GBytes *shelf_get(const Config *config, GUri *url);
+GBytes *page_cache_get(const Config *config, GUri *url);

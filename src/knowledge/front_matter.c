@@ -1,4 +1,4 @@
-#include "knowledge/matter.h"
+#include "knowledge/front_matter.h"
 
 #define MAX_BYTES 32768
 #define MAX_VALUES 200
@@ -19,7 +19,7 @@ static const char *opening_fence(const char *text)
 	return text + strspn(text, "\n");
 }
 
-gsize matter_length(const char *text)
+gsize front_matter_length(const char *text)
 {
 	const char *fence = opening_fence(text), *line = next_line(fence);
 
@@ -121,9 +121,9 @@ static const char *after_key(const char *line, Strings keys)
 	return NULL;
 }
 
-GStrv matter_values(const char *text, Strings keys, const char *separators)
+GStrv front_matter_values(const char *text, Strings keys, const char *separators)
 {
-	const char *end = text + matter_length(text);
+	const char *end = text + front_matter_length(text);
 	GStrv values = NULL;
 
 	for (const char *line = text, *next; line < end; line = next) {
