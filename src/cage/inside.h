@@ -1,7 +1,6 @@
 /* What the files that make up the cage share. Nothing outside this folder includes it. */
 #pragma once
 
-#include <dirent.h>
 #include <fcntl.h>
 
 #include "base/error.h"
@@ -33,8 +32,6 @@ struct Cage {
 
 /* A file's name just before the rename, by the hash of its own. A later write clears it. */
 #define DRAFT_NAME ".geselle-%08x.tmp"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
 /* Opening a FIFO or a terminal this way neither blocks nor adopts it. */
 #define O_PEEK (O_RDONLY | O_NONBLOCK | O_NOCTTY)

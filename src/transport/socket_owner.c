@@ -1,9 +1,22 @@
 #include "transport/socket_owner.h"
 
-#include <glib.h>
+#include <fcntl.h>
 #include <stdint.h>
-#include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
+
+#include "base/fd.h"
+#include "base/text.h"
+
+#define NAME_BYTES 16 /* the kernel keeps no more of a program's name */
+
+/* Programs that pass on the connections of others, and need not add a header. */
+static const char *const tunnels[] = {
+	"bore",	      "caddy",	  "chisel",	  "cloudflared", "devtunnel", "frpc",
+	"gost",	      "haproxy",  "nc",		  "nc.openbsd",	 "ncat",      "netcat",
+	"nginx",      "ngrok",	  "rathole",	  "rinetd",	 "socat",     "socat1",
+	"ssh",	      "sshd",	  "sshd-session", "stunnel",	 "stunnel4",  "systemd-socket-",
+	"tailscaled", "websocat", "wstunnel",	  "zrok",	 NULL
+};
 
 static char *read_link(pid_t pid, const char *folder, const char *name)
 {
@@ -12,8 +25,9 @@ static char *read_link(pid_t pid, const char *folder, const char *name)
 	return g_file_read_link(path, NULL);
 }
 
-static bool holds(pid_t pid, const char *socket)
+static bool holds(pid_t pid, ino_t inode)
 {
+	g_autofree char *socket = g_strdup_printf("socket:[%ju]", (uintmax_t)inode);
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
 	g_autoptr(GDir) descriptors = g_dir_open(path, 0, NULL);
 
@@ -26,8 +40,8 @@ static bool holds(pid_t pid, const char *socket)
 	return false;
 }
 
-/* A browser opens one connection after another, so the last holder is asked first. 0 for none. */
-static pid_t find_holder(const char *socket)
+/* A browser opens one connection after another, so the last owner is asked first. 0 for none. */
+static pid_t find_owner(ino_t socket)
 {
 	static int last; /* atomic */
 	pid_t pid = g_atomic_int_get(&last);
@@ -75,8 +89,46 @@ static bool is_uncaged(pid_t pid)
 
 bool socket_owner_is_uncaged(ino_t socket)
 {
-	g_autofree char *name = g_strdup_printf("socket:[%ju]", (uintmax_t)socket);
-	pid_t pid = find_holder(name);
+	pid_t pid = find_owner(socket);
 
 	return pid && is_uncaged(pid);
+}
+
+static bool is_tunnel(int processes, const char *pid)
+{
+	char path[32], name[NAME_BYTES + 1] = "";
+	auto_fd int file = -1;
+	struct stat status;
+
+	if (fstatat(processes, pid, &status, 0) < 0 || status.st_uid != geteuid())
+		return false;
+	g_snprintf(path, sizeof path, "%s/comm", pid);
+	file = openat(processes, path, O_RDONLY | O_CLOEXEC);
+	return file >= 0 && read(file, name, NAME_BYTES) > 0 && strv_has(tunnels, g_strchomp(name));
+}
+
+/* sshd lets nobody see what it has open, not even the user that it runs as. */
+static bool is_hidden(pid_t pid)
+{
+	g_autofree char *program = read_link(pid, ".", "exe");
+
+	return !program;
+}
+
+/* Names are read first, which costs far less than listing every process's descriptors. */
+bool socket_owner_is_tunnel(ino_t socket)
+{
+	g_autoptr(DIR) processes = opendir("/proc");
+	bool may_be_hidden = false;
+
+	for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+		pid_t pid = (pid_t)g_ascii_strtoll(entry->d_name, NULL, 10);
+
+		if (!pid || !is_tunnel(dirfd(processes), entry->d_name))
+			continue;
+		if (holds(pid, socket))
+			return true;
+		may_be_hidden |= is_hidden(pid);
+	}
+	return may_be_hidden && !find_owner(socket);
 }

@@ -141,6 +141,7 @@ static bool is_own_socket(int family, const struct inet_diag_sockid *id)
 	 */
 	return reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY && reply.socket.idiag_inode != 0 &&
 	       reply.socket.idiag_state != TCP_LISTEN && reply.socket.idiag_uid == geteuid() &&
+	       !socket_owner_is_tunnel(reply.socket.idiag_inode) &&
 	       (!may_be_caged || socket_owner_is_uncaged(reply.socket.idiag_inode));
 }
 

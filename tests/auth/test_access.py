@@ -3,9 +3,12 @@
 import os
 import socket
 import stat
+import subprocess
 
 import pytest
 
+from support.remote import Entrance, bearer, make_token
+from support.sshd import Sshd
 from support.wire import exchange, post, request
 
 PING = request(1, "ping")
@@ -50,6 +53,33 @@ def test_forwarded_requests(gateway):
         assert statuses(gateway, {name: "192.0.2.1"}) == {401}, name
     assert "proxy" in post(gateway, PING, {"Via": "1.1 x"})[1]["error"]["message"]
     assert statuses(gateway, {"X-Harmless": "192.0.2.1"}) == {200}
+
+
+def ping_through(command, entrance, headers):
+    """By a program that carries the connection on its standard input and output."""
+    near, far = socket.socketpair()
+    with near, far, subprocess.Popen(command, stdin=far, stdout=far) as tunnel:
+        try:
+            return entrance.fetch("POST", "/mcp", headers, PING, peer=near)
+        finally:
+            assert entrance.ping() == 200
+            tunnel.terminate()
+
+
+@pytest.mark.parametrize("program", ["socat", "ssh"])
+def test_the_owners_tunnel_needs_a_token(gateway, tmp_path, request, program):
+    entrance, token = Entrance(gateway), make_token(gateway, "far")
+    target = f"127.0.0.1:{entrance.port}"
+    command = ["socat", "STDIO", f"TCP:{target}"]
+    if program == "ssh":
+        sshd = Sshd(tmp_path / "sshd", os.environ["PATH"])
+        request.addfinalizer(sshd.stop)
+        command = ["ssh", "-F", "none", "-p", str(sshd.port), "-i", sshd.host["identity_file"]]
+        command += ["-o", f'UserKnownHostsFile="{sshd.host["known_hosts_file"]}"']
+        command += ["-W", target, "127.0.0.1"]
+    refusal = ping_through(command, entrance, {})
+    assert refusal.status == 401 and "tunnel" in refusal.text
+    assert ping_through(command, entrance, bearer(token)).status == 200
 
 
 def socket_of(user, family):
