@@ -33,6 +33,7 @@ ROWS = [
 SUBFOLDERS = {
     "jobs": ["direct", ""],
     "cli": ["commands", "client", ""],
+    "config": ["", "schema", "disk"],
     "upstream": ["", "catalog", "link", "oauth"],
 }
 DEPTH = {folder: depth for depth, row in enumerate(ROWS) for folder in row}

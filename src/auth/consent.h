@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "config/logins.h"
+#include "config/disk/logins.h"
 
 typedef struct {
 	char *address; /* for the owner to open */

@@ -7,7 +7,7 @@
 #include "base/fd.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "config/schema.h"
+#include "config/schema/rows.h"
 
 #define SECRET_PREFIX "gsl_"
 #define SECRET_LENGTH 48 /* of five bits each, so that a plain hash is as good as a slow one */

@@ -1,7 +1,7 @@
 /* What a command line looks like: guesses from its words, by the lists under `shell`. */
 #pragma once
 
-#include "config/shell.h"
+#include "config/schema/shell.h"
 
 /* Whether it has a build, scan or conversion in it. */
 bool kinds_is_heavy(const ShellConfig *config, const char *line);

@@ -1,7 +1,7 @@
 #include "commands/vault.h"
 
 #include "base/error.h"
-#include "config/secrets.h"
+#include "config/disk/secrets.h"
 
 #define MAX_NAMES 32
 #define MAX_SECRETS 500

@@ -5,8 +5,9 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/textfile.h"
-#include "config/family.h"
-#include "config/keys.h"
+#include "config/group.h"
+#include "config/schema/builtins.h"
+#include "config/schema/keys.h"
 #include "config/settings.h"
 #include "json/jsonc.h"
 #include "json/loose.h"
@@ -129,7 +130,7 @@ static bool check_value(const char *typed, GError **error)
 			 "whole");
 }
 
-static bool rewrite(Layer *layer, Strings path, const char *value, GError **error)
+static bool rewrite(ConfigLayer *layer, Strings path, const char *value, GError **error)
 {
 	char *text = jsonc_set(layer->text, path, value, error);
 
@@ -140,7 +141,7 @@ static bool rewrite(Layer *layer, Strings path, const char *value, GError **erro
 }
 
 /* The file's own spelling of a key serves to remove it, so that a misspelt one can go too. */
-static bool remove_as_written(Layer *layer, const char *dotted)
+static bool remove_as_written(ConfigLayer *layer, const char *dotted)
 {
 	guint line;
 	g_auto(GStrv) path = jsonc_trace(layer->text, dotted, &line);
@@ -149,10 +150,10 @@ static bool remove_as_written(Layer *layer, const char *dotted)
 	return line && g_str_equal(found, dotted) && rewrite(layer, (Strings)path, NULL, NULL);
 }
 
-static bool apply(GPtrArray *layers, Layer *layer, const ConfigEdit *edit,
+static bool apply(GPtrArray *layers, ConfigLayer *layer, const ConfigEdit *edit,
 		  const ConfigChange *change, GError **error)
 {
-	g_autoptr(json_object) merged = layers_merge(layers, layer, error);
+	g_autoptr(json_object) merged = builtins_merge(layers, layer, error);
 	g_autofree char *value = NULL;
 	g_auto(Key) key = { 0 };
 	json_object *old;
@@ -178,7 +179,7 @@ static bool apply(GPtrArray *layers, Layer *layer, const ConfigEdit *edit,
 	return rewrite(layer, (Strings)key.path, value, error);
 }
 
-static Layer *find_layer(GPtrArray *layers, const ConfigChange *change, GError **error)
+static ConfigLayer *find_layer(GPtrArray *layers, const ConfigChange *change, GError **error)
 {
 	const char *name = change->project;
 	bool makes_one = false;
@@ -186,7 +187,7 @@ static Layer *find_layer(GPtrArray *layers, const ConfigChange *change, GError *
 	for (const ConfigEdit *edit = change->edits; edit->key; edit++)
 		makes_one |= edit->value && strv_has(STRINGS("root", "roots"), edit->key);
 	if (!makes_one || change->tunable_only || layers_find(layers, name, NULL)) {
-		Layer *layer = layers_find(layers, name, error);
+		ConfigLayer *layer = layers_find(layers, name, error);
 
 		if (!layer && !change->tunable_only)
 			g_prefix_error(error, "a new project begins by setting its 'root'; ");
@@ -217,7 +218,7 @@ static bool check_revision(const GPtrArray *layers, const char *revision, GError
 
 bool config_vet(const Config *config, ConfigVet vet, GError **error)
 {
-	const GPtrArray *all = config->family->plain;
+	const GPtrArray *all = config->group->plain;
 
 	for (guint i = 0; i < all->len; i++) {
 		if (!vet(all->pdata[i], error))
@@ -227,7 +228,7 @@ bool config_vet(const Config *config, ConfigVet vet, GError **error)
 }
 
 /* An editor takes no lock, so the file is compared once more right before it is replaced. */
-static bool save(const Layer *layer, const char *before, GError **error)
+static bool save(const ConfigLayer *layer, const char *before, GError **error)
 {
 	g_autofree char *now = textfile_read(layer->path, LAYER_MAX_BYTES, error);
 
@@ -244,7 +245,7 @@ static bool save(const Layer *layer, const char *before, GError **error)
 
 static Config *load_changed(GPtrArray *layers, ConfigVet vet, GError **error)
 {
-	g_autoptr(Config) config = family_load(layers, error);
+	g_autoptr(Config) config = group_load(layers, error);
 
 	if (config && config_vet(config, vet, error))
 		return g_steal_pointer(&config);
@@ -252,7 +253,7 @@ static Config *load_changed(GPtrArray *layers, ConfigVet vet, GError **error)
 	return NULL;
 }
 
-static Config *remove_project(GPtrArray *layers, Layer *layer, ConfigVet vet, GError **error)
+static Config *remove_project(GPtrArray *layers, ConfigLayer *layer, ConfigVet vet, GError **error)
 {
 	g_autofree char *path = g_strdup(layer->path);
 	g_autoptr(Config) config = NULL;
@@ -272,7 +273,7 @@ static Config *change_locked(const char *path, const ConfigChange *change, Confi
 	g_autoptr(GPtrArray) layers = layers_read(path, error);
 	g_autoptr(Config) config = NULL;
 	g_autofree char *before = NULL;
-	Layer *layer;
+	ConfigLayer *layer;
 
 	if (!layers || !check_revision(layers, change->revision, error) ||
 	    !(layer = find_layer(layers, change, error)))

@@ -21,7 +21,7 @@ typedef struct {
 	bool removes_project;	 /* deletes the file of `project`; `edits` is empty */
 } ConfigChange;
 
-/* What the rooms above this one check in a configuration. */
+/* What the folders above this one check in a configuration. */
 typedef bool (*ConfigVet)(const Config *config, GError **error);
 
 /* Applies `vet` to the central configuration and to that of each project. */

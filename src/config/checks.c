@@ -1,8 +1,7 @@
-/* What a configuration must satisfy beyond its rows. */
+#include "config/checks.h"
+
 #include "base/error.h"
-#include "config/family.h"
-#include "config/schema.h"
-#include "config/secrets.h"
+#include "config/disk/secrets.h"
 #include "json/jsonc.h"
 
 static bool blame_entry(const Config *config, const char *map, const char *name, const char *member,
@@ -11,7 +10,7 @@ static bool blame_entry(const Config *config, const char *map, const char *name,
 	g_autofree char *key = g_strjoin(".", map, name, member, NULL);
 
 	g_prefix_error(error, "in '%s': ", key);
-	return config_blame(config, key, error);
+	return layer_blame(config->layer, key, error);
 }
 
 static bool check_name(const GPtrArray *map, const char *kind, const char *name, GError **error)
@@ -64,43 +63,6 @@ static const char *check_agent_keys(const Config *config, const SlaveConfig *sla
 	return NULL;
 }
 
-/* No part of an address is quoted, since it may hold a credential. */
-static const char *find_url_fault(const char *url)
-{
-	g_autofree char *text = g_strstrip(g_strndup(url, strcspn(url, "?#")));
-	g_autoptr(GUri) uri =
-		g_uri_parse(text, G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_ENCODED, NULL);
-	const char *host = uri ? g_uri_get_host(uri) : NULL;
-
-	if (!strv_has(STRINGS("http", "https"), g_uri_peek_scheme(text) ?: ""))
-		return "it begins with neither http:// nor https://";
-	if (strpbrk(text, " \t\r\n"))
-		return "it holds a blank";
-	if (!uri || g_uri_get_port(uri) == 0)
-		return "its host or port is malformed, and a port is a number from 1 to 65535";
-	if (!host || !*host || (strchr(host, ':') && !strchr(text, '[')) ||
-	    strpbrk(host, "\"$'*,;<>\\{|}"))
-		return "it names no host";
-	return NULL;
-}
-
-bool schema_vet_url(const char *text, GError **error)
-{
-	const char *fault = find_url_fault(text);
-
-	return !fault || error_set(error, ERR_INVALID,
-				   "this is no http address: %s; write it like "
-				   "\"http://127.0.0.1:1234/v1\"",
-				   fault);
-}
-
-bool schema_vet_listen(const char *text, GError **error)
-{
-	g_autoptr(GInetSocketAddress) address = listener_parse_address(text, error);
-
-	return address;
-}
-
 bool checks_pass(const Config *config, GError **error)
 {
 	for (guint i = 0; i < config->slaves->len; i++) {
@@ -120,21 +82,21 @@ bool checks_pass(const Config *config, GError **error)
 typedef struct {
 	const Config *config;
 	GError **error;
-} Inquiry;
+} NameCheck;
 
 static bool check_secret_names(void *data, const char *key, const Field *field, const void *member)
 {
-	const Inquiry *inquiry = data;
+	const NameCheck *check = data;
 	g_auto(GStrv) names = schema_secret_names(field, member);
 
 	strv_foreach(name, names) {
 		if (secrets_check_name(*name, NULL))
 			continue;
-		error_set(inquiry->error, ERR_INVALID,
+		error_set(check->error, ERR_INVALID,
 			  "'%s' takes the name of a secret, such as API_KEY, not its value; store "
 			  "that with 'geselle secret set API_KEY'",
 			  key);
-		return config_blame(inquiry->config, key, inquiry->error);
+		return layer_blame(check->config->layer, key, check->error);
 	}
 	return true;
 }
@@ -157,14 +119,13 @@ static char *find_central_key(const Record *record, json_object *json)
 	return NULL;
 }
 
-static bool check_root(const Config *config, GError **error)
+static bool check_root(const Config *config, const GPtrArray *loaded, GError **error)
 {
-	const GPtrArray *others = config->family->plain;
-	const Config *central = *others->pdata;
+	const Config *central = *loaded->pdata;
 	bool named = false;
 
-	for (guint i = 1; i < others->len; i++) {
-		const Config *other = others->pdata[i];
+	for (guint i = 1; i < loaded->len; i++) {
+		const Config *other = loaded->pdata[i];
 
 		strv_foreach(root, other == config ? NULL : other->root) {
 			if (strv_has((Strings)config->root, *root))
@@ -184,25 +145,25 @@ static bool check_root(const Config *config, GError **error)
 			 "'local_only' would guard nothing; set 'root' to the project's folder");
 }
 
-static bool check_project(const Config *config, GError **error)
+static bool check_project(const Config *config, const GPtrArray *loaded, GError **error)
 {
-	const Config *central = *config->family->plain->pdata;
-	g_autoptr(json_object) own = layer_parse(family_layer(config), NULL);
+	const Config *central = *loaded->pdata;
+	g_autoptr(json_object) own = layer_parse(config->layer, NULL);
 	g_autofree char *key = find_central_key(&config_record, own);
 
 	if (key) {
 		error_set(error, ERR_INVALID, "'%s' holds for all projects; move it to %s", key,
 			  config->path);
-		return config_blame(config, key, error);
+		return layer_blame(config->layer, key, error);
 	}
 	if (central->local_only && !config->local_only) {
 		error_set(error, ERR_INVALID,
 			  "'local_only' is set for all projects; to lift it, change %s",
 			  config->path);
-		return config_blame(config, "local_only", error);
+		return layer_blame(config->layer, "local_only", error);
 	}
-	return check_root(config, error) ||
-	       config_blame(config, config->root ? "root" : "local_only", error);
+	return check_root(config, loaded, error) ||
+	       layer_blame(config->layer, config->root ? "root" : "local_only", error);
 }
 
 static bool check_central(const Config *config, GError **error)
@@ -210,12 +171,12 @@ static bool check_central(const Config *config, GError **error)
 	if (config->root) {
 		error_set(error, ERR_INVALID,
 			  "'root' belongs in projects/NAME.json; did you mean 'roots'?");
-		return config_blame(config, "root", error);
+		return layer_blame(config->layer, "root", error);
 	}
 	for (guint i = 0; i < config->endpoints->len; i++) {
 		const EndpointConfig *endpoint = config->endpoints->pdata[i];
 
-		if (!layers_find(config->family->layers, endpoint->project, error))
+		if (!layers_find(config->layers, endpoint->project, error))
 			return blame_entry(config, "endpoints", endpoint->name, "project", error);
 	}
 	for (guint i = 0; i < config->listeners->len; i++) {
@@ -227,11 +188,12 @@ static bool check_central(const Config *config, GError **error)
 	return true;
 }
 
-bool checks_pass_anew(const Config *config, GError **error)
+bool checks_pass_anew(const Config *config, const GPtrArray *loaded, GError **error)
 {
-	if (!jsonc_check_twins(family_layer(config)->text, error))
-		return config_blame(config, NULL, error);
+	if (!jsonc_check_twins(config->layer->text, error))
+		return layer_blame(config->layer, NULL, error);
 	return record_walk(&config_record, config, "", check_secret_names,
-			   &(Inquiry){ config, error }) &&
-	       (config->project ? check_project : check_central)(config, error);
+			   &(NameCheck){ config, error }) &&
+	       (config->project ? check_project(config, loaded, error)
+				: check_central(config, error));
 }

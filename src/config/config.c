@@ -1,11 +1,12 @@
 #include "config/config.h"
 
-#include <gio/gio.h>
+#include <stdlib.h>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/textfile.h"
-#include "config/family.h"
-#include "config/secrets.h"
+#include "config/disk/secrets.h"
+#include "config/group.h"
 #include "config/settings.h"
 #include "json/loose.h"
 
@@ -14,7 +15,7 @@ Config *config_load(const char *path, GError **error)
 	g_autofree char *file = config_locate(path);
 	g_autoptr(GPtrArray) layers = layers_read(file, error);
 
-	return layers ? family_load(layers, error) : NULL;
+	return layers ? group_load(layers, error) : NULL;
 }
 
 Config *config_load_central(const char *path, GError **error)
@@ -39,12 +40,12 @@ Config *config_parse(const char *path, const char *source, GError **error)
 	g_auto(Snapshot) stored = { 0 };
 
 	snapshot_parse(file, source, &stored);
-	return family_restore(stored.layers, &stored.variant, error);
+	return group_restore(stored.layers, &stored.variant, error);
 }
 
 bool config_has_file(const Config *config)
 {
-	const Layer *central = *config->family->layers->pdata;
+	const ConfigLayer *central = *config->layers->pdata;
 
 	return *loose_skip_comments(textfile_skip_mark(central->text));
 }
@@ -55,7 +56,7 @@ bool config_may_follow(const Config *next, const Config *config, GError **error)
 
 	if (config_has_file(config) && !config_has_file(next))
 		return layers_report_loss(config->path, error);
-	if (config->family->has_secrets_file && !next->family->has_secrets_file)
+	if (config->group->has_secrets_file && !next->group->has_secrets_file)
 		return layers_report_loss(secrets, error);
 	/* The directory in use would no longer be closed to the file tools. */
 	return g_str_equal(next->state_dir, config->state_dir) ||
@@ -73,19 +74,19 @@ char *config_locate(const char *path)
 
 Config *config_ref(const Config *config)
 {
-	(void)g_atomic_rc_box_acquire(config->family);
+	(void)g_atomic_rc_box_acquire(config->group);
 	return (Config *)config;
 }
 
 void config_unref(Config *config)
 {
-	family_unref(config->family);
+	group_unref(config->group);
 }
 
 /* The central file is checked first, so a fault that shows with a project on top is that one's. */
 bool config_blame(const Config *config, const char *key, GError **error)
 {
-	return layer_blame(family_layer(config), key, error);
+	return layer_blame(config->layer, key, error);
 }
 
 bool config_is_set(const Config *config, const char *key)
@@ -95,24 +96,9 @@ bool config_is_set(const Config *config, const char *key)
 	return rows && rows->len == 1 && !g_str_equal(((Setting *)*rows->pdata)->origin, "default");
 }
 
-bool config_backend_is_local(const BackendConfig *backend)
-{
-	g_autoptr(GInetAddress) address = NULL;
-	g_autofree char *host = NULL;
-
-	if (g_strcmp0(backend->location, "auto") != 0)
-		return g_strcmp0(backend->location, "local") == 0;
-	if (!g_uri_split_network(backend->url, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL))
-		return false;
-	address = g_inet_address_new_from_string(host);
-	return address ? g_inet_address_get_is_loopback(address) ||
-				 g_inet_address_get_is_any(address)
-		       : g_ascii_strcasecmp(host, "localhost") == 0;
-}
-
 bool config_names_secret(const Config *config, const char *name)
 {
-	return strv_has((Strings)config->family->named, name);
+	return strv_has((Strings)config->group->named, name);
 }
 
 const char *config_secret(const Config *config, const char *name, GError **error)
@@ -126,4 +112,125 @@ const char *config_secret(const Config *config, const char *name, GError **error
 			  "the gateway starts",
 			  shown, shown == name ? name : "NAME");
 	return value;
+}
+
+const AgentConfig *config_find_agent(const Config *config, const SlaveConfig *slave)
+{
+	return slave && slave->agent ? record_find(config->agents, slave->agent) : NULL;
+}
+
+bool config_allows_agent(const Config *config, const AgentConfig *agent, GError **error)
+{
+	return !config->local_only ||
+	       error_set(error, ERR_DENIED,
+			 "this work is local_only, and agent '%s' reaches the network; choose a "
+			 "slave type with a local model",
+			 agent->name);
+}
+
+#define PLAIN(group, index) ((const Config *)(group)->plain->pdata[index])
+
+/* Links are followed each time, for a drive may be mounted long after the files were read. */
+static char *resolve(const char *path)
+{
+	g_autofree char *stored = spelling_find(path);
+
+	return realpath(stored, NULL) ?: g_steal_pointer(&stored);
+}
+
+/* Takes the innermost project that holds `folder`, and local_only from any that does. */
+static void move_to(const ConfigGroup *group, const char *folder, Variant *variant)
+{
+	g_autofree char *real = folder && group->plain->len > 1 ? resolve(folder) : NULL;
+	gsize longest = 0;
+
+	for (guint i = 1; real && i < group->plain->len; i++) {
+		strv_foreach(named, PLAIN(group, i)->root) {
+			g_autofree char *root = resolve(*named);
+
+			if (!path_is_within(real, root))
+				continue;
+			variant->local |= PLAIN(group, i)->local_only;
+			if (strlen(root) > longest)
+				variant->layer = PLAIN(group, i)->layer;
+			longest = MAX(longest, strlen(root));
+		}
+	}
+}
+
+static Variant vary(const Config *config, const char *folder)
+{
+	Variant variant = { .layer = config->layer, .local = config->local_only };
+
+	move_to(config->group, folder, &variant);
+	return variant;
+}
+
+Config *config_for_folder(const Config *config, const char *folder)
+{
+	return config_for_endpoint(config, NULL, folder);
+}
+
+Config *config_for_endpoint(const Config *config, const char *endpoint, const char *folder)
+{
+	const EndpointConfig *found = endpoint ? record_find(config->endpoints, endpoint) : NULL;
+	Variant variant = vary(config, folder);
+
+	if (found && found->project)
+		variant.layer = layers_find(config->layers, found->project, NULL) ?: variant.layer;
+	variant.withheld = (Strings)config->withheld;
+	return group_pick(config->group, &variant);
+}
+
+static Config *pick_for_job(const Config *config, Variant variant)
+{
+	ConfigGroup *group = config->group;
+	g_autoptr(Config) open = group_pick(group, &variant);
+	g_auto(GStrv) withheld = g_strdupv(config->withheld);
+
+	if (open->local_only)
+		return g_steal_pointer(&open);
+	for (guint i = 1; i < group->plain->len; i++) {
+		strv_foreach(named, PLAIN(group, i)->local_only ? PLAIN(group, i)->root : NULL) {
+			g_autofree char *root = resolve(*named);
+
+			strv_add(&withheld, root);
+		}
+	}
+	variant.withheld = (Strings)withheld;
+	return group_pick(group, &variant);
+}
+
+Config *config_for_job(const Config *config, const char *folder, bool local)
+{
+	Variant variant = vary(config, folder);
+
+	variant.local |= local;
+	return pick_for_job(config, variant);
+}
+
+Config *config_for_sequel(const Config *config, const char *folder, const char *source)
+{
+	const GPtrArray *layers = config->layers;
+	g_auto(Snapshot) stored = { 0 };
+	Variant variant;
+
+	snapshot_parse(config->path, source, &stored);
+	variant = stored.variant;
+	variant.layer = layers_find(layers, variant.layer->name, NULL) ?: *layers->pdata;
+	variant.withheld = NULL;
+	move_to(config->group, folder, &variant);
+	return pick_for_job(config, variant);
+}
+
+Config *config_for_project(const Config *config, const char *name, GError **error)
+{
+	const ConfigLayer *layer = layers_find(config->layers, name, error);
+
+	return layer ? group_pick(config->group, &(Variant){ .layer = layer }) : NULL;
+}
+
+GStrv config_projects(const Config *config)
+{
+	return layers_names(config->layers);
 }

@@ -1,6 +1,7 @@
 #include "config/reference.h"
 
-#include "config/schema.h"
+#include "config/schema/builtins.h"
+#include "config/schema/schema.h"
 #include "config/settings.h"
 
 static const char head[] =

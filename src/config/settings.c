@@ -1,9 +1,8 @@
 #include "config/settings.h"
 
 #include "base/error.h"
-#include "config/family.h"
-#include "config/keys.h"
-#include "config/schema.h"
+#include "config/schema/builtins.h"
+#include "config/schema/keys.h"
 
 /* One place in the settings, as each of these documents has it. Any may be NULL there. */
 enum {
@@ -218,13 +217,12 @@ static bool explain_absence(json_object *read, const char *wanted, GError **erro
 
 GPtrArray *settings_list(const Config *config, const char *key, GError **error)
 {
-	const GPtrArray *layers = config->family->layers;
+	const GPtrArray *layers = config->layers;
 	g_autofree char *printed = record_print(&config_record, config);
-	g_autoptr(json_object) merged = layers_merge(layers, family_layer(config), NULL);
+	g_autoptr(json_object) merged = builtins_merge(layers, config->layer, NULL);
 	g_autoptr(json_object) built_in = json_parse(config_builtins, -1, NULL);
 	g_autoptr(json_object) central = layer_parse(*layers->pdata, NULL);
-	g_autoptr(json_object) own =
-		config->project ? layer_parse(family_layer(config), NULL) : NULL;
+	g_autoptr(json_object) own = config->project ? layer_parse(config->layer, NULL) : NULL;
 	g_autoptr(json_object) read = json_parse_stored(printed, NULL);
 	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(setting_free);
 

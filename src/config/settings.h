@@ -1,7 +1,7 @@
 /* The settings as a person sees them: a row for each key, with its value and where that is from. */
 #pragma once
 
-#include "config/config.h"
+#include "config/schema/schema.h"
 
 /* What stands in a listing for a value that may be a credential. */
 #define SETTINGS_HIDDEN "[hidden]"

@@ -1,14 +1,14 @@
 /*
- * What a job stores of its configuration. For the central one without secrets that is the file's
- * text. All others are a JSON object behind a byte with which no valid file begins.
+ * The snapshot of the central configuration without secrets is the file's text.
+ * All others are a JSON object behind a byte with which no valid file begins.
  */
-#include "config/family.h"
+#include "config/snapshot.h"
 
 #define MARK '\x1e'
 
 char *snapshot_print(const GPtrArray *layers, const Variant *variant, const Masker *masker)
 {
-	const Layer *central = *layers->pdata;
+	const ConfigLayer *central = *layers->pdata;
 	g_autoptr(json_object) json = json_object_new_object();
 	Strings masks = mask_fingerprints(masker);
 

@@ -1,8 +1,9 @@
 /* The settings for the dashboard: their rows, and the kinds of entries that they have. */
 #include "dashboard/settings.h"
 
-#include "config/keys.h"
-#include "config/schema.h"
+#include "config/schema/builtins.h"
+#include "config/schema/keys.h"
+#include "config/schema/schema.h"
 #include "tools/settings.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Changing a setting, removing a project and storing a secret. */
-#include "config/secrets.h"
+#include "config/disk/secrets.h"
 #include "dashboard/settings.h"
 #include "tools/settings.h"
 

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "base/fd.h"
-#include "config/layers.h"
-#include "config/logins.h"
-#include "config/secrets.h"
+#include "config/disk/layers.h"
+#include "config/disk/logins.h"
+#include "config/disk/secrets.h"
 #include "modules/modules.h"
 
 #define EVENTS                                                                                     \

@@ -1,7 +1,7 @@
 #include "jobs/worker.h"
 
 #include "base/log.h"
-#include "config/secrets.h"
+#include "config/disk/secrets.h"
 #include "jobs/ask.h"
 #include "jobs/delegation.h"
 #include "jobs/each/each.h"

@@ -1,6 +1,6 @@
 #include "knowledge/index.h"
 
-#include "config/secrets.h"
+#include "config/disk/secrets.h"
 #include "files/document.h"
 #include "knowledge/watch.h"
 #include "store/storage.h"

@@ -1,7 +1,7 @@
 #include "model/models.h"
 
 #include "base/error.h"
-#include "config/agents.h"
+#include "config/config.h"
 
 /* Stands for whatever server discovery finds at the time. */
 static const BackendConfig discovered = { .name = "local", .url = "", .api = "chat", .slots = 1 };
@@ -33,7 +33,7 @@ GPtrArray *models_list_backends(const Config *config, const SlaveConfig *slave)
 {
 	g_autoptr(GPtrArray) named = g_ptr_array_new();
 	GPtrArray *backends = g_ptr_array_new();
-	const AgentConfig *agent = agents_find(config, slave);
+	const AgentConfig *agent = config_find_agent(config, slave);
 	const GPtrArray *all;
 
 	if (agent) {
@@ -104,14 +104,14 @@ void models_recall(Store *store, const Target *target, Profile *profile)
 static bool describe_agent(const Config *config, const SlaveConfig *slave, Target *target,
 			   GError **error)
 {
-	const AgentConfig *agent = agents_find(config, slave);
+	const AgentConfig *agent = config_find_agent(config, slave);
 
 	*target = (Target){ .url = g_strdup(agent->workers.url),
 			    .server = g_strdup("other"),
 			    .model = g_strdup(slave->model ?: agent->name),
 			    .loaded = true,
 			    .context_tokens = agent->context_tokens };
-	return agents_check_allowed(config, agent, error);
+	return config_allows_agent(config, agent, error);
 }
 
 static bool probe_server(Store *store, const Config *config, const SlaveConfig *slave,

@@ -1,8 +1,8 @@
 #include "modules/module.h"
 
 #include "base/textfile.h"
-#include "config/schema.h"
-#include "config/secrets.h"
+#include "config/disk/secrets.h"
+#include "config/schema/rows.h"
 #include "json/jsonc.h"
 
 #define MAX_FILE_BYTES (1 << 20)

@@ -1,6 +1,6 @@
 /* From a call's arguments to an argument vector, and from the program's end to the tool's text. */
 #include "commands/program.h"
-#include "config/layers.h"
+#include "config/disk/layers.h"
 #include "jobs/direct/act.h"
 #include "modules/module.h"
 #include "json/raw.h"

@@ -1,6 +1,6 @@
 #include "modules/modules.h"
 
-#include "config/layers.h"
+#include "config/disk/layers.h"
 #include "modules/module.h"
 
 #define MAX_FILES 1000

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "config/schema.h"
+#include "config/schema/rows.h"
 #include "server/page.h"
 
 #define TITLE "Log in"

@@ -1,6 +1,6 @@
 #include "toolbox/toolbox.h"
 
-#include "config/layers.h"
+#include "config/disk/layers.h"
 
 /* Only the command line gets the tools of this module. */
 #define TERMINAL_MODULE "terminal"

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/http.h"
-#include "config/schema.h"
+#include "config/schema/schema.h"
 #include "model/advice.h"
 #include "model/models.h"
 #include "modules/modules.h"

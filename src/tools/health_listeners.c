@@ -2,7 +2,7 @@
 #include <sys/socket.h>
 
 #include "base/tls.h"
-#include "config/schema.h"
+#include "config/schema/rows.h"
 #include "tools/health.h"
 
 #define RENEWAL_DAYS 14

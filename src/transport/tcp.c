@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "config/access.h"
+#include "config/schema/access.h"
 #include "sandbox/command.h"
 #include "transport/socket_owner.h"
 

@@ -4,7 +4,7 @@
  */
 #include "fuzz.h"
 
-#include "config/keys.h"
+#include "config/schema/keys.h"
 #include "config/settings.h"
 #include "json/jsonc.h"
 

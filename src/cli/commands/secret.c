@@ -8,7 +8,7 @@
 #include "base/textfile.h"
 #include "cli/commands/commands.h"
 #include "config/config.h"
-#include "config/secrets.h"
+#include "config/disk/secrets.h"
 
 #define USAGE "set NAME | generate NAME | list | remove NAME"
 #define MAX_VALUE_BYTES 65536

@@ -5,7 +5,7 @@
 #include "auth/oauth_request.h"
 #include "base/error.h"
 #include "cli/commands/commands.h"
-#include "config/schema.h"
+#include "config/schema/rows.h"
 #include "server/login.h"
 
 #define USAGE "create NAME | list | revoke NAME | login | approve HOST ENDPOINT CODE"

@@ -23,7 +23,7 @@ bool outside_vet(const Worker *worker, GError **error)
 {
 	const Config *config = worker->job->config;
 
-	return acp_process_check(config, agents_find(config, worker->host.slave),
+	return acp_process_check(config, config_find_agent(config, worker->host.slave),
 				 cage_roots(worker->cage), error);
 }
 

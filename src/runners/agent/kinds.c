@@ -1,6 +1,6 @@
 #include "runners/agent/kinds.h"
 
-#include "config/schema.h"
+#include "config/schema/rows.h"
 
 /*
  * A project's own settings for an agent could turn its tools on again, or start programs that get

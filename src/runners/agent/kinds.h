@@ -1,7 +1,7 @@
 /* What is known of particular agents: how to turn their own tools off, and where they log in. */
 #pragma once
 
-#include "config/agents.h"
+#include "config/config.h"
 
 /* Any member but the name may be NULL. */
 typedef struct {

@@ -23,7 +23,7 @@ static char *examine(const AcpSetup *setup, GError **error)
 	for (guint i = 0; i < config->slaves->len; i++) {
 		const SlaveConfig *slave = config->slaves->pdata[i];
 
-		if (agents_find(config, slave) != setup->launch.agent || !slave->model)
+		if (config_find_agent(config, slave) != setup->launch.agent || !slave->model)
 			continue;
 		if (!acp_thread_configure(client, slave->model, "default", error))
 			return NULL;

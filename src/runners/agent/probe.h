@@ -1,7 +1,7 @@
 /* Trying an agent out without a job, for `doctor`. It costs no tokens. Thread-safe. */
 #pragma once
 
-#include "config/agents.h"
+#include "config/config.h"
 
 /*
  * Starts the agent, opens a thread and chooses the model of each slave type that names it, giving

@@ -153,7 +153,7 @@ static void arrange(AcpProcess *process, const AgentConfig *agent, const Program
 static bool resolve(const Config *config, const AgentConfig *agent, Strings roots, Program *program,
 		    GStrv *env, GError **error)
 {
-	if (!agents_check_allowed(config, agent, error))
+	if (!config_allows_agent(config, agent, error))
 		return false;
 	if (program_resolve(config, roots, (Strings)agent->command, program, error) &&
 	    build_environment(config, agent, program, env, error) && command_probe(config, error))

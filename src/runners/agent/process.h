@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "config/agents.h"
+#include "config/config.h"
 #include "runners/agent/pipe.h"
 #include "sandbox/command.h"
 

@@ -42,7 +42,7 @@ bool acp_visit_begin(AcpVisit *visit, RunnerHost *host, const AcpTools *tools,
 		     bool (*tend)(void *visit), GError **error)
 {
 	Config *config = config_ref(host->call.config);
-	const AgentConfig *agent = agents_find(config, host->slave);
+	const AgentConfig *agent = config_find_agent(config, host->slave);
 	const Cage *cage = host->call.cage;
 	const char *home = host->agent->prepare(host->data, error);
 	const AcpSetup setup = {

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "config/logins.h"
+#include "config/disk/logins.h"
 #include "mcp/revision.h"
 #include "upstream/link/http.h"
 #include "upstream/link/stdio.h"

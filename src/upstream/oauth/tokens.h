@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "config/logins.h"
+#include "config/disk/logins.h"
 
 /*
  * These two put new tokens into `login`, and leave it alone when they fail. ERR_FAILED is the

@@ -1,7 +1,7 @@
-#include "config/storage.h"
+#include "config/schema/storage.h"
 
 #include "base/error.h"
-#include "config/schema.h"
+#include "config/schema/rows.h"
 
 static bool check_shares(const void *value, GError **error)
 {

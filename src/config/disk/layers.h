@@ -10,17 +10,17 @@ typedef struct {
 	char *name; /* of the project; NULL for the central file */
 	char *path;
 	char *text;
-} Layer;
+} ConfigLayer;
 
 /* The array owns its layers. The first is the central one, and projects follow by name. */
 GPtrArray *layers_new(const char *path, const char *text);
 GPtrArray *layers_read(const char *path, GError **error);
 
 /* Adds a project's layer, whose file need not exist. */
-Layer *layers_add(GPtrArray *layers, const char *name, const char *text);
+ConfigLayer *layers_add(GPtrArray *layers, const char *name, const char *text);
 
 /* The layer of a project, or the central one for NULL. */
-Layer *layers_find(const GPtrArray *layers, const char *name, GError **error);
+ConfigLayer *layers_find(const GPtrArray *layers, const char *name, GError **error);
 
 /* The names of the projects, as a new list. */
 GStrv layers_names(const GPtrArray *layers);
@@ -29,13 +29,10 @@ GStrv layers_names(const GPtrArray *layers);
 char *layers_revision(const GPtrArray *layers);
 
 /* The layer's object. Errors name file and line. */
-json_object *layer_parse(const Layer *layer, GError **error);
-
-/* The built-in layer, under the central one, under `project` (which may be the central one). */
-json_object *layers_merge(const GPtrArray *layers, const Layer *project, GError **error);
+json_object *layer_parse(const ConfigLayer *layer, GError **error);
 
 /* Puts before `error` the file, and the line of the dotted `key` or its section. Returns false. */
-bool layer_blame(const Layer *layer, const char *key, GError **error);
+bool layer_blame(const ConfigLayer *layer, const char *key, GError **error);
 
 /* The paths of what lies in the folder `name` beside the central file, sorted. */
 GStrv layers_list_folder(const char *path, const char *name);

@@ -1,6 +1,6 @@
-#include "config/team.h"
+#include "config/schema/team.h"
 
-#include "config/schema.h"
+#include "config/schema/rows.h"
 
 /* clang-format off */
 const Record team_record = RECORD(TeamConfig,

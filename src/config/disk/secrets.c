@@ -1,4 +1,4 @@
-#include "config/secrets.h"
+#include "config/disk/secrets.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -7,7 +7,7 @@
 #include "base/fd.h"
 #include "base/mask.h"
 #include "base/textfile.h"
-#include "config/layers.h"
+#include "config/disk/layers.h"
 #include "json/jsonc.h"
 
 char *secrets_locate(const char *config_path)

@@ -1,4 +1,4 @@
-#include "config/logins.h"
+#include "config/disk/logins.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -8,7 +8,8 @@
 #include "base/fd.h"
 #include "base/mask.h"
 #include "base/textfile.h"
-#include "config/layers.h"
+#include "config/disk/layers.h"
+#include "json/record.h"
 
 #define MAX_FILE_BYTES (1 << 20)
 #define SUFFIX ".json"

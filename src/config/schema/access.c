@@ -1,7 +1,7 @@
-#include "config/access.h"
+#include "config/schema/access.h"
 
 #include "base/error.h"
-#include "config/schema.h"
+#include "config/schema/rows.h"
 
 GInetSocketAddress *listener_parse_address(const char *text, GError **error)
 {
@@ -83,3 +83,10 @@ const Record access_record = RECORD(AccessConfig,
 	COUNT(AccessConfig, max_connections, 4, 16384, 2048,
 	      .doc = "The most TCP connections of callers that were let in, open streams included."));
 /* clang-format on */
+
+bool schema_vet_listen(const char *text, GError **error)
+{
+	g_autoptr(GInetSocketAddress) address = listener_parse_address(text, error);
+
+	return address;
+}

@@ -1,9 +1,9 @@
-#include "config/sites.h"
+#include "config/schema/sites.h"
 
 #include <gio/gio.h>
 
 #include "base/error.h"
-#include "config/schema.h"
+#include "config/schema/rows.h"
 
 #define MAX_NAME_BYTES 32
 

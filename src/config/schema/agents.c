@@ -1,7 +1,8 @@
-#include "config/agents.h"
+#include "config/schema/agents.h"
 
 #include "base/error.h"
-#include "config/schema.h"
+#include "config/schema/rows.h"
+#include "config/schema/upstreams.h"
 
 /* Masters take no turns: the role keeps them to one a project. */
 #define MASTER_SLOTS 64
@@ -86,26 +87,12 @@ static BackendConfig stand_in(const AgentConfig *agent, const char *scheme, int 
 				.is_agent = true };
 }
 
-void agents_complete(Config *config)
+void agents_complete(GPtrArray *agents)
 {
-	for (guint i = 0; i < config->agents->len; i++) {
-		AgentConfig *agent = config->agents->pdata[i];
+	for (guint i = 0; i < agents->len; i++) {
+		AgentConfig *agent = agents->pdata[i];
 
 		agent->workers = stand_in(agent, "agent:", agent->slots);
 		agent->masters = stand_in(agent, "master:", MASTER_SLOTS);
 	}
-}
-
-const AgentConfig *agents_find(const Config *config, const SlaveConfig *slave)
-{
-	return slave && slave->agent ? record_find(config->agents, slave->agent) : NULL;
-}
-
-bool agents_check_allowed(const Config *config, const AgentConfig *agent, GError **error)
-{
-	return !config->local_only ||
-	       error_set(error, ERR_DENIED,
-			 "this work is local_only, and agent '%s' reaches the network; choose a "
-			 "slave type with a local model",
-			 agent->name);
 }

@@ -1,8 +1,8 @@
-#include "config/upstreams.h"
+#include "config/schema/upstreams.h"
 
 #include "base/error.h"
-#include "config/schema.h"
-#include "config/secrets.h"
+#include "config/disk/secrets.h"
+#include "config/schema/rows.h"
 #include "json/raw.h"
 
 #define MAX_NAME_BYTES 32

@@ -1,7 +1,7 @@
 /* The keys under `agents`: programs that speak the Agent Client Protocol. */
 #pragma once
 
-#include "config/config.h"
+#include "config/schema/backends.h"
 
 typedef struct {
 	char *name;
@@ -22,11 +22,5 @@ extern const Record agent_record;
 /* Lays the defaults of a slave type that names an agent beneath the merged settings. */
 void agents_add_defaults(json_object *merged);
 
-/* Fills what is no key, in a configuration that was just read. */
-void agents_complete(Config *config);
-
-/* That of a slave type; NULL for one that has a model server. */
-const AgentConfig *agents_find(const Config *config, const SlaveConfig *slave);
-
-/* Refuses an agent for `local_only` work. */
-bool agents_check_allowed(const Config *config, const AgentConfig *agent, GError **error);
+/* Fills what is no key, in the AgentConfigs that were just read. */
+void agents_complete(GPtrArray *agents);

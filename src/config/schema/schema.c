@@ -1,25 +1,10 @@
-#include "config/schema.h"
+#include "config/schema/schema.h"
 
-#include "config/agents.h"
+#include "config/schema/rows.h"
 
-static const char *const apis[] = { "chat", "responses", NULL };
-static const char *const locations[] = { "auto", "local", "remote", NULL };
 static const char *const levels[] = { "off", "low", "medium", "high", "default", NULL };
 
 /* clang-format off */
-static const Record backend = RECORD(BackendConfig,
-	FIELD(BackendConfig, url, STRING, .required = true, .vet = schema_vet_url,
-	      .doc = "The server's base address."),
-	FIELD(BackendConfig, api, STRING, .choices = apis, .fallback = TEXT("chat"),
-	      .doc = "Which of OpenAI's two interfaces is spoken."),
-	FIELD(BackendConfig, api_key_secret, STRING, .secret_name = true,
-	      .doc = "The secret that holds the server's key."),
-	FIELD(BackendConfig, location, STRING, .choices = locations, .fallback = TEXT("auto"),
-	      .doc = "Whether `local_only` work may use it; `auto` takes loopback for local."),
-	COUNT(BackendConfig, slots, 1, 64, 1, .doc = "Jobs that generate on it at once."),
-	COUNT(BackendConfig, context_tokens, 0, 1e8, 0, .tunable = true,
-	      .doc = "The model's window; 0 asks the server."));
-
 static const Record slave = RECORD(SlaveConfig,
 	FIELD(SlaveConfig, backend, STRING, .doc = "Its backend; without one, the first."),
 	FIELD(SlaveConfig, backends, STRINGS,
@@ -221,7 +206,7 @@ const Record config_record = RECORD(Config,
 	FIELD(Config, read_roots, STRINGS, .path = true, .doc = "Folders that tools may only read."),
 	FIELD(Config, local_only, BOOL,
 	      .doc = "Whether work does without remote backends, web tools, notifications and commands that go online."),
-	FIELD(Config, backends, MAP, .record = &backend,
+	FIELD(Config, backends, MAP, .record = &backend_record,
 	      .doc = "[Model servers](models.md). With none, the gateway looks on loopback."),
 	FIELD(Config, agents, MAP, .record = &agent_record, .central = true,
 	      .doc = "[Outside agents](agents.md), such as Codex, that slave types may name."),

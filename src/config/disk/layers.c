@@ -1,4 +1,4 @@
-#include "config/layers.h"
+#include "config/disk/layers.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -7,15 +7,14 @@
 
 #include "base/error.h"
 #include "base/textfile.h"
-#include "config/agents.h"
-#include "config/schema.h"
 #include "json/jsonc.h"
+#include "json/record.h"
 
 #define REVISION_DIGITS 12
 
 static void layer_free(void *data)
 {
-	Layer *layer = data;
+	ConfigLayer *layer = data;
 
 	g_free(layer->name);
 	g_free(layer->path);
@@ -23,11 +22,11 @@ static void layer_free(void *data)
 	g_free(layer);
 }
 
-static Layer *append(GPtrArray *layers, const char *name, const char *path, const char *text)
+static ConfigLayer *append(GPtrArray *layers, const char *name, const char *path, const char *text)
 {
-	Layer *layer = g_new(Layer, 1);
+	ConfigLayer *layer = g_new(ConfigLayer, 1);
 
-	*layer = (Layer){ g_strdup(name), g_strdup(path), g_strdup(text) };
+	*layer = (ConfigLayer){ g_strdup(name), g_strdup(path), g_strdup(text) };
 	g_ptr_array_add(layers, layer);
 	return layer;
 }
@@ -65,9 +64,10 @@ GStrv layers_list_folder(const char *path, const char *name)
 	return g_strv_builder_end(paths);
 }
 
-Layer *layers_add(GPtrArray *layers, const char *name, const char *text)
+ConfigLayer *layers_add(GPtrArray *layers, const char *name, const char *text)
 {
-	g_autofree char *folder = layers_locate_folder(((Layer *)*layers->pdata)->path, "projects");
+	g_autofree char *folder =
+		layers_locate_folder(((ConfigLayer *)*layers->pdata)->path, "projects");
 	g_autofree char *path = g_strconcat(folder, "/", name, ".json", NULL);
 
 	return append(layers, name, path, text);
@@ -149,13 +149,13 @@ GStrv layers_names(const GPtrArray *layers)
 	GStrv names = g_new0(char *, layers->len);
 
 	for (guint i = 1; i < layers->len; i++)
-		names[i - 1] = g_strdup(((Layer *)layers->pdata[i])->name);
+		names[i - 1] = g_strdup(((ConfigLayer *)layers->pdata[i])->name);
 	return names;
 }
 
-Layer *layers_find(const GPtrArray *layers, const char *name, GError **error)
+ConfigLayer *layers_find(const GPtrArray *layers, const char *name, GError **error)
 {
-	Layer *layer = (Layer *)record_find(layers, name);
+	ConfigLayer *layer = (ConfigLayer *)record_find(layers, name);
 	g_auto(GStrv) names = layer ? NULL : layers_names(layers);
 
 	if (!layer)
@@ -165,15 +165,16 @@ Layer *layers_find(const GPtrArray *layers, const char *name, GError **error)
 
 static int compare_paths(const void *a, const void *b)
 {
-	return strcmp((*(Layer *const *)a)->path, (*(Layer *const *)b)->path);
+	return strcmp((*(ConfigLayer *const *)a)->path, (*(ConfigLayer *const *)b)->path);
 }
 
 char *layers_revision(const GPtrArray *layers)
 {
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-	g_autofree Layer **sorted = g_memdup2(layers->pdata, layers->len * sizeof(Layer *));
+	g_autofree ConfigLayer **sorted =
+		g_memdup2(layers->pdata, layers->len * sizeof(ConfigLayer *));
 
-	qsort(sorted + 1, layers->len - 1, sizeof(Layer *), compare_paths);
+	qsort(sorted + 1, layers->len - 1, sizeof(ConfigLayer *), compare_paths);
 	for (guint i = 0; i < layers->len; i++) {
 		strv_foreach(part, STRINGS(sorted[i]->name ?: "", sorted[i]->text))
 			g_checksum_update(sum, (const guchar *)*part, strlen(*part) + 1);
@@ -182,7 +183,7 @@ char *layers_revision(const GPtrArray *layers)
 	return g_strdup_printf("r%.*s", REVISION_DIGITS, g_checksum_get_string(sum));
 }
 
-json_object *layer_parse(const Layer *layer, GError **error)
+json_object *layer_parse(const ConfigLayer *layer, GError **error)
 {
 	json_object *json = jsonc_parse(layer->text, error);
 
@@ -191,27 +192,7 @@ json_object *layer_parse(const Layer *layer, GError **error)
 	return json;
 }
 
-static bool lay_over(json_object *merged, const Layer *layer, GError **error)
-{
-	g_autoptr(json_object) own = layer_parse(layer, error);
-
-	if (own)
-		json_merge(merged, own);
-	return own;
-}
-
-json_object *layers_merge(const GPtrArray *layers, const Layer *project, GError **error)
-{
-	g_autoptr(json_object) merged = json_parse(config_builtins, -1, NULL);
-
-	if (!lay_over(merged, *layers->pdata, error) ||
-	    (project->name && !lay_over(merged, project, error)))
-		return NULL;
-	agents_add_defaults(merged);
-	return g_steal_pointer(&merged);
-}
-
-bool layer_blame(const Layer *layer, const char *key, GError **error)
+bool layer_blame(const ConfigLayer *layer, const char *key, GError **error)
 {
 	guint line;
 

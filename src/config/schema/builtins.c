@@ -1,4 +1,7 @@
-#include "config/schema.h"
+#include "config/schema/builtins.h"
+
+#include "config/schema/agents.h"
+#include "config/schema/rows.h"
 
 /* clang-format off */
 const char config_builtins[] = TEXT({
@@ -58,3 +61,23 @@ const char config_builtins[] = TEXT({
 	}
 });
 /* clang-format on */
+
+static bool lay_over(json_object *merged, const ConfigLayer *layer, GError **error)
+{
+	g_autoptr(json_object) own = layer_parse(layer, error);
+
+	if (own)
+		json_merge(merged, own);
+	return own;
+}
+
+json_object *builtins_merge(const GPtrArray *layers, const ConfigLayer *project, GError **error)
+{
+	g_autoptr(json_object) merged = json_parse(config_builtins, -1, NULL);
+
+	if (!lay_over(merged, *layers->pdata, error) ||
+	    (project->name && !lay_over(merged, project, error)))
+		return NULL;
+	agents_add_defaults(merged);
+	return g_steal_pointer(&merged);
+}

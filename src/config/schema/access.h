@@ -27,3 +27,6 @@ GInetSocketAddress *listener_parse_address(const char *text, GError **error);
 
 /* Where clients reach a listener, as "SCHEME://HOST[:PORT]": its `url`, or else its address. */
 char *listener_url(const ListenerConfig *listener);
+
+/* For Field.vet: what listener_parse_address() reads. */
+bool schema_vet_listen(const char *text, GError **error);

@@ -1,7 +1,7 @@
-#include "config/keys.h"
+#include "config/schema/keys.h"
 
 #include "base/error.h"
-#include "config/schema.h"
+#include "config/schema/schema.h"
 
 #define MAX_KEY_BYTES 256
 

@@ -4,7 +4,7 @@
 
 #include <gio/gio.h>
 
-#include "config/upstreams.h"
+#include "base/text.h"
 
 #define LOGINS_FOLDER "logins"
 

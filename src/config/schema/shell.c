@@ -1,7 +1,7 @@
-#include "config/shell.h"
+#include "config/schema/shell.h"
 
 #include "base/error.h"
-#include "config/schema.h"
+#include "config/schema/rows.h"
 
 static bool check_host(const void *value, GError **error)
 {
