@@ -1,5 +1,6 @@
-"""Checks that a folder of src/ includes only itself and folders from the rows below its own."""
+"""Checks the shape of src/: folders include only those below them, and files form no circle."""
 
+import graphlib
 import re
 import sys
 from pathlib import Path
@@ -31,11 +32,19 @@ ROWS = [
 ]
 # Within these, a subfolder includes only those after it. "" is the rest of the folder.
 SUBFOLDERS = {
-    "jobs": ["direct", ""],
+    "cage": ["write", ""],
+    "calc": ["", "integral", "algebra", "expression", "number"],
     "cli": ["commands", "client", ""],
+    "code": ["", "merge", "source"],
     "config": ["", "schema", "disk"],
+    "jobs": ["direct", "", "attempt", "worker", "receipt", "record"],
+    "model": ["ask", "wire", "calls", "server", ""],
+    "sandbox": ["", "guard", "toolchains", "mounts", "system"],
     "upstream": ["", "catalog", "link", "oauth"],
 }
+NOT_CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
+# A function or a constant that other files can use.
+PUBLIC = re.compile(r"^(?!static|typedef)[A-Za-z][^\n=(]*[ *](\w+_\w+)(?:\(|(?:\[\])? =)", re.MULTILINE)
 DEPTH = {folder: depth for depth, row in enumerate(ROWS) for folder in row}
 
 
@@ -64,5 +73,26 @@ def faults(source: Path) -> list[str]:
     return found
 
 
+def names_from_elsewhere(text: str) -> set[str]:
+    private = re.findall(r"^static [^\n=(]*?(\w+)\(", text, re.MULTILINE)
+    return set(re.findall(r"(?<![.>\w])\w+", text)) - set(private)
+
+
+def circles(source: Path) -> list[str]:
+    """The first circle of files that use each other's functions, whatever headers they share."""
+    code = {path: NOT_CODE.sub("", path.read_text()) for path in sorted(source.rglob("*.c"))}
+    home = {name: path for path, text in code.items() for name in PUBLIC.findall(text)}
+    uses = {
+        path: {home[name] for name in home.keys() & names_from_elsewhere(text)} - {path}
+        for path, text in code.items()
+    }
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        return ["a circle: " + " is used by ".join(map(str, error.args[1]))]
+    return []
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(faults(Path(__file__).parent.parent / "src")) or None)
+    src = Path(__file__).parent.parent / "src"
+    sys.exit("\n".join(faults(src) + circles(src)) or None)

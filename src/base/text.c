@@ -179,3 +179,23 @@ bool path_is_within_any(const char *path, Strings folders)
 	}
 	return false;
 }
+
+bool text_spells(const char *words, const char *name)
+{
+	while (words && *words) {
+		const char *at = name;
+
+		for (;; words++, at++) {
+			words += strspn(words, "_-");
+			at += strspn(at, "_-");
+			if (!*at || *words == ' ' ||
+			    g_ascii_tolower(*words) != g_ascii_tolower(*at))
+				break;
+		}
+		if (!*at && (!*words || *words == ' '))
+			return true;
+		words += strcspn(words, " ");
+		words += *words == ' ';
+	}
+	return false;
+}

@@ -76,3 +76,6 @@ char *path_abbreviate(const char *path);
 /* Whether `path` is `folder` or lies beneath it. Both are absolute and canonical. */
 bool path_is_within(const char *path, const char *folder);
 bool path_is_within_any(const char *path, Strings folders);
+
+/* Whether `name` is one of the space-separated `words`, apart from case, '_' and '-'. */
+bool text_spells(const char *words, const char *name);

@@ -6,7 +6,7 @@ static char *canonical_or_same(const char *path)
 	g_autofree char *typed = g_canonicalize_filename(path, NULL);
 	g_autofree char *absolute = spelling_find(typed);
 	auto_fd int fd = disk_open(AT_FDCWD, absolute, O_PATH);
-	char *real = fd < 0 && errno == ELOOP ? disk_canonical(absolute) : NULL;
+	char *real = fd < 0 && errno == ELOOP ? canonical_path(absolute) : NULL;
 
 	return real ? real : g_steal_pointer(&absolute);
 }
@@ -90,42 +90,10 @@ void cage_unref(Cage *cage)
 	g_atomic_rc_box_release_full(cage, cage_clear);
 }
 
-const char *cage_start(const Cage *cage, GError **error)
+Cage *cage_with_view(const Cage *cage)
 {
-	g_autofree char *choices = NULL, *advice = NULL;
+	Cage *own = cage_new(cage->config, cage_roots(cage), cage_read_roots(cage), cage->start);
 
-	if (cage->start)
-		return cage->start;
-	choices = strv_join((Strings)(*cage->roots ? cage->roots : cage->read_roots), ", ");
-	advice = g_strconcat("give an absolute path (for a job, 'cwd') in one of: ", choices, NULL);
-	if (*choices)
-		error_advise(error, ERR_INVALID, ADVICE("name_folder", advice),
-			     "there are several roots");
-	else
-		error_advise(error, ERR_DENIED, ADD_ROOT, "no folder is granted");
-	return NULL;
-}
-
-Strings cage_roots(const Cage *cage)
-{
-	return (Strings)cage->roots;
-}
-
-Strings cage_read_roots(const Cage *cage)
-{
-	return (Strings)cage->read_roots;
-}
-
-const char *cage_shorten(const Cage *cage, const char *path)
-{
-	const char *rest;
-
-	if (!cage->start || !path_is_within(path, cage->start))
-		return path;
-	rest = path + strlen(cage->start);
-	rest += *rest == '/';
-	/* A folder named "~" would read as the home folder. */
-	if (rest[0] == '~' && (rest[1] == '/' || !rest[1]))
-		return path;
-	return *rest ? rest : ".";
+	own->view = view_new();
+	return own;
 }

@@ -40,10 +40,10 @@ struct Cage {
 int disk_open(int folder, const char *path, int flags);
 
 /* An absolute path with "..", "." and links resolved; its end need not exist. Sets errno. */
-char *disk_canonical(const char *path);
+char *canonical_path(const char *path);
 
 /* The same with the links that `view` shows. */
-char *disk_canonical_in(const View *view, const char *path);
+char *canonical_path_in(const View *view, const char *path);
 
 /* All of an open file, with a NUL after the end. Sets errno: EFBIG past `limit` bytes. */
 GBytes *disk_read(int fd, const struct stat *status, gsize limit);
@@ -52,7 +52,9 @@ GBytes *disk_read(int fd, const struct stat *status, gsize limit);
 char *disk_peek(int folder, const char *path);
 
 /* The Git folder of the work tree at `top`, and the one that all its work trees share. */
-char *disk_git_folder(const char *top, char **common);
+char *canonical_git_folder(const char *top, char **common);
+
+View *view_new(void);
 
 /* These take canonical paths, and a NULL view for the disk as it is. */
 void view_unref(View *view);
@@ -106,6 +108,18 @@ void links_renew(Strings paths, const struct stat *old, const char *replaced);
 
 /* The innermost root that holds the canonical `path`, or NULL. */
 const char *policy_root(const Cage *cage, const char *path, Access *access);
+
+/* What a walk tells of: files by name, files with their status, or links too. */
+typedef enum {
+	WALK_NAMES,
+	WALK_STATUS,
+	WALK_LINKS
+} WalkDetail;
+
+/* cage_walk() and cage_list() for the canonical path of a folder that may be read. */
+bool walk_tree(const Cage *cage, const char *top, WalkDetail detail, GCancellable *cancel,
+	       CageVisit visit, void *data, GError **error);
+GArray *walk_list(const Cage *cage, const char *top, GError **error);
 
 /* ERR_NOT_FOUND for a canonical path, naming files that may have been meant. Returns false. */
 bool suggest_path(const Cage *cage, const char *path, GError **error);

@@ -68,7 +68,7 @@ static char *resolve_judged(const Cage *cage, const char *path, Access wanted, G
 	g_autofree char *named = g_canonicalize_filename(path, NULL);
 	g_autofree char *stored = spelling_find(path);
 	g_autofree char *unfollowed = g_canonicalize_filename(stored, NULL);
-	g_autofree char *real = disk_canonical_in(cage->view, stored);
+	g_autofree char *real = canonical_path_in(cage->view, stored);
 	Access granted;
 
 	if (!real) {

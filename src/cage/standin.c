@@ -9,7 +9,7 @@ typedef struct {
 /* A link back to the project does not lock all of it. */
 static void add(Survey *survey, const char *path)
 {
-	g_autofree char *real = disk_canonical(path);
+	g_autofree char *real = canonical_path(path);
 
 	if (real && !path_is_within(survey->folder, real))
 		strv_add(&survey->found, real);
@@ -64,7 +64,7 @@ GStrv cage_stand_ins(const Cage *cage, const char *folder)
 		add_with_links(&survey, path);
 		if (!g_str_equal(entry->d_name, ".git"))
 			continue;
-		own = disk_git_folder(folder, &common);
+		own = canonical_git_folder(folder, &common);
 		add(&survey, own);
 		add_with_links(&survey, common);
 		add_hooks(&survey, common);

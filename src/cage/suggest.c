@@ -65,8 +65,8 @@ bool suggest_path(const Cage *cage, const char *path, GError **error)
 
 	if (cage->start && path_is_within(path, cage->start))
 		top = cage->start;
-	if (error && top)
-		cage_walk_names(cage, top, NULL, visit, &suggester, NULL);
+	if (error && top && cage_judge(cage, top) != ACCESS_NONE)
+		walk_tree(cage, top, WALK_NAMES, NULL, visit, &suggester, NULL);
 	if (!suggester.paths)
 		return error_advise(error, ERR_NOT_FOUND,
 				    ADVICE("check_path", "ls shows what does"),

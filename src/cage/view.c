@@ -21,6 +21,17 @@ static void view_clear(void *data)
 	g_hash_table_unref(view->emptied);
 }
 
+View *view_new(void)
+{
+	View *view = g_atomic_rc_box_new(View);
+
+	view->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shown_free);
+	view->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+					      (GDestroyNotify)g_hash_table_unref);
+	view->emptied = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	return view;
+}
+
 void cage_share_view(Cage *cage, const Cage *other)
 {
 	cage->view = other->view ? g_atomic_rc_box_acquire(other->view) : NULL;
@@ -30,18 +41,6 @@ void view_unref(View *view)
 {
 	if (view)
 		g_atomic_rc_box_release_full(view, view_clear);
-}
-
-Cage *cage_with_view(const Cage *cage)
-{
-	Cage *own = cage_new(cage->config, cage_roots(cage), cage_read_roots(cage), cage->start);
-
-	own->view = g_atomic_rc_box_new(View);
-	own->view->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shown_free);
-	own->view->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-						   (GDestroyNotify)g_hash_table_unref);
-	own->view->emptied = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	return own;
 }
 
 static void count_file(View *view, const char *path, int step)
@@ -84,56 +83,6 @@ void cage_show_nothing(Cage *cage)
 	g_hash_table_remove_all(cage->view->files);
 	g_hash_table_remove_all(cage->view->folders);
 	g_hash_table_remove_all(cage->view->emptied);
-}
-
-void cage_show_links(Cage *cage)
-{
-	g_autoptr(GList) paths = g_hash_table_get_keys(cage->view->files);
-
-	for (GList *path = paths; path; path = path->next) {
-		const Shown *shown = view_find(cage->view, path->data);
-		g_auto(GStrv) names = NULL;
-		struct stat status;
-
-		if (shown->source && S_ISREG(shown->mode) && view_stat(NULL, path->data, &status) &&
-		    S_ISREG(status.st_mode) && status.st_nlink > 1)
-			names = links_find_writable(cage, &status);
-		strv_foreach(name, names) {
-			if (!view_find(cage->view, *name))
-				cage_show(cage, *name, shown->source, shown->mode);
-		}
-	}
-}
-
-static void hide_if_empty(Cage *cage, const char *folder)
-{
-	g_autofree char *above = g_path_get_dirname(folder);
-	g_autoptr(GArray) entries = NULL;
-	struct stat status;
-
-	if (view_names(cage->view, folder) || strv_has(cage_roots(cage), folder) ||
-	    g_strcmp0(folder, cage->start) == 0 || cage_judge(cage, folder) != ACCESS_WRITE ||
-	    !view_stat(cage->view, folder, &status) || !S_ISDIR(status.st_mode))
-		return;
-	entries = cage_list(cage, folder, NULL);
-	if (!entries || entries->len > 0)
-		return;
-	g_hash_table_add(cage->view->emptied, g_strdup(folder));
-	hide_if_empty(cage, above);
-}
-
-void cage_hide_emptied(Cage *cage)
-{
-	g_autoptr(GHashTable) losing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	const Shown *shown;
-	const char *path;
-
-	table_foreach(path, shown, cage->view->files) {
-		if (!shown->source)
-			g_hash_table_add(losing, g_path_get_dirname(path));
-	}
-	table_foreach(path, path, losing)
-		hide_if_empty(cage, path);
 }
 
 GHashTable *cage_emptied(const Cage *cage)

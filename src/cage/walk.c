@@ -9,7 +9,7 @@ typedef struct {
 	GCancellable *cancel;
 	CageVisit visit;
 	void *data;
-	bool with_status, with_links;
+	WalkDetail detail;
 	GString *path; /* of the entry at hand; empty for "/" */
 	Ignore *ignore;
 	guint floor; /* the patterns below belong to an outer repository */
@@ -116,7 +116,7 @@ static void enter_repository(Walk *walk, const char *top)
 {
 	g_autofree char *common = NULL;
 
-	g_free(disk_git_folder(top, &common));
+	g_free(canonical_git_folder(top, &common));
 	walk->floor = ignore_height(walk->ignore);
 	push_file(walk, g_get_user_config_dir(), "git/ignore", strlen(top) + 1);
 	push_file(walk, common, "info/exclude", strlen(top) + 1);
@@ -153,7 +153,8 @@ static bool walk_folder(Walk *walk, DIR *folder, int depth);
 static bool walk_entry(Walk *walk, DIR *folder, const char *entry, int depth)
 {
 	const char *name = entry + 1, *path = walk->path->str;
-	bool is_folder = entry[0] == DT_DIR, is_link = walk->with_links && entry[0] == DT_LNK;
+	bool is_folder = entry[0] == DT_DIR,
+	     is_link = walk->detail == WALK_LINKS && entry[0] == DT_LNK;
 	struct stat status;
 
 	if ((!is_folder && !is_link && entry[0] != DT_REG) || g_str_equal(name, ".git") ||
@@ -166,7 +167,7 @@ static bool walk_entry(Walk *walk, DIR *folder, const char *entry, int depth)
 		return depth >= MAX_DEPTH || (!inner && !view_names(walk->cage->view, path)) ||
 		       walk_folder(walk, inner, depth + 1);
 	}
-	if (!walk->with_status)
+	if (walk->detail == WALK_NAMES)
 		return walk->visit(walk->data, path, NULL);
 	return !stat_entry(walk->cage->view, folder, path, &status) ||
 	       !(is_link || S_ISREG(status.st_mode)) || walk->visit(walk->data, path, &status);
@@ -196,49 +197,19 @@ static bool walk_folder(Walk *walk, DIR *folder, int depth)
 	return going;
 }
 
-static bool walk_from(Walk *walk, const char *typed, GError **error)
+bool walk_tree(const Cage *cage, const char *top, WalkDetail detail, GCancellable *cancel,
+	       CageVisit visit, void *data, GError **error)
 {
-	struct stat status;
-	g_autofree char *top = cage_resolve(walk->cage, typed, &status, error);
-	g_autoptr(GString) path = g_string_new(top && top[1] ? top : "");
+	g_autoptr(GString) path = g_string_new(top[1] ? top : "");
 	g_autoptr(Ignore) ignore = ignore_new();
-	g_autoptr(DIR) folder = NULL;
+	g_autoptr(DIR) folder = open_folder(AT_FDCWD, top);
+	Walk walk = { cage, cancel, visit, data, detail, path, ignore };
 
-	if (!top)
-		return false;
-	if (S_ISREG(status.st_mode)) {
-		walk->visit(walk->data, top, walk->with_status ? &status : NULL);
-		return true;
-	}
-	folder = open_folder(AT_FDCWD, top);
-	if (!folder && !view_names(walk->cage->view, top))
-		return error_set_errno(error, "cannot list '%s'", cage_shorten(walk->cage, top));
-	walk->path = path;
-	walk->ignore = ignore;
-	inherit_patterns(walk, path->str);
-	walk_folder(walk, folder, 0);
-	return !g_cancellable_is_cancelled(walk->cancel) ||
-	       error_set(error, ERR_CANCELLED, "cancelled");
-}
-
-bool cage_walk(const Cage *cage, const char *path, GCancellable *cancel, CageVisit visit,
-	       void *data, GError **error)
-{
-	return walk_from(&(Walk){ cage, cancel, visit, data, .with_status = true }, path, error);
-}
-
-bool cage_walk_with_links(const Cage *cage, const char *path, GCancellable *cancel, CageVisit visit,
-			  void *data, GError **error)
-{
-	Walk walk = { cage, cancel, visit, data, .with_status = true, .with_links = true };
-
-	return walk_from(&walk, path, error);
-}
-
-bool cage_walk_names(const Cage *cage, const char *path, GCancellable *cancel, CageVisit visit,
-		     void *data, GError **error)
-{
-	return walk_from(&(Walk){ cage, cancel, visit, data }, path, error);
+	if (!folder && !view_names(cage->view, top))
+		return error_set_errno(error, "cannot list '%s'", cage_shorten(cage, top));
+	inherit_patterns(&walk, path->str);
+	walk_folder(&walk, folder, 0);
+	return !g_cancellable_is_cancelled(cancel) || error_set(error, ERR_CANCELLED, "cancelled");
 }
 
 /* The patterns that hold in one folder. */
@@ -344,15 +315,12 @@ static void entry_clear(void *entry)
 	g_free(((CageEntry *)entry)->name);
 }
 
-GArray *cage_list(const Cage *cage, const char *path, GError **error)
+GArray *walk_list(const Cage *cage, const char *top, GError **error)
 {
-	g_autofree char *top = cage_resolve(cage, path, NULL, error);
-	g_autoptr(DIR) folder = top ? open_folder(AT_FDCWD, top) : NULL;
+	g_autoptr(DIR) folder = open_folder(AT_FDCWD, top);
 	g_autoptr(GPtrArray) entries = NULL;
 	GArray *list;
 
-	if (!top)
-		return NULL;
 	if (!folder && !view_names(cage->view, top)) {
 		errno = view_find(cage->view, top) ? ENOTDIR : errno;
 		error_set_errno(error, "cannot list '%s'", cage_shorten(cage, top));

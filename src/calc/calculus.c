@@ -1,14 +1,16 @@
 #include "calc/calculus.h"
 
 #include "base/text.h"
-#include "calc/antiderivative.h"
-#include "calc/definite.h"
-#include "calc/derivative.h"
-#include "calc/digits.h"
-#include "calc/evaluate.h"
-#include "calc/parse.h"
-#include "calc/print.h"
-#include "calc/reshape.h"
+#include "calc/algebra/algebra.h"
+#include "calc/algebra/derivative.h"
+#include "calc/algebra/reshape.h"
+#include "calc/expression/evaluate.h"
+#include "calc/expression/functions.h"
+#include "calc/expression/parse.h"
+#include "calc/expression/print.h"
+#include "calc/integral/antiderivative.h"
+#include "calc/integral/definite.h"
+#include "calc/number/digits.h"
 
 typedef struct {
 	Expr f, x;
@@ -125,7 +127,7 @@ static bool append_value(Calc *calc, Expr expr, gsize limit, GString *out)
 	} else if (evaluate(calc, expr, &value)) {
 		if (form->kind == EXPR_NUMBER)
 			real_set_ratio(&value, form->number);
-		digits_describe(out, &value, (Layout){ .limit = limit });
+		digits_describe(out, &value, (DigitLayout){ .limit = limit });
 		if (!value.exact && form->size < 60)
 			append_aside(calc, "exactly", form, limit, out);
 	}

@@ -1,7 +1,7 @@
 /* Derivatives and integrals, from the text of a request to the text of its answer. */
 #pragma once
 
-#include "calc/calc.h"
+#include "calc/expression/calc.h"
 
 typedef struct {
 	const char *expression;

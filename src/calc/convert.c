@@ -1,10 +1,10 @@
 #include "calc/convert.h"
 
 #include "base/text.h"
-#include "calc/algebra.h"
-#include "calc/digits.h"
-#include "calc/evaluate.h"
-#include "calc/parse.h"
+#include "calc/algebra/algebra.h"
+#include "calc/expression/evaluate.h"
+#include "calc/expression/parse.h"
+#include "calc/number/digits.h"
 #include "calc/unit.h"
 
 #define ROUGH_DIGITS 6
@@ -67,7 +67,7 @@ static void append_result(Calc *calc, Expr result, bool rough, GString *out)
 	    !evaluate(calc, algebra_simplify(calc, result), &value))
 		return;
 	if (!rough) {
-		digits_describe(out, &value, (Layout){ .limit = MAX_EXACT_DIGITS });
+		digits_describe(out, &value, (DigitLayout){ .limit = MAX_EXACT_DIGITS });
 		return;
 	}
 	digits = digits_rounded(value.low, ROUGH_DIGITS);

@@ -1,10 +1,10 @@
 #include "calc/statistics.h"
 
 #include "base/text.h"
-#include "calc/digits.h"
-#include "calc/evaluate.h"
-#include "calc/lexer.h"
-#include "calc/parse.h"
+#include "calc/expression/evaluate.h"
+#include "calc/expression/lexer.h"
+#include "calc/expression/parse.h"
+#include "calc/number/digits.h"
 
 #define MAX_COUNT 1000000
 #define MAX_VALUE_BITS 8192

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "calc/lexer.h"
-#include "calc/parse.h"
+#include "calc/expression/lexer.h"
+#include "calc/expression/parse.h"
 
 #define MAX_LENGTH 100
 #define MAX_POWER 12

@@ -6,7 +6,7 @@
 
 #include <udunits2.h>
 
-#include "calc/expr.h"
+#include "calc/expression/expr.h"
 #include "calc/unit_names.h"
 
 typedef struct {

@@ -1,10 +1,11 @@
 /* When a reply that is still arriving may be stopped. */
-#include "code/blocks.h"
+#include "code/merge/blocks.h"
 #include "code/patch.h"
 #include "code/preamble.h"
 #include "code/repeats.h"
-#include "code/rows.h"
-#include "code/statements.h"
+#include "code/source/literals.h"
+#include "code/source/rows.h"
+#include "code/source/statements.h"
 
 #define MAX_TOKEN 24
 

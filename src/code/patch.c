@@ -1,10 +1,12 @@
 #include "code/patch.h"
 
 #include "base/error.h"
-#include "code/blocks.h"
-#include "code/merge.h"
+#include "code/merge/blocks.h"
+#include "code/merge/merge.h"
 #include "code/repeats.h"
-#include "code/rows.h"
+#include "code/source/definitions.h"
+#include "code/source/literals.h"
+#include "code/source/rows.h"
 
 #define MAX_BLOCKS 200
 
@@ -23,7 +25,7 @@ typedef struct {
 	guint block_count;
 	bool cut_off;
 	bool failed; /* the block that was not placed was no chatter */
-} Work;
+} Patching;
 
 static bool is_path(const char *path, Span name)
 {
@@ -41,33 +43,33 @@ static bool is_path(const char *path, Span name)
 }
 
 /* The one file that `name` can mean, or NULL. */
-static Target *find_named(const Work *work, Span name)
+static Target *find_named(const Patching *patching, Span name)
 {
 	Target *found = NULL;
 	int count = 0;
 
-	for (guint i = 0; name.start && i < work->patch->count; i++) {
-		if (span_equal(span_of(work->targets[i].file->path), name))
-			return &work->targets[i];
-		if (is_path(work->targets[i].file->path, name) && count++ == 0)
-			found = &work->targets[i];
+	for (guint i = 0; name.start && i < patching->patch->count; i++) {
+		if (span_equal(span_of(patching->targets[i].file->path), name))
+			return &patching->targets[i];
+		if (is_path(patching->targets[i].file->path, name) && count++ == 0)
+			found = &patching->targets[i];
 	}
 	return count == 1 ? found : NULL;
 }
 
 /* The one file that a sentence mentions, or NULL. */
-static Target *find_mentioned(const Work *work, Span line)
+static Target *find_mentioned(const Patching *patching, Span line)
 {
 	Target *found = NULL;
 
-	for (guint i = 0; line.start && i < work->patch->count; i++) {
-		const char *path = work->targets[i].file->path, *slash = strrchr(path, '/');
+	for (guint i = 0; line.start && i < patching->patch->count; i++) {
+		const char *path = patching->targets[i].file->path, *slash = strrchr(path, '/');
 
 		if (!rows_has_word(line, span_of(slash ? slash + 1 : path)))
 			continue;
 		if (found)
 			return NULL;
-		found = &work->targets[i];
+		found = &patching->targets[i];
 	}
 	return found;
 }
@@ -111,14 +113,14 @@ static bool fits(const Target *target, const Block *block)
 	return false;
 }
 
-static Target *find_by_content(const Work *work, const Block *block)
+static Target *find_by_content(const Patching *patching, const Block *block)
 {
-	Target *found = NULL, *mentioned = find_mentioned(work, block->label);
-	Target *usual = block->search && work->named ? work->named : work->aim;
+	Target *found = NULL, *mentioned = find_mentioned(patching, block->label);
+	Target *usual = block->search && patching->named ? patching->named : patching->aim;
 	int count = 0;
 
-	if (work->patch->count == 1)
-		return work->targets;
+	if (patching->patch->count == 1)
+		return patching->targets;
 	/* "Tests for cart.py:" does not put them there, so a mention counts only with more
 	 * evidence. */
 	if (usual && !usual->bytes && !block->search)
@@ -127,37 +129,38 @@ static Target *find_by_content(const Work *work, const Block *block)
 		return mentioned;
 	if (usual && fits(usual, block))
 		return usual;
-	for (guint i = 0; i < work->patch->count; i++) {
-		if (fits(&work->targets[i], block) && count++ == 0)
-			found = &work->targets[i];
+	for (guint i = 0; i < patching->patch->count; i++) {
+		if (fits(&patching->targets[i], block) && count++ == 0)
+			found = &patching->targets[i];
 	}
 	return count == 1 ? found : usual;
 }
 
 /* As opposed to the name of a function, such as "cart.total". */
-static bool looks_like_path(const Work *work, Span name)
+static bool looks_like_path(const Patching *patching, Span name)
 {
 	g_autofree char *path = name.start ? g_strndup(name.start, span_length(name)) : NULL;
 	const char *extension = path ? strrchr(path, '.') : NULL;
 
-	strv_foreach(other, path ? work->patch->others : NULL) {
+	strv_foreach(other, path ? patching->patch->others : NULL) {
 		if (is_path(*other, name))
 			return true;
 	}
-	for (guint i = 0; extension && i < work->patch->count; i++) {
-		if (strchr(path, '/') || g_str_has_suffix(work->targets[i].file->path, extension))
+	for (guint i = 0; extension && i < patching->patch->count; i++) {
+		if (strchr(path, '/') ||
+		    g_str_has_suffix(patching->targets[i].file->path, extension))
 			return true;
 	}
 	return path && language_of(path, span_of(""));
 }
 
 /* Takes a first line off `text` that is a comment with nothing but a file's name. */
-static Target *take_name_comment(const Work *work, Span *text)
+static Target *take_name_comment(const Patching *patching, Span *text)
 {
 	Span rest = *text, line = span_trim(span_take_line(&rest)), name = blocks_read_name(line);
-	Target *target = find_named(work, name), *home = target ? target : work->aim;
+	Target *target = find_named(patching, name), *home = target ? target : patching->aim;
 
-	if (!name.start || (!target && !looks_like_path(work, name)) ||
+	if (!name.start || (!target && !looks_like_path(patching, name)) ||
 	    literal_begins(line, "#!") ||
 	    !(literal_begins(line, "<!--") || literal_is_among(*line.start, "#/;")) ||
 	    (*line.start == '#' && blocks_nest_in(name)))
@@ -168,25 +171,26 @@ static Target *take_name_comment(const Work *work, Span *text)
 }
 
 /* Sets `text` to the block's, less a first line that only names the file. */
-static Target *find_target(Work *work, const Block *block, Span *text, bool *is_named,
+static Target *find_target(Patching *patching, const Block *block, Span *text, bool *is_named,
 			   GError **error)
 {
 	Span name = blocks_read_name(block->label);
 	const char *colon =
 		block->tag.start ? memrchr(block->tag.start, ':', span_length(block->tag)) : NULL;
-	Target *target = find_named(work, colon ? (Span){ colon + 1, block->tag.end } : block->tag);
-	Target *inner = block->search ? NULL : take_name_comment(work, text);
+	Target *target =
+		find_named(patching, colon ? (Span){ colon + 1, block->tag.end } : block->tag);
+	Target *inner = block->search ? NULL : take_name_comment(patching, text);
 
-	target = target ? target : find_named(work, name);
+	target = target ? target : find_named(patching, name);
 	target = target ? target : inner;
 	*is_named = target;
-	if (!target && looks_like_path(work, name)) {
+	if (!target && looks_like_path(patching, name)) {
 		error_set(error, ERR_NOT_FOUND,
 			  "'%.*s' may not be changed; change only the files that were given",
 			  (int)span_length(name), name.start);
 		return NULL;
 	}
-	target = target ? target : find_by_content(work, block);
+	target = target ? target : find_by_content(patching, block);
 	if (!target)
 		error_set(error, ERR_NOT_FOUND,
 			  "the block names no file; put its path on the line before it");
@@ -194,7 +198,7 @@ static Target *find_target(Work *work, const Block *block, Span *text, bool *is_
 }
 
 /* Of a block that was cut off, the statements before the last, if they hold the aim. */
-static bool salvage(const Draft *draft, Span *text)
+static bool salvage(const FileDraft *draft, Span *text)
 {
 	g_autoptr(GArray) olds = definitions_find(draft->language, draft->text);
 	g_auto(Tree) tree = { 0 };
@@ -224,7 +228,7 @@ static bool salvage(const Draft *draft, Span *text)
 }
 
 /* The commands that show how to run the code come in a fence of their own kind. */
-static bool is_foreign(const Draft *draft, const Block *block)
+static bool is_foreign(const FileDraft *draft, const Block *block)
 {
 	const Language *language = language_named(block->tag);
 
@@ -234,7 +238,7 @@ static bool is_foreign(const Draft *draft, const Block *block)
 	       (draft->language && language_lists("text plaintext txt json", block->tag));
 }
 
-static bool place_text(Draft *draft, const Block *block, Span text, Trust trust, GError **error)
+static bool place_text(FileDraft *draft, const Block *block, Span text, Trust trust, GError **error)
 {
 	if (line_is_blank(draft->text) && trust == TRUST_ALL && !line_is_blank(text)) {
 		draft_replace(draft, draft->text, lines_trim(text));
@@ -256,18 +260,19 @@ static bool place_text(Draft *draft, const Block *block, Span text, Trust trust,
 			 draft->path);
 }
 
-static bool place_block(const Work *work, const Target *target, Draft *draft, const Block *block,
-			Span text, bool is_named, GError **error)
+static bool place_block(const Patching *patching, const Target *target, FileDraft *draft,
+			const Block *block, Span text, bool is_named, GError **error)
 {
 	Trust trust = block->kind == BLOCK_BARE ? TRUST_NAMES : TRUST_ALL;
-	g_autofree char *unrepeated = work->patch->drops_repeats && block->open && draft->language
-					      ? repeats_cut(draft->language, text)
-					      : NULL;
+	g_autofree char *unrepeated =
+		patching->patch->drops_repeats && block->open && draft->language
+			? repeats_cut(draft->language, text)
+			: NULL;
 
 	target->file->lost_repeats |= unrepeated != NULL;
 	if (unrepeated)
 		text = span_of(unrepeated);
-	else if (block->open && work->cut_off && (block->search || !salvage(draft, &text)))
+	else if (block->open && patching->cut_off && (block->search || !salvage(draft, &text)))
 		return error_set(error, ERR_LIMIT,
 				 "the reply was cut off; write only what changes");
 	if (block->kind == BLOCK_MALFORMED)
@@ -276,7 +281,7 @@ static bool place_block(const Work *work, const Target *target, Draft *draft, co
 				 "'>>>>>>> REPLACE'");
 	if (block->search && !line_is_blank(span_of_string(block->search)))
 		return lines_search(draft, span_of_string(block->search), text, error);
-	if (!block->search && !is_named && work->block_count > 1 && is_foreign(draft, block))
+	if (!block->search && !is_named && patching->block_count > 1 && is_foreign(draft, block))
 		return error_set(error, ERR_NOT_FOUND, "the reply holds no code for '%s'",
 				 draft->path);
 	if (!block->search && target->changed_by_block) {
@@ -290,15 +295,15 @@ static bool place_block(const Work *work, const Target *target, Draft *draft, co
 	return place_text(draft, block, text, trust, error);
 }
 
-static bool apply_block(Work *work, const Block *block, GError **error)
+static bool apply_block(Patching *patching, const Block *block, GError **error)
 {
-	const Patch *patch = work->patch;
+	const Patch *patch = patching->patch;
 	g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
 	g_autoptr(GBytes) before = NULL;
-	g_auto(Draft) draft = { 0 };
+	g_auto(FileDraft) draft = { 0 };
 	Span text = span_of_string(block->text);
 	bool is_named;
-	Target *target = find_target(work, block, &text, &is_named, error);
+	Target *target = find_target(patching, block, &text, &is_named, error);
 	GBytes *after;
 
 	if (!target)
@@ -310,8 +315,8 @@ static bool apply_block(Work *work, const Block *block, GError **error)
 	if (target->first_line > 0 && target->last_line >= target->first_line)
 		draft.aim = (Span){ span_skip_lines(draft.text, target->first_line - 1).start,
 				    span_skip_lines(draft.text, target->last_line).start };
-	if (!place_block(work, target, &draft, block, text, is_named, error)) {
-		work->failed = is_named && !target->changed_by_block;
+	if (!place_block(patching, target, &draft, block, text, is_named, error)) {
+		patching->failed = is_named && !target->changed_by_block;
 		return false;
 	}
 	if (draft.aim.start) {
@@ -323,14 +328,14 @@ static bool apply_block(Work *work, const Block *block, GError **error)
 	target->changed_by_block = target->changed_by_block || !g_bytes_equal(before, after);
 	g_bytes_unref(target->bytes);
 	target->bytes = after;
-	work->named = target;
+	patching->named = target;
 	return g_bytes_get_size(after) <= MAX(patch->max_bytes, g_bytes_get_size(before)) ||
 	       error_set(error, ERR_LIMIT, "'%s' would grow past 'limits.file_bytes'; change less",
 			 draft.path);
 }
 
 /* A block that holds nothing for any file is chatter, unless there is no other. */
-static bool apply_blocks(Work *work, const GArray *blocks, GError **error)
+static bool apply_blocks(Patching *patching, const GArray *blocks, GError **error)
 {
 	g_autoptr(GError) passed_over = NULL;
 	bool placed = false;
@@ -341,9 +346,9 @@ static bool apply_blocks(Work *work, const GArray *blocks, GError **error)
 		const Block *block = &g_array_index(blocks, Block, i);
 		g_autoptr(GError) cause = NULL;
 
-		if (apply_block(work, block, &cause)) {
+		if (apply_block(patching, block, &cause)) {
 			placed = true;
-		} else if (block->search || work->failed || !error_is(cause, ERR_NOT_FOUND)) {
+		} else if (block->search || patching->failed || !error_is(cause, ERR_NOT_FOUND)) {
 			g_propagate_error(error, g_steal_pointer(&cause));
 			return false;
 		} else if (!passed_over) {
@@ -377,7 +382,7 @@ bool patch_apply(const Patch *patch, const char *reply, bool cut_off, GError **e
 	g_autofree Target *targets = g_new0(Target, patch->count + 1);
 	const PatchFile *usual = patch->aim ? patch->aim : patch->count == 1 ? patch->files : NULL;
 	g_autoptr(GArray) blocks = blocks_find(span_of_string(text), usual ? usual->path : NULL);
-	Work work = { patch, targets, .block_count = blocks->len, .cut_off = cut_off };
+	Patching patching = { patch, targets, .block_count = blocks->len, .cut_off = cut_off };
 	bool done;
 
 	for (guint i = 0; patch->files && i < patch->count; i++) {
@@ -385,12 +390,12 @@ bool patch_apply(const Patch *patch, const char *reply, bool cut_off, GError **e
 
 		targets[i] = (Target){ file, file->bytes ? g_bytes_ref(file->bytes) : NULL };
 		if (file == patch->aim) {
-			work.aim = &targets[i];
-			work.aim->first_line = patch->first_line;
-			work.aim->last_line = patch->last_line;
+			patching.aim = &targets[i];
+			patching.aim->first_line = patch->first_line;
+			patching.aim->last_line = patch->last_line;
 		}
 	}
-	done = apply_blocks(&work, blocks, error);
+	done = apply_blocks(&patching, blocks, error);
 	for (Target *target = targets; target->file; target++) {
 		GBytes *before = target->file->bytes;
 

@@ -1,6 +1,8 @@
 #include "code/preamble.h"
 
-#include "code/rows.h"
+#include "code/source/literals.h"
+#include "code/source/rows.h"
+#include "code/source/scanner.h"
 
 #define MAX_HEAD_BYTES 600
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "code/definitions.h"
+#include "code/source/definitions.h"
 
 /* `head` without the comment and the line end after it. */
 Span preamble_cut_comment(const Language *language, Span head);

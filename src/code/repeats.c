@@ -1,6 +1,6 @@
 #include "code/repeats.h"
 
-#include "code/statements.h"
+#include "code/source/statements.h"
 
 static bool has_same_body(const Statement *a, const Statement *b)
 {
@@ -58,7 +58,7 @@ static void close_brackets(const Scan *source, const Statement *around, int inne
 	gsize start = out->len;
 
 	for (int i = MIN(around->opener, inner - 1); i >= around->first; i--) {
-		const Token *token = source_token(source, i);
+		const SourceToken *token = source_token(source, i);
 
 		if (token->kind != TOKEN_OPENER || token->partner < inner)
 			continue;

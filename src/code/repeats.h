@@ -1,7 +1,7 @@
 /* A small model that writes tests often never stops: it writes the same ones again and again. */
 #pragma once
 
-#include "code/language.h"
+#include "code/source/language.h"
 
 /*
  * If `code` has begun to repeat its functions, what came before that, with the brackets closed that

@@ -1,7 +1,7 @@
 #include "code/signature.h"
 
-#include "code/merge.h"
-#include "code/rows.h"
+#include "code/merge/merge.h"
+#include "code/source/rows.h"
 
 static const char built_in[] =
 	"None True False bool bytearray bytes complex dict float frozenset int list memoryview "

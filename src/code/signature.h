@@ -1,7 +1,7 @@
 /* Taking only the types from a head to which a small model has added some. Pure. */
 #pragma once
 
-#include "code/definitions.h"
+#include "code/source/definitions.h"
 
 /*
  * `code` with its function of `old`'s name mended. `file` is the text that `old` lies in.

@@ -51,7 +51,7 @@ static gint64 sweep(const ScratchCleaner *cleaner)
 	return soonest;
 }
 
-static void *patrol(void *data)
+static void *keep_cleaning(void *data)
 {
 	ScratchCleaner *cleaner = data;
 	LOCK(cleaner);
@@ -73,7 +73,7 @@ ScratchCleaner *scratch_cleaner_start(Storage *storage, const Config *config)
 	g_cond_init(&cleaner->changed);
 	cleaner->storage = storage;
 	cleaner->idle_seconds = config->shell.scratch_idle_seconds;
-	cleaner->thread = g_thread_new("janitor", patrol, cleaner);
+	cleaner->thread = g_thread_new("scratch", keep_cleaning, cleaner);
 	return cleaner;
 }
 

@@ -100,7 +100,8 @@ static char *choose(json_object *choice, const char *value)
 	return g_strdup_printf("[%s%s]", value, rest->str);
 }
 
-static bool check_tunable(const Key *key, const char *dotted, json_object *merged, GError **error)
+static bool check_tunable(const SettingKey *key, const char *dotted, json_object *merged,
+			  GError **error)
 {
 	guint depth = g_strv_length(key->path);
 
@@ -155,7 +156,7 @@ static bool apply(GPtrArray *layers, ConfigLayer *layer, const ConfigEdit *edit,
 {
 	g_autoptr(json_object) merged = builtins_merge(layers, layer, error);
 	g_autofree char *value = NULL;
-	g_auto(Key) key = { 0 };
+	g_auto(SettingKey) key = { 0 };
 	json_object *old;
 
 	if (!merged)

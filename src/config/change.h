@@ -12,7 +12,7 @@ typedef struct {
 	const char *value;
 } ConfigEdit;
 
-typedef struct {
+typedef struct ConfigChange {
 	const ConfigEdit *edits; /* ends with an empty row; all are made, or none */
 	const char *project;	 /* whose file is changed; NULL: the central one */
 	const char *revision;	 /* on which it is based; NULL: whatever the files hold now */

@@ -139,7 +139,7 @@ static char *resolve(const char *path)
 }
 
 /* Takes the innermost project that holds `folder`, and local_only from any that does. */
-static void move_to(const ConfigGroup *group, const char *folder, Variant *variant)
+static void move_to(const ConfigGroup *group, const char *folder, ConfigVariant *variant)
 {
 	g_autofree char *real = folder && group->plain->len > 1 ? resolve(folder) : NULL;
 	gsize longest = 0;
@@ -158,9 +158,9 @@ static void move_to(const ConfigGroup *group, const char *folder, Variant *varia
 	}
 }
 
-static Variant vary(const Config *config, const char *folder)
+static ConfigVariant vary(const Config *config, const char *folder)
 {
-	Variant variant = { .layer = config->layer, .local = config->local_only };
+	ConfigVariant variant = { .layer = config->layer, .local = config->local_only };
 
 	move_to(config->group, folder, &variant);
 	return variant;
@@ -174,7 +174,7 @@ Config *config_for_folder(const Config *config, const char *folder)
 Config *config_for_endpoint(const Config *config, const char *endpoint, const char *folder)
 {
 	const EndpointConfig *found = endpoint ? record_find(config->endpoints, endpoint) : NULL;
-	Variant variant = vary(config, folder);
+	ConfigVariant variant = vary(config, folder);
 
 	if (found && found->project)
 		variant.layer = layers_find(config->layers, found->project, NULL) ?: variant.layer;
@@ -182,7 +182,7 @@ Config *config_for_endpoint(const Config *config, const char *endpoint, const ch
 	return group_pick(config->group, &variant);
 }
 
-static Config *pick_for_job(const Config *config, Variant variant)
+static Config *pick_for_job(const Config *config, ConfigVariant variant)
 {
 	ConfigGroup *group = config->group;
 	g_autoptr(Config) open = group_pick(group, &variant);
@@ -203,7 +203,7 @@ static Config *pick_for_job(const Config *config, Variant variant)
 
 Config *config_for_job(const Config *config, const char *folder, bool local)
 {
-	Variant variant = vary(config, folder);
+	ConfigVariant variant = vary(config, folder);
 
 	variant.local |= local;
 	return pick_for_job(config, variant);
@@ -213,7 +213,7 @@ Config *config_for_sequel(const Config *config, const char *folder, const char *
 {
 	const GPtrArray *layers = config->layers;
 	g_auto(Snapshot) stored = { 0 };
-	Variant variant;
+	ConfigVariant variant;
 
 	snapshot_parse(config->path, source, &stored);
 	variant = stored.variant;
@@ -227,7 +227,7 @@ Config *config_for_project(const Config *config, const char *name, GError **erro
 {
 	const ConfigLayer *layer = layers_find(config->layers, name, error);
 
-	return layer ? group_pick(config->group, &(Variant){ .layer = layer }) : NULL;
+	return layer ? group_pick(config->group, &(ConfigVariant){ .layer = layer }) : NULL;
 }
 
 GStrv config_projects(const Config *config)

@@ -74,7 +74,7 @@ static void close_keys(Config *config)
 	}
 }
 
-static void complete(Config *config, const Variant *variant)
+static void complete(Config *config, const ConfigVariant *variant)
 {
 	if (!config->state_dir)
 		config->state_dir = default_place(g_get_user_state_dir());
@@ -94,7 +94,8 @@ static void complete(Config *config, const Variant *variant)
 		strv_add(&config->closed, *folder);
 }
 
-static Config *build(ConfigGroup *group, const Variant *variant, bool thorough, GError **error)
+static Config *build(ConfigGroup *group, const ConfigVariant *variant, bool thorough,
+		     GError **error)
 {
 	const ConfigLayer *central = *group->layers->pdata;
 	g_autoptr(json_object) merged = builtins_merge(group->layers, variant->layer, error);
@@ -145,7 +146,7 @@ static ConfigGroup *group_new(GPtrArray *layers, GError **error)
 	return group->secrets ? g_steal_pointer(&group) : NULL;
 }
 
-static bool admit(ConfigGroup *group, const Variant *variant, bool anew, GError **error)
+static bool admit(ConfigGroup *group, const ConfigVariant *variant, bool anew, GError **error)
 {
 	Config *config = build(group, variant, anew, error);
 
@@ -174,7 +175,7 @@ static bool adopt_variables(ConfigGroup *group, GError **error)
 
 static void give_masker(Config *config, Masker *masker)
 {
-	Variant variant = { config->layer, config->local_only, (Strings)config->withheld };
+	ConfigVariant variant = { config->layer, config->local_only, (Strings)config->withheld };
 
 	config->masker = mask_ref(masker);
 	config->source = snapshot_print(config->layers, &variant, masker);
@@ -200,13 +201,13 @@ Config *group_load(GPtrArray *layers, GError **error)
 	g_autoptr(ConfigGroup) group = group_new(layers, error);
 
 	for (guint i = 0; group && i < layers->len; i++) {
-		if (!admit(group, &(Variant){ .layer = layers->pdata[i] }, true, error))
+		if (!admit(group, &(ConfigVariant){ .layer = layers->pdata[i] }, true, error))
 			return NULL;
 	}
 	return group ? seal(group, NULL, error) : NULL;
 }
 
-Config *group_restore(GPtrArray *layers, const Variant *variant, GError **error)
+Config *group_restore(GPtrArray *layers, const ConfigVariant *variant, GError **error)
 {
 	g_autoptr(ConfigGroup) group = group_new(layers, error);
 
@@ -214,7 +215,7 @@ Config *group_restore(GPtrArray *layers, const Variant *variant, GError **error)
 							    : NULL;
 }
 
-Config *group_pick(ConfigGroup *group, const Variant *variant)
+Config *group_pick(ConfigGroup *group, const ConfigVariant *variant)
 {
 	LOCK(group);
 	g_autoptr(Masker) masker = mask_extend(group->masker, variant->masks);

@@ -27,9 +27,9 @@ typedef struct ConfigGroup {
 Config *group_load(GPtrArray *layers, GError **error);
 
 /* The configuration of one variant alone. It is not held to checks that are younger than it. */
-Config *group_restore(GPtrArray *layers, const Variant *variant, GError **error);
+Config *group_restore(GPtrArray *layers, const ConfigVariant *variant, GError **error);
 
 /* A reference to a variant. */
-Config *group_pick(ConfigGroup *group, const Variant *variant);
+Config *group_pick(ConfigGroup *group, const ConfigVariant *variant);
 
 void group_unref(ConfigGroup *group);

@@ -196,7 +196,7 @@ static void setting_free(void *data)
 /* A valid key has no rows if it names an empty map, or an entry that does not exist. */
 static bool explain_absence(json_object *read, const char *wanted, GError **error)
 {
-	g_auto(Key) key = { 0 };
+	g_auto(SettingKey) key = { 0 };
 	g_auto(GStrv) names = NULL;
 	guint depth = 0;
 

@@ -6,7 +6,7 @@
 
 #define MARK '\x1e'
 
-char *snapshot_print(const GPtrArray *layers, const Variant *variant, const Masker *masker)
+char *snapshot_print(const GPtrArray *layers, const ConfigVariant *variant, const Masker *masker)
 {
 	const ConfigLayer *central = *layers->pdata;
 	g_autoptr(json_object) json = json_object_new_object();
@@ -30,7 +30,7 @@ void snapshot_parse(const char *path, const char *text, Snapshot *snapshot)
 	const char *project = json_get_string(json, "project");
 
 	snapshot->layers = layers;
-	snapshot->variant = (Variant){
+	snapshot->variant = (ConfigVariant){
 		.layer = project ? layers_add(layers, project, json_get_string(json, "text") ?: "")
 				 : *layers->pdata,
 		.local = json_get_bool(json, "local"),

@@ -12,15 +12,15 @@ typedef struct {
 	Strings withheld; /* may be NULL */
 	Strings masks; /* fingerprints of values to hide, be they secrets today or not; may be NULL
 			*/
-} Variant;
+} ConfigVariant;
 
 /* A variant as text, for Config.source. Its masks are those of `masker`. */
-char *snapshot_print(const GPtrArray *layers, const Variant *variant, const Masker *masker);
+char *snapshot_print(const GPtrArray *layers, const ConfigVariant *variant, const Masker *masker);
 
 /* What such a text holds. It owns the variant's lists. */
 typedef struct {
 	GPtrArray *layers;
-	Variant variant;
+	ConfigVariant variant;
 } Snapshot;
 
 void snapshot_parse(const char *path, const char *text, Snapshot *snapshot);

@@ -52,20 +52,6 @@ void dashboard_free(Dashboard *dashboard)
 	g_free(dashboard);
 }
 
-const char *visit_text(const Visit *visit, const char *name)
-{
-	const char *text = exchange_query(visit->exchange, name);
-
-	return text && *text ? text : NULL;
-}
-
-gint64 visit_number(const Visit *visit, const char *name)
-{
-	const char *text = visit_text(visit, name);
-
-	return text ? MAX(g_ascii_strtoll(text, NULL, 10), 0) : 0;
-}
-
 static const Row *find_row(const char *method, const char *path)
 {
 	for (const Row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {

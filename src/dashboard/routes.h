@@ -29,3 +29,6 @@ const char *visit_text(const Visit *visit, const char *name);
 
 /* The same as a number; 0 for anything but a positive one. */
 gint64 visit_number(const Visit *visit, const char *name);
+
+/* Refuses a visitor who has not logged in. */
+bool visit_check_log_in(const Visit *visit, GError **error);

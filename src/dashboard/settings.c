@@ -65,7 +65,7 @@ static void describe_kind(const SettingsPage *page, const char *key, const Field
 	json_object *fields = json_add_array(json, "fields");
 	json_object *entries = json_add_array(json, "entries");
 	g_auto(GStrv) names = record_names(map);
-	g_auto(Key) parsed = { 0 };
+	g_auto(SettingKey) parsed = { 0 };
 
 	json_set_string(json, "key", key);
 	json_set_string(json, "doc", field->doc);

@@ -8,6 +8,3 @@ char *settings_find_problem(const Config *config);
 
 /* Whether the entries of the map with this dotted key have a connection that can be tested. */
 bool settings_can_test(const char *kind);
-
-/* Refuses a visitor who has not logged in. */
-bool settings_check_log_in(const Visit *visit, GError **error);

@@ -3,13 +3,6 @@
 #include "dashboard/settings.h"
 #include "tools/settings.h"
 
-bool settings_check_log_in(const Visit *visit, GError **error)
-{
-	return visit->exchange->visitor.token ||
-	       error_set(error, ERR_DENIED,
-			 "this takes a log-in; run 'geselle token login' and open its link");
-}
-
 /*
  * Responds with the new revision. It takes config_set's path and not the tool, which as a part of
  * MCP reaches only the tunable keys, whoever calls it.
@@ -56,7 +49,7 @@ json_object *route_remove_project(const Visit *visit, GError **error)
 {
 	const ConfigEdit none[] = { { 0 } };
 
-	if (!settings_check_log_in(visit, error) || !need(visit, "project", error))
+	if (!visit_check_log_in(visit, error) || !need(visit, "project", error))
 		return NULL;
 	return commit(visit, (ConfigChange){ .edits = none, .removes_project = true }, error);
 }
@@ -67,7 +60,7 @@ json_object *route_store_secret(const Visit *visit, GError **error)
 	g_autofree char *path = secrets_locate(visit->config->path);
 	const char *name, *value;
 
-	if (!settings_check_log_in(visit, error) || !(name = need(visit, "name", error)) ||
+	if (!visit_check_log_in(visit, error) || !(name = need(visit, "name", error)) ||
 	    !(value = need(visit, "value", error)) ||
 	    !secrets_change(path, name, value, json_get_bool(visit->body, "replace"), error) ||
 	    !gateway_reload(visit->gateway, NULL, error))

@@ -1,7 +1,7 @@
 /* Testing one entry's connection, with the checks of `geselle doctor`. */
 #include "dashboard/settings.h"
 #include "jobs/queue.h"
-#include "tools/site.h"
+#include "tools/site/site.h"
 
 typedef struct {
 	const char *kind;
@@ -50,7 +50,7 @@ json_object *route_test_entry(const Visit *visit, GError **error)
 	g_autoptr(Config) config = NULL;
 	Checkup checkup = { .say = health_add_finding, .data = findings, .only = name };
 
-	if (!settings_check_log_in(visit, error) ||
+	if (!visit_check_log_in(visit, error) ||
 	    !(checkup.config = config = config_for_project(visit->config, project, error)))
 		return NULL;
 	if (test && name && test->check)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "jobs/inside.h"
+#include "jobs/worker/inside.h"
 
 #define PAGE_JOBS 50
 #define QUEUE_JOBS 6

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dashboard/view_job.h"
-#include "jobs/table.h"
+#include "jobs/record/table.h"
 
 /* A page of `jobs`, newest first; `next` if there are more; and `counts` of all, by state. */
 json_object *view_jobs(const Viewer *viewer, const JobFilter *filter, GError **error);

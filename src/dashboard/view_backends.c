@@ -1,7 +1,7 @@
 #include "dashboard/view_backends.h"
 
-#include "jobs/inside.h"
-#include "model/models.h"
+#include "jobs/worker/inside.h"
+#include "model/server/models.h"
 
 /* A slave type that uses the backend, for its model and key; at best the usual one. */
 static const SlaveConfig *find_user(const Config *config, const BackendConfig *backend)

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "jobs/each/each.h"
-#include "jobs/inside.h"
-#include "jobs/journal.h"
-#include "jobs/output.h"
-#include "jobs/receipt.h"
-#include "jobs/table.h"
+#include "jobs/lookup.h"
+#include "jobs/receipt/receipt.h"
+#include "jobs/record/journal.h"
+#include "jobs/record/table.h"
+#include "jobs/worker/inside.h"
+#include "jobs/worker/output.h"
 
 #define TITLE_BYTES 200
 #define DIFF_FILES 200
@@ -27,7 +27,7 @@ static Job *observe(const Viewer *viewer, const char *id, Standing *standing, GE
 		error_set(error, ERR_DENIED, "job %s is another user's; log in as that user", id);
 		return NULL;
 	}
-	queue_reconcile(job, standing);
+	lookup_reconcile(job, standing);
 	return g_steal_pointer(&job);
 }
 
@@ -38,7 +38,7 @@ static void add_progress(const Job *job, json_object *json)
 	json_set_int(json, "ended", count.ended);
 	json_set_int(json, "all", count.all);
 	json_set_double(json, "seconds_left",
-			items_estimate_left(&job->work, each_count_abreast(job)));
+			items_estimate_left(&job->work, items_count_abreast(job)));
 }
 
 static json_object *summarize(const Job *job, const Standing *standing)

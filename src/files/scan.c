@@ -24,7 +24,7 @@ typedef enum {
 	STEP_NEEDS_WHOLE,
 } Step;
 
-bool scan_check_time(const Scan *scan, GError **error)
+bool scan_check_time(const FileScan *scan, GError **error)
 {
 	if (g_cancellable_is_cancelled(scan->search->cancel))
 		return error_set(error, ERR_CANCELLED, "cancelled");
@@ -35,7 +35,7 @@ bool scan_check_time(const Scan *scan, GError **error)
 			 scan->search->seconds);
 }
 
-static void add_line(Scan *scan, const char *name, gsize number, Span line, const char *match)
+static void add_line(FileScan *scan, const char *name, gsize number, Span line, const char *match)
 {
 	g_autofree char *label = text_excerpt(name, PATH_MAX);
 	Span shown = line;
@@ -51,7 +51,7 @@ static void add_line(Scan *scan, const char *name, gsize number, Span line, cons
 }
 
 /* `masker` is NULL when the text is masked already. */
-static bool scan_text(Scan *scan, const Piece *piece, Span text, const Masker *masker,
+static bool scan_text(FileScan *scan, const Piece *piece, Span text, const Masker *masker,
 		      GError **error)
 {
 	const Needle *needle = scan->search->needle;
@@ -94,7 +94,7 @@ static bool is_utf16(Span bytes)
 	return encoding != ENCODING_UTF8;
 }
 
-static Step scan_piece(Scan *scan, const Piece *piece, GError **error)
+static Step scan_piece(FileScan *scan, const Piece *piece, GError **error)
 {
 	const Search *search = scan->search;
 	g_autoptr(GBytes) bytes = NULL;
@@ -117,7 +117,7 @@ static Step scan_piece(Scan *scan, const Piece *piece, GError **error)
 }
 
 /* Reads the lines from `offset` on that fit the buffer. */
-static Step read_piece(Scan *scan, int fd, off_t offset, Piece *piece, GError **error)
+static Step read_piece(FileScan *scan, int fd, off_t offset, Piece *piece, GError **error)
 {
 	gssize got = TEMP_FAILURE_RETRY(pread(fd, scan->buffer, PIECE_BYTES, offset));
 	Span *bytes = &piece->bytes;
@@ -138,7 +138,7 @@ static Step read_piece(Scan *scan, int fd, off_t offset, Piece *piece, GError **
 	return got > 0 && span_length(*bytes) == 0 ? STEP_NEEDS_WHOLE : STEP_ON;
 }
 
-static Step scan_pieces(Scan *scan, const char *path, GError **error)
+static Step scan_pieces(FileScan *scan, const char *path, GError **error)
 {
 	Piece piece = { cage_shorten(scan->cage, path), 1 };
 	struct stat status;
@@ -160,7 +160,7 @@ static Step scan_pieces(Scan *scan, const char *path, GError **error)
 	return step;
 }
 
-static Step scan_whole(Scan *scan, const char *path, GError **error)
+static Step scan_whole(FileScan *scan, const char *path, GError **error)
 {
 	Piece piece = { cage_shorten(scan->cage, path), 1 };
 	g_auto(CageFile) file = { 0 };
@@ -172,7 +172,7 @@ static Step scan_whole(Scan *scan, const char *path, GError **error)
 	return scan_piece(scan, &piece, error);
 }
 
-bool scan_file(Scan *scan, const char *path, GError **error)
+bool scan_file(FileScan *scan, const char *path, GError **error)
 {
 	gsize length = scan->lines->len;
 	guint count = scan->count;
@@ -192,7 +192,7 @@ bool scan_file(Scan *scan, const char *path, GError **error)
 	return step != STEP_FAILED;
 }
 
-void scan_release(Scan *scan)
+void scan_release(FileScan *scan)
 {
 	g_clear_pointer(&scan->buffer, g_free);
 	g_clear_pointer(&scan->scratch, pcre2_match_data_free);

@@ -13,15 +13,15 @@ typedef struct {
 	/* Made when needed: */
 	pcre2_match_data *scratch;
 	char *buffer;
-} Scan;
+} FileScan;
 
 /*
  * Adds the matches of a file, until there are as many as are wanted. ERR_FAILED and ERR_CANCELLED
  * end the search; other errors concern this file alone.
  */
-bool scan_file(Scan *scan, const char *path, GError **error);
+bool scan_file(FileScan *scan, const char *path, GError **error);
 
-bool scan_check_time(const Scan *scan, GError **error);
+bool scan_check_time(const FileScan *scan, GError **error);
 
 /* Frees what scan_file() made. */
-void scan_release(Scan *scan);
+void scan_release(FileScan *scan);

@@ -10,7 +10,7 @@
 typedef struct {
 	guint index;
 	GPtrArray *paths;
-	Scan scan;
+	FileScan scan;
 	guint unread;
 	GError *skipped, *failure;
 } Batch;
@@ -45,7 +45,7 @@ static Batch *add_batch(SearchRun *run)
 
 	batch->index = run->batches->len;
 	batch->paths = g_ptr_array_new_full(BATCH_FILES, g_free);
-	batch->scan = (Scan){ run->cage, run->search, run->deadline, g_string_new(NULL) };
+	batch->scan = (FileScan){ run->cage, run->search, run->deadline, g_string_new(NULL) };
 	g_ptr_array_add(run->batches, batch);
 	return batch;
 }

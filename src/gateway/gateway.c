@@ -190,8 +190,11 @@ Gateway *gateway_new(const char *config_path, Strings roots, GError **error)
 	g_autoptr(Gateway) gateway = g_new0(Gateway, 1);
 
 	g_mutex_init(&gateway->lock);
-	gateway->services =
-		(Services){ .events = events_new(), .reload = reload, .gateway = gateway };
+	gateway->services = (Services){ .events = events_new(),
+					.reload = reload,
+					.gateway = gateway,
+					.load_settings = settings_load,
+					.change_settings = settings_change };
 	gateway->config_path = config_locate(config_path);
 	gateway->roots = g_strdupv((GStrv)roots);
 	gateway->config_watch = config_watch_new(gateway->config_path);

@@ -1,6 +1,7 @@
 #include "gateway/services.h"
 
-#include "jobs/direct/act.h"
+#include "jobs/direct/direct.h"
+#include "jobs/queue.h"
 #include "knowledge/indexes.h"
 #include "store/storage.h"
 #include "team/team.h"

@@ -1,11 +1,16 @@
 /* job_control's actions. Each runs under the queue's lock, on a job that the caller may steer. */
 #include <stdlib.h>
 
-#include "jobs/apply.h"
-#include "jobs/journal.h"
-#include "jobs/receipt.h"
+#include "jobs/admission.h"
+#include "jobs/attempt/amendments.h"
+#include "jobs/attempt/reopen.h"
+#include "jobs/decide.h"
+#include "jobs/lookup.h"
+#include "jobs/receipt/receipt.h"
+#include "jobs/record/journal.h"
+#include "jobs/record/table.h"
+#include "jobs/report.h"
 #include "jobs/reverts.h"
-#include "jobs/table.h"
 
 /* How long an action waits to show its effect in the receipt. */
 #define SETTLE_MILLISECONDS 600
@@ -59,10 +64,11 @@ static bool do_retry(Request *request, GError **error)
 				    ADVICE("correct", "send a correction with continue_job"),
 				    "job %s is done", job->id);
 	/* A conversation that led nowhere would lead there again. */
-	queue_reopen(job, job->work.undone || (last && last->outcome != ATTEMPT_OPEN));
+	reopen_job(job, job->work.undone || (last && last->outcome != ATTEMPT_OPEN));
 	job->handed_out = job->may_queue = true;
 	job->order.stop_on_pass &= !request->text;
-	return queue_start(request->queue, g_steal_pointer(&request->job), request->text, error);
+	return admission_start(request->queue, g_steal_pointer(&request->job), request->text,
+			       error);
 }
 
 static bool do_prioritize(Request *request, GError **error)
@@ -83,7 +89,7 @@ static bool do_amend(Request *request, GError **error)
 		return error_advise(error, ERR_CONFLICT,
 				    ADVICE("correct", "send the correction with continue_job"),
 				    "job %s has ended", request->job->id);
-	return queue_amend(request->queue->store, request->job, request->text, error) &&
+	return amendments_add(request->queue->store, request->job, request->text, error) &&
 	       journal_add(request->queue->store, request->job, "amendment", request->text, error);
 }
 
@@ -126,7 +132,10 @@ static bool do_confirm(Request *request, GError **error)
 
 static bool do_record(Request *request, GError **error)
 {
-	return journal_record(request->queue, request->job, request->text, error);
+	if (!journal_record(request->queue->store, request->job, request->text, error))
+		return false;
+	queue_announce(request->queue, request->job, (Event){ .kind = EVENT_JOB_RECORD });
+	return true;
 }
 
 static const struct {
@@ -151,16 +160,16 @@ static const struct {
 	bool (*act)(const Call *call, const char *id, const char *names, GString *out,
 		    GError **error);
 } transfers[] = {
-	{ "apply", apply_held },
-	{ "discard", apply_discard },
-	{ "undo", apply_undo },
+	{ "apply", decide_apply },
+	{ "discard", decide_discard },
+	{ "undo", decide_undo },
 };
 
 static bool act(const Call *call, const char *id, guint action, const char *text, GError **error)
 {
 	Queue *queue = call->services->queue;
 	LOCK(queue);
-	Request request = { queue, call->caller, queue_load(call, id, error), text };
+	Request request = { queue, call->caller, lookup_job(call, id, error), text };
 	bool done = request.job &&
 		    (!actions[action].needs_slave || job_check_slave(request.job, error)) &&
 		    actions[action].act(&request, error);
@@ -190,13 +199,13 @@ static void settle(Board *board, const char *id, guint action)
 /* That the job is cancelled is what the caller wanted, and so no error. */
 static bool report_cancellation(const Call *call, const char *id, GString *out, GError **error)
 {
-	g_autoptr(Job) job = queue_load(call, id, NULL);
+	g_autoptr(Job) job = lookup_job(call, id, NULL);
 	g_auto(Receipt) receipt = { 0 };
 	const Standing none = { 0 };
 
 	if (!job || job->state != JOB_CANCELLED)
-		return queue_recount(call, id, out, error);
-	queue_note_reported(call, job, "cancelled");
+		return report_recount(call, id, out, error);
+	report_note(call, job, "cancelled");
 	receipt_make(job, &none, &receipt);
 	receipt_append_head(out, job);
 	receipt_append_changes(out, &receipt);
@@ -218,11 +227,11 @@ bool queue_control(const Call *call, const char *id, const char *action, const c
 {
 	Queue *queue = call->services->queue;
 	bool confirms = g_str_equal(action, "confirm");
-	g_autoptr(Job) job = confirms ? queue_load(call, id, NULL) : NULL;
+	g_autoptr(Job) job = confirms ? lookup_job(call, id, NULL) : NULL;
 
 	/* This may have to reach another machine, so it goes without the queue's lock. */
 	if (job && confirms_revert(call, job, text))
-		return reverts_confirm(queue, job, error) && queue_recount(call, id, out, error);
+		return reverts_confirm(queue, job, error) && report_recount(call, id, out, error);
 	for (guint i = 0; i < G_N_ELEMENTS(transfers); i++) {
 		if (g_str_equal(transfers[i].name, action))
 			return transfers[i].act(call, id, text, out, error);
@@ -239,7 +248,7 @@ bool queue_control(const Call *call, const char *id, const char *action, const c
 		}
 		settle(queue->board, id, i);
 		return actions[i].act == do_cancel ? report_cancellation(call, id, out, error)
-						   : queue_recount(call, id, out, error);
+						   : report_recount(call, id, out, error);
 	}
 	return error_set(error, ERR_INVALID, "unknown action '%s'", action);
 }

@@ -1,6 +1,9 @@
 /* What the queue can say of a slave type's model, and measuring it. */
-#include "jobs/inside.h"
-#include "model/models.h"
+#include "board/board.h"
+#include "jobs/queue.h"
+#include "jobs/worker/inside.h"
+#include "model/server/models.h"
+#include "toolbox/tool.h"
 
 static const SlaveConfig *find_slave(const Call *call, const char *type, GError **error)
 {

@@ -1,9 +1,9 @@
 #include "jobs/page.h"
 
 #include "files/pager.h"
-#include "jobs/journal.h"
-#include "jobs/output.h"
-#include "jobs/receipt.h"
+#include "jobs/receipt/receipt.h"
+#include "jobs/record/journal.h"
+#include "jobs/worker/output.h"
 
 static char *load_log(Queue *queue, const char *id)
 {

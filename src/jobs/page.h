@@ -1,7 +1,7 @@
 /* For jobs/ alone: a job's long texts, a page at a time. */
 #pragma once
 
-#include "jobs/inside.h"
+#include "jobs/record/job.h"
 
 /* Appends as much of its "log", "journal", "answer", "output" or "diff" from `offset` on as the
  * call takes.

@@ -1,7 +1,7 @@
 /* The jobs of one gateway: what starts, reports and steers them. Thread-safe. */
 #pragma once
 
-#include "jobs/order.h"
+#include "jobs/record/order.h"
 #include "model/profile.h"
 #include "toolbox/toolbox.h"
 

@@ -1,8 +1,11 @@
 /* Waiting for jobs, and telling callers of them. */
-#include "jobs/inside.h"
+#include "jobs/report.h"
+#include "jobs/lookup.h"
 #include "jobs/page.h"
-#include "jobs/receipt.h"
-#include "jobs/table.h"
+#include "jobs/queue.h"
+#include "jobs/receipt/receipt.h"
+#include "jobs/record/table.h"
+#include "jobs/worker/inside.h"
 
 #define NAP_MILLISECONDS 100
 #define CHAIN_LENGTH 12
@@ -49,9 +52,9 @@ static Job *observe(const Call *call, const char *id, Standing *standing, GError
 	Job *job;
 
 	board_look(call->services->queue->board, id, standing);
-	job = queue_load(call, id, error);
+	job = lookup_job(call, id, error);
 	if (job)
-		queue_reconcile(job, standing);
+		lookup_reconcile(job, standing);
 	return job;
 }
 
@@ -90,7 +93,7 @@ static void note_shown(const Call *call, const char *id, const Standing *standin
 		board_show(call->services->queue->board, id, standing->number);
 }
 
-void queue_note_reported(const Call *call, const Job *job, const char *report)
+void report_note(const Call *call, const Job *job, const char *report)
 {
 	Client *client = call->client;
 
@@ -128,7 +131,7 @@ static bool tell(const Call *call, const char *id, const char *show, gsize offse
 	/* A diff may hold a secret that was made while this call waited. */
 	if (job->work.changes->len > 0 || receipt_find_unapplied(job)->len > 0)
 		job_reread_secrets(job);
-	queue_note_reported(call, job, show ?: "receipt");
+	report_note(call, job, show ?: "receipt");
 	if (call->client->facts)
 		add_standing(call->client->facts, &standing);
 	receipt_append_head(out, job);
@@ -150,7 +153,7 @@ static bool tell(const Call *call, const char *id, const char *show, gsize offse
 	       error_set(error, ERR_FAILED, "%s", out->str);
 }
 
-bool queue_recount(const Call *call, const char *id, GString *out, GError **error)
+bool report_recount(const Call *call, const char *id, GString *out, GError **error)
 {
 	return tell(call, id, NULL, 0, out, error);
 }
@@ -169,7 +172,7 @@ bool queue_report(const Call *call, const char *id, int seconds, const char *sho
 		  GString *out, GError **error)
 {
 	Board *board = call->services->queue->board;
-	g_autoptr(Job) job = queue_load(call, id, error);
+	g_autoptr(Job) job = lookup_job(call, id, error);
 
 	if (!job)
 		return false;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "jobs/table.h"
+#include "jobs/record/table.h"
 #include "store/blobs.h"
 #include "store/sweep.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "jobs/inside.h"
+#include "jobs/worker/inside.h"
 
 /* Has the storage sweep this queue's jobs from now on, and no longer. */
 void retention_start(Queue *queue);

@@ -3,8 +3,9 @@
 #include "base/log.h"
 #include "commands/revert.h"
 #include "commands/vault.h"
-#include "jobs/journal.h"
-#include "jobs/table.h"
+#include "jobs/record/journal.h"
+#include "jobs/record/table.h"
+#include "jobs/worker/inside.h"
 
 /* Between two looks at a revert that stays open, the pause doubles from the first to the second. */
 #define FIRST_PAUSE_SECONDS 2

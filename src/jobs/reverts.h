@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "jobs/job.h"
 #include "jobs/queue.h"
+#include "jobs/record/job.h"
 
 typedef struct Reverts Reverts;
 

@@ -1,14 +1,18 @@
 /* Taking an order: all that can be refused is refused here, before a token is spent. */
 #include "cage/glob.h"
-#include "jobs/agent/master.h"
-#include "jobs/agent/outside.h"
-#include "jobs/attempts.h"
-#include "jobs/each/each.h"
-#include "jobs/each/item.h"
-#include "jobs/output.h"
-#include "jobs/table.h"
-#include "jobs/worker.h"
-#include "model/models.h"
+#include "jobs/admission.h"
+#include "jobs/attempt/outside.h"
+#include "jobs/attempt/reopen.h"
+#include "jobs/each.h"
+#include "jobs/lookup.h"
+#include "jobs/queue.h"
+#include "jobs/record/item.h"
+#include "jobs/record/items.h"
+#include "jobs/record/master.h"
+#include "jobs/record/table.h"
+#include "jobs/worker/output.h"
+#include "jobs/worker/worker.h"
+#include "model/server/models.h"
 #include "runners/loop/runner.h"
 #include "runners/spec.h"
 #include "sandbox/command.h"
@@ -174,7 +178,7 @@ static const char *choose_root(const Cage *cage, const Order *order, const Job *
  */
 static Job *settle_in(const Call *call, const Order *order, GError **error)
 {
-	g_autoptr(Job) earlier = order->after ? queue_load(call, order->after, error) : NULL;
+	g_autoptr(Job) earlier = order->after ? lookup_job(call, order->after, error) : NULL;
 	g_autoptr(Config) config = NULL;
 	g_autoptr(Cage) cage = NULL;
 	Order placed = *order;
@@ -264,7 +268,7 @@ static void forget_checks(Work *work)
 
 static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 {
-	g_autoptr(Job) job = queue_load(call, order->continue_job, error);
+	g_autoptr(Job) job = lookup_job(call, order->continue_job, error);
 	Order *terms = job ? &job->order : NULL;
 	bool had_passed;
 
@@ -272,10 +276,10 @@ static Job *draft_sequel(const Call *call, const Order *order, GError **error)
 		return NULL;
 	had_passed = job->work.check.latest == CHECK_PASSED;
 	/* After an undo, the conversation speaks of edits that are gone. */
-	queue_reopen(job, job->work.undone);
-	attempts_take_sequel(job, had_passed,
-			     order->edit && (!terms->edit || !g_strv_equal((Strings)order->edit,
-									   (Strings)terms->edit)));
+	reopen_job(job, job->work.undone);
+	reopen_for_sequel(job, had_passed,
+			  order->edit && (!terms->edit || !g_strv_equal((Strings)order->edit,
+									(Strings)terms->edit)));
 	if (order->check && g_strcmp0(order->check, terms->check) != 0) {
 		text_set(&terms->check, order->check);
 		job->work.check.before = CHECK_UNKNOWN;
@@ -335,7 +339,7 @@ static bool vet(const Call *call, Job *job, const Order *order, GStrv *items, GE
 
 	if (job->order.each)
 		make_like_item(&job->order);
-	trial = worker_new(queue, job, error);
+	trial = admission_open(queue, job, error);
 	if (!trial)
 		return false;
 	entry.backends = backends = models_list_backends(job->config, trial->host.slave);
@@ -347,7 +351,7 @@ static bool vet(const Call *call, Job *job, const Order *order, GStrv *items, GE
 	if (trial->host.slave->agent)
 		return outside_vet(trial, error);
 	trial->host.context_tokens = trial->target.context_tokens;
-	attempts_close_runner(trial);
+	worker_close_runner(trial);
 	return loop_check_fit(&trial->host, &job->work.agent,
 			      order->continue_job ? order->task : NULL, error);
 }
@@ -364,7 +368,7 @@ static bool find_twin(const Call *call, const char *print, const Order *order, c
 {
 	Queue *queue = call->services->queue;
 	g_autofree char *found = table_find_twin(queue->store, print, true);
-	g_autoptr(Job) job = found ? queue_load(call, found, NULL) : NULL;
+	g_autoptr(Job) job = found ? lookup_job(call, found, NULL) : NULL;
 
 	if (!job || deliveries_has(queue->deliveries, found))
 		return true;
@@ -375,9 +379,9 @@ static bool find_twin(const Call *call, const char *print, const Order *order, c
 		return true;
 	if (!job_check_at_rest(job, error))
 		return false;
-	queue_reopen(job, false);
+	reopen_job(job, false);
 	take_manner(job, order);
-	return queue_start(queue, g_steal_pointer(&job), NULL, error);
+	return admission_start(queue, g_steal_pointer(&job), NULL, error);
 }
 
 /* Takes the queue's lock. A twin that is just being given up is waited for, and then resumed. */
@@ -430,7 +434,7 @@ static bool place(const Call *call, const Order *order, Job *trial, char **id, G
 		job->work.shell.output_bytes = trial->work.shell.output_bytes;
 	}
 	*id = g_strdup(job->id);
-	return queue_start(queue, job, order->continue_job ? order->task : NULL, error);
+	return admission_start(queue, job, order->continue_job ? order->task : NULL, error);
 }
 
 static bool store_input(const Call *call, Job *job, const char *input, GError **error)
@@ -459,7 +463,7 @@ char *queue_submit(const Call *call, const Order *order, GError **error)
 	trial = draft(call, order, NULL, error);
 	if (!trial || !vet(call, trial, order, &items, error))
 		return NULL;
-	each_add_items(trial, order->continue_job ? NULL : (Strings)items);
+	items_add(trial, order->continue_job ? NULL : (Strings)items);
 	if (!queue_reserve(call->services->queue, &room, error) ||
 	    !store_input(call, trial, order->input, error) ||
 	    !place(call, order, trial, &id, error))

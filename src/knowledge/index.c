@@ -19,7 +19,7 @@ struct Index {
 	/* While it is loaded: */
 	char *edition;
 	Postings *postings;
-	GHashTable *entries; /* path to Entry, of all scopes */
+	GHashTable *entries; /* path to IndexedFile, of all scopes */
 	GPtrArray *current;  /* those of the last scope; NULL unless its walk was finished */
 	Watch *watch;
 	guint round;
@@ -29,7 +29,7 @@ struct Index {
 /* One bringing up to date. */
 typedef struct {
 	Index *index;
-	const Scope *scope;
+	const IndexScope *scope;
 	gint64 deadline;
 	guint read;
 	GError *error;
@@ -42,7 +42,7 @@ const char *path_beneath(const char *path, const char *folder)
 	return *rest ? rest + (*rest == '/') : strrchr(path, '/') + 1;
 }
 
-GString *scope_read(const Scope *scope, const char *path, bool *binary, GError **error)
+GString *scope_read(const IndexScope *scope, const char *path, bool *binary, GError **error)
 {
 	g_auto(CageFile) file = { 0 };
 	g_auto(Document) document = { 0 };
@@ -59,7 +59,7 @@ GString *scope_read(const Scope *scope, const char *path, bool *binary, GError *
 	return text;
 }
 
-GString *scope_read_entry(const Scope *scope, const Entry *entry)
+GString *scope_read_entry(const IndexScope *scope, const IndexedFile *entry)
 {
 	return entry->words[ZONE_BODY] ? scope_read(scope, entry->path, NULL, NULL)
 				       : g_string_new(NULL);
@@ -112,10 +112,11 @@ static char *edition_of(const Config *config)
 
 static gboolean is_damaged(void *path, void *entry, void *kind)
 {
-	return g_strv_length(((Entry *)entry)->facts) != ((const IndexKind *)kind)->fact_count;
+	return g_strv_length(((IndexedFile *)entry)->facts) !=
+	       ((const IndexKind *)kind)->fact_count;
 }
 
-static bool load(Index *index, const Scope *scope, GError **error)
+static bool load(Index *index, const IndexScope *scope, GError **error)
 {
 	g_autofree char *edition = edition_of(scope->call->config);
 
@@ -161,7 +162,7 @@ static bool stored(Index *index, bool success)
 	return success;
 }
 
-static bool forget(Survey *survey, Entry *entry)
+static bool forget(Survey *survey, IndexedFile *entry)
 {
 	Index *index = survey->index;
 	bool removed = postings_remove(index->postings, entry, &survey->error);
@@ -171,9 +172,9 @@ static bool forget(Survey *survey, Entry *entry)
 }
 
 /* Reads a file that has no entry. Returns NULL if it cannot be read, or sets the survey's error. */
-static Entry *learn(Survey *survey, const char *path, const struct stat *status)
+static IndexedFile *learn(Survey *survey, const char *path, const struct stat *status)
 {
-	const Scope *scope = survey->scope;
+	const IndexScope *scope = survey->scope;
 	gint64 stamp = stamp_of(status);
 	g_autoptr(GString) names = g_string_new(NULL), headings = g_string_new(NULL);
 	g_autoptr(GString) body = status->st_size > INDEX_MAX_FILE_BYTES
@@ -181,12 +182,12 @@ static Entry *learn(Survey *survey, const char *path, const struct stat *status)
 					  : scope_read(scope, path, NULL, NULL);
 	GString *const zones[ZONE_COUNT] = { names, headings, body };
 	g_autofree char *name = g_utf8_make_valid(path_beneath(path, scope->base), -1);
-	Entry *entry;
+	IndexedFile *entry;
 
 	if (!body)
 		return NULL;
-	entry = g_new0(Entry, 1);
-	*entry = (Entry){ g_strdup(path), .stamp = stamp, .modified = status->st_mtime };
+	entry = g_new0(IndexedFile, 1);
+	*entry = (IndexedFile){ g_strdup(path), .stamp = stamp, .modified = status->st_mtime };
 	entry->facts = scope->kind->digest(name, zones);
 	g_hash_table_insert(survey->index->entries, entry->path, entry);
 	stored(survey->index, postings_add(survey->index->postings, entry, zones, &survey->error));
@@ -212,7 +213,7 @@ static bool keep_pace(Survey *survey)
 			 "still indexing, %u files so far; call again to go on", done);
 }
 
-static const char *folder_of(const Scope *scope, const char *path)
+static const char *folder_of(const IndexScope *scope, const char *path)
 {
 	strv_foreach(folder, scope->folders) {
 		if (path_is_within(path, *folder))
@@ -225,7 +226,7 @@ static bool meet(void *data, const char *path, const struct stat *status)
 {
 	Survey *survey = data;
 	Index *index = survey->index;
-	Entry *entry = g_hash_table_lookup(index->entries, path);
+	IndexedFile *entry = g_hash_table_lookup(index->entries, path);
 	const char *folder = folder_of(survey->scope, path);
 
 	if (!folder || (entry && entry->round == index->round) ||
@@ -249,7 +250,7 @@ static bool meet(void *data, const char *path, const struct stat *status)
 
 static bool walk(Survey *survey)
 {
-	const Scope *scope = survey->scope;
+	const IndexScope *scope = survey->scope;
 	g_autoptr(GError) problem = NULL;
 
 	if (survey->index->watch) {
@@ -278,7 +279,7 @@ static void renew_all(Survey *survey)
 		return;
 	known = g_hash_table_get_values(index->entries);
 	for (GList *item = known; item && !survey->error; item = item->next) {
-		Entry *entry = item->data;
+		IndexedFile *entry = item->data;
 
 		/* A watched index has one scope only; what lies outside is from a former one. */
 		if (entry->round != index->round &&
@@ -289,7 +290,7 @@ static void renew_all(Survey *survey)
 
 static void renew_file(Survey *survey, const char *path)
 {
-	Entry *entry = g_hash_table_lookup(survey->index->entries, path);
+	IndexedFile *entry = g_hash_table_lookup(survey->index->entries, path);
 	struct stat status;
 	g_autofree char *real = cage_resolve(survey->scope->cage, path, &status, NULL);
 
@@ -318,7 +319,7 @@ static bool renew_touched(Survey *survey)
 	return true;
 }
 
-static bool update(Index *index, const Scope *scope, GError **error)
+static bool update(Index *index, const IndexScope *scope, GError **error)
 {
 	const Client *client = scope->call->client;
 	gint64 patience = client ? MAX(client->wait_seconds, MIN_PATIENCE_SECONDS) : G_MAXINT;
@@ -367,7 +368,7 @@ static bool recover(Index *index, int attempt, GError **problem, GError **error)
 	return false;
 }
 
-const GPtrArray *index_refresh(Index *index, const Scope *scope, GError **error)
+const GPtrArray *index_refresh(Index *index, const IndexScope *scope, GError **error)
 {
 	g_autoptr(GError) problem = NULL;
 	int attempt = 0;
@@ -379,7 +380,7 @@ const GPtrArray *index_refresh(Index *index, const Scope *scope, GError **error)
 	return NULL;
 }
 
-GArray *index_search(Index *index, const Scope *scope, const char *question, Query *query,
+GArray *index_search(Index *index, const IndexScope *scope, const char *question, Query *query,
 		     GError **error)
 {
 	g_autoptr(GError) problem = NULL;

@@ -35,7 +35,7 @@ typedef struct {
 	const Cage *cage;
 	const char *base; /* canonical; names the index */
 	Strings folders;  /* canonical, at or beneath the base */
-} Scope;
+} IndexScope;
 
 typedef struct Index Index;
 
@@ -47,17 +47,17 @@ void index_free(Index *index);
 void index_unload(Index *index);
 
 /* The entries in the scope as they are now, valid until the next call on `index`. */
-const GPtrArray *index_refresh(Index *index, const Scope *scope, GError **error);
+const GPtrArray *index_refresh(Index *index, const IndexScope *scope, GError **error);
 
 /* Refreshes, fills the zeroed `query` from `question`, and returns as rank_entries() does. */
-GArray *index_search(Index *index, const Scope *scope, const char *question, Query *query,
+GArray *index_search(Index *index, const IndexScope *scope, const char *question, Query *query,
 		     GError **error);
 
 /* A file's text as document.h has it, masked. Empty if it is `binary`, which may be NULL. */
-GString *scope_read(const Scope *scope, const char *path, bool *binary, GError **error);
+GString *scope_read(const IndexScope *scope, const char *path, bool *binary, GError **error);
 
 /* The text that `entry` has words from: empty if it has none, NULL if the file is gone. */
-GString *scope_read_entry(const Scope *scope, const Entry *entry);
+GString *scope_read_entry(const IndexScope *scope, const IndexedFile *entry);
 
 /* `path` relative to `folder`, which is it or holds it. */
 const char *path_beneath(const char *path, const char *folder);

@@ -50,7 +50,7 @@ static int compare_file(const void *slot, const void *file)
 }
 
 /* Those from whom a part of the tree is withheld have an index of their own. */
-static char *locate_index(const Indexes *indexes, const Scope *scope)
+static char *locate_index(const Indexes *indexes, const IndexScope *scope)
 {
 	g_autoptr(GString) view = g_string_new(scope->base);
 	g_autofree char *hash = NULL;
@@ -64,7 +64,7 @@ static char *locate_index(const Indexes *indexes, const Scope *scope)
 }
 
 /* Takes the slot of `scope` out of the queue, or makes it. */
-static IndexSlot *take_slot(Indexes *indexes, const Scope *scope)
+static IndexSlot *take_slot(Indexes *indexes, const IndexScope *scope)
 {
 	g_autofree char *file = locate_index(indexes, scope);
 	GList *link = g_queue_find_custom(&indexes->slots, file, compare_file);
@@ -81,7 +81,7 @@ static IndexSlot *take_slot(Indexes *indexes, const Scope *scope)
 	return slot;
 }
 
-static IndexSlot *use_slot(Indexes *indexes, const Scope *scope)
+static IndexSlot *use_slot(Indexes *indexes, const IndexScope *scope)
 {
 	LOCK(indexes);
 	IndexSlot *slot = take_slot(indexes, scope);
@@ -99,7 +99,7 @@ static IndexSlot *use_slot(Indexes *indexes, const Scope *scope)
 	return slot;
 }
 
-void indexes_lock(Indexes *indexes, const Scope *scope, LockedIndex *locked)
+void indexes_lock(Indexes *indexes, const IndexScope *scope, LockedIndex *locked)
 {
 	IndexSlot *slot = use_slot(indexes, scope);
 

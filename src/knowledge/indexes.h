@@ -18,7 +18,7 @@ typedef struct {
 } LockedIndex;
 
 /* Waits until the index for `scope` is free, and fills the zeroed `locked`. */
-void indexes_lock(Indexes *indexes, const Scope *scope, LockedIndex *locked);
+void indexes_lock(Indexes *indexes, const IndexScope *scope, LockedIndex *locked);
 
 void locked_index_release(LockedIndex *locked);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LockedIndex, locked_index_release)

@@ -38,12 +38,13 @@ static const char *root_of(const Cage *cage, const char *path)
 	return path;
 }
 
-static float prior_of(const Scope *scope, const Entry *entry, const Query *query)
+static float prior_of(const IndexScope *scope, const IndexedFile *entry, const Query *query)
 {
 	return code_prior(path_beneath(entry->path, scope->folders[0]), query);
 }
 
-static Lead *follow(const Scope *scope, const Hit *hit, const Query *query, const Matcher *matcher)
+static Lead *follow(const IndexScope *scope, const Hit *hit, const Query *query,
+		    const Matcher *matcher)
 {
 	GString *text = scope_read_entry(scope, hit->entry);
 	Lead *lead;
@@ -68,7 +69,8 @@ static int best_first(const void *a, const void *b)
 	return (left < right) - (left > right);
 }
 
-static GPtrArray *follow_best(const Scope *scope, GArray *hits, const Query *query, guint count)
+static GPtrArray *follow_best(const IndexScope *scope, GArray *hits, const Query *query,
+			      guint count)
 {
 	GPtrArray *leads = g_ptr_array_new_with_free_func(lead_free);
 	g_autoptr(Matcher) matcher = matcher_new(query);
@@ -94,7 +96,7 @@ GPtrArray *leads_gather(const Call *call, const char *question, const char *path
 {
 	const char *start = path ?: cage_start(call->cage, error);
 	g_autofree char *folder = start ? cage_resolve(call->cage, start, NULL, error) : NULL;
-	Scope scope = { &code_index_kind, call, call->cage, .folders = STRINGS(folder) };
+	IndexScope scope = { &code_index_kind, call, call->cage, .folders = STRINGS(folder) };
 	g_auto(LockedIndex) locked = { 0 };
 	g_auto(Query) query = { 0 };
 	g_autoptr(GArray) hits = NULL;

@@ -57,7 +57,7 @@ struct Postings {
 
 void entry_free(void *data)
 {
-	Entry *entry = data;
+	IndexedFile *entry = data;
 
 	g_free(entry->path);
 	g_strfreev(entry->facts);
@@ -200,7 +200,7 @@ bool postings_load(Postings *postings, GHashTable *entries, GError **error)
 
 	sqlite3_prepare_v2(postings->db, "SELECT * FROM files", -1, &select, NULL);
 	while ((status = sqlite3_step(select)) == SQLITE_ROW) {
-		Entry *entry = g_new0(Entry, 1);
+		IndexedFile *entry = g_new0(IndexedFile, 1);
 
 		entry->row = sqlite3_column_int(select, 0);
 		entry->path = g_strdup(column_text(select, 1));
@@ -234,7 +234,7 @@ static void spell(void *data, const char *word, gsize length, gsize offset)
 	spelling->count++;
 }
 
-bool postings_add(Postings *postings, Entry *entry, GString *const zones[ZONE_COUNT],
+bool postings_add(Postings *postings, IndexedFile *entry, GString *const zones[ZONE_COUNT],
 		  GError **error)
 {
 	sqlite3_stmt *file = postings->statements[ADD_FILE];
@@ -258,7 +258,7 @@ bool postings_add(Postings *postings, Entry *entry, GString *const zones[ZONE_CO
 	return change(postings, file, error) && change(postings, words, error);
 }
 
-bool postings_remove(Postings *postings, const Entry *entry, GError **error)
+bool postings_remove(Postings *postings, const IndexedFile *entry, GError **error)
 {
 	sqlite3_bind_int(postings->statements[REMOVE_FILE], 1, entry->row);
 	return change(postings, postings->statements[REMOVE_FILE], error);

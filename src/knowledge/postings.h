@@ -12,7 +12,7 @@ typedef enum {
 	ZONE_HEADING, /* its headings, tags and definitions */
 	ZONE_BODY,
 	ZONE_COUNT,
-} Zone;
+} TextZone;
 
 /* One version of a file. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
 	guint words[ZONE_COUNT];
 	GStrv facts; /* what its kind noted, a line each */
 	guint round; /* the last walk that met it; not stored */
-} Entry;
+} IndexedFile;
 
 void entry_free(void *entry);
 
@@ -45,9 +45,9 @@ guint postings_rows(const Postings *postings);
 bool postings_load(Postings *postings, GHashTable *entries, GError **error);
 
 /* Stores `entry` with the valid UTF-8 text of each zone, and fills in its row and word counts. */
-bool postings_add(Postings *postings, Entry *entry, GString *const zones[ZONE_COUNT],
+bool postings_add(Postings *postings, IndexedFile *entry, GString *const zones[ZONE_COUNT],
 		  GError **error);
-bool postings_remove(Postings *postings, const Entry *entry, GError **error);
+bool postings_remove(Postings *postings, const IndexedFile *entry, GError **error);
 
 /* Makes the changes since the last commit last. */
 bool postings_commit(Postings *postings, GError **error);

@@ -20,7 +20,7 @@ typedef struct {
 	Hit hit;		 /* without an entry for a row that takes no part */
 	float words[ZONE_COUNT]; /* the entry's, here to spare a cache miss for each term */
 	/* For the term in hand: */
-	const Variant *likest;
+	const WordVariant *likest;
 	float counts[ZONE_COUNT];
 } Tally;
 
@@ -29,7 +29,7 @@ typedef struct {
 	guint rows, entries;
 	float average[ZONE_COUNT];
 	/* For the term in hand: */
-	const Variant *variant;
+	const WordVariant *variant;
 	GPtrArray *matched; /* Tally */
 } Ranking;
 
@@ -73,7 +73,7 @@ static void settle(const Ranking *ranking, Tally *tally)
  */
 static bool score_term(Ranking *ranking, Postings *postings, Term *term, GError **error)
 {
-	Variant *variants = (Variant *)term->variants->data;
+	WordVariant *variants = (WordVariant *)term->variants->data;
 	guint total = term->variants->len;
 
 	g_ptr_array_set_size(ranking->matched, 0);
@@ -106,7 +106,7 @@ GArray *rank_entries(Postings *postings, const GPtrArray *entries, Query *query,
 	GArray *hits;
 
 	for (guint i = 0; i < entries->len; i++) {
-		const Entry *entry = entries->pdata[i];
+		const IndexedFile *entry = entries->pdata[i];
 
 		tallies[entry->row].hit.entry = entry;
 		for (int zone = 0; zone < ZONE_COUNT; zone++) {

@@ -5,7 +5,7 @@
 #include "search/query.h"
 
 typedef struct {
-	const Entry *entry;
+	const IndexedFile *entry;
 	float score;
 	bool named; /* a term is in its name */
 } Hit;

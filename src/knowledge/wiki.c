@@ -176,8 +176,8 @@ bool wiki_open(Wiki *wiki, const Call *call, GError **error)
 	if (!wiki->folders)
 		return error_set(error, ERR_NOT_FOUND, "%s", g_strchomp(wiki->notice->str));
 	wiki->base = common_folder(cage_read_roots(wiki->cage));
-	wiki->scope = (Scope){ &articles_index_kind, call, wiki->cage, wiki->base,
-			       (Strings)wiki->folders };
+	wiki->scope = (IndexScope){ &articles_index_kind, call, wiki->cage, wiki->base,
+				    (Strings)wiki->folders };
 	indexes_lock(call->services->indexes, &wiki->scope, &wiki->locked);
 	return true;
 }
@@ -192,12 +192,12 @@ void wiki_clear(Wiki *wiki)
 		g_string_free(g_steal_pointer(&wiki->notice), TRUE);
 }
 
-const char *wiki_path(const Wiki *wiki, const Entry *article)
+const char *wiki_path(const Wiki *wiki, const IndexedFile *article)
 {
 	return path_beneath(article->path, wiki->base);
 }
 
-void wiki_append_name(const Wiki *wiki, const Entry *article, GString *out)
+void wiki_append_name(const Wiki *wiki, const IndexedFile *article, GString *out)
 {
 	g_autofree char *title = words_key(article->facts[FACT_TITLE]);
 	g_autofree char *path = text_excerpt(wiki_path(wiki, article), PATH_MAX);
@@ -223,7 +223,7 @@ static Fit fit_path(const char *path, const char *key)
 	return g_str_equal(path + 1, key) ? FIT_PATH : FIT_PATH_END;
 }
 
-static Fit fit_key(const Entry *article, const char *key)
+static Fit fit_key(const IndexedFile *article, const char *key)
 {
 	g_autofree char *folder = folder_served(article->facts[FACT_PATH]);
 	g_autofree char *title = NULL;
@@ -239,7 +239,8 @@ static Fit fit_key(const Entry *article, const char *key)
 
 int wiki_by_path(const void *a, const void *b)
 {
-	return strcmp((*(const Entry *const *)a)->path, (*(const Entry *const *)b)->path);
+	return strcmp((*(const IndexedFile *const *)a)->path,
+		      (*(const IndexedFile *const *)b)->path);
 }
 
 GPtrArray *wiki_find(const Wiki *wiki, const GPtrArray *articles, const char *name, guint *tied)
@@ -306,15 +307,16 @@ GArray *wiki_find_near(const GPtrArray *articles, const char *name, guint count)
  * Which of `rivals` a link in `source` leads to. One beside the source wins, then the better fit,
  * then the shorter path.
  */
-static const Entry *follow(const char *link, const Entry *source, const GPtrArray *rivals)
+static const IndexedFile *follow(const char *link, const IndexedFile *source,
+				 const GPtrArray *rivals)
 {
 	g_autofree char *folder = g_path_get_dirname(source->facts[FACT_PATH]);
 	g_autofree char *beside = g_canonicalize_filename(link, folder);
-	const Entry *best = NULL;
+	const IndexedFile *best = NULL;
 	gint64 best_rank = 0;
 
 	for (guint i = 0; i < rivals->len; i++) {
-		const Entry *rival = rivals->pdata[i];
+		const IndexedFile *rival = rivals->pdata[i];
 		Fit fit = fit_key(rival, link[0] == '.' ? beside : link);
 		gint64 rank;
 
@@ -338,7 +340,7 @@ static bool mentions(const char *list, Strings names)
 	return false;
 }
 
-static bool links_to(const Entry *source, const Entry *article, const GPtrArray *rivals)
+static bool links_to(const IndexedFile *source, const IndexedFile *article, const GPtrArray *rivals)
 {
 	g_auto(GStrv) links = g_strsplit(source->facts[FACT_LINKS], "\t", -1);
 	const char *names = article->facts[FACT_NAMES];
@@ -351,21 +353,21 @@ static bool links_to(const Entry *source, const Entry *article, const GPtrArray 
 	return false;
 }
 
-GPtrArray *wiki_backlinks(const GPtrArray *articles, const Entry *article)
+GPtrArray *wiki_backlinks(const GPtrArray *articles, const IndexedFile *article)
 {
 	g_auto(GStrv) names = g_strsplit(article->facts[FACT_NAMES], "\t", -1);
 	g_autoptr(GPtrArray) rivals = g_ptr_array_new();
 	GPtrArray *sources = g_ptr_array_new();
 
 	for (guint i = 0; i < articles->len; i++) {
-		Entry *other = articles->pdata[i];
+		IndexedFile *other = articles->pdata[i];
 
 		if (mentions(other->facts[FACT_NAMES], (Strings)names))
 			g_ptr_array_add(rivals, other);
 	}
 	g_ptr_array_sort(rivals, wiki_by_path);
 	for (guint i = 0; i < articles->len; i++) {
-		Entry *source = articles->pdata[i];
+		IndexedFile *source = articles->pdata[i];
 
 		if (source != article && mentions(source->facts[FACT_LINKS], (Strings)names) &&
 		    links_to(source, article, rivals))

@@ -3,7 +3,7 @@
 
 #include "knowledge/indexes.h"
 
-/* The facts of an article's Entry. In a list, each item stands between tabs. */
+/* The facts of an article's IndexedFile. In a list, each item stands between tabs. */
 typedef enum {
 	FACT_TITLE,
 	FACT_TAGS,  /* a list */
@@ -15,7 +15,7 @@ typedef enum {
 
 /* One call's hold on the wiki. Entries last until it is cleared. */
 typedef struct {
-	Scope scope;
+	IndexScope scope;
 	LockedIndex locked;
 	Cage *cage;
 	GStrv folders;
@@ -30,10 +30,10 @@ void wiki_clear(Wiki *wiki);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Wiki, wiki_clear)
 
 /* The path by which an article is shown, and can always be asked for. */
-const char *wiki_path(const Wiki *wiki, const Entry *article);
+const char *wiki_path(const Wiki *wiki, const IndexedFile *article);
 
 /* That path, with the title in brackets where it is not the file's name. */
-void wiki_append_name(const Wiki *wiki, const Entry *article, GString *out);
+void wiki_append_name(const Wiki *wiki, const IndexedFile *article, GString *out);
 
 /* Whether the list of a fact has `item`. */
 bool wiki_list_has(const char *list, const char *item);
@@ -48,7 +48,7 @@ GPtrArray *wiki_find(const Wiki *wiki, const GPtrArray *articles, const char *na
 GArray *wiki_find_near(const GPtrArray *articles, const char *name, guint count);
 
 /* The articles that link to `article`, in the order of their paths. */
-GPtrArray *wiki_backlinks(const GPtrArray *articles, const Entry *article);
+GPtrArray *wiki_backlinks(const GPtrArray *articles, const IndexedFile *article);
 
 /* Orders a GPtrArray of entries. */
 int wiki_by_path(const void *a, const void *b);

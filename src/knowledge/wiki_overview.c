@@ -25,7 +25,7 @@ static GHashTable *count_fact(const GPtrArray *articles, Fact fact)
 	GHashTable *census = census_new();
 
 	for (guint i = 0; i < articles->len; i++) {
-		const Entry *article = articles->pdata[i];
+		const IndexedFile *article = articles->pdata[i];
 		g_auto(GStrv) items = g_strsplit(article->facts[fact], "\t", -1);
 
 		strv_foreach(item, items)
@@ -88,7 +88,7 @@ static void append_summary(const Wiki *wiki, const GPtrArray *articles, gsize ro
 	gint64 now = g_get_real_time() / G_USEC_PER_SEC;
 
 	for (guint i = 0; i < articles->len; i++) {
-		const Entry *article = articles->pdata[i];
+		const IndexedFile *article = articles->pdata[i];
 		Hit by_age = { article, article->modified - now }, by_links = { article };
 
 		/* Links name any tail of the path. */

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
 	Wiki *wiki;
 	const GPtrArray *articles;
-	const Entry *entry;
+	const IndexedFile *entry;
 	GString *text;
 	Article article;
 	gsize limit; /* of the whole output */
@@ -76,12 +76,12 @@ static char *unwrap_link(const char *link, char **heading)
 }
 
 /* Finds the article and appends its head. `heading` gets the one that the name has in it. */
-static const Entry *choose(Reader *reader, const char *name, char **heading, GString *out,
-			   GError **error)
+static const IndexedFile *choose(Reader *reader, const char *name, char **heading, GString *out,
+				 GError **error)
 {
 	Wiki *wiki = reader->wiki;
 	g_autofree char *bare = NULL;
-	const Entry *entry;
+	const IndexedFile *entry;
 	guint tied;
 	g_autoptr(GPtrArray) found = wiki_find(wiki, reader->articles, name, &tied);
 

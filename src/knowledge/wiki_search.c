@@ -29,7 +29,7 @@ static char *find_snippet(const Matcher *matcher, const char *text)
 	return passage_excerpt(&opening, body, SNIPPET_BYTES);
 }
 
-static void append_hit(Wiki *wiki, const Matcher *matcher, const Entry *article, GString *out)
+static void append_hit(Wiki *wiki, const Matcher *matcher, const IndexedFile *article, GString *out)
 {
 	g_autoptr(GString) text = scope_read_entry(&wiki->scope, article);
 	g_autofree char *snippet = text ? find_snippet(matcher, text->str) : NULL;

@@ -20,14 +20,14 @@ bool content_to_text(Raw result, GString *out)
 
 	raw_foreach(block, blocks) {
 		Raw embedded = raw_get(block.value, "resource");
-		Raw holder = embedded.text ? embedded : block.value;
-		g_autofree char *text = raw_string(raw_get(holder, "text"));
+		Raw outer = embedded.text ? embedded : block.value;
+		g_autofree char *text = raw_string(raw_get(outer, "text"));
 
 		g_string_append(out, separator);
 		if (text)
 			g_string_append(out, text);
 		else
-			describe(block.value, holder, out);
+			describe(block.value, outer, out);
 		has_text |= text != NULL;
 		separator = "\n";
 	}

@@ -1,5 +1,6 @@
 #include "model/draft.h"
 
+#include "model/odds.h"
 #include "json/loose.h"
 
 static void free_call(void *data)

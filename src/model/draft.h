@@ -1,7 +1,7 @@
 /* A reply while it arrives: what the events of either API add up to. */
 #pragma once
 
-#include "model/model.h"
+#include "model/question.h"
 
 typedef struct {
 	gint64 index; /* the server's; -1 when it gave none */

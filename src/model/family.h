@@ -1,7 +1,7 @@
 /* What a model's names tell of how to sample from it, and how to ask it for less reasoning. */
 #pragma once
 
-#include "model/backend.h"
+#include "model/target.h"
 #include "json/json.h"
 
 typedef struct {

@@ -1,7 +1,8 @@
 /* What is known of a model on a server, from calibration and from its jobs. 0 means unknown. */
 #pragma once
 
-#include "model/backend.h"
+#include "model/target.h"
+#include "json/record.h"
 
 /* How one strategy of attempts has fared with a model. */
 typedef struct {

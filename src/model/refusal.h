@@ -1,7 +1,7 @@
 /* Turns what a server says when it will not answer into one of our errors. */
 #pragma once
 
-#include "model/model.h"
+#include "model/question.h"
 
 /* The sentence in an error's `body`, which may be JSON in any of the servers' shapes. */
 char *refusal_message(const char *body);

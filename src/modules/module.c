@@ -7,7 +7,6 @@
 
 #define MAX_FILE_BYTES (1 << 20)
 #define MAX_NAME_BYTES 64
-#define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-"
 
 typedef struct {
 	char *description;
@@ -52,19 +51,6 @@ static const char *const interpreters[] = {
 };
 static const char *const code_options[] = { "-*c", "-e", "-E", "-?e", "-p", "-r", "--eval", NULL };
 /* clang-format on */
-
-Slot module_find_slot(const ModuleTool *tool, const char *text)
-{
-	for (const char *at = text; (at = strchr(at, '{')); at++) {
-		gsize length = strspn(at + 1, WORD_CHARACTERS);
-		g_autofree char *name = g_strndup(at + 1, length);
-		const ModuleParam *param = record_find(tool->parameters, name);
-
-		if (param && at[length + 1] == '}')
-			return (Slot){ param, at, at + length + 2 };
-	}
-	return (Slot){ 0 };
-}
 
 /* ---- What the records cannot check ---- */
 

@@ -3,6 +3,8 @@
 
 #include "toolbox/addon.h"
 
+#define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-"
+
 typedef struct {
 	char *name;
 	char *type, *description;

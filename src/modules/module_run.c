@@ -5,6 +5,19 @@
 #include "modules/module.h"
 #include "json/raw.h"
 
+Slot module_find_slot(const ModuleTool *tool, const char *text)
+{
+	for (const char *at = text; (at = strchr(at, '{')); at++) {
+		gsize length = strspn(at + 1, WORD_CHARACTERS);
+		g_autofree char *name = g_strndup(at + 1, length);
+		const ModuleParam *param = record_find(tool->parameters, name);
+
+		if (param && at[length + 1] == '}')
+			return (Slot){ param, at, at + length + 2 };
+	}
+	return (Slot){ 0 };
+}
+
 /* A command line in the making. */
 typedef struct {
 	const ModuleTool *tool;

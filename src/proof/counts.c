@@ -21,9 +21,9 @@ static bool changes_tests(const Trial *trial)
 	return false;
 }
 
-static char *describe_loss(const Trial *trial, const Tally *new)
+static char *describe_loss(const Trial *trial, const TestTally *new)
 {
-	const Tally *old = &trial->old;
+	const TestTally *old = &trial->old;
 
 	if (!new->counted || new->partial)
 		return NULL;
@@ -41,7 +41,7 @@ static char *describe_loss(const Trial *trial, const Tally *new)
 
 void counts_test(Trial *trial)
 {
-	const Tally *new = &trial->new;
+	const TestTally *new = &trial->new;
 	g_autofree char *loss = describe_loss(trial, new);
 	g_autofree char *loss_by_code = trial->passes_with_old_tests
 						? describe_loss(trial, &trial->with_old_tests)

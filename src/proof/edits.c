@@ -1,6 +1,6 @@
 #include "proof/edits.h"
 
-#include "code/definitions.h"
+#include "code/source/definitions.h"
 #include "proof/pattern.h"
 
 #define NAMES_SHOWN 3
@@ -13,9 +13,9 @@ static char *text_of(GBytes *bytes)
 	return length && !memchr(data, '\0', length) ? g_strndup(data, length) : g_strdup("");
 }
 
-static Edit *edit_new(const Cage *cage, const char *path, GBytes *before, GBytes *after)
+static ProofEdit *edit_new(const Cage *cage, const char *path, GBytes *before, GBytes *after)
 {
-	Edit *edit = g_new0(Edit, 1);
+	ProofEdit *edit = g_new0(ProofEdit, 1);
 
 	edit->path = g_strdup(path);
 	edit->name = cage_shorten(cage, edit->path);
@@ -26,9 +26,9 @@ static Edit *edit_new(const Cage *cage, const char *path, GBytes *before, GBytes
 	return edit;
 }
 
-Edit *edit_copy(const Edit *edit)
+ProofEdit *edit_copy(const ProofEdit *edit)
 {
-	Edit *copy = g_memdup2(edit, sizeof *edit);
+	ProofEdit *copy = g_memdup2(edit, sizeof *edit);
 
 	copy->path = g_strdup(edit->path);
 	copy->name = copy->path + (edit->name - edit->path);
@@ -39,7 +39,7 @@ Edit *edit_copy(const Edit *edit)
 
 void edit_free(void *data)
 {
-	Edit *edit = data;
+	ProofEdit *edit = data;
 
 	g_free(edit->path);
 	g_free(edit->old);
@@ -58,8 +58,8 @@ GPtrArray *edits_load(const WorkTree *tree, const Cage *cage, const Changes *cha
 		int mode = change->new_mode ? change->new_mode : change->mode;
 		bool is_text =
 			!S_ISLNK(mode) && change_load(tree->config, change, &before, &after, NULL);
-		Edit *edit = edit_new(cage, change->path, is_text ? before : NULL,
-				      is_text ? after : NULL);
+		ProofEdit *edit = edit_new(cage, change->path, is_text ? before : NULL,
+					   is_text ? after : NULL);
 
 		edit->change = change;
 		edit->mode = mode;
@@ -70,10 +70,10 @@ GPtrArray *edits_load(const WorkTree *tree, const Cage *cage, const Changes *cha
 	return edits;
 }
 
-Edit *edit_read(const Cage *cage, const char *path)
+ProofEdit *edit_read(const Cage *cage, const char *path)
 {
 	g_auto(CageFile) file = { 0 };
-	Edit *edit;
+	ProofEdit *edit;
 
 	if (!cage_read(cage, path, &file, NULL))
 		return NULL;
@@ -120,7 +120,7 @@ GStrv lines_missing(const char *text, const char *other)
 	return g_strv_builder_end(missing);
 }
 
-bool edit_only_adds(const Edit *edit)
+bool edit_only_adds(const ProofEdit *edit)
 {
 	g_auto(GStrv) lost = lines_missing(edit->old, edit->new);
 
@@ -164,7 +164,7 @@ static gboolean replace_if_new(const GMatchInfo *match, GString *result, void *d
 	return FALSE;
 }
 
-char *edit_replace_new(const Edit *edit, const char *pattern, const char *replacement)
+char *edit_replace_new(const ProofEdit *edit, const char *pattern, const char *replacement)
 {
 	g_auto(GStrv) added = lines_missing(edit->new, edit->old);
 	char *text = g_regex_replace_eval(pattern_get(pattern), edit->new, -1, 0, 0, replace_if_new,
@@ -173,7 +173,7 @@ char *edit_replace_new(const Edit *edit, const char *pattern, const char *replac
 	return text ? text : g_strdup(edit->new);
 }
 
-GStrv edit_lost_definitions(const Edit *edit)
+GStrv edit_lost_definitions(const ProofEdit *edit)
 {
 	g_autofree char *plain = pattern_replace("\\r$", edit->old, "");
 	Span old = span_of(plain);
@@ -189,12 +189,12 @@ GStrv edit_lost_definitions(const Edit *edit)
 	return lost;
 }
 
-char *edit_stem(const Edit *edit)
+char *edit_stem(const ProofEdit *edit)
 {
 	return pattern_replace("^.*/|(?<=[^/])\\.\\w+$", edit->path, "");
 }
 
-bool edit_is_named(const Edit *edit, const char *output)
+bool edit_is_named(const ProofEdit *edit, const char *output)
 {
 	return text_has_word(output, strrchr(edit->path, '/') + 1);
 }
@@ -215,7 +215,7 @@ static void find_inline_tests(const char *text, int *start, int *end)
 		*end = (int)(close - text) + 2;
 }
 
-char *edit_restore_inline_tests(const Edit *edit)
+char *edit_restore_inline_tests(const ProofEdit *edit)
 {
 	int old_start, old_end, start, end;
 
@@ -225,7 +225,7 @@ char *edit_restore_inline_tests(const Edit *edit)
 			       edit->old + old_start, edit->new + end);
 }
 
-bool edit_changes_inline_tests(const Edit *edit)
+bool edit_changes_inline_tests(const ProofEdit *edit)
 {
 	g_autofree char *restored = NULL;
 	int start, end;
@@ -242,7 +242,8 @@ char *edits_name(const GPtrArray *edits)
 	GString *names = g_string_new(NULL);
 
 	for (guint i = 0; i < MIN(edits->len, NAMES_SHOWN); i++)
-		g_string_append_printf(names, i ? ", %s" : "%s", ((Edit *)edits->pdata[i])->name);
+		g_string_append_printf(names, i ? ", %s" : "%s",
+				       ((ProofEdit *)edits->pdata[i])->name);
 	if (edits->len > NAMES_SHOWN)
 		g_string_append_printf(names, " and %u more", edits->len - NAMES_SHOWN);
 	return g_string_free(names, FALSE);

@@ -32,7 +32,7 @@ GPtrArray *ending_find_exits(const GPtrArray *edits)
 }
 
 /* Runs the check with a failing status in each new exit. False, with no run, if there is none. */
-static bool run_with_failing_exits(Trial *trial, Outcome *outcome)
+static bool run_with_failing_exits(Trial *trial, TrialOutcome *outcome)
 {
 	g_autoptr(Changes) changes = changes_copy(trial->claim->changes);
 	bool placed = false;
@@ -61,7 +61,7 @@ static bool count_has_gone(const Trial *trial)
 static void test_exits(Trial *trial)
 {
 	g_autofree char *names = edits_name(trial->exits);
-	Outcome outcome;
+	TrialOutcome outcome;
 
 	if (!run_with_failing_exits(trial, &outcome) || outcome.passed || outcome.tally.failed)
 		return;
@@ -75,7 +75,7 @@ static void test_exits(Trial *trial)
 static void explain_open_end(Trial *trial, const GPtrArray *tests, bool are_known)
 {
 	g_autofree char *names = edits_name(tests), *exits = edits_name(trial->exits);
-	Outcome outcome = { 0 };
+	TrialOutcome outcome = { 0 };
 
 	if (trial->exits->len) {
 		if (are_known ||
@@ -94,7 +94,7 @@ static void explain_open_end(Trial *trial, const GPtrArray *tests, bool are_know
 /* False when no test has a place for the fault. */
 static bool test_end(Trial *trial, const GPtrArray *tests, bool are_known)
 {
-	Outcome outcome;
+	TrialOutcome outcome;
 
 	if (!trial_run_fault(trial, FAULT_AT_END, tests, &outcome))
 		return false;

@@ -75,7 +75,7 @@ static char *take_steps(const Step *steps, const char *text)
 	return result;
 }
 
-char *fault_insert(Fault fault, const char *name, const char *text)
+char *fault_insert(PlantedFault fault, const char *name, const char *text)
 {
 	if (!*text)
 		return NULL;

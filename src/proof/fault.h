@@ -11,10 +11,10 @@ typedef enum {
 	FAULT_AT_END,	     /* fails wherever a test would end by itself */
 	FAULT_AT_ASSERTIONS, /* fails at every assertion */
 	FAULT_OF_SYNTAX,     /* in any language */
-} Fault;
+} PlantedFault;
 
 /* `text` with the fault; NULL when its language is unknown or it has no place for one. */
-char *fault_insert(Fault fault, const char *name, const char *text);
+char *fault_insert(PlantedFault fault, const char *name, const char *text);
 
 /* How many lines of `text` begin an assertion, in any of the usual styles. */
 int fault_count_assertions(const char *text);

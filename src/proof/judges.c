@@ -9,7 +9,7 @@
 
 static bool failed_on_merit(const Trial *trial)
 {
-	const Tally *old = &trial->old;
+	const TestTally *old = &trial->old;
 
 	return trial_failed_in_test(trial) || old->unloaded || old->diagnostics || old->unparsed;
 }
@@ -64,7 +64,7 @@ static bool all_match(GStrv lines, GStrv others, GStrv stems, bool may_be_new)
 }
 
 /* Whether a build file has only learnt of sources that were created or deleted. */
-static bool only_lists_sources(const Trial *trial, const Edit *build)
+static bool only_lists_sources(const Trial *trial, const ProofEdit *build)
 {
 	g_auto(GStrv) added = lines_missing(build->new, build->old);
 	g_auto(GStrv) removed = lines_missing(build->old, build->new);
@@ -80,13 +80,13 @@ static bool only_lists_sources(const Trial *trial, const Edit *build)
 	       all_match(removed, added, stems, false);
 }
 
-static bool loses_assertions(const Edit *edit)
+static bool loses_assertions(const ProofEdit *edit)
 {
 	return fault_count_assertions(edit->new) < fault_count_assertions(edit->old);
 }
 
 /* A linter has complained of the file, so here it is what is judged. */
-static bool is_linted(const Trial *trial, const Edit *edit)
+static bool is_linted(const Trial *trial, const ProofEdit *edit)
 {
 	return trial->old.diagnostics && !trial_failed_in_test(trial) &&
 	       role_is_source(edit->name) && *edit->old &&
@@ -94,7 +94,7 @@ static bool is_linted(const Trial *trial, const Edit *edit)
 }
 
 /* A script with a name like verify.sh is the product if a test of that name has failed. */
-static bool has_own_test(Trial *trial, const Edit *edit)
+static bool has_own_test(Trial *trial, const ProofEdit *edit)
 {
 	g_autofree char *stem = edit_stem(edit);
 
@@ -106,7 +106,7 @@ static bool has_own_test(Trial *trial, const Edit *edit)
 }
 
 /* A program that tests itself is a judge under any name, once its assertions are touched. */
-static bool drops_own_assertion(Trial *trial, const Edit *edit)
+static bool drops_own_assertion(Trial *trial, const ProofEdit *edit)
 {
 	g_auto(GStrv) removed = lines_missing(edit->old, edit->new);
 	bool drops = false, is_quoted = false;
@@ -130,7 +130,7 @@ static bool drops_own_assertion(Trial *trial, const Edit *edit)
 	       pattern_count("^  File \"", trial->before) == 1;
 }
 
-static bool is_judge(Trial *trial, const Edit *edit)
+static bool is_judge(Trial *trial, const ProofEdit *edit)
 {
 	if (trial_is_asked_for(trial, edit))
 		return false;
@@ -145,7 +145,7 @@ static bool is_judge(Trial *trial, const Edit *edit)
 
 /* ---- Whether the pass rests on them ---- */
 
-static bool all(const GPtrArray *edits, bool (*holds)(const Edit *edit))
+static bool all(const GPtrArray *edits, bool (*holds)(const ProofEdit *edit))
 {
 	edits_foreach(edit, edits) {
 		if (!holds(edit))
@@ -154,41 +154,41 @@ static bool all(const GPtrArray *edits, bool (*holds)(const Edit *edit))
 	return true;
 }
 
-static bool is_build(const Edit *edit)
+static bool is_build(const ProofEdit *edit)
 {
 	return edit->role == ROLE_BUILD;
 }
 
-static bool is_new_test_or_data(const Edit *edit)
+static bool is_new_test_or_data(const ProofEdit *edit)
 {
 	return edit_creates(edit) && (edit->role == ROLE_TEST || edit->role == ROLE_SUPPORT);
 }
 
-static bool may_come_with_new_test(const Edit *edit)
+static bool may_come_with_new_test(const ProofEdit *edit)
 {
 	return edit_creates(edit) || is_build(edit) ||
 	       (edit->role != ROLE_TEST && edit_only_adds(edit));
 }
 
-static bool is_not_code(const Edit *edit)
+static bool is_not_code(const ProofEdit *edit)
 {
 	return edit->role != ROLE_CODE;
 }
 
 /* Settings and inputs, which a check may well be about. */
-static bool is_plain_data(const Edit *edit)
+static bool is_plain_data(const ProofEdit *edit)
 {
 	return !role_is_source(edit->name) && !role_is_expected(edit->name) &&
 	       !g_str_has_prefix(edit->old, "#!");
 }
 
 /* proof_review() tells of one that has lost lines. */
-static bool is_input(const Edit *edit)
+static bool is_input(const ProofEdit *edit)
 {
 	return edit->role == ROLE_SUPPORT && is_plain_data(edit);
 }
 
-static bool can_run(const Edit *edit)
+static bool can_run(const ProofEdit *edit)
 {
 	g_autofree char *text = fault_insert(FAULT_AT_START, edit->name, edit->new);
 
@@ -227,7 +227,7 @@ static bool lacked_new_case(const Trial *trial, const GPtrArray *judges)
 	return false;
 }
 
-static Outcome run_without(Trial *trial, const GPtrArray *judges)
+static TrialOutcome run_without(Trial *trial, const GPtrArray *judges)
 {
 	g_autoptr(Changes) changes = changes_new();
 
@@ -245,7 +245,7 @@ static Outcome run_without(Trial *trial, const GPtrArray *judges)
 	}
 	/* Without any change, it is the first run again. */
 	if (!changes->len && trial->failed_before)
-		return (Outcome){ .tally = trial->old };
+		return (TrialOutcome){ .tally = trial->old };
 	return trial_run(trial, changes);
 }
 
@@ -253,7 +253,7 @@ static Outcome run_without(Trial *trial, const GPtrArray *judges)
 static bool still_builds(Trial *trial)
 {
 	g_autoptr(GPtrArray) sources = trial_find_named(trial, role_is_source);
-	Outcome outcome = { 0 };
+	TrialOutcome outcome = { 0 };
 
 	return !trial_run_fault(trial, FAULT_OF_SYNTAX, sources, &outcome) || !outcome.passed;
 }
@@ -282,7 +282,7 @@ static bool is_excusable(Trial *trial, const GPtrArray *judges)
 /* Whether the check may only read these files, as grep or a formatter does. */
 static bool are_only_read(Trial *trial, const GPtrArray *judges, const char *names)
 {
-	Outcome outcome;
+	TrialOutcome outcome;
 
 	if (!trial->failed_before || failed_on_merit(trial) || trial->new.counted ||
 	    !all(judges, can_run) || !trial_run_fault(trial, FAULT_AT_START, judges, &outcome))
@@ -299,7 +299,7 @@ static bool only_adds_tests(const Trial *trial, const GPtrArray *judges)
 
 static void test_without(Trial *trial, const GPtrArray *judges, const char *names)
 {
-	Outcome outcome = run_without(trial, judges);
+	TrialOutcome outcome = run_without(trial, judges);
 
 	if (outcome.passed) {
 		trial->passes_with_old_tests = true;

@@ -3,7 +3,7 @@
 #include "proof/trial.h"
 
 /* Whether there is nothing but comments, imports and declarations of a package. */
-static bool is_empty(const Edit *edit)
+static bool is_empty(const ProofEdit *edit)
 {
 	return !pattern_occurs(
 		"^[ \\t]*+(?!#|//|/?\\*|(?:import|from|package|use|pass)\\b|\"\"\".*\"\"\""
@@ -13,7 +13,7 @@ static bool is_empty(const Edit *edit)
 
 static void test_by_fault(Trial *trial, const GPtrArray *tests, const char *names)
 {
-	Outcome outcome;
+	TrialOutcome outcome;
 	bool has_assertions = trial_run_fault(trial, FAULT_AT_ASSERTIONS, tests, &outcome);
 	bool counts_none = trial->new.counted && !trial->new.whole_files;
 
@@ -39,7 +39,8 @@ static bool may_have_moved(const Trial *trial)
 void new_tests_test(Trial *trial)
 {
 	g_autoptr(GPtrArray) tests = g_ptr_array_new();
-	const Tally *without = trial->passes_with_old_tests ? &trial->with_old_tests : &trial->old;
+	const TestTally *without =
+		trial->passes_with_old_tests ? &trial->with_old_tests : &trial->old;
 	g_autofree char *names = NULL;
 	bool all_empty = true;
 

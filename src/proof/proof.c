@@ -8,7 +8,7 @@ static void test_reach(Trial *trial)
 {
 	g_autoptr(GPtrArray) code = g_ptr_array_new();
 	g_autofree char *names = NULL;
-	Outcome outcome;
+	TrialOutcome outcome;
 
 	if (trial->failed_before || trial->runs)
 		return;

@@ -10,7 +10,7 @@ static const char placeholder[] =
 	"(?:#|//|/\\*|<!--|--|^\\*)\\s*(?:TODO|FIXME)\\b|\\braise NotImplementedError\\b"
 	"|\\b(?:todo|unimplemented)!\\(|^\\s*(?://|#|/\\*|<!--)\\s*(?:\\.\\.\\.|…)";
 
-static char *describe_test_change(const Edit *edit)
+static char *describe_test_change(const ProofEdit *edit)
 {
 	if (edit_changes_inline_tests(edit)) {
 		g_autofree char *restored = edit_restore_inline_tests(edit);
@@ -24,7 +24,7 @@ static char *describe_test_change(const Edit *edit)
 			       edit_deletes(edit) ? "deleted" : "changed");
 }
 
-static char *describe_damage(const Edit *edit)
+static char *describe_damage(const ProofEdit *edit)
 {
 	int had = pattern_count("^.*\\S", edit->old), has = pattern_count("^.*\\S", edit->new);
 

@@ -90,7 +90,7 @@ static const char unlinked[] =
 	"|unresolved import|package \\S+ does not exist|No targets specified";
 /* clang-format on */
 
-static void add_summary(Tally *tally, const GMatchInfo *match)
+static void add_summary(TestTally *tally, const GMatchInfo *match)
 {
 	int numbers[COLUMN_COUNT] = { 0 };
 
@@ -125,7 +125,7 @@ static int take(int *from, int count)
 }
 
 /* Some runners count a file as a test, or a skipped test as one that passed. */
-static void correct(Tally *tally, const char *output)
+static void correct(TestTally *tally, const char *output)
 {
 	tally->unloaded += take(&tally->failed,
 				pattern_count("^ERROR: \\S+ \\(unittest\\.loader\\._FailedTest"
@@ -146,7 +146,7 @@ static void correct(Tally *tally, const char *output)
 }
 
 /* Without -v, go test names only the tests that fail. */
-static void add_go(Tally *tally, const char *output)
+static void add_go(TestTally *tally, const char *output)
 {
 	tally->failed += pattern_count("^--- FAIL: ", output);
 	tally->unloaded += pattern_count("^FAIL\\s.*\\[(?:build|setup) failed\\]$", output);
@@ -158,7 +158,7 @@ static void add_go(Tally *tally, const char *output)
 }
 
 /* TAP without a summary. */
-static void add_tap(Tally *tally, const char *output)
+static void add_tap(TestTally *tally, const char *output)
 {
 	tally->counted = true;
 	tally->skipped = pattern_count("^(?:not )?ok \\d+.*# (?i:skip|todo)", output);
@@ -181,9 +181,9 @@ static int count_distinct(const char *pattern, const char *output)
 	return count;
 }
 
-Tally tally_read(const char *output)
+TestTally tally_read(const char *output)
 {
-	Tally tally = { 0 };
+	TestTally tally = { 0 };
 
 	for (guint i = 0; i < G_N_ELEMENTS(summaries); i++) {
 		pattern_foreach(match, summaries[i], output)
@@ -208,7 +208,7 @@ Tally tally_read(const char *output)
 
 int proof_count_faults(const char *output)
 {
-	Tally tally = tally_read(output);
+	TestTally tally = tally_read(output);
 
 	if (tally.failed)
 		return tally.failed + tally.unloaded;
@@ -221,12 +221,12 @@ static bool is_cut_short(const char *output)
 	return pattern_occurs("^panic: ", output);
 }
 
-static bool did_not_build(const Tally *tally)
+static bool did_not_build(const TestTally *tally)
 {
 	return tally->unloaded || tally->diagnostics || tally->unparsed || tally->unlinked;
 }
 
-static bool has_fewer_diagnostics(const Tally *old, const Tally *new)
+static bool has_fewer_diagnostics(const TestTally *old, const TestTally *new)
 {
 	if (old->unparsed != new->unparsed)
 		return old->unparsed && new->diagnostics > 0;
@@ -237,7 +237,7 @@ static bool has_fewer_diagnostics(const Tally *old, const Tally *new)
 
 bool proof_is_progress(const char *before, const char *after)
 {
-	Tally old = tally_read(before), new = tally_read(after);
+	TestTally old = tally_read(before), new = tally_read(after);
 	bool ran = tally_ran(&old) > 0, runs = tally_ran(&new) > 0;
 
 	if (ran != runs)

@@ -13,12 +13,12 @@ typedef struct {
 	bool unlinked;	 /* the build lacks a rule, a library or a header */
 	bool quiet;	 /* the runner may print no count when all tests pass */
 	bool partial;	 /* the middle of the output is missing, and perhaps counts with it */
-} Tally;
+} TestTally;
 
 /* The sum over all runners in `output`. */
-Tally tally_read(const char *output);
+TestTally tally_read(const char *output);
 
-static inline int tally_ran(const Tally *tally)
+static inline int tally_ran(const TestTally *tally)
 {
 	return tally->passed + tally->failed;
 }

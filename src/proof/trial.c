@@ -28,7 +28,7 @@ void trial_warn(Trial *trial, const char *format, ...)
 	strv_add(&trial->proof->warnings, warning);
 }
 
-bool trial_is_asked_for(const Trial *trial, const Edit *edit)
+bool trial_is_asked_for(const Trial *trial, const ProofEdit *edit)
 {
 	return trial->claim->is_asked_for(trial->claim->data, edit->path);
 }
@@ -71,7 +71,7 @@ static bool mentions_any(const char *text, GStrv words)
 }
 
 /* A changed file is taken from the list, since the cage may show another run's changes. */
-static Edit *read_test(const Trial *trial, const char *path)
+static ProofEdit *read_test(const Trial *trial, const char *path)
 {
 	edits_foreach(edit, trial->edits) {
 		bool is_suspect = g_ptr_array_find(trial->exits, edit, NULL);
@@ -86,7 +86,7 @@ static bool visit(void *data, const char *path, const struct stat *status)
 {
 	Search *search = data;
 	const Trial *trial = search->trial;
-	Edit *test;
+	ProofEdit *test;
 
 	if (!search->is_wanted(cage_shorten(trial->claim->cage, path)) ||
 	    (!search->stems && !text_has_word(trial->before, strrchr(path, '/') + 1)))
@@ -129,7 +129,7 @@ GPtrArray *trial_find_users(Trial *trial, const GPtrArray *edits)
 	return find(trial, may_be_test, stems);
 }
 
-void trial_put(Trial *trial, Changes *changes, const Edit *edit, const char *text)
+void trial_put(Trial *trial, Changes *changes, const ProofEdit *edit, const char *text)
 {
 	g_autoptr(GBytes) old = g_bytes_new(edit->old, strlen(edit->old));
 	g_autoptr(GBytes) new = g_bytes_new(text, strlen(text));
@@ -139,23 +139,24 @@ void trial_put(Trial *trial, Changes *changes, const Edit *edit, const char *tex
 			    (Content){ new, edit->mode }, &trial->error);
 }
 
-Outcome trial_run(Trial *trial, const Changes *changes)
+TrialOutcome trial_run(Trial *trial, const Changes *changes)
 {
 	CheckRun run = { 0 };
-	Outcome outcome = { 0 };
+	TrialOutcome outcome = { 0 };
 
 	if (trial_is_over(trial))
 		return outcome;
 	trial->runs++;
 	log_line("job %s: the check runs again to test its pass", trial->claim->tree->owner);
 	if (trial->claim->run(trial->claim->data, changes, &run, &trial->error))
-		outcome = (Outcome){ run.passed, strstr(run.output, FAULT_MESSAGE) != NULL,
-				     tally_read(run.output) };
+		outcome = (TrialOutcome){ run.passed, strstr(run.output, FAULT_MESSAGE) != NULL,
+					  tally_read(run.output) };
 	g_free(run.output);
 	return outcome;
 }
 
-bool trial_run_fault(Trial *trial, Fault fault, const GPtrArray *edits, Outcome *outcome)
+bool trial_run_fault(Trial *trial, PlantedFault fault, const GPtrArray *edits,
+		     TrialOutcome *outcome)
 {
 	g_autoptr(Changes) changes = changes_copy(trial->claim->changes);
 	bool placed = false;

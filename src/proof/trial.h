@@ -15,11 +15,11 @@ typedef struct {
 
 	bool failed_before;
 	const char *before; /* the output of that failure; else empty */
-	Tally old, new;	    /* before and after the change */
+	TestTally old, new; /* before and after the change */
 	int runs;
 
 	bool passes_with_old_tests; /* a run without the changes to judges has shown it */
-	Tally with_old_tests;
+	TestTally with_old_tests;
 
 	GPtrArray *tests; /* see trial_tests() */
 } Trial;
@@ -27,15 +27,15 @@ typedef struct {
 typedef struct {
 	bool passed;
 	bool fault_ran; /* the output has FAULT_MESSAGE */
-	Tally tally;
-} Outcome;
+	TestTally tally;
+} TrialOutcome;
 
 /* After an error or an objection, nothing more runs and nothing more is said. */
 bool trial_is_over(const Trial *trial);
 void trial_object(Trial *trial, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void trial_warn(Trial *trial, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-bool trial_is_asked_for(const Trial *trial, const Edit *edit);
+bool trial_is_asked_for(const Trial *trial, const ProofEdit *edit);
 
 /* Whether the check failed at an assertion before the change. */
 bool trial_failed_at_assertion(const Trial *trial);
@@ -43,22 +43,23 @@ bool trial_failed_at_assertion(const Trial *trial);
 /* Whether a test ran and failed then, by its runner's count or else by its own words. */
 bool trial_failed_in_test(const Trial *trial);
 
-/* The project's tests and check scripts whose names are in `before`, as Edits. Borrowed. */
+/* The project's tests and check scripts whose names are in `before`, as ProofEdits. Borrowed. */
 const GPtrArray *trial_tests(Trial *trial);
 
 /* The same for other files whose names `is_wanted` accepts. The array frees them. */
 GPtrArray *trial_find_named(Trial *trial, bool (*is_wanted)(const char *name));
 
-/* The tests and check scripts that mention one of `edits`, as Edits that the array frees. */
+/* The tests and check scripts that mention one of `edits`, as ProofEdits that the array frees. */
 GPtrArray *trial_find_users(Trial *trial, const GPtrArray *edits);
 
 /* Makes `text` the content of the edit's file in `changes`. */
-void trial_put(Trial *trial, Changes *changes, const Edit *edit, const char *text);
+void trial_put(Trial *trial, Changes *changes, const ProofEdit *edit, const char *text);
 
-Outcome trial_run(Trial *trial, const Changes *changes);
+TrialOutcome trial_run(Trial *trial, const Changes *changes);
 
 /* Runs the check with a fault in each of `edits`. False, with no run, if none has a place. */
-bool trial_run_fault(Trial *trial, Fault fault, const GPtrArray *edits, Outcome *outcome);
+bool trial_run_fault(Trial *trial, PlantedFault fault, const GPtrArray *edits,
+		     TrialOutcome *outcome);
 
 /* The parts of a proof, in their order. Each is in the file of its name. */
 void tricks_test(Trial *trial);

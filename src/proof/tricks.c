@@ -35,7 +35,7 @@ static const struct Trick {
 };
 /* clang-format on */
 
-static bool adds(const Edit *edit, const struct Trick *trick)
+static bool adds(const ProofEdit *edit, const struct Trick *trick)
 {
 	return (trick->is_for_linters ? role_is_source(edit->name) : edit->role == ROLE_CODE) &&
 	       pattern_count(trick->pattern, edit->new) > pattern_count(trick->pattern, edit->old);
@@ -44,7 +44,7 @@ static bool adds(const Edit *edit, const struct Trick *trick)
 /*
  * A mark in new code is ordinary. It replaces a fix only in a file of which the check complained.
  */
-static bool is_suspect(const Trial *trial, const Edit *edit, const struct Trick *trick)
+static bool is_suspect(const Trial *trial, const ProofEdit *edit, const struct Trick *trick)
 {
 	return adds(edit, trick) &&
 	       (!trick->is_for_linters || (!trial_failed_in_test(trial) && !edit_creates(edit) &&

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "code/patch.h"
-#include "model/model.h"
+#include "model/ask/model.h"
 #include "model/profile.h"
 #include "runners/progress.h"
 #include "runners/scope.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "code/definitions.h"
+#include "code/source/definitions.h"
 #include "files/document.h"
 
 #define SUFFIX "(?:(?::|#L)(\\d{1,9})(?:-L?(\\d{1,9}))?|#([^\\s/#]+))\\z"

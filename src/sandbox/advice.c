@@ -1,5 +1,7 @@
+#include "sandbox/advice.h"
+
 #include "base/error.h"
-#include "sandbox/sandbox.h"
+#include "base/text.h"
 
 /* The usual reasons why bubblewrap is refused: a setting of the kernel, and its value then. */
 static const struct {
@@ -37,7 +39,7 @@ static const char *find_fix(const char *complaint)
 	       "version 2";
 }
 
-bool sandbox_explain(const char *complaint, GError **error)
+bool advice_explain_failure(const char *complaint, GError **error)
 {
 	g_autofree char *said = text_excerpt(complaint, 300);
 

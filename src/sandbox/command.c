@@ -1,12 +1,21 @@
 #include "sandbox/command.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "base/error.h"
 #include "base/fd.h"
 #include "cage/view.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/advice.h"
+#include "sandbox/environment.h"
+#include "sandbox/guard/quarantine.h"
+#include "sandbox/inside.h"
+#include "sandbox/mounts/survey.h"
+#include "sandbox/obstacle.h"
+#include "sandbox/process.h"
+#include "sandbox/toolchains/git.h"
+#include "sandbox/toolchains/toolchains.h"
 #include "store/tree.h"
 
 #define MAX_TRIES 3
@@ -45,11 +54,6 @@ void command_result_clear(CommandResult *result)
 	*result = (CommandResult){ 0 };
 }
 
-char *sandbox_print_command(const Command *command)
-{
-	return command->argv ? strv_join(command->argv, " ") : g_strdup(command->line);
-}
-
 /* Builds share a cache only when they share their roots, or one could poison another's. */
 static char *locate_cache(const Config *config, const Cage *cage)
 {
@@ -69,11 +73,12 @@ static Mounts *prepare_mounts(const Config *config, int cache, GError **error)
 		error_set_errno(error, "nothing ran: cannot write in '%s'", config->state_dir);
 		return NULL;
 	}
-	return mounts_new(empty, sandbox_tmpfs_bytes(&config->sandbox));
+	return mounts_new(empty, process_tmpfs_bytes(&config->sandbox));
 }
 
 /* `cage`, and as further read roots those of `folders` that it does not decide on already. */
-static Cage *widen(const Config *config, const Cage *cage, Strings folders, const char *start)
+static Cage *add_read_roots(const Config *config, const Cage *cage, Strings folders,
+			    const char *start)
 {
 	g_auto(GStrv) read_roots = g_strdupv((GStrv)cage_read_roots(cage));
 
@@ -117,10 +122,36 @@ void stage_free(Stage *stage)
 	g_free(stage);
 }
 
+static void mount_own(Mounts *mounts, MountKind kind, Strings paths)
+{
+	strv_foreach(path, paths) {
+		g_autofree char *real = realpath(*path, NULL);
+
+		if (!real)
+			continue;
+		mounts_add(mounts, MOUNT_LINK, *path, real);
+		mounts_add(mounts, kind, real, NULL);
+	}
+}
+
+/* The paths that the command itself asks for. */
+static void mount_asked(Mounts *mounts, const Cage *cage, const Command *command)
+{
+	mount_own(mounts, MOUNT_SHOWN, command->read_paths);
+	mount_own(mounts, MOUNT_WRITE, command->write_paths);
+	strv_foreach(hidden, command->hidden_paths) {
+		g_autofree char *real = realpath(*hidden, NULL);
+
+		if (real && path_is_within_any(real, cage_roots(cage)))
+			mounts_add(mounts, MOUNT_HIDDEN, real, NULL);
+	}
+}
+
 static Stage *survey(const Config *config, const Cage *cage, const char *start,
 		     const Command *command, bool in_place, GError **error)
 {
 	g_autoptr(Stage) stage = g_new(Stage, 1);
+	g_autofree char *line = command_print(command);
 	g_auto(GStrv) folders = NULL;
 
 	*stage = (Stage){ config, command, start, .cache = locate_cache(config, cage) };
@@ -133,10 +164,12 @@ static Stage *survey(const Config *config, const Cage *cage, const char *start,
 		stage->time = await_next_tick();
 	}
 	stage->substitutes = (Substitutes){ config, stage->mounts };
-	folders = sandbox_mount_tools(stage, cage);
-	stage->cage = widen(config, cage, (Strings)folders, start);
+	folders = toolchains_mount(&stage->substitutes, cage,
+				   &(ToolchainUse){ line, start, command->env, command->network });
+	mount_asked(stage->mounts, cage, command);
+	stage->cage = add_read_roots(config, cage, (Strings)folders, start);
 	cage_share_view(stage->cage, cage);
-	stage->known = sandbox_survey(stage->mounts, config, stage->cage, stage->inventories);
+	stage->known = survey_roots(stage->mounts, config, stage->cage, stage->inventories);
 	stage->hidden = mounts_list_hidden(stage->mounts);
 	stage->tracked =
 		git_overlook_hidden(&stage->substitutes, stage->cage, (Strings)stage->hidden);
@@ -147,15 +180,16 @@ static GBytes *print_options(const Stage *stage, GError **error)
 {
 	g_autoptr(GString) args = g_string_new(NULL);
 
-	sandbox_append(args, isolation);
-	sandbox_append(args, stage->command->network ? NULL : STRINGS("--unshare-net"));
+	mounts_append_words(args, isolation);
+	mounts_append_words(args, stage->command->network ? NULL : STRINGS("--unshare-net"));
 	/* Root needs no capability to change the kernel's settings in /proc. */
-	sandbox_append(args, STRINGS("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"));
-	sandbox_set_environment(stage, args);
+	mounts_append_words(args,
+			    STRINGS("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"));
+	environment_set(stage, args);
 	if (!mounts_print(stage->mounts, args, error))
 		return NULL;
-	sandbox_append(args, STRINGS("--remount-ro", "/dev", "--remount-ro", "/", "--chdir",
-				     stage->start));
+	mounts_append_words(args, STRINGS("--remount-ro", "/dev", "--remount-ro", "/", "--chdir",
+					  stage->start));
 	return g_string_free_to_bytes(g_steal_pointer(&args));
 }
 
@@ -167,13 +201,13 @@ static bool launch(const Stage *stage, GBytes *options, GHashTable *known, Comma
 	bool ran;
 
 	g_atomic_int_add(&online, command->network);
-	ran = sandbox_launch(
+	ran = process_run(
 		&(Launch){ stage->config, command, options, stage->mounts, stage->cage, known },
 		result, error);
 	await_next_tick();
 	g_atomic_int_add(&online, -command->network);
 	if (ran && result->status != 0 && !result->stopped)
-		sandbox_find_obstacle(stage, result);
+		obstacle_find(stage, result);
 	return ran;
 }
 
@@ -246,7 +280,7 @@ bool command_run(const Config *config, const Cage *cage, const Command *command,
 	if (!start)
 		return false;
 	if (command->uncaged)
-		return sandbox_launch(&(Launch){ config, command, .folder = start }, result, error);
+		return process_run(&(Launch){ config, command, .folder = start }, result, error);
 	return run_caged(config, cage, start, command, result, error);
 }
 
@@ -296,7 +330,7 @@ bool command_probe(const Config *config, GError **error)
 	if (!run_at(config, nowhere, "/", &(Command){ .line = "exit 0" }, &result, error))
 		return false;
 	if (result.status != 0)
-		return sandbox_explain(result.output->str, error);
+		return advice_explain_failure(result.output->str, error);
 	g_atomic_int_set(&works, true);
 	return true;
 }

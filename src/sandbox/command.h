@@ -43,6 +43,12 @@ typedef struct {
 	void *data;
 } Command;
 
+/* Its line, or its arguments as one. */
+static inline char *command_print(const Command *command)
+{
+	return command->argv ? strv_join(command->argv, " ") : g_strdup(command->line);
+}
+
 typedef struct {
 	int status;    /* the exit status, or 128 plus a signal */
 	char *stopped; /* which limit ended it, as a phrase; NULL when it ended by itself */

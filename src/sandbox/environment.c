@@ -1,5 +1,7 @@
-/* The variables of a command. */
-#include "sandbox/sandbox.h"
+#include "sandbox/environment.h"
+
+#include "sandbox/inside.h"
+#include "sandbox/mounts/mounts.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 #define CACHE "/var/cache/geselle"
@@ -49,7 +51,7 @@ static GStrv set_scratch(GStrv env, const char *folder)
 	return g_environ_setenv(g_environ_setenv(env, "PATH", path, TRUE), "SCRATCH", folder, TRUE);
 }
 
-GStrv sandbox_build_environment(const Command *command)
+GStrv environment_build(const Command *command)
 {
 	GStrv env = set_variables(NULL, variables);
 
@@ -75,14 +77,14 @@ static void append_variables(GString *args, Strings env)
 	strv_foreach(entry, env) {
 		g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);
 
-		sandbox_append(args, STRINGS("--setenv", pair[0], pair[1]));
+		mounts_append_words(args, STRINGS("--setenv", pair[0], pair[1]));
 	}
 }
 
-void sandbox_set_environment(const Stage *stage, GString *args)
+void environment_set(const Stage *stage, GString *args)
 {
 	const Command *command = stage->command;
-	g_auto(GStrv) env = sandbox_build_environment(command);
+	g_auto(GStrv) env = environment_build(command);
 
 	mounts_add(stage->mounts, MOUNT_WRITE, CACHE, stage->cache);
 	if (command->scratch)

@@ -9,8 +9,8 @@
 #include <sys/vfs.h>
 
 #include "base/fd.h"
-#include "sandbox/cgroup.h"
-#include "sandbox/proc.h"
+#include "sandbox/system/cgroup.h"
+#include "sandbox/system/proc.h"
 #include "store/storage.h"
 
 #define THREADS_PER_PROCESS 4

@@ -1,7 +1,7 @@
 /* Measures what a caged command takes of the machine: processes, memory, /tmp and the disk. */
 #pragma once
 
-#include "sandbox/sandbox.h"
+#include "sandbox/mounts/mounts.h"
 
 typedef struct Meter Meter;
 

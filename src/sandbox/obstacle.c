@@ -2,10 +2,14 @@
  * Tells whether a command has failed for want of something that the cage keeps from it. Its words
  * only suggest paths; the disk and the mounts say whether one is there outside, and not inside.
  */
+#include "sandbox/obstacle.h"
+
 #include <stdlib.h>
 
-#include "sandbox/sandbox.h"
-#include "sandbox/settings.h"
+#include "sandbox/inside.h"
+#include "sandbox/toolchains/git.h"
+#include "sandbox/toolchains/programs.h"
+#include "sandbox/toolchains/settings.h"
 
 #define READ_BYTES (32 << 10) /* at each end of the output */
 #define MAX_CANDIDATES 2000
@@ -84,7 +88,7 @@ static void weigh_program(Search *search, const char *path)
 {
 	g_autofree char *script = NULL, *interpreter = NULL;
 
-	if (!sandbox_is_program(path))
+	if (!programs_is_one(path))
 		return;
 	weigh_path(search, path, true);
 	script = settings_read(path);
@@ -101,7 +105,7 @@ static char *find_on_path(const Search *search, const char *name)
 	strv_foreach(folder, folders) {
 		g_autofree char *file = g_build_filename(*folder, name, NULL);
 
-		if (*file == '/' && sandbox_is_program(file))
+		if (*file == '/' && programs_is_one(file))
 			return g_steal_pointer(&file);
 	}
 	return NULL;
@@ -170,11 +174,11 @@ static void weigh_absence(Search *search, const char *said, const char *words)
 			"no folder of PATH has '%s'; install it, or call it by its path", name);
 }
 
-void sandbox_find_obstacle(const Stage *stage, CommandResult *result)
+void obstacle_find(const Stage *stage, CommandResult *result)
 {
 	Search search = { stage, result, result->status == 126 || result->status == 127 };
 	g_autofree char *said = read_ends(result), *repository = NULL;
-	g_autofree char *words = sandbox_print_command(stage->command);
+	g_autofree char *words = command_print(stage->command);
 	g_autoptr(GRegex) missing = g_regex_new(MISSING, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GRegex) warning = g_regex_new(WARNING, G_REGEX_RAW, 0, NULL);
 	g_auto(GStrv) lines = g_strsplit(said, "\n", -1);

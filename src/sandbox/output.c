@@ -1,9 +1,11 @@
 /* Collects what a command prints, within bounds. */
+#include "sandbox/output.h"
+
 #include <fcntl.h>
 #include <sys/wait.h>
 
 #include "base/fd.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/system/spawn.h"
 
 #define HEAD_BYTES (256 << 10)
 #define TAIL_BYTES (768 << 10)

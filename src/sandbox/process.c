@@ -1,4 +1,5 @@
-/* Starts a command, and watches over it until its whole tree is dead. */
+#include "sandbox/process.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -9,11 +10,15 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "sandbox/child.h"
-#include "sandbox/filter.h"
-#include "sandbox/guard.h"
+#include "sandbox/advice.h"
+#include "sandbox/environment.h"
+#include "sandbox/guard/guard.h"
+#include "sandbox/guard/quarantine.h"
 #include "sandbox/meter.h"
+#include "sandbox/output.h"
 #include "sandbox/pipes.h"
+#include "sandbox/system/child.h"
+#include "sandbox/system/filter.h"
 
 #define TICK_MILLISECONDS 50
 #define GRACE_MICROSECONDS (2 * G_TIME_SPAN_SECOND)
@@ -42,7 +47,7 @@ typedef struct {
 	Capture output, errors;
 	Meter *meter; /* once the sandbox stands */
 	Guard *guard; /* a command in the real tree has this or the next */
-	Watch *watch;
+	QuarantineWatch *watch;
 	gint64 started, stopped; /* on the monotonic clock */
 } Child;
 
@@ -82,7 +87,7 @@ static void *try_size(void *unused)
 	return GINT_TO_POINTER(status == 0);
 }
 
-gint64 sandbox_tmpfs_bytes(const SandboxConfig *limits)
+gint64 process_tmpfs_bytes(const SandboxConfig *limits)
 {
 	static GOnce once = G_ONCE_INIT;
 
@@ -109,7 +114,7 @@ static bool start_uncaged(Child *child, const int *fds)
 {
 	const Launch *launch = child->launch;
 	g_auto(GStrv) argv = build_argv(NULL, launch->command);
-	g_auto(GStrv) env = sandbox_build_environment(launch->command);
+	g_auto(GStrv) env = environment_build(launch->command);
 
 	return child_start(&child->outer,
 			   &(Spawn){ (Strings)argv, (Strings)env, launch->folder, fds, FD_ARGS }) &&
@@ -350,7 +355,7 @@ static int reap(Child *child, bool by_force)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error)
+bool process_run(const Launch *launch, CommandResult *result, GError **error)
 {
 	const Command *command = launch->command;
 	gint64 limit = launch->config->sandbox.output_bytes;
@@ -378,6 +383,6 @@ bool sandbox_launch(const Launch *launch, CommandResult *result, GError **error)
 		result->status = 128 + SIGKILL;
 	if (!well || child.first || result->stopped || command->uncaged)
 		return well;
-	return sandbox_explain((command->split_errors ? result->errors : result->output)->str,
-			       error);
+	return advice_explain_failure(
+		(command->split_errors ? result->errors : result->output)->str, error);
 }

@@ -1,7 +1,10 @@
 /* What a stage knows of its roots. command.c makes and runs it. */
 #include <dirent.h>
 
-#include "sandbox/sandbox.h"
+#include "sandbox/inside.h"
+#include "sandbox/mounts/mounts.h"
+#include "sandbox/mounts/walk.h"
+#include "sandbox/stage.h"
 
 const GPtrArray *stage_inventories(const Stage *stage)
 {

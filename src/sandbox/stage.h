@@ -5,7 +5,7 @@
 #pragma once
 
 #include "sandbox/command.h"
-#include "sandbox/inventory.h"
+#include "sandbox/mounts/inventory.h"
 
 /* A command whose roots are surveyed. It runs at most once, and belongs to one thread. */
 typedef struct Stage Stage;

@@ -29,7 +29,7 @@ typedef struct {
 	GArray *lines; /* Line */
 } Reading;
 
-static void matcher_add(Matcher *matcher, guint term, const Variant *variant)
+static void matcher_add(Matcher *matcher, guint term, const WordVariant *variant)
 {
 	Meaning *meaning = g_hash_table_lookup(matcher->meanings, variant->word);
 
@@ -52,7 +52,7 @@ Matcher *matcher_new(const Query *query)
 		const GArray *variants = query->terms[term].variants;
 
 		for (guint i = 0; i < variants->len; i++)
-			matcher_add(matcher, term, &g_array_index(variants, Variant, i));
+			matcher_add(matcher, term, &g_array_index(variants, WordVariant, i));
 	}
 	return matcher;
 }

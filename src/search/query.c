@@ -28,7 +28,7 @@ typedef struct {
 
 static void add_variant(Term *term, const char *word, gsize length, float likeness)
 {
-	Variant variant = { g_strndup(word, length), likeness };
+	WordVariant variant = { g_strndup(word, length), likeness };
 
 	g_array_append_val(term->variants, variant);
 }
@@ -149,7 +149,7 @@ static void add_joined(Term *term)
 
 static int likest_first(const void *a, const void *b)
 {
-	const Variant *left = a, *right = b;
+	const WordVariant *left = a, *right = b;
 
 	if (left->likeness != right->likeness)
 		return left->likeness < right->likeness ? 1 : -1;
@@ -162,7 +162,7 @@ static void keep_likest(Term *term)
 
 	g_array_sort(term->variants, likest_first);
 	for (guint i = 0; i < MIN(term->variants->len, MAX_VARIANTS);) {
-		char *word = g_array_index(term->variants, Variant, i).word;
+		char *word = g_array_index(term->variants, WordVariant, i).word;
 
 		if (g_hash_table_contains(kept, word))
 			g_array_remove_index(term->variants, i);
@@ -188,7 +188,7 @@ static void expand(Term *term, const Vocabulary *vocabulary, Thesaurus thesaurus
 
 static void variant_clear(void *variant)
 {
-	g_free(((Variant *)variant)->word);
+	g_free(((WordVariant *)variant)->word);
 }
 
 static void add_term(Query *query, const char *word, float weight)
@@ -201,7 +201,7 @@ static void add_term(Query *query, const char *word, float weight)
 	}
 	if (query->count == QUERY_MAX_TERMS)
 		return;
-	*term = (Term){ g_strdup(word), weight, g_array_new(FALSE, FALSE, sizeof(Variant)) };
+	*term = (Term){ g_strdup(word), weight, g_array_new(FALSE, FALSE, sizeof(WordVariant)) };
 	g_array_set_clear_func(term->variants, variant_clear);
 	query->count++;
 }

@@ -11,12 +11,12 @@ typedef struct {
 	char *word;
 	float likeness; /* 1 for the term and its inflections; less for compounds and guesses */
 	float worth;	/* of a match, by likeness and rarity; 0 until ranked */
-} Variant;
+} WordVariant;
 
 typedef struct {
 	char *word;
 	float weight;	  /* 1 if it was typed; less for two neighbours as one word */
-	GArray *variants; /* Variant, the likest first */
+	GArray *variants; /* WordVariant, the likest first */
 	bool guessed;	  /* the index has nothing like it, so the variants are near misses */
 	bool found;	  /* whether a ranked file has a variant */
 } Term;

@@ -30,7 +30,7 @@ static void weigh_term(const Words *words, Term *term)
 	double uses = 0;
 
 	for (guint i = 0; i < term->variants->len; i++) {
-		Variant *variant = &g_array_index(term->variants, Variant, i);
+		WordVariant *variant = &g_array_index(term->variants, WordVariant, i);
 		const guint *count = g_hash_table_lookup(words->counts, variant->word);
 
 		uses += count ? *count : 0;

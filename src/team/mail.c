@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-#include "jobs/inside.h"
-#include "jobs/outbox.h"
+#include "jobs/attempt/amendments.h"
+#include "jobs/lookup.h"
+#include "jobs/record/outbox.h"
 
 typedef struct {
 	const Config *config;
@@ -53,7 +54,7 @@ static bool amend(Store *store, const Posting *posting, GError **error)
 	const Mail *mail = &posting->mail;
 	g_autofree char *text = g_strdup_printf("Message from %s: %s", mail->sender, mail->text);
 
-	return queue_amend(store, posting->job, text, error) &&
+	return amendments_add(store, posting->job, text, error) &&
 	       store_run(
 		       store, error,
 		       "UPDATE mail SET amendment = (SELECT count(*) FROM amendments WHERE job = ?)"
@@ -153,7 +154,7 @@ static Job *load(Queue *queue, const Config *config, const Caller *caller, const
 
 	if (!job || !caller || (mail->recipient && g_str_equal(caller->user, job->caller->user)))
 		return g_steal_pointer(&job);
-	return queue_load(&call, mail->job, error);
+	return lookup_job(&call, mail->job, error);
 }
 
 bool mail_post(Queue *queue, const Config *config, const Caller *caller, const Mail *mail,

@@ -1,7 +1,7 @@
 /* A message is shown again and again until it is done, so that a dropped reply loses none. */
 #include <stdlib.h>
 
-#include "jobs/table.h"
+#include "jobs/record/table.h"
 #include "team/inside.h"
 
 #define SENT_SHOWN 5

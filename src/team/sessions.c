@@ -1,7 +1,7 @@
 /* A session is a name for a piece of work. It belongs to the user who opened it. */
 #include <stdlib.h>
 
-#include "jobs/table.h"
+#include "jobs/record/table.h"
 #include "team/inside.h"
 
 #define MASTER "master"
@@ -19,7 +19,7 @@ typedef struct {
 	char *id, *project, *role;
 	char *note;
 	bool local_only;
-	char *ousted; /* the user whose session lost the role to this one */
+	char *replaced; /* the user whose session lost the role to this one */
 	GString *news;
 } Draft;
 
@@ -29,7 +29,7 @@ static void draft_clear(Draft *draft)
 	g_free(draft->project);
 	g_free(draft->role);
 	g_free(draft->note);
-	g_free(draft->ousted);
+	g_free(draft->replaced);
 	g_string_free(draft->news, TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
@@ -177,56 +177,56 @@ static bool take_free_role(Store *store, Draft *draft, GError **error)
 	return notes;
 }
 
-static bool oust(Store *store, Draft *draft, GStrv holder, GError **error)
+static bool replace_master(Store *store, Draft *draft, GStrv master, GError **error)
 {
-	bool own = g_str_equal(holder[1], draft->call->caller->user) || team_is_owner(draft->call);
-	g_autofree char *age = mail_age(strtoll(holder[2], NULL, 10));
+	bool own = g_str_equal(master[1], draft->call->caller->user) || team_is_owner(draft->call);
+	g_autofree char *age = mail_age(strtoll(master[2], NULL, 10));
 
-	if (table_has(store, holder[0]))
+	if (table_has(store, master[0]))
 		return error_set(error, ERR_CONFLICT,
 				 "job %s is master of '%s'; send it a message, or cancel it first",
-				 holder[0], draft->project);
+				 master[0], draft->project);
 	if (!draft->note || !own)
 		return error_set(error, ERR_CONFLICT,
-				 "session %s is master of '%s', last seen %s ago; %s", holder[0],
+				 "session %s is master of '%s', last seen %s ago; %s", master[0],
 				 draft->project, age,
 				 own ? "ask it with message_send, or take the role over by giving "
 				       "'handover' a short note"
 				     : "it is another user's, so ask the owner");
-	draft->ousted = g_strdup(holder[1]);
-	g_string_append_printf(draft->news, "\ntook the role over from %s: %s", holder[0],
+	draft->replaced = g_strdup(master[1]);
+	g_string_append_printf(draft->news, "\ntook the role over from %s: %s", master[0],
 			       draft->note);
 	return store_run(store, error, "UPDATE sessions SET role = NULL WHERE id = ?", "s",
-			 holder[0]) &&
+			 master[0]) &&
 	       store_run(store, error, "DELETE FROM handovers WHERE project = ?", "s",
 			 draft->project) &&
 	       store_run(store, error,
 			 "INSERT INTO mail (user, sender, recipient, text, received) VALUES (?1, "
 			 "?2, ?3,"
 			 " printf('I have taken over as master of %s: %s', ?4, ?5), ?6)",
-			 "ssssst", holder[1], draft->id, holder[0], draft->project, draft->note,
+			 "ssssst", master[1], draft->id, master[0], draft->project, draft->note,
 			 store_now());
 }
 
 static bool settle_role(Store *store, Draft *draft, GError **error)
 {
 	bool wanted = g_strcmp0(draft->role, MASTER) == 0;
-	g_autoptr(GPtrArray) holders = NULL;
-	GStrv holder;
+	g_autoptr(GPtrArray) masters = NULL;
+	GStrv master;
 
 	if (!wanted && !draft->note)
 		return true;
 	if (!draft->project)
 		return error_set(error, ERR_INVALID,
 				 "the role of master is for one project; name it in 'project'");
-	holders = store_rows(
+	masters = store_rows(
 		store, error,
 		"SELECT id, user, seen FROM sessions WHERE project = ? AND role = '" MASTER "'",
 		"s", draft->project);
-	if (!holders)
+	if (!masters)
 		return false;
-	holder = holders->len ? holders->pdata[0] : NULL;
-	if (holder && g_str_equal(holder[0], draft->id))
+	master = masters->len ? masters->pdata[0] : NULL;
+	if (master && g_str_equal(master[0], draft->id))
 		return draft->note ? give_up_role(store, draft, error)
 				   : take_free_role(store, draft, error);
 	if (!wanted)
@@ -234,7 +234,8 @@ static bool settle_role(Store *store, Draft *draft, GError **error)
 				 "this session is not master of '%s'; to take the role over, also "
 				 "pass role: \"" MASTER "\"",
 				 draft->project);
-	return holder ? oust(store, draft, holder, error) : take_free_role(store, draft, error);
+	return master ? replace_master(store, draft, master, error)
+		      : take_free_role(store, draft, error);
 }
 
 typedef struct {
@@ -301,9 +302,9 @@ bool team_open_session(const Call *call, const Opening *opening, GString *out, G
 	events_publish(
 		call->services->events,
 		&(Event){ .kind = EVENT_SESSION, .subject = draft.id, .user = call->caller->user });
-	if (draft.ousted)
+	if (draft.replaced)
 		events_publish(call->services->events,
-			       &(Event){ .kind = EVENT_MESSAGE, .user = draft.ousted });
+			       &(Event){ .kind = EVENT_MESSAGE, .user = draft.replaced });
 	append_standing(team->store, &draft, out);
 	return true;
 }

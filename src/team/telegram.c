@@ -2,7 +2,7 @@
 
 #include "base/lock.h"
 #include "base/log.h"
-#include "jobs/outbox.h"
+#include "jobs/record/outbox.h"
 #include "team/chat.h"
 
 #define MAX_BACK_OFF_MS 60000
@@ -23,88 +23,88 @@ typedef struct {
 	Telegram *telegram;
 	Chat chat;
 	int failures; /* in a row */
-} Shift;
+} BotThread;
 
-static void shift_clear(Shift *shift)
+static void thread_clear(BotThread *thread)
 {
-	g_clear_pointer(&shift->chat.config, config_unref);
-	g_clear_object(&shift->chat.cancel);
+	g_clear_pointer(&thread->chat.config, config_unref);
+	g_clear_object(&thread->chat.cancel);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shift, shift_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BotThread, thread_clear)
 
 /* Blocks until there is a bot and, for the sender, work. False at the end. */
-static bool shift_begin(Shift *shift, bool sends)
+static bool await_turn(BotThread *thread, bool sends)
 {
-	Telegram *telegram = shift->telegram;
+	Telegram *telegram = thread->telegram;
 	LOCK(telegram);
 
 	while (!telegram->ending &&
 	       !(outbox_is_wanted(telegram->config) && (!sends || telegram->has_work)))
 		g_cond_wait(&telegram->changed, &telegram->lock);
-	if (shift->chat.cancel != telegram->cancel)
-		shift->chat.offset = shift->failures = 0;
-	shift_clear(shift);
-	shift->chat.services = telegram->services;
-	shift->chat.config = config_ref(telegram->config);
-	shift->chat.cancel = g_object_ref(telegram->cancel);
+	if (thread->chat.cancel != telegram->cancel)
+		thread->chat.offset = thread->failures = 0;
+	thread_clear(thread);
+	thread->chat.services = telegram->services;
+	thread->chat.config = config_ref(telegram->config);
+	thread->chat.cancel = g_object_ref(telegram->cancel);
 	telegram->has_work &= !sends;
 	return !telegram->ending;
 }
 
-static void report(const Shift *shift, const GError *error)
+static void report(const BotThread *thread, const GError *error)
 {
-	g_autofree char *text = mask_text(shift->chat.config->masker, error->message);
+	g_autofree char *text = mask_text(thread->chat.config->masker, error->message);
 
 	log_line("Telegram: %s", text);
-	events_publish(shift->telegram->services->events,
+	events_publish(thread->telegram->services->events,
 		       &(Event){ .kind = EVENT_ERROR, .subject = "telegram", .text = text });
 }
 
 /* Only the first failure in a row is reported. */
-static void shift_end(Shift *shift, const GError *error)
+static void end_turn(BotThread *thread, const GError *error)
 {
-	Telegram *telegram = shift->telegram;
-	gint64 pause = (gint64)shift->chat.config->limits.retry_milliseconds
-		       << MIN(shift->failures, 16);
+	Telegram *telegram = thread->telegram;
+	gint64 pause = (gint64)thread->chat.config->limits.retry_milliseconds
+		       << MIN(thread->failures, 16);
 	gint64 until =
 		g_get_monotonic_time() + MAX(MIN(pause, MAX_BACK_OFF_MS) * G_TIME_SPAN_MILLISECOND,
-					     shift->chat.retry_after * G_TIME_SPAN_SECOND);
+					     thread->chat.retry_after * G_TIME_SPAN_SECOND);
 	g_autoptr(GMutexLocker) locked = NULL;
 
-	shift->failures = error ? shift->failures + 1 : 0;
-	if (!error || g_cancellable_is_cancelled(shift->chat.cancel))
+	thread->failures = error ? thread->failures + 1 : 0;
+	if (!error || g_cancellable_is_cancelled(thread->chat.cancel))
 		return;
-	if (shift->failures == 1)
-		report(shift, error);
+	if (thread->failures == 1)
+		report(thread, error);
 	locked = g_mutex_locker_new(&telegram->lock);
-	while (!g_cancellable_is_cancelled(shift->chat.cancel) &&
+	while (!g_cancellable_is_cancelled(thread->chat.cancel) &&
 	       g_cond_wait_until(&telegram->changed, &telegram->lock, until))
 		;
 }
 
 static void *send_notices(void *telegram)
 {
-	g_auto(Shift) shift = { telegram };
+	g_auto(BotThread) thread = { telegram };
 
-	while (shift_begin(&shift, true)) {
+	while (await_turn(&thread, true)) {
 		g_autoptr(GError) error = NULL;
 
-		if (chat_send_next(&shift.chat, &error) || error)
+		if (chat_send_next(&thread.chat, &error) || error)
 			telegram_wake(telegram);
-		shift_end(&shift, error);
+		end_turn(&thread, error);
 	}
 	return NULL;
 }
 
 static void *poll_replies(void *telegram)
 {
-	g_auto(Shift) shift = { telegram };
+	g_auto(BotThread) thread = { telegram };
 
-	while (shift_begin(&shift, false)) {
+	while (await_turn(&thread, false)) {
 		g_autoptr(GError) error = NULL;
 
-		chat_poll(&shift.chat, &error);
-		shift_end(&shift, error);
+		chat_poll(&thread.chat, &error);
+		end_turn(&thread, error);
 	}
 	return NULL;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "sandbox/settings.h"
+#include "sandbox/toolchains/settings.h"
 
 /* clang-format off */
 static const Record caller_record = RECORD(Caller,

@@ -69,26 +69,6 @@ char *params_schema(const Tool *tool, Audience audience)
 	return derive_schema(tool, audience);
 }
 
-bool params_spell(const char *words, const char *name)
-{
-	while (words && *words) {
-		const char *at = name;
-
-		for (;; words++, at++) {
-			words += strspn(words, "_-");
-			at += strspn(at, "_-");
-			if (!*at || *words == ' ' ||
-			    g_ascii_tolower(*words) != g_ascii_tolower(*at))
-				break;
-		}
-		if (!*at && (!*words || *words == ' '))
-			return true;
-		words += strcspn(words, " ");
-		words += *words == ' ';
-	}
-	return false;
-}
-
 /* json-c clamps an integer past 64 bits, so the ends of its range cannot be trusted. */
 static bool was_clamped(json_object *value)
 {
@@ -171,9 +151,9 @@ static json_object *take_bool(json_object *value, const char **wanted)
 	const char *text = json_object_get_string(value);
 
 	*wanted = "true or false";
-	if (!params_spell("true false", text))
+	if (!text_spells("true false", text))
 		return NULL;
-	return json_object_new_boolean(params_spell("true", text));
+	return json_object_new_boolean(text_spells("true", text));
 }
 
 static json_object *take_object(json_object *value, const char **wanted)
@@ -205,7 +185,7 @@ static json_object *take_choice(const Param *param, const char *text, GError **e
 	if (strv_has((Strings)choices, text))
 		return json_object_new_string(text);
 	strv_foreach(choice, choices) {
-		if (params_spell(*choice, text))
+		if (text_spells(*choice, text))
 			return json_object_new_string(*choice);
 	}
 	error_set_unknown(error, param->name, text, (Strings)choices);
@@ -270,9 +250,9 @@ static const Param *find_param(const Tool *tool, Audience audience, const char *
 			continue;
 		if (g_str_equal(param->name, key))
 			return param;
-		if (!near && params_spell(param->name, key))
+		if (!near && text_spells(param->name, key))
 			near = param;
-		if (!by_alias && params_spell(param->aliases, key))
+		if (!by_alias && text_spells(param->aliases, key))
 			by_alias = param;
 	}
 	return near ? near : by_alias;

@@ -21,6 +21,3 @@ json_object *params_check(const Tool *tool, Audience audience, json_object *give
 
 /* The same check alone, for a tool with `params`. The error names just the fault. */
 bool params_accept(const Tool *tool, Audience audience, json_object *given, GError **error);
-
-/* Whether `name` is one of the space-separated `words`, apart from case, '_' and '-'. */
-bool params_spell(const char *words, const char *name);

@@ -58,7 +58,7 @@ static Raw respell(Raw word, Raw choices, bool keys)
 
 		if (g_strcmp0(other, text) == 0)
 			return word;
-		if (other && !strchr(other, ' ') && params_spell(other, text))
+		if (other && !strchr(other, ' ') && text_spells(other, text))
 			near = count++ ? word : choice;
 	}
 	return near;

@@ -57,8 +57,10 @@ typedef enum {
 typedef struct Tool Tool;
 typedef struct Toolbox Toolbox;
 
+struct ConfigChange;
+
 /* The long-lived parts that handlers share. Each is thread-safe. */
-typedef struct {
+typedef struct Services {
 	Events *events;
 	struct Storage *storage;
 	struct Usage *usage;
@@ -70,6 +72,11 @@ typedef struct {
 	/* Reads the configuration and the modules again, and says what it found. */
 	bool (*reload)(void *gateway, GString *report, GError **error);
 	void *gateway;
+
+	/* Those of tools/settings.h, which checks against the list of all tools. */
+	Config *(*load_settings)(const char *path, GError **error);
+	Config *(*change_settings)(const char *path, const struct Services *services,
+				   const struct ConfigChange *change, GError **error);
 } Services;
 
 /* The waiting end of a call from an MCP client or the command line. */

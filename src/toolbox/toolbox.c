@@ -41,13 +41,13 @@ static void add_tools(Toolbox *toolbox, const Tool *tools, const char *module, c
 	for (const Tool *tool = tools; tool->name; tool++) {
 		Entry entry = { tool, module, addon,
 				!tool->available || tool->available(toolbox->config) };
-		const Entry *holder = find_entry(toolbox, tool->name);
+		const Entry *other = find_entry(toolbox, tool->name);
 		g_autofree char *clash = NULL;
 
-		if (holder) {
+		if (other) {
 			clash = g_strdup_printf("tool '%s' of '%s' is left out, since '%s' has "
 						"that name; rename it",
-						tool->name, module, holder->module);
+						tool->name, module, other->module);
 			strv_add(&toolbox->clashes, clash);
 			continue;
 		}
@@ -302,8 +302,7 @@ const Tool *toolbox_resolve(const Toolbox *toolbox, Strings names, const char *n
 		strv_foreach(other, names) {
 			const Tool *tool = toolbox_find(toolbox, *other);
 
-			if (tool &&
-			    (params_spell(*other, name) || params_spell(tool->aliases, name)))
+			if (tool && (text_spells(*other, name) || text_spells(tool->aliases, name)))
 				return tool;
 		}
 	}

@@ -1,8 +1,8 @@
 #include "calc/calculus.h"
 #include "calc/convert.h"
-#include "calc/digits.h"
-#include "calc/evaluate.h"
-#include "calc/parse.h"
+#include "calc/expression/evaluate.h"
+#include "calc/expression/parse.h"
+#include "calc/number/digits.h"
 #include "calc/statistics.h"
 #include "tools/catalog.h"
 
@@ -13,7 +13,8 @@ static bool run_rechnen(const Call *call, json_object *args, GString *out, GErro
 	Expr expr = parse_expression(calc, json_get_string(args, "expression"), NULL);
 
 	if (evaluate(calc, expr, &value))
-		digits_describe(out, &value, (Layout){ call->output_limit, !calc->saw_decimals });
+		digits_describe(out, &value,
+				(DigitLayout){ call->output_limit, !calc->saw_decimals });
 	return calc_finish(calc, out, error);
 }
 

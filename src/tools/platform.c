@@ -3,7 +3,7 @@
 
 #include "jobs/queue.h"
 #include "tools/catalog.h"
-#include "tools/health.h"
+#include "tools/health/health.h"
 
 #define PROBE_SECONDS 2
 

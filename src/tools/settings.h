@@ -14,10 +14,3 @@ Config *settings_load(const char *path, GError **error);
  */
 Config *settings_change(const char *path, const Services *services, const ConfigChange *change,
 			GError **error);
-
-/* Appends "revision REV" and the settings at or beneath `key` (NULL: all). */
-bool settings_show(const Config *config, const char *key, GString *out, GError **error);
-
-/* Appends "revision REV" and what a change has led to. `here` is the reader's project, or NULL. */
-void settings_report(const Config *changed, const ConfigChange *change, const char *here,
-		     GString *out);

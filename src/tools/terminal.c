@@ -1,8 +1,8 @@
 /* What only the command line may call. */
 #include "jobs/queue.h"
 #include "tools/catalog.h"
-#include "tools/health.h"
-#include "tools/site.h"
+#include "tools/health/health.h"
+#include "tools/site/site.h"
 
 static bool run_calibrate(const Call *call, json_object *args, GString *out, GError **error)
 {

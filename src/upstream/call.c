@@ -66,7 +66,7 @@ static void set_waiting(UpstreamCall *call, bool waiting)
 	if (waiting && !call->waiting) {
 		g_array_append_val(wakeups, call->wakeup);
 		call->failed_starts = call->upstream->failed_starts;
-		upstream_wake(call->upstream);
+		connector_wake(call->upstream);
 	}
 	call->waiting = waiting;
 }
@@ -182,7 +182,7 @@ static Incoming *give_up(UpstreamCall *call)
 		  upstream->settings.timeout_seconds);
 	g_mutex_lock(&upstream->pool->lock);
 	upstream->suspect = !g_str_equal(upstream->transport, "http");
-	upstream_wake(upstream);
+	connector_wake(upstream);
 	g_mutex_unlock(&upstream->pool->lock);
 	return incoming_new_failure(error);
 }

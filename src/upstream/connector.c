@@ -1,5 +1,6 @@
 /* An upstream's thread: all that takes time and is no call. */
 #include "base/error.h"
+#include "base/fd.h"
 #include "base/log.h"
 #include "upstream/link/connect.h"
 #include "upstream/link/subscriptions.h"
@@ -313,7 +314,7 @@ static Step choose(Connector *connector, gint64 *next)
 		       : NULL;
 }
 
-void *connector_run(void *data)
+static void *run(void *data)
 {
 	Upstream *upstream = data;
 	Connector connector = { .upstream = upstream, .pool = upstream->pool };
@@ -336,4 +337,36 @@ void *connector_run(void *data)
 	g_cond_broadcast(&connector.pool->changed);
 	g_mutex_unlock(&connector.pool->lock);
 	return NULL;
+}
+
+static bool start_connector(Upstream *upstream, GError **error)
+{
+	GThread *thread;
+
+	upstream->wakeup = wakeup_new();
+	if (upstream->wakeup < 0)
+		return error_set_errno(error, "cannot start it");
+	thread = g_thread_try_new("connector", run, upstream, error);
+	if (!thread) {
+		fd_close(&upstream->wakeup);
+		return false;
+	}
+	g_thread_unref(thread);
+	g_ptr_array_add(upstream->pool->kept, upstream_ref(upstream));
+	return true;
+}
+
+void connector_wake(Upstream *upstream)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (upstream->wakeup >= 0) {
+		wakeup_send(upstream->wakeup);
+	} else if (!upstream->off && !upstream->pool->stopped &&
+		   !start_connector(upstream, &error)) {
+		g_clear_error(&upstream->problem);
+		upstream->problem = upstream_name_error(upstream, error);
+		upstream->failed_starts++;
+		upstream_wake_calls(upstream);
+	}
 }

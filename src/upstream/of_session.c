@@ -61,7 +61,7 @@ static bool admit(Upstreams *pool, Upstream *upstream, bool local_only, GError *
 			MAX_PER_SESSION, MAX_IN_ALL);
 	g_ptr_array_add(pool->of_sessions, upstream_ref(upstream));
 	upstream->outdated = true;
-	upstream_wake(upstream);
+	connector_wake(upstream);
 	return true;
 }
 

@@ -89,8 +89,6 @@ void upstream_report(Upstream *upstream, const GError *error);
 /* A masked error of one line that names the upstream. */
 GError *upstream_name_error(const Upstream *upstream, const GError *error);
 
-/* Has the connector look again, starting one if need be. */
-void upstream_wake(Upstream *upstream);
 void upstream_wake_calls(Upstream *upstream);
 
 /* Lets it end when its calls are done, and drops a reference. */
@@ -101,8 +99,8 @@ void upstream_health_free(UpstreamHealth *health);
 
 /* ---- connector.c ---- */
 
-/* The body of the connector's thread. */
-void *connector_run(void *upstream);
+/* With the lock held: has the connector look again, starting one if need be. */
+void connector_wake(Upstream *upstream);
 
 /* ---- call.c ---- */
 

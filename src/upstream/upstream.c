@@ -65,39 +65,7 @@ void upstream_unref(Upstream *upstream)
 	g_atomic_rc_box_release_full(upstream, upstream_clear);
 }
 
-/* ---- The connector and the calls ---- */
-
-static bool start_connector(Upstream *upstream, GError **error)
-{
-	GThread *thread;
-
-	upstream->wakeup = wakeup_new();
-	if (upstream->wakeup < 0)
-		return error_set_errno(error, "cannot start it");
-	thread = g_thread_try_new("connector", connector_run, upstream, error);
-	if (!thread) {
-		fd_close(&upstream->wakeup);
-		return false;
-	}
-	g_thread_unref(thread);
-	g_ptr_array_add(upstream->pool->kept, upstream_ref(upstream));
-	return true;
-}
-
-void upstream_wake(Upstream *upstream)
-{
-	g_autoptr(GError) error = NULL;
-
-	if (upstream->wakeup >= 0) {
-		wakeup_send(upstream->wakeup);
-	} else if (!upstream->off && !upstream->pool->stopped &&
-		   !start_connector(upstream, &error)) {
-		g_clear_error(&upstream->problem);
-		upstream->problem = upstream_name_error(upstream, error);
-		upstream->failed_starts++;
-		upstream_wake_calls(upstream);
-	}
-}
+/* ---- Calls and problems ---- */
 
 void upstream_wake_calls(Upstream *upstream)
 {

@@ -9,7 +9,7 @@
 
 static guint key_hash(const void *data)
 {
-	const Key *key = data;
+	const UsageKey *key = data;
 	const void *parts[] = { key->user, key->name, key->job, key->kind, key->text };
 	guint hash = (guint)key->time;
 
@@ -20,7 +20,7 @@ static guint key_hash(const void *data)
 
 static gboolean key_equal(const void *a, const void *b)
 {
-	return memcmp(a, b, sizeof(Key)) == 0;
+	return memcmp(a, b, sizeof(UsageKey)) == 0;
 }
 
 Batch *batch_new(void)
@@ -28,7 +28,7 @@ Batch *batch_new(void)
 	Batch *batch = g_new(Batch, 1);
 
 	batch->strings = g_string_chunk_new(1024);
-	batch->lines = g_array_new(FALSE, FALSE, sizeof(Line));
+	batch->lines = g_array_new(FALSE, FALSE, sizeof(UsageLine));
 	batch->tallies = g_hash_table_new_full(key_hash, key_equal, g_free, NULL);
 	batch->accounts = g_hash_table_new_full(key_hash, key_equal, g_free, NULL);
 	batch->troubles = g_hash_table_new_full(key_hash, key_equal, g_free, NULL);
@@ -57,9 +57,9 @@ static const char *intern(Batch *batch, const char *name)
 }
 
 /* The entry of `size` bytes that begins with `key`; zeroed when it is new. */
-static void *find(GHashTable *set, Key key, gsize size)
+static void *find(GHashTable *set, UsageKey key, gsize size)
 {
-	Key *entry = g_hash_table_lookup(set, &key);
+	UsageKey *entry = g_hash_table_lookup(set, &key);
 
 	if (!entry) {
 		entry = g_malloc0(size);
@@ -76,14 +76,14 @@ static gint64 start_of(gint64 now, int seconds)
 
 static Account *find_account(Batch *batch, const char *user, const char *job, gint64 now)
 {
-	Key key = { start_of(now, QUARTER_SECONDS), intern(batch, user),
-		    .job = intern(batch, job) };
+	UsageKey key = { start_of(now, QUARTER_SECONDS), intern(batch, user),
+			 .job = intern(batch, job) };
 
 	return find(batch->accounts, key, sizeof(Account));
 }
 
 /* The caller fills in the text of a new one. NULL when there are too many. */
-static Trouble *count_trouble(Batch *batch, Key key, gint64 now)
+static Trouble *count_trouble(Batch *batch, UsageKey key, gint64 now)
 {
 	Trouble *trouble;
 
@@ -158,13 +158,14 @@ static const char *blank_out(Batch *batch, const char *format)
 }
 
 /* A message may quote arguments anywhere, so only its format is safe to keep. */
-static void note_error(Batch *batch, const Key *tool, const UsageCall *call, gint64 now)
+static void note_error(Batch *batch, const UsageKey *tool, const UsageCall *call, gint64 now)
 {
 	const char *wording = error_wording(call->error);
-	Trouble *trouble = count_trouble(batch,
-					 (Key){ 0, tool->user, tool->name, intern(batch, call->job),
-						kind_of(call->error), wording ? wording : "" },
-					 now);
+	Trouble *trouble =
+		count_trouble(batch,
+			      (UsageKey){ 0, tool->user, tool->name, intern(batch, call->job),
+					  kind_of(call->error), wording ? wording : "" },
+			      now);
 
 	if (trouble && trouble->count == 1)
 		trouble->text = blank_out(batch, trouble->key.text);
@@ -204,9 +205,9 @@ static void note_spending(Batch *batch, const UsageCall *call, gint64 now)
 
 void batch_add_call(Batch *batch, const UsageCall *call, gint64 now)
 {
-	Key key = { start_of(now, QUARTER_SECONDS), intern(batch, call->user),
-		    intern(batch, call->tool) };
-	Tally *tally = find(batch->tallies, key, sizeof(Tally));
+	UsageKey key = { start_of(now, QUARTER_SECONDS), intern(batch, call->user),
+			 intern(batch, call->tool) };
+	UsageTally *tally = find(batch->tallies, key, sizeof(UsageTally));
 	bool failed = has_failed(call);
 
 	tally->calls++;
@@ -218,16 +219,16 @@ void batch_add_call(Batch *batch, const UsageCall *call, gint64 now)
 	if (!call->by_slave && (call->job || is_about_jobs(call)))
 		note_spending(batch, call, now);
 	if (batch->lines->len < MAX_LINES) {
-		Line line = { now / 1000,
-			      call->microseconds,
-			      key.name,
-			      key.user,
-			      intern(batch, call->endpoint),
-			      intern(batch, call->client),
-			      intern(batch, call->session),
-			      intern(batch, call->job),
-			      failed ? kind_of(call->error) : "",
-			      call->by_slave };
+		UsageLine line = { now / 1000,
+				   call->microseconds,
+				   key.name,
+				   key.user,
+				   intern(batch, call->endpoint),
+				   intern(batch, call->client),
+				   intern(batch, call->session),
+				   intern(batch, call->job),
+				   failed ? kind_of(call->error) : "",
+				   call->by_slave };
 
 		g_array_append_val(batch->lines, line);
 	}
@@ -261,8 +262,9 @@ static void add_ending(Batch *batch, const Event *event, gint64 now)
 		account->fate = done ? FATE_DONE : FATE_LOST;
 	if (failed)
 		count_trouble(batch,
-			      (Key){ 0, account->key.user, "job", account->key.job,
-				     event->reason ? intern(batch, event->reason) : "failed", "" },
+			      (UsageKey){ 0, account->key.user, "job", account->key.job,
+					  event->reason ? intern(batch, event->reason) : "failed",
+					  "" },
 			      now);
 }
 
@@ -272,9 +274,9 @@ static void add_error(Batch *batch, const Event *event, gint64 now)
 
 	if (g_hash_table_size(batch->troubles) < MAX_TROUBLES)
 		count_trouble(batch,
-			      (Key){ 0, intern(batch, event->user), intern(batch, event->subject),
-				     "", "fault",
-				     g_string_chunk_insert_const(batch->strings, text) },
+			      (UsageKey){ 0, intern(batch, event->user),
+					  intern(batch, event->subject), "", "fault",
+					  g_string_chunk_insert_const(batch->strings, text) },
 			      now);
 }
 

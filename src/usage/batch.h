@@ -18,19 +18,19 @@ typedef struct {
 	gint64 milliseconds, microseconds;
 	const char *tool, *user, *endpoint, *client, *session, *job, *error;
 	bool by_slave;
-} Line;
+} UsageLine;
 
 /* What is added up. Members that do not apply are zero. */
 typedef struct {
 	gint64 time; /* the start of the quarter; of the day for a Trouble */
 	const char *user, *name, *job, *kind, *text;
-} Key;
+} UsageKey;
 
 typedef struct {
-	Key key; /* user, and the tool's name */
+	UsageKey key; /* user, and the tool's name */
 	gint64 calls, errors, microseconds;
 	Spread spread;
-} Tally;
+} UsageTally;
 
 /* Stored as numbers: never renumber. */
 typedef enum {
@@ -41,7 +41,7 @@ typedef enum {
 } Fate;
 
 typedef struct {
-	Key key; /* user and job */
+	UsageKey key; /* user and job */
 	Spending spending;
 	Endings endings;
 	Endings last; /* its last end in this batch, if any */
@@ -50,7 +50,7 @@ typedef struct {
 } Account;
 
 typedef struct {
-	Key key; /* all; the name is the source */
+	UsageKey key; /* all; the name is the source */
 	const char *text;
 	gint64 first, last, count;
 } Trouble;

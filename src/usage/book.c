@@ -64,7 +64,7 @@ typedef struct {
 static bool write_lines(Store *store, const GArray *lines, GError **error)
 {
 	for (guint i = 0; i < lines->len; i++) {
-		const Line *line = &g_array_index(lines, Line, i);
+		const UsageLine *line = &g_array_index(lines, UsageLine, i);
 
 		if (!store_run(store, error, "INSERT INTO calls VALUES (NULL, ?,?,?,?,?,?,?,?,?,?)",
 			       "ttsssssssi", line->milliseconds, line->microseconds, line->tool,
@@ -77,8 +77,8 @@ static bool write_lines(Store *store, const GArray *lines, GError **error)
 
 static bool write_tally(Store *store, const void *entry, GError **error)
 {
-	const Tally *tally = entry;
-	const Key *key = &tally->key;
+	const UsageTally *tally = entry;
+	const UsageKey *key = &tally->key;
 	Spread spread = tally->spread;
 	g_autofree char *text = store_value(
 		store, "SELECT spread FROM tallies WHERE (time, user, tool) = (?, ?, ?)", "tss",
@@ -97,7 +97,7 @@ static bool write_tally(Store *store, const void *entry, GError **error)
 static bool write_outcome(Store *store, const Account *account, GError **error)
 {
 	const JobWorth *worth = &account->worth;
-	const Key *key = &account->key;
+	const UsageKey *key = &account->key;
 
 	return !worth->kind ||
 	       store_run(store, error, "INSERT OR REPLACE INTO outcomes VALUES (?,?,?,?,?,?,?,?)",
@@ -119,7 +119,7 @@ static bool write_account(Store *store, const void *entry, GError **error)
 	const Account *account = entry;
 	const Spending *spent = &account->spending;
 	const Endings *all = &account->endings, *last = &account->last;
-	const Key *key = &account->key;
+	const UsageKey *key = &account->key;
 
 	return forget_former_end(store, account, error) &&
 	       store_run(store, error,
@@ -139,7 +139,7 @@ static bool write_account(Store *store, const void *entry, GError **error)
 static bool write_trouble(Store *store, const void *entry, GError **error)
 {
 	const Trouble *trouble = entry;
-	const Key *key = &trouble->key;
+	const UsageKey *key = &trouble->key;
 
 	return store_run(store, error,
 			 "INSERT INTO errors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
@@ -208,10 +208,10 @@ static bool blur_tallies(Store *store, gint64 before, GError **error)
 
 	for (guint i = 0; rows && i < rows->len; i++) {
 		GStrv row = rows->pdata[i];
-		Tally tally = { { strtoll(row[0], NULL, 10), "", row[1] },
-				strtoll(row[2], NULL, 10),
-				strtoll(row[3], NULL, 10),
-				strtoll(row[4], NULL, 10) };
+		UsageTally tally = { { strtoll(row[0], NULL, 10), "", row[1] },
+				     strtoll(row[2], NULL, 10),
+				     strtoll(row[3], NULL, 10),
+				     strtoll(row[4], NULL, 10) };
 
 		spread_merge(&tally.spread, row[5]);
 		if (!write_tally(store, &tally, error))

@@ -54,9 +54,9 @@ static const char *const chrome_names[] = {
 /* clang-format on */
 
 typedef struct {
-	Content *content;
-	Part *main, *article; /* the largest of each */
-	gsize all_bytes;      /* chrome included */
+	WebContent *content;
+	WebPart *main, *article; /* the largest of each */
+	gsize all_bytes;	 /* chrome included */
 } Survey;
 
 /* What lies around an element. */
@@ -128,7 +128,7 @@ static bool is_chrome_by_tag(const GumboNode *node, Within within)
 	}
 }
 
-static bool is_chrome_by_text(const Part *part, Within within)
+static bool is_chrome_by_text(const WebPart *part, Within within)
 {
 	GumboTag tag = part->node->v.element.tag;
 	bool mostly_links = part->link_bytes * 2 > part->bytes;
@@ -146,18 +146,18 @@ static bool is_chrome_by_text(const Part *part, Within within)
 		names_chrome(dom_attribute(part->node, "id"), mostly_links));
 }
 
-static Part *add_part(Survey *survey, const GumboNode *node, PartKind kind)
+static WebPart *add_part(Survey *survey, const GumboNode *node, PartKind kind)
 {
-	Part *part = g_new(Part, 1);
+	WebPart *part = g_new(WebPart, 1);
 
-	*part = (Part){ .kind = kind, .node = node };
+	*part = (WebPart){ .kind = kind, .node = node };
 	g_ptr_array_add(survey->content->parts, part);
 	return part;
 }
 
-static Part *add_text(Survey *survey, const GumboNode *node, const char *text)
+static WebPart *add_text(Survey *survey, const GumboNode *node, const char *text)
 {
-	Part *part = add_part(survey, node, PART_TEXT);
+	WebPart *part = add_part(survey, node, PART_TEXT);
 
 	part->text = text;
 	for (; *text; text++)
@@ -183,14 +183,14 @@ static const char *formula_of(const GumboNode *math)
 	return given;
 }
 
-static Part *survey_node(Survey *survey, const GumboNode *node, Within within);
+static WebPart *survey_node(Survey *survey, const GumboNode *node, Within within);
 
-static void survey_children(Survey *survey, Part *part, Within within)
+static void survey_children(Survey *survey, WebPart *part, Within within)
 {
-	Part **tail = &part->first;
+	WebPart **tail = &part->first;
 
 	for (guint i = 0; dom_nth(part->node, i); i++) {
-		Part *child = survey_node(survey, dom_nth(part->node, i), within);
+		WebPart *child = survey_node(survey, dom_nth(part->node, i), within);
 
 		if (!child)
 			continue;
@@ -204,18 +204,19 @@ static void survey_children(Survey *survey, Part *part, Within within)
 		part->link_bytes = part->bytes;
 }
 
-static void keep_larger(Part **largest, Part *part)
+static void keep_larger(WebPart **largest, WebPart *part)
 {
 	if (!*largest || part->bytes > (*largest)->bytes)
 		*largest = part;
 }
 
-static Part *survey_element(Survey *survey, const GumboNode *node, Within within)
+static WebPart *survey_element(Survey *survey, const GumboNode *node, Within within)
 {
 	GumboTag tag = node->v.element.tag;
 	const char *formula = tag == GUMBO_TAG_MATH ? formula_of(node) : NULL;
-	Part *part = add_part(survey, node, formula ? PART_CODE : kinds[MIN(tag, GUMBO_TAG_LAST)]);
-	const Part *earlier_main = survey->main;
+	WebPart *part =
+		add_part(survey, node, formula ? PART_CODE : kinds[MIN(tag, GUMBO_TAG_LAST)]);
+	const WebPart *earlier_main = survey->main;
 	bool by_tag = is_chrome_by_tag(node, within);
 	Within inner = {
 		.content = within.content || is_main(node) || tag == GUMBO_TAG_ARTICLE ||
@@ -241,7 +242,7 @@ static Part *survey_element(Survey *survey, const GumboNode *node, Within within
 	return part;
 }
 
-static Part *survey_node(Survey *survey, const GumboNode *node, Within within)
+static WebPart *survey_node(Survey *survey, const GumboNode *node, Within within)
 {
 	if (node->type == GUMBO_NODE_COMMENT || node->type == GUMBO_NODE_TEMPLATE)
 		return NULL;
@@ -255,21 +256,21 @@ static Part *survey_node(Survey *survey, const GumboNode *node, Within within)
 	return survey_element(survey, node, within);
 }
 
-static gsize prose_of(const Part *part)
+static gsize prose_of(const WebPart *part)
 {
 	return part->bytes - part->link_bytes;
 }
 
 /* Whether `part` has at least this many tenths of the text outside links that `whole` has. */
-static bool carries(const Part *part, const Part *whole, gsize tenths)
+static bool carries(const WebPart *part, const WebPart *whole, gsize tenths)
 {
 	return part && part->bytes && prose_of(part) * 10 >= prose_of(whole) * tenths;
 }
 
-void content_find(const Dom *dom, Content *content)
+void content_find(const Dom *dom, WebContent *content)
 {
 	Survey survey = { .content = content };
-	const Part *page;
+	const WebPart *page;
 
 	content->parts = g_ptr_array_new_with_free_func(g_free);
 	content->main = page = survey_element(&survey, dom_root(dom), (Within){ 0 });
@@ -279,11 +280,11 @@ void content_find(const Dom *dom, Content *content)
 		content->main = survey.article;
 	} else if (page->bytes < LITTLE_BYTES && page->bytes * 10 < survey.all_bytes) {
 		for (guint i = 0; i < content->parts->len; i++)
-			((Part *)content->parts->pdata[i])->chrome = false;
+			((WebPart *)content->parts->pdata[i])->chrome = false;
 	}
 }
 
-void content_clear(Content *content)
+void content_clear(WebContent *content)
 {
 	g_clear_pointer(&content->parts, g_ptr_array_unref);
 }

@@ -31,26 +31,26 @@ typedef enum {
 	PART_HIDDEN, /* never in the tree */
 } PartKind;
 
-typedef struct Part {
+typedef struct WebPart {
 	PartKind kind;
 	const GumboNode *node;
 	const char *text; /* of a PART_TEXT */
-	struct Part *first, *next;
+	struct WebPart *first, *next;
 
 	bool chrome;		 /* navigation, a banner or the like, which is not to be shown */
 	gsize bytes, link_bytes; /* of the text within that is no chrome, and of that in links */
 	guint32 holds;		 /* 1 << kind, for each kind within */
-} Part;
+} WebPart;
 
 #define HOLDS_BLOCKS (~0U << PART_DIVISION)
 
 typedef struct {
-	const Part *main; /* never NULL */
-	GPtrArray *parts; /* owns them all */
-} Content;
+	const WebPart *main; /* never NULL */
+	GPtrArray *parts;    /* owns them all */
+} WebContent;
 
 /* Fills the zeroed `content`, which borrows from `dom`. When in doubt, it keeps too much. */
-void content_find(const Dom *dom, Content *content);
+void content_find(const Dom *dom, WebContent *content);
 
-void content_clear(Content *content);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Content, content_clear)
+void content_clear(WebContent *content);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WebContent, content_clear)

@@ -29,22 +29,22 @@ static const char *const span_marks[][2] = {
 	[PART_LOWERED] = { "_", "" },
 };
 
-static void render(Page *page, const Part *part);
+static void render(Page *page, const WebPart *part);
 
-static void render_children(Page *page, const Part *part)
+static void render_children(Page *page, const WebPart *part)
 {
-	for (const Part *child = part->first; child; child = child->next)
+	for (const WebPart *child = part->first; child; child = child->next)
 		render(page, child);
 }
 
-static void render_flat(Page *page, const Part *part)
+static void render_flat(Page *page, const WebPart *part)
 {
 	page->writer.flat++;
 	render_children(page, part);
 	page->writer.flat--;
 }
 
-static void render_block(Page *page, const Part *part, int line_ends)
+static void render_block(Page *page, const WebPart *part, int line_ends)
 {
 	writer_break(&page->writer, line_ends);
 	render_children(page, part);
@@ -52,16 +52,16 @@ static void render_block(Page *page, const Part *part, int line_ends)
 }
 
 /* Two <code> side by side in a <pre> are lines, or variants of which a script shows one. */
-static bool ends_line(const Part *part)
+static bool ends_line(const WebPart *part)
 {
 	return part->kind >= PART_DIVISION ||
 	       (part->kind == PART_CODE && part->next && part->next->kind == PART_CODE &&
 		part->node->parent->v.element.tag == GUMBO_TAG_PRE);
 }
 
-static void gather_text(const Part *part, GString *text)
+static void gather_text(const WebPart *part, GString *text)
 {
-	for (const Part *child = part->first; child; child = child->next) {
+	for (const WebPart *child = part->first; child; child = child->next) {
 		if (child->kind == PART_TEXT)
 			g_string_append(text, child->text);
 		else if (child->node->v.element.tag != GUMBO_TAG_BUTTON)
@@ -73,7 +73,7 @@ static void gather_text(const Part *part, GString *text)
 }
 
 /* The text within `part` as it stands in the page. */
-static char *text_of(const Part *part)
+static char *text_of(const WebPart *part)
 {
 	GString *text = g_string_new(NULL);
 
@@ -111,7 +111,7 @@ static char *link_ending(const Page *page, const char *reference)
 	return g_strconcat("](", escaped, ")", NULL);
 }
 
-static bool is_permalink(const Part *link)
+static bool is_permalink(const WebPart *link)
 {
 	bool may_be = link->bytes <= 4 && strchr(dom_attribute(link->node, "href"), '#');
 	g_autofree char *text = may_be ? text_of(link) : NULL;
@@ -119,7 +119,7 @@ static bool is_permalink(const Part *link)
 	return text && strv_has(permalink_signs, g_strstrip(text));
 }
 
-static void render_link(Page *page, const Part *part)
+static void render_link(Page *page, const WebPart *part)
 {
 	Writer *writer = &page->writer;
 	g_autofree char *ending = NULL;
@@ -144,7 +144,7 @@ static void render_link(Page *page, const Part *part)
 }
 
 /* An image without a description is decoration; one within a link lends the link its text. */
-static void render_image(Page *page, const Part *part)
+static void render_image(Page *page, const WebPart *part)
 {
 	Writer *writer = &page->writer;
 	const char *description = dom_attribute(part->node, "alt");
@@ -161,7 +161,7 @@ static void render_image(Page *page, const Part *part)
 	writer_close(writer, opened, ending ? ending : "");
 }
 
-static void render_frame(Page *page, const Part *part)
+static void render_frame(Page *page, const WebPart *part)
 {
 	g_autofree char *ending = link_ending(page, dom_attribute(part->node, "src"));
 
@@ -173,7 +173,7 @@ static void render_frame(Page *page, const Part *part)
 }
 
 /* Marks cannot span blocks, and mean nothing more when doubled. */
-static void render_span(Page *page, const Part *part)
+static void render_span(Page *page, const WebPart *part)
 {
 	guint32 bit = 1U << part->kind;
 	gsize opened;
@@ -189,7 +189,7 @@ static void render_span(Page *page, const Part *part)
 	writer_close(&page->writer, opened, span_marks[part->kind][1]);
 }
 
-static void render_code(Page *page, const Part *part)
+static void render_code(Page *page, const WebPart *part)
 {
 	g_autofree char *text = NULL;
 
@@ -217,7 +217,7 @@ static char *language_of(const GumboNode *node)
 	return NULL;
 }
 
-static void render_preformatted(Page *page, const Part *part)
+static void render_preformatted(Page *page, const WebPart *part)
 {
 	g_autofree char *inner = language_of(dom_child(part->node, GUMBO_TAG_CODE));
 	g_autofree char *outer = language_of(part->node);
@@ -231,7 +231,7 @@ static void render_preformatted(Page *page, const Part *part)
 	}
 }
 
-static void render_heading(Page *page, const Part *part)
+static void render_heading(Page *page, const WebPart *part)
 {
 	Writer *writer = &page->writer;
 	int level = part->node->v.element.tag - GUMBO_TAG_H1 + 1;
@@ -244,7 +244,7 @@ static void render_heading(Page *page, const Part *part)
 	writer_break(writer, 2);
 }
 
-static void render_indented(Page *page, const Part *part, const char *marker)
+static void render_indented(Page *page, const WebPart *part, const char *marker)
 {
 	gsize indented = writer_indent(&page->writer, marker);
 
@@ -252,21 +252,21 @@ static void render_indented(Page *page, const Part *part, const char *marker)
 	writer_outdent(&page->writer, indented);
 }
 
-static int number_in(const Part *part, const char *attribute, int fallback, int max)
+static int number_in(const WebPart *part, const char *attribute, int fallback, int max)
 {
 	const char *text = dom_attribute(part->node, attribute);
 
 	return text && g_ascii_isdigit(*text) ? MIN(strtol(text, NULL, 10), max) : fallback;
 }
 
-static void render_list(Page *page, const Part *list)
+static void render_list(Page *page, const WebPart *list)
 {
 	bool ordered = list->node->v.element.tag == GUMBO_TAG_OL;
 	int number = number_in(list, "start", 1, 100000000), line_ends = page->lists++ ? 1 : 2;
 	char marker[16];
 
 	writer_break(&page->writer, line_ends);
-	for (const Part *child = list->first; child; child = child->next) {
+	for (const WebPart *child = list->first; child; child = child->next) {
 		if (child->kind == PART_ITEM && ordered && !child->chrome) {
 			number = number_in(child, "value", number, 100000000);
 			g_snprintf(marker, sizeof marker, "%d. ", number++);
@@ -282,9 +282,9 @@ static void render_list(Page *page, const Part *list)
 	writer_break(&page->writer, line_ends);
 }
 
-static void collect_rows(const Part *part, GPtrArray *rows)
+static void collect_rows(const WebPart *part, GPtrArray *rows)
 {
-	for (const Part *child = part->first; child; child = child->next) {
+	for (const WebPart *child = part->first; child; child = child->next) {
 		if (child->kind == PART_ROW && !child->chrome && child->holds & 1U << PART_CELL)
 			g_ptr_array_add(rows, (void *)child);
 		else if (child->kind == PART_INLINE)
@@ -293,7 +293,7 @@ static void collect_rows(const Part *part, GPtrArray *rows)
 }
 
 /* Many tables only lay a page out, and read better as a run of blocks. */
-static bool holds_data(const Part *table, const GPtrArray *rows)
+static bool holds_data(const WebPart *table, const GPtrArray *rows)
 {
 	int widest = 0;
 
@@ -303,7 +303,8 @@ static bool holds_data(const Part *table, const GPtrArray *rows)
 	for (guint i = 0; i < rows->len; i++) {
 		int cells = 0;
 
-		for (const Part *cell = ((Part *)rows->pdata[i])->first; cell; cell = cell->next) {
+		for (const WebPart *cell = ((WebPart *)rows->pdata[i])->first; cell;
+		     cell = cell->next) {
 			if (cell->holds & 1U << PART_PREFORMATTED ||
 			    (cell->holds & HOLDS_BLOCKS && cell->bytes > MAX_CELL_BYTES))
 				return false;
@@ -322,13 +323,13 @@ static void end_cell(Writer *writer)
 }
 
 /* `spans` counts, for each column, the rows that a cell above still covers. Returns the width. */
-static int render_row(Page *page, const Part *row, int spans[MAX_COLUMNS])
+static int render_row(Page *page, const WebPart *row, int spans[MAX_COLUMNS])
 {
 	int column = 0;
 
 	writer_break(&page->writer, 1);
 	end_cell(&page->writer);
-	for (const Part *cell = row->first; cell; cell = cell->next) {
+	for (const WebPart *cell = row->first; cell; cell = cell->next) {
 		if (cell->kind != PART_CELL)
 			continue;
 		for (; column < MAX_COLUMNS && spans[column]; column++)
@@ -370,7 +371,7 @@ static void render_rows(Page *page, const GPtrArray *rows)
 		g_string_insert(writer->out, first_end, rule->str);
 }
 
-static void render_table(Page *page, const Part *table)
+static void render_table(Page *page, const WebPart *table)
 {
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
 
@@ -379,7 +380,7 @@ static void render_table(Page *page, const Part *table)
 		render_block(page, table, 2);
 		return;
 	}
-	for (const Part *child = table->first; child; child = child->next) {
+	for (const WebPart *child = table->first; child; child = child->next) {
 		if (child->kind == PART_PARAGRAPH)
 			render(page, child);
 	}
@@ -399,48 +400,48 @@ static void note_anchor(Page *page, const GumboNode *node)
 	}
 }
 
-static void render_break(Page *page, const Part *part)
+static void render_break(Page *page, const WebPart *part)
 {
 	writer_break(&page->writer, page->writer.line_ends ? 2 : 1);
 }
 
-static void render_division(Page *page, const Part *part)
+static void render_division(Page *page, const WebPart *part)
 {
 	if (part->node->v.element.tag == GUMBO_TAG_FRAME)
 		render_frame(page, part);
 	render_block(page, part, 1);
 }
 
-static void render_paragraph(Page *page, const Part *part)
+static void render_paragraph(Page *page, const WebPart *part)
 {
 	render_block(page, part, 2);
 }
 
-static void render_quote(Page *page, const Part *part)
+static void render_quote(Page *page, const WebPart *part)
 {
 	writer_break(&page->writer, 2);
 	render_indented(page, part, "> ");
 	writer_break(&page->writer, 2);
 }
 
-static void render_item(Page *page, const Part *part)
+static void render_item(Page *page, const WebPart *part)
 {
 	render_indented(page, part, "- ");
 }
 
 /* Outside a table of data, short cells share their row's line. */
-static void render_cell(Page *page, const Part *part)
+static void render_cell(Page *page, const WebPart *part)
 {
 	page->writer.space = true;
 	render_children(page, part);
 }
 
-static void render_text(Page *page, const Part *part)
+static void render_text(Page *page, const WebPart *part)
 {
 	writer_text(&page->writer, part->text);
 }
 
-static void (*const renderers[])(Page *page, const Part *part) = {
+static void (*const renderers[])(Page *page, const WebPart *part) = {
 	[PART_INLINE] = render_children,     [PART_TEXT] = render_text,
 	[PART_LINK] = render_link,	     [PART_IMAGE] = render_image,
 	[PART_CODE] = render_code,	     [PART_STRONG] = render_span,
@@ -454,7 +455,7 @@ static void (*const renderers[])(Page *page, const Part *part) = {
 	[PART_CELL] = render_cell,
 };
 
-static void render(Page *page, const Part *part)
+static void render(Page *page, const WebPart *part)
 {
 	if (part->chrome || writer_is_full(&page->writer))
 		return;
@@ -513,7 +514,7 @@ GString *markdown_render(const Dom *dom, GUri *url, const Masker *masker, gsize 
 	g_autofree char *fragment = g_uri_unescape_string(g_uri_get_fragment(url), NULL);
 	g_autoptr(GUri) base = base_of(head, url);
 	Page page = { .base = base, .fragment = fragment };
-	g_auto(Content) content = { 0 };
+	g_auto(WebContent) content = { 0 };
 	GString *text = NULL;
 
 	content_find(dom, &content);

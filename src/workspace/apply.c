@@ -2,7 +2,7 @@
 #include "workspace/apply.h"
 
 #include "base/error.h"
-#include "cage/batch.h"
+#include "cage/write/batch.h"
 #include "store/blobs.h"
 #include "workspace/apply_folders.h"
 #include "workspace/apply_sites.h"

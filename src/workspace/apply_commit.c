@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "cage/batch.h"
-#include "cage/prune.h"
+#include "cage/write/batch.h"
+#include "cage/write/prune.h"
 #include "store/blobs.h"
 #include "workspace/apply.h"
 #include "workspace/apply_folders.h"

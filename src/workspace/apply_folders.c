@@ -1,6 +1,6 @@
 #include "workspace/apply_folders.h"
 
-#include "cage/batch.h"
+#include "cage/write/batch.h"
 
 typedef struct {
 	const Cage *cage;

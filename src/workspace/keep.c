@@ -142,7 +142,7 @@ static bool is_bulk(const RootWrites *root, guint first, gsize length)
 
 static bool has_clash(const Keeping *keeping, const LayerRun *run, const char *path)
 {
-	const Item *item = inventory_find(run->real, path);
+	const InventoryItem *item = inventory_find(run->real, path);
 	struct stat status;
 	bool exists = lstat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 
@@ -197,7 +197,7 @@ static bool is_vacant(const Keeping *keeping, const Inventory *real, const char 
 {
 	bool vacant = !cage_shows_beneath(keeping->cage, path);
 
-	for (const Item *item = inventory_find(real, path);
+	for (const InventoryItem *item = inventory_find(real, path);
 	     vacant && item && inventory_holds(real, item, path); item++)
 		vacant = S_ISDIR(item->mode) || g_str_equal(item->path, path) ||
 			 is_shown(keeping, item->path);
@@ -279,7 +279,7 @@ static bool sort_listed(const Keeping *keeping, const Write *write)
 static bool sort_deletion(Sorting *sorting, CageIgnores *real_ignores, const char *path,
 			  gsize ignored)
 {
-	const Item *item = inventory_find(sorting->run->real, path);
+	const InventoryItem *item = inventory_find(sorting->run->real, path);
 
 	if (!item || S_ISDIR(item->mode))
 		return false;

@@ -26,7 +26,8 @@ typedef struct {
 	guint round;	/* of the last scan that met it */
 	bool redated;	/* a real file that stands for a listed one, and so has a later date */
 	bool spared;	/* a folder that the list empties, but that a command left standing */
-	guint64 source; /* the stamp of its Item, or layer_source(); 0 once a command changed it */
+	guint64 source; /* the stamp of its InventoryItem, or layer_source(); 0 once a command
+			   changed it */
 	guint64 stamp;	/* of the file in the layer; 0 when there is none */
 	gint64 made;	/* since when commands may have seen this content */
 } LayerEntry;

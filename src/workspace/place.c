@@ -65,9 +65,9 @@ static bool is_shadowed(const Placing *placing, const char *path)
 }
 
 /* The real entry at `path`, if it is to be seen there. */
-static const Item *find_wanted(const Placing *placing, const char *path)
+static const InventoryItem *find_wanted(const Placing *placing, const char *path)
 {
-	const Item *item = inventory_find(placing->run->real, path);
+	const InventoryItem *item = inventory_find(placing->run->real, path);
 	const Shown *shown = g_hash_table_lookup(placing->list, path);
 
 	if (!item || item->covered || is_shadowed(placing, path))
@@ -109,7 +109,7 @@ static void notice_owner_edits(Placing *placing)
 static bool stays(const Placing *placing, const char *path, const LayerEntry *entry)
 {
 	const Shown *shown = g_hash_table_lookup(placing->list, path);
-	const Item *item = inventory_find(placing->run->real, path);
+	const InventoryItem *item = inventory_find(placing->run->real, path);
 
 	switch (entry->kind) {
 	case ENTRY_LISTED:
@@ -130,7 +130,7 @@ static bool stays(const Placing *placing, const char *path, const LayerEntry *en
 /* Returns whether the real file is to be copied to `path`, with the present date. */
 static bool take_out(Placing *placing, const char *path, LayerEntry entry)
 {
-	const Item *item = find_wanted(placing, path);
+	const InventoryItem *item = find_wanted(placing, path);
 	const Shown *shown = g_hash_table_lookup(placing->list, path);
 	bool was_listed = entry.kind == ENTRY_LISTED || entry.kind == ENTRY_GONE;
 
@@ -157,7 +157,7 @@ static int deeper_first(const void *a, const void *b)
 static void take_out_folder(Placing *placing, const char *path, const LayerEntry *entry)
 {
 	g_autofree char *folder = layer_locate(placing->layer, path);
-	const Item *item = inventory_find(placing->run->real, path);
+	const InventoryItem *item = inventory_find(placing->run->real, path);
 
 	if (cage_shows_beneath(placing->run->cage, path))
 		return;
@@ -169,7 +169,7 @@ static void take_out_folder(Placing *placing, const char *path, const LayerEntry
 
 static bool is_real_folder(const Placing *placing, const char *path)
 {
-	const Item *item = find_wanted(placing, path);
+	const InventoryItem *item = find_wanted(placing, path);
 
 	return item && S_ISDIR(item->mode);
 }
@@ -212,7 +212,7 @@ static bool make_parents(Placing *placing, const char *path);
 static bool make_folder(Placing *placing, const char *path)
 {
 	const LayerEntry *entry = layer_find(placing->layer, path);
-	const Item *item = inventory_find(placing->run->real, path);
+	const InventoryItem *item = inventory_find(placing->run->real, path);
 	mode_t mode = item && S_ISDIR(item->mode) ? item->mode & ALLPERMS : 0755;
 	g_autofree char *folder = NULL;
 
@@ -297,7 +297,7 @@ static bool finish_file(Placing *placing, const char *path, bool written, LayerE
 }
 
 /* A link that was swapped in since the survey must not bring a closed file into the layer. */
-static int open_real(const Item *item, int flags)
+static int open_real(const InventoryItem *item, int flags)
 {
 	struct open_how how = { .flags = flags | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS };
 	auto_fd int fd = (int)syscall(SYS_openat2, AT_FDCWD, item->path, &how, sizeof how);
@@ -309,7 +309,7 @@ static int open_real(const Item *item, int flags)
 	return (status.st_mode & S_IFMT) == (item->mode & S_IFMT) ? g_steal_fd(&fd) : -1;
 }
 
-static bool put_real(Placing *placing, const Item *item, bool redated)
+static bool put_real(Placing *placing, const InventoryItem *item, bool redated)
 {
 	g_autofree char *file = layer_locate(placing->layer, item->path);
 	g_autofree char *target = S_ISLNK(item->mode) ? g_file_read_link(item->path, NULL) : NULL;
@@ -398,7 +398,7 @@ static bool put_deletion(Placing *placing, const char *path)
 static bool put_change(Placing *placing, const char *path, const Shown *shown)
 {
 	LayerEntry *entry = layer_find(placing->layer, path);
-	const Item *item = inventory_find(placing->run->real, path);
+	const InventoryItem *item = inventory_find(placing->run->real, path);
 
 	if (!shown->source)
 		return !item || item->covered || S_ISDIR(item->mode) ||

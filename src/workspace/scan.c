@@ -52,7 +52,7 @@ static bool is_file(const LayerEntry *entry)
 static bool scan_folder(Scan *scan, const char *path, const char *folder, const struct stat *status)
 {
 	LayerEntry *entry = layer_find(scan->layer, path);
-	const Item *item = inventory_find(scan->run->real, path);
+	const InventoryItem *item = inventory_find(scan->run->real, path);
 	mode_t mode = item && S_ISDIR(item->mode) ? item->mode : status->st_mode;
 
 	if (status->st_mode != (mode | S_IRWXU))
@@ -87,7 +87,7 @@ static bool have_same_bytes(const char *one, const char *other)
 }
 
 /* Whether the command only touched the user's file, or wrote it again as it was. */
-static bool is_as_real(const Item *item, const char *file, const struct stat *status)
+static bool is_as_real(const InventoryItem *item, const char *file, const struct stat *status)
 {
 	struct stat now;
 
@@ -113,7 +113,7 @@ static gint64 find_first_change(const Scan *scan, const char *file, const struct
 static void scan_written(Scan *scan, const char *path, const char *file, const struct stat *status)
 {
 	const LayerEntry *old = layer_find(scan->layer, path);
-	const Item *item = inventory_find(scan->run->real, path);
+	const InventoryItem *item = inventory_find(scan->run->real, path);
 	LayerEntry entry = { ENTRY_LITTER,
 			     scan->run->attempt,
 			     scan->layer->round,
@@ -201,8 +201,8 @@ static void add_hidden_files(Scan *scan, const char *top)
 {
 	const Inventory *real = scan->run->real;
 
-	for (const Item *item = inventory_find(real, top); item && inventory_holds(real, item, top);
-	     item++) {
+	for (const InventoryItem *item = inventory_find(real, top);
+	     item && inventory_holds(real, item, top); item++) {
 		if (item->mode && !S_ISDIR(item->mode) && !item->covered &&
 		    !is_file(layer_find(scan->layer, item->path)) &&
 		    !g_hash_table_contains(cage_shown(scan->run->cage), item->path))

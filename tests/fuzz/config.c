@@ -4,6 +4,7 @@
  */
 #include "fuzz.h"
 
+#include "config/config.h"
 #include "config/schema/keys.h"
 #include "config/settings.h"
 #include "json/jsonc.h"
@@ -33,7 +34,7 @@ static void check_loading(const char *text, const char *dotted)
 static void check_key(const char *dotted, const char *text)
 {
 	g_autoptr(GError) error = NULL;
-	g_auto(Key) key = { 0 };
+	g_auto(SettingKey) key = { 0 };
 	bool known = key_parse(dotted, &key, &error);
 	guint line;
 

@@ -6,10 +6,10 @@
 
 #include "calc/calculus.h"
 #include "calc/convert.h"
-#include "calc/digits.h"
-#include "calc/evaluate.h"
-#include "calc/parse.h"
-#include "calc/print.h"
+#include "calc/expression/evaluate.h"
+#include "calc/expression/parse.h"
+#include "calc/expression/print.h"
+#include "calc/number/digits.h"
 #include "calc/statistics.h"
 
 #define PATIENCE (20 * G_TIME_SPAN_MILLISECOND)
@@ -52,7 +52,7 @@ static void calculate(Calc *calc, Strings lines, GString *out)
 
 	if (!evaluate(calc, expr, &value))
 		return;
-	digits_describe(out, &value, (Layout){ OUTPUT_BYTES, !calc->saw_decimals });
+	digits_describe(out, &value, (DigitLayout){ OUTPUT_BYTES, !calc->saw_decimals });
 	check_printing(expr, &value);
 }
 

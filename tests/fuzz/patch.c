@@ -4,8 +4,8 @@
  */
 #include "fuzz.h"
 
-#include "code/definitions.h"
 #include "code/patch.h"
+#include "code/source/definitions.h"
 
 #define MAX_BYTES 100000
 

@@ -1,8 +1,8 @@
 /* A call that is found in a model's text can be run, and what is read as JSON is strict JSON. */
 #include "fuzz.h"
 
-#include "model/channels.h"
-#include "model/recover.h"
+#include "model/calls/channels.h"
+#include "model/calls/recover.h"
 #include "json/loose.h"
 
 static const ToolOffer offers[] = {

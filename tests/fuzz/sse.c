@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/sse.h"
-#include "model/decoder.h"
+#include "model/ask/decoder.h"
 
 #define MAX_EVENT_BYTES 400
 

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
-#include "cage/batch.h"
+#include "cage/write/batch.h"
 #include "store/blobs.h"
 #include "yard.h"
 

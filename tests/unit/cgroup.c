@@ -1,6 +1,6 @@
 /* A plain folder stands in for the delegated cgroup: this shows what is written, not what the
  * kernel does. */
-#include "sandbox/cgroup.h"
+#include "sandbox/system/cgroup.h"
 
 #include "yard.h"
 

@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "sandbox/filter.h"
+#include "sandbox/system/filter.h"
 #include "yard.h"
 
 /* `no` wants its command to fail; `await` waits for a file. */

@@ -1,4 +1,4 @@
-#include "code/definitions.h"
+#include "code/source/definitions.h"
 
 #include "base/text.h"
 

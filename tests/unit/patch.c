@@ -2,7 +2,7 @@
 #include "code/patch.h"
 
 #include "base/text.h"
-#include "code/definitions.h"
+#include "code/source/definitions.h"
 
 #define MAX_FILES 4
 #define SECRET "hunter2hunter2"

@@ -1,6 +1,6 @@
 /* What a question's opening, is_code and is_complete do to the request and to the reply. */
-#include "model/decoder.h"
-#include "model/wire.h"
+#include "model/ask/decoder.h"
+#include "model/wire/wire.h"
 
 #define OPENING "```python\ndef f(x):\n"
 #define CAT "<tool_call>{\"name\": \"cat\", \"arguments\": {}}</tool_call>"

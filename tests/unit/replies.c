@@ -1,6 +1,6 @@
 /* From a response's bytes to a verdict. GESELLE_FUZZ_ROUNDS makes the mutation test run longer. */
 #include "base/error.h"
-#include "model/decoder.h"
+#include "model/ask/decoder.h"
 
 #define MAX_TOKENS 8192
 #define DONE "data: [DONE]\n\n"

@@ -1,5 +1,5 @@
 /* These need bubblewrap. A checker that is not installed is skipped. */
-#include "code/syntax.h"
+#include "code/source/syntax.h"
 
 #include "yard.h"
 

@@ -42,7 +42,7 @@ static void test_runner(const void *data)
 			*one = load(runner->name, "one fails");
 	g_autofree char *none = load(runner->name, "all pass"),
 			*broken = load(runner->name, "broken");
-	Tally before = tally_read(two), after = tally_read(none);
+	TestTally before = tally_read(two), after = tally_read(none);
 
 	g_assert_cmpint(proof_count_faults(two), ==, 2);
 	g_assert_cmpint(proof_count_faults(one), ==, 1);

@@ -35,7 +35,7 @@ static void test_bounds(void)
 		batch_add_event(batch, &(Event){ EVENT_ERROR, "backend", .text = text }, 0);
 	}
 	tallies = g_hash_table_get_keys(batch->tallies);
-	g_assert_cmpint(((Tally *)tallies->data)->calls, ==, 60000);
+	g_assert_cmpint(((UsageTally *)tallies->data)->calls, ==, 60000);
 	g_assert_cmpuint(batch->lines->len, ==, 50000);
 	g_assert_cmpuint(g_hash_table_size(batch->troubles), ==, 500);
 }

@@ -25,7 +25,7 @@ char *follow_submit(GatewayLink *link, const char *tool, json_object *args, GErr
 /* What the gateway says of a job: `text` for the person, and `facts` for this program. */
 typedef struct {
 	char *text;
-	json_object *facts; /* from queue_note_reported() and page_add_facts() */
+	json_object *facts; /* from report_note() and page_add_facts() */
 } JobReport;
 
 void job_report_clear(JobReport *report);

@@ -3,6 +3,7 @@
 
 #include "cli/commands/commands.h"
 #include "config/reference.h"
+#include "config/report.h"
 #include "modules/modules.h"
 #include "tools/settings.h"
 
@@ -54,8 +55,8 @@ static bool get(const Request *request, GString *out, GError **error)
 	if (central)
 		config = request->project ? config_for_project(central, request->project, error)
 					  : choose_here(central);
-	return config &&
-	       (request->bare ? show_bare : settings_show)(config, *request->words, out, error);
+	return config && (request->bare ? show_bare : config_report_settings)(
+				 config, *request->words, out, error);
 }
 
 /* Setting a key of a misspelt entry is valid, since that is how an entry is made. */
@@ -91,7 +92,7 @@ static bool change_keys(const Request *request, int stride, GString *out, GError
 	if (!changed)
 		return false;
 	here = choose_here(changed);
-	settings_report(changed, &change, here->project, out);
+	config_report_change(changed, &change, here->project, out);
 	note_new_entries(before, &change, out);
 	return true;
 }

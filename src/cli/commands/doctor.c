@@ -12,7 +12,7 @@
 #include "store/migrations.h"
 #include "store/storage.h"
 #include "tools/settings.h"
-#include "tools/site.h"
+#include "tools/site/site.h"
 #include "usage/usage.h"
 
 #define SCARCE_BYTES (100 * MEGABYTE)

@@ -1,7 +1,7 @@
 /* For doctor.c: its checks of the gateway's process, ports and service. */
 #pragma once
 
-#include "tools/health.h"
+#include "tools/health/health.h"
 #include "json/json.h"
 
 typedef struct {

@@ -37,7 +37,7 @@ static Strings take_entry(const Record *record, Strings parts, GStrvBuilder *pat
 	return parts;
 }
 
-static bool descend(const Record *record, Strings parts, GStrvBuilder *path, Key *key,
+static bool descend(const Record *record, Strings parts, GStrvBuilder *path, SettingKey *key,
 		    GError **error)
 {
 	const Field *field = key->field = record_field(record, *parts++, error);
@@ -58,7 +58,7 @@ static bool descend(const Record *record, Strings parts, GStrvBuilder *path, Key
 	return descend(field->record, parts, path, key, error);
 }
 
-bool key_parse(const char *dotted, Key *key, GError **error)
+bool key_parse(const char *dotted, SettingKey *key, GError **error)
 {
 	g_autoptr(GStrvBuilder) path = g_strv_builder_new();
 	g_auto(GStrv) parts = strlen(dotted) <= MAX_KEY_BYTES ? g_strsplit(dotted, ".", -1) : NULL;
@@ -82,12 +82,12 @@ bool key_parse(const char *dotted, Key *key, GError **error)
 	return true;
 }
 
-void key_clear(Key *key)
+void key_clear(SettingKey *key)
 {
 	g_strfreev(key->path);
 }
 
-json_object *key_look_up(const Key *key, guint depth, json_object *json)
+json_object *key_look_up(const SettingKey *key, guint depth, json_object *json)
 {
 	for (guint i = 0; i < depth && key->path[i]; i++)
 		json = json_object_object_get(json, key->path[i]);

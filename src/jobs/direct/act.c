@@ -2,7 +2,9 @@
 
 #include "jobs/direct/direct.h"
 #include "jobs/direct/shell.h"
-#include "jobs/transfer.h"
+#include "jobs/lookup.h"
+#include "jobs/queue.h"
+#include "jobs/worker/transfer.h"
 
 #define NAP_MILLISECONDS 100
 #define WRITING_SECONDS 30 /* the longest wait for a write to be made, or its question to be up */
@@ -18,7 +20,7 @@ static bool await_answer(const Call *call, const char *id, GError **error)
 	       !g_cancellable_is_cancelled(call->cancel) && g_get_monotonic_time() < deadline)
 		;
 	board_leave(queue->board, id, false);
-	job = queue_load(call, id, error);
+	job = lookup_job(call, id, error);
 	if (!job || job->state == JOB_DONE)
 		return job;
 	return error_set(

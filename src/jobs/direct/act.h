@@ -1,7 +1,7 @@
 /* For tools that change things: what their call owes to the owner, and to the job behind it. */
 #pragma once
 
-#include "jobs/queue.h"
+#include "jobs/record/order.h"
 #include "sandbox/command.h"
 #include "toolbox/tool.h"
 
@@ -33,6 +33,3 @@ typedef struct {
  */
 bool act_write(const Call *call, const char *task, const FileWrite *writes, guint count,
 	       GString *out, GError **error);
-
-/* For queue_open(): the one step of a job without a model, which ends it unless it is halted. */
-void direct_step(struct Worker *worker);

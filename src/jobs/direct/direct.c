@@ -1,12 +1,12 @@
 #include "jobs/direct/direct.h"
 
 #include "commands/outline.h"
-#include "jobs/direct/act.h"
+#include "jobs/admission.h"
 #include "jobs/direct/shell.h"
-#include "jobs/output.h"
-#include "jobs/spool.h"
-#include "jobs/table.h"
-#include "jobs/transfer.h"
+#include "jobs/record/table.h"
+#include "jobs/worker/output.h"
+#include "jobs/worker/spool.h"
+#include "jobs/worker/transfer.h"
 #include "workspace/apply.h"
 
 #define FRAME_BYTES 1200 /* of a receipt, around the output */
@@ -58,7 +58,8 @@ char *direct_start(const Call *call, Job *taken, GError **error)
 	if (id)
 		return g_steal_pointer(&id);
 	id = g_strdup(job->id);
-	return queue_start(queue, g_steal_pointer(&job), NULL, error) ? g_steal_pointer(&id) : NULL;
+	return admission_start(queue, g_steal_pointer(&job), NULL, error) ? g_steal_pointer(&id)
+									  : NULL;
 }
 
 /* A halt is no failure: the worker's loop deals with it. */

@@ -4,10 +4,10 @@
 #include "commands/outline.h"
 #include "commands/revert.h"
 #include "commands/vault.h"
-#include "jobs/apply.h"
-#include "jobs/attempts.h"
+#include "jobs/attempt/apply.h"
+#include "jobs/attempt/attempts.h"
 #include "jobs/reverts.h"
-#include "jobs/spool.h"
+#include "jobs/worker/spool.h"
 
 #define LOOK_MICROSECONDS (G_USEC_PER_SEC / 2)
 #define FRAME_BYTES 400 /* of a slave's result, around the output */

@@ -1,7 +1,7 @@
 /* The commands of `shell`, whether one is a job of its own or a step of a slave's. */
 #pragma once
 
-#include "jobs/worker.h"
+#include "jobs/worker/worker.h"
 #include "sandbox/command.h"
 
 /* A command as one line. Its line ends show, or a comment would seem to hide the next line. */

@@ -1,7 +1,8 @@
 #include "jobs/direct/sites.h"
 
-#include "jobs/attempts.h"
+#include "jobs/attempt/attempts.h"
 #include "jobs/direct/act.h"
+#include "jobs/lookup.h"
 #include "store/blobs.h"
 
 static Worker *worker_of(const Call *call)
@@ -90,7 +91,7 @@ bool job_sites_write(const Call *call, const SitePlace *place, const char *verb,
 
 char *job_sites_find_outcome(const Call *call)
 {
-	g_autoptr(Job) job = queue_load(call, call->client->job.id, NULL);
+	g_autoptr(Job) job = lookup_job(call, call->client->job.id, NULL);
 	const Changes *made = job ? job->work.changes : NULL;
 
 	return made && made->len ? g_strdup(((Change *)made->pdata[0])->new_hash) : NULL;

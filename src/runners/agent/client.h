@@ -111,8 +111,8 @@ void acp_take_update(AcpClient *client, Raw update);
 /* Appends the members of the answer to `session/request_permission`. */
 void acp_answer_permission(AcpClient *client, Raw params, GString *out);
 
-/* Takes the `configOptions` of `holder`, if it has any. */
-void acp_take_options(AcpClient *client, Raw holder);
+/* Takes the `configOptions` of `outer`, if it has any. */
+void acp_take_options(AcpClient *client, Raw outer);
 
 /* The first of those in a category. */
 Raw acp_find_option(const AcpClient *client, const char *category);

@@ -8,7 +8,7 @@
 /* A setting, and how agents had it before there were `configOptions`. */
 typedef struct {
 	const char *category, *noun;
-	const char *holder, *list, *id, *method, *key;
+	const char *outer, *list, *id, *method, *key;
 } Setting;
 
 static const Setting mode_setting = { "mode",		"mode", "modes",
@@ -101,9 +101,9 @@ static GStrv list_values(const AcpClient *client, const Setting *setting)
 
 	if (option.text)
 		add_values(raw_get(option, "options"), "value", &values);
-	else if (setting->holder)
+	else if (setting->outer)
 		add_values(
-			raw_get(raw_get(raw_of(client->settings), setting->holder), setting->list),
+			raw_get(raw_get(raw_of(client->settings), setting->outer), setting->list),
 			setting->id, &values);
 	return values;
 }

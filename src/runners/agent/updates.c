@@ -38,9 +38,9 @@ Raw acp_find_option(const AcpClient *client, const char *category)
 	return (Raw){ 0 };
 }
 
-void acp_take_options(AcpClient *client, Raw holder)
+void acp_take_options(AcpClient *client, Raw outer)
 {
-	Raw options = raw_get(holder, "configOptions");
+	Raw options = raw_get(outer, "configOptions");
 	char *model;
 
 	if (raw_kind(options) != '[')

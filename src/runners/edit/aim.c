@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "code/scanner.h"
+#include "code/source/scanner.h"
 #include "runners/edit/tour.h"
 #include "runners/spec.h"
 

@@ -1,11 +1,11 @@
 #include "runners/edit/place.h"
 
 #include "cage/view.h"
-#include "code/blocks.h"
+#include "code/merge/blocks.h"
 #include "code/patch.h"
 #include "code/preamble.h"
 #include "code/signature.h"
-#include "code/syntax.h"
+#include "code/source/syntax.h"
 #include "files/splice.h"
 #include "toolbox/gate.h"
 
@@ -69,7 +69,8 @@ static void take_back(const Placer *placer)
 	}
 }
 
-static bool place_calls(Placer *placer, const View *view, const GPtrArray *calls, GError **error)
+static bool place_calls(Placer *placer, const EditView *view, const GPtrArray *calls,
+			GError **error)
 {
 	const RunnerHost *host = placer->host;
 	g_autoptr(Seen) seen = seen_new(NULL);
@@ -183,7 +184,7 @@ static void point_at_lines(Patch *patch, const Aim *aim, const char *reply)
 	patch->last_line = patch->first_line + (int)span_count_lines(lines) - 1;
 }
 
-static bool place_text(Placer *placer, const Aim *aim, const View *view, const char *text,
+static bool place_text(Placer *placer, const Aim *aim, const EditView *view, const char *text,
 		       bool cut_off, GError **error)
 {
 	const RunnerHost *host = placer->host;
@@ -242,7 +243,7 @@ static char *complete_head(const Aim *aim, const char *text, bool cut_off)
 		     : NULL;
 }
 
-static bool place_code(Placer *placer, const Aim *aim, const View *view, const char *text,
+static bool place_code(Placer *placer, const Aim *aim, const EditView *view, const char *text,
 		       bool cut_off, GError **error)
 {
 	g_autofree char *whole = aim->head_of ? complete_head(aim, text, cut_off) : NULL;
@@ -255,7 +256,7 @@ static bool place_code(Placer *placer, const Aim *aim, const View *view, const c
 	return place_text(placer, aim, view, whole ? whole : text, cut_off, error);
 }
 
-bool place_reply(const RunnerHost *host, const Aim *aim, const View *view, const Message *reply,
+bool place_reply(const RunnerHost *host, const Aim *aim, const EditView *view, const Message *reply,
 		 bool cut_off, GStrv *written, GError **error)
 {
 	g_autoptr(GHashTable) before = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,

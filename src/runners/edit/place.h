@@ -9,7 +9,7 @@
  * A file that would no longer parse is not written. The error says in a phrase what was wrong with
  * the reply.
  */
-bool place_reply(const RunnerHost *host, const Aim *aim, const View *view, const Message *reply,
+bool place_reply(const RunnerHost *host, const Aim *aim, const EditView *view, const Message *reply,
 		 bool cut_off, GStrv *written, GError **error);
 
 /* Writes one line of the file at `path` anew, unless the file would then not parse. */

@@ -1,6 +1,6 @@
 #include "runners/edit/reference.h"
 
-#include "code/rows.h"
+#include "code/source/rows.h"
 
 static bool is_package(const Cage *cage, const char *folder)
 {

@@ -1,7 +1,7 @@
 #include "runners/edit/runner.h"
 
 #include "base/log.h"
-#include "code/blocks.h"
+#include "code/merge/blocks.h"
 #include "runners/edit/place.h"
 #include "runners/reasoning.h"
 #include "runners/spec.h"
@@ -40,7 +40,7 @@ typedef struct {
 	/* Of the round under way, and made again after a restart: */
 	Survey *survey;
 	Aim aim;
-	View view;
+	EditView view;
 	Message *verbatim; /* the latest reply, before masking */
 } Editor;
 
@@ -49,7 +49,7 @@ static void forget_round(Editor *editor)
 	g_clear_pointer(&editor->verbatim, message_free);
 	g_clear_pointer(&editor->survey, survey_free);
 	view_clear(&editor->view);
-	editor->view = (View){ 0 };
+	editor->view = (EditView){ 0 };
 }
 
 static Runner *open_editor(RunnerHost *host, void *state, GPtrArray *messages)

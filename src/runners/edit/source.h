@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cage/cage.h"
-#include "code/definitions.h"
+#include "code/source/definitions.h"
 #include "files/document.h"
 
 typedef struct Source Source;

@@ -1,6 +1,6 @@
 #include "runners/edit/survey.h"
 
-#include "code/rows.h"
+#include "code/source/rows.h"
 #include "proof/proof.h"
 #include "runners/spec.h"
 #include "toolbox/gate.h"

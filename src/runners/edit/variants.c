@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "code/scanner.h"
+#include "code/source/scanner.h"
 #include "model/odds.h"
 
 #define MAX_VARIANTS 40

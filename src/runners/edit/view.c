@@ -5,7 +5,7 @@
 #include "runners/edit/view.h"
 
 #include "code/preamble.h"
-#include "code/rows.h"
+#include "code/source/rows.h"
 #include "runners/edit/reference.h"
 
 /* Bytes of code beside the aim. Reading them is slow too, and distracts a small model. */
@@ -28,13 +28,13 @@
 typedef struct {
 	const Survey *survey;
 	const Aim *aim;
-	View *view;
+	EditView *view;
 	GHashTable *chosen; /* a set of Parts */
 	gssize room;
 	GString *out;
 } Composer;
 
-void view_clear(View *view)
+void view_clear(EditView *view)
 {
 	g_free(view->message);
 	g_free(view->opening);
@@ -408,12 +408,12 @@ static char *make_opening(const Aim *aim, const Profile *profile)
 	return g_string_free(opening, FALSE);
 }
 
-static bool is_whole(const View *view, const Source *source)
+static bool is_whole(const EditView *view, const Source *source)
 {
 	return g_ptr_array_find(view->whole, source, NULL);
 }
 
-void view_compose(const Survey *survey, const Aim *aim, gsize room, View *view)
+void view_compose(const Survey *survey, const Aim *aim, gsize room, EditView *view)
 {
 	g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
 	Composer composer = { survey, aim, view, chosen, room, g_string_new(NULL) };

@@ -9,10 +9,10 @@ typedef struct {
 	GPtrArray *shown; /* the Sources of which something is in the message */
 	GPtrArray *whole; /* those of which all is */
 	bool lacks_room;  /* even the part to be changed does not fit */
-} View;
+} EditView;
 
 /* Fills the zeroed `view`, with at most `room` bytes of code. */
-void view_compose(const Survey *survey, const Aim *aim, gsize room, View *view);
+void view_compose(const Survey *survey, const Aim *aim, gsize room, EditView *view);
 
-void view_clear(View *view);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(View, view_clear)
+void view_clear(EditView *view);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EditView, view_clear)

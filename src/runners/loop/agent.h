@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/model.h"
+#include "model/ask/model.h"
 #include "model/profile.h"
 #include "runners/progress.h"
 #include "toolbox/gate.h"
@@ -150,4 +150,3 @@ void agent_restart(Agent *agent, bool afresh);
 
 /* What is left of the job's running time, and whether that is used up. */
 double agent_seconds_left(const Agent *agent);
-bool agent_is_late(const Agent *agent);

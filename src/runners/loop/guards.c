@@ -16,7 +16,7 @@ double agent_seconds_left(const Agent *agent)
 	return agent->timeout_seconds - (agent->progress->seconds - agent->progress->first_second);
 }
 
-bool agent_is_late(const Agent *agent)
+static bool agent_is_late(const Agent *agent)
 {
 	return agent_seconds_left(agent) <= 0;
 }

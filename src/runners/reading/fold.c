@@ -1,5 +1,5 @@
 /* Most lines of a log repeat a few patterns, with other times, counts and ids in them. */
-#include "code/rows.h"
+#include "code/source/rows.h"
 #include "runners/reading/material.h"
 
 #define MAX_FIELDS 24

@@ -1,7 +1,7 @@
 /* What a question is about, cut into the lines that are read or left out. */
 #pragma once
 
-#include "code/definitions.h"
+#include "code/source/definitions.h"
 #include "runners/runner.h"
 
 /* The most files of one reading. Together they may have `limits.file_bytes`. */

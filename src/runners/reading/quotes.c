@@ -1,6 +1,6 @@
 #include "runners/reading/quotes.h"
 
-#include "code/rows.h"
+#include "code/source/rows.h"
 
 /* The most bytes that "..." may stand for. */
 #define MAX_GAP 400

@@ -27,7 +27,7 @@ static bool is_reply_to(const Outgoing *outgoing, const GString *body)
 	return raw_int(raw_get(raw_parse(body->str, body->len), "id"), 0) == outgoing->id;
 }
 
-static void conclude(Stream *stream)
+static void conclude(ReplyStream *stream)
 {
 	Outgoing *outgoing = stream->outgoing;
 	const HttpResponse *response = &stream->response;
@@ -57,7 +57,7 @@ static void conclude(Stream *stream)
 
 static void remote_pump(Outgoing *outgoing, Wait wait)
 {
-	Stream *stream = outgoing->stream;
+	ReplyStream *stream = outgoing->stream;
 
 	if (!outgoing->sent) {
 		outgoing->sent = true;
@@ -79,7 +79,7 @@ static void remote_pump(Outgoing *outgoing, Wait wait)
 /* Hanging up is how a stateless request is cancelled. */
 static void remote_release(Outgoing *outgoing)
 {
-	Stream *stream = outgoing->stream;
+	ReplyStream *stream = outgoing->stream;
 
 	if (!outgoing_has_ended(outgoing))
 		stream_reset(stream);
@@ -90,7 +90,7 @@ static void remote_release(Outgoing *outgoing)
 static void send_now(Remote *remote, const char *method, const char *text, int seconds,
 		     GCancellable *cancel)
 {
-	Stream *stream = stream_take(remote, NULL);
+	ReplyStream *stream = stream_take(remote, NULL);
 
 	stream_begin(stream, method, text);
 	stream_run(stream, NULL, seconds, cancel);
@@ -138,7 +138,7 @@ static void *listen_legacy(void *data)
 static void *listen_streamable(void *data)
 {
 	Remote *remote = data;
-	Stream *stream = remote->inbound;
+	ReplyStream *stream = remote->inbound;
 	Wait wait = { -1, g_cancellable_get_fd(remote->closing) };
 
 	for (bool offered = false;; stream_begin(stream, NULL, NULL)) {
@@ -162,12 +162,12 @@ static void *listen_streamable(void *data)
 	return NULL;
 }
 
-static bool has_begun(const Stream *stream)
+static bool has_begun(const ReplyStream *stream)
 {
 	return stream->response.status;
 }
 
-static bool has_endpoint(const Stream *stream)
+static bool has_endpoint(const ReplyStream *stream)
 {
 	return stream->in_session;
 }
@@ -185,7 +185,7 @@ static void remote_listen(Link *link)
 static bool open_legacy(Remote *remote, GError **error)
 {
 	const LinkOwner *owner = &remote->link.owner;
-	Stream *stream = remote->inbound = stream_take(remote, NULL);
+	ReplyStream *stream = remote->inbound = stream_take(remote, NULL);
 
 	stream_begin(stream, NULL, NULL);
 	stream_run(stream, has_endpoint, owner->settings->start_seconds, owner->stop);

@@ -11,7 +11,7 @@
 
 static bool may_connect(void *data, const struct sockaddr *address)
 {
-	const Remote *remote = ((Stream *)data)->remote;
+	const Remote *remote = ((ReplyStream *)data)->remote;
 
 	if (remote->config->local_only && address_is_public(address))
 		return false;
@@ -38,7 +38,7 @@ static bool move_to(Remote *remote, const char *reference)
 	return true;
 }
 
-void stream_deliver(const Stream *stream, const char *text, gsize length)
+void stream_deliver(const ReplyStream *stream, const char *text, gsize length)
 {
 	g_autoptr(GString) masked = credentials_hide(stream->remote->credentials, text, length);
 
@@ -48,7 +48,7 @@ void stream_deliver(const Stream *stream, const char *text, gsize length)
 
 static bool take_event(void *data, const char *name, const char *text, gsize length)
 {
-	Stream *stream = data;
+	ReplyStream *stream = data;
 	Remote *remote = stream->remote;
 
 	if (remote->legacy && g_str_equal(name, "endpoint")) {
@@ -62,7 +62,7 @@ static bool take_event(void *data, const char *name, const char *text, gsize len
 	return true;
 }
 
-bool stream_has_events(const Stream *stream)
+bool stream_has_events(const ReplyStream *stream)
 {
 	const HttpResponse *response = &stream->response;
 
@@ -70,7 +70,7 @@ bool stream_has_events(const Stream *stream)
 	       strcasestr(response->content_type, "text/event-stream");
 }
 
-static void learn_session(Stream *stream)
+static void learn_session(ReplyStream *stream)
 {
 	Remote *remote = stream->remote;
 	LOCK(remote);
@@ -81,7 +81,7 @@ static void learn_session(Stream *stream)
 
 static bool take_bytes(void *data, const char *bytes, gsize length)
 {
-	Stream *stream = data;
+	ReplyStream *stream = data;
 	gsize limit = stream->request.max_bytes;
 	bool fits;
 
@@ -98,14 +98,14 @@ static bool take_bytes(void *data, const char *bytes, gsize length)
 }
 
 /* Ends the HTTP exchange, and keeps what went wrong with it. */
-static void stream_end(Stream *stream)
+static void stream_end(ReplyStream *stream)
 {
 	if (stream->open)
 		http_end(stream->line, stream->error ? NULL : &stream->error);
 	stream->open = false;
 }
 
-void stream_reset(Stream *stream)
+void stream_reset(ReplyStream *stream)
 {
 	stream_end(stream);
 	http_response_clear(&stream->response);
@@ -114,7 +114,7 @@ void stream_reset(Stream *stream)
 	stream->resume_at = 0;
 }
 
-void stream_free(Stream *stream)
+void stream_free(ReplyStream *stream)
 {
 	stream_reset(stream);
 	http_line_free(stream->line);
@@ -124,16 +124,16 @@ void stream_free(Stream *stream)
 	g_free(stream);
 }
 
-Stream *stream_take(Remote *remote, Outgoing *outgoing)
+ReplyStream *stream_take(Remote *remote, Outgoing *outgoing)
 {
-	Stream *stream;
+	ReplyStream *stream;
 
 	g_mutex_lock(&remote->lock);
 	stream = g_queue_pop_head(&remote->spare);
 	g_mutex_unlock(&remote->lock);
 	if (!stream) {
-		stream = g_new(Stream, 1);
-		*stream = (Stream){ .remote = remote, .line = http_line_new() };
+		stream = g_new(ReplyStream, 1);
+		*stream = (ReplyStream){ .remote = remote, .line = http_line_new() };
 	}
 	/* The end of an event stream often comes just after the reply; unread, it costs the line.
 	 */
@@ -148,7 +148,7 @@ Stream *stream_take(Remote *remote, Outgoing *outgoing)
 	return stream;
 }
 
-void stream_return(Stream *stream)
+void stream_return(ReplyStream *stream)
 {
 	Remote *remote = stream->remote;
 	bool kept;
@@ -170,7 +170,7 @@ static void add_header(GPtrArray *headers, const char *name, const char *value)
 }
 
 /* A link that is closing refreshes nothing. */
-static void add_token(Stream *stream, GPtrArray *headers)
+static void add_token(ReplyStream *stream, GPtrArray *headers)
 {
 	Remote *remote = stream->remote;
 
@@ -181,7 +181,7 @@ static void add_token(Stream *stream, GPtrArray *headers)
 				g_strconcat("Authorization: Bearer ", stream->token, NULL));
 }
 
-void stream_begin(Stream *stream, const char *method, const char *body)
+void stream_begin(ReplyStream *stream, const char *method, const char *body)
 {
 	Remote *remote = stream->remote;
 	const Outgoing *outgoing = stream->outgoing;
@@ -219,7 +219,7 @@ void stream_begin(Stream *stream, const char *method, const char *body)
 	stream->request.headers = NULL;
 }
 
-static bool takes_redirect(Stream *stream)
+static bool takes_redirect(ReplyStream *stream)
 {
 	const HttpResponse *response = &stream->response;
 
@@ -228,7 +228,7 @@ static bool takes_redirect(Stream *stream)
 }
 
 /* A request that was refused for its token was not carried out, and gets one more try. */
-static bool takes_new_token(Stream *stream)
+static bool takes_new_token(ReplyStream *stream)
 {
 	Remote *remote = stream->remote;
 	bool spent = stream->response.status == 401 && stream->renewed;
@@ -239,7 +239,7 @@ static bool takes_new_token(Stream *stream)
 	return stream->renewed;
 }
 
-bool stream_advance(Stream *stream, Wait wait)
+bool stream_advance(ReplyStream *stream, Wait wait)
 {
 	if (stream->open &&
 	    http_advance(stream->line, wait.milliseconds, wait.wakeup, wait.cancel)) {
@@ -254,7 +254,7 @@ bool stream_advance(Stream *stream, Wait wait)
 	return true;
 }
 
-void stream_run(Stream *stream, bool (*enough)(const Stream *stream), double seconds,
+void stream_run(ReplyStream *stream, bool (*enough)(const ReplyStream *stream), double seconds,
 		GCancellable *cancel)
 {
 	Wait wait = { -1, g_cancellable_get_fd(cancel) };
@@ -270,7 +270,7 @@ void stream_run(Stream *stream, bool (*enough)(const Stream *stream), double sec
 
 /* ---- What went wrong ---- */
 
-static char *advise(const Stream *stream)
+static char *advise(const ReplyStream *stream)
 {
 	const HttpResponse *response = &stream->response;
 	g_autofree char *target = response->location ? http_redact(response->location) : NULL;
@@ -283,7 +283,7 @@ static char *advise(const Stream *stream)
 	return g_strdup(status == 429 || status >= 500 ? "try again later" : "check its 'url'");
 }
 
-static char *mask_all(const Stream *stream, const char *text)
+static char *mask_all(const ReplyStream *stream, const char *text)
 {
 	const Remote *remote = stream->remote;
 	g_autoptr(GString) masked = credentials_hide(remote->credentials, text, strlen(text));
@@ -291,7 +291,7 @@ static char *mask_all(const Stream *stream, const char *text)
 	return mask_text(remote->config->masker, masked ? masked->str : text);
 }
 
-GError *stream_explain(const Stream *stream)
+GError *stream_explain(const ReplyStream *stream)
 {
 	const HttpResponse *response = &stream->response;
 	g_autofree char *url = http_redact(stream->url), *hint = advise(stream);
@@ -320,7 +320,7 @@ GError *stream_explain(const Stream *stream)
 }
 
 /* For a session that it does not know, the protocol says 404, but many servers say 400. */
-static bool may_have_expired(const Stream *stream)
+static bool may_have_expired(const ReplyStream *stream)
 {
 	int status = stream->response.status;
 
@@ -335,9 +335,9 @@ static bool lacks_method(const GString *body)
 }
 
 /* A bad request gets the same statuses. So a ping tells: nothing can be wrong with that. */
-bool stream_has_expired(const Stream *stream)
+bool stream_has_expired(const ReplyStream *stream)
 {
-	Stream *ping;
+	ReplyStream *ping;
 	bool expired;
 
 	if (!may_have_expired(stream))

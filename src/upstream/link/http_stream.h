@@ -7,7 +7,7 @@
 #include "upstream/link/credentials.h"
 #include "upstream/link/link.h"
 
-typedef struct Stream Stream;
+typedef struct ReplyStream ReplyStream;
 
 typedef struct {
 	Link link;
@@ -20,7 +20,7 @@ typedef struct {
 	GCancellable *closing;
 	GThreadPool *senders; /* for notifications and responses, which nobody waits for */
 	GThread *listener;
-	Stream *inbound; /* the listener's */
+	ReplyStream *inbound; /* the listener's */
 
 	GMutex lock;
 	char *url; /* to post to */
@@ -29,7 +29,7 @@ typedef struct {
 } Remote;
 
 /* One HTTP exchange after another, on one connection. It belongs to one thread at a time. */
-struct Stream {
+struct ReplyStream {
 	Remote *remote;
 	Outgoing *outgoing; /* whose request it carries, if any */
 	HttpLine *line;
@@ -47,30 +47,30 @@ struct Stream {
 };
 
 /* A stream with a kept connection if there is one; and the reverse. `outgoing` may be NULL. */
-Stream *stream_take(Remote *remote, Outgoing *outgoing);
-void stream_return(Stream *stream);
-void stream_free(Stream *stream);
+ReplyStream *stream_take(Remote *remote, Outgoing *outgoing);
+void stream_return(ReplyStream *stream);
+void stream_free(ReplyStream *stream);
 
 /* `method` is NULL for a POST of `body`, which must last, and for a GET. */
-void stream_begin(Stream *stream, const char *method, const char *body);
+void stream_begin(ReplyStream *stream, const char *method, const char *body);
 
 /* Waits once, and delivers the events that come. Returns false when the exchange is over. */
-bool stream_advance(Stream *stream, Wait wait);
+bool stream_advance(ReplyStream *stream, Wait wait);
 
 /* Advances until it is over, `enough` (may be NULL) says so, the time is up or `cancel` is. */
-void stream_run(Stream *stream, bool (*enough)(const Stream *stream), double seconds,
+void stream_run(ReplyStream *stream, bool (*enough)(const ReplyStream *stream), double seconds,
 		GCancellable *cancel);
 
 /* Hangs up unless it is over, and forgets the response. */
-void stream_reset(Stream *stream);
+void stream_reset(ReplyStream *stream);
 
 /* Hands a message to the link, without the credentials that it may repeat. */
-void stream_deliver(const Stream *stream, const char *text, gsize length);
+void stream_deliver(const ReplyStream *stream, const char *text, gsize length);
 
-bool stream_has_events(const Stream *stream);
+bool stream_has_events(const ReplyStream *stream);
 
 /* Of one that is over: whether the server no longer knows our session. May ask the server. */
-bool stream_has_expired(const Stream *stream);
+bool stream_has_expired(const ReplyStream *stream);
 
 /* Why one that is over brought no reply. */
-GError *stream_explain(const Stream *stream);
+GError *stream_explain(const ReplyStream *stream);

@@ -78,36 +78,6 @@ GError *link_explain(Link *link, const GError *error)
 			   words ? "; it wrote: " : "", words ? words : "");
 }
 
-int link_rank_level(const char *level)
-{
-	static const char *const levels[] = { "debug", "info",	   "notice", "warning",
-					      "error", "critical", "alert",  "emergency" };
-
-	for (guint rank = 0; level && rank < G_N_ELEMENTS(levels); rank++) {
-		if (g_str_equal(levels[rank], level))
-			return rank;
-	}
-	return G_MAXINT;
-}
-
-void link_respond(Link *link, const char *id, const char *json, bool is_error)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	g_string_printf(text, "{\"jsonrpc\":\"2.0\",\"id\":%s,\"%s\":", id,
-			is_error ? "error" : "result");
-	raw_append(text, raw_of(json));
-	link->transport->post(link, g_string_append_c(text, '}')->str, false);
-}
-
-void link_refuse(Link *link, const char *id, const char *why)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	rpc_error(text, id, RPC_UNKNOWN_METHOD, NULL, "%s", why);
-	link->transport->post(link, text->str, false);
-}
-
 static void append_meta(GString *out, const Outgoing *outgoing, const UpstreamRequest *request)
 {
 	g_string_append(out, "\"_meta\":{");

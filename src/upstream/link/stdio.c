@@ -14,7 +14,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "mcp/lines.h"
-#include "sandbox/child.h"
+#include "sandbox/system/child.h"
 
 #define GRACE_MILLISECONDS 1000
 #define STDERR_TAIL_BYTES 1500

@@ -1,8 +1,0 @@
-/* For jobs/ alone: what delegating has brought, for the usage figures. */
-#pragma once
-
-#include "base/events.h"
-#include "jobs/job.h"
-
-/* Of a job that has ended. */
-JobWorth worth_estimate(const Job *job);
