@@ -577,8 +577,8 @@ static Masker *allocate(void)
 	g_array_set_clear_func(masker->secrets, secret_clear);
 	for (guint i = 0; i < G_N_ELEMENTS(shapes); i++)
 		masker->filter[hash_lead(shapes[i].prefix)] |= LEAD_KEY;
-	strv_foreach(lead, passwords_leads())
-		masker->filter[hash_lead(*lead)] |= LEAD_PASSWORD;
+	for (guint i = 0; passwords_clue(i); i++)
+		masker->filter[hash_lead(passwords_clue(i))] |= LEAD_PASSWORD;
 	masker->filter[hash_lead(PEM_LABEL)] |= LEAD_KEY;
 	return masker;
 }

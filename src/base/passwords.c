@@ -13,11 +13,18 @@
 #define MIN_TOKEN_BYTES 20
 #define MAX_PATH_BYTES 300 /* of an address, that are looked at */
 
-/* All but the first begin the names of settings. */
-static const char *const leads[] = { AFTER_SCHEME,  "_authToken",   "_auth",
-				     "_password",   "npmAuthToken", "npmAuthIdent",
-				     "extraheader", "extraHeader",  BUNDLER,
-				     NULL };
+/*
+ * All but the first begin the names of settings. Each is looked for by its three bytes from `clue`
+ * on, since words like "text" and "_path" are everywhere.
+ */
+static const struct Lead {
+	const char *word;
+	gsize clue;
+} leads[] = {
+	{ AFTER_SCHEME },   { "_authToken" },	{ "_auth" },	      { "_password", 3 },
+	{ "npmAuthToken" }, { "npmAuthIdent" }, { "extraheader", 3 }, { "extraHeader", 3 },
+	{ BUNDLER },	    { NULL },
+};
 
 typedef struct {
 	const char *start, *end;
@@ -237,41 +244,31 @@ gsize passwords_find_open(const char *text, gsize length)
 
 	while (word > line && !is_among(word[-1], ADDRESS_ENDS))
 		word--;
-	strv_foreach(lead, leads) {
+	for (const struct Lead *lead = leads; lead->word; lead++) {
 		const char *start = lead == leads ? word : line;
-		const char *found = memmem(start, end - start, *lead, strlen(*lead));
+		const char *found = memmem(start, end - start, lead->word, strlen(lead->word));
 
 		first = found ? MIN(first, found) : first;
 	}
 	return first - text;
 }
 
-Strings passwords_leads(void)
+const char *passwords_clue(guint index)
 {
-	return leads;
-}
-
-/* Most searches end here, at a "text" or a "_path". The bit that tells case is left out. */
-static bool may_begin_with(Range text, const char *lead)
-{
-	for (; *lead; lead++, text.start++) {
-		if (text.start == text.end || (*text.start ^ *lead) & ~0x20)
-			return false;
-	}
-	return true;
+	return leads[index].word ? leads[index].word + leads[index].clue : NULL;
 }
 
 bool passwords_find(const char *text, gsize length, gsize at, gsize *from, gsize *to)
 {
-	Range before = { text, text + at }, found = { 0 };
+	Range found = { 0 };
 
-	for (Strings lead = leads; *lead && !found.start; lead++) {
-		Range rest = { text + at, text + length };
+	for (const struct Lead *lead = leads; lead->word && !found.start; lead++) {
+		Range before = { text, text + at - MIN(at, lead->clue) },
+		      rest = { before.end, text + length };
 
-		if (**lead != text[at] || !may_begin_with(rest, *lead) ||
-		    !take_first(&rest, STRINGS(*lead)))
-			continue;
-		found = find_after(*lead, before, rest);
+		if (at >= lead->clue && *lead->word == *rest.start &&
+		    take_first(&rest, STRINGS(lead->word)))
+			found = find_after(lead->word, before, rest);
 	}
 	if (!found.start)
 		return false;

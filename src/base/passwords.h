@@ -7,10 +7,10 @@
 
 #include "base/text.h"
 
-/* What stands where a search is worth beginning. Each has at least three bytes. */
-Strings passwords_leads(void);
+/* What stands where a search is worth beginning. Each has three bytes; NULL after the last. */
+const char *passwords_clue(guint index);
 
-/* If such a lead stands at `at` and one of them follows it, sets its range. */
+/* If such a clue stands at `at` and one of them follows it, sets its range. */
 bool passwords_find(const char *text, gsize length, gsize at, gsize *from, gsize *to);
 
 /* Where an address or setting begins that may yet turn out to hold one; else `length`. */

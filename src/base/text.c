@@ -199,3 +199,50 @@ bool text_spells(const char *words, const char *name)
 	}
 	return false;
 }
+
+#define VALID_BLOCK 64
+
+/* Whether all its bytes lie between 1 and 127. */
+static bool is_ascii_block(const char *block)
+{
+	const guint64 ones = 0x0101010101010101;
+	guint64 words[VALID_BLOCK / sizeof ones], tops = 0;
+
+	memcpy(words, block, sizeof words);
+#pragma GCC unroll 8
+	for (gsize i = 0; i < G_N_ELEMENTS(words); i++)
+		tops |= words[i] | (words[i] - ones);
+	return !(tops & ones << 7);
+}
+
+/*
+ * Whether a block that begins with a whole character has none of more than two bytes, as in most
+ * European text. Reads one byte past it. Compilers make vector code of this.
+ */
+static bool is_simple_block(const guint8 *block)
+{
+	guint8 faults = (block[0] & 0xc0) == 0x80;
+
+	for (int i = 0; i < VALID_BLOCK; i++)
+		faults |= ((guint8)(block[i] - 1) >= 0xdf) | ((block[i] & 0xfe) == 0xc0) |
+			  ((block[i] >= 0xc0) ^ ((block[i + 1] & 0xc0) == 0x80));
+	return !faults;
+}
+
+gsize text_count_valid(const char *bytes, gsize length)
+{
+	const char *at = bytes, *end = bytes + length;
+
+	while (end - at >= VALID_BLOCK) {
+		const char *from = at;
+
+		if (is_ascii_block(from))
+			at += VALID_BLOCK;
+		else if (end - at > VALID_BLOCK && is_simple_block((const guint8 *)from))
+			at += VALID_BLOCK + ((guint8)from[VALID_BLOCK - 1] >= 0xc0);
+		else if (!g_utf8_validate_len(from, VALID_BLOCK, &at) && at == from)
+			return at - bytes;
+	}
+	g_utf8_validate_len(at, end - at, &at);
+	return at - bytes;
+}

@@ -79,3 +79,6 @@ bool path_is_within_any(const char *path, Strings folders);
 
 /* Whether `name` is one of the space-separated `words`, apart from case, '_' and '-'. */
 bool text_spells(const char *words, const char *name);
+
+/* How many of the bytes are UTF-8 without a NUL, from the start. Quicker than GLib's check. */
+gsize text_count_valid(const char *bytes, gsize length);

@@ -44,8 +44,7 @@ static OwnCall *own_call_new(const Session *session, const Request *request, con
 	if (session->endpoint->caller->terminal &&
 	    raw_get(request->message.meta, RPC_WANTS_FACTS).text)
 		call->client.facts = json_object_new_object();
-	if (args.text && !raw_is(args, "null") &&
-	    !(call->args = json_parse(args.text, args.length, error)))
+	if (args.text && !raw_is(args, "null") && !(call->args = json_parse_raw(args, error)))
 		return NULL;
 	return g_steal_pointer(&call);
 }

@@ -1,5 +1,7 @@
 #include "files/document.h"
 
+#include "base/text.h"
+
 static GString *decode(Encoding encoding, Span bytes)
 {
 	GString *text = g_string_sized_new(span_length(bytes));
@@ -63,7 +65,7 @@ bool document_open(Document *document, GBytes *content)
 	document->line_end = "\n";
 	if (document->encoding != ENCODING_UTF8) {
 		document->decoded = decode(document->encoding, document->bytes);
-	} else if (!encoding_is_utf8(bytes, length)) {
+	} else if (text_count_valid(bytes, length) < length) {
 		if (memchr(bytes, '\0', length))
 			return false;
 		if (!document->mark)

@@ -31,32 +31,6 @@ gsize encoding_read_mark(const char *bytes, gsize length, Encoding *encoding)
 	return 0;
 }
 
-static bool is_ascii_block(const char *bytes)
-{
-	guint64 words[4];
-
-	memcpy(words, bytes, sizeof words);
-	return !((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080);
-}
-
-/* GLib before 2.84 validates a byte at a time, so it only gets the blocks that need it. */
-bool encoding_is_utf8(const char *bytes, gsize length)
-{
-	const char *end = bytes + length;
-
-	if (memchr(bytes, '\0', length))
-		return false;
-	while (end - bytes >= 32) {
-		const char *from = bytes;
-
-		if (is_ascii_block(from))
-			bytes += 32;
-		else if (!g_utf8_validate_len(from, 32, &bytes) && bytes == from)
-			return false;
-	}
-	return g_utf8_validate_len(bytes, end - bytes, NULL);
-}
-
 static gunichar take_utf8(const char **at, const char *end)
 {
 	gunichar c = g_utf8_get_char_validated(*at, end - *at);

@@ -19,9 +19,6 @@ const char *encoding_name(Encoding encoding);
 /* The length of the byte order mark, and what it names; 0 and UTF-8 when there is none. */
 gsize encoding_read_mark(const char *bytes, gsize length, Encoding *encoding);
 
-/* Whether all is valid UTF-8, without a NUL. */
-bool encoding_is_utf8(const char *bytes, gsize length);
-
 /* For what is not: UTF-8 with stray bytes, or Windows-1252, whichever more of it is. */
 Encoding encoding_guess(const char *bytes, gsize length);
 

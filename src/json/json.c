@@ -3,7 +3,8 @@
 #include "base/error.h"
 #include "base/textfile.h"
 #include "json/loose.h"
-#include "json/raw.h"
+
+#define FLAT_BYTES 1024
 
 static void report_position(const char *text, gsize offset, const char *problem, GError **error)
 {
@@ -72,21 +73,18 @@ static json_object *parse(const char *text, gssize length, GError **error)
 }
 
 /*
- * The strict mode of json-c 0.18 refuses every byte past ASCII, and large integers. So it only
- * judges what our own check does not pass, and sees letters in place of those bytes.
+ * Judges what our own check does not pass. The strict mode of json-c 0.18 refuses every byte past
+ * ASCII, so it sees letters in place of those.
  */
-static bool check_strictly(const char *text, gsize size, GError **error)
+static json_object *parse_doubtful(const char *text, gsize size, GError **error)
 {
+	g_autofree char *ascii = g_malloc0(size + 1);
 	g_autoptr(json_object) value = NULL;
-	g_autofree char *ascii = NULL;
 
-	if (raw_parse(text, size).text)
-		return true;
-	ascii = g_malloc0(size + 1);
 	for (gsize i = 0; i < size; i++)
 		ascii[i] = (guchar)text[i] < 0x80 ? text[i] : 'x';
 	value = parse_as(ascii, text, size, JSON_TOKENER_STRICT, error);
-	return value;
+	return value ? parse(text, size, error) : NULL;
 }
 
 /* json-c takes 80 bytes for a value and 800 for an object, however short their text. */
@@ -113,9 +111,51 @@ json_object *json_parse(const char *text, gssize length, GError **error)
 {
 	gsize size = length < 0 ? strlen(text) : (gsize)length;
 
-	return check_counts(text, size, error) && check_strictly(text, size, error)
-		       ? parse(text, size, error)
-		       : NULL;
+	if (!check_counts(text, size, error))
+		return NULL;
+	return raw_parse(text, size).text ? parse(text, size, error)
+					  : parse_doubtful(text, size, error);
+}
+
+/* A value that is no container; NULL for all but a plain string, a small integer or a boolean. */
+static json_object *read_simple(Raw value)
+{
+	gint64 number;
+
+	if (raw_kind(value) == '"')
+		return memchr(value.text, '\\', value.length)
+			       ? NULL
+			       : json_object_new_string_len(value.text + 1, (int)value.length - 2);
+	if (raw_kind(value) == 't' || raw_kind(value) == 'f')
+		return json_object_new_boolean(raw_kind(value) == 't');
+	number = raw_int(value, G_MININT64);
+	return number == G_MININT64 ? NULL : json_object_new_int64(number);
+}
+
+/* Most arguments are an object of a few such values, for which starting json-c costs the most. */
+static json_object *read_flat(Raw text)
+{
+	g_autoptr(json_object) object = json_object_new_object();
+
+	raw_foreach(entry, text) {
+		g_autofree char *key = raw_string(entry.key);
+		json_object *value = read_simple(entry.value);
+
+		if (!value)
+			return NULL;
+		json_object_object_add(object, key, value);
+	}
+	return g_steal_pointer(&object);
+}
+
+json_object *json_parse_raw(Raw value, GError **error)
+{
+	json_object *flat =
+		raw_kind(value) == '{' && value.length <= FLAT_BYTES ? read_flat(value) : NULL;
+
+	if (flat || !check_counts(value.text, value.length, error))
+		return flat;
+	return parse(value.text, (gssize)value.length, error);
 }
 
 json_object *json_parse_stored(const char *text, GError **error)

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "json/quote.h"
+#include "json/raw.h"
 
 #define JSON_MAX_DEPTH 64
 #define JSON_MAX_VALUES 1100000
@@ -23,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
  * counts above.
  */
 json_object *json_parse(const char *text, gssize length, GError **error);
+
+/* The same for text that has been checked. */
+json_object *json_parse_raw(Raw value, GError **error);
 
 /* The same for what the gateway wrote itself, which may have any size. */
 json_object *json_parse_stored(const char *text, GError **error);

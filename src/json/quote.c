@@ -4,18 +4,18 @@
  */
 #include "json/quote.h"
 
-#include <stdbool.h>
-
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
+
+#include "base/text.h"
 
 #define LONGEST_ESCAPE 6
 #define QUOTE_BLOCK 4096
 #define VECTOR_BYTES 16
 #define HALF_BYTES 8
 
-/* What a byte becomes within a JSON string. A `length` of 0 marks those that take more thought. */
+/* What a byte becomes within a JSON string. A `length` of 0 marks those that become \u00XX. */
 typedef struct {
 	char bytes[2];
 	guint16 length;
@@ -37,7 +37,7 @@ static void *fill_tables(void *unused)
 {
 	static Tables tables;
 
-	for (int byte = ' '; byte < 0x80; byte++)
+	for (int byte = ' '; byte < 0x100; byte++)
 		tables.spellings[byte] = (Spelling){ { byte }, 1 };
 	for (const char *pair = "\"\"\\\\\nn\rr\tt"; *pair; pair += 2)
 		tables.spellings[(guchar)pair[0]] = (Spelling){ { '\\', pair[1] }, 2 };
@@ -69,8 +69,8 @@ WITH_VECTORS static Cursor write_vectors(const Tables *tables, Cursor at, const 
 
 	for (; stop - at.from >= VECTOR_BYTES; at.from += VECTOR_BYTES) {
 		__m128i bytes = _mm_loadu_si128((void *)at.from);
-		/* The comparison is signed, so this takes in all that is not ASCII. */
-		__m128i unprintable = _mm_cmplt_epi8(bytes, _mm_set1_epi8(' '));
+		__m128i unprintable =
+			_mm_cmpeq_epi8(bytes, _mm_min_epu8(bytes, _mm_set1_epi8(0x1f)));
 		/* From 0x10 on, the sum has its top bit set, and so looks up a zero. */
 		__m128i spelled =
 			_mm_andnot_si128(unprintable, bytes) |
@@ -88,62 +88,53 @@ WITH_VECTORS static Cursor write_vectors(const Tables *tables, Cursor at, const 
 }
 #endif
 
-/* Writes a control character, a longer character or a stray byte. */
-static Cursor write_unusual(Cursor at, const char *end, bool mends)
+static Cursor write_bytes(const Tables *tables, Cursor at, const char *stop)
 {
-	gunichar character = *at.from ? g_utf8_get_char_validated(at.from, end - at.from) : 0;
-	bool valid = g_unichar_validate(character);
-
-	if (character < ' ')
-		at.to += g_snprintf(at.to, LONGEST_ESCAPE + 1, "\\u%04x", character);
-	else if (valid || mends)
-		at.to += g_unichar_to_utf8(valid ? character : 0xfffd, at.to);
-	else
-		*at.to++ = *at.from;
-	at.from = valid ? g_utf8_next_char(at.from) : at.from + 1;
-	return at;
-}
-
-static Cursor write_bytes(const Tables *tables, Cursor at, const char *stop, const char *end,
-			  bool mends)
-{
-	while (at.from < stop) {
+	for (; at.from < stop; at.from++) {
 		Spelling spelling = tables->spellings[(guchar)*at.from];
 
 		memcpy(at.to, spelling.bytes, sizeof spelling.bytes);
-		at.to += spelling.length;
-		if (G_LIKELY(spelling.length))
-			at.from++;
-		else
-			at = write_unusual(at, end, mends);
+		at.to += G_LIKELY(spelling.length)
+				 ? spelling.length
+				 : g_snprintf(at.to, LONGEST_ESCAPE + 1, "\\u%04x", *at.from);
 	}
 	return at;
 }
 
-static void quote(GString *out, const char *text, const char *end, bool mends)
+static void append_escaped(GString *out, const char *text, gsize length)
 {
 	static GOnce once = G_ONCE_INIT;
 	const Tables *tables = g_once(&once, fill_tables, NULL);
-	Cursor at = { text };
-	gsize opened = g_string_append_c(out, '"')->len;
+	gsize start = out->len;
+	Cursor at = { text, g_string_set_size(out, start + length * LONGEST_ESCAPE)->str + start };
+
+	for (const char *stop = text + length; at.from < stop;) {
+#ifdef __x86_64__
+		if (__builtin_cpu_supports("ssse3") && __builtin_cpu_supports("popcnt"))
+			at = write_vectors(tables, at, stop);
+#endif
+		at = write_bytes(tables, at, at.from + MIN(stop - at.from, VECTOR_BYTES));
+	}
+	g_string_truncate(out, at.to - out->str);
+}
+
+static void quote(GString *out, const char *text, const char *end, bool mends)
+{
+	gsize opened = g_string_append_c(out, '"')->len, whole = end - text;
 
 	/* Room for it all at once spares copying a long text again and again. */
-	g_string_truncate(g_string_set_size(out, opened + (end - text) * 5 / 4), opened);
-	while (at.from < end) {
-		const char *stop = at.from + MIN(end - at.from, QUOTE_BLOCK);
-		gsize start = out->len;
+	g_string_truncate(g_string_set_size(out, opened + whole * 5 / 4 +
+							 MIN(whole, QUOTE_BLOCK) * LONGEST_ESCAPE),
+			  opened);
+	while (text < end) {
+		gsize most = MIN(end - text, QUOTE_BLOCK);
+		gsize length = mends ? text_count_valid(text, most) : most;
 
-		at.to = g_string_set_size(out, start + (stop - at.from) * LONGEST_ESCAPE)->str +
-			start;
-		while (at.from < stop) {
-#ifdef __x86_64__
-			if (__builtin_cpu_supports("ssse3") && __builtin_cpu_supports("popcnt"))
-				at = write_vectors(tables, at, stop);
-#endif
-			at = write_bytes(tables, at, at.from + MIN(stop - at.from, VECTOR_BYTES),
-					 end, mends);
-		}
-		g_string_truncate(out, at.to - out->str);
+		if (length > 0)
+			append_escaped(out, text, length);
+		else
+			g_string_append(out, *text ? "\ufffd" : "\\u0000");
+		text += MAX(length, 1);
 	}
 	g_string_append_c(out, '"');
 }

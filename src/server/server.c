@@ -183,11 +183,13 @@ static bool run(Server *server, const ServerOptions *options, GError **error)
 
 /*
  * Fresh pages would cost a large call more than all its work, so freed ones are kept until the next
- * tick. Only malloc's first arena can be made to give them all back.
+ * tick. Only malloc's first arena can be made to give them all back. Its fast bins would be
+ * merged under its lock by every large request.
  */
 static void keep_freed_memory(void)
 {
 	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MXFAST, 0);
 	mallopt(M_MMAP_THRESHOLD, LARGE_BYTES);
 	mallopt(M_TRIM_THRESHOLD, 4 * LARGE_BYTES);
 }

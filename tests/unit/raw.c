@@ -1,4 +1,4 @@
-#include "json/raw.h"
+#include "json/json.h"
 
 /* On a copy without a NUL, so that a sanitizer sees any read past the end. */
 static bool parses(const char *text, gsize length)
@@ -72,11 +72,49 @@ static void test_walk(void)
 	g_assert_cmpstr(out->str, ==, "{\"b\":[{\"c\":\"]\"}, 2],\"n\":-7}");
 }
 
+/* The short way for flat objects must give what json-c gives. */
+static void test_values(void)
+{
+	strv_foreach(text, STRINGS("{}", "{\"a\":\"\xc3\xa4\",\"b\":-7,\"c\":true,\"d\":false}",
+				   "{\"a\":1,\"b\":2,\"a\":\"\"}", "{\"\\u0061\":\"x\\n\"}",
+				   "{\"a\":1.5,\"b\":1e2}", "{\"a\":null}",
+				   "{\"a\":99999999999999999999}", "{\"a\":-9223372036854775808}",
+				   "{\"a\":[1],\"b\":{}}", "[1]")) {
+		g_autoptr(json_object) quick = json_parse_raw(raw_of(*text), NULL);
+		g_autoptr(json_object) usual = json_tokener_parse(*text);
+
+		g_assert_cmpstr(json_text(quick), ==, json_text(usual));
+	}
+}
+
+/* Every kind of character and of fault, at every place in and between the blocks. */
+static void test_valid_text(void)
+{
+	strv_foreach(piece, STRINGS("\xc3\xa4", "\xe2\x82\xac", "\xf0\x9f\x98\x80", "\xc3", "\xa4",
+				    "\xc3\xa4\xa4", "\xc0\x80", "\xed\xa0\x80", "\xff", "")) {
+		for (gsize place = 0; place < 200; place++) {
+			g_autofree char *text = g_strnfill(204, 'x');
+			g_autoptr(GString) quoted = g_string_new(NULL), decoded = NULL;
+			const char *end;
+
+			memcpy(text + place, *piece, MAX(strlen(*piece), 1));
+			g_utf8_validate_len(text, 204, &end);
+			g_assert_cmpuint(text_count_valid(text, 204), ==, end - text);
+			json_quote(quoted, text, 204);
+			decoded = raw_decode(raw_parse(quoted->str, quoted->len));
+			g_assert_cmpmem(decoded->str, end - text, text, end - text);
+			g_assert_true(g_str_has_suffix(quoted->str, "x\""));
+		}
+	}
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/raw/check", test_check);
 	g_test_add_func("/raw/strings", test_strings);
 	g_test_add_func("/raw/walk", test_walk);
+	g_test_add_func("/raw/values", test_values);
+	g_test_add_func("/raw/valid-text", test_valid_text);
 	return g_test_run();
 }

@@ -104,7 +104,7 @@ static char *read_response(const RpcMessage *response, json_object **facts, GErr
 	Raw structured = raw_get(response->result, "structuredContent");
 
 	if (facts && structured.text)
-		*facts = json_parse(structured.text, structured.length, NULL);
+		*facts = json_parse_raw(structured, NULL);
 	if (response->result.text && content_to_text(response->result, text))
 		return g_string_free(g_steal_pointer(&text), FALSE);
 	error_set(error, response->result.text ? ERR_FAILED : ERR_INVALID, "%s", text->str);

@@ -149,8 +149,7 @@ static void call_tool(AcpEndpoint *endpoint, const RpcMessage *request, GString 
 {
 	g_autofree char *name = rpc_copy_param(request, "name");
 	Raw given = raw_get(request->params, "arguments");
-	g_autoptr(json_object) args =
-		raw_kind(given) == '{' ? json_parse(given.text, (gssize)given.length, NULL) : NULL;
+	g_autoptr(json_object) args = raw_kind(given) == '{' ? json_parse_raw(given, NULL) : NULL;
 	g_autoptr(GString) text = g_string_new(NULL);
 	bool is_done = endpoint->tools.call(endpoint->tools.data, name ?: "", args, text);
 
