@@ -65,6 +65,15 @@ Cage *cage_enter(const Cage *cage, const char *folder, GError **error)
 	return entered;
 }
 
+Cage *cage_for_many(const Cage *cage)
+{
+	Cage *own = cage_new(cage->config, cage_roots(cage), cage_read_roots(cage), cage->start);
+
+	cage_share_view(own, cage);
+	own->listed = standin_new_listed();
+	return own;
+}
+
 Cage *cage_ref(const Cage *cage)
 {
 	return g_atomic_rc_box_acquire((Cage *)cage);
@@ -83,6 +92,7 @@ static void cage_clear(void *data)
 	g_free(cage->ssh);
 	links_free(cage->links);
 	view_unref(cage->view);
+	g_clear_pointer(&cage->listed, g_hash_table_unref);
 }
 
 void cage_unref(Cage *cage)

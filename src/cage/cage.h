@@ -24,6 +24,12 @@ Cage *cage_new(const Config *config, Strings roots, Strings read_roots, const ch
 /* The same cage with `folder`, which must be a directory within it, as its start. */
 Cage *cage_enter(const Cage *cage, const char *folder, GError **error);
 
+/*
+ * The same cage for one thread that prepares many files at one time. It looks for protected names
+ * only once in each folder, so it must not outlast the call.
+ */
+Cage *cage_for_many(const Cage *cage);
+
 Cage *cage_ref(const Cage *cage);
 void cage_unref(Cage *cage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cage, cage_unref)

@@ -18,7 +18,8 @@ struct Cage {
 	char *start;  /* NULL when the roots leave it open */
 	char *home, *ssh;
 	Links *links;
-	View *view; /* NULL: the disk as it is */
+	View *view;	    /* NULL: the disk as it is */
+	GHashTable *listed; /* for standin_check(); NULL unless made by cage_for_many() */
 };
 
 #define ADD_ROOT                                                                                   \

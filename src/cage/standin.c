@@ -119,7 +119,8 @@ static bool is_stand_in(const Cage *cage, GHashTable *listed, const char *folder
 
 bool standin_check(const Cage *cage, const char *path, GError **error)
 {
-	g_autoptr(GHashTable) listed = standin_new_listed();
+	g_autoptr(GHashTable) listed =
+		cage->listed ? g_hash_table_ref(cage->listed) : standin_new_listed();
 
 	return standin_check_among(cage, listed, path, error);
 }

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -89,25 +88,6 @@ static Cage *add_read_roots(const Config *config, const Cage *cage, Strings fold
 	return cage_new(config, cage_roots(cage), (Strings)read_roots, start);
 }
 
-/*
- * File times advance in ticks of some milliseconds. An edit within the tick of the last build would
- * look no newer than its product, and make would skip it. Returns the time of the call, in
- * nanoseconds.
- */
-static gint64 await_next_tick(void)
-{
-	struct timespec now, tick;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	for (int tries = 0; tries < 25; tries++) {
-		clock_gettime(CLOCK_REALTIME_COARSE, &tick);
-		if (nanoseconds(tick) > nanoseconds(now))
-			break;
-		g_usleep(500);
-	}
-	return nanoseconds(now);
-}
-
 void stage_free(Stage *stage)
 {
 	fd_close(&stage->held);
@@ -161,7 +141,8 @@ static Stage *survey(const Config *config, const Cage *cage, const char *start,
 		return NULL;
 	if (!in_place) {
 		stage->inventories = g_ptr_array_new_with_free_func((GDestroyNotify)inventory_free);
-		stage->time = await_next_tick();
+		stage->time = file_clock_mark();
+		file_clock_await();
 	}
 	stage->substitutes = (Substitutes){ config, stage->mounts };
 	folders = toolchains_mount(&stage->substitutes, cage,
@@ -204,7 +185,7 @@ static bool launch(const Stage *stage, GBytes *options, GHashTable *known, Comma
 	ran = process_run(
 		&(Launch){ stage->config, command, options, stage->mounts, stage->cage, known },
 		result, error);
-	await_next_tick();
+	file_clock_mark();
 	g_atomic_int_add(&online, -command->network);
 	if (ran && result->status != 0 && !result->stopped)
 		obstacle_find(stage, result);
@@ -297,7 +278,7 @@ bool stage_run(Stage *stage, CommandResult *result, GError **error)
 
 	result->output = g_string_new(NULL);
 	result->errors = g_string_new(NULL);
-	await_next_tick();
+	file_clock_mark();
 	return options && launch(stage, options, NULL, result, error);
 }
 

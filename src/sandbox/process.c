@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/file_clock.h"
 #include "sandbox/advice.h"
 #include "sandbox/environment.h"
 #include "sandbox/guard/guard.h"
@@ -116,6 +117,7 @@ static bool start_uncaged(Child *child, const int *fds)
 	g_auto(GStrv) argv = build_argv(NULL, launch->command);
 	g_auto(GStrv) env = environment_build(launch->command);
 
+	file_clock_await();
 	return child_start(&child->outer,
 			   &(Spawn){ (Strings)argv, (Strings)env, launch->folder, fds, FD_ARGS }) &&
 	       send(child->greeting, "\n", 1, MSG_NOSIGNAL) == 1;
@@ -249,6 +251,7 @@ static bool admit(Child *child, GError **error)
 		return error_set_errno(error, "nothing ran: cannot set the sandbox's limits");
 	if (child->guard)
 		guard_arm(child->guard);
+	file_clock_await();
 	return send(greeting, "\n", 1, MSG_NOSIGNAL) == 1 ||
 	       error_set_errno(error, "nothing ran: the sandbox broke off");
 }

@@ -386,8 +386,11 @@ static void test_quick_edits(Yard *yard, const void *unused)
 	for (int i = 0; i < 3; i++) {
 		g_autofree char *text = g_strdup_printf("n = %d", i);
 		g_autofree char *number = g_strdup_printf("N=%d", i);
+		g_autoptr(GBytes) bytes = g_bytes_new(text, strlen(text));
+		g_auto(CageFile) file = { 0 };
 
-		g_assert_true(g_file_set_contents_full(source, text, -1, 0, 0600, NULL));
+		g_assert_true(cage_prepare(yard->cage, source, &file, NULL));
+		g_assert_true(cage_replace(yard->cage, &file, bytes, NULL));
 		inside(yard,
 		       "test m.py -nt built; test $(python3 -S -c 'import m; print(m.n)') = $N; : "
 		       "> built",

@@ -6,6 +6,8 @@
 
 #include <sys/xattr.h>
 
+#include "base/file_clock.h"
+
 GMutex replace_lock;
 
 typedef struct {
@@ -74,6 +76,7 @@ bool replace_fill(int new, int old, GBytes *bytes, mode_t mode)
 {
 	struct stat status;
 
+	file_clock_await();
 	if (!write_all(new, bytes) || (old >= 0 && fstat(old, &status) != 0))
 		return false;
 	if (old >= 0) {

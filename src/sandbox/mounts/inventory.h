@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
+#include "base/file_clock.h"
+
 typedef struct {
 	const char *path;
 	mode_t mode;  /* 0 for a file that went before it was measured */
@@ -51,8 +53,3 @@ bool inventory_holds(const Inventory *inventory, const InventoryItem *item, cons
 
 /* A number that changes whenever a file does. Never 0. */
 guint64 inventory_stamp(const struct stat *status);
-
-static inline gint64 nanoseconds(struct timespec time)
-{
-	return CLAMP(time.tv_sec, 0, G_MAXUINT32) * G_GINT64_CONSTANT(1000000000) + time.tv_nsec;
-}

@@ -6,7 +6,7 @@
 
 /* The files at or beneath one name. Links are taken as they are, and never followed. */
 typedef struct {
-	const Cage *cage;
+	Cage *cage;
 	char *top;	/* canonical, but for its own last name */
 	GArray *writes; /* FileWrite: a deletion of each */
 	gsize room;
@@ -15,6 +15,7 @@ typedef struct {
 
 static void found_clear(Found *found)
 {
+	cage_unref(found->cage);
 	g_free(found->top);
 	g_array_unref(found->writes);
 	g_free(found->empty);
@@ -87,7 +88,8 @@ static bool find_files(const Call *call, const char *typed, Found *found, GError
 	const char *start = cage_start(call->cage, NULL);
 	g_autoptr(GError) problem = NULL;
 
-	*found = (Found){ call->cage, NULL, files_new_writes(), call->config->limits.file_bytes };
+	*found = (Found){ cage_for_many(call->cage), NULL, files_new_writes(),
+			  call->config->limits.file_bytes };
 	if (text_is_blank(typed))
 		error_set(error, ERR_INVALID, "the path is empty; name a file or a folder");
 	else

@@ -278,14 +278,17 @@ static bool edit_glob(const Call *call, const char *glob, const Edit *edit, GStr
 	g_autoptr(GArray) writes = files_new_writes();
 	g_auto(GStrv) paths = NULL;
 	g_autofree char *deed = NULL;
+	g_autoptr(Cage) cage = cage_for_many(call->cage);
+	Call each = *call;
 	gsize places = 0;
 
+	each.cage = cage;
 	if (!edit->all)
 		return error_set(error, ERR_INVALID,
 				 "'%s' is a glob; set all=true, or name one file", glob);
 	paths = glob_list(call->cage, STRINGS(glob), G_MAXUINT, call->cancel, error);
 	strv_foreach(path, paths) {
-		if (!edit_if_found(call, edit, *path, writes, &places, error))
+		if (!edit_if_found(&each, edit, *path, writes, &places, error))
 			return false;
 		if (writes->len > FILES_MAX_WRITES)
 			return error_set(error, ERR_LIMIT,
