@@ -1,7 +1,7 @@
 #include "board/slots.h"
 
-/* What the tickets hold that need no model. A backend that is discovered has this address too. */
-static const BackendConfig no_model = { .url = "" };
+/* What the tickets hold that need no model. */
+static const BackendConfig no_model = { .url = "none" };
 
 Ticket *slots_find(const Board *board, const char *id)
 {
@@ -36,10 +36,8 @@ static int count_holders(const Board *board, const BackendConfig *backend, const
 	for (guint i = 0; i < board->tickets->len; i++) {
 		const Ticket *ticket = board->tickets->pdata[i];
 
-		if (ticket->held && ticket->backends &&
-		    g_str_equal(ticket->held->url, backend->url)) {
+		if (ticket->held && g_str_equal(ticket->held->url, backend->url))
 			*one = count++ > 0 && (*one)->parent ? *one : ticket;
-		}
 	}
 	return count;
 }

@@ -55,6 +55,11 @@ typedef enum {
  */
 Access cage_judge(const Cage *cage, const char *path);
 
+/* The patterns of names that are closed anywhere, and of those among them that are open after all.
+ */
+Strings cage_secret_patterns(void);
+Strings cage_public_patterns(void);
+
 /*
  * What protected names in the canonical `folder` stand for, and cage_judge() cannot know: where
  * they, or links right in them, lead; a `.git` pointer's target; and Git's hooks, wherever those

@@ -414,3 +414,13 @@ bool policy_guards_name(const Cage *cage, const char *name)
 {
 	return judge_name(cage, name, strlen(name)) != RULE_FREE;
 }
+
+Strings cage_secret_patterns(void)
+{
+	return secret_names;
+}
+
+Strings cage_public_patterns(void)
+{
+	return public_names;
+}

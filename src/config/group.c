@@ -57,7 +57,7 @@ static GStrv list_own_paths(const char *path)
 	return paths;
 }
 
-/* The private keys that it names, which need not look like keys by their names. */
+/* The private keys and log-ins that it names, which need not look like such by their names. */
 static void close_keys(Config *config)
 {
 	for (guint i = 0; i < config->listeners->len; i++) {
@@ -71,6 +71,10 @@ static void close_keys(Config *config)
 
 		if (host->identity_file)
 			strv_add(&config->closed, host->identity_file);
+	}
+	for (guint i = 0; i < config->agents->len; i++) {
+		strv_foreach(path, ((const AgentConfig *)config->agents->pdata[i])->login)
+			strv_add(&config->closed, *path);
 	}
 }
 

@@ -120,11 +120,13 @@ static bool add_messages(Store *store, const Job *job, json_object *list, GError
 		job->id);
 
 	for (guint i = 0; rows && i < rows->len; i++) {
-		json_object *message = json_parse(*(GStrv)rows->pdata[i], -1, error);
+		json_object *message = json_parse_stored(*(GStrv)rows->pdata[i], error);
 
 		if (!message)
 			return false;
-		json_set_int(message, "attempt", strtoll(((GStrv)rows->pdata[i])[1], NULL, 10));
+		if (json_object_is_type(message, json_type_object))
+			json_set_int(message, "attempt",
+				     strtoll(((GStrv)rows->pdata[i])[1], NULL, 10));
 		json_object_array_add(list, message);
 	}
 	return rows;

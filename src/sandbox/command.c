@@ -110,15 +110,15 @@ static void mount_own(Mounts *mounts, MountKind kind, Strings paths)
 		if (!real)
 			continue;
 		mounts_add(mounts, MOUNT_LINK, *path, real);
+		mounts_unhide(mounts, real);
 		mounts_add(mounts, kind, real, NULL);
 	}
 }
 
-/* The paths that the command itself asks for. */
+/* The paths that the command itself asks to read, or not to see. */
 static void mount_asked(Mounts *mounts, const Cage *cage, const Command *command)
 {
 	mount_own(mounts, MOUNT_SHOWN, command->read_paths);
-	mount_own(mounts, MOUNT_WRITE, command->write_paths);
 	strv_foreach(hidden, command->hidden_paths) {
 		g_autofree char *real = realpath(*hidden, NULL);
 
@@ -151,6 +151,7 @@ static Stage *survey(const Config *config, const Cage *cage, const char *start,
 	stage->cage = add_read_roots(config, cage, (Strings)folders, start);
 	cage_share_view(stage->cage, cage);
 	stage->known = survey_roots(stage->mounts, config, stage->cage, stage->inventories);
+	mount_own(stage->mounts, MOUNT_WRITE, command->write_paths);
 	stage->hidden = mounts_list_hidden(stage->mounts);
 	stage->tracked =
 		git_overlook_hidden(&stage->substitutes, stage->cage, (Strings)stage->hidden);

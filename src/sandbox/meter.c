@@ -5,6 +5,7 @@
 #include "sandbox/meter.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>
 
@@ -24,8 +25,9 @@
 typedef struct {
 	int fd;
 	dev_t device;
-	bool own;      /* in memory, and the command's alone */
-	gint64 before; /* bytes in use at the start */
+	bool own;	 /* in memory, and the command's alone */
+	bool is_counted; /* the kernel counts the pages that a process writes to it */
+	gint64 before;	 /* bytes in use at the start */
 } Volume;
 
 struct Meter {
@@ -62,6 +64,16 @@ static void volume_clear(void *volume)
 	fd_close(&((Volume *)volume)->fd);
 }
 
+/* An overlay of ours writes to the state directory, which is a volume anyway for the caches. */
+static bool counts_pages(int fd)
+{
+	struct statfs status = { 0 };
+
+	fstatfs(fd, &status);
+	return status.f_type == EXT4_SUPER_MAGIC || status.f_type == XFS_SUPER_MAGIC ||
+	       status.f_type == BTRFS_SUPER_MAGIC || status.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
 static void add_volume(Meter *meter, pid_t first, const char *path, bool own)
 {
 	g_autofree char *inside = g_strdup_printf("/proc/%d/root%s", first, path);
@@ -77,6 +89,7 @@ static void add_volume(Meter *meter, pid_t first, const char *path, bool own)
 	}
 	volume.fd = g_steal_fd(&fd);
 	volume.device = status.st_dev;
+	volume.is_counted = counts_pages(volume.fd);
 	volume.before = own ? 0 : volume_used(&volume);
 	g_array_append_val(meter->volumes, volume);
 }
@@ -126,6 +139,7 @@ void meter_free(Meter *meter)
 	g_free(meter);
 }
 
+/* Of the volumes whose pages are not counted. */
 static gint64 growth(const Meter *meter, bool own)
 {
 	gint64 sum = 0;
@@ -133,7 +147,7 @@ static gint64 growth(const Meter *meter, bool own)
 	for (guint i = 0; i < meter->volumes->len; i++) {
 		const Volume *volume = &g_array_index(meter->volumes, Volume, i);
 
-		if (volume->own == own)
+		if (volume->own == own && !volume->is_counted)
 			sum += MAX(volume_used(volume) - volume->before, 0);
 	}
 	return sum;
@@ -183,8 +197,8 @@ static bool has_too_much_memory(Meter *meter, const GPtrArray *processes)
 
 /*
  * A process's counts include those of the children that it has waited for. Some file systems, such
- * as tmpfs and ZFS, count no pages. There the bytes passed to write() stand in, as far as the disk
- * has filled: alone, the first would include pipes, and the second other programs' files.
+ * as tmpfs and ZFS, count no pages. There the bytes passed to write() stand in, as far as such a
+ * disk has filled: alone, the first would include pipes, and the second other programs' files.
  */
 static gint64 written(const Meter *meter, const GPtrArray *processes)
 {

@@ -153,6 +153,14 @@ def test_it_sees_its_login_and_not_the_owners_other_files(gateway, agent):
     assert diary.read_text() == "private\n" and not (gateway.folder / "outside.txt").exists()
 
 
+def test_a_login_within_a_root_is_closed(gateway, agent):
+    login = gateway.put("puppet-session.txt", "private\n")
+    gateway.configure(agents={"puppet": {"login": [str(agent.folder), str(login)]}})
+    assert "is closed" in gateway.refused("cat", path=login.name)
+    assert login.name not in gateway.ok("grep", pattern="private")
+    assert "out of the project" in agent.delegate().text
+
+
 def test_a_secret_that_is_set_during_a_turn_is_masked(gateway, agent):
     gateway.put("notes.txt", "very-secret-value\n")
     agent.play([WAIT, call("cat", path="notes.txt")])

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
+from support.gateway import until
 from support.model import says
 from support.shell import Master
 
@@ -85,9 +87,22 @@ def test_writes_are_bounded_where_the_file_system_counts_no_pages(gateway):
 
 
 def test_what_stays_within_the_bounds_runs_to_its_end(gateway):
-    # While others fill the disk, all bytes that it passes on count, those in the pipe too.
-    line = "head -c 1M /dev/zero | tee f > /tmp/f; truncate -s 1G sparse; sleep 0.3"
+    line = "head -c 2M /dev/zero | tee f > /tmp/f; truncate -s 1G sparse; sleep 0.3"
     assert shell(gateway, line, write_megabytes=5, tmp_megabytes=5).state == "done"
+
+
+def test_bytes_in_a_pipe_do_not_count_while_others_fill_the_disk(gateway):
+    kind = subprocess.check_output(["stat", "-fc", "%T", gateway.root], text=True).strip()
+    if kind not in ("ext2/ext3", "xfs", "btrfs", "overlayfs"):
+        pytest.skip(f"the kernel counts no pages on {kind}")
+    gateway.configure(sandbox={"write_megabytes": 5})
+    line = "head -c 20M /dev/zero | wc -c > piped; until test -e go; do sleep 0.05; done; sleep 0.3"
+    master = Master(gateway)
+    job = master.shell(line, wait_seconds=0).job
+    until((gateway.root / "piped").exists)
+    (gateway.folder / "of another program").write_bytes(bytes(50 << 20))
+    gateway.put("go", "")
+    assert master.call("job_result", job_id=job).state == "done"
 
 
 @pytest.mark.parametrize(

@@ -316,3 +316,17 @@ def test_a_script_that_calls_a_missing_program_may_be_mended(gateway, model):
     gateway.put("run.sh", "ehco yes\n")
     model.play(says("```sh\necho yes\n```"))
     assert gateway.delegate(edit=["run.sh"], check="bash -c '. ./run.sh'").state == "done"
+
+
+def test_the_history_shows_no_line_of_a_closed_file(gateway):
+    gateway.configure(files={"readable": ["open.key"]})
+    for name in (".env", "deploy/.env.production", ".aws/config", "state/a.tfstate"):
+        gateway.put(name, f"PASSWORD={SECRET}\n")
+    for name in (".env.example", "open.key", "a.txt"):
+        gateway.put(name, f"shown in {name}\n")
+    commit = "git -c user.name=a -c user.email=a@example.com commit -qm"
+    terminal(gateway, f"git init -q; git add .; {commit} one; git rm -q .env; {commit} two")
+    line = "git log -p; git show; git diff HEAD~; git grep PASSWORD HEAD~"
+    shown = Master(gateway).shell(line, wait_seconds=50)
+    assert shown.state == "done" and SECRET not in shown.text, shown.text
+    assert all(f"+shown in {name}" in shown.text for name in (".env.example", "open.key", "a.txt"))

@@ -1,7 +1,11 @@
 """Databases that a crash, a full disk or a bad copy has damaged."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from support.dashboard import Visitor
 from support.model import says
 
 DAMAGES = {
@@ -61,3 +65,28 @@ def test_the_journal_of_a_database_that_was_moved_away_stays_out(gateway, model)
     (gateway.state / "jobs.db").unlink()
     assert "there is no job" in gateway.refused("job_result", job_id=old)
     assert gateway.delegate().state == "done"
+
+
+RECORDS = [
+    *((column, text) for column in ("configs.source", "messages.body") for text in ("{", "[]")),
+    *((column, "{}") for column in ("jobs.work", "jobs.terms", "jobs.caller", "messages.body")),
+    ("jobs.work", '{"progress": {"task": "x"}, "kept": 7}'),
+]
+
+
+@pytest.mark.parametrize(("column", "text"), RECORDS)
+def test_a_damaged_record_harms_no_other_job(gateway, model, column, text):
+    model.play(then=says("OK"))
+    job = gateway.delegate().job
+    gateway.stop()
+    with closing(sqlite3.connect(gateway.state / "jobs.db")) as database, database:
+        database.execute("UPDATE {} SET {} = ?".format(*column.split(".")), [text])
+    gateway.start()
+    visitor = Visitor(gateway)
+    for route in ("jobs", f"jobs/{job}", f"jobs/{job}?part=diff", "queue"):
+        visitor.ask(route)
+    for show in ("receipt", "log", "diff", "journal"):
+        gateway.call("job_result", job_id=job, show=show)
+    gateway.control(job, "undo")
+    gateway.delegate("go on", continue_job=job)
+    assert gateway.delegate("another").state == "done"

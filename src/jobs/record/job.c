@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "jobs/record/table.h"
 
 static Job *allocate(const char *id)
@@ -28,6 +29,17 @@ Job *job_new(const Config *config, const Caller *caller, const Order *order, GEr
 	return job->caller ? g_steal_pointer(&job) : NULL;
 }
 
+/* What all other code takes for granted, and a damaged database may not hold. */
+static bool check_record(const Job *job, GError **error)
+{
+	const Work *work = &job->work;
+	guint highest = MAX(MAX((guint)work->base, (guint)work->kept), (guint)work->fallback);
+
+	return (job->order.task && (work->progress.task || !job_asks_model(job)) &&
+		highest <= work->attempts->len) ||
+	       error_set(error, ERR_IO, "its record is damaged; start a new job");
+}
+
 static bool read_row(Job *job, const JobRow *row, const Config *config, bool own_config,
 		     GError **error)
 {
@@ -43,7 +55,8 @@ static bool read_row(Job *job, const JobRow *row, const Config *config, bool own
 			      ? config_parse(config->path, row->source, error)
 			      : config_for_sequel(config, order_folder(&job->order), row->source);
 	job->caller = job->config ? caller_parse(job->config, row->caller, error) : NULL;
-	return job->caller && record_parse(&work_record, row->work, &job->work, error);
+	return job->caller && record_parse(&work_record, row->work, &job->work, error) &&
+	       check_record(job, error);
 }
 
 /* What became of a revert is written to the journal, as "NAME: outcome", by whoever asked. */

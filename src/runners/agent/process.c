@@ -168,6 +168,15 @@ bool acp_process_check(const Config *config, const AgentConfig *agent, Strings r
 	g_auto(Program) program = { 0 };
 	g_auto(GStrv) env = NULL;
 
+	strv_foreach(path, agent->login) {
+		g_autofree char *real = realpath(*path, NULL);
+
+		if (real && path_is_within_any(real, roots))
+			return error_set(error, ERR_DENIED,
+					 "the login of agent '%s' lies in a root, where it is "
+					 "closed to the agent too; move '%s' out of the project",
+					 agent->name, *path);
+	}
 	return resolve(config, agent, roots, &program, &env, error);
 }
 

@@ -81,6 +81,14 @@ void mounts_add(Mounts *mounts, MountKind kind, const char *path, const char *so
 	add(mounts, kind, path, source);
 }
 
+void mounts_unhide(Mounts *mounts, const char *path)
+{
+	const Mount *mount = g_tree_lookup(mounts->tree, path);
+
+	if (mount && mount->kind == MOUNT_HIDDEN)
+		g_tree_remove(mounts->tree, path);
+}
+
 void mounts_add_file(Mounts *mounts, MountKind kind, const char *path, GBytes *content)
 {
 	Mount *mount = add(mounts, kind, path, NULL);

@@ -34,6 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mounts, mounts_free)
 /* In any order. A NULL `source` is the canonical `path` itself. */
 void mounts_add(Mounts *mounts, MountKind kind, const char *path, const char *source);
 
+/* Takes back a MOUNT_HIDDEN right on `path`. */
+void mounts_unhide(Mounts *mounts, const char *path);
+
 /* A read-only file with this content. A text is MOUNT_SHOWN. */
 void mounts_add_file(Mounts *mounts, MountKind kind, const char *path, GBytes *content);
 void mounts_add_text(Mounts *mounts, const char *path, const char *text);

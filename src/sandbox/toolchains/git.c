@@ -66,14 +66,36 @@ static void append_setting(GString *out, const char *key, const char *value)
 	g_string_append_printf(out, " = \"%s\"\n", quoted->str);
 }
 
-/* The owner's own list of ignored files, or of attributes. */
+static void append_attributes(GString *out, Strings patterns, const char *attribute)
+{
+	strv_foreach(pattern, patterns) {
+		g_autofree char *escaped = g_strescape(*pattern, NULL);
+
+		g_string_append_printf(out, "\"%s\" %s\n\"**/%s/**\" %s\n", escaped, attribute,
+				       escaped, attribute);
+	}
+}
+
+/* A closed file may have been committed once. As a binary one, no diff or search shows its lines.
+ */
+static char *print_closed_as_binary(const Config *config)
+{
+	GString *out = g_string_new(NULL);
+
+	append_attributes(out, cage_secret_patterns(), "-diff");
+	append_attributes(out, cage_public_patterns(), "!diff");
+	append_attributes(out, (Strings)config->files.readable, "!diff");
+	return g_string_free(out, FALSE);
+}
+
+/* The owner's own list of ignored files, or of attributes, after `ours`. */
 static void share_list(Mounts *mounts, git_config *config, const char *key, const char *name,
-		       GString *out)
+		       const char *ours, GString *out)
 {
 	g_autofree char *set = get_setting(config, key);
 	g_autofree char *path = set ? path_expand(set)
 				    : g_build_filename(g_get_user_config_dir(), "git", name, NULL);
-	g_autofree char *text = settings_read(path);
+	g_autofree char *own = settings_read(path), *text = g_strconcat(ours, own, NULL);
 	g_autofree char *shown = g_strconcat("/etc/git", name, NULL);
 
 	if (text_is_blank(text))
@@ -87,20 +109,19 @@ void git_share_settings(Substitutes *substitutes)
 {
 	g_autoptr(git_config) config = NULL;
 	g_autoptr(GString) out = g_string_new(NULL);
+	g_autofree char *attributes = print_closed_as_binary(substitutes->config);
 
 	edits_need_libgit2();
-	if (git_config_open_default(&config) < 0)
-		return;
+	git_config_open_default(&config);
 	strv_foreach(key, harmless_keys) {
 		g_autofree char *value = get_setting(config, *key);
 
 		if (value)
 			append_setting(out, *key, value);
 	}
-	share_list(substitutes->mounts, config, "core.excludesfile", "ignore", out);
-	share_list(substitutes->mounts, config, "core.attributesfile", "attributes", out);
-	if (out->len == 0)
-		return;
+	share_list(substitutes->mounts, config, "core.excludesfile", "ignore", "", out);
+	share_list(substitutes->mounts, config, "core.attributesfile", "attributes", attributes,
+		   out);
 	mounts_add_text(substitutes->mounts, SYSTEM_SETTINGS, out->str);
 	substitutes_set(substitutes, "GIT_CONFIG_SYSTEM", SYSTEM_SETTINGS);
 }
