@@ -7,59 +7,13 @@
 
 #include <stdlib.h>
 
+#include "base/mask_keys.h"
 #include "base/passwords.h"
 
-#define KEY_MASK MASK_PREFIX "key]"
 #define LEAD_BYTES 3
 #define FILTER_BITS 14
 #define STRIDE 8
 #define DIGEST_DIGITS 32
-
-#define PEM_LABEL "PRIVATE KEY"
-#define PEM_DASHES "-----"
-#define PEM_LINE_BYTES 40 /* the least that passes for a full line of a key */
-#define PEM_GAP_BYTES 200 /* the most between two lines: quotes, numbers, paths or headers */
-
-typedef enum {
-	SHAPE_PLAIN,
-	SHAPE_EXACT,  /* no longer than it must be */
-	SHAPE_RANDOM, /* the prefix is common, so the rest must not read like words */
-	SHAPE_TOKEN,  /* three parts, of which the second is JSON as well */
-} ShapeKind;
-
-/* Keys that their issuers made recognisable: a prefix, then letters, digits and `more`. */
-static const struct {
-	const char *prefix, *more;
-	guint least;
-	ShapeKind kind;
-} shapes[] = {
-	{ "sk-", "-_", 20, SHAPE_RANDOM }, /* OpenAI, Anthropic */
-	{ "sk_live_", "", 16 },		   /* Stripe */
-	{ "rk_live_", "", 16 },
-	{ "ghp_", "", 30 }, /* GitHub */
-	{ "gho_", "", 30 },
-	{ "ghu_", "", 30 },
-	{ "ghs_", "", 30 },
-	{ "ghr_", "", 30 },
-	{ "github_pat_", "_", 40 },
-	{ "glpat-", "-_", 20 }, /* GitLab */
-	{ "xoxb-", "-", 20 },	/* Slack */
-	{ "xoxp-", "-", 20 },
-	{ "xoxa-", "-", 20 },
-	{ "xoxe-", "-", 20 },
-	{ "xoxr-", "-", 20 },
-	{ "xoxs-", "-", 20 },
-	{ "AKIA", "", 16, SHAPE_EXACT }, /* AWS */
-	{ "ASIA", "", 16, SHAPE_EXACT },
-	{ "AIza", "-_", 35 }, /* Google */
-	{ "hf_", "", 30 },    /* Hugging Face */
-	{ "gsk_", "", 40 },   /* Groq */
-	{ "npm_", "", 36 },
-	{ "pypi-AgE", "-_", 50 },
-	{ "AGE-SECRET-KEY-1", "", 50 },
-	{ "eyJ", "-_.", 30, SHAPE_TOKEN }, /* JSON Web Token */
-	{ "gsl_", "", 48 },		   /* our own tokens */
-};
 
 typedef struct {
 	char *value; /* NULL for one that is known by its fingerprint alone */
@@ -81,20 +35,6 @@ struct Masker {
 	guint8 filter[1 << FILTER_BITS];
 };
 
-typedef struct {
-	gsize from, to;
-	const char *mask;
-} Hidden;
-
-typedef struct {
-	const Masker *masker;
-	const char *text;
-	gsize length;
-	GArray *spans;			      /* NULL until there is one */
-	gsize examined[G_N_ELEMENTS(shapes)]; /* up to where each shape has been looked at */
-	gsize pem_examined;
-} Scan;
-
 /* Stored fingerprints hold this hash, so it must stay as it is. */
 static inline guint hash_lead(const char *text)
 {
@@ -105,174 +45,24 @@ static inline guint hash_lead(const char *text)
 	return (GUINT32_FROM_LE(lead) * (0x9e3779b1U << 8)) >> (32 - FILTER_BITS);
 }
 
-static bool has_at(const Scan *scan, gsize at, const char *word)
-{
-	gsize length = strlen(word);
-
-	return length <= scan->length - at && memcmp(scan->text + at, word, length) == 0;
-}
-
-static bool has_before(const Scan *scan, gsize at, const char *word)
-{
-	return at >= strlen(word) && has_at(scan, at - strlen(word), word);
-}
-
-static bool is_of(char c, const char *more)
-{
-	return g_ascii_isalnum(c) || (c && strchr(more, c));
-}
-
-static gsize run_end(const Scan *scan, gsize at, const char *more)
-{
-	while (at < scan->length && is_of(scan->text[at], more))
-		at++;
-	return at;
-}
-
-static void hide(Scan *scan, gsize from, gsize to, const char *mask)
-{
-	if (!scan->spans)
-		scan->spans = g_array_new(FALSE, FALSE, sizeof(Hidden));
-	g_array_append_vals(scan->spans, &(Hidden){ from, to, mask }, 1);
-}
-
-/* ---- Key shapes ---- */
-
-/* A word also begins after "\n" in a quoted string, "%20" in an address, and a colour code. */
-static bool begins_word(const Scan *scan, gsize at)
-{
-	const char *text = scan->text + at;
-
-	return at == 0 || !g_ascii_isalnum(text[-1]) || (at >= 2 && text[-2] == '\\') ||
-	       (at >= 3 && text[-3] == '%') ||
-	       (at >= 3 && text[-1] == 'm' && (g_ascii_isdigit(text[-2]) || text[-2] == '[') &&
-		memchr(text - MIN(at, 16), '\033', MIN(at, 16)));
-}
-
-static bool looks_random(const char *text, gsize length)
-{
-	bool upper = false, digit = false;
-
-	for (gsize i = 0, run = 0; i < length; i++) {
-		run = g_ascii_isalnum(text[i]) ? run + 1 : 0;
-		upper |= g_ascii_isupper(text[i]);
-		digit |= g_ascii_isdigit(text[i]);
-		if (run >= 32 || (digit && run >= 20))
-			return true;
-	}
-	return upper && digit && length >= 32;
-}
-
-static void find_shapes(Scan *scan, gsize at)
-{
-	for (guint i = 0; i < G_N_ELEMENTS(shapes); i++) {
-		gsize from, to;
-
-		if (shapes[i].prefix[0] != scan->text[at] || at < scan->examined[i] ||
-		    !has_at(scan, at, shapes[i].prefix) || !begins_word(scan, at))
-			continue;
-		from = at + strlen(shapes[i].prefix);
-		to = scan->examined[i] = run_end(scan, from, shapes[i].more);
-		while (scan->text[to - 1] == '.')
-			to--;
-		if (to - from < shapes[i].least ||
-		    (shapes[i].kind == SHAPE_EXACT && to - from > shapes[i].least) ||
-		    (shapes[i].kind == SHAPE_RANDOM &&
-		     !looks_random(scan->text + from, to - from)) ||
-		    (shapes[i].kind == SHAPE_TOKEN &&
-		     !memmem(scan->text + from, to - from, ".eyJ", 4)))
-			continue;
-		hide(scan, at, to, KEY_MASK);
-	}
-}
-
-/* ---- Private keys, in any quoting, and with anything before their lines ---- */
-
-/* Where the key that ends at `at` begins, since its first line may have been cut off. */
-static gsize find_pem_start(const Scan *scan, gsize at)
-{
-	gsize start = at, run = 0;
-
-	for (; at > scan->pem_examined && start - at < PEM_GAP_BYTES + PEM_LINE_BYTES; at--) {
-		if (has_before(scan, at, PEM_DASHES))
-			break;
-		run = is_of(scan->text[at - 1], "+/=") ? run + 1 : 0;
-		if (run >= PEM_LINE_BYTES)
-			start = at - 1;
-	}
-	return start;
-}
-
-/* The letter of an escaped line end, or the sign of a line in a diff. */
-static bool has_foreign_lead(const Scan *scan, gsize from, gsize to)
-{
-	bool begins_line = from == 0 || scan->text[from - 1] == '\n';
-
-	if (from == to)
-		return false;
-	return begins_line ? scan->text[from] == '+' && (to - from) % 4 != 0
-			   : scan->text[from - 1] == '\\';
-}
-
-/* Hides the full lines of Base64, and the short one between them and the closing dashes. */
-static void hide_pem_body(Scan *scan, gsize at)
-{
-	gsize first = at, last = at;
-	Hidden rest = { 0 };
-
-	while (at < scan->length && at - last < PEM_GAP_BYTES && !has_at(scan, at, PEM_DASHES)) {
-		gsize from = at, to = run_end(scan, at, "+/=");
-
-		at += has_foreign_lead(scan, at, to);
-		if (to - at >= PEM_LINE_BYTES) {
-			hide(scan, at, to, KEY_MASK);
-			last = to;
-			rest = (Hidden){ 0 };
-		} else if (last > first && (to - at) % 4 == 0 && to - at > rest.to - rest.from) {
-			rest = (Hidden){ at, to };
-		}
-		at = MAX(to, from + 1);
-	}
-	if (rest.to && has_at(scan, at, PEM_DASHES))
-		hide(scan, rest.from, rest.to, KEY_MASK);
-	scan->pem_examined = at;
-}
-
-static void find_pem(Scan *scan, gsize at)
-{
-	gsize from = at, to = at + strlen(PEM_LABEL);
-
-	if (!has_at(scan, at, PEM_LABEL))
-		return;
-	while (from > 0 && at - from < 32 && is_of(scan->text[from - 1], " "))
-		from--;
-	to += has_at(scan, to, " BLOCK") ? strlen(" BLOCK") : 0;
-	if (!has_before(scan, from, PEM_DASHES) || !has_at(scan, to, PEM_DASHES))
-		return;
-	if (has_at(scan, from, "BEGIN "))
-		hide_pem_body(scan, to + strlen(PEM_DASHES));
-	else if (has_at(scan, from, "END "))
-		hide_pem_body(scan, find_pem_start(scan, from - strlen(PEM_DASHES)));
-}
-
 /* ---- Named secrets ---- */
 
 /* Whether the bytes are only part of one of our masks: a secret's value may be another's name. */
-static bool is_in_mask(const Scan *scan, gsize from, gsize to)
+static bool is_in_mask(const MaskScan *scan, gsize from, gsize to)
 {
 	const char *open =
 		memrchr(scan->text + from + 1 - MIN(from + 1, 80), '[', MIN(from + 1, 80));
 	gsize at = open ? open - scan->text : 0;
 
-	if (!open || !has_at(scan, at, MASK_PREFIX))
+	if (!open || !scan_has_at(scan, at, MASK_PREFIX))
 		return false;
 	for (guint i = 0; i < scan->masker->secrets->len; i++) {
 		const char *mask = g_array_index(scan->masker->secrets, Secret, i).mask;
 
-		if (has_at(scan, at, mask))
+		if (scan_has_at(scan, at, mask))
 			return to <= at + strlen(mask);
 	}
-	return has_at(scan, at, KEY_MASK) && to <= at + strlen(KEY_MASK);
+	return scan_has_at(scan, at, KEY_MASK) && to <= at + strlen(KEY_MASK);
 }
 
 static char *digest_value(const char *mask, const char *value, gsize length)
@@ -294,7 +84,7 @@ static bool is_value(const Secret *secret, const char *text)
 	return g_str_equal(digest, secret->digest);
 }
 
-static void find_secrets(Scan *scan, gsize at)
+static void find_secrets(MaskScan *scan, gsize at)
 {
 	guint lead = hash_lead(scan->text + at);
 
@@ -303,7 +93,7 @@ static void find_secrets(Scan *scan, gsize at)
 
 		if (secret->lead == lead && secret->length <= scan->length - at &&
 		    is_value(secret, scan->text + at) && !is_in_mask(scan, at, at + secret->length))
-			hide(scan, at, at + secret->length, secret->mask);
+			scan_hide(scan, at, at + secret->length, secret->mask);
 	}
 }
 
@@ -329,7 +119,7 @@ __attribute__((noinline)) static gsize skip(const guint8 *filter, const char *te
 
 static GArray *find_spans(const Masker *masker, const char *text, gsize length)
 {
-	Scan scan = { .masker = masker, .text = text, .length = length };
+	MaskScan scan = { .masker = masker, .text = text, .length = length };
 	gsize end = length - MIN(length, LEAD_BYTES);
 
 	for (gsize at = 0; (at = skip(masker->filter, text, at, end)) < end; at++) {
@@ -338,12 +128,10 @@ static GArray *find_spans(const Masker *masker, const char *text, gsize length)
 
 		if (leads & LEAD_SECRET)
 			find_secrets(&scan, at);
-		if (leads & LEAD_KEY) {
-			find_shapes(&scan, at);
-			find_pem(&scan, at);
-		}
+		if (leads & LEAD_KEY)
+			mask_keys_find(&scan, at);
 		if (leads & LEAD_PASSWORD && passwords_find(text, length, at, &from, &to))
-			hide(&scan, from, to, KEY_MASK);
+			scan_hide(&scan, from, to, KEY_MASK);
 	}
 	return scan.spans;
 }
@@ -443,7 +231,7 @@ bool mask_strings(const Masker *masker, json_object *value)
 /* ---- Text that is still growing ---- */
 
 /* Where the earliest secret begins of which the text has only a start; else the text's end. */
-static gsize find_open_secret(const Scan *scan)
+static gsize find_open_secret(const MaskScan *scan)
 {
 	gsize longest = 0;
 
@@ -459,23 +247,8 @@ static gsize find_open_secret(const Scan *scan)
 	return scan->length - longest;
 }
 
-/* The same for a private key, whose lines are known for what they are only by its last one. */
-static gsize find_open_pem(const Scan *scan)
-{
-	const char *tail = scan->text + scan->length - MIN(scan->length, 2 * PEM_LINE_BYTES);
-	gsize start = find_pem_start(scan, scan->length);
-
-	for (; (tail = strstr(tail, PEM_DASHES)); tail++) {
-		gsize dashes = tail - scan->text, body = find_pem_start(scan, dashes);
-
-		if (body < dashes)
-			start = MIN(start, body);
-	}
-	return start;
-}
-
 /* The same for a key with a shape: any word may become one. */
-static gsize find_open_word(const Scan *scan)
+static gsize find_open_word(const MaskScan *scan)
 {
 	gsize at = scan->length;
 
@@ -486,10 +259,10 @@ static gsize find_open_word(const Scan *scan)
 
 char *mask_unfinished(const Masker *masker, const char *text)
 {
-	Scan scan = { .masker = masker, .text = text, .length = strlen(text) };
+	MaskScan scan = { .masker = masker, .text = text, .length = strlen(text) };
 	g_autoptr(GArray) spans = find_spans(masker, text, scan.length);
 	gsize end = MIN(find_open_secret(&scan), find_open_word(&scan));
-	gsize pem = find_open_pem(&scan), address = passwords_find_open(text, scan.length);
+	gsize pem = mask_keys_find_open(&scan), address = passwords_find_open(text, scan.length);
 	g_autofree char *settled = NULL;
 
 	end = MIN(end, MIN(pem, address));
@@ -575,11 +348,10 @@ static Masker *allocate(void)
 
 	masker->secrets = g_array_new(FALSE, FALSE, sizeof(Secret));
 	g_array_set_clear_func(masker->secrets, secret_clear);
-	for (guint i = 0; i < G_N_ELEMENTS(shapes); i++)
-		masker->filter[hash_lead(shapes[i].prefix)] |= LEAD_KEY;
+	for (guint i = 0; mask_keys_clue(i); i++)
+		masker->filter[hash_lead(mask_keys_clue(i))] |= LEAD_KEY;
 	for (guint i = 0; passwords_clue(i); i++)
 		masker->filter[hash_lead(passwords_clue(i))] |= LEAD_PASSWORD;
-	masker->filter[hash_lead(PEM_LABEL)] |= LEAD_KEY;
 	return masker;
 }
 

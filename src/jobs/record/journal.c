@@ -89,10 +89,9 @@ static bool save_record(Store *store, void *data, GError **error)
 
 bool journal_record(Store *store, const Job *job, const char *text, GError **error)
 {
-	g_autofree char *masked = mask_text(job->config->masker, text);
-	Recording record = { job, .text = masked };
+	Recording record = { job, .text = text };
 
-	if (!may_record(store, job, masked, error))
+	if (!may_record(store, job, text, error))
 		return false;
 	record.kind = take_kind(&record.text);
 	return store_transact(store, save_record, &record, error);
