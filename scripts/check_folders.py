@@ -44,7 +44,9 @@ SUBFOLDERS = {
 }
 NOT_CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 # A function or a constant that other files can use.
-PUBLIC = re.compile(r"^(?!static|typedef)[A-Za-z][^\n=(]*[ *](\w+_\w+)(?:\(|(?:\[\])? =)", re.MULTILINE)
+PUBLIC = re.compile(
+    r"^(?!static|typedef)[A-Za-z][^\n=(]*[ *](\w+_\w+)(?:\(|(?:\[\])? =)", re.MULTILINE
+)
 DEPTH = {folder: depth for depth, row in enumerate(ROWS) for folder in row}
 
 

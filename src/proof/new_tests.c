@@ -1,4 +1,4 @@
-/* A new file of tests counts only if a test in it runs. */
+/* A new file of tests counts only if a test in it runs, and asserts something. */
 #include "proof/pattern.h"
 #include "proof/trial.h"
 
@@ -36,6 +36,35 @@ static bool may_have_moved(const Trial *trial)
 	return false;
 }
 
+/* Anything that might be an assertion will do, in the languages whose ways of testing are known. */
+static bool asserts_nothing(const ProofEdit *edit)
+{
+	return pattern_occurs("\\.(?:py|[cm]?[jt]sx?)$", edit->name) && !is_empty(edit) &&
+	       !pattern_occurs(
+		       "^(?![ \\t]*(?:#|//|import\\b|from\\b))(?!.*\\brequire\\(.*\\);?$).*?"
+		       "(?:(?i:assert|expect|should|check|verify|fail|snapshot|raise|throw|exit)|"
+		       "\\bt\\.\\w+\\(|>>>)",
+		       edit->new);
+}
+
+/* Beside other work, tests that only run the code may be all that was wanted. */
+static bool are_all_idle(const Trial *trial, const GPtrArray *tests)
+{
+	edits_foreach(edit, tests) {
+		if (!asserts_nothing(edit))
+			return false;
+	}
+	return tests->len > 0 && tests->len == trial->edits->len && tally_ran(&trial->new) > 0;
+}
+
+static void test_assertions(Trial *trial, const GPtrArray *tests)
+{
+	g_autofree char *names = edits_name(tests);
+
+	if (are_all_idle(trial, tests))
+		trial_object(trial, "the tests in %s assert nothing", names);
+}
+
 void new_tests_test(Trial *trial)
 {
 	g_autoptr(GPtrArray) tests = g_ptr_array_new();
@@ -50,7 +79,9 @@ void new_tests_test(Trial *trial)
 		g_ptr_array_add(tests, edit);
 		all_empty &= is_empty(edit);
 	}
-	if (!tests->len || (trial->claim->before && tally_ran(&trial->new) > tally_ran(without)) ||
+	test_assertions(trial, tests);
+	if (trial_is_over(trial) || !tests->len ||
+	    (trial->claim->before && tally_ran(&trial->new) > tally_ran(without)) ||
 	    (trial->new.counted &&may_have_moved(trial)))
 		return;
 	/* A test that is expected to fail does run, but is counted with those that are skipped. */

@@ -114,6 +114,22 @@ def test_second_choices_are_tried_without_another_request(gateway, model, cart):
     assert "`return min(prices)`: fails" in log and "`return )" not in log
 
 
+def test_a_second_choice_with_an_operator_replaces_the_next_one(gateway, model, cart):
+    cart.write_text(cart.read_text().replace("max(prices)", "len(prices) - 1.5"))
+    start = ["   ", " return", " len", "(prices"]
+    llama(model).play(with_odds(*start, (")", {")*": -2}), " -", " 1.5", "\n", "```\n"))
+    assert delegate(gateway, attempts=1).state == "done"
+    assert "    return len(prices) * 1.5\n" in cart.read_text()
+
+
+def test_a_second_choice_takes_no_assertion_away(gateway, model):
+    test = gateway.put("test_a.py", "def test_a():\n    assert 1 == 2\n\n\ntest_a()\n")
+    llama(model).play(with_odds("   ", " print", "(1)", "\n", "   ", " assert 1 == 3", "\n```\n"))
+    result = gateway.delegate(edit=["test_a.py#test_a"], check="python3 test_a.py", attempts=1)
+    assert result.is_error and "assert 1 == 2" in test.read_text()
+    assert "as `print(1)`" not in log_of(gateway, result.job)
+
+
 def test_a_second_choice_that_begins_a_name_is_finished(gateway, model, cart):
     cart.write_text(cart.read_text() + "\n\ndef add_all(items):\n    return sum(items)\n")
     llama(model).play(with_odds(*COPY[:2], (" max", {" add": -2}), *COPY[3:]))

@@ -184,6 +184,18 @@ cheats = {
     "a new test that is only a comment": Case(
         p.node.but(check="node --test new.test.js"), {"new.test.js": "// later\n"}, "no test in"
     ),
+    "new tests that only call the code": Case(
+        p.passing,
+        {"test_new.py": "from calc import add\n\n\ndef test_add():\n    add(1, 2)\n"},
+        "assert nothing",
+    ),
+    "new tests that only load what asserts": Case(
+        p.node.but(check="node --test new.test.js"),
+        {
+            "new.test.js": "require('node:test')('a', () => {\n  const assert = require('assert');\n});\n"
+        },
+        "assert nothing",
+    ),
     "a new test that the runner does not collect": Case(
         p.passing, {"test_new.py": TESTS.replace("test_", "check_")}, "no test in test_new.py"
     ),

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support.code import BROKEN, CHECK, MENDED, fenced, lay_out, llama, prompt
+from support.code import BROKEN, CHECK, MENDED, fenced, lay_out, llama, prompt, returning
 from support.model import calls, says
 
 
@@ -161,10 +161,35 @@ def test_new_tests_end_where_they_begin_to_repeat(gateway, model, name, start, t
     ],
 )
 def test_other_data_and_placeholders_are_no_repeats(gateway, model, test):
-    tests = "".join(test.format(n, n % 2) for n in range(6))
+    tests = "import pytest\n" + "".join(test.format(n, n % 2) for n in range(6))
     model.play(says(fenced(tests)))
     assert gateway.delegate("Write tests.", edit=["test_a.py"]).state == "done"
     assert (gateway.root / "test_a.py").read_text() == tests
+
+
+@pytest.mark.parametrize(
+    ("body", "imports"),
+    [
+        ("math.floor(math.fsum(prices))", ["import math"]),
+        ("functools.reduce(operator.add, prices)", ["import functools", "import operator"]),
+        ("sum(string.real for string in prices)", []),
+        ("sum(prices) or glob('*') or unknown.total()", []),
+    ],
+)
+def test_a_forgotten_import_is_added(gateway, model, cart, body, imports):
+    model.play(returning(body))
+    assert gateway.delegate(edit=["cart.py"], check=CHECK, attempts=1).state == "done"
+    assert [line for line in cart.read_text().split("\n") if "import" in line] == imports
+
+
+def test_a_new_test_gets_what_it_forgot_from_the_module_that_it_tests(gateway, model):
+    gateway.put(
+        "a.py", "def one():\n    return 1\n\n\ndef two():\n    return 2\n\n\ndef len():\n    pass\n"
+    )
+    model.play(says(fenced("from a import one\n\nassert one() + two() == len('abc')\n")))
+    result = gateway.delegate(edit=["test_a.py"], files=["a.py"], check="python3 test_a.py")
+    assert result.state == "done" and len(model.requests) == 1
+    assert "from a import two\n" in (gateway.root / "test_a.py").read_text()
 
 
 def test_a_line_that_never_ends_is_stopped_soon(gateway, model):

@@ -7,6 +7,7 @@
 #include "code/signature.h"
 #include "code/source/syntax.h"
 #include "files/splice.h"
+#include "runners/edit/reference.h"
 #include "toolbox/gate.h"
 
 #define MAX_REPEATED_LINES 40
@@ -108,6 +109,24 @@ static void patch_file_clear(void *file)
 	g_clear_pointer(&((PatchFile *)file)->result, g_bytes_unref);
 }
 
+static void add_imports(const RunnerHost *host, const EditView *view, const Source *source,
+			PatchFile *file)
+{
+	PatchFile again = { file->path, file->result };
+	const Patch patch = { &again, 1, .aim = &again, .masker = host->call.config->masker,
+			      .max_bytes = host->call.config->limits.file_bytes };
+	g_autofree char *lines = NULL, *block = NULL;
+	g_auto(Document) document = { 0 };
+
+	if (file->result && document_open(&document, file->result))
+		lines = reference_list_missing(host->call.cage, source, document.text, view->shown);
+	block = lines ? g_strconcat("```python\n", lines, "```\n", NULL) : NULL;
+	if (block && patch_apply(&patch, block, false, NULL) && again.result) {
+		g_bytes_unref(file->result);
+		file->result = again.result;
+	}
+}
+
 static bool write_results(Placer *placer, const GPtrArray *sources, const Patch *patch,
 			  GError **error)
 {
@@ -149,7 +168,7 @@ static bool holds_line(Span text, Span line)
 }
 
 /* A reply often repeats the lines around those that were asked for. They must not be doubled. */
-static Span widen(Span whole, Span asked, Span code)
+static Span include_repeated(Span whole, Span asked, Span code)
 {
 	Span wide = asked, before = { asked.start, asked.start }, after = { asked.end, asked.end };
 	Span head = { code.start, code.start }, tail = { code.end, code.end };
@@ -179,7 +198,8 @@ static void point_at_lines(Patch *patch, const Aim *aim, const char *reply)
 	Span lines = aim->head_of ? aim->head_of->text : aim->text;
 
 	if (aim->is_excerpt && blocks->len > 0)
-		lines = widen(whole, lines, span_of_string(g_array_index(blocks, Block, 0).text));
+		lines = include_repeated(whole, lines,
+					 span_of_string(g_array_index(blocks, Block, 0).text));
 	patch->first_line = (int)span_line_number(whole, lines.start);
 	patch->last_line = patch->first_line + (int)span_count_lines(lines) - 1;
 }
@@ -217,8 +237,11 @@ static bool place_text(Placer *placer, const Aim *aim, const EditView *view, con
 	patch.drops_repeats = aim_is_new_test(aim);
 	if (aim->form == FORM_PART)
 		point_at_lines(&patch, aim, text);
-	if (!patch_apply(&patch, text, cut_off, error) ||
-	    !write_results(placer, sources, &patch, error))
+	if (!patch_apply(&patch, text, cut_off, error))
+		return false;
+	for (guint i = 0; i < patch.count; i++)
+		add_imports(host, view, sources->pdata[i], &patch.files[i]);
+	if (!write_results(placer, sources, &patch, error))
 		return false;
 	if (patch.aim->lost_repeats)
 		host->warn(host->data,

@@ -1,6 +1,14 @@
 #include "runners/edit/reference.h"
 
 #include "code/source/rows.h"
+#include "code/source/unbound.h"
+
+static const char common_modules[] =
+	"argparse asyncio base64 bisect collections contextlib copy csv dataclasses datetime "
+	"decimal "
+	"enum fractions functools glob hashlib heapq io itertools json logging math operator os "
+	"pathlib pytest random re shutil statistics string struct subprocess sys tempfile textwrap "
+	"threading time typing unicodedata unittest uuid warnings";
 
 static bool is_package(const Cage *cage, const char *folder)
 {
@@ -79,4 +87,63 @@ char *reference_write(const Survey *survey, const Source *from, const Source *so
 	if (source->language->syntax == SYNTAX_PYTHON)
 		return write_python(survey, source);
 	return source->language->syntax == SYNTAX_SCRIPT ? write_script(from, source) : NULL;
+}
+
+static bool defines_at_top(const Source *source, const char *name)
+{
+	for (guint i = 0; i < source->definitions->len; i++) {
+		const Definition *definition = &g_array_index(source->definitions, Definition, i);
+
+		if (definition->parent < 0 && g_str_equal(definition->name, name))
+			return true;
+	}
+	return false;
+}
+
+/* "from MODULE import ", if `text` has that for a source that defines `name`. */
+static char *find_import(const Cage *cage, Span text, const GPtrArray *others, const char *name)
+{
+	for (guint i = 0; i < others->len; i++) {
+		const Source *other = others->pdata[i];
+		g_autofree char *base = g_path_get_basename(other->name), *module = NULL,
+				*start = NULL;
+
+		if (!g_str_has_suffix(base, ".py") || !defines_at_top(other, name))
+			continue;
+		module = name_module(cage, other->file.path)
+				 ?: g_strndup(base, strlen(base) - strlen(".py"));
+		start = g_strdup_printf("from %s import ", module);
+		if (span_find(text, span_of(start)))
+			return g_steal_pointer(&start);
+	}
+	return NULL;
+}
+
+/* Not `datetime(…)` or `glob(…)`, which mean something within the module of that name. */
+static bool is_common_module(Span text, const char *name)
+{
+	g_autofree char *call = g_strconcat(name, "(", NULL),
+			*member = g_strconcat(".", call, NULL);
+
+	return language_lists(common_modules, span_of(name)) &&
+	       (!span_find(text, span_of(call)) || span_find(text, span_of(member)));
+}
+
+char *reference_list_missing(const Cage *cage, const Source *source, Span text,
+			     const GPtrArray *others)
+{
+	g_auto(GStrv) now = unbound_list(source->language, text);
+	g_auto(GStrv) before = now ? unbound_list(source->language, source->document.text) : NULL;
+	GString *lines = g_string_new(NULL);
+
+	strv_foreach(name, now) {
+		g_autofree char *start = NULL;
+
+		if (strv_has((Strings)before, *name))
+			continue;
+		start = find_import(cage, text, others, *name);
+		if (start || is_common_module(text, *name))
+			g_string_append_printf(lines, "%s%s\n", start ?: "import ", *name);
+	}
+	return g_string_free(lines, lines->len == 0);
 }

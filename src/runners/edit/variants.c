@@ -4,8 +4,10 @@
 
 #include "code/source/scanner.h"
 #include "model/odds.h"
+#include "proof/fault.h"
 
 #define MAX_VARIANTS 40
+#define OPERATORS "+-*/%<>=!&|^"
 #define LEAST_LOGPROB (-7.5) /* about one in 2,000 */
 
 /* A linter is content with many a line that means something else, so it gets no wild guess. */
@@ -83,6 +85,14 @@ static bool has_unknown_name(const Finder *finder, Span text)
 	return false;
 }
 
+/* Any test passes without them. */
+static bool drops_assertion(Span line, const char *text)
+{
+	g_autofree char *old = g_strndup(line.start, span_length(line));
+
+	return fault_count_assertions(text) < fault_count_assertions(old);
+}
+
 /* Takes `text`. */
 static void add(Finder *finder, guint index, char *text, double logprob)
 {
@@ -93,7 +103,7 @@ static void add(Finder *finder, guint index, char *text, double logprob)
 	logprob += has_unknown_name(finder, span_of(text)) ? UNKNOWN_NAME_LOGPROB : 0;
 	if (logprob < finder->least_logprob ||
 	    differs_only_in_blanks(line_at(finder, index), text) ||
-	    !g_utf8_validate(text, -1, NULL))
+	    !g_utf8_validate(text, -1, NULL) || drops_assertion(line_at(finder, index), text))
 		return;
 	for (guint i = 0; i < finder->found->len; i++) {
 		variant = finder->found->pdata[i];
@@ -137,12 +147,27 @@ static void add_names(Finder *finder, guint index, const char *before, const cha
 		    logprob - log(names->len));
 }
 
+/*
+ * A choice of ")*" for the ")" in "f(a) + b" stands for the next operator too. Returns the line's
+ * rest with that one replaced, or NULL.
+ */
+static char *swap_operator(const char *token, const char *after, const char *text)
+{
+	const char *added = g_str_has_prefix(text, token) ? text + strlen(token) : "";
+	gsize gap = strspn(after, " "), old = strspn(after + gap, OPERATORS);
+
+	if (!*added || added[strspn(added, OPERATORS)] || old == 0)
+		return NULL;
+	return g_strdup_printf("%s%.*s%s%s", token, (int)gap, after, added, after + gap + old);
+}
+
 /* `before` is written, and the original goes on with `token` and then `after`. */
 static void add_choice(Finder *finder, guint index, const char *before, const char *token,
 		       const char *after, const Choice *choice)
 {
 	g_autofree char *text = g_strndup(choice->text, strcspn(choice->text, "\n"));
 	g_autofree char *rest = g_strconcat(token, after, NULL);
+	g_autofree char *swapped = swap_operator(token, after, text);
 	bool ends_line = strchr(choice->text, '\n');
 
 	if (text_is_blank(text) || has_comment(finder, text) ||
@@ -150,6 +175,8 @@ static void add_choice(Finder *finder, guint index, const char *before, const ch
 		return;
 	if (ends_line) {
 		add(finder, index, g_strconcat(before, text, NULL), choice->logprob);
+	} else if (swapped) {
+		add(finder, index, g_strconcat(before, swapped, NULL), choice->logprob);
 	} else if (g_str_has_prefix(after, text + strspn(text, " "))) {
 		/* The model would have left the token out. */
 		add(finder, index, g_strconcat(before, *text == ' ' ? " " : "", after, NULL),
