@@ -147,6 +147,15 @@ def test_a_linter_gets_likely_choices_at_any_depth_and_no_wild_guess(
     assert (result.state == "done") == is_tried, log_of(gateway, result.job)
 
 
+def test_a_repeated_head_is_no_second_choice_for_a_later_line(gateway, model):
+    code = "def make(n):\n    if n == None:\n        n = 0\n        n += 1\n        n += 2\n"
+    code += "        n += 3\n" * 8 + "    return n\n"
+    path = gateway.put("a.py", code)
+    model.play(then=with_odds("```python\n", "def make(n):", "\n", "```\n"))
+    result = gateway.delegate(edit=["a.py"], check="! grep -n '== None' a.py /dev/null", attempts=1)
+    assert result.is_error and path.read_text() == code, log_of(gateway, result.job)
+
+
 def test_a_second_choice_that_gets_further_by_chance_is_dropped(gateway, model, cart):
     chance = '$(grep -q "min(" cart.py && date +%N | sed s/^0*// | cut -c1-6 || echo 0)'
     check = f'{CHECK} || echo "1 failed, {chance} passed in 0.1s"; false'

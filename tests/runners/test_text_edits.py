@@ -239,6 +239,47 @@ def test_a_finding_is_tried_where_it_stands_and_not_in_callees(gateway, model, c
     assert not any("def filler_1" in text for text in asked)
 
 
+INNER_HEADS = {
+    "a.js": (
+        "function make(n) {\n  return {\n    has: function (x) {\n      return x < n;\n    },\n"
+        "  };\n}\n",
+        "    has: function (x) {\n",
+        "    has(x) {\n",
+    ),
+    "b.js": (
+        "function make(n) {\n  var has = function (x) {\n    return x < n;\n  };\n"
+        "  return has;\n}\n",
+        "  var has = function (x) {\n",
+        "  const has = function (x) {\n",
+    ),
+    "c.py": (
+        "def make(n):\n    def has(x):\n        return x < n\n\n    return has\n",
+        "    def has(x):\n",
+        "    def has(x: int) -> bool:\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", INNER_HEADS)
+def test_a_finding_in_the_head_of_an_inner_function_keeps_its_body(gateway, model, name):
+    code, old, new = INNER_HEADS[name]
+    path = gateway.put(name, code)
+    model.play(then=says(f"```\n{new}```"))
+    check = f"! grep -nF '{old.strip()}' {name} /dev/null"
+    receipt = gateway.delegate("Fix the lint.", edit=[name], check=check, attempts=1)
+    assert receipt.state == "done", receipt.text
+    assert path.read_text() == code.replace(old, new)
+
+
+def test_a_lone_head_does_not_take_the_place_of_a_condition(gateway, model):
+    code = "def make(n):\n    if n == None:\n        return 0\n    return n\n"
+    path = gateway.put("a.py", code)
+    model.play(then=says(fenced("def make(n):\n")))
+    check = "! grep -n '== None' a.py /dev/null"
+    assert gateway.delegate("Fix the lint.", edit=["a.py"], check=check, attempts=1).state != "done"
+    assert path.read_text() == code
+
+
 def test_a_draft_that_only_fails_less_is_also_tried_anew(gateway, model, cart):
     cart.write_text(cart.read_text() + "\n\ndef half(x):\n    raise NotImplementedError\n")
     tests = "".join(f"def test_{n}():\n    assert half({n}) == {n // 2}\n\n" for n in (0, 8))

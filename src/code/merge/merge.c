@@ -133,11 +133,32 @@ static bool merge_parts(Merge *merge, GError **error)
 		       merge->draft->path);
 }
 
+/* Only the head of an inner function was asked for, and the reply too ends where a body begins. */
+static bool is_head_for_head(const Merge *merge)
+{
+	const GPtrArray *children = merge->reply.root->children;
+	const Statement *new = children->len == 1 ? children->pdata[0] : NULL;
+	const SourceToken *tokens = merge->file.source.tokens;
+	Span aim = span_trim(merge->draft->aim);
+
+	if (!new || new->opener != new->last)
+		return false;
+	statements_foreach(old, merge->file.all) {
+		if (old->opener >= 0 && tokens[old->opener].text.end == aim.end &&
+		    span_holds(aim, tokens[old->core].text))
+			return true;
+	}
+	return false;
+}
+
 static bool merge_lines(Merge *merge, bool within_function, GError **error)
 {
 	Span lines = find_rewritten_lines(merge);
 	bool has_known = match_holds_known(merge, merge->reply.root);
 
+	if (within_function && is_head_for_head(merge))
+		return lines_replace(merge->draft, merge->draft->aim, merge->reply.source.text,
+				     error);
 	if (lacks_needed_import(merge) || (has_known && within_function) ||
 	    (!lines.start && has_definition(&merge->reply)))
 		return merge_parts(merge, error);

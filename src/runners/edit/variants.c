@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "code/source/rows.h"
 #include "code/source/scanner.h"
 #include "model/odds.h"
 #include "proof/fault.h"
@@ -36,6 +37,7 @@ const Record variant_record = RECORD(Variant,
 typedef struct {
 	GArray *lines; /* Span: the original's, without their ends */
 	int first_line;
+	Span above; /* the file before an excerpt, which a reply may repeat first */
 	const char *comment;
 	Weights *names; /* those in the file and in the task */
 	guint next;	/* the line that the reply is expected to write next */
@@ -236,6 +238,9 @@ static void take_line(Finder *finder, const ReplyLine *line)
 	if (span_length(text) == 0 || next == count || g_str_has_prefix(text.start, "```") ||
 	    (*finder->comment && g_str_has_prefix(text.start, finder->comment)))
 		return;
+	if (finder->next == 0 && !span_equal(span_trim(line_at(finder, next)), text) &&
+	    rows_count_shared(finder->above, text) > 0)
+		return;
 	finder->in_step = false;
 	for (guint index = next; index < MIN(next + reach, count) && !finder->in_step; index++) {
 		finder->in_step = span_equal(span_trim(line_at(finder, index)), text);
@@ -293,6 +298,7 @@ void variants_find(const GArray *odds, const Aim *aim, Weights *asked, GPtrArray
 	Finder finder = {
 		.lines = lines,
 		.first_line = (int)span_line_number(file, original.start),
+		.above = { file.start, aim->is_excerpt ? original.start : file.start },
 		.comment = comment,
 		.names = names,
 		.in_step = true,
