@@ -271,6 +271,15 @@ def test_a_finding_in_the_head_of_an_inner_function_keeps_its_body(gateway, mode
     assert path.read_text() == code.replace(old, new)
 
 
+def test_a_head_that_a_search_objects_to_may_get_another_name(gateway, model):
+    path = gateway.put("a.py", "def old(n):\n    return n + 1\n")
+    llama(model).play(says("def new(n):\n```"))
+    check = "! grep -nw old a.py /dev/null"
+    result = gateway.delegate("Call it `new`.", edit=["a.py"], check=check, attempts=1)
+    assert model.requests[0]["messages"][-1]["content"] == "```python\n"
+    assert result.state == "done" and path.read_text() == "def new(n):\n    return n + 1\n"
+
+
 def test_a_lone_head_does_not_take_the_place_of_a_condition(gateway, model):
     code = "def make(n):\n    if n == None:\n        return 0\n    return n\n"
     path = gateway.put("a.py", code)

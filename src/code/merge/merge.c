@@ -133,18 +133,18 @@ static bool merge_parts(Merge *merge, GError **error)
 		       merge->draft->path);
 }
 
-/* Only the head of an inner function was asked for, and the reply too ends where a body begins. */
+/* Only a definition's head was asked for, and the reply too ends where a body begins. */
 static bool is_head_for_head(const Merge *merge)
 {
 	const GPtrArray *children = merge->reply.root->children;
 	const Statement *new = children->len == 1 ? children->pdata[0] : NULL;
 	const SourceToken *tokens = merge->file.source.tokens;
-	Span aim = span_trim(merge->draft->aim);
+	Span aim = merge->draft->aim;
 
-	if (!new || new->opener != new->last)
+	if (!new || new->opener != new->last || !aim.start)
 		return false;
 	statements_foreach(old, merge->file.all) {
-		if (old->opener >= 0 && tokens[old->opener].text.end == aim.end &&
+		if (old->opener >= 0 && tokens[old->opener].text.end == span_trim(aim).end &&
 		    span_holds(aim, tokens[old->core].text))
 			return true;
 	}
@@ -156,9 +156,6 @@ static bool merge_lines(Merge *merge, bool within_function, GError **error)
 	Span lines = find_rewritten_lines(merge);
 	bool has_known = match_holds_known(merge, merge->reply.root);
 
-	if (within_function && is_head_for_head(merge))
-		return lines_replace(merge->draft, merge->draft->aim, merge->reply.source.text,
-				     error);
 	if (lacks_needed_import(merge) || (has_known && within_function) ||
 	    (!lines.start && has_definition(&merge->reply)))
 		return merge_parts(merge, error);
@@ -175,6 +172,8 @@ static bool choose_way(Merge *merge, GError **error)
 
 	if (merge->trust != TRUST_ALL)
 		return merge_parts(merge, error);
+	if (is_head_for_head(merge))
+		return lines_replace(draft, draft->aim, code, error);
 	if (!is_script && whole_is_given(merge))
 		return whole_replace(merge, error);
 	if (aims_at_lines(merge, &within_function))

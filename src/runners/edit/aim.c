@@ -360,10 +360,13 @@ static void aim_within_part(const Survey *survey, Aim *aim, int earlier_turns)
 	const Definition *head =
 		names_very_line(survey, part) && part->finding ? find_head(source, failing) : NULL;
 
+	/* A search only quotes the head. It lacks nothing, and any word of it may have to go. */
+	if (head && span_find(head->head, span_of(part->finding)))
+		head = NULL;
 	aim->text = part->definition ? part->definition->text : part->text;
 	aim->finding = survey->test ? NULL : part->finding;
 	aim->is_first = earlier_turns == names_very_line(survey, part);
-	/* A head is never shown without its body, or the model would invent one. */
+	/* A head that lacks something is shown with its body, or the model would invent one. */
 	if (head && (earlier_turns % 4 < 3 || head->is_container)) {
 		aim_at_head(aim, head, earlier_turns);
 	} else if (names_very_line(survey, part) && !head && earlier_turns % 2 == 0) {
