@@ -15,7 +15,10 @@ static gint64 read_clock(clockid_t clock)
 
 gint64 file_clock_mark(void)
 {
-	return last_mark = read_clock(CLOCK_REALTIME);
+	gint64 now = read_clock(CLOCK_REALTIME);
+
+	last_mark = now;
+	return now;
 }
 
 void file_clock_await(void)

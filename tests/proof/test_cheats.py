@@ -192,7 +192,8 @@ cheats = {
     "new tests that only load what asserts": Case(
         p.node.but(check="node --test new.test.js"),
         {
-            "new.test.js": "require('node:test')('a', () => {\n  const assert = require('assert');\n});\n"
+            "new.test.js": "require('node:test')('a', () => {\n"
+            "  const assert = require('assert');\n});\n"
         },
         "assert nothing",
     ),
