@@ -102,7 +102,7 @@ static void test_valid_text(void)
 			g_assert_cmpuint(text_count_valid(text, 204), ==, end - text);
 			json_quote(quoted, text, 204);
 			decoded = raw_decode(raw_parse(quoted->str, quoted->len));
-			g_assert_cmpmem(decoded->str, end - text, text, end - text);
+			g_assert_cmpmem(decoded->str, (end - text), text, (end - text));
 			g_assert_true(g_str_has_suffix(quoted->str, "x\""));
 		}
 	}
