@@ -280,6 +280,7 @@ def test_the_last_receipt_is_true_of_the_whole_chain(gateway, model, file):
 def test_modes_links_moves_and_deletions_are_applied_and_undone(gateway, model):
     for name in ("run", "old/name", "gone", "flat", "tree/leaf", "private/last"):
         gateway.put(name, name)
+    (gateway.root / "run").chmod(0o644)
     (gateway.root / "gone").chmod(0o600)
     (gateway.root / "private").chmod(0o700)
     (gateway.root / "link").symlink_to("run")

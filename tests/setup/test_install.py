@@ -42,7 +42,8 @@ def test_the_installed_program_runs_a_delegation(prefix, delegate):
 
 
 def test_the_package(gateway, delegate):
-    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", gateway.folder, cwd=gateway.folder)
+    settings = BUILD / "CPackConfig.cmake"
+    run("cpack", "--config", settings, "-B", gateway.folder, cwd=gateway.folder, umask=0o002)
     [package] = gateway.folder.glob("geselle_*.deb")
     version = run("dpkg-deb", "--field", package, "Version")
     assert gateway.cli("--version").stdout == f"geselle {version}"
