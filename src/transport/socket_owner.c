@@ -107,12 +107,16 @@ static bool is_tunnel(int processes, const char *pid)
 	return file >= 0 && read(file, name, NAME_BYTES) > 0 && strv_has(tunnels, g_strchomp(name));
 }
 
-/* sshd lets nobody see what it has open, not even the user that it runs as. */
+/*
+ * sshd lets nobody see what it has open, not even the user that it runs as; the kernel then gives
+ * the list to root. Whatever is outside our container is hidden too, but so are honest clients.
+ */
 static bool is_hidden(pid_t pid)
 {
-	g_autofree char *program = read_link(pid, ".", "exe");
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
+	struct stat status;
 
-	return !program;
+	return stat(path, &status) == 0 && status.st_uid == 0 && geteuid() != 0;
 }
 
 /* Names are read first, which costs far less than listing every process's descriptors. */

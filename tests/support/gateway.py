@@ -65,7 +65,6 @@ class Gateway:
         self.env["G_SLICE"] = "always-malloc"
         self.process = self.port = None
         self.ids = itertools.count(1)
-        self.credentials = {}
         self.config = {}
         self.configure(
             listen="127.0.0.1:0",
@@ -94,15 +93,7 @@ class Gateway:
             return re.search(r"listening on http://\S+:(\d+)", self.log[seen:])
 
         self.port = int(until(listening)[1])
-        if "unshare" in wrapper and "--net" not in wrapper and not self.credentials:
-            self.take_token()
         return self
-
-    def take_token(self):
-        """From within a user namespace, the gateway cannot tell us from any ssh that is running."""
-        endpoints = {"default", *self.config.get("endpoints", ())}
-        made = self.cli("token", "create", "tests", *(f"--endpoint={name}" for name in endpoints))
-        self.credentials = {"Authorization": f"Bearer {made.stdout.split()[0]}"}
 
     def stop(self):
         """Ends it politely. A crash, a leak or a sanitizer's report fails the test."""
@@ -137,9 +128,7 @@ class Gateway:
             "Content-Type": "application/json",
             "Accept": "application/json, text/event-stream",
         }
-        connection.request(
-            "POST", path, json.dumps(body), usual | self.credentials | (headers or {})
-        )
+        connection.request("POST", path, json.dumps(body), usual | (headers or {}))
         return connection
 
     def rpc(self, method, params=None, **options):
