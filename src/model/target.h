@@ -31,3 +31,6 @@ typedef struct {
 
 void target_clear(Target *target);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Target, target_clear)
+
+/* `name` without what people leave out: Ollama's default tag, a model file's folder and ending. */
+char *target_shorten_name(const char *name);

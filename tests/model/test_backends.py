@@ -428,6 +428,14 @@ def test_a_model_is_known_under_any_name(gateway, model, routes):
     assert model.requests[0]["model"] == "coder" and "Reasoning strength: low." in model.said()
 
 
+@pytest.mark.parametrize("name", ["/home/me/" + "models/" * 12 + "Tiny-3B.gguf", "Tiny-3B:latest"])
+def test_a_receipt_names_the_model_as_people_do(gateway, model, name):
+    model.routes = llama_with(name)
+    model.play(says("Nothing."))
+    assert "s, Tiny-3B\n" in answers(gateway).text
+    assert model.requests[0]["model"] == name
+
+
 @pytest.mark.parametrize("levels, effort", [(["low", "high"], "low"), (["off", "on"], "none")])
 def test_off_is_the_lowest_level_that_the_server_offers(gateway, model, levels, effort):
     capabilities = {"reasoning": {"allowed_options": levels}}

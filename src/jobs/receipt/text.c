@@ -1,6 +1,8 @@
 /* A receipt in few words, since a master pays for each on every turn. */
 #include "jobs/receipt/receipt.h"
 
+#include "model/target.h"
+
 #define SUMMARY_BYTES 300
 #define FAILURE_BYTES 500
 #define LISTED_FILES 12
@@ -211,7 +213,8 @@ static void append_warnings(GString *out, const Receipt *receipt)
 static void append_work(GString *out, const Receipt *receipt)
 {
 	g_autofree char *time = text_duration(receipt->seconds);
-	g_autofree char *model = receipt->model ? text_excerpt(receipt->model, 80) : NULL;
+	g_autofree char *name = receipt->model ? target_shorten_name(receipt->model) : NULL;
+	g_autofree char *model = name ? text_excerpt(name, 80) : NULL;
 
 	/* Of a reading that went well, a master needs the answer and how much was read. */
 	if ((receipt->rounds == 0 && receipt->tokens == 0) ||

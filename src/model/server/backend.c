@@ -5,21 +5,10 @@
 
 #define MAX_SHOWN 12
 
-/* `name` without what people leave out: Ollama's default tag, a model file's folder and ending. */
-static char *short_name(const char *name)
-{
-	char *plain = g_str_has_suffix(name, ".gguf") ? g_path_get_basename(name) : g_strdup(name);
-
-	strv_foreach(ending, STRINGS(".gguf", ":latest")) {
-		if (g_str_has_suffix(plain, *ending))
-			plain[strlen(plain) - strlen(*ending)] = '\0';
-	}
-	return plain;
-}
-
 static bool is_called(const char *listed, const char *name)
 {
-	g_autofree char *a = listed ? short_name(listed) : NULL, *b = short_name(name);
+	g_autofree char *a = listed ? target_shorten_name(listed) : NULL;
+	g_autofree char *b = target_shorten_name(name);
 
 	return listed && g_ascii_strcasecmp(a, b) == 0;
 }
