@@ -18,7 +18,7 @@ Span span_trim(Span span)
 
 Span span_take_line(Span *text)
 {
-	const char *end = memchr(text->start, '\n', span_length(*text));
+	const char *end = text->start ? memchr(text->start, '\n', span_length(*text)) : NULL;
 	Span line = { text->start, end ? end + 1 : text->end };
 
 	text->start = line.end;

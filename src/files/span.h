@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* A zeroed span is empty. */
 typedef struct {
 	const char *start, *end;
 } Span;
@@ -25,7 +26,8 @@ static inline gsize span_length(Span span)
 
 static inline bool span_equal(Span a, Span b)
 {
-	return span_length(a) == span_length(b) && memcmp(a.start, b.start, span_length(a)) == 0;
+	return span_length(a) == span_length(b) &&
+	       (span_length(a) == 0 || memcmp(a.start, b.start, span_length(a)) == 0);
 }
 
 /* The first `wanted` in `text`, or NULL. */
