@@ -187,9 +187,10 @@ class Handler(BaseHTTPRequestHandler):
         self.chunk(f"event: message\r\ndata: {message}\r\n\r\n")
 
     def linger(self):
-        """Until the other side hangs up."""
+        """Until the other side hangs up. That is a reset if it has not read all that we sent."""
         self.close_connection = True
-        self.rfile.read(1)
+        with contextlib.suppress(ConnectionResetError):
+            self.rfile.read(1)
         self.server.owner.hang_ups += 1
 
     def is_turned_away(self):
