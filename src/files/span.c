@@ -46,7 +46,7 @@ Span span_skip_lines(Span text, gsize count)
 
 Span span_line_at(Span text, const char *at)
 {
-	const char *before = memrchr(text.start, '\n', at - text.start);
+	const char *before = at > text.start ? memrchr(text.start, '\n', at - text.start) : NULL;
 
 	return (Span){ before ? before + 1 : text.start,
 		       span_take_line(&(Span){ at, text.end }).end };
