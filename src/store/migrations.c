@@ -123,7 +123,10 @@ static const char *const migrations[] = {
 	"ALTER TABLE attempt_messages RENAME TO messages;"
 	/* Set while a job's changes are on their way into the user's files, or out. */
 	"ALTER TABLE jobs ADD COLUMN transferring INTEGER NOT NULL DEFAULT 0;"
-	"CREATE INDEX jobs_transferring ON jobs (id) WHERE transferring;",
+	"CREATE INDEX jobs_transferring ON jobs (id) WHERE transferring;"
+	/* Counts the jobs that are no item of another without reading their records. */
+	"CREATE INDEX whole_jobs ON jobs (state)"
+	" WHERE json_extract(iif(json_valid(terms), terms, '{}'), '$.parent') IS NULL;",
 	NULL
 };
 

@@ -5,8 +5,9 @@ from contextlib import closing
 
 import pytest
 
+from support.clock import Clock
 from support.dashboard import Visitor
-from support.model import says
+from support.model import says, writes
 
 DAMAGES = {
     "garbage": lambda data: b"no database " * 100,
@@ -90,3 +91,25 @@ def test_a_damaged_record_harms_no_other_job(gateway, model, column, text):
     gateway.control(job, "undo")
     gateway.delegate("go on", continue_job=job)
     assert gateway.delegate("another").state == "done"
+
+
+@pytest.mark.parametrize("column", ["terms", "work"])
+def test_a_record_that_is_no_json_stops_neither_lists_nor_sweeps(gateway, model, column):
+    clock = Clock(gateway)
+    model.play(writes("a"), says("OK"), writes("b"), says("OK"))
+    damaged, sound = (gateway.delegate(f"write {name}").job for name in "ab")
+    gateway.stop()
+    with closing(sqlite3.connect(gateway.state / "jobs.db")) as database, database:
+        cut = f"UPDATE jobs SET {column} = rtrim({column}, '}}') WHERE id = ?"
+        database.execute(cut, [damaged])
+    gateway.start()
+    assert sound in gateway.ok("job_result")
+    for route in ("jobs", "jobs?words=write"):
+        assert [job["id"] for job in Visitor(gateway).get(route)["jobs"]] == [sound]
+    assert "record is damaged" in gateway.refused("job_result", job_id=damaged)
+    clock.sweep_after(days=8)
+    assert "were swept" in gateway.ok("job_result", job_id=sound, show="log")
+    clock.sweep_after(days=30)
+    assert "there is no job" in gateway.refused("job_result", job_id=damaged)
+    gateway.control(sound, "undo")
+    assert not (gateway.root / "b").exists()

@@ -30,14 +30,13 @@ Job *job_new(const Config *config, const Caller *caller, const Order *order, GEr
 }
 
 /* What all other code takes for granted, and a damaged database may not hold. */
-static bool check_record(const Job *job, GError **error)
+static bool is_sound(const Job *job)
 {
 	const Work *work = &job->work;
 	guint highest = MAX(MAX((guint)work->base, (guint)work->kept), (guint)work->fallback);
 
-	return (job->order.task && (work->progress.task || !job_asks_model(job)) &&
-		highest <= work->attempts->len) ||
-	       error_set(error, ERR_IO, "its record is damaged; start a new job");
+	return job->order.task && (work->progress.task || !job_asks_model(job)) &&
+	       highest <= work->attempts->len;
 }
 
 static bool read_row(Job *job, const JobRow *row, const Config *config, bool own_config,
@@ -49,14 +48,14 @@ static bool read_row(Job *job, const JobRow *row, const Config *config, bool own
 	job->fingerprint = g_strdup(row->fingerprint);
 	job->priority = row->priority;
 	job->paused = row->paused;
-	if (!record_parse(&order_record, row->terms, &job->order, error))
-		return false;
+	if (!record_parse(&order_record, row->terms, &job->order, NULL) ||
+	    !record_parse(&work_record, row->work, &job->work, NULL) || !is_sound(job))
+		return error_set(error, ERR_IO, "its record is damaged; start a new job");
 	job->config = own_config
 			      ? config_parse(config->path, row->source, error)
 			      : config_for_sequel(config, order_folder(&job->order), row->source);
 	job->caller = job->config ? caller_parse(job->config, row->caller, error) : NULL;
-	return job->caller && record_parse(&work_record, row->work, &job->work, error) &&
-	       check_record(job, error);
+	return job->caller;
 }
 
 /* What became of a revert is written to the journal, as "NAME: outcome", by whoever asked. */

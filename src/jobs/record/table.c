@@ -12,22 +12,27 @@
 /* Far quicker than parsing the record, and true of all that name a blob. */
 #define HAS_CHANGES "instr(work, '_hash')"
 
-#define IS_WHOLE "json_extract(terms, '$.parent') IS NULL"
+/* SQLite fails a whole query at one record that is no JSON, so a damaged one reads as empty. */
+#define TERMS "iif(json_valid(terms), terms, '{}')"
+#define WORK "iif(json_valid(work), work, '{}')"
+
+/* As the index whole_jobs has it. */
+#define IS_WHOLE "json_extract(" TERMS ", '$.parent') IS NULL"
+
+#define HAS_HELD "json_extract(" WORK ", '$.held[0]') IS NOT NULL"
 
 /* Jobs with a change that waits to be applied. An item's has passed to its job. */
 #define HOLDING                                                                                    \
-	"SELECT id FROM jobs WHERE " HAS_CHANGES                                                   \
-	" AND json_extract(work, '$.held[0]') IS NOT NULL"                                         \
-	" AND json_extract(terms, '$.slave_type') IS NOT NULL"                                     \
-	" AND " IS_WHOLE
+	"SELECT id FROM jobs WHERE " HAS_CHANGES " AND " IS_WHOLE " AND " HAS_HELD                 \
+	" AND json_extract(" TERMS ", '$.slave_type') IS NOT NULL"
 
 /* Without those that only hold a failed attempt, which nobody has asked to review. */
-#define UNDER_REVIEW HOLDING " AND (state = 'done' OR json_extract(terms, '$.hold'))"
+#define UNDER_REVIEW HOLDING " AND (state = 'done' OR json_extract(" TERMS ", '$.hold'))"
 
 /* Jobs that are being applied or undone, and items that their job may not have taken over yet. */
 #define IN_USE                                                                                     \
 	"SELECT id FROM jobs WHERE transferring OR instr(terms, '\"parent\"') AND"                 \
-	" json_extract(terms, '$.parent') IN (SELECT id FROM jobs WHERE NOT " ENDED ")"
+	" json_extract(" TERMS ", '$.parent') IN (SELECT id FROM jobs WHERE NOT " ENDED ")"
 
 /* Fewer letters are in many an id by chance. */
 #define SHORTEST_ID_PART "3"
@@ -47,7 +52,8 @@ bool table_read(Store *store, const char *id, bool whole, JobRow *row, GError **
 	row->memory =
 		store_rows(store, error,
 			   "SELECT created, updated, state, fingerprint, source, caller, terms,"
-			   " iif(?2, work, json_remove(work, '$.items', '$.changes')),"
+			   " iif(?2 OR NOT json_valid(work), work,"
+			   "  json_remove(work, '$.items', '$.changes')),"
 			   " priority, paused FROM jobs JOIN configs ON config = hash"
 			   " WHERE id = ?1",
 			   "si", id, whole);
@@ -156,15 +162,16 @@ double table_find_usual_seconds(Store *store, const JobLikeness *like)
 {
 	g_autofree char *median = store_value(
 		store,
-		"WITH alike AS (SELECT json_extract(work, '$.progress.seconds') AS seconds"
+		"WITH alike AS (SELECT json_extract(" WORK ", '$.progress.seconds') AS seconds"
 		" FROM (SELECT terms, work FROM jobs WHERE state IN ('done', 'failed')"
 		"  AND rowid > (SELECT max(rowid) FROM jobs) - 300 ORDER BY rowid DESC)"
-		" WHERE json_extract(terms, '$.kind') = ? AND json_extract(terms, '$.slave_type') "
-		"= ?"
-		" AND (json_extract(terms, '$.edit') IS NOT NULL) = ? AND (NOT " IS_WHOLE ") = ?"
-		" AND json_extract(work, '$.progress.rounds') > 0 LIMIT 15)"
-		" SELECT seconds FROM alike ORDER BY 1 LIMIT 1 OFFSET (SELECT count(*) / 2 FROM "
-		"alike)",
+		" WHERE json_extract(" TERMS ", '$.kind') = ?"
+		" AND json_extract(" TERMS ", '$.slave_type') = ?"
+		" AND (json_extract(" TERMS ", '$.edit') IS NOT NULL) = ?"
+		" AND (NOT " IS_WHOLE ") = ?"
+		" AND json_extract(" WORK ", '$.progress.rounds') > 0 LIMIT 15)"
+		" SELECT seconds FROM alike ORDER BY 1 LIMIT 1"
+		" OFFSET (SELECT count(*) / 2 FROM alike)",
 		"isii", like->kind, like->slave_type, like->has_edit, like->is_item);
 
 	return median ? g_ascii_strtod(median, NULL) : 0;
@@ -194,7 +201,7 @@ GStrv table_list_recent(Store *store, GError **error)
 			"SELECT * FROM (SELECT id FROM jobs WHERE " UNFINISHED " AND " IS_WHOLE
 			" ORDER BY rowid DESC)"
 			" UNION ALL SELECT * FROM (SELECT id FROM jobs WHERE NOT +" UNFINISHED
-			" AND " IS_WHOLE " AND json_extract(work, '$.shell.brief') IS NOT 1"
+			" AND " IS_WHOLE " AND json_extract(" WORK ", '$.shell.brief') IS NOT 1"
 			" ORDER BY rowid DESC LIMIT 1200)",
 			error);
 }
@@ -236,9 +243,9 @@ GPtrArray *table_search(Store *store, const JobFilter *filter, int limit, GError
 	g_autofree char *sql = g_strdup_printf(
 		"SELECT id, rowid FROM jobs WHERE %s AND %s AND rowid < ?3 AND " IS_WHOLE
 		" AND (?4 IS NULL OR NOT EXISTS (SELECT 1 FROM json_each(?4)"
-		"  WHERE NOT instr(lower(json_extract(terms, '$.task')), value)"
+		"  WHERE NOT instr(lower(json_extract(" TERMS ", '$.task')), value)"
 		"  AND NOT (length(value) >= " SHORTEST_ID_PART " AND instr(jobs.id, value))))"
-		" AND (?5 IS NULL OR json_extract(terms, '$.session') = ?5)"
+		" AND (?5 IS NULL OR json_extract(" TERMS ", '$.session') = ?5)"
 		" ORDER BY rowid DESC LIMIT ?6",
 		user_clause(filter->user), state_clause(filter->state));
 
@@ -265,7 +272,7 @@ bool table_is_users(Store *store, const char *id, const char *user)
 GPtrArray *table_list_reverts(Store *store)
 {
 	return store_rows(store, NULL,
-			  "SELECT jobs.id, key FROM jobs, json_each(work, '$.shell.reverts')"
+			  "SELECT jobs.id, key FROM jobs, json_each(" WORK ", '$.shell.reverts')"
 			  " WHERE instr(work, '\"due\"')",
 			  "");
 }
@@ -275,7 +282,7 @@ char *table_find_newest_undo(Store *store)
 	return store_value(
 		store,
 		"SELECT id FROM jobs WHERE " ENDED " AND " HAS_CHANGES " AND EXISTS (SELECT"
-		" 1 FROM json_each(work, '$.changes') WHERE json_extract(value, '$.undone')"
+		" 1 FROM json_each(" WORK ", '$.changes') WHERE json_extract(value, '$.undone')"
 		" IS NOT 1) ORDER BY updated DESC, rowid DESC LIMIT 1",
 		"");
 }
@@ -287,8 +294,8 @@ GPtrArray *table_list_expired(Store *store, const char *except, gint64 jobs_befo
 			  "SELECT id FROM jobs WHERE " ENDED " AND id NOT IN (" UNDER_REVIEW
 			  " UNION " IN_USE ")"
 			  " AND id IS NOT ? AND (updated < ? OR"
-			  " updated < ? AND json_extract(work, '$.shell.brief') AND"
-			  " json_extract(work, '$.changes[0]') IS NULL)",
+			  " updated < ? AND json_extract(" WORK ", '$.shell.brief') AND"
+			  " json_extract(" WORK ", '$.changes[0]') IS NULL)",
 			  "stt", except, jobs_before, details_before);
 }
 
@@ -296,7 +303,8 @@ GPtrArray *table_list_unswept(Store *store, gint64 before, gint64 inherited_befo
 {
 	return store_rows(store, error,
 			  "SELECT id FROM jobs WHERE " ENDED " AND updated < iif(inherited, ?, ?)"
-			  " AND json_extract(work, '$.details_swept') IS NOT 1",
+			  " AND json_valid(work)"
+			  " AND json_extract(" WORK ", '$.details_swept') IS NOT 1",
 			  "tt", inherited_before, before);
 }
 
@@ -318,7 +326,7 @@ GPtrArray *table_list_blobs(Store *store, const char *except, bool spare_inherit
 			  "SELECT atom, max(iif(" ENDED " AND jobs.id IS NOT ?1 AND NOT (inherited"
 			  " AND ?2) AND jobs.id NOT IN (" HOLDING " UNION " IN_USE "),"
 			  " updated * 1000000 + jobs.rowid % 1000000, ?3)),"
-			  " max(inherited AND ?2) FROM jobs, json_tree(work) WHERE " HAS_CHANGES
+			  " max(inherited AND ?2) FROM jobs, json_tree(" WORK ") WHERE " HAS_CHANGES
 			  " AND key IN ('old_hash', 'new_hash') GROUP BY atom",
 			  "sit", except, spare_inherited, never);
 }
