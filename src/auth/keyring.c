@@ -389,10 +389,12 @@ void keyring_flush(Keyring *keyring)
 {
 	g_auto(GStrv) names = NULL;
 
-	g_mutex_lock(&keyring->lock);
-	names = (GStrv)g_hash_table_get_keys_as_array(keyring->touched, NULL);
-	g_hash_table_steal_all(keyring->touched);
-	g_mutex_unlock(&keyring->lock);
+	{
+		LOCK(keyring);
+
+		names = (GStrv)g_hash_table_get_keys_as_array(keyring->touched, NULL);
+		g_hash_table_steal_all(keyring->touched);
+	}
 	if (*names)
 		change(keyring, store_use, names, NULL);
 }

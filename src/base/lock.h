@@ -1,8 +1,11 @@
-/* Locks that release themselves. g_mutex_lock() is for one that ends before its scope does. */
+/*
+ * Locks that release themselves. One that ends before its function does gets a block of its own.
+ * GLib's calls are only for a lock that is tried, or that outlasts the function that takes it.
+ */
 #pragma once
 
 #include <glib.h>
 
-/* Hold a GMutex, or `owner->lock`, until the end of the scope. */
-#define LOCK_MUTEX(mutex) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(mutex)
-#define LOCK(owner) LOCK_MUTEX(&(owner)->lock)
+/* Hold `owner->lock`, or another GMutex, to the end of the scope. One may be inside the other. */
+#define LOCK(owner) g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(owner)->lock)
+#define LOCK_MUTEX(mutex) g_autoptr(GMutexLocker) mutex_locked = g_mutex_locker_new(mutex)

@@ -135,10 +135,9 @@ static void *pending_run(void *data)
 	GString *response = g_string_new(NULL);
 
 	pending->work.answer(pending->work.data, pending->work.request.text, pending, response);
-	g_mutex_lock(&pending->channel->lock);
+	LOCK(pending->channel);
 	pending->response = g_string_free(response, FALSE);
 	wake(pending->channel);
-	g_mutex_unlock(&pending->channel->lock);
 	return NULL;
 }
 
@@ -180,6 +179,13 @@ static void gather(Channel *channel, const char *id, bool withdraw, GPtrArray *t
 	}
 }
 
+static void withdraw_requests(Channel *channel, const char *id, GPtrArray *to_trip)
+{
+	LOCK(channel);
+
+	gather(channel, id, true, to_trip);
+}
+
 Channels *channels_new(Shared shared)
 {
 	Channels *channels = g_new0(Channels, 1);
@@ -203,11 +209,8 @@ void channels_cancel(Channels *channels, const char *session, const char *id)
 	for (guint i = 0; session && i < channels->open->len; i++) {
 		Channel *channel = channels->open->pdata[i];
 
-		if (g_strcmp0(channel->session, session) == 0) {
-			g_mutex_lock(&channel->lock);
-			gather(channel, id, true, to_trip);
-			g_mutex_unlock(&channel->lock);
-		}
+		if (g_strcmp0(channel->session, session) == 0)
+			withdraw_requests(channel, id, to_trip);
 	}
 }
 
@@ -281,22 +284,27 @@ void channel_end(Channel *channel)
 	GPtrArray *to_trip = g_ptr_array_new_with_free_func(trip);
 	GQueue pending;
 
-	g_mutex_lock(&channel->channels->lock);
-	g_ptr_array_remove_fast(channel->channels->open, channel);
-	g_mutex_unlock(&channel->channels->lock);
+	{
+		LOCK(channel->channels);
 
-	g_mutex_lock(&channel->lock);
-	gather(channel, NULL, true, to_trip);
-	channel->ended = true;
-	g_mutex_unlock(&channel->lock);
+		g_ptr_array_remove_fast(channel->channels->open, channel);
+	}
+	{
+		LOCK(channel);
+
+		gather(channel, NULL, true, to_trip);
+		channel->ended = true;
+	}
 	g_ptr_array_unref(to_trip);
 
-	g_mutex_lock(&channel->lock);
-	while (channel->held)
-		g_cond_wait(&channel->changed, &channel->lock);
-	pending = channel->pending;
-	g_queue_init(&channel->pending);
-	g_mutex_unlock(&channel->lock);
+	{
+		LOCK(channel);
+
+		while (channel->held)
+			g_cond_wait(&channel->changed, &channel->lock);
+		pending = channel->pending;
+		g_queue_init(&channel->pending);
+	}
 	g_queue_clear_full(&pending, pending_free);
 	channel_unref(channel);
 }

@@ -233,21 +233,22 @@ static gboolean spread_news(void *data)
 	g_autofree void **updates = NULL;
 	bool changed;
 
-	g_mutex_lock(&inbox->lock);
-	g_source_set_ready_time(inbox->alarm, -1);
-	changed = inbox->changed;
-	updated = inbox->updated;
-	inbox->changed = false;
-	inbox->updated = set_new();
-	g_mutex_unlock(&inbox->lock);
+	{
+		LOCK(inbox);
+
+		g_source_set_ready_time(inbox->alarm, -1);
+		changed = inbox->changed;
+		updated = inbox->updated;
+		inbox->changed = false;
+		inbox->updated = set_new();
+	}
 
 	updates = g_hash_table_get_keys_as_array(updated, NULL);
-	g_mutex_lock(&notices->lock);
+	LOCK(notices);
 	if (changed)
 		g_hash_table_foreach(notices->subscribers, tell_lists, notices->gateway);
 	for (void **update = updates; *update; update++)
 		g_hash_table_foreach(notices->subscribers, tell_update, *update);
-	g_mutex_unlock(&notices->lock);
 	return G_SOURCE_CONTINUE;
 }
 

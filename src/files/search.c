@@ -1,6 +1,7 @@
 #include "files/search.h"
 
 #include "base/error.h"
+#include "base/lock.h"
 #include "cage/glob.h"
 #include "files/scan.h"
 
@@ -76,13 +77,12 @@ static void search_batch(void *own, void *shared)
 	for (guint i = 0; i < batch->paths->len && is_needed(run, batch); i++)
 		search_file(batch, batch->paths->pdata[i]);
 	scan_release(&batch->scan);
-	g_mutex_lock(&run->lock);
+	LOCK(run);
 	run->found += batch->scan.count;
 	run->furthest = MAX(run->furthest, batch->index);
 	if ((run->found >= run->search->wanted || batch->failure) &&
 	    g_atomic_int_get(&run->last_needed) == INT_MAX)
 		g_atomic_int_set(&run->last_needed, run->furthest);
-	g_mutex_unlock(&run->lock);
 }
 
 static Batch *last_batch(const SearchRun *run)

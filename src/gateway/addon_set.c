@@ -39,12 +39,11 @@ static GPtrArray *take(void *data, bool complete)
 {
 	AddonSet *addon_set = data;
 	Upstreams *pool = addon_set->services->upstreams;
-	g_autoptr(GMutexLocker) locked = NULL;
 	UpstreamCatalog *before;
 
 	if (pool && complete)
 		upstreams_await(pool, NULL);
-	locked = g_mutex_locker_new(&addon_set->lock);
+	LOCK(addon_set);
 	before = addon_set->catalog;
 	addon_set->catalog = pool ? upstreams_catalog(pool) : NULL;
 	if (addon_set->catalog != before)

@@ -174,13 +174,12 @@ static bool start_child(Worker *worker, const Item *item, GError **error)
 {
 	Queue *queue = worker->queue;
 	g_autoptr(Job) child = item_draft(worker->job, item, error);
-	g_autoptr(GMutexLocker) locked = NULL;
 	g_auto(Room) room = { 0 };
 
 	if (!child || !queue_reserve(queue, &room, error))
 		return false;
 	child->work.usual_seconds = worker->job->work.usual_seconds;
-	locked = g_mutex_locker_new(&queue->lock);
+	LOCK(queue);
 	return admission_start(queue, g_steal_pointer(&child), NULL, error);
 }
 

@@ -199,10 +199,12 @@ void reverts_watch(Reverts *reverts, const Job *job)
 
 void reverts_stop(Reverts *reverts)
 {
-	g_mutex_lock(&reverts->lock);
-	g_cancellable_cancel(reverts->stop);
-	g_cond_signal(&reverts->changed);
-	g_mutex_unlock(&reverts->lock);
+	{
+		LOCK(reverts);
+
+		g_cancellable_cancel(reverts->stop);
+		g_cond_signal(&reverts->changed);
+	}
 	g_thread_join(reverts->thread);
 	g_queue_clear_full(&reverts->looks, look_free);
 	g_object_unref(reverts->stop);

@@ -388,7 +388,7 @@ static bool find_twin(const Call *call, const char *print, const Order *order, c
 static GMutexLocker *lock_queue(Queue *queue, const char *print)
 {
 	for (;;) {
-		g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&queue->lock);
+		LOCK(queue);
 		g_autofree char *id = table_find_twin(queue->store, print, false);
 
 		if (!board_is_leaving(queue->board, id))

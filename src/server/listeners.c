@@ -152,10 +152,12 @@ static bool renew_certificate(Listener *listener, const ListenerConfig *wanted, 
 	if (!identity)
 		return false;
 	text_take(&listener->files, g_steal_pointer(&files));
-	g_mutex_lock(&listener->lock);
-	old = listener->identity;
-	listener->identity = identity;
-	g_mutex_unlock(&listener->lock);
+	{
+		LOCK(listener);
+
+		old = listener->identity;
+		listener->identity = identity;
+	}
 	if (old)
 		log_line("listener '%s' has a new certificate", listener->name);
 	return true;

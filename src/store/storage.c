@@ -76,10 +76,12 @@ void storage_configure(Storage *storage, const Config *config)
 
 void storage_free(Storage *storage)
 {
-	g_mutex_lock(&storage->lock);
-	storage->closing = true;
-	g_cond_signal(&storage->woken);
-	g_mutex_unlock(&storage->lock);
+	{
+		LOCK(storage);
+
+		storage->closing = true;
+		g_cond_signal(&storage->woken);
+	}
 	g_clear_pointer(&storage->thread, g_thread_join);
 	config_unref(storage->config);
 	g_array_unref(storage->sweepers);
@@ -120,9 +122,11 @@ static void measure(Storage *storage)
 	g_autoptr(GDir) dir = NULL;
 	gint64 before[SHARES], found[SHARES] = { 0 };
 
-	g_mutex_lock(&storage->lock);
-	memcpy(before, storage->used, sizeof before);
-	g_mutex_unlock(&storage->lock);
+	{
+		LOCK(storage);
+
+		memcpy(before, storage->used, sizeof before);
+	}
 	dir = g_dir_open(storage->state_dir, 0, NULL);
 	for (const char *name; dir && (name = g_dir_read_name(dir));) {
 		g_autofree char *path = g_build_filename(storage->state_dir, name, NULL);
@@ -134,11 +138,10 @@ static void measure(Storage *storage)
 			share++;
 		found[share] += tree_weigh(path);
 	}
-	g_mutex_lock(&storage->lock);
+	LOCK(storage);
 	for (Share share = 0; share < SHARES; share++)
 		storage->used[share] += found[share] - before[share];
 	storage->measured = true;
-	g_mutex_unlock(&storage->lock);
 }
 
 /* With the lock held. */
@@ -173,9 +176,11 @@ Figures storage_figures(Storage *storage)
 	Figures figures;
 
 	measure(storage);
-	g_mutex_lock(&storage->lock);
-	figures = compute_figures(storage);
-	g_mutex_unlock(&storage->lock);
+	{
+		LOCK(storage);
+
+		figures = compute_figures(storage);
+	}
 	statvfs(storage->state_dir, &disk);
 	figures.disk_free = (gint64)(disk.f_bavail * disk.f_frsize);
 	return figures;
@@ -270,9 +275,11 @@ static void sweep_for(Storage *storage, Share share, gint64 bytes)
 		entry->sweep(entry->data, &sweep);
 	}
 	sweep_heap(&sweep, &(Heap){ LOG_FOLDER, SHARE_DIAGNOSTICS, details });
-	g_mutex_lock(&storage->lock);
-	storage->spared = sweep.spared;
-	g_mutex_unlock(&storage->lock);
+	{
+		LOCK(storage);
+
+		storage->spared = sweep.spared;
+	}
 	measure(storage);
 }
 

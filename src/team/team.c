@@ -112,12 +112,14 @@ bool team_await_news(Team *team, guint64 news, gint64 deadline, GCancellable *ca
 	gulong handler = cancel ? g_cancellable_connect(cancel, G_CALLBACK(wake), team, NULL) : 0;
 	bool came;
 
-	g_mutex_lock(&team->lock);
-	while (team->news == news && !team->stopping &&
-	       g_cond_wait_until(&team->changed, &team->lock, deadline))
-		;
-	came = team->news != news && !team->stopping;
-	g_mutex_unlock(&team->lock);
+	{
+		LOCK(team);
+
+		while (team->news == news && !team->stopping &&
+		       g_cond_wait_until(&team->changed, &team->lock, deadline))
+			;
+		came = team->news != news && !team->stopping;
+	}
 	g_cancellable_disconnect(cancel, handler);
 	return came && !g_cancellable_is_cancelled(cancel) && g_get_monotonic_time() < deadline;
 }

@@ -69,14 +69,13 @@ static void end_turn(BotThread *thread, const GError *error)
 	gint64 until =
 		g_get_monotonic_time() + MAX(MIN(pause, MAX_BACK_OFF_MS) * G_TIME_SPAN_MILLISECOND,
 					     thread->chat.retry_after * G_TIME_SPAN_SECOND);
-	g_autoptr(GMutexLocker) locked = NULL;
 
 	thread->failures = error ? thread->failures + 1 : 0;
 	if (!error || g_cancellable_is_cancelled(thread->chat.cancel))
 		return;
 	if (thread->failures == 1)
 		report(thread, error);
-	locked = g_mutex_locker_new(&telegram->lock);
+	LOCK(telegram);
 	while (!g_cancellable_is_cancelled(thread->chat.cancel) &&
 	       g_cond_wait_until(&telegram->changed, &telegram->lock, until))
 		;
@@ -168,11 +167,13 @@ void telegram_wake(Telegram *telegram)
 
 void telegram_free(Telegram *telegram)
 {
-	g_mutex_lock(&telegram->lock);
-	telegram->ending = true;
-	g_cancellable_cancel(telegram->cancel);
-	g_cond_broadcast(&telegram->changed);
-	g_mutex_unlock(&telegram->lock);
+	{
+		LOCK(telegram);
+
+		telegram->ending = true;
+		g_cancellable_cancel(telegram->cancel);
+		g_cond_broadcast(&telegram->changed);
+	}
 	g_clear_pointer(&telegram->sender, g_thread_join);
 	g_clear_pointer(&telegram->poller, g_thread_join);
 	g_object_unref(telegram->cancel);

@@ -107,9 +107,11 @@ static void let_in(Local *local, int socket)
 	GThread *thread;
 
 	*client = (LocalClient){ local, socket };
-	g_mutex_lock(&local->lock);
-	g_hash_table_add(local->clients, client);
-	g_mutex_unlock(&local->lock);
+	{
+		LOCK(local);
+
+		g_hash_table_add(local->clients, client);
+	}
 	thread = is_own_user(socket) ? g_thread_try_new("client", attend, client, NULL) : NULL;
 	if (thread)
 		g_thread_unref(thread);
@@ -168,12 +170,14 @@ void local_stop(Local *local)
 	g_thread_join(local->acceptor);
 	fd_close(&local->listener);
 
-	g_mutex_lock(&local->lock);
-	/* From now on a client's writes fail, so it knows to take them to the next gateway. */
-	g_hash_table_foreach(local->clients, stop_listening_to, NULL);
-	while (g_hash_table_size(local->clients))
-		g_cond_wait(&local->left, &local->lock);
-	g_mutex_unlock(&local->lock);
+	{
+		LOCK(local);
+
+		/* A client's writes now fail, so it knows to take them to the next gateway. */
+		g_hash_table_foreach(local->clients, stop_listening_to, NULL);
+		while (g_hash_table_size(local->clients))
+			g_cond_wait(&local->left, &local->lock);
+	}
 
 	g_hash_table_unref(local->clients);
 	g_cond_clear(&local->left);

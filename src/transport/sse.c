@@ -66,11 +66,13 @@ static void forget(void *data)
 {
 	SseStream *stream = data;
 
-	g_mutex_lock(&stream->all->lock);
-	/* Its client may have reconnected already. */
-	if (g_hash_table_lookup(stream->all->by_scope, stream->scope) == stream)
-		g_hash_table_remove(stream->all->by_scope, stream->scope);
-	g_mutex_unlock(&stream->all->lock);
+	{
+		LOCK(stream->all);
+
+		/* Its client may have reconnected already. */
+		if (g_hash_table_lookup(stream->all->by_scope, stream->scope) == stream)
+			g_hash_table_remove(stream->all->by_scope, stream->scope);
+	}
 	notices_detach(stream->notices, stream->channel);
 	g_free(stream->client);
 	g_free(stream->scope);
@@ -116,10 +118,12 @@ enum MHD_Result sse_open(SseStreams *streams, Exchange *exchange, Session *sessi
 		notices_attach(session, stream->channel);
 	opening = opening_event(stream, exchange, session);
 
-	g_mutex_lock(&streams->lock);
-	g_hash_table_replace(streams->by_scope, stream->scope, stream);
-	g_cond_broadcast(&streams->opened);
-	g_mutex_unlock(&streams->lock);
+	{
+		LOCK(streams);
+
+		g_hash_table_replace(streams->by_scope, stream->scope, stream);
+		g_cond_broadcast(&streams->opened);
+	}
 	return exchange_stream(exchange, &(Stream){ .channel = stream->channel,
 						    .type = EVENT_STREAM,
 						    .opening = opening,

@@ -180,10 +180,12 @@ static Incoming *give_up(UpstreamCall *call)
 	error_set(&error, ERR_LIMIT,
 		  "no reply or progress within %d s; try again, or raise its 'timeout_seconds'",
 		  upstream->settings.timeout_seconds);
-	g_mutex_lock(&upstream->pool->lock);
-	upstream->suspect = !g_str_equal(upstream->transport, "http");
-	connector_wake(upstream);
-	g_mutex_unlock(&upstream->pool->lock);
+	{
+		LOCK(upstream->pool);
+
+		upstream->suspect = !g_str_equal(upstream->transport, "http");
+		connector_wake(upstream);
+	}
 	return incoming_new_failure(error);
 }
 
@@ -202,13 +204,15 @@ static void conclude(UpstreamCall *call)
 
 		error = link_explain(link, bare);
 	}
-	g_mutex_lock(&upstream->pool->lock);
-	recovered = !error && upstream->problem && upstream->link == link;
-	if (error)
-		call->incoming->error = upstream_name_error(upstream, error);
-	else
-		upstream->failures = 0;
-	g_mutex_unlock(&upstream->pool->lock);
+	{
+		LOCK(upstream->pool);
+
+		recovered = !error && upstream->problem && upstream->link == link;
+		if (error)
+			call->incoming->error = upstream_name_error(upstream, error);
+		else
+			upstream->failures = 0;
+	}
 	if ((recovered || error_is(error, ERR_UNAVAILABLE)) && !link_retired(link))
 		upstream_report(upstream, error);
 	g_clear_pointer(&call->outgoing, outgoing_free);

@@ -78,10 +78,12 @@ static void end_listing(Upstream *upstream)
 
 static void begin_start(Upstream *upstream)
 {
-	g_mutex_lock(&upstream->pool->lock);
-	upstream->starting = true;
-	upstream->starts++;
-	g_mutex_unlock(&upstream->pool->lock);
+	{
+		LOCK(upstream->pool);
+
+		upstream->starting = true;
+		upstream->starts++;
+	}
 	pool_publish(upstream, EVENT_UPSTREAM);
 }
 
@@ -133,16 +135,20 @@ static void drop_link(Connector *connector)
 	g_autoptr(GError) error = NULL;
 
 	/* That a session expires is no fault, unless each new one does before it is of use. */
-	g_mutex_lock(&connector->pool->lock);
-	if (why && (!error_is(why, ERR_CONFLICT) || upstream->failures > 1))
-		error = link_explain(link, why);
-	g_mutex_unlock(&connector->pool->lock);
+	{
+		LOCK(connector->pool);
+
+		if (why && (!error_is(why, ERR_CONFLICT) || upstream->failures > 1))
+			error = link_explain(link, why);
+	}
 	upstream_report(upstream, error);
-	g_mutex_lock(&connector->pool->lock);
-	upstream->link = NULL;
-	upstream->retry_at = back_off(++upstream->failures);
-	upstream_wake_calls(upstream);
-	g_mutex_unlock(&connector->pool->lock);
+	{
+		LOCK(connector->pool);
+
+		upstream->link = NULL;
+		upstream->retry_at = back_off(++upstream->failures);
+		upstream_wake_calls(upstream);
+	}
 	subscriptions_clear(&connector->subscriptions);
 	link_close(link);
 }
@@ -165,21 +171,22 @@ static void subscribe(Connector *connector)
 	GHashTableIter iter;
 	void *uri;
 
-	g_mutex_lock(&connector->pool->lock);
-	counts = pool_subscriptions(upstream);
-	if (counts)
-		g_hash_table_iter_init(&iter, counts);
-	while (counts && g_hash_table_iter_next(&iter, &uri, NULL))
-		g_hash_table_add(wanted, g_strdup(uri));
-	g_mutex_unlock(&connector->pool->lock);
+	{
+		LOCK(connector->pool);
+
+		counts = pool_subscriptions(upstream);
+		if (counts)
+			g_hash_table_iter_init(&iter, counts);
+		while (counts && g_hash_table_iter_next(&iter, &uri, NULL))
+			g_hash_table_add(wanted, g_strdup(uri));
+	}
 
 	subscriptions_update(&connector->subscriptions, connector->link, wanted);
 
-	g_mutex_lock(&connector->pool->lock);
+	LOCK(connector->pool);
 	if (!upstream->subscriptions_changed)
 		upstream->held_until = 0;
 	upstream_wake_calls(upstream);
-	g_mutex_unlock(&connector->pool->lock);
 }
 
 /* Returns whether the list differs from the one before. */
@@ -195,12 +202,14 @@ static bool replace_list(Upstream *upstream, ItemKind kind, const char *sent)
 		if (!strv_has((Strings)upstream->item_lists[kind]->notes, *note))
 			log_line("upstream '%s': %s", upstream->settings.name, *note);
 	}
-	g_mutex_lock(&upstream->pool->lock);
-	before = upstream->item_lists[kind];
-	upstream->item_lists[kind] = item_list;
-	if (!upstream->session)
-		pool_rebuild_catalog(upstream->pool);
-	g_mutex_unlock(&upstream->pool->lock);
+	{
+		LOCK(upstream->pool);
+
+		before = upstream->item_lists[kind];
+		upstream->item_lists[kind] = item_list;
+		if (!upstream->session)
+			pool_rebuild_catalog(upstream->pool);
+	}
 	pool_publish(upstream, EVENT_TOOLS);
 	return true;
 }
@@ -239,19 +248,20 @@ static void list(Connector *connector)
 	if (!g_cancellable_is_cancelled(upstream->stop) && !link_retired(connector->link))
 		upstream_report(upstream, failure);
 
-	g_mutex_lock(&connector->pool->lock);
-	g_strfreev(upstream->list_notes);
-	upstream->list_notes = notes;
-	upstream->listed = failure ? upstream->listed : g_get_real_time();
-	upstream->outdated |= error_is(failure, ERR_CONFLICT);
-	g_mutex_unlock(&connector->pool->lock);
+	{
+		LOCK(connector->pool);
+
+		g_strfreev(upstream->list_notes);
+		upstream->list_notes = notes;
+		upstream->listed = failure ? upstream->listed : g_get_real_time();
+		upstream->outdated |= error_is(failure, ERR_CONFLICT);
+	}
 	if (!failure && !upstream->session && !g_cancellable_is_cancelled(upstream->stop))
 		upstream_save_cache(upstream, config);
 
-	g_mutex_lock(&connector->pool->lock);
+	LOCK(connector->pool);
 	if (!upstream->refresh_asked && !error_is(failure, ERR_CONFLICT))
 		end_listing(upstream);
-	g_mutex_unlock(&connector->pool->lock);
 }
 
 /* ---- The loop ---- */
@@ -331,11 +341,10 @@ static void *run(void *data)
 	}
 	if (connector.link)
 		drop_link(&connector);
-	g_mutex_lock(&connector.pool->lock);
+	LOCK(connector.pool);
 	upstream_wake_calls(upstream);
 	g_ptr_array_remove(connector.pool->kept, upstream);
 	g_cond_broadcast(&connector.pool->changed);
-	g_mutex_unlock(&connector.pool->lock);
 	return NULL;
 }
 

@@ -95,12 +95,14 @@ void upstream_report(Upstream *upstream, const GError *error)
 	g_autoptr(GError) before = NULL;
 	g_autofree char *news = NULL;
 
-	g_mutex_lock(&upstream->pool->lock);
-	before = upstream->problem;
-	upstream->problem = error ? upstream_name_error(upstream, error) : NULL;
-	if (error && !(before && g_str_equal(before->message, upstream->problem->message)))
-		news = g_strdup(upstream->problem->message);
-	g_mutex_unlock(&upstream->pool->lock);
+	{
+		LOCK(upstream->pool);
+
+		before = upstream->problem;
+		upstream->problem = error ? upstream_name_error(upstream, error) : NULL;
+		if (error && !(before && g_str_equal(before->message, upstream->problem->message)))
+			news = g_strdup(upstream->problem->message);
+	}
 	if (news)
 		log_line("%s", news);
 	if (news || (before && !error))

@@ -47,12 +47,14 @@ static Upstream *adopt(Upstreams *pool, const Config *config, const UpstreamConf
 	g_autofree char *fingerprint = connect_fingerprint(config, settings);
 	Upstream *upstream;
 
-	g_mutex_lock(&pool->lock);
-	upstream = find(pool->configured, settings->name);
-	upstream = upstream && g_str_equal(upstream->fingerprint, fingerprint)
-			   ? upstream_ref(upstream)
-			   : NULL;
-	g_mutex_unlock(&pool->lock);
+	{
+		LOCK(pool);
+
+		upstream = find(pool->configured, settings->name);
+		upstream = upstream && g_str_equal(upstream->fingerprint, fingerprint)
+				   ? upstream_ref(upstream)
+				   : NULL;
+	}
 	if (!upstream) {
 		upstream = upstream_new(pool, config, settings, NULL);
 		upstream_load_cache(upstream, config);
@@ -85,7 +87,7 @@ void upstreams_configure(Upstreams *pool, const Config *config)
 
 	for (guint i = 0; i < config->upstreams->len; i++)
 		g_ptr_array_add(next, adopt(pool, config, config->upstreams->pdata[i]));
-	g_mutex_lock(&pool->lock);
+	LOCK(pool);
 	g_clear_pointer(&pool->config, config_unref);
 	pool->config = config_ref(config);
 	before = pool->configured;
@@ -102,7 +104,6 @@ void upstreams_configure(Upstreams *pool, const Config *config)
 		if (((Upstream *)pool->of_sessions->pdata[i])->remote)
 			g_ptr_array_remove_index(pool->of_sessions, i);
 	}
-	g_mutex_unlock(&pool->lock);
 }
 
 void upstreams_note_roots(Upstreams *pool, Strings roots)
@@ -126,10 +127,12 @@ void upstreams_stop(Upstreams *pool)
 void upstreams_free(Upstreams *pool)
 {
 	upstreams_stop(pool);
-	g_mutex_lock(&pool->lock);
-	while (pool->kept->len)
-		g_cond_wait(&pool->changed, &pool->lock);
-	g_mutex_unlock(&pool->lock);
+	{
+		LOCK(pool);
+
+		while (pool->kept->len)
+			g_cond_wait(&pool->changed, &pool->lock);
+	}
 	g_ptr_array_set_free_func(pool->configured, (GDestroyNotify)upstream_unref);
 	g_ptr_array_unref(pool->configured);
 	g_ptr_array_unref(pool->of_sessions);
@@ -194,10 +197,9 @@ void upstreams_await(Upstreams *pool, GCancellable *cancel)
 {
 	if (upstreams_demand(pool))
 		return;
-	g_mutex_lock(&pool->lock);
+	LOCK(pool);
 	while (!is_settled(pool) && !g_cancellable_is_cancelled(cancel))
 		g_cond_wait_until(&pool->changed, &pool->lock, deadline_in(AWAIT_STEP_SECONDS));
-	g_mutex_unlock(&pool->lock);
 }
 
 void upstreams_refresh(Upstreams *pool)

@@ -41,12 +41,14 @@ static bool catch_up(Usage *usage, bool must_open, GError **error)
 	g_autoptr(Batch) batch = NULL;
 	StorageConfig limits;
 
-	g_mutex_lock(&usage->lock);
-	batch = g_steal_pointer(&usage->batch);
-	limits = usage->limits;
-	expiry_due |= usage->limits_changed;
-	usage->limits_changed = false;
-	g_mutex_unlock(&usage->lock);
+	{
+		LOCK(usage);
+
+		batch = g_steal_pointer(&usage->batch);
+		limits = usage->limits;
+		expiry_due |= usage->limits_changed;
+		usage->limits_changed = false;
+	}
 	usage->expired = now / HOUR_SECONDS;
 	if (!batch && !must_open && !(expiry_due && has_database(usage)))
 		return true;
@@ -112,9 +114,8 @@ static void hear(void *data, const Event *event)
 
 	if (!batch_takes(event))
 		return;
-	g_mutex_lock(&usage->lock);
+	LOCK(usage);
 	batch_add_event(open_batch(usage), event, g_get_real_time());
-	g_mutex_unlock(&usage->lock);
 }
 
 Usage *usage_open(const Config *config, Events *events, GError **error)
@@ -143,10 +144,12 @@ void usage_configure(Usage *usage, const Config *config)
 void usage_free(Usage *usage)
 {
 	events_leave(usage->events, usage);
-	g_mutex_lock(&usage->lock);
-	usage->closing = true;
-	g_cond_signal(&usage->woken);
-	g_mutex_unlock(&usage->lock);
+	{
+		LOCK(usage);
+
+		usage->closing = true;
+		g_cond_signal(&usage->woken);
+	}
 	g_thread_join(usage->writer);
 	g_clear_pointer(&usage->store, store_free);
 	g_cond_clear(&usage->woken);

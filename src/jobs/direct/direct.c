@@ -49,11 +49,10 @@ char *direct_start(const Call *call, Job *taken, GError **error)
 	g_autoptr(Job) job = taken;
 	g_autofree char *id = NULL;
 	g_auto(Room) room = { 0 };
-	g_autoptr(GMutexLocker) locked = NULL;
 
 	if (!queue_reserve(queue, &room, error))
 		return NULL;
-	locked = g_mutex_locker_new(&queue->lock);
+	LOCK(queue);
 	id = find_twin(queue, job->fingerprint);
 	if (id)
 		return g_steal_pointer(&id);

@@ -18,11 +18,10 @@ static void store_later(void *data, void *shared)
 	Deliveries *deliveries = shared;
 
 	g_usleep(SENDING_MICROSECONDS);
-	g_mutex_lock(&deliveries->lock);
+	LOCK(deliveries);
 	if (g_hash_table_contains(deliveries->open, id) &&
 	    table_set_delivered(deliveries->store, id))
 		g_hash_table_remove(deliveries->open, id);
-	g_mutex_unlock(&deliveries->lock);
 }
 
 Deliveries *deliveries_new(Store *store)

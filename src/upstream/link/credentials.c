@@ -156,20 +156,19 @@ static bool renew(Credentials *credentials, const char *stale)
 char *credentials_token(Credentials *credentials, bool may_refresh)
 {
 	g_autofree char *stale = NULL;
-	char *token;
 
-	g_mutex_lock(&credentials->lock);
-	if (may_refresh && is_due(credentials->renew_at)) {
-		credentials->renew_at = time(NULL) + PAUSE_SECONDS;
-		stale = g_strdup(credentials->token);
+	{
+		LOCK(credentials);
+
+		if (may_refresh && is_due(credentials->renew_at)) {
+			credentials->renew_at = time(NULL) + PAUSE_SECONDS;
+			stale = g_strdup(credentials->token);
+		}
 	}
-	g_mutex_unlock(&credentials->lock);
 	if (stale)
 		renew(credentials, stale);
-	g_mutex_lock(&credentials->lock);
-	token = g_strdup(credentials->token);
-	g_mutex_unlock(&credentials->lock);
-	return token;
+	LOCK(credentials);
+	return g_strdup(credentials->token);
 }
 
 /* ---- Refusals ---- */

@@ -116,10 +116,9 @@ static void remote_post(Link *link, const char *text, bool in_order)
 		send_now(remote, NULL, text, POST_SECONDS, link->owner.stop);
 		return;
 	}
-	g_mutex_lock(&remote->lock);
+	LOCK(remote);
 	if (remote->senders && g_thread_pool_unprocessed(remote->senders) < MAX_QUEUED_POSTS)
 		g_thread_pool_push(remote->senders, g_strdup(text), NULL);
-	g_mutex_unlock(&remote->lock);
 }
 
 /* ---- The server's own stream ---- */
@@ -210,9 +209,11 @@ static void remote_close(Link *link)
 	g_cancellable_cancel(remote->closing);
 	g_clear_pointer(&remote->listener, g_thread_join);
 	g_clear_pointer(&remote->inbound, stream_free);
-	g_mutex_lock(&remote->lock);
-	senders = g_steal_pointer(&remote->senders);
-	g_mutex_unlock(&remote->lock);
+	{
+		LOCK(remote);
+
+		senders = g_steal_pointer(&remote->senders);
+	}
 	g_thread_pool_free(senders, FALSE, TRUE);
 	if (remote->session && !error_is(link_retired(link), ERR_CONFLICT))
 		send_now(remote, "DELETE", NULL, DELETE_SECONDS, NULL);

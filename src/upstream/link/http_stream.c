@@ -128,9 +128,11 @@ ReplyStream *stream_take(Remote *remote, Outgoing *outgoing)
 {
 	ReplyStream *stream;
 
-	g_mutex_lock(&remote->lock);
-	stream = g_queue_pop_head(&remote->spare);
-	g_mutex_unlock(&remote->lock);
+	{
+		LOCK(remote);
+
+		stream = g_queue_pop_head(&remote->spare);
+	}
 	if (!stream) {
 		stream = g_new(ReplyStream, 1);
 		*stream = (ReplyStream){ .remote = remote, .line = http_line_new() };
@@ -154,11 +156,13 @@ void stream_return(ReplyStream *stream)
 	bool kept;
 
 	stream->outgoing = NULL;
-	g_mutex_lock(&remote->lock);
-	kept = remote->spare.length < MAX_SPARE_STREAMS;
-	if (kept)
-		g_queue_push_head(&remote->spare, stream);
-	g_mutex_unlock(&remote->lock);
+	{
+		LOCK(remote);
+
+		kept = remote->spare.length < MAX_SPARE_STREAMS;
+		if (kept)
+			g_queue_push_head(&remote->spare, stream);
+	}
 	if (!kept)
 		stream_free(stream);
 }
@@ -200,11 +204,13 @@ void stream_begin(ReplyStream *stream, const char *method, const char *body)
 	add_header(headers, "MCP-Protocol-Version",
 		   outgoing ? outgoing->version : g_atomic_pointer_get(&remote->link.version));
 	add_header(headers, "Last-Event-ID", sse_last_id(stream->events));
-	g_mutex_lock(&remote->lock);
-	add_header(headers, "Mcp-Session-Id", remote->session);
-	stream->in_session = remote->session;
-	text_set(&stream->url, remote->url);
-	g_mutex_unlock(&remote->lock);
+	{
+		LOCK(remote);
+
+		add_header(headers, "Mcp-Session-Id", remote->session);
+		stream->in_session = remote->session;
+		text_set(&stream->url, remote->url);
+	}
 	g_ptr_array_add(headers, NULL);
 	stream->request = (HttpRequest){ .url = stream->url,
 					 .headers = (Strings)headers->pdata,

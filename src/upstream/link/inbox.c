@@ -178,20 +178,22 @@ void link_settle_questions(Link *link)
 {
 	GQueue refused = G_QUEUE_INIT;
 
-	g_mutex_lock(&link->lock);
-	for (guint left = link->unclaimed.length; left; left--) {
-		g_autofree Unclaimed *question = g_queue_pop_head(&link->unclaimed);
-		bool several;
+	{
+		LOCK(link);
 
-		if (pass_question(find_certain(link, question->last_id, &several),
-				  question->incoming))
-			continue;
-		if (several && g_get_monotonic_time() < question->due)
-			g_queue_push_tail(&link->unclaimed, g_steal_pointer(&question));
-		else
-			g_queue_push_tail(&refused, question->incoming);
+		for (guint left = link->unclaimed.length; left; left--) {
+			g_autofree Unclaimed *question = g_queue_pop_head(&link->unclaimed);
+			bool several;
+
+			if (pass_question(find_certain(link, question->last_id, &several),
+					  question->incoming))
+				continue;
+			if (several && g_get_monotonic_time() < question->due)
+				g_queue_push_tail(&link->unclaimed, g_steal_pointer(&question));
+			else
+				g_queue_push_tail(&refused, question->incoming);
+		}
 	}
-	g_mutex_unlock(&link->lock);
 	while (refused.length)
 		refuse_question(link, g_queue_pop_head(&refused));
 }
@@ -218,15 +220,19 @@ static void take_question(Link *link, Outgoing *on, const Message *message)
 		incoming_free(incoming);
 		return;
 	}
-	g_mutex_lock(&link->lock);
-	kept = incoming->method && pass_question(find_cause(link, on, &several), incoming);
-	if (!kept && incoming->method && several && link->unclaimed.length < MAX_QUESTIONS) {
-		Unclaimed question = { incoming, link->last_id, deadline_in(UNCLAIMED_SECONDS) };
+	{
+		LOCK(link);
 
-		g_queue_push_tail(&link->unclaimed, g_memdup2(&question, sizeof question));
-		kept = true;
+		kept = incoming->method && pass_question(find_cause(link, on, &several), incoming);
+		if (!kept && incoming->method && several &&
+		    link->unclaimed.length < MAX_QUESTIONS) {
+			Unclaimed question = { incoming, link->last_id,
+					       deadline_in(UNCLAIMED_SECONDS) };
+
+			g_queue_push_tail(&link->unclaimed, g_memdup2(&question, sizeof question));
+			kept = true;
+		}
 	}
-	g_mutex_unlock(&link->lock);
 	if (!kept)
 		refuse_question(link, incoming);
 }
@@ -260,15 +266,17 @@ static void take_notice(Link *link, Outgoing *on, const Message *message)
 
 	if (!method || message->params.length > MAX_NOTICE_BYTES)
 		return;
-	g_mutex_lock(&link->lock);
-	outgoing = find_listener(link, on, method, message->params);
-	if (outgoing && outgoing->inbox.length < MAX_QUEUED_NOTICES) {
-		Incoming *incoming = incoming_new(NEWS_NOTICE, message->params);
+	{
+		LOCK(link);
 
-		incoming->method = g_strdup(method);
-		put(outgoing, incoming);
+		outgoing = find_listener(link, on, method, message->params);
+		if (outgoing && outgoing->inbox.length < MAX_QUEUED_NOTICES) {
+			Incoming *incoming = incoming_new(NEWS_NOTICE, message->params);
+
+			incoming->method = g_strdup(method);
+			put(outgoing, incoming);
+		}
 	}
-	g_mutex_unlock(&link->lock);
 	if (!outgoing)
 		link->owner.notify(link->owner.data, method, message->params);
 }

@@ -133,11 +133,13 @@ Outgoing *outgoing_open(Link *link, const UpstreamRequest *request, const char *
 		.log_level = link_rank_level(request->log_level),
 		.questions = g_ptr_array_new_with_free_func(g_free),
 	};
-	g_mutex_lock(&link->lock);
-	outgoing->id = ++link->last_id;
-	g_queue_push_tail(&link->outgoings, outgoing);
-	broken = link->broken;
-	g_mutex_unlock(&link->lock);
+	{
+		LOCK(link);
+
+		outgoing->id = ++link->last_id;
+		g_queue_push_tail(&link->outgoings, outgoing);
+		broken = link->broken;
+	}
 	compose(outgoing, request, schema);
 	if (broken)
 		outgoing_fail(outgoing, link->retired);
@@ -211,11 +213,14 @@ void outgoing_answer(Outgoing *outgoing, const char *id, const char *json, bool 
 	guint index;
 	bool open;
 
-	g_mutex_lock(&link->lock);
-	open = g_ptr_array_find_with_equal_func(outgoing->questions, id, g_str_equal, &index);
-	if (open)
-		g_ptr_array_remove_index(outgoing->questions, index);
-	g_mutex_unlock(&link->lock);
+	{
+		LOCK(link);
+
+		open = g_ptr_array_find_with_equal_func(outgoing->questions, id, g_str_equal,
+							&index);
+		if (open)
+			g_ptr_array_remove_index(outgoing->questions, index);
+	}
 	if (open)
 		link_respond(link, id, json, is_error);
 }

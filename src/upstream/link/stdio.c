@@ -74,13 +74,15 @@ static void stdio_post(Link *link, const char *text, bool in_order)
 	StdioLink *child = (StdioLink *)link;
 	bool stuck;
 
-	g_mutex_lock(&child->writing);
-	stuck = child->unsent->len - child->written > MAX_UNSENT_BYTES;
-	if (!stuck) {
-		g_string_append_c(g_string_append(child->unsent, text), '\n');
-		flush(child);
+	{
+		LOCK_MUTEX(&child->writing);
+
+		stuck = child->unsent->len - child->written > MAX_UNSENT_BYTES;
+		if (!stuck) {
+			g_string_append_c(g_string_append(child->unsent, text), '\n');
+			flush(child);
+		}
 	}
-	g_mutex_unlock(&child->writing);
 	if (stuck)
 		give_up(child, "it does not read its input");
 }
@@ -240,9 +242,11 @@ static void stdio_close(Link *link)
 
 	wakeup_send(child->closing);
 	g_clear_pointer(&child->reader, g_thread_join);
-	g_mutex_lock(&child->writing);
-	fd_close(&child->input);
-	g_mutex_unlock(&child->writing);
+	{
+		LOCK_MUTEX(&child->writing);
+
+		fd_close(&child->input);
+	}
 	if (child->process.pid && child_await(&child->process, GRACE_MILLISECONDS) < 0) {
 		child_signal(&child->process, SIGTERM);
 		child_await(&child->process, GRACE_MILLISECONDS);
