@@ -10,6 +10,7 @@
 #include <sys/vfs.h>
 
 #include "base/fd.h"
+#include "base/processor.h"
 #include "sandbox/system/cgroup.h"
 #include "sandbox/system/proc.h"
 #include "store/storage.h"
@@ -239,15 +240,6 @@ static char *check_processes(Meter *meter, const GPtrArray *processes)
 	if (written(meter, processes) > write_bytes)
 		return describe(write_bytes, "written to the disk", "write");
 	return NULL;
-}
-
-/* Of this thread alone, so that a busy machine does not lengthen the rest. */
-static gint64 processor_microseconds(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
 }
 
 char *meter_check(Meter *meter)

@@ -3,9 +3,9 @@
 #include <assert.h>
 #include <setjmp.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/error.h"
+#include "base/processor.h"
 
 #define BLOCK_BYTES 65536
 #define MAX_BYTES (256 << 20)
@@ -36,14 +36,6 @@ struct Dom {
 
 static _Thread_local Dom *parsing;
 
-static gint64 processor_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * G_GINT64_CONSTANT(1000000000) + now.tv_nsec;
-}
-
 G_NORETURN static void abandon(Dom *dom, ErrorCode code, const char *problem)
 {
 	error_set(&dom->error, code, "%s", problem);
@@ -68,7 +60,7 @@ static void check_bounds(Dom *dom)
 		abandon(dom, ERR_CANCELLED, "the request was cancelled");
 	if (dom->total > MAX_BYTES || g_get_monotonic_time() > dom->deadline)
 		abandon(dom, ERR_LIMIT, "its HTML is too large to read");
-	if (processor_ns() > dom->credit_ns)
+	if (processor_microseconds() * 1000 > dom->credit_ns)
 		abandon(dom, ERR_LIMIT, "its HTML is nested too deeply or too tangled");
 }
 
@@ -126,7 +118,7 @@ Dom *dom_parse(const GString *html, gint64 deadline, GCancellable *cancel, GErro
 	g_autoptr(Dom) dom = g_new0(Dom, 1);
 
 	dom->blocks = g_ptr_array_new_with_free_func(g_free);
-	dom->credit_ns = processor_ns() + GRACE_NS;
+	dom->credit_ns = processor_microseconds() * 1000 + GRACE_NS;
 	dom->deadline = deadline;
 	dom->cancel = cancel;
 	run_gumbo(dom, html);

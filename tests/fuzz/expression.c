@@ -19,7 +19,7 @@ static Calc *begin(void)
 {
 	Calc *calc = calc_new(NULL);
 
-	calc->deadline = g_get_monotonic_time() + PATIENCE;
+	calc_allow(calc, PATIENCE);
 	return calc;
 }
 

@@ -1,5 +1,6 @@
 #include "calc/expression/calc.h"
 
+#include "base/processor.h"
 #include "base/text.h"
 #include "calc/number/real.h"
 
@@ -11,11 +12,17 @@ Calc *calc_new(GCancellable *cancel)
 	Calc *calc = g_new0(Calc, 1);
 
 	calc->cancel = cancel;
-	calc->deadline = g_get_monotonic_time() + MAX_SECONDS * G_TIME_SPAN_SECOND;
+	calc_allow(calc, MAX_SECONDS * G_TIME_SPAN_SECOND);
 	/* MPFR keeps its range and its caches for each thread. */
 	mpfr_set_emax(MAX_BINARY_EXPONENT);
 	mpfr_set_emin(-MAX_BINARY_EXPONENT);
 	return calc;
+}
+
+void calc_allow(Calc *calc, GTimeSpan time)
+{
+	calc->deadline.by_clock = g_get_monotonic_time() + time;
+	calc->deadline.by_processor = processor_microseconds() + time;
 }
 
 void calc_free(Calc *calc)
@@ -39,13 +46,24 @@ bool calc_fail(Calc *calc, ErrorCode code, const char *format, ...)
 	return false;
 }
 
+/* A local model may keep all cores busy, and that must not decide what can be calculated. */
+static bool has_time_left(Calc *calc)
+{
+	gint64 now = g_get_monotonic_time();
+
+	if (now >= calc->deadline.by_clock)
+		calc->deadline.by_clock =
+			now + calc->deadline.by_processor - processor_microseconds();
+	return now < calc->deadline.by_clock;
+}
+
 bool calc_proceed(Calc *calc)
 {
 	if (calc->error || calc->steps++ % 8)
 		return !calc->error;
 	if (g_cancellable_is_cancelled(calc->cancel))
 		return calc_fail(calc, ERR_CANCELLED, "the calculation was cancelled");
-	if (g_get_monotonic_time() > calc->deadline)
+	if (!has_time_left(calc))
 		return calc_fail(calc, ERR_LIMIT,
 				 "the calculation takes more than %d seconds; split it up",
 				 MAX_SECONDS);

@@ -15,7 +15,10 @@ typedef struct {
 	GPtrArray *nodes; /* NULL until there is one */
 	gsize bytes;	  /* that the nodes hold */
 	GCancellable *cancel;
-	gint64 deadline;
+	struct {
+		gint64 by_processor; /* of this thread, which alone counts */
+		gint64 by_clock;     /* before which that cannot have been reached */
+	} deadline;
 	guint steps;
 	GStrv notes;
 	bool saw_decimals; /* the input had a decimal fraction or a percentage */
@@ -26,6 +29,9 @@ typedef struct {
 Calc *calc_new(GCancellable *cancel);
 void calc_free(Calc *calc);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Calc, calc_free)
+
+/* Gives it this much processor time from now on, in place of the usual. */
+void calc_allow(Calc *calc, GTimeSpan time);
 
 /* Records a failure, unless there is one already. Returns false. */
 bool calc_fail(Calc *calc, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
