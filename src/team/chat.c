@@ -1,5 +1,6 @@
 #include "team/chat.h"
 
+#include "base/lock.h"
 #include "team/bot.h"
 #include "team/mail.h"
 
@@ -54,6 +55,7 @@ static bool mark_sent(const Chat *chat, GStrv notice, json_object *sent, GError 
 
 bool chat_send_next(Chat *chat, GError **error)
 {
+	LOCK_MUTEX(chat->sending);
 	g_autoptr(GPtrArray) rows = store_rows(
 		store_of(chat), error,
 		"SELECT id, mail, text FROM notices WHERE sent_as IS NULL ORDER BY id LIMIT 1", "");
@@ -93,17 +95,33 @@ static bool post_reply(const Chat *chat, json_object *message, GStrv notice, GSt
 	       mail_post(chat->services->queue, chat->config, NULL, &mail, out, error);
 }
 
-/* `answer` gets what the owner should hear back. Fails only when the reply should come again. */
-static bool take_message(const Chat *chat, json_object *message, GString *answer, GError **error)
+static GPtrArray *find_notices(const Chat *chat, const char *name, GError **error)
 {
-	g_autofree char *name =
-		name_message(chat, json_get(message, "reply_to_message", json_type_object));
-	g_autoptr(GPtrArray) notices = store_rows(
+	return store_rows(
 		store_of(chat), error,
 		"SELECT notices.job, mail, nullif(sender, '" OWNER
 		"') AS session, user FROM notices LEFT JOIN mail"
 		" ON mail.id = mail WHERE sent_as = ? AND coalesce(notices.job, session) NOTNULL",
 		"s", name);
+}
+
+/* The owner may reply to a notice before Telegram has told us its id. */
+static GPtrArray *find_answered(const Chat *chat, json_object *message, GError **error)
+{
+	g_autofree char *name =
+		name_message(chat, json_get(message, "reply_to_message", json_type_object));
+	g_autoptr(GPtrArray) notices = find_notices(chat, name, error);
+
+	if (!notices || notices->len > 0)
+		return g_steal_pointer(&notices);
+	LOCK_MUTEX(chat->sending);
+	return find_notices(chat, name, error);
+}
+
+/* `answer` gets what the owner should hear back. Fails only when the reply should come again. */
+static bool take_message(const Chat *chat, json_object *message, GString *answer, GError **error)
+{
+	g_autoptr(GPtrArray) notices = find_answered(chat, message, error);
 	g_autoptr(GError) refusal = NULL;
 
 	if (!notices)

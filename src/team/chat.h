@@ -7,6 +7,7 @@ typedef struct {
 	const Services *services;
 	Config *config;
 	GCancellable *cancel;
+	GMutex *sending; /* shared; held from a notice's sending until its name is stored */
 	gint64 offset;	 /* confirms the updates before it; 0 when there is none to confirm */
 	int retry_after; /* the seconds that the last failure asks to wait */
 } Chat;

@@ -10,6 +10,7 @@
 struct Telegram {
 	const Services *services;
 	GThread *sender, *poller;
+	GMutex sending; /* for their Chats */
 
 	GMutex lock;
 	GCond changed;
@@ -45,6 +46,7 @@ static bool await_turn(BotThread *thread, bool sends)
 		thread->chat.offset = thread->failures = 0;
 	thread_clear(thread);
 	thread->chat.services = telegram->services;
+	thread->chat.sending = &telegram->sending;
 	thread->chat.config = config_ref(telegram->config);
 	thread->chat.cancel = g_object_ref(telegram->cancel);
 	telegram->has_work &= !sends;
@@ -112,6 +114,7 @@ Telegram *telegram_new(const Services *services)
 {
 	Telegram *telegram = g_new0(Telegram, 1);
 
+	g_mutex_init(&telegram->sending);
 	g_mutex_init(&telegram->lock);
 	g_cond_init(&telegram->changed);
 	telegram->services = services;
@@ -180,5 +183,6 @@ void telegram_free(Telegram *telegram)
 	config_unref(telegram->config);
 	g_cond_clear(&telegram->changed);
 	g_mutex_clear(&telegram->lock);
+	g_mutex_clear(&telegram->sending);
 	g_free(telegram);
 }

@@ -30,13 +30,16 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Bot:
-    """`refusals` answer the next sends; while `down`, every request fails."""
+    """`refusals` answer the next sends; while `down`, every request fails.
+
+    A message that was sent can be read at once, and is confirmed `lag` seconds later.
+    """
 
     def __init__(self):
         self.sent, self.attempts, self.updates, self.refusals = [], [], [], []
         self.down, self.forgetful, self.closed, self.polls = False, False, False, 0
         self.message_ids, self.update_ids = itertools.count(1), itertools.count(500)
-        self.changed = threading.Condition()
+        self.changed, self.lag = threading.Condition(), 0
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.bot, self.url = self, f"http://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
@@ -65,8 +68,10 @@ class Bot:
             return refusal(400, "Bad Request: chat not found")
         if not 0 < len(params["text"].encode("utf-16-le")) // 2 <= 4096:
             return refusal(400, "Bad Request: message is too long")
-        self.sent.append(params | {"message_id": next(self.message_ids), "chat": {"id": CHAT}})
-        return {"ok": True, "result": self.sent[-1]}
+        message = params | {"message_id": next(self.message_ids), "chat": {"id": CHAT}}
+        self.sent.append(message)
+        time.sleep(self.lag)
+        return {"ok": True, "result": message}
 
     def poll(self, params):
         """A forgetful one never takes an offset, as if the gateway had died before sending it."""

@@ -80,6 +80,14 @@ def test_a_reply_becomes_a_message_on_the_job(bot, team, gateway, model):
     assert {message["chat_id"] for message in bot.sent} == {CHAT} and len(bot.attempts) == 2
 
 
+def test_a_reply_may_come_before_telegram_has_confirmed_what_it_answers(bot, team):
+    bot.lag = 1
+    session = team.open()
+    team.send(session, "owner", "red or green?")
+    bot.write("green", reply_to=heard(bot, 1))
+    assert "green" in team.inbox(session, wait_seconds=20)
+
+
 def test_a_reply_answers_a_session_once_even_if_telegram_repeats_it(bot, team, gateway):
     session = team.open()
     team.send(session, "owner", "red or green?")
