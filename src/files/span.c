@@ -7,6 +7,15 @@ static bool is_blank(char c)
 	return c == ' ' || c == '\t' || c == '\n' || c == '\r';
 }
 
+const char *span_find(Span text, Span wanted)
+{
+	if (span_length(wanted) == 0)
+		return text.start;
+	if (!text.start)
+		return NULL;
+	return memmem(text.start, span_length(text), wanted.start, span_length(wanted));
+}
+
 Span span_trim(Span span)
 {
 	while (span.start < span.end && is_blank(span.end[-1]))

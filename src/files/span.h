@@ -31,14 +31,7 @@ static inline bool span_equal(Span a, Span b)
 }
 
 /* The first `wanted` in `text`, or NULL. */
-static inline const char *span_find(Span text, Span wanted)
-{
-	if (span_length(wanted) == 0)
-		return text.start;
-	return span_length(text) < span_length(wanted)
-		       ? NULL
-		       : memmem(text.start, span_length(text), wanted.start, span_length(wanted));
-}
+const char *span_find(Span text, Span wanted);
 
 static inline GString *span_append(GString *out, Span span)
 {
