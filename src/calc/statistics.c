@@ -66,10 +66,9 @@ static bool read_value(Calc *calc, const char *text, Habits *habits, mpq_ptr rat
 		mpz_ui_pow_ui(mpq_denref(ratio), 10, places);
 		return true;
 	}
-	g_autoptr(Calc) own = calc_new(calc->cancel); /* so that a million trees do not pile up */
+	g_autoptr(Calc) own = calc_new_part(calc); /* so that a million trees do not pile up */
 	g_auto(Real) value = real_new(FIRST_PRECISION);
 
-	own->deadline = calc->deadline;
 	if (evaluate(own, parse_constant(own, text, habits), &value) &&
 	    (!value.exact || ratio_bits(value.ratio) > MAX_VALUE_BITS))
 		calc_fail(own, ERR_INVALID, "it is irrational or too long; give it rounded");

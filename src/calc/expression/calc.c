@@ -19,6 +19,14 @@ Calc *calc_new(GCancellable *cancel)
 	return calc;
 }
 
+Calc *calc_new_part(const Calc *whole)
+{
+	Calc *calc = g_new(Calc, 1);
+
+	*calc = (Calc){ .cancel = whole->cancel, .deadline = whole->deadline };
+	return calc;
+}
+
 void calc_allow(Calc *calc, GTimeSpan time)
 {
 	calc->deadline.by_clock = g_get_monotonic_time() + time;

@@ -30,6 +30,9 @@ Calc *calc_new(GCancellable *cancel);
 void calc_free(Calc *calc);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Calc, calc_free)
 
+/* For a part of `whole`, on its thread and within its time, with its own memory and failure. */
+Calc *calc_new_part(const Calc *whole);
+
 /* Gives it this much processor time from now on, in place of the usual. */
 void calc_allow(Calc *calc, GTimeSpan time);
 
